@@ -1,0 +1,218 @@
+//! One picture of the match, free of any renderer. The window paints it, bots aim at it and the
+//! lab measures it.
+
+use std::time::Duration;
+
+use hindsight_net::{Moment, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::character::Stance;
+use crate::input::Aim;
+use crate::math::Vec3;
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub camera: Camera,
+    /// The time at which other players are drawn.
+    pub view_time: Moment,
+    /// The time at which the player and the movers are drawn.
+    pub own_time: Moment,
+    /// Everyone but the player whose eyes these are.
+    pub characters: Vec<Character>,
+    /// Where each of the level's movers is, as an offset from its shape.
+    pub movers: Vec<Vec3>,
+    pub projectiles: Vec<Projectile>,
+    pub items: Vec<Item>,
+    /// Effects that begin in this frame. Each appears in one frame only.
+    pub cues: Vec<Cue>,
+    pub hud: Hud,
+    pub net: NetGraph,
+    #[cfg(feature = "debug-draw")]
+    pub debug: Vec<DebugShot>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Camera {
+    pub eye: Vec3,
+    pub aim: Aim,
+    /// The player's own stance, for sights, sway and bob.
+    pub stance: Stance,
+    /// Whether `eye` still holds part of a correction.
+    pub correction_fading: bool,
+}
+
+/// Names a player for as long as the server runs.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct PlayerId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Character {
+    pub player: PlayerId,
+    pub name: std::sync::Arc<str>,
+    /// The rig turns this into hitboxes, so a frame pays only for those that someone looks at.
+    pub stance: Stance,
+    pub weapon: WeaponKind,
+    /// The dead cannot be hit.
+    pub alive: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WeaponKind {
+    #[default]
+    Rifle,
+    Launcher,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Projectile {
+    pub owner: PlayerId,
+    /// The move that fired it, which with `owner` names it from frame to frame.
+    pub shot: Tick,
+    pub position: Vec3,
+    pub direction: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ItemKind {
+    HealthPack,
+    Ammo,
+    Launcher,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub kind: ItemKind,
+    /// On the ground.
+    pub position: Vec3,
+}
+
+/// A one-off effect. `own_shot` is the move that fired it, for the player's own predicted shots.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cue {
+    Muzzle {
+        shooter: PlayerId,
+        weapon: WeaponKind,
+        own_shot: Option<Tick>,
+    },
+    Tracer {
+        shooter: PlayerId,
+        from: Vec3,
+        to: Vec3,
+        own_shot: Option<Tick>,
+    },
+    Impact {
+        at: Vec3,
+        on_character: bool,
+        own_shot: Option<Tick>,
+    },
+    Explosion {
+        at: Vec3,
+    },
+    /// The server refused this shot: whatever still shows of it should go.
+    Cancel {
+        own_shot: Tick,
+    },
+    /// The server confirmed a hit by the player.
+    HitMarker {
+        damage: u16,
+        head: bool,
+        killed: bool,
+    },
+    /// The player was hit from there.
+    Hurt {
+        from: Vec3,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Hud {
+    pub player: PlayerId,
+    pub health: u16,
+    pub max_health: u16,
+    pub weapon: WeaponKind,
+    pub magazine: u16,
+    /// `None` if it never runs out.
+    pub reserve: Option<u16>,
+    /// From 0 to 1 while reloading.
+    pub reload: Option<f32>,
+    /// Half the cone that the next round may take, in radians.
+    pub spread: f32,
+    pub health_packs: u8,
+    pub has_launcher: bool,
+    pub within_reach: Option<ItemKind>,
+    /// `Some` while dead.
+    pub death: Option<Death>,
+    pub phase: Phase,
+    /// `None` in a phase with no time limit.
+    pub phase_left: Option<Duration>,
+    pub round: u32,
+    /// Kills that win the round; 0 for no limit.
+    pub score_limit: u16,
+    /// Best first.
+    pub scoreboard: std::sync::Arc<[ScoreLine]>,
+    /// Oldest first.
+    pub kill_feed: Vec<Kill>,
+    /// A line across the top of the picture, such as whose eyes a replay shows.
+    pub banner: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Death {
+    pub killer: Option<std::sync::Arc<str>>,
+    pub respawn_in: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    WarmUp,
+    Countdown,
+    Play,
+    Results,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ScoreLine {
+    pub player: PlayerId,
+    pub name: std::sync::Arc<str>,
+    pub kills: u16,
+    pub deaths: u16,
+    pub ping_ms: u16,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kill {
+    /// `None` for a fall out of the world.
+    pub killer: Option<std::sync::Arc<str>>,
+    pub victim: std::sync::Arc<str>,
+    pub weapon: WeaponKind,
+    pub head: bool,
+}
+
+/// The link as it is now. Counters only grow; a graph takes their differences.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NetGraph {
+    pub rtt: Duration,
+    /// The share of recent datagrams that were lost, from 0 to 1.
+    pub loss: f32,
+    pub corrections: u64,
+    pub bytes_up: u64,
+    pub bytes_down: u64,
+}
+
+/// How the server judged one of the player's recent shots.
+#[cfg(feature = "debug-draw")]
+#[derive(Clone, Debug)]
+pub struct DebugShot {
+    /// Where the candidates were when the server ran the shot. Drawn blue.
+    pub present: Vec<crate::character::Hitboxes>,
+    /// Where it rewound them to. Drawn red.
+    pub rewound: Vec<crate::character::Hitboxes>,
+    /// Drawn white.
+    pub trace: [Vec3; 2],
+    /// The hitbox and the point on it. Drawn yellow.
+    pub hit: Option<(crate::math::Capsule, Vec3)>,
+}
