@@ -1,0 +1,85 @@
+//! Chooses and mixes postures for a stance: a file's clips where it has them, else procedures.
+
+use serde::{Deserialize, Serialize};
+
+use super::gait::{self, CROUCH_SPEED, RUN_SPEED, SPRINT_SPEED, Stride};
+use super::posture::Posture;
+use super::skeleton::{FURTHEST, Skeleton};
+use super::stance::Stance;
+use crate::math::Vec3;
+
+pub(super) const CYCLE_KEYS: usize = 24;
+
+/// Two steps, evenly sampled, beginning with the left foot furthest forward.
+pub(super) type Cycle = Box<[Posture; CYCLE_KEYS]>;
+
+/// A stance holds no clock, so the clips that cover no ground are single postures.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Clips {
+    pub idle: Option<Posture>,
+    pub crouch: Option<Posture>,
+    pub jump: Option<Posture>,
+    pub run: Option<Cycle>,
+    pub sprint: Option<Cycle>,
+    pub crouch_run: Option<Cycle>,
+}
+
+impl Clips {
+    /// `stance` is in the body's own space, with every field within its range.
+    pub fn posture(&self, body: &Skeleton, stance: &Stance) -> Posture {
+        let speed = stance.velocity.norm();
+        let heading = if speed > 1e-6 { stance.velocity / speed } else { -Vec3::z() };
+        let backwards = (2.0 * heading.z - 0.3).clamp(0.0, 1.0);
+        let effort = |full_speed: f32| {
+            let share = (speed / full_speed).min(1.0);
+            share * (2.0 - share)
+        };
+        let cycle = |clip: Option<&Cycle>, stride: &Stride| {
+            let procedural = || gait::running(body, stride, stance.gait, backwards);
+            match clip {
+                Some(clip) => sample(clip, stance.gait).towards(backwards, procedural),
+                None => procedural(),
+            }
+        };
+
+        let idle = self.idle.unwrap_or_else(|| gait::still(body, 0.0));
+        let crouched = || self.crouch.unwrap_or_else(|| gait::still(body, 1.0));
+        let upright = idle.towards(effort(RUN_SPEED), || {
+            let haste = ((speed - RUN_SPEED) / (SPRINT_SPEED - RUN_SPEED)).min(1.0);
+            let sprint = || cycle(self.sprint.as_ref().or(self.run.as_ref()), &gait::SPRINT);
+            gait::steer(body, cycle(self.run.as_ref(), &gait::RUN).towards(haste, sprint), heading)
+        });
+        let grounded = upright.towards(stance.crouch, || {
+            crouched().towards(effort(CROUCH_SPEED), || {
+                gait::steer(body, cycle(self.crouch_run.as_ref(), &gait::CROUCH_RUN), heading)
+            })
+        });
+        grounded.towards(stance.airborne, || {
+            self.jump.unwrap_or_else(|| gait::tucked(body)).towards(stance.crouch, || {
+                let mut ball = crouched();
+                ball.legs.iter_mut().for_each(|leg| leg.ankle.y += 0.08 * body.leg_length());
+                ball
+            })
+        })
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = f32> {
+        let held = [&self.idle, &self.crouch, &self.jump].into_iter().flatten();
+        let cycles = [&self.run, &self.sprint, &self.crouch_run].into_iter().flatten();
+        held.chain(cycles.flat_map(|cycle| cycle.iter())).flat_map(Posture::numbers)
+    }
+
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.numbers().all(|number| number.abs() <= FURTHEST) {
+            Ok(())
+        } else {
+            Err("a clip throws a joint far from the body")
+        }
+    }
+}
+
+fn sample(cycle: &Cycle, gait: f32) -> Posture {
+    let position = gait * CYCLE_KEYS as f32;
+    let key = position as usize;
+    cycle[key % CYCLE_KEYS].towards(position - key as f32, || cycle[(key + 1) % CYCLE_KEYS])
+}

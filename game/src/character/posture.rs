@@ -1,0 +1,72 @@
+//! The few values that say how a body is held, whether they come from a clip or a procedure.
+
+use nalgebra::{Quaternion, UnitQuaternion};
+use serde::{Deserialize, Serialize};
+
+use crate::math::Vec3;
+
+/// A rotation away from rest, of any length, so that postures mix by plain arithmetic.
+pub(super) type Turn = Quaternion<f32>;
+
+/// In the body's own space. The arms and the head are missing because they follow the aim.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Posture {
+    pub pelvis: Vec3,
+    pub hips: Turn,
+    pub chest: Turn,
+    /// Left, then right.
+    pub legs: [Leg; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Leg {
+    pub ankle: Vec3,
+    /// The axis about which the knee bends: +X when it points ahead.
+    pub hinge: Vec3,
+    pub foot: Turn,
+}
+
+impl Posture {
+    /// `share` of the way to `other`, which is worked out only if it counts.
+    pub fn towards(self, share: f32, other: impl FnOnce() -> Posture) -> Posture {
+        if share <= 0.0 {
+            return self;
+        }
+        let other = other();
+        let leg = |side: usize| {
+            let (from, to) = (&self.legs[side], &other.legs[side]);
+            Leg {
+                ankle: from.ankle.lerp(&to.ankle, share),
+                hinge: from.hinge.lerp(&to.hinge, share),
+                foot: from.foot.lerp(&to.foot, share),
+            }
+        };
+        Posture {
+            pelvis: self.pelvis.lerp(&other.pelvis, share),
+            hips: self.hips.lerp(&other.hips, share),
+            chest: self.chest.lerp(&other.chest, share),
+            legs: [leg(0), leg(1)],
+        }
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = f32> {
+        let legs = self.legs.iter();
+        let legs = legs.flat_map(|leg| leg.ankle.iter().chain(&leg.hinge).chain(&leg.foot.coords));
+        self.pelvis.iter().chain(&self.hips.coords).chain(&self.chest.coords).chain(legs).copied()
+    }
+}
+
+/// Tips the front up by about `radians`. The series stands in for a sine and a cosine, which a
+/// pose would otherwise need by the dozen.
+pub(super) fn nod(radians: f32) -> Turn {
+    Turn::new(1.0 - radians * radians / 12.0, radians * 0.5, 0.0, 0.0)
+}
+
+/// Turns the front to the left by about `radians`.
+pub(super) fn swivel(radians: f32) -> Turn {
+    Turn::new(1.0 - radians * radians / 12.0, 0.0, radians * 0.5, 0.0)
+}
+
+pub(super) fn unit(turn: Turn) -> UnitQuaternion<f32> {
+    UnitQuaternion::try_new(turn, 1e-6).unwrap_or_default()
+}

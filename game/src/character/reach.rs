@@ -1,0 +1,79 @@
+//! The upright capsule that holds a body in every stance.
+
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use super::clips::CYCLE_KEYS;
+use super::gait::{RUN_SPEED, SPRINT_SPEED};
+use super::solve::{Placement, Solver};
+use super::stance::Stance;
+use crate::math::{Capsule, Vec3};
+
+/// Covers the stances between those that are tried.
+const MARGIN: f32 = 0.04;
+
+/// What [`measure`] finds for the built-in humanoid, which is made too often to measure each time.
+pub(super) const HUMANOID: Capsule =
+    Capsule { a: Vec3::new(0.0, 0.469, 0.0), b: Vec3::new(0.0, 1.023, 0.0), radius: 0.842 };
+
+/// Tries the extremes of every field.
+pub(super) fn measure(solver: &Solver) -> Capsule {
+    let frame = Placement::of_body(&Stance::default());
+    // Each end of each hitbox, as its distance from the axis, its height and its radius.
+    let mut balls = Vec::new();
+    for stance in extremes() {
+        let solved = solver.solve(&stance, &frame);
+        for (bone, local) in solved.bones.iter().zip(&solver.capsules) {
+            let Capsule { a, b, radius } = bone.capsule(local);
+            balls.extend([a, b].map(|end| (end.xz().norm(), end.y, radius)));
+        }
+    }
+    let radius = balls.iter().fold(0.0, |widest, (out, _, own)| (out + own).max(widest)) + 0.01;
+    let (mut low, mut high) = (f32::MAX, f32::MIN);
+    for (out, height, own) in balls {
+        let slack = ((radius - own) * (radius - own) - out * out).sqrt();
+        low = low.min(height + slack);
+        high = high.max(height - slack);
+    }
+    Capsule { a: Vec3::y() * low.min(high), b: Vec3::y() * high, radius: radius + MARGIN }
+}
+
+fn extremes() -> Vec<Stance> {
+    const HEADINGS: usize = 12;
+    let mut stances = Vec::new();
+    for crouch in [0.0, 0.5, 1.0] {
+        let still = Stance { crouch, ..Stance::default() };
+        for velocity in [0.0, RUN_SPEED, SPRINT_SPEED].map(|speed| -Vec3::z() * speed) {
+            for (sights, airborne) in [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)] {
+                stances.extend((-4..=4).map(|step| {
+                    let pitch = step as f32 * FRAC_PI_2 / 4.0;
+                    Stance { velocity, sights, airborne, pitch, ..still }
+                }));
+            }
+        }
+        for speed in [RUN_SPEED, SPRINT_SPEED] {
+            for heading in 0..HEADINGS {
+                let (sin, cos) = libm::sincosf(heading as f32 * TAU / HEADINGS as f32);
+                let velocity = Vec3::new(sin, 0.0, -cos) * speed;
+                stances.extend((0..CYCLE_KEYS).map(|key| {
+                    let gait = key as f32 / CYCLE_KEYS as f32;
+                    Stance { velocity, gait, sights: (heading % 2) as f32, ..still }
+                }));
+            }
+        }
+    }
+    stances
+}
+
+/// Draws a hitbox, in the body's own space, inside `reach`. Trying stances cannot prove a bound
+/// for clips that nobody has seen; this makes it hold whatever they do.
+pub(super) fn confine(hitbox: &mut Capsule, reach: &Capsule) {
+    // A millimetre spare for the rounding of world coordinates.
+    let room = reach.radius - hitbox.radius - 0.001;
+    for end in [&mut hitbox.a, &mut hitbox.b] {
+        let on_axis = Vec3::y() * end.y.max(reach.a.y).min(reach.b.y);
+        let out = *end - on_axis;
+        if out.norm_squared() > room * room {
+            *end = on_axis + out * (room / out.norm());
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! A body, its clips and perhaps a skin: all that it takes to turn a stance into hitboxes.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::bone::{self, Bone, COUNT, NAMES};
+use super::clips::Clips;
+use super::error::RigError;
+use super::skeleton::Skeleton;
+use super::skin::Skin;
+use super::solve::{Placement, Solver};
+use super::stance::Stance;
+use super::{Hitboxes, reach};
+use crate::math::{Capsule, Vec3};
+
+/// Every rig has the same bones in the same order, and stands 1.8 m tall.
+#[derive(Clone, Debug)]
+pub struct Rig {
+    solver: Solver,
+    bones: [Bone; COUNT],
+    reach: Capsule,
+    skin: Option<Skin>,
+}
+
+/// All of a rig but its skin, in a form that can be stored or sent: at most about 11 kB.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RigSource(Stored);
+
+/// Recordings hold these, so a change of layout needs a new variant at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Stored {
+    Humanoid,
+    Fitted(Box<(Skeleton, Clips)>),
+}
+
+impl Rig {
+    /// The built-in soldier.
+    pub fn humanoid() -> Rig {
+        Rig::new(Solver::new(Skeleton::humanoid(), Clips::default()), reach::HUMANOID, None)
+    }
+
+    /// Fits a rig to a skinned glTF or GLB file.
+    pub fn load(path: &Path) -> Result<Rig, RigError> {
+        let advice = "this build cannot read rigs from files yet".to_owned();
+        Err(RigError::File { path: path.to_owned(), advice })
+    }
+
+    pub fn from_source(source: RigSource) -> Result<Rig, RigError> {
+        match source.0 {
+            Stored::Humanoid => Ok(Rig::humanoid()),
+            Stored::Fitted(parts) => Rig::fitted(parts.0, parts.1, None).map_err(RigError::Damaged),
+        }
+    }
+
+    fn fitted(body: Skeleton, clips: Clips, skin: Option<Skin>) -> Result<Rig, &'static str> {
+        body.check()?;
+        clips.check()?;
+        let solver = Solver::new(body, clips);
+        let reach = reach::measure(&solver);
+        Ok(Rig::new(solver, reach, skin))
+    }
+
+    fn new(solver: Solver, reach: Capsule, skin: Option<Skin>) -> Rig {
+        let bones = std::array::from_fn(|index| Bone {
+            name: NAMES[index],
+            part: bone::part(index),
+            radius: solver.capsules[index].radius,
+        });
+        Rig { solver, bones, reach, skin }
+    }
+
+    pub fn source(&self) -> RigSource {
+        let Solver { body, clips, .. } = &self.solver;
+        if *body == Skeleton::humanoid() && *clips == Clips::default() {
+            RigSource(Stored::Humanoid)
+        } else {
+            RigSource(Stored::Fitted(Box::new((body.clone(), clips.clone()))))
+        }
+    }
+
+    pub fn bones(&self) -> &[Bone] {
+        &self.bones
+    }
+
+    pub fn bone_index(&self, name: &str) -> Option<usize> {
+        self.bones.iter().position(|bone| bone.name == name)
+    }
+
+    /// The hitboxes in the world, in the order of [`Rig::bones`].
+    pub fn pose(&self, stance: &Stance) -> Hitboxes {
+        let frame = Placement::of_body(stance);
+        let solved = self.solver.solve(stance, &frame);
+        let hitboxes = solved.bones.iter().zip(&self.solver.capsules).map(|(bone, local)| {
+            let mut hitbox = bone.capsule(local);
+            reach::confine(&mut hitbox, &self.reach);
+            frame.capsule(&hitbox)
+        });
+        hitboxes.collect()
+    }
+
+    /// An upright capsule, relative to the root, that holds every hitbox of every stance.
+    pub fn reach(&self) -> Capsule {
+        self.reach
+    }
+
+    /// Where the right hand grips the gun, and the unit direction of its barrel.
+    pub fn weapon_pose(&self, stance: &Stance) -> (Vec3, Vec3) {
+        let frame = Placement::of_body(stance);
+        let solved = self.solver.solve(stance, &frame);
+        (frame.point(solved.grip), frame.axes * solved.barrel)
+    }
+
+    pub fn skin(&self) -> Option<&Skin> {
+        self.skin.as_ref()
+    }
+
+    /// Replaces the two lists with the skin's vertices in the world; with none, if it has no skin.
+    pub fn deform(&self, stance: &Stance, positions: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) {
+        positions.clear();
+        normals.clear();
+        let Some(skin) = &self.skin else { return };
+        let frame = Placement::of_body(stance);
+        let solved = self.solver.solve(stance, &frame);
+        let bones = std::array::from_fn(|bone| {
+            frame.after(&solved.bones[bone]).after(&self.solver.unbind[bone])
+        });
+        skin.deform(&bones, positions, normals);
+    }
+
+    /// Equal on two machines if they pose the same hitboxes.
+    pub fn fingerprint(&self) -> u64 {
+        // One pose that uses every field, so that builds which pose differently differ too.
+        let probe = self.pose(&Stance {
+            root: Vec3::zeros(),
+            velocity: Vec3::new(7.0, 0.0, 2.0),
+            yaw: 0.1,
+            pitch: 0.4,
+            crouch: 0.3,
+            sights: 0.6,
+            airborne: 0.2,
+            gait: 0.37,
+        });
+        let posed = probe.iter().flat_map(|hitbox| hitbox.a.iter().chain(&hitbox.b).copied());
+        let mut hash = Xxh3Default::new();
+        for number in self.solver.body.numbers().chain(self.solver.clips.numbers()).chain(posed) {
+            hash.update(&number.to_le_bytes());
+        }
+        hash.digest()
+    }
+}

@@ -1,0 +1,2 @@
+mod humanoid;
+mod promises;
