@@ -2,5 +2,8 @@
 
 pub mod character;
 pub mod frame;
+pub mod gltf_file;
 pub mod input;
+pub mod level;
 pub mod math;
+pub mod movement;

@@ -1,0 +1,152 @@
+//! A character's capsule in a scene: sweeping it, and getting it out of what it overlaps.
+
+use super::triangle::{Axis, Contact};
+use super::{Point, RADIUS, Scene, UP};
+
+/// Overlap that is left alone. It exceeds what rounding a position to `f32` can cause.
+const TOLERATED_DEPTH: f64 = 0.002;
+/// How far a buried capsule is moved to free it.
+const MAX_RESCUE: f64 = 8.0;
+
+/// Positions given to a body are those of its feet.
+#[derive(Clone, Copy)]
+pub(crate) struct Body<'a> {
+    pub scene: Scene<'a>,
+    pub height: f64,
+    pub step_height: f64,
+    /// The least `y` of a floor's normal: the cosine of the slope limit.
+    pub floor_normal_y: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hit {
+    /// Of the shift that was asked for.
+    pub fraction: f64,
+    pub contact: Contact,
+    pub mover: Option<u8>,
+}
+
+impl Body<'_> {
+    /// How far the capsule gets along a straight line.
+    pub fn advance(&self, feet: Point, shift: Point) -> Point {
+        feet + shift * self.sweep(feet, shift).map_or(1.0, |hit| hit.fraction)
+    }
+
+    pub fn is_clear(&self, feet: Point, shift: Point) -> bool {
+        self.sweep(feet, shift).is_none()
+    }
+
+    pub fn fits(&self, feet: Point) -> bool {
+        self.deepest_overlap(feet).is_none()
+    }
+
+    /// Moves the capsule, letting it slide along what it meets.
+    pub fn slide(&self, mut feet: Point, mut shift: Point) -> Point {
+        let mut previous = None;
+        for _ in 0..4 {
+            let Some(hit) = self.sweep(feet, shift) else { return feet + shift };
+            feet += shift * hit.fraction;
+            shift = deflect(shift * (1.0 - hit.fraction), hit.contact.normal, previous);
+            previous = Some(hit.contact.normal);
+        }
+        feet
+    }
+
+    /// Pushes the capsule out of what it overlaps, never through anything else.
+    ///
+    /// `None` if it is squeezed, or if a surface cuts its axis and so has no outside.
+    pub fn push_out(&self, mut feet: Point) -> Option<Point> {
+        for _ in 0..8 {
+            let Some(contact) = self.deepest_overlap(feet) else { return Some(feet) };
+            if contact.gap <= -RADIUS {
+                return None;
+            }
+            feet = self.slide(feet, contact.normal * -contact.gap);
+        }
+        None
+    }
+
+    /// The nearest place with room, for a capsule that cannot be pushed out.
+    ///
+    /// It never looks downwards, where the room is under the floor.
+    pub fn rescue(&self, feet: Point) -> Option<Point> {
+        let diagonal = std::f64::consts::FRAC_1_SQRT_2;
+        let axes = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)];
+        let corners = axes.map(|(x, z)| ((x - z) * diagonal, (x + z) * diagonal));
+        let mut distance = 0.05;
+        while distance < MAX_RESCUE {
+            let around = |rise: f64| {
+                axes.into_iter().chain(corners).map(move |(x, z)| Point::new(x, rise, z))
+            };
+            let ways = [UP].into_iter().chain(around(0.0)).chain(around(1.0));
+            let found = ways.map(|way| feet + way * distance).find(|&place| self.fits(place));
+            if found.is_some() {
+                return found;
+            }
+            distance *= 1.3;
+        }
+        None
+    }
+
+    pub(super) fn sweep(&self, feet: Point, shift: Point) -> Option<Hit> {
+        let mut first: Option<Hit> = None;
+        self.visit_hits(feet, shift, |hit| {
+            if first.is_none_or(|first| hit.fraction < first.fraction) {
+                first = Some(hit);
+            }
+        });
+        first
+    }
+
+    /// Visits where the capsule would meet each triangle if the others were not there.
+    #[inline]
+    pub(super) fn visit_hits(&self, feet: Point, shift: Point, mut visit: impl FnMut(Hit)) {
+        let (low, high) = self.bounds(feet, feet + shift);
+        self.scene.visit(low, high, |triangle, offset, mover| {
+            if let Some((fraction, mut contact)) = triangle.sweep(self.axis(feet - offset), shift) {
+                contact.point += offset;
+                visit(Hit { fraction, contact, mover });
+            }
+        });
+    }
+
+    fn deepest_overlap(&self, feet: Point) -> Option<Contact> {
+        let (low, high) = self.bounds(feet, feet);
+        let mut deepest: Option<Contact> = None;
+        // Inset, so that the floor and the walls that it merely touches are not even visited.
+        let inset = Point::repeat(TOLERATED_DEPTH);
+        self.scene.visit(low + inset, high - inset, |triangle, offset, _| {
+            let depth = deepest.map_or(TOLERATED_DEPTH, |contact| -contact.gap);
+            deepest = triangle.overlap(self.axis(feet - offset), depth).or(deepest);
+        });
+        deepest
+    }
+
+    #[inline]
+    fn axis(&self, feet: Point) -> Axis {
+        let bottom = Point::new(feet.x, feet.y + RADIUS, feet.z);
+        Axis { bottom, length: self.height - 2.0 * RADIUS }
+    }
+
+    #[inline]
+    fn bounds(&self, a: Point, b: Point) -> (Point, Point) {
+        (
+            Point::new(a.x.min(b.x) - RADIUS, a.y.min(b.y), a.z.min(b.z) - RADIUS),
+            Point::new(a.x.max(b.x) + RADIUS, a.y.max(b.y) + self.height, a.z.max(b.z) + RADIUS),
+        )
+    }
+}
+
+/// What is left of `motion` along a surface, or along its crease with the previous one.
+pub(super) fn deflect(motion: Point, normal: Point, previous: Option<Point>) -> Point {
+    let along = motion - normal * motion.dot(&normal).min(0.0);
+    match previous {
+        Some(other) if along.dot(&other) < -1e-9 => {
+            match normal.cross(&other).try_normalize(1e-6) {
+                Some(crease) => crease * motion.dot(&crease),
+                None => Point::zeros(),
+            }
+        }
+        _ => along,
+    }
+}

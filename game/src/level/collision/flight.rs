@@ -1,0 +1,41 @@
+//! Moving through the air: glancing off surfaces, and landing.
+
+use super::body::deflect;
+use super::walk::Moved;
+use super::{Body, Point, flatten};
+
+impl Body<'_> {
+    /// Flies for `seconds` under `gravity`, and walks out whatever time is left after landing.
+    ///
+    /// The ends of each call lie on the exact parabola, so a jump is the same at any tick rate.
+    pub fn fly(&self, mut feet: Point, mut velocity: Point, gravity: f64, seconds: f64) -> Moved {
+        let pull = gravity * seconds * 0.5;
+        velocity.y -= pull;
+        let mut left = seconds;
+        let mut previous = None;
+        for _ in 0..5 {
+            let shift = velocity * left;
+            let Some(hit) = self.sweep(feet, shift) else {
+                feet += shift;
+                break;
+            };
+            feet += shift * hit.fraction;
+            left *= 1.0 - hit.fraction;
+            let mut normal = hit.contact.normal;
+            let may_land = velocity.y <= 0.0 || (normal.y >= self.floor_normal_y);
+            if may_land && let Some(footing) = self.footing_on(feet, &hit) {
+                return self.walk(footing, flatten(velocity), left);
+            }
+            // A slope too steep to walk must not turn speed into height.
+            if normal.y > 0.0 && deflect(velocity, normal, previous).y > velocity.y.max(0.0) {
+                normal = flatten(normal).normalize();
+                velocity = deflect(velocity, normal, previous);
+                normal = hit.contact.normal;
+            }
+            velocity = deflect(velocity, normal, previous);
+            previous = Some(normal);
+        }
+        velocity.y -= pull;
+        Moved { feet, velocity, footing: None, stepped: 0.0 }
+    }
+}

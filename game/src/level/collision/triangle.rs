@@ -1,0 +1,159 @@
+//! One two-sided triangle against a ray and against an upright capsule.
+
+use super::{Point, RADIUS, UP, widen};
+use crate::math::Vec3;
+
+/// Edges stand back by this much, so that a capsule sliding along a wall or a floor does not
+/// catch on the seams between its triangles.
+const EDGE_RELIEF: f64 = 0.001;
+/// A move that closes on a surface by less than this runs along it.
+const GRAZE: f64 = 1e-5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Triangle {
+    pub corners: [Point; 3],
+    /// Of unit length, towards the side from which the corners run anticlockwise.
+    pub normal: Point,
+}
+
+/// The line between the centres of a capsule's two ends.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub bottom: Point,
+    pub length: f64,
+}
+
+/// Where a triangle comes nearest to a capsule.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contact {
+    /// On the triangle.
+    pub point: Point,
+    /// From there towards the axis.
+    pub normal: Point,
+    /// From there to the capsule's surface: negative inside it, `-RADIUS` on its axis.
+    pub gap: f64,
+    pub on_edge: bool,
+}
+
+impl Triangle {
+    /// `None` if it has no area.
+    pub fn new(corners: [Vec3; 3]) -> Option<Triangle> {
+        let corners = corners.map(widen);
+        let across = (corners[1] - corners[0]).cross(&(corners[2] - corners[0]));
+        Some(Triangle { corners, normal: across.try_normalize(1e-12)? })
+    }
+
+    /// The distance along a ray.
+    ///
+    /// Two triangles work out the side of their shared edge from the same products with opposite
+    /// signs, so no ray slips between them.
+    pub(super) fn cast_ray(&self, origin: Point, direction: Point) -> Option<f64> {
+        let [a, b, c] = &self.corners;
+        let (a, b, c) = (a - origin, b - origin, c - origin);
+        let distance = self.normal.dot(&a) / self.normal.dot(&direction);
+        if !(0.0..f64::INFINITY).contains(&distance) {
+            return None;
+        }
+        let side = |from: &Point, to: &Point| direction.dot(&from.cross(to));
+        let (u, v, w) = (side(&a, &b), side(&b, &c), side(&c, &a));
+        (u.min(v).min(w) >= 0.0 || u.max(v).max(w) <= 0.0).then_some(distance)
+    }
+
+    /// The fraction of `shift` after which the capsule touches, and the contact there.
+    ///
+    /// The gap is a convex function of that fraction, so Newton's method never steps past the
+    /// first touch, and reaches a face in one step. A capsule that already overlaps may still
+    /// move along or away.
+    pub(super) fn sweep(&self, axis: Axis, shift: Point) -> Option<(f64, Contact)> {
+        let (plane_gap, away) = self.plane_gap(axis);
+        if plane_gap > -EDGE_RELIEF && plane_gap + away.dot(&shift) >= plane_gap.min(0.0) - GRAZE {
+            return None;
+        }
+        let mut fraction = 0.0;
+        let mut steps_left = 16;
+        loop {
+            let contact = self.contact(Axis { bottom: axis.bottom + shift * fraction, ..axis });
+            let closing = -contact.normal.dot(&shift);
+            if closing * (1.0 - fraction) <= contact.gap.max(0.0) + GRAZE {
+                return None;
+            }
+            if contact.gap <= GRAZE || steps_left == 0 {
+                return Some((fraction, contact));
+            }
+            fraction += contact.gap / closing;
+            steps_left -= 1;
+        }
+    }
+
+    /// The contact, if the triangle reaches more than `depth` into the capsule.
+    pub(super) fn overlap(&self, axis: Axis, depth: f64) -> Option<Contact> {
+        if self.plane_gap(axis).0 >= -depth {
+            return None;
+        }
+        Some(self.contact(axis)).filter(|contact| contact.gap < -depth)
+    }
+
+    /// The gap to the triangle's plane, which the true gap is never less than, and the plane's
+    /// normal on the capsule's side.
+    #[inline]
+    fn plane_gap(&self, axis: Axis) -> (f64, Point) {
+        let half = self.normal.y * axis.length * 0.5;
+        let middle = self.normal.dot(&(axis.bottom - self.corners[0])) + half;
+        let away = if middle < 0.0 { -self.normal } else { self.normal };
+        (middle.abs() - half.abs() - RADIUS, away)
+    }
+
+    fn contact(&self, axis: Axis) -> Contact {
+        let (plane_gap, away) = self.plane_gap(axis);
+        let clearance = plane_gap + RADIUS;
+        let on_plane = if clearance >= 0.0 {
+            let nearer_end = if away.y < 0.0 { axis.length } else { 0.0 };
+            axis.bottom + UP * nearer_end - away * clearance
+        } else {
+            axis.bottom + UP * (away.dot(&(self.corners[0] - axis.bottom)) / away.y)
+        };
+        if self.encloses(on_plane) {
+            let gap = plane_gap.max(-RADIUS);
+            return Contact { point: on_plane, normal: away, gap, on_edge: false };
+        }
+        let [a, b, c] = self.corners;
+        let (mut point, mut apart) = nearest_on_edge(a, b, axis);
+        for other in [nearest_on_edge(b, c, axis), nearest_on_edge(c, a, axis)] {
+            if other.1.norm_squared() < apart.norm_squared() {
+                (point, apart) = other;
+            }
+        }
+        let distance = apart.norm();
+        if distance < EDGE_RELIEF {
+            return Contact { point, normal: away, gap: -RADIUS, on_edge: true };
+        }
+        let gap = distance - RADIUS + EDGE_RELIEF;
+        Contact { point, normal: apart / distance, gap, on_edge: true }
+    }
+
+    fn encloses(&self, on_plane: Point) -> bool {
+        let [a, b, c] = &self.corners;
+        let inside = |from: &Point, to: &Point| {
+            (to - from).cross(&(on_plane - from)).dot(&self.normal) >= 0.0
+        };
+        inside(a, b) && inside(b, c) && inside(c, a)
+    }
+}
+
+/// The point of an edge that is nearest to the axis, and the way from it to the axis.
+#[inline]
+fn nearest_on_edge(from: Point, to: Point, axis: Axis) -> (Point, Point) {
+    let (edge, start) = (to - from, axis.bottom - from);
+    let level_squared = edge.x * edge.x + edge.z * edge.z;
+    let level_reach = start.x * edge.x + start.z * edge.z;
+    let mut along =
+        if level_squared > 1e-18 { (level_reach / level_squared).clamp(0.0, 1.0) } else { 0.0 };
+    let unbounded = edge.y * along - start.y;
+    let height = unbounded.clamp(0.0, axis.length);
+    if height != unbounded {
+        let reach = level_reach + (start.y + height) * edge.y;
+        along = (reach / (level_squared + edge.y * edge.y)).clamp(0.0, 1.0);
+    }
+    let point = from + edge * along;
+    (point, axis.bottom + UP * height - point)
+}

@@ -1,0 +1,193 @@
+//! Moving over the ground: slopes, walls, steps, and keeping the feet down.
+
+use super::body::{Hit, deflect};
+use super::{Body, Point, RADIUS, UP, flatten};
+
+/// The longest piece of a walk that is taken at once: shorter than any tread, so that stairs
+/// are climbed one step at a time at every speed and tick rate.
+const STRIDE: f64 = 0.2;
+/// Feet this near the ground are left where they are, so that rest is exact.
+const SETTLED: f64 = 0.0005;
+/// Lets a step of exactly the step height pass, whatever the rounding.
+const STEP_SLACK: f64 = 0.005;
+
+/// A place to stand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Footing {
+    pub feet: Point,
+    /// Of the slope to walk along.
+    pub normal: Point,
+    /// The height of what holds the capsule up. On a step's edge the feet hang below it.
+    pub floor_y: f64,
+    pub mover: Option<u8>,
+    pub on_edge: bool,
+}
+
+/// How a move ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moved {
+    pub feet: Point,
+    pub velocity: Point,
+    /// `None` in the air.
+    pub footing: Option<Footing>,
+    /// Height gained or lost on steps, rather than on slopes.
+    pub stepped: f64,
+}
+
+struct Glide {
+    feet: Point,
+    velocity: Point,
+    blocked: bool,
+}
+
+impl Body<'_> {
+    /// Where the capsule would stand if it were lowered by up to `reach`.
+    pub fn find_footing(&self, mut feet: Point, mut reach: f64) -> Option<Footing> {
+        for _ in 0..3 {
+            let hit = self.hit_below(feet, reach)?;
+            let (normal, mut drop) = (hit.contact.normal, reach * hit.fraction);
+            if normal.y >= self.floor_normal_y {
+                drop += hit.contact.gap / normal.y;
+            }
+            if drop.abs() > SETTLED {
+                feet.y -= drop;
+            }
+            let footing = self.footing_on(feet, &hit);
+            if footing.is_some() || normal.y > 0.35 {
+                return footing;
+            }
+            // A wall that leans back is not in the way of the floor at its foot.
+            reach -= drop;
+            let lean = flatten(normal) * (normal.y / (1.0 - normal.y * normal.y));
+            let lowered = self.advance(feet, (lean - UP) * reach);
+            reach = (reach - (feet.y - lowered.y)).max(0.01);
+            feet = lowered;
+        }
+        None
+    }
+
+    /// Walks at a level `velocity` for `seconds`.
+    pub fn walk(&self, from: Footing, velocity: Point, seconds: f64) -> Moved {
+        let mut moved = Moved { feet: from.feet, velocity, footing: Some(from), stepped: 0.0 };
+        let strides = (velocity.norm() * seconds / STRIDE).ceil();
+        for _ in 0..strides as u32 {
+            let Some(before) = moved.footing else {
+                moved.feet = self.slide(moved.feet, moved.velocity * (seconds / strides));
+                continue;
+            };
+            let next = self.stride(before, moved.velocity, seconds / strides);
+            moved = Moved { stepped: moved.stepped + next.stepped, ..next };
+        }
+        moved
+    }
+
+    fn stride(&self, from: Footing, velocity: Point, seconds: f64) -> Moved {
+        let low = self.glide(from.feet, from.normal, velocity, seconds);
+        if low.blocked
+            && let Some(stepped) = self.step_up(from, velocity, seconds, &low)
+        {
+            return stepped;
+        }
+        let reach = self.step_height + STEP_SLACK + (low.feet.y - from.feet.y).max(0.0);
+        let footing = self.find_footing(low.feet, reach.max(STRIDE));
+        let feet = footing.map_or(low.feet, |footing| footing.feet);
+        let on_steps = footing.is_some_and(|footing| footing.on_edge || from.on_edge);
+        let stepped = if on_steps { feet.y - from.feet.y } else { 0.0 };
+        Moved { feet, velocity: low.velocity, footing, stepped }
+    }
+
+    /// The same stride taken over the obstacle, if that gets further and ends on a floor.
+    fn step_up(&self, from: Footing, velocity: Point, seconds: f64, low: &Glide) -> Option<Moved> {
+        let highest = from.floor_y + self.step_height + STEP_SLACK;
+        let gains = |feet: Point| (feet - low.feet).dot(&velocity) > 1e-5 * velocity.norm();
+        let raised = self.slide(from.feet, UP * (highest - from.feet.y));
+        let high = self.glide(raised, UP, velocity, seconds);
+        if !gains(high.feet) {
+            return None;
+        }
+        let footing = self.find_footing(high.feet, high.feet.y - from.feet.y + self.step_height)?;
+        (footing.floor_y <= highest && gains(footing.feet)).then_some(Moved {
+            feet: footing.feet,
+            velocity: high.velocity,
+            footing: Some(footing),
+            stepped: footing.feet.y - from.feet.y,
+        })
+    }
+
+    /// Follows slopes and slides along walls. Slopes take nothing from the level speed.
+    fn glide(&self, feet: Point, mut floor: Point, velocity: Point, mut seconds: f64) -> Glide {
+        let mut glide = Glide { feet, velocity, blocked: false };
+        let mut previous = None;
+        for _ in 0..5 {
+            let mut shift = glide.velocity * seconds;
+            shift.y = -floor.dot(&shift) / floor.y;
+            let Some(hit) = self.sweep(glide.feet, shift) else {
+                glide.feet += shift;
+                break;
+            };
+            glide.feet += shift * hit.fraction;
+            seconds *= 1.0 - hit.fraction;
+            let normal = hit.contact.normal;
+            if normal.y >= self.floor_normal_y {
+                floor = normal;
+                continue;
+            }
+            // The line in which the obstacle meets the floor, seen from above.
+            let wall = flatten(normal - floor * (normal.y / floor.y)).try_normalize(1e-9);
+            glide.velocity = wall
+                .map_or(Point::zeros(), |wall| flatten(deflect(glide.velocity, wall, previous)));
+            (glide.blocked, previous) = (true, wall);
+        }
+        glide
+    }
+
+    /// The first thing below; of several that are met together, the most level.
+    fn hit_below(&self, feet: Point, reach: f64) -> Option<Hit> {
+        let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * 0.002;
+        let mut best: Option<Hit> = None;
+        self.visit_hits(feet, UP * -reach, |hit| {
+            if best.is_none_or(|best| rank(&hit) < rank(&best)) {
+                best = Some(hit);
+            }
+        });
+        best
+    }
+
+    /// The footing that a contact gives to a capsule at `feet`, if any.
+    pub(super) fn footing_on(&self, feet: Point, hit: &Hit) -> Option<Footing> {
+        let (contact, mover) = (hit.contact, hit.mover);
+        if contact.normal.y >= self.floor_normal_y {
+            let (normal, floor_y) = (contact.normal, contact.point.y);
+            return Some(Footing { feet, normal, floor_y, mover, on_edge: contact.on_edge });
+        }
+        let floor_y = self.tread_behind(feet, hit)?;
+        Some(Footing { feet, normal: UP, floor_y, mover, on_edge: true })
+    }
+
+    /// The height of the tread behind a steep contact, if the contact is the nose of a step.
+    ///
+    /// The capsule's round end meets a step's edge at any angle, so the angle alone cannot tell
+    /// stairs from a cliff. Stairs have a floor just behind the edge and another below it.
+    fn tread_behind(&self, feet: Point, hit: &Hit) -> Option<f64> {
+        let (point, normal) = (hit.contact.point, hit.contact.normal);
+        if normal.y <= 0.0 {
+            return None;
+        }
+        let inwards = -flatten(normal).try_normalize(1e-9)?;
+        let above = point + UP * self.step_height;
+        let tread = [0.02, 0.12, 0.3].into_iter().find_map(|depth| {
+            let origin = above + inwards * depth;
+            let (drop, triangle) = self.scene.cast_ray(origin, -UP, self.step_height + 0.03)?;
+            let is_tread = triangle.normal.y.abs() >= self.floor_normal_y
+                && self.scene.cast_ray(origin, -inwards, depth).is_none();
+            is_tread.then_some(above.y - drop)
+        })?;
+        let centre = feet + UP * RADIUS;
+        let reach = centre.y - tread + 2.0 * (self.step_height + STEP_SLACK);
+        let (_, below) = self.scene.cast_ray(centre, -UP, reach)?;
+        // On a bevelled or sloping riser the centre is over the riser itself.
+        let is_low = || self.scene.cast_ray(centre - inwards * RADIUS, -UP, reach);
+        let floor = if below.normal.y.abs() >= self.floor_normal_y { below } else { is_low()?.1 };
+        (floor.normal.y.abs() >= self.floor_normal_y).then_some(tread)
+    }
+}

@@ -1,0 +1,122 @@
+//! The world that characters move in: geometry, movers, spawn points, item spots and ways.
+
+mod built_in;
+pub(crate) mod collision;
+mod error;
+mod mover;
+mod source;
+mod spread;
+
+use std::fmt;
+
+use hindsight_net::{Moment, TickRate};
+use smallvec::SmallVec;
+
+use collision::{Mesh, Point, Scene, widen};
+pub use error::{LevelError, LevelFault};
+pub use mover::Mover;
+pub use source::{
+    LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
+};
+use spread::spread;
+
+use crate::frame::ItemKind;
+use crate::math::{Ray, Vec3};
+
+/// How far below the lowest triangle the world ends.
+const KILL_DEPTH: f32 = 20.0;
+
+pub struct Level {
+    source: LevelSource,
+    fingerprint: u64,
+    fixed: Mesh,
+    mover_meshes: Vec<Mesh>,
+}
+
+impl Level {
+    /// An open floor, 1 km square, at y = 0.
+    pub fn flat() -> Level {
+        Level::build(built_in::flat()).expect("the flat level is valid")
+    }
+
+    /// The built-in deathmatch arena.
+    pub fn arena() -> Level {
+        Level::build(built_in::arena()).expect("the arena is valid")
+    }
+
+    /// A walled floor with cover, spawn points and items spread evenly over it.
+    /// The side is kept between 20 m and 4 km.
+    pub fn field(side_m: f32, seed: u64) -> Level {
+        Level::build(built_in::field(side_m, seed)).expect("a field of any size is valid")
+    }
+
+    pub fn from_source(source: LevelSource) -> Result<Level, LevelError> {
+        Level::build(source).map_err(LevelError::Source)
+    }
+
+    fn build(source: LevelSource) -> Result<Level, LevelFault> {
+        source.validate()?;
+        let mesh = |surfaces| Mesh::new(source::triangles(surfaces)).ok_or(LevelFault::Empty);
+        let fixed = mesh(&source.surfaces)?;
+        let mover_meshes =
+            source.movers.iter().map(|mover| mesh(&mover.surfaces)).collect::<Result<_, _>>()?;
+        Ok(Level { fingerprint: source.fingerprint(), source, fixed, mover_meshes })
+    }
+
+    pub fn source(&self) -> &LevelSource {
+        &self.source
+    }
+
+    /// A hash of what affects play, the same on every machine.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// Everything that does not move.
+    pub fn surfaces(&self) -> &[Surface] {
+        &self.source.surfaces
+    }
+
+    pub fn movers(&self) -> &[Mover] {
+        &self.source.movers
+    }
+
+    /// Never empty.
+    pub fn spawns(&self) -> &[Spawn] {
+        &self.source.spawns
+    }
+
+    pub fn item_spots(&self) -> &[(ItemKind, Vec3)] {
+        &self.source.item_spots
+    }
+
+    /// Below this a character has fallen out of the world.
+    pub fn kill_height(&self) -> f32 {
+        self.fixed.low.y as f32 - KILL_DEPTH
+    }
+
+    /// The distance to the first surface within `max`, met from either side.
+    pub fn cast_ray(&self, ray: &Ray, max: f32, movers_at: Moment, rate: TickRate) -> Option<f32> {
+        if !ray.origin.iter().chain(&ray.direction).all(|number| number.is_finite()) {
+            return None;
+        }
+        let offsets = self.offsets(movers_at, rate);
+        let scene = self.scene(&offsets);
+        let (distance, _) = scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into())?;
+        Some(distance as f32)
+    }
+
+    pub(crate) fn offsets(&self, at: Moment, rate: TickRate) -> SmallVec<[Point; MAX_MOVERS]> {
+        self.movers().iter().map(|mover| widen(mover.offset(at, rate))).collect()
+    }
+
+    pub(crate) fn scene<'a>(&'a self, offsets: &'a [Point]) -> Scene<'a> {
+        Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets }
+    }
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Level({:016x})", self.fingerprint)
+    }
+}

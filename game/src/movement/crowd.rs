@@ -1,0 +1,50 @@
+//! Characters pushing each other apart. Only the server does this.
+
+use hindsight_net::Tick;
+
+use super::step::GROUND_REACH;
+use super::{Ground, Motion};
+use crate::input::Aim;
+use crate::level::collision::{Point, RADIUS, flatten, narrow, widen};
+use crate::math::Vec3;
+
+/// Overlap that is left alone, so that two characters who have parted come to rest.
+const TOUCHING: f32 = 0.002;
+/// Bounds the work of one nudge.
+const MAX_NUDGE: f64 = 4.0;
+
+/// The level shift of `a` in this tick, if it overlaps `b`.
+///
+/// `tie_break` picks the way for two who stand on the very same spot: give each its own.
+pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -> Option<Vec3> {
+    let apart = Vec3::new(a_feet.x - b_feet.x, 0.0, a_feet.z - b_feet.z);
+    let distance = apart.norm();
+    let overlap = 2.0 * RADIUS as f32 - distance;
+    let level_with = (a_feet.y - b_feet.y).abs() < ground.tuning.crouched_height;
+    let most = ground.tuning.separation_speed * ground.rate.dt_seconds();
+    (overlap > TOUCHING && level_with && most > 0.0).then(|| {
+        // Successive values are a golden angle apart, so a pile opens like a fan.
+        let fanned = Aim { yaw: (tie_break.wrapping_mul(0x9e37_79b9) >> 16) as u16, pitch: 0 };
+        let way = if distance > 1e-4 { apart / distance } else { fanned.forward() };
+        way * (overlap * 0.5).min(most)
+    })
+}
+
+/// Shifts a character, as it stands at the end of `tick`, as far as the level lets it.
+pub fn nudge(motion: &mut Motion, shift: Vec3, tick: Tick, ground: &Ground) {
+    if !shift.iter().all(|part| part.is_finite()) {
+        return;
+    }
+    let shift = widen(shift).cap_magnitude(MAX_NUDGE);
+    let offsets = ground.level.offsets(tick.into(), ground.rate);
+    let body = ground.body(motion.crouch, &offsets);
+    let base = motion.base.and_then(|index| offsets.get(usize::from(index)).copied());
+    let base = base.unwrap_or_else(Point::zeros);
+    let feet = widen(motion.position) + base;
+    let footing = if motion.grounded { body.find_footing(feet, GROUND_REACH) } else { None };
+    let feet = match footing {
+        Some(footing) => body.walk(footing, flatten(shift), 1.0).feet,
+        None => body.slide(feet, shift),
+    };
+    motion.position = narrow(feet - base);
+}

@@ -1,0 +1,32 @@
+//! What a step needs besides the character: the level, the tuning and the tick rate.
+
+use hindsight_net::TickRate;
+
+use super::Tuning;
+use crate::level::Level;
+use crate::level::collision::{Body, Point};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ground<'a> {
+    pub level: &'a Level,
+    pub tuning: &'a Tuning,
+    pub rate: TickRate,
+}
+
+impl<'a> Ground<'a> {
+    pub(super) fn seconds(&self) -> f64 {
+        1.0 / f64::from(self.rate.hz())
+    }
+
+    /// The character's capsule, among movers at `offsets`.
+    pub(super) fn body(&self, crouch: f32, offsets: &'a [Point]) -> Body<'a> {
+        // A slope of exactly the limit passes, however its corners were rounded.
+        let limit = (self.tuning.slope_limit_degrees + 0.05).to_radians();
+        Body {
+            scene: self.level.scene(offsets),
+            height: self.tuning.height(crouch).into(),
+            step_height: self.tuning.step_height.into(),
+            floor_normal_y: libm::cosf(limit).into(),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What movers do to a character: carry it, shove it, and let it go.
+
+use crate::level::collision::{Body, Point, RADIUS, Scene, UP};
+
+/// How far beside or below its base an airborne rider may be and still be carried.
+const LEASH: f64 = RADIUS + 0.5;
+
+fn without_movers(body: Body) -> Body {
+    Body { scene: Scene::without_movers(body.scene.fixed), ..body }
+}
+
+/// Where a rider is after its base has moved it by `shift` to `feet`. A wall holds it back.
+pub(super) fn carry(body: Body, feet: Point, shift: Point) -> Point {
+    let fixed = without_movers(body);
+    if fixed.is_clear(feet - shift, shift) { feet } else { fixed.slide(feet - shift, shift) }
+}
+
+/// Gets the capsule out of whatever overlaps it, and gives the body to move on with.
+///
+/// The level always wins. A character squeezed against it by a mover is put on that mover's deck
+/// if there is room; if not, the movers pass through it for this tick.
+pub(super) fn make_room(body: Body, feet: Point) -> (Body, Point) {
+    if let Some(free) = body.push_out(feet) {
+        return (body, free);
+    }
+    let fixed = without_movers(body);
+    let feet = fixed.push_out(feet).or_else(|| fixed.rescue(feet)).unwrap_or(feet);
+    for (mesh, offset) in body.scene.movers.iter().zip(body.scene.offsets) {
+        let rise = mesh.high.y + offset.y - feet.y;
+        if (0.0..=body.height).contains(&rise)
+            && is_over(feet - offset, mesh.low, mesh.high, RADIUS)
+            && fixed.is_clear(feet, UP * rise)
+            && body.fits(feet + UP * rise)
+        {
+            return (body, feet + UP * rise);
+        }
+    }
+    (if body.fits(feet) { body } else { fixed }, feet)
+}
+
+/// Whether an airborne rider is still with its base.
+pub(super) fn stays_with(scene: Scene, base: u8, feet: Point) -> bool {
+    let index = usize::from(base);
+    scene.movers.get(index).zip(scene.offsets.get(index)).is_some_and(|(mesh, offset)| {
+        let local = feet - offset;
+        is_over(local, mesh.low, mesh.high, LEASH) && local.y > mesh.high.y - LEASH
+    })
+}
+
+fn is_over(at: Point, low: Point, high: Point, margin: f64) -> bool {
+    (low.x - margin..=high.x + margin).contains(&at.x)
+        && (low.z - margin..=high.z + margin).contains(&at.z)
+}

@@ -1,0 +1,112 @@
+//! One tick of movement, for prediction, replay and the server alike.
+
+use hindsight_net::{MoveFlags, Tick};
+
+use super::{Ground, Motion, Tuning, riding, steer};
+use crate::input::MoveInput;
+use crate::level::collision::{Body, Point, narrow, widen};
+
+/// How far the ground may be below a character who is meant to be standing on it.
+pub(super) const GROUND_REACH: f64 = 0.05;
+/// The eye makes up this share of its lag in a second, and at least `EYE_MIN_SPEED`.
+const EYE_RATE: f32 = 12.0;
+const EYE_MIN_SPEED: f32 = 0.3;
+
+/// Moves a character from the end of `tick - 1` to the end of `tick`. Bit-reproducible.
+pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground) {
+    let (tuning, seconds) = (ground.tuning, ground.seconds());
+    let offsets = ground.level.offsets(tick.into(), ground.rate);
+    let mut body = ground.body(motion.crouch, &offsets);
+
+    let mut feet = widen(motion.position);
+    let mut carried = Point::zeros();
+    let base = motion.base.filter(|&index| usize::from(index) < offsets.len());
+    if let Some(index) = base.map(usize::from) {
+        let before = ground.level.movers()[index].offset((tick - 1).into(), ground.rate);
+        carried = offsets[index] - widen(before);
+        feet = riding::carry(body, feet + offsets[index], carried);
+    }
+    duck_if_placed_under_ceiling(motion, &mut body, feet, tuning);
+    (body, feet) = riding::make_room(body, feet);
+    crouch(motion, input.flags.contains(MoveFlags::CROUCH), &mut body, feet, ground);
+
+    let mut footing = if motion.grounded { body.find_footing(feet, GROUND_REACH) } else { None };
+    let wish = steer::wish(input, motion.crouch, tuning);
+    let steer = if footing.is_some() { steer::on_ground } else { steer::in_air };
+    let velocity = widen(motion.velocity).cap_magnitude(tuning.terminal_speed.into());
+    let mut velocity = steer(velocity, wish, tuning, seconds);
+    if starts_jump(motion, input, footing.is_some()) {
+        velocity.y = (2.0 * f64::from(tuning.gravity) * f64::from(tuning.jump_height)).sqrt();
+        footing = None;
+    }
+
+    let moved = match footing {
+        Some(footing) => body.walk(footing, velocity, seconds),
+        None => body.fly(feet, velocity, tuning.gravity.into(), seconds),
+    };
+    // Between two steep slopes there is no floor, and only a jump leads out.
+    let wedged = footing.is_none() && velocity.y < 0.0 && (feet.y - moved.feet.y).abs() < 1e-4;
+    motion.grounded = moved.footing.is_some();
+    motion.grace_ticks = if motion.grounded || wedged {
+        ((tuning.jump_grace_seconds * ground.rate.hz() as f32) as u8).max(wedged.into())
+    } else {
+        motion.grace_ticks.saturating_sub(1)
+    };
+
+    motion.base = match moved.footing {
+        Some(footing) => footing.mover,
+        None => {
+            base.filter(|&base| riding::stays_with(ground.level.scene(&offsets), base, moved.feet))
+        }
+    };
+    let let_go = !motion.grounded && motion.base.is_none();
+    motion.velocity =
+        narrow(if let_go { moved.velocity + carried / seconds } else { moved.velocity });
+    motion.position =
+        narrow(motion.base.map_or(moved.feet, |base| moved.feet - offsets[usize::from(base)]));
+    trail_eye(motion, moved.stepped as f32, ground);
+}
+
+/// A character put into a crawlway crouches there, instead of being moved out of it.
+fn duck_if_placed_under_ceiling(
+    motion: &mut Motion,
+    body: &mut Body,
+    feet: Point,
+    tuning: &Tuning,
+) {
+    let just_placed = motion.grounded && motion.grace_ticks == 0 && motion.crouch == 0.0;
+    let crouched = Body { height: tuning.crouched_height.into(), ..*body };
+    if just_placed && !body.fits(feet) && crouched.fits(feet) {
+        (motion.crouch, *body) = (1.0, crouched);
+    }
+}
+
+fn crouch(motion: &mut Motion, held: bool, body: &mut Body, feet: Point, ground: &Ground) {
+    let change = ground.rate.dt_seconds() / ground.tuning.crouch_seconds;
+    let next = (motion.crouch + if held { change } else { -change }).clamp(0.0, 1.0);
+    // Rising waits for room to stand, so that nobody is left half way up under a ceiling.
+    let standing = Body { height: ground.tuning.standing_height.into(), ..*body };
+    if next >= motion.crouch || standing.fits(feet) {
+        motion.crouch = next;
+        body.height = ground.tuning.height(next).into();
+    }
+}
+
+fn starts_jump(motion: &mut Motion, input: &MoveInput, on_ground: bool) -> bool {
+    let held = input.flags.contains(MoveFlags::JUMP);
+    let starts = held && !motion.jump_held && (on_ground || motion.grace_ticks > 0);
+    motion.jump_held = held;
+    if starts {
+        motion.jumps = motion.jumps.wrapping_add(1);
+        motion.grace_ticks = 0;
+    }
+    starts
+}
+
+fn trail_eye(motion: &mut Motion, stepped: f32, ground: &Ground) {
+    let tuning = ground.tuning;
+    // Shots start at the eye, so it must stay under any ceiling that the capsule is under.
+    let lag = (motion.eye_lag - stepped).max(-tuning.step_height).min(tuning.eye_depth - 0.02);
+    let recovery = (lag.abs() * EYE_RATE).max(EYE_MIN_SPEED) * ground.rate.dt_seconds();
+    motion.eye_lag = if lag.abs() <= recovery { 0.0 } else { lag - recovery.copysign(lag) };
+}
