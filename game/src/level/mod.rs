@@ -3,11 +3,15 @@
 mod built_in;
 pub(crate) mod collision;
 mod error;
+mod files;
 mod mover;
+mod paths;
 mod source;
 mod spread;
 
 use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use hindsight_net::{Moment, TickRate};
 use smallvec::SmallVec;
@@ -15,22 +19,26 @@ use smallvec::SmallVec;
 use collision::{Mesh, Point, Scene, widen};
 pub use error::{LevelError, LevelFault};
 pub use mover::Mover;
+use paths::Graph;
+pub use paths::Paths;
 pub use source::{
     LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
 };
-use spread::spread;
 
 use crate::frame::ItemKind;
 use crate::math::{Ray, Vec3};
 
 /// How far below the lowest triangle the world ends.
 const KILL_DEPTH: f32 = 20.0;
+/// The side of the level that is opened as "field".
+const FIELD_SIDE_M: f32 = 400.0;
 
 pub struct Level {
     source: LevelSource,
     fingerprint: u64,
-    fixed: Mesh,
+    fixed: Arc<Mesh>,
     mover_meshes: Vec<Mesh>,
+    paths: OnceLock<Paths>,
 }
 
 impl Level {
@@ -50,17 +58,57 @@ impl Level {
         Level::build(built_in::field(side_m, seed)).expect("a field of any size is valid")
     }
 
+    /// Reads an OBJ, glTF or GLB file, in which one unit is `scale` metres.
+    pub fn load(path: &Path, scale: f32) -> Result<Level, LevelError> {
+        let load = || {
+            let mut level = Level::assemble(files::read(path, scale)?)?;
+            paths::settle_markers(&mut level.source, &level.fixed);
+            level.furnished()
+        };
+        load().map_err(|fault| LevelError::File { path: path.into(), fault })
+    }
+
+    /// "flat", "arena", "field", or a file whose name is relative to the folder `relative_to`.
+    /// The scale applies to files only.
+    pub fn open(name: &str, relative_to: &Path, scale: f32) -> Result<Level, LevelError> {
+        match name {
+            "flat" => Ok(Level::flat()),
+            "arena" => Ok(Level::arena()),
+            "field" => Ok(Level::field(FIELD_SIDE_M, 1)),
+            file => Level::load(&relative_to.join(file), scale),
+        }
+    }
+
+    /// Checks a source against the limits. If it has no spawn points, they are found.
     pub fn from_source(source: LevelSource) -> Result<Level, LevelError> {
         Level::build(source).map_err(LevelError::Source)
     }
 
     fn build(source: LevelSource) -> Result<Level, LevelFault> {
+        let level = Level::assemble(source)?;
+        if level.spawns().is_empty() { level.furnished() } else { Ok(level) }
+    }
+
+    fn assemble(source: LevelSource) -> Result<Level, LevelFault> {
         source.validate()?;
         let mesh = |surfaces| Mesh::new(source::triangles(surfaces)).ok_or(LevelFault::Empty);
-        let fixed = mesh(&source.surfaces)?;
+        let fixed = Arc::new(mesh(&source.surfaces)?);
         let mover_meshes =
             source.movers.iter().map(|mover| mesh(&mover.surfaces)).collect::<Result<_, _>>()?;
-        Ok(Level { fingerprint: source.fingerprint(), source, fixed, mover_meshes })
+        let fingerprint = source.fingerprint();
+        Ok(Level { source, fingerprint, fixed, mover_meshes, paths: OnceLock::new() })
+    }
+
+    /// With the spawn points and the item spots that it lacked.
+    fn furnished(mut self) -> Result<Level, LevelFault> {
+        let graph = Graph::new(&self.fixed);
+        paths::furnish(&mut self.source, &graph);
+        if self.spawns().is_empty() {
+            return Err(LevelFault::NoGround);
+        }
+        self.fingerprint = self.source.fingerprint();
+        self.paths = Paths::new(graph, self.spawns()).into();
+        Ok(self)
     }
 
     pub fn source(&self) -> &LevelSource {
@@ -104,6 +152,11 @@ impl Level {
         let scene = self.scene(&offsets);
         let (distance, _) = scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into())?;
         Some(distance as f32)
+    }
+
+    /// Built on first use.
+    pub fn paths(&self) -> &Paths {
+        self.paths.get_or_init(|| Paths::new(Graph::new(&self.fixed), self.spawns()))
     }
 
     pub(crate) fn offsets(&self, at: Moment, rate: TickRate) -> SmallVec<[Point; MAX_MOVERS]> {

@@ -5,7 +5,8 @@
 
 use super::shapes::{Along, Colour, Shapes};
 use crate::frame::ItemKind;
-use crate::level::{LevelSource, Mover, Spawn, spread};
+use crate::level::spread::spread;
+use crate::level::{LevelSource, Mover, Spawn};
 use crate::math::Vec3;
 
 const PAVING: [Colour; 2] = [[150, 146, 136], [141, 137, 128]];

@@ -5,7 +5,8 @@ use rand_pcg::Pcg32;
 
 use super::shapes::{Colour, Shapes};
 use crate::frame::ItemKind;
-use crate::level::{LevelSource, Spawn, spread};
+use crate::level::spread::spread;
+use crate::level::{LevelSource, Spawn};
 use crate::math::Vec3;
 
 const GRASS: Colour = [112, 134, 104];

@@ -11,7 +11,8 @@ mod walk;
 
 pub(crate) use body::Body;
 pub(crate) use mesh::{Mesh, Scene};
-pub(crate) use triangle::Triangle;
+use triangle::Triangle;
+pub(crate) use walk::Footing;
 
 use crate::math::Vec3;
 

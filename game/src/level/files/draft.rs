@@ -1,0 +1,85 @@
+//! A level being read: sorts a file's objects into geometry and markers, and applies the scale.
+
+use crate::frame::ItemKind;
+use crate::level::{LevelFault, LevelSource, MAX_TRIANGLES, Spawn, Surface};
+use crate::math::Vec3;
+
+/// For an object with no material.
+const PLAIN: [u8; 3] = [172, 168, 160];
+/// An object with a marker's name that is larger than this, such as "SpawnRoom", is geometry.
+const MAX_MARKER_M: f32 = 3.0;
+
+pub(super) struct Draft {
+    pub source: LevelSource,
+    scale: f32,
+    triangles: usize,
+}
+
+/// An OBJ object or a glTF node, in the file's units.
+pub(super) struct Object<'a> {
+    pub name: &'a str,
+    pub surfaces: Vec<Surface>,
+    /// `None` for a mere group, which is never a marker.
+    pub origin: Option<Vec3>,
+    pub yaw: f32,
+}
+
+impl Draft {
+    pub fn new(scale: f32) -> Draft {
+        Draft { source: LevelSource::default(), scale, triangles: 0 }
+    }
+
+    /// Counts triangles before they are made, because a small file can repeat a mesh endlessly.
+    pub fn reserve(&mut self, triangles: usize) -> Result<(), LevelFault> {
+        self.triangles += triangles;
+        if self.triangles > MAX_TRIANGLES {
+            return Err(LevelFault::TooMany { what: "triangles", limit: MAX_TRIANGLES });
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, mut object: Object) {
+        for surface in &mut object.surfaces {
+            surface.triangles.as_flattened_mut().iter_mut().for_each(|at| *at *= self.scale);
+        }
+        let name = object.name.to_ascii_lowercase();
+        let items = [
+            ("item_health", ItemKind::HealthPack),
+            ("item_ammo", ItemKind::Ammo),
+            ("item_launcher", ItemKind::Launcher),
+        ];
+        if name.starts_with("spawn")
+            && let Some(feet) = self.marked_place(&object)
+        {
+            self.source.spawns.push(Spawn { feet, yaw: object.yaw });
+        } else if let Some((_, kind)) = items.into_iter().find(|item| name.starts_with(item.0))
+            && let Some(at) = self.marked_place(&object)
+        {
+            self.source.item_spots.push((kind, at));
+        } else {
+            object.surfaces.into_iter().for_each(|surface| self.add_surface(surface));
+        }
+    }
+
+    /// Keeps the file's order, so that a missing material file leaves the fingerprint as it is.
+    fn add_surface(&mut self, surface: Surface) {
+        match self.source.surfaces.last_mut() {
+            Some(last) if last.colour == surface.colour => last.triangles.extend(surface.triangles),
+            _ => self.source.surfaces.push(surface),
+        }
+    }
+
+    /// The middle of the bottom of a small object, or the origin of an empty one.
+    fn marked_place(&self, object: &Object) -> Option<Vec3> {
+        let mut corners = object.surfaces.iter().flat_map(|part| part.triangles.as_flattened());
+        let Some(&first) = corners.next() else { return object.origin.map(|at| at * self.scale) };
+        let (low, high) = corners.fold((first, first), |(low, high), c| (low.inf(c), high.sup(c)));
+        let middle = (low + high) / 2.0;
+        ((high - low).max() <= MAX_MARKER_M).then(|| Vec3::new(middle.x, low.y, middle.z))
+    }
+}
+
+/// Both formats give colours in linear light.
+pub(super) fn colour(linear: Option<[f32; 3]>) -> [u8; 3] {
+    linear.map_or(PLAIN, |rgb| rgb.map(|part| (libm::powf(part, 1.0 / 2.2) * 255.0).round() as u8))
+}

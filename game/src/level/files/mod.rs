@@ -1,0 +1,25 @@
+//! Levels from the files that modelling tools write.
+
+mod draft;
+mod gltf_scene;
+mod obj;
+mod polygon;
+
+use std::path::Path;
+
+use draft::Draft;
+
+use super::{LevelFault, LevelSource};
+
+pub(super) fn read(path: &Path, scale: f32) -> Result<LevelSource, LevelFault> {
+    if !(scale.is_finite() && scale > 0.0) {
+        return Err(LevelFault::Scale(scale));
+    }
+    let mut draft = Draft::new(scale);
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => obj::read(path, &mut draft)?,
+        Some("gltf" | "glb") => gltf_scene::read(path, &mut draft)?,
+        _ => return Err(LevelFault::Format),
+    }
+    Ok(draft.source)
+}

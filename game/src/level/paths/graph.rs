@@ -1,0 +1,158 @@
+//! Places to stand, one for each floor in each cell, and the walks and drops between them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::cells::{Cells, SIDES};
+use super::scout::Scout;
+use crate::level::collision::{Footing, Mesh, Point, UP, flatten};
+
+/// Surfaces above one another that are looked at in a cell, and places kept in all.
+const MAX_LAYERS: usize = 64;
+const MAX_NODES: usize = 400_000;
+/// How far out from a ledge a drop is aimed: well clear of its edge.
+const DROP_RUN: f64 = 1.25;
+
+pub(super) struct Node {
+    pub footing: Footing,
+    pub cell: usize,
+    /// Whether the floor's winding says that this is its front.
+    pub faces_up: bool,
+    /// Nothing is above it.
+    pub under_sky: bool,
+    /// By a wall or a ledge.
+    pub on_rim: bool,
+    /// Nodes that can be walked to, and back from, share this number.
+    pub region: usize,
+    pub links: SmallVec<[u32; 4]>,
+}
+
+pub(in crate::level) struct Graph {
+    pub(super) mesh: Arc<Mesh>,
+    pub(super) cells: Cells,
+    pub(super) nodes: Vec<Node>,
+    /// Each cell's nodes, from the top down.
+    pub(super) stacks: Vec<Range<usize>>,
+}
+
+impl Graph {
+    pub(in crate::level) fn new(mesh: &Arc<Mesh>) -> Graph {
+        let scout = Scout::new(mesh);
+        let cells = Cells::new(mesh, scout.body.floor_normal_y);
+        let mut graph = Graph { mesh: mesh.clone(), cells, nodes: Vec::new(), stacks: Vec::new() };
+        for cell in 0..graph.cells.all.len() {
+            graph.add_stack(cell, scout);
+        }
+        graph.link_neighbours(scout);
+        graph.number_regions();
+        graph.link_drops(scout);
+        graph
+    }
+
+    pub(super) fn feet(&self, node: usize) -> Point {
+        self.nodes[node].footing.feet
+    }
+
+    pub(super) fn area(&self, node: usize) -> f64 {
+        let (_, side) = self.cells.centre_and_side(self.nodes[node].cell);
+        side * side
+    }
+
+    /// The nearest node within a short straight walk.
+    pub(super) fn nearest(&self, at: Footing) -> Option<usize> {
+        let (_, side) = self.cells.centre_and_side(self.cells.at(at.feet)?);
+        let around = (0..25).map(|n| Point::new((n % 5 - 2).into(), 0.0, (n / 5 - 2).into()));
+        let cells = around.filter_map(|way| self.cells.at(at.feet + way * side));
+        let mut near: Vec<usize> = cells.flat_map(|cell| self.stacks[cell].clone()).collect();
+        let distance = |node: &usize| (self.feet(*node) - at.feet).norm_squared();
+        near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        near.dedup();
+        let scout = Scout::new(&self.mesh);
+        near.into_iter()
+            .filter(|&node| !self.nodes[node].links.is_empty())
+            .take(16)
+            .find(|&node| scout.can_walk(at, self.feet(node)))
+    }
+
+    fn add_stack(&mut self, cell: usize, scout: Scout) {
+        let first = self.nodes.len();
+        let (centre, side) = self.cells.centre_and_side(cell);
+        let mut from = centre + UP * (self.mesh.high.y + 1.0);
+        for layer in 0..if first < MAX_NODES { MAX_LAYERS } else { 0 } {
+            let Some((drop, triangle)) = self.mesh.cast_ray(from, -UP, f64::MAX) else { break };
+            let floor = from - UP * drop;
+            from = floor - UP * 0.01;
+            if triangle.normal.y.abs() >= scout.body.floor_normal_y
+                && (layer == 0 || drop > scout.body.height - 0.02)
+                && let Some(footing) = scout.stand_on(floor)
+                && flatten(footing.feet - centre).amax() <= side * 0.75
+            {
+                self.nodes.push(Node {
+                    footing,
+                    cell,
+                    faces_up: triangle.normal.y > 0.0,
+                    under_sky: layer == 0,
+                    on_rim: false,
+                    region: usize::MAX,
+                    links: SmallVec::new(),
+                });
+            }
+        }
+        self.stacks.push(first..self.nodes.len());
+    }
+
+    fn link_neighbours(&mut self, scout: Scout) {
+        for (one, other) in self.cells.neighbours() {
+            let open = self.cells.all[one].open && self.cells.all[other].open;
+            for a in self.stacks[one].clone() {
+                for b in self.stacks[other].clone() {
+                    let (from, to) = (self.nodes[a].footing, self.nodes[b].footing);
+                    let way = to.feet - from.feet;
+                    if way.y.abs() <= flatten(way).norm() * 1.5 + scout.body.step_height
+                        && (scout.has_level_line(from.feet, to.feet, open)
+                            || (scout.walks(from, to.feet, |_| true)
+                                && scout.walks(to, from.feet, |_| true)))
+                    {
+                        self.nodes[a].links.push(b as u32);
+                        self.nodes[b].links.push(a as u32);
+                    }
+                }
+            }
+        }
+        self.nodes.iter_mut().for_each(|node| node.on_rim = node.links.len() < SIDES.len());
+    }
+
+    /// A region's number is the index of its first node.
+    fn number_regions(&mut self) {
+        let mut open = Vec::new();
+        for first in 0..self.nodes.len() {
+            open.push(first);
+            while let Some(index) = open.pop() {
+                let node = &mut self.nodes[index];
+                if node.region == usize::MAX {
+                    node.region = first;
+                    open.extend(node.links.iter().map(|&link| link as usize));
+                }
+            }
+        }
+    }
+
+    fn link_drops(&mut self, scout: Scout) {
+        for node in 0..self.nodes.len() {
+            for (x, z) in SIDES {
+                let shift = Point::new(x.into(), 0.0, z.into()) * DROP_RUN;
+                if self.nodes[node].on_rim
+                    && let Some(landing) = scout.drop_from(self.feet(node), shift)
+                    && let Some(cell) = self.cells.at(landing.feet)
+                    && let Some(below) = self.stacks[cell]
+                        .clone()
+                        .find(|&below| (self.feet(below) - landing.feet).norm() < 0.4)
+                {
+                    self.nodes[node].links.push(below as u32);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Way-finding over a level's fixed geometry.
+
+mod cells;
+mod furnish;
+mod graph;
+mod scout;
+mod search;
+
+use rand::Rng;
+
+pub(super) use furnish::{furnish, settle_markers};
+pub(super) use graph::Graph;
+use scout::Scout;
+
+use super::collision::{flatten, narrow, widen};
+use super::source::Spawn;
+use crate::math::Vec3;
+
+/// Random points lie this near to the spawn points' bounds, which keeps a match on a vast floor
+/// together.
+const ROAMING_M: f32 = 20.0;
+
+/// Routes for a standing character with the default tuning. They take ramps, stairs and drops,
+/// but no jumps and no movers.
+pub struct Paths {
+    graph: Graph,
+    /// Places in the main region, each with the running total of the area that they stand for.
+    roaming: Vec<(f64, Vec3)>,
+}
+
+impl Paths {
+    /// There is at least one spawn point.
+    pub(super) fn new(graph: Graph, spawns: &[Spawn]) -> Paths {
+        let region = furnish::main_region(&graph, spawns);
+        let first = spawns[0].feet;
+        let (low, high) = spawns
+            .iter()
+            .fold((first, first), |(low, high), at| (low.inf(&at.feet), high.sup(&at.feet)));
+        let mut roaming = vec![(0.0, first)];
+        let mut total = 0.0;
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let feet = narrow(node.footing.feet);
+            let beyond = (low - feet).sup(&(feet - high)).max();
+            if Some(node.region) == region && !node.on_rim && beyond < ROAMING_M {
+                total += graph.area(index);
+                roaming.push((total, feet));
+            }
+        }
+        Paths { graph, roaming }
+    }
+
+    /// Places for the feet, to be walked to one after another in straight lines. The last is the
+    /// ground under `to`; `from` is not among them. `None` if there is no way.
+    pub fn route(&self, from: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
+        if !from.iter().chain(&to).all(|part| part.is_finite()) {
+            return None;
+        }
+        let (graph, scout) = (&self.graph, Scout::new(&self.graph.mesh));
+        let (from, to) = (scout.settle(widen(from))?, scout.settle(widen(to))?);
+        let is_level = (to.feet.y - from.feet.y).abs() < 0.01;
+        if (is_level || flatten(to.feet - from.feet).norm() < 8.0) && scout.can_run(from, to.feet) {
+            return Some(vec![narrow(to.feet)]);
+        }
+        let nodes = search::chain(graph, graph.nearest(from)?, graph.nearest(to)?)?;
+        let between = nodes.into_iter().map(|node| graph.nodes[node].footing);
+        let chain: Vec<_> = [from].into_iter().chain(between).chain([to]).collect();
+        Some(search::straighten(scout, &chain).iter().map(|turn| narrow(turn.feet)).collect())
+    }
+
+    /// Somewhere to stand in the region that the spawn points are in, evenly by area.
+    pub fn random_point(&self, random: &mut impl Rng) -> Vec3 {
+        let last = self.roaming.len() - 1;
+        let drawn = random.random::<f64>() * self.roaming[last].0;
+        self.roaming[self.roaming.partition_point(|&(total, _)| total <= drawn).min(last)].1
+    }
+}

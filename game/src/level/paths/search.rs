@@ -1,0 +1,68 @@
+//! The chain of nodes from one to another (A*), and the few straight lines that replace it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::graph::Graph;
+use super::scout::Scout;
+use crate::level::collision::{Footing, flatten};
+
+/// Links run along the axes, so chains are longer than the straight line. Leaning on the
+/// estimate by as much saves most of the search and costs little once the chain is straightened.
+const GREED: f64 = 1.4;
+/// Keeps chains off walls and ledges where there is room.
+const RIM_COST: f64 = 1.5;
+
+pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usize>> {
+    let mut costs = vec![f32::MAX; graph.nodes.len()];
+    let mut came_from = vec![0; graph.nodes.len()];
+    let mut done = vec![false; graph.nodes.len()];
+    // The bits of a float that is not negative sort as the float does.
+    let mut open = BinaryHeap::from([Reverse((0u64, start))]);
+    costs[start] = 0.0;
+    while let Some(Reverse((_, node))) = open.pop() {
+        if node == goal {
+            let back = |&node: &usize| (node != start).then(|| came_from[node] as usize);
+            let mut chain: Vec<_> = std::iter::successors(Some(goal), back).collect();
+            chain.reverse();
+            return Some(chain);
+        }
+        if std::mem::replace(&mut done[node], true) {
+            continue;
+        }
+        for next in graph.nodes[node].links.iter().map(|&link| link as usize) {
+            let rim = if graph.nodes[next].on_rim { RIM_COST } else { 0.0 };
+            let cost = f64::from(costs[node]) + (graph.feet(next) - graph.feet(node)).norm() + rim;
+            if !done[next] && (cost as f32) < costs[next] {
+                (costs[next], came_from[next]) = (cost as f32, node as u32);
+                let estimate = cost + GREED * flatten(graph.feet(goal) - graph.feet(next)).norm();
+                open.push(Reverse((estimate.to_bits(), next)));
+            }
+        }
+    }
+    None
+}
+
+/// The places of a chain at which a runner has to turn, without the first.
+pub(super) fn straighten(scout: Scout, chain: &[Footing]) -> Vec<Footing> {
+    let mut turns = Vec::new();
+    let mut at = 0;
+    while at + 1 < chain.len() {
+        let reaches =
+            |index: usize| chain.get(index).is_some_and(|to| scout.can_run(chain[at], to.feet));
+        // Doubles the leap until it fails, then halves it back.
+        let (mut far, mut leap) = (at + 1, 2);
+        while reaches(far + leap) {
+            (far, leap) = (far + leap, leap * 2);
+        }
+        while leap > 1 {
+            leap /= 2;
+            if reaches(far + leap) {
+                far += leap;
+            }
+        }
+        turns.push(chain[far]);
+        at = far;
+    }
+    turns
+}
