@@ -1,0 +1,77 @@
+//! Two transports as one.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::Transport;
+
+/// Listens on two transports at once: a socket for guests, say, and memory for the host and bots.
+///
+/// A datagram leaves by the first if that [`reaches`](Transport::reaches) its address, and
+/// otherwise by the second. If either needs encryption, all connections are encrypted.
+#[derive(Debug)]
+pub struct Either<A, B> {
+    first: A,
+    second: B,
+    /// They take turns, so that a flood on one cannot starve the other.
+    firsts_turn: bool,
+}
+
+impl<A: Transport, B: Transport> Either<A, B> {
+    /// The pair goes by the address and name of `first`.
+    pub fn new(first: A, second: B) -> Self {
+        Self { first, second, firsts_turn: false }
+    }
+
+    fn route(&mut self, address: SocketAddr) -> &mut dyn Transport {
+        if self.first.reaches(address) { &mut self.first } else { &mut self.second }
+    }
+}
+
+impl<A: Transport, B: Transport> Transport for Either<A, B> {
+    fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration) {
+        self.route(to).send(to, datagram, now);
+    }
+
+    fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
+        self.firsts_turn = !self.firsts_turn;
+        if self.firsts_turn {
+            self.first.receive(buffer, now).or_else(|| self.second.receive(buffer, now))
+        } else {
+            self.second.receive(buffer, now).or_else(|| self.first.receive(buffer, now))
+        }
+    }
+
+    fn local_addr(&self) -> SocketAddr {
+        self.first.local_addr()
+    }
+
+    fn flush(&mut self, now: Duration) {
+        self.first.flush(now);
+        self.second.flush(now);
+    }
+
+    fn admit(&mut self, peer: SocketAddr) {
+        self.route(peer).admit(peer);
+    }
+
+    fn release(&mut self, peer: SocketAddr) {
+        self.route(peer).release(peer);
+    }
+
+    fn overhead(&self) -> usize {
+        self.first.overhead().max(self.second.overhead())
+    }
+
+    fn needs_encryption(&self) -> bool {
+        self.first.needs_encryption() || self.second.needs_encryption()
+    }
+
+    fn reaches(&self, address: SocketAddr) -> bool {
+        self.first.reaches(address) || self.second.reaches(address)
+    }
+
+    fn name(&self) -> &'static str {
+        self.first.name()
+    }
+}

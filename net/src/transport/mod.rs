@@ -1,0 +1,129 @@
+//! Ways of carrying datagrams: real sockets, a network in memory, and bad links to test on.
+//!
+//! A transport promises nothing. It may lose, repeat, reorder or forge datagrams, because
+//! encryption, acknowledgements and reliability are built above it.
+
+mod address;
+mod conditioned;
+mod delay;
+mod either;
+#[cfg(feature = "laminar")]
+mod laminar;
+mod link;
+mod memory;
+mod profile;
+#[cfg(feature = "udp")]
+pub(crate) mod udp;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+#[cfg(feature = "laminar")]
+pub use self::laminar::LaminarTransport;
+pub use conditioned::Conditioned;
+pub use either::Either;
+pub use link::{Direction, Link};
+pub use memory::{MemoryNetwork, MemoryTransport};
+pub use profile::{InvalidLinkProfile, LinkProfile};
+#[cfg(feature = "udp")]
+pub use udp::UdpTransport;
+
+/// The most bytes of UDP payload in one datagram, a transport's own header included.
+pub const MAX_DATAGRAM: usize = 1200;
+
+/// Carries datagrams between addresses, without blocking.
+///
+/// `now` is the caller's clock, which never runs backwards.
+pub trait Transport {
+    /// Sends one datagram, at the latest on the next [`flush`](Self::flush). One that cannot be
+    /// sent is lost, as it might have been on the way.
+    fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration);
+
+    /// Writes the next waiting datagram to `buffer`, and returns its sender and length.
+    ///
+    /// A datagram that is too long, or in another transport's format, is reported with length 0,
+    /// so that the caller can count it and bound its work.
+    fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)>;
+
+    /// The address at which this end is reached.
+    fn local_addr(&self) -> SocketAddr;
+
+    /// Sends whatever [`send`](Self::send) has queued.
+    fn flush(&mut self, _now: Duration) {}
+
+    /// `peer` has proved its address, and is worth keeping state for.
+    fn admit(&mut self, _peer: SocketAddr) {}
+
+    /// `peer` has gone. Datagrams may still be sent to it, as to any stranger.
+    fn release(&mut self, _peer: SocketAddr) {}
+
+    /// The bytes that this transport adds to each datagram: at most 64.
+    fn overhead(&self) -> usize {
+        0
+    }
+
+    /// Whether strangers could read or forge datagrams. Say no only if they cannot: connections
+    /// are then neither encrypted nor authenticated.
+    fn needs_encryption(&self) -> bool {
+        true
+    }
+
+    /// Whether `address` is of a kind that this transport can send to. [`Either`] routes by it.
+    fn reaches(&self, address: SocketAddr) -> bool {
+        address::memory_number(address).is_none()
+    }
+
+    /// A short name for logs and error messages.
+    fn name(&self) -> &'static str {
+        "custom"
+    }
+}
+
+impl<T: Transport + ?Sized> Transport for Box<T> {
+    fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration) {
+        (**self).send(to, datagram, now);
+    }
+
+    fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
+        (**self).receive(buffer, now)
+    }
+
+    fn local_addr(&self) -> SocketAddr {
+        (**self).local_addr()
+    }
+
+    fn flush(&mut self, now: Duration) {
+        (**self).flush(now);
+    }
+
+    fn admit(&mut self, peer: SocketAddr) {
+        (**self).admit(peer);
+    }
+
+    fn release(&mut self, peer: SocketAddr) {
+        (**self).release(peer);
+    }
+
+    fn overhead(&self) -> usize {
+        (**self).overhead()
+    }
+
+    fn needs_encryption(&self) -> bool {
+        (**self).needs_encryption()
+    }
+
+    fn reaches(&self, address: SocketAddr) -> bool {
+        (**self).reaches(address)
+    }
+
+    fn name(&self) -> &'static str {
+        (**self).name()
+    }
+}
+
+/// Copies `datagram` out as [`Transport::receive`] promises, and returns the length to report.
+fn deliver(datagram: &[u8], buffer: &mut [u8]) -> usize {
+    let Some(room) = buffer.get_mut(..datagram.len()) else { return 0 };
+    room.copy_from_slice(datagram);
+    datagram.len()
+}
