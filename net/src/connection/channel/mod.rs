@@ -1,0 +1,217 @@
+//! The inside of a sealed datagram: acknowledgements, messages and a body.
+
+mod chunk;
+mod header;
+mod reliable;
+mod sent;
+mod stats;
+mod unreliable;
+mod window;
+
+use std::time::Duration;
+
+use chunk::{Chunk, ChunkWriter, read_chunks};
+use header::{Echo, Header, MAX_HEADER_BYTES};
+pub(crate) use reliable::MAX_RELIABLE;
+use reliable::{ReliableReceiver, ReliableSender};
+use sent::SentLog;
+pub use stats::LinkStats;
+pub(crate) use unreliable::MAX_UNRELIABLE;
+use unreliable::UnreliableQueue;
+pub(crate) use window::Window;
+
+/// The longest body. It fits a datagram beside every header and a full set of acknowledgements.
+pub(crate) const MAX_BODY: usize = 1100;
+
+/// The message was not queued: there is no room for it, or it is too long for any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct QueueFull;
+
+/// Why a payload was not accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unaccepted {
+    /// No honest peer would send it.
+    Malformed,
+    /// It brings reliable bytes while earlier ones lie unpolled. They will come again.
+    Backlogged,
+}
+
+/// One end's acknowledgements and messages. It knows nothing of keys or addresses.
+pub(crate) struct Connection {
+    sent: SentLog,
+    received: Window,
+    /// The sequence number that arrived last, and when.
+    latest: Option<(u64, Duration)>,
+    reliable_out: ReliableSender,
+    reliable_in: ReliableReceiver,
+    unreliable_out: UnreliableQueue,
+    unreliable_in: UnreliableQueue,
+    pub(super) bytes_sent: u64,
+    pub(super) bytes_received: u64,
+}
+
+impl Connection {
+    pub(super) const MAX_HEADER_BYTES: usize = MAX_HEADER_BYTES;
+
+    pub(super) fn new(handshake_rtt: Duration) -> Self {
+        Self {
+            sent: SentLog::new(handshake_rtt),
+            received: Window::default(),
+            latest: None,
+            reliable_out: ReliableSender::default(),
+            reliable_in: ReliableReceiver::default(),
+            unreliable_out: UnreliableQueue::default(),
+            unreliable_in: UnreliableQueue::default(),
+            bytes_sent: 0,
+            bytes_received: 0,
+        }
+    }
+
+    /// Queues a message that will arrive exactly once, and in order.
+    pub fn send_reliable(&mut self, message: &[u8]) -> Result<(), QueueFull> {
+        self.reliable_out.room().filter(|&room| message.len() <= room).ok_or(QueueFull)?;
+        self.reliable_out.push(message);
+        Ok(())
+    }
+
+    /// The longest message that [`send_reliable`](Self::send_reliable) would take now.
+    pub fn reliable_room(&self) -> usize {
+        self.reliable_out.room().unwrap_or(0)
+    }
+
+    /// Queues a message that will arrive at most once. It expires if no datagram has room soon.
+    pub fn send_unreliable(&mut self, message: &[u8]) -> Result<(), QueueFull> {
+        self.unreliable_out.push(message).then_some(()).ok_or(QueueFull)
+    }
+
+    /// The next message of either kind, reliable ones first.
+    pub fn poll_message(&mut self) -> Option<Vec<u8>> {
+        self.reliable_in.poll().or_else(|| self.unreliable_in.pop())
+    }
+
+    /// Each of our sequence numbers that the peer has acknowledged, once. Those that wait here
+    /// come oldest first, but a datagram that was overtaken is acknowledged after later ones.
+    pub fn poll_acked(&mut self) -> Option<u64> {
+        self.sent.poll_acked()
+    }
+
+    /// The peer's datagrams that we have accepted.
+    pub fn received(&self) -> Window {
+        self.received
+    }
+
+    /// The number of the next datagram that we send.
+    pub fn next_seq(&self) -> u64 {
+        self.sent.newest() + 1
+    }
+
+    /// Whether a message is due to be sent, or sent again.
+    pub fn has_messages(&self, now: Duration) -> bool {
+        self.unreliable_out.is_due(now) || self.reliable_out.is_due(&self.sent.round_trip, now)
+    }
+
+    pub fn stats(&self) -> LinkStats {
+        LinkStats {
+            rtt: self.sent.round_trip.mean(),
+            rtt_deviation: self.sent.round_trip.deviation(),
+            loss: self.sent.loss.share(),
+            bytes_sent: self.bytes_sent,
+            bytes_received: self.bytes_received,
+        }
+    }
+
+    /// Whether polling has found the peer's reliable stream to be malformed.
+    pub(super) fn is_broken(&self) -> bool {
+        self.reliable_in.broken
+    }
+
+    /// Frees the queues of a connection that has ended. What it received stays to be polled.
+    pub(super) fn stop_sending(&mut self) {
+        self.reliable_out = ReliableSender::default();
+        self.unreliable_out = UnreliableQueue::default();
+    }
+
+    /// Writes the payload of datagram [`next_seq`](Self::next_seq) to `out`. Messages take up to
+    /// `message_room` bytes, with their headers, and never push the whole past `limit`.
+    pub(super) fn write(
+        &mut self,
+        body: &[u8],
+        message_room: usize,
+        limit: usize,
+        now: Duration,
+        out: &mut Vec<u8>,
+    ) {
+        assert!(body.len() <= MAX_BODY, "a body of {} bytes cannot fit", body.len());
+        let seq = self.next_seq();
+        let echo = self.latest.map(|(seq, at)| Echo { seq, held: now.saturating_sub(at) });
+        out.clear();
+        Header { accepted: self.received, echo, has_messages: false }.write(out);
+        if !self.reliable_out.is_empty() || !self.unreliable_out.is_empty() {
+            let room = message_room.min(limit.saturating_sub(out.len() + body.len()));
+            let mut chunks = ChunkWriter::new(out, room);
+            // The two kinds take turns to go first, so that neither can starve the other.
+            let unreliable_first = seq.is_multiple_of(2);
+            if unreliable_first {
+                self.unreliable_out.write(&mut chunks, now);
+            }
+            self.reliable_out.write(&mut chunks, seq, &self.sent.round_trip, now);
+            if !unreliable_first {
+                self.unreliable_out.write(&mut chunks, now);
+            }
+            if chunks.finish() {
+                Header::announce_messages(out);
+            }
+        }
+        out.extend_from_slice(body);
+        self.sent.record(now);
+    }
+
+    /// Takes in the payload of datagram `seq`, which [`Window::admits`], and returns its body.
+    /// An error leaves everything as it was.
+    pub(super) fn read<'a>(
+        &mut self,
+        seq: u64,
+        mut payload: &'a [u8],
+        now: Duration,
+    ) -> Result<&'a [u8], Unaccepted> {
+        let header = Header::read(&mut payload, self.sent.newest()).ok_or(Unaccepted::Malformed)?;
+        let body = self.check_messages(header.has_messages, payload)?;
+        if header.has_messages {
+            read_chunks(payload, |chunk| self.take_chunk(chunk));
+        }
+        self.received.merge(Window { newest: seq, mask: 1 });
+        self.latest = Some((seq, now));
+        self.sent.handle_acks(header.accepted, |seq| self.reliable_out.handle_ack(seq));
+        if let Some(echo) = header.echo {
+            self.sent.handle_echo(echo, now);
+        }
+        Ok(body)
+    }
+
+    /// Returns the body behind the messages, if it and they can all be taken.
+    fn check_messages<'a>(&self, any: bool, rest: &'a [u8]) -> Result<&'a [u8], Unaccepted> {
+        let mut backlogged = false;
+        let check = |chunk| match chunk {
+            Chunk::Unreliable(message) => (message.len() <= MAX_UNRELIABLE).then_some(()),
+            Chunk::Stream { short_offset, bytes } => {
+                backlogged = self.reliable_in.is_full();
+                self.reliable_in.locate(short_offset, bytes.len()).map(drop)
+            }
+        };
+        let body = if any { read_chunks(rest, check) } else { Some(rest) };
+        let body = body.filter(|body| body.len() <= MAX_BODY).ok_or(Unaccepted::Malformed)?;
+        if backlogged { Err(Unaccepted::Backlogged) } else { Ok(body) }
+    }
+
+    fn take_chunk(&mut self, chunk: Chunk<'_>) -> Option<()> {
+        match chunk {
+            // One that finds the queue full is lost, as it might have been on the way.
+            Chunk::Unreliable(message) => _ = self.unreliable_in.push(message),
+            Chunk::Stream { short_offset, bytes } => {
+                let offset = self.reliable_in.locate(short_offset, bytes.len())?;
+                self.reliable_in.insert(offset, bytes);
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,117 @@
+//! Estimates of a link's round trip and loss.
+
+use std::time::Duration;
+
+/// What one end knows about its link to the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LinkStats {
+    /// The mean round trip. It includes the time that datagrams wait for each end to poll.
+    pub rtt: Duration,
+    /// How far single round trips stray from `rtt`, on average.
+    pub rtt_deviation: Duration,
+    /// The share of this end's datagrams that were lost in the last few seconds, from 0 to 1.
+    pub loss: f32,
+    /// UDP payload sent since the handshake, with every header.
+    pub bytes_sent: u64,
+    /// UDP payload accepted since the handshake, with every header.
+    pub bytes_received: u64,
+}
+
+/// A mean that forgets with time, so that it settles as quickly at any rate of samples. While it
+/// has few samples it weighs them equally.
+#[derive(Default)]
+struct Fading {
+    samples: u32,
+    last: Duration,
+}
+
+impl Fading {
+    const HEAVIEST: f32 = 0.2;
+
+    fn weight(&mut self, at: Duration, memory: Duration) -> f32 {
+        let elapsed = at.saturating_sub(std::mem::replace(&mut self.last, at));
+        self.samples = self.samples.saturating_add(1);
+        elapsed.div_duration_f32(memory).min(Self::HEAVIEST).max(1.0 / self.samples as f32)
+    }
+}
+
+pub(super) struct RoundTrip {
+    mean_s: f32,
+    deviation_s: f32,
+    fading: Fading,
+    /// The samples of one poll count as one. A stall or a held link releases hundreds at once,
+    /// and they say nothing about the next round trip.
+    batch: Batch,
+}
+
+#[derive(Default)]
+struct Batch {
+    at: Duration,
+    count: f32,
+    error_s: f32,
+    deviation_s: f32,
+}
+
+impl RoundTrip {
+    const MEMORY: Duration = Duration::from_millis(400);
+    const LONGEST_FIRST: Duration = Duration::from_secs(2);
+    /// A sample counts for no more than this and four deviations above the mean.
+    const SURPRISE_S: f32 = 0.05;
+
+    /// Starts from the handshake's round trip, which the first samples replace.
+    pub fn new(handshake: Duration) -> Self {
+        let mean_s = handshake.min(Self::LONGEST_FIRST).as_secs_f32();
+        let (fading, batch) = Default::default();
+        Self { mean_s, deviation_s: mean_s / 8.0, fading, batch }
+    }
+
+    pub fn sample(&mut self, round_trip: Duration, now: Duration) {
+        if now != self.batch.at {
+            self.settle();
+            self.batch.at = now;
+        }
+        let error_s = round_trip.as_secs_f32() - self.mean_s;
+        let error_s = error_s.min(Self::SURPRISE_S + 4.0 * self.deviation_s);
+        self.batch.count += 1.0;
+        self.batch.error_s += error_s;
+        self.batch.deviation_s += error_s.abs();
+    }
+
+    fn settle(&mut self) {
+        let Batch { at, count, error_s, deviation_s } = std::mem::take(&mut self.batch);
+        if count > 0.0 {
+            let weight = self.fading.weight(at, Self::MEMORY);
+            self.mean_s = (self.mean_s + weight * error_s / count).max(0.0);
+            self.deviation_s +=
+                weight.min(Fading::HEAVIEST) * (deviation_s / count - self.deviation_s);
+        }
+    }
+
+    pub fn mean(&self) -> Duration {
+        Duration::from_micros((self.mean_s * 1e6) as u64)
+    }
+
+    pub fn deviation(&self) -> Duration {
+        Duration::from_micros((self.deviation_s * 1e6) as u64)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Loss {
+    share: f32,
+    fading: Fading,
+}
+
+impl Loss {
+    const MEMORY: Duration = Duration::from_secs(2);
+
+    pub fn sample(&mut self, lost: bool, sent_at: Duration) {
+        let weight = self.fading.weight(sent_at, Self::MEMORY);
+        self.share += weight * (f32::from(u8::from(lost)) - self.share);
+    }
+
+    pub fn share(&self) -> f32 {
+        self.share
+    }
+}

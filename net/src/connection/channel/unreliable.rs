@@ -1,0 +1,60 @@
+//! Messages that are sent once, or not at all.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::chunk::ChunkWriter;
+
+pub(crate) const MAX_UNRELIABLE: usize = 1000;
+
+const QUEUE_MESSAGES: usize = 1024;
+const QUEUE_BYTES: usize = 64 << 10;
+/// An effect that found no room for this long is no longer worth showing.
+const LIFETIME: Duration = Duration::from_millis(500);
+
+/// A bounded queue, used in each direction.
+#[derive(Default)]
+pub(super) struct UnreliableQueue {
+    /// Each with the time of the first datagram that it could have ridden in.
+    messages: VecDeque<(Vec<u8>, Option<Duration>)>,
+    bytes: usize,
+}
+
+impl UnreliableQueue {
+    /// False if the message is too long or the queue is full.
+    pub fn push(&mut self, message: &[u8]) -> bool {
+        let fits = message.len() <= MAX_UNRELIABLE
+            && self.messages.len() < QUEUE_MESSAGES
+            && self.bytes + message.len() <= QUEUE_BYTES;
+        if fits {
+            self.bytes += message.len();
+            self.messages.push_back((message.to_vec(), None));
+        }
+        fits
+    }
+
+    pub fn pop(&mut self) -> Option<Vec<u8>> {
+        self.messages.pop_front().map(|(message, _)| message).inspect(|message| {
+            self.bytes -= message.len();
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty()
+    }
+
+    pub fn is_due(&self, now: Duration) -> bool {
+        self.messages.back().is_some_and(|(_, since)| since.is_none_or(|at| now < at + LIFETIME))
+    }
+
+    /// Writes every message that fits, so that a long one holds up no short ones.
+    pub fn write(&mut self, out: &mut ChunkWriter, now: Duration) {
+        self.messages.retain_mut(|(message, since)| {
+            let gone = now >= *since.get_or_insert(now) + LIFETIME || out.unreliable(message);
+            if gone {
+                self.bytes -= message.len();
+            }
+            !gone
+        });
+    }
+}

@@ -1,0 +1,167 @@
+//! The client's end of a connection.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::channel::{Connection, Unaccepted};
+use super::handshake::{Caller, DialerConfig, Progress};
+use super::reason::DisconnectReason;
+use super::session::{Farewell, Opened, Scratch, Session, Side};
+use crate::transport::{MAX_DATAGRAM, Transport};
+
+/// Bounds the work of the polls up to a `None`.
+const DATAGRAMS_A_ROUND: usize = 2048;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum DialerEvent {
+    /// The server learns of the client from its first datagram, so send one soon.
+    Connected { welcome: Vec<u8> },
+    /// Its acknowledgements and messages are already in the [`Connection`].
+    Datagram { seq: u64 },
+    /// The last event.
+    Disconnected(DisconnectReason),
+}
+
+pub(crate) struct Dialer {
+    transport: Box<dyn Transport + Send>,
+    server: SocketAddr,
+    state: State,
+    scratch: Scratch,
+    inbox: Vec<u8>,
+    taken: usize,
+}
+
+enum State {
+    Calling(Box<Caller>),
+    Connected(Box<Session>),
+    Closed(Option<Farewell>),
+}
+
+impl Dialer {
+    /// Sends nothing, and starts no timer, before the first poll.
+    pub fn new(
+        transport: Box<dyn Transport + Send>,
+        server: SocketAddr,
+        config: DialerConfig,
+    ) -> Self {
+        let caller = Caller::new(config, server, transport.needs_encryption());
+        Self {
+            transport,
+            server,
+            state: State::Calling(Box::new(caller)),
+            scratch: Scratch::default(),
+            inbox: vec![0; MAX_DATAGRAM],
+            taken: 0,
+        }
+    }
+
+    /// Call until `None` each tick. On a `Datagram` event, `body` holds that datagram's body.
+    pub fn poll(&mut self, now: Duration, body: &mut Vec<u8>) -> Option<DialerEvent> {
+        while self.taken < DATAGRAMS_A_ROUND {
+            let Some((from, length)) = self.transport.receive(&mut self.inbox, now) else { break };
+            self.taken += 1;
+            if let Some(event) = self.handle(from, length, now, body) {
+                return Some(event);
+            }
+        }
+        // Timers come second, so that after a stall of our own the waiting datagrams speak first.
+        let failure = match &mut self.state {
+            State::Calling(caller) => {
+                if let Some(request) = caller.poll_request(now) {
+                    self.transport.send(self.server, &request, now);
+                }
+                caller.has_given_up(now).then_some(DisconnectReason::NoAnswer)
+            }
+            State::Connected(session) => session.failure(now),
+            State::Closed(_) => None,
+        };
+        self.transport.flush(now);
+        self.taken = 0;
+        failure.map(|reason| self.close(reason, now))
+    }
+
+    /// `Some` from `Connected` until the connection ends.
+    pub fn connection(&self) -> Option<&Connection> {
+        let State::Connected(session) = &self.state else { return None };
+        Some(&session.connection)
+    }
+
+    pub fn connection_mut(&mut self) -> Option<&mut Connection> {
+        let State::Connected(session) = &mut self.state else { return None };
+        Some(&mut session.connection)
+    }
+
+    /// As [`Listener::send`](super::Listener::send), and flushes. Returns 0 unless connected.
+    pub fn send(&mut self, body: &[u8], message_room: usize, now: Duration) -> usize {
+        let State::Connected(session) = &mut self.state else { return 0 };
+        let size = session.send(&mut *self.transport, &mut self.scratch, body, message_room, now);
+        self.transport.flush(now);
+        size
+    }
+
+    /// Tells the server that we are leaving. No event follows.
+    pub fn disconnect(&mut self, now: Duration) {
+        if !matches!(self.state, State::Closed(_)) {
+            self.close(DisconnectReason::Left, now);
+        }
+    }
+
+    /// The sender's address is not checked where keys vouch for a datagram: a server with several
+    /// addresses may answer from another than the one that was dialled.
+    fn handle(
+        &mut self,
+        from: SocketAddr,
+        length: usize,
+        now: Duration,
+        body: &mut Vec<u8>,
+    ) -> Option<DialerEvent> {
+        let datagram = self.inbox.get(..length)?;
+        match &mut self.state {
+            State::Calling(caller) => match caller.handle(datagram, now)? {
+                Progress::Accepted { keys, welcome } => {
+                    let session = Session::new(Side::Client, keys, self.transport.overhead(), now);
+                    self.state = State::Connected(Box::new(session));
+                    self.transport.admit(self.server);
+                    Some(DialerEvent::Connected { welcome })
+                }
+                Progress::Refused(reason) => Some(self.close(reason, now)),
+            },
+            State::Connected(session) if from != self.server && !session.is_encrypted() => None,
+            State::Connected(session) => match session.open(datagram, &mut self.scratch)? {
+                Opened::Data { seq, payload } => match session.accept(seq, payload, now, body) {
+                    Ok(()) => Some(DialerEvent::Datagram { seq }),
+                    Err(Unaccepted::Backlogged) => None,
+                    Err(Unaccepted::Malformed) => {
+                        Some(self.close(DisconnectReason::ProtocolViolation, now))
+                    }
+                },
+                Opened::Path { seq, secret } => {
+                    session.path_checked = seq;
+                    self.transport.send(self.server, &session.seal_path(seq, secret), now);
+                    None
+                }
+                Opened::Close(reason) => {
+                    self.state = State::Closed(None);
+                    self.transport.release(self.server);
+                    Some(DialerEvent::Disconnected(reason))
+                }
+            },
+            State::Closed(farewell) => {
+                let farewell = farewell.as_mut().filter(|_| from == self.server)?;
+                farewell.repeat(from, &mut *self.transport, now);
+                None
+            }
+        }
+    }
+
+    fn close(&mut self, reason: DisconnectReason, now: Duration) -> DialerEvent {
+        self.state = State::Closed(match &self.state {
+            State::Connected(session) => {
+                Some(Farewell::send(session, reason, &mut *self.transport, now))
+            }
+            _ => None,
+        });
+        self.transport.release(self.server);
+        DialerEvent::Disconnected(reason)
+    }
+}

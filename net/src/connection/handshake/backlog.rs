@@ -1,0 +1,72 @@
+//! Requests that wait for their share of costly work.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::ops::Bound;
+
+/// Once this many wait, only hosts with none waiting may add one.
+const CROWDED: usize = 1024;
+const CAPACITY: usize = 2048;
+
+/// Hosts take turns, so one that asks from a thousand ports delays only itself.
+pub(super) struct Backlog<T> {
+    hosts: BTreeMap<IpAddr, VecDeque<(SocketAddr, T)>>,
+    length: usize,
+    last_served: Bound<IpAddr>,
+}
+
+/// One IPv6 host commonly has a whole /64 to itself.
+fn host(address: SocketAddr) -> IpAddr {
+    match address.ip() {
+        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
+    }
+}
+
+impl<T> Backlog<T> {
+    pub fn new() -> Self {
+        Self { hosts: BTreeMap::new(), length: 0, last_served: Bound::Unbounded }
+    }
+
+    /// An address holds one place. A request that finds none is dropped; the client repeats it.
+    pub fn push(&mut self, from: SocketAddr, request: T) {
+        let has_place = match self.hosts.get(&host(from)) {
+            Some(queue) => self.length < CROWDED && queue.iter().all(|(other, _)| *other != from),
+            None => self.length < CAPACITY,
+        };
+        if has_place {
+            self.hosts.entry(host(from)).or_default().push_back((from, request));
+            self.length += 1;
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<T> {
+        let later = self.hosts.range((self.last_served, Bound::Unbounded)).next();
+        let host = *later.or_else(|| self.hosts.first_key_value())?.0;
+        let queue = self.hosts.get_mut(&host)?;
+        let (_, request) = queue.pop_front()?;
+        if queue.is_empty() {
+            self.hosts.remove(&host);
+        }
+        self.length -= 1;
+        self.last_served = Bound::Excluded(host);
+        Some(request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_with_many_ports_neither_shuts_out_nor_delays_another() {
+        let mut backlog = Backlog::new();
+        for port in (0..5000).flat_map(|port| [port, port]) {
+            backlog.push(SocketAddr::from(([127, 0, 0, 1], port)), port);
+        }
+        backlog.push(SocketAddr::from(([127, 0, 0, 2], 1)), 9999);
+        let served: Vec<u16> = std::iter::from_fn(|| backlog.pop()).collect();
+        assert_eq!(served[..4], [0, 9999, 1, 2]);
+        assert_eq!(served.len(), CROWDED + 1);
+    }
+}

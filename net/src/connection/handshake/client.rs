@@ -1,0 +1,141 @@
+//! The client's side of the handshake.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::access::{Credential, Proof};
+use super::cookie::Cookie;
+use super::message::{
+    Attempt, Challenge, Demand, Identity, MAX_GREETING, MAX_WELCOME, Message, WIRE_VERSION,
+    prologue,
+};
+use super::token::Ticket;
+use crate::connection::crypto::{self, Initiator, Key, Terms};
+use crate::connection::packet::take;
+use crate::connection::reason::DisconnectReason;
+use crate::connection::session::Established;
+
+const REPEAT: Duration = Duration::from_millis(100);
+/// For each of the two replies.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) struct DialerConfig {
+    pub identity: Identity,
+    pub credential: Credential,
+    /// For the server's `Connected` event: at most 256 bytes.
+    pub greeting: Vec<u8>,
+}
+
+pub(in crate::connection) enum Progress {
+    Accepted { keys: Established, welcome: Vec<u8> },
+    Refused(DisconnectReason),
+}
+
+pub(in crate::connection) struct Caller {
+    config: DialerConfig,
+    server: SocketAddr,
+    needs_encryption: bool,
+    attempt: Attempt,
+    waiting_since: Option<Duration>,
+    next_repeat: Duration,
+    /// `None` until a challenge has come.
+    exchange: Option<Exchange>,
+}
+
+struct Exchange {
+    initiator: Initiator,
+    noise: Vec<u8>,
+    ticket: Ticket,
+    cookie: Cookie,
+    cookie_received: Duration,
+    rtt: Duration,
+}
+
+impl Caller {
+    pub fn new(config: DialerConfig, server: SocketAddr, needs_encryption: bool) -> Self {
+        assert!(config.greeting.len() <= MAX_GREETING, "the greeting is too long");
+        Self {
+            config,
+            server,
+            needs_encryption,
+            attempt: u64::from_le_bytes(crypto::random()),
+            waiting_since: None,
+            next_repeat: Duration::ZERO,
+            exchange: None,
+        }
+    }
+
+    pub fn has_given_up(&mut self, now: Duration) -> bool {
+        now >= *self.waiting_since.get_or_insert(now) + PATIENCE
+    }
+
+    /// The request to send, if one is due.
+    pub fn poll_request(&mut self, now: Duration) -> Option<Vec<u8>> {
+        if now < self.next_repeat {
+            return None;
+        }
+        self.next_repeat = now + REPEAT;
+        let message = match &self.exchange {
+            None => Message::Hello { wire_version: WIRE_VERSION, stamp_us: now.as_micros() as u32 },
+            Some(exchange) => Message::Connect {
+                cookie: exchange.cookie,
+                held_us: now.saturating_sub(exchange.cookie_received).as_micros() as u32,
+                ticket: exchange.ticket,
+                noise: &exchange.noise,
+            },
+        };
+        Some(message.write(self.attempt))
+    }
+
+    pub fn handle(&mut self, datagram: &[u8], now: Duration) -> Option<Progress> {
+        match Message::read(datagram).filter(|(attempt, _)| *attempt == self.attempt)?.1 {
+            Message::Challenge(challenge) if self.exchange.is_none() => {
+                self.answer(challenge, now).err().map(Progress::Refused)
+            }
+            Message::Accept { noise } => self.finish(noise),
+            Message::Refuse(reason) => Some(Progress::Refused(reason)),
+            _ => None,
+        }
+    }
+
+    fn answer(&mut self, challenge: Challenge, now: Duration) -> Result<(), DisconnectReason> {
+        let Challenge { stamp_us, cookie, salt, demand, encrypted } = challenge;
+        if self.needs_encryption && !encrypted {
+            return Err(DisconnectReason::NoEncryption);
+        }
+        let (key, ticket) = match (demand, &self.config.credential.0) {
+            (Demand::Nothing, Proof::None) => (Key::default(), Ticket::default()),
+            (Demand::Password, Proof::Password(password)) => {
+                (crypto::stretch(password, &salt), Ticket::default())
+            }
+            (Demand::Token, Proof::Token(token)) => (token.key, token.ticket),
+            (Demand::Password, _) => return Err(DisconnectReason::WrongPassword),
+            (Demand::Token, _) | (_, Proof::Token(_)) => return Err(DisconnectReason::BadToken),
+            (_, Proof::Password(_)) => return Err(DisconnectReason::UnexpectedPassword),
+        };
+        let terms =
+            Terms { encrypted, key: &key, prologue: &prologue(self.attempt, demand, &ticket) };
+        let payload = self.config.identity.write(&self.config.greeting);
+        let (initiator, noise) =
+            Initiator::start(terms, &payload).ok_or(DisconnectReason::NoEncryption)?;
+        let rtt = Duration::from_micros((now.as_micros() as u32).wrapping_sub(stamp_us).into());
+        self.exchange =
+            Some(Exchange { initiator, noise, ticket, cookie, cookie_received: now, rtt });
+        self.waiting_since = Some(now);
+        self.next_repeat = now;
+        Ok(())
+    }
+
+    fn finish(&mut self, noise: &[u8]) -> Option<Progress> {
+        let payload = self.exchange.as_mut()?.initiator.read(noise)?;
+        let Exchange { initiator, rtt, .. } = self.exchange.take()?;
+        let mut welcome = payload.as_slice();
+        Some(match (take(&mut welcome), initiator.finish()) {
+            (Some(id), Some(cipher)) if welcome.len() <= MAX_WELCOME => Progress::Accepted {
+                keys: Established { id: u16::from_le_bytes(id), address: self.server, cipher, rtt },
+                welcome: welcome.to_vec(),
+            },
+            _ => Progress::Refused(DisconnectReason::ProtocolViolation),
+        })
+    }
+}

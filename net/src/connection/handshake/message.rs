@@ -1,0 +1,188 @@
+//! The handshake's datagrams. Each is its kind, the attempt, its own fields and a checksum.
+//!
+//! `Hello` and `Refuse` must keep their shape for ever: they are how two versions tell each other
+//! that they differ.
+
+use super::cookie::Cookie;
+use super::token::Ticket;
+use crate::connection::crypto::Salt;
+use crate::connection::packet::{checksummed, kind, take, verified};
+use crate::connection::reason::DisconnectReason;
+
+/// Raise it with any change to what this folder or a session puts on the wire.
+pub(super) const WIRE_VERSION: u8 = 1;
+pub(super) const MAX_GREETING: usize = 256;
+pub(super) const MAX_WELCOME: usize = 512;
+
+/// Makes a `Hello` as long as its `Challenge`, so that a forged sender gains nothing by it.
+const HELLO_PADDING: usize = 41;
+
+/// A random number that names one try at joining. Whoever cannot see it cannot forge a reply.
+pub(in crate::connection) type Attempt = u64;
+
+/// What a client and a server must have in common.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub version: u64,
+    pub rules: u64,
+    pub level: u64,
+}
+
+impl Identity {
+    pub(super) fn write(&self, greeting: &[u8]) -> Vec<u8> {
+        [[self.version, self.rules, self.level].map(u64::to_le_bytes).as_flattened(), greeting]
+            .concat()
+    }
+
+    /// The greeting in what a client wrote, if its identity is this one.
+    pub(super) fn check<'a>(&self, mut bytes: &'a [u8]) -> Result<&'a [u8], DisconnectReason> {
+        for (ours, reason) in [
+            (self.version, DisconnectReason::OtherVersion),
+            (self.rules, DisconnectReason::OtherRules),
+            (self.level, DisconnectReason::OtherLevel),
+        ] {
+            take(&mut bytes).filter(|theirs| *theirs == ours.to_le_bytes()).ok_or(reason)?;
+        }
+        if bytes.len() <= MAX_GREETING {
+            Ok(bytes)
+        } else {
+            Err(DisconnectReason::ProtocolViolation)
+        }
+    }
+}
+
+/// What a server asks of its clients.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Demand {
+    Nothing,
+    Password,
+    Token,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Challenge {
+    /// The `Hello`'s own stamp, which times the round trip however often it was repeated.
+    pub stamp_us: u32,
+    pub cookie: Cookie,
+    pub salt: Salt,
+    pub demand: Demand,
+    pub encrypted: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Message<'a> {
+    Hello {
+        wire_version: u8,
+        stamp_us: u32,
+    },
+    Challenge(Challenge),
+    /// `held_us` is how long the client has had the cookie, so the server can time the trip too.
+    Connect {
+        cookie: Cookie,
+        held_us: u32,
+        ticket: Ticket,
+        noise: &'a [u8],
+    },
+    Accept {
+        noise: &'a [u8],
+    },
+    Refuse(DisconnectReason),
+}
+
+/// Binds the key exchange to what was said in the clear before it.
+pub(super) fn prologue(attempt: Attempt, demand: Demand, ticket: &Ticket) -> Vec<u8> {
+    [b"hindsight".as_slice(), &[WIRE_VERSION, demand as u8], &attempt.to_le_bytes(), &ticket.0]
+        .concat()
+}
+
+impl<'a> Message<'a> {
+    pub fn write(&self, attempt: Attempt) -> Vec<u8> {
+        let frame = |kind, fields: &[&[u8]]| {
+            checksummed(&[&[kind], &attempt.to_le_bytes(), &fields.concat()])
+        };
+        let baked =
+            |cookie: Cookie| [cookie.issued_us.to_le_bytes().as_slice(), &cookie.tag].concat();
+        match *self {
+            Self::Hello { wire_version, stamp_us } => {
+                frame(kind::HELLO, &[&[wire_version], &stamp_us.to_le_bytes(), &[0; HELLO_PADDING]])
+            }
+            Self::Challenge(Challenge { stamp_us, cookie, salt, demand, encrypted }) => {
+                let terms = [demand as u8, encrypted.into()];
+                frame(kind::CHALLENGE, &[&stamp_us.to_le_bytes(), &baked(cookie), &salt, &terms])
+            }
+            Self::Connect { cookie, held_us, ticket, noise } => {
+                frame(kind::CONNECT, &[&baked(cookie), &held_us.to_le_bytes(), &ticket.0, noise])
+            }
+            Self::Accept { noise } => frame(kind::ACCEPT, &[noise]),
+            Self::Refuse(reason) => frame(kind::REFUSE, &[&[reason.code()]]),
+        }
+    }
+
+    pub fn read(datagram: &'a [u8]) -> Option<(Attempt, Self)> {
+        let bytes = &mut verified(datagram)?;
+        let [kind] = take(bytes)?;
+        let attempt = u64::from_le_bytes(take(bytes)?);
+        let cookie = |bytes: &mut &[u8]| {
+            Some(Cookie { issued_us: u64::from_le_bytes(take(bytes)?), tag: take(bytes)? })
+        };
+        let message = match kind {
+            kind::HELLO => {
+                let ([wire_version], stamp) = (take(bytes)?, take(bytes)?);
+                take::<HELLO_PADDING>(bytes)?;
+                Self::Hello { wire_version, stamp_us: u32::from_le_bytes(stamp) }
+            }
+            kind::CHALLENGE => Self::Challenge(Challenge {
+                stamp_us: u32::from_le_bytes(take(bytes)?),
+                cookie: cookie(bytes)?,
+                salt: take(bytes)?,
+                demand: match take(bytes)? {
+                    [0] => Demand::Nothing,
+                    [1] => Demand::Password,
+                    [2] => Demand::Token,
+                    _ => return None,
+                },
+                encrypted: take(bytes)? != [0],
+            }),
+            kind::CONNECT => Self::Connect {
+                cookie: cookie(bytes)?,
+                held_us: u32::from_le_bytes(take(bytes)?),
+                ticket: Ticket(take(bytes)?),
+                noise: bytes,
+            },
+            kind::ACCEPT => Self::Accept { noise: bytes },
+            kind::REFUSE => Self::Refuse(DisconnectReason::from_code(*bytes.first()?)),
+            _ => return None,
+        };
+        Some((attempt, message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_survive_the_wire_and_no_answer_to_a_hello_is_larger_than_it() {
+        let cookie = Cookie { issued_us: 9, tag: [3; 16] };
+        let challenge = Challenge {
+            stamp_us: 5,
+            cookie,
+            salt: [4; 16],
+            demand: Demand::Token,
+            encrypted: true,
+        };
+        let sizes = [
+            Message::Hello { wire_version: WIRE_VERSION, stamp_us: 5 },
+            Message::Challenge(challenge),
+            Message::Refuse(DisconnectReason::OtherVersion),
+            Message::Connect { cookie, held_us: 6, ticket: Ticket([8; 32]), noise: b"first" },
+            Message::Accept { noise: b"second" },
+        ]
+        .map(|message| {
+            let datagram = message.write(77);
+            assert!(Message::read(&datagram) == Some((77, message)));
+            datagram.len()
+        });
+        assert!(sizes[1] <= sizes[0] && sizes[2] <= sizes[0]);
+    }
+}

@@ -1,0 +1,375 @@
+//! The server's end of every connection.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::channel::{Connection, Unaccepted};
+use super::crypto;
+use super::handshake::{Attempt, Doorman, Heard, ListenerConfig, Request};
+use super::packet::{ConnectionId, connection_id, kind};
+use super::reason::DisconnectReason;
+use super::registry::{Entry, MAX_PEERS, Peer, Registry, Stage};
+use super::session::{Farewell, Opened, Scratch, Session, Side};
+use crate::transport::{MAX_DATAGRAM, Transport};
+
+// A round is the polls up to a `None`. These bound its work.
+const DATAGRAMS_A_ROUND: usize = 2048;
+const DATAGRAMS_A_ROUND_FOR_EACH_PEER: usize = 16;
+const HANDSHAKES_A_ROUND: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ListenerEvent {
+    /// `user` comes from the client's token.
+    Connected {
+        peer: Peer,
+        greeting: Vec<u8>,
+        user: Option<u64>,
+    },
+    /// Its acknowledgements and messages are already in the peer's [`Connection`].
+    Datagram {
+        peer: Peer,
+        seq: u64,
+    },
+    Disconnected {
+        peer: Peer,
+        reason: DisconnectReason,
+    },
+}
+
+pub(crate) struct Listener {
+    transport: Box<dyn Transport + Send>,
+    doorman: Doorman,
+    registry: Registry,
+    slots: Vec<Slot>,
+    live: usize,
+    max_peers: usize,
+    scratch: Scratch,
+    inbox: Vec<u8>,
+    /// The sender and length of a datagram in `inbox` that has more events to raise. A first
+    /// datagram can raise three: it evicts, connects and delivers.
+    unfinished: Option<(SocketAddr, usize)>,
+    round: Round,
+    rejected: u64,
+}
+
+/// Keeps its session after the end, so that the last messages and figures can still be read.
+struct Slot {
+    session: Session,
+    attempt: Attempt,
+    live: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Round {
+    Receiving {
+        taken: usize,
+    },
+    /// Comes second, so that after a stall of our own the waiting datagrams speak first.
+    CheckingPeers {
+        next: Peer,
+    },
+}
+
+/// What came of one datagram.
+enum Outcome {
+    Rejected,
+    Quiet,
+    Event(ListenerEvent),
+    /// The datagram must be handled again once the caller has seen this.
+    EventFirst(ListenerEvent),
+}
+
+impl Listener {
+    pub fn new(transport: Box<dyn Transport + Send>, config: ListenerConfig) -> Self {
+        Self {
+            max_peers: config.max_peers.min(MAX_PEERS),
+            doorman: Doorman::new(config, transport.needs_encryption()),
+            transport,
+            registry: Registry::default(),
+            slots: Vec::new(),
+            live: 0,
+            scratch: Scratch::default(),
+            inbox: vec![0; MAX_DATAGRAM],
+            unfinished: None,
+            round: Round::Receiving { taken: 0 },
+            rejected: 0,
+        }
+    }
+
+    /// Call until `None` each tick. On a `Datagram` event, `body` holds that datagram's body.
+    pub fn poll(&mut self, now: Duration, body: &mut Vec<u8>) -> Option<ListenerEvent> {
+        while let Some((from, length)) = self.unfinished.take().or_else(|| self.receive(now)) {
+            let inbox = std::mem::take(&mut self.inbox);
+            let outcome = self.handle(from, inbox.get(..length).unwrap_or_default(), now, body);
+            self.inbox = inbox;
+            match outcome {
+                Outcome::Rejected => self.rejected += 1,
+                Outcome::Quiet => {}
+                Outcome::Event(event) => return Some(event),
+                Outcome::EventFirst(event) => {
+                    self.unfinished = Some((from, length));
+                    return Some(event);
+                }
+            }
+        }
+        let first = if let Round::CheckingPeers { next } = self.round { next } else { 0 };
+        let mut live = self.slots.iter().enumerate().skip(first).filter(|(_, slot)| slot.live);
+        let failed = live.find_map(|(peer, slot)| Some((peer, slot.session.failure(now)?)));
+        if let Some((peer, reason)) = failed {
+            self.round = Round::CheckingPeers { next: peer + 1 };
+            return Some(self.evict(peer, reason, now));
+        }
+        self.registry.expire(now);
+        for _ in 0..HANDSHAKES_A_ROUND {
+            let Some(request) = self.doorman.poll_request() else { break };
+            self.serve(&request, now);
+        }
+        self.transport.flush(now);
+        self.round = Round::Receiving { taken: 0 };
+        None
+    }
+
+    /// Stays readable after the peer has gone, until its slot is reused.
+    pub fn connection(&self, peer: Peer) -> &Connection {
+        &self.slots[peer].session.connection
+    }
+
+    pub fn connection_mut(&mut self, peer: Peer) -> &mut Connection {
+        &mut self.slots[peer].session.connection
+    }
+
+    /// The address at which the peer last proved that it receives.
+    pub fn peer_addr(&self, peer: Peer) -> SocketAddr {
+        self.slots[peer].session.address
+    }
+
+    /// The most bytes that a datagram adds to its body, messages aside.
+    pub fn overhead(&self, peer: Peer) -> usize {
+        self.slots[peer].session.overhead()
+    }
+
+    /// Sends one datagram: acknowledgements, `body`, and up to `message_room` bytes of messages
+    /// with their headers. Returns its size as UDP payload, or 0 if the peer has gone.
+    pub fn send(&mut self, peer: Peer, body: &[u8], message_room: usize, now: Duration) -> usize {
+        let Some(slot) = self.slots.get_mut(peer).filter(|slot| slot.live) else { return 0 };
+        slot.session.send(&mut *self.transport, &mut self.scratch, body, message_room, now)
+    }
+
+    pub fn flush(&mut self, now: Duration) {
+        self.transport.flush(now);
+    }
+
+    /// Tells the peer why, and frees its slot. No event follows.
+    pub fn disconnect(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) {
+        if let Some(slot) = self.slots.get(peer).filter(|slot| slot.live) {
+            let farewell = Farewell::send(&slot.session, reason, &mut *self.transport, now);
+            self.vacate(peer, Some(farewell), now);
+        }
+    }
+
+    /// Datagrams that were junk, forged, damaged, repeated or too late.
+    pub fn packets_rejected(&self) -> u64 {
+        self.rejected
+    }
+
+    pub fn local_addr(&self) -> SocketAddr {
+        self.transport.local_addr()
+    }
+
+    fn receive(&mut self, now: Duration) -> Option<(SocketAddr, usize)> {
+        let Round::Receiving { taken } = &mut self.round else { return None };
+        *taken += 1;
+        let allowed = *taken <= DATAGRAMS_A_ROUND + DATAGRAMS_A_ROUND_FOR_EACH_PEER * self.live;
+        allowed.then(|| self.transport.receive(&mut self.inbox, now))?
+    }
+
+    fn handle(
+        &mut self,
+        from: SocketAddr,
+        datagram: &[u8],
+        now: Duration,
+        body: &mut Vec<u8>,
+    ) -> Outcome {
+        let Some(id) = connection_id(datagram) else { return self.greet(from, datagram, now) };
+        let Some(entry) = self.registry.get_mut(id) else { return Outcome::Rejected };
+        match &mut entry.stage {
+            &mut Stage::Live(peer) => self.handle_peer(peer, from, datagram, now, body),
+            Stage::Pending(_) => self.confirm(id, datagram, now),
+            Stage::Closed(_) if entry.address != from => Outcome::Rejected,
+            Stage::Closed(farewell) => {
+                if let Some(farewell) = farewell.as_mut().filter(|_| datagram[0] != kind::CLOSE) {
+                    farewell.repeat(from, &mut *self.transport, now);
+                }
+                Outcome::Quiet
+            }
+        }
+    }
+
+    fn greet(&mut self, from: SocketAddr, datagram: &[u8], now: Duration) -> Outcome {
+        match self.doorman.hear(from, datagram, now) {
+            None => return Outcome::Rejected,
+            Some(Heard::Reply(reply)) => self.transport.send(from, &reply, now),
+            Some(Heard::Request(request)) => {
+                if !self.answer_repeat(&request, now) {
+                    self.doorman.enqueue(request);
+                }
+            }
+        }
+        Outcome::Quiet
+    }
+
+    /// Deals with a request that was served before, or that a later one has superseded.
+    fn answer_repeat(&mut self, request: &Request, now: Duration) -> bool {
+        let mut known = false;
+        for (_, entry) in self.registry.at(request.from) {
+            let same = entry.attempt == request.attempt;
+            known |= same || entry.began > request.began;
+            if same && let Stage::Pending(pending) = &entry.stage {
+                self.transport.send(request.from, &pending.1.accept, now);
+            }
+        }
+        known
+    }
+
+    fn serve(&mut self, request: &Request, now: Duration) {
+        let &Request { from, attempt, began, .. } = request;
+        let holds_a_place =
+            self.registry.at(from).any(|(_, entry)| !matches!(entry.stage, Stage::Closed(_)));
+        let has_room = holds_a_place || self.live + self.registry.reserved() < self.max_peers;
+        let id = has_room.then(|| self.registry.new_id(from));
+        match self.doorman.examine(request, id, now) {
+            Ok((keys, applicant)) => {
+                self.transport.send(from, &applicant.accept, now);
+                let session = Session::new(Side::Server, keys, self.transport.overhead(), now);
+                let (id, stage) = (session.id, Stage::Pending(Box::new((session, applicant))));
+                self.registry.withdraw(from, now);
+                self.registry.insert_pending(id, Entry { address: from, attempt, began, stage });
+            }
+            Err(reason) => {
+                tracing::debug!(%from, %reason, "refused a client");
+                self.transport.send(from, &request.refusal(reason), now);
+            }
+        }
+    }
+
+    /// Makes a peer of an applicant whose datagram shows that it holds the keys.
+    fn confirm(&mut self, id: ConnectionId, datagram: &[u8], now: Duration) -> Outcome {
+        let Some(&mut Entry { address, attempt, stage: Stage::Pending(ref pending), .. }) =
+            self.registry.get_mut(id)
+        else {
+            return Outcome::Rejected;
+        };
+        match pending.0.open(datagram, &mut self.scratch) {
+            Some(Opened::Data { .. }) => {}
+            Some(Opened::Close(_)) => {
+                self.registry.close(id, None, now);
+                return Outcome::Quiet;
+            }
+            _ => return Outcome::Rejected,
+        }
+        if let Some(old) = self.registry.peer_at(address) {
+            return Outcome::EventFirst(self.evict(old, DisconnectReason::Replaced, now));
+        }
+        let peer = self.slots.iter().position(|slot| !slot.live).unwrap_or(self.slots.len());
+        let Some((session, applicant)) = self.registry.promote(id, peer) else {
+            return Outcome::Rejected;
+        };
+        let admission = match applicant.ticket {
+            _ if peer >= self.max_peers => Err(DisconnectReason::Full),
+            Some(ticket) => self.doorman.spend(ticket, now).map(|()| Some(ticket.user())),
+            None => Ok(None),
+        };
+        match admission {
+            Ok(user) => {
+                let slot = Slot { session, attempt, live: true };
+                match self.slots.get_mut(peer) {
+                    Some(vacant) => *vacant = slot,
+                    None => self.slots.push(slot),
+                }
+                self.live += 1;
+                self.transport.admit(address);
+                let greeting = applicant.greeting;
+                Outcome::EventFirst(ListenerEvent::Connected { peer, greeting, user })
+            }
+            Err(reason) => {
+                let farewell = Farewell::send(&session, reason, &mut *self.transport, now);
+                self.registry.close(id, Some(farewell), now);
+                Outcome::Quiet
+            }
+        }
+    }
+
+    fn handle_peer(
+        &mut self,
+        peer: Peer,
+        from: SocketAddr,
+        datagram: &[u8],
+        now: Duration,
+        body: &mut Vec<u8>,
+    ) -> Outcome {
+        let Slot { session, attempt, .. } = &mut self.slots[peer];
+        match session.open(datagram, &mut self.scratch) {
+            Some(Opened::Data { seq, payload }) => match session.accept(seq, payload, now, body) {
+                Ok(()) => {
+                    // The datagram is genuine, but anyone could have put that sender on it. The
+                    // snapshots go on to the old address until the new one answers.
+                    if from != session.address && seq == session.connection.received().newest {
+                        let secret = self.doorman.path_secret(from, *attempt, seq);
+                        self.transport.send(from, &session.seal_path(seq, secret), now);
+                    }
+                    Outcome::Event(ListenerEvent::Datagram { peer, seq })
+                }
+                Err(Unaccepted::Backlogged) => Outcome::Rejected,
+                Err(Unaccepted::Malformed) => {
+                    self.rejected += 1;
+                    Outcome::Event(self.evict(peer, DisconnectReason::ProtocolViolation, now))
+                }
+            },
+            Some(Opened::Path { seq, secret })
+                if crypto::same(&secret, &self.doorman.path_secret(from, *attempt, seq)) =>
+            {
+                self.relocate(peer, from, seq, now)
+            }
+            Some(Opened::Close(reason)) => {
+                self.vacate(peer, None, now);
+                // A client does not get to say that it was kicked, or that the server is full.
+                let timed_out = reason == DisconnectReason::TimedOut;
+                let reason = if timed_out { reason } else { DisconnectReason::Left };
+                Outcome::Event(ListenerEvent::Disconnected { peer, reason })
+            }
+            _ => Outcome::Rejected,
+        }
+    }
+
+    fn relocate(&mut self, peer: Peer, address: SocketAddr, seq: u64, now: Duration) -> Outcome {
+        match self.registry.peer_at(address) {
+            Some(other) if other != peer => {
+                return Outcome::EventFirst(self.evict(other, DisconnectReason::Replaced, now));
+            }
+            Some(_) => {}
+            None => {
+                let session = &mut self.slots[peer].session;
+                tracing::debug!(peer, from = %session.address, to = %address, "a client moved");
+                self.transport.release(std::mem::replace(&mut session.address, address));
+                self.transport.admit(address);
+                self.registry.relocate(session.id, address);
+            }
+        }
+        self.slots[peer].session.path_checked = seq;
+        Outcome::Quiet
+    }
+
+    fn evict(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) -> ListenerEvent {
+        self.disconnect(peer, reason, now);
+        ListenerEvent::Disconnected { peer, reason }
+    }
+
+    fn vacate(&mut self, peer: Peer, farewell: Option<Farewell>, now: Duration) {
+        let slot = &mut self.slots[peer];
+        slot.live = false;
+        slot.session.connection.stop_sending();
+        self.live -= 1;
+        self.transport.release(slot.session.address);
+        self.registry.close(slot.session.id, farewell, now);
+    }
+}

@@ -1,0 +1,100 @@
+//! Why a connection ended, or never began.
+
+/// Why a connection ended, or never began. It displays as a sentence for the player.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+pub enum DisconnectReason {
+    /// Every place on the server is taken.
+    #[error("the server is full")]
+    Full,
+    /// The server wants a password, and the client gave none or another.
+    #[error("wrong password: the server needs one, and it was missing or did not match")]
+    WrongPassword,
+    /// The client has a password and the server has none. Joining anyway would let an impostor
+    /// pass for the real server just by not asking.
+    #[error("this server has no password: if it is the one that you meant, join without one")]
+    UnexpectedPassword,
+    /// The token is missing, forged, expired, used already or meant for another server.
+    #[error("the join token is missing, expired, already used or not for this server")]
+    BadToken,
+    /// The two ends run different versions of the game or of its wire format.
+    #[error("the server runs another version of the game")]
+    OtherVersion,
+    /// The two ends declare different replication rules.
+    #[error("the server plays by other rules than this client")]
+    OtherRules,
+    /// The two ends loaded different levels.
+    #[error("the server is on another level than this client")]
+    OtherLevel,
+    /// The server removed this player.
+    #[error("kicked from the server")]
+    Kicked,
+    /// Nothing was heard from the other end for 10 seconds.
+    #[error("the connection timed out: nothing was heard for 10 seconds")]
+    TimedOut,
+    /// The server shut down.
+    #[error("the server closed")]
+    ServerClosed,
+    /// The handshake got no reply for 5 seconds.
+    #[error(
+        "no answer from the server: check that it is running, that the address and port are \
+         right, that no firewall blocks UDP, and that both ends use the same transport \
+         (laminar or udp)"
+    )]
+    NoAnswer,
+    /// The client chose to go.
+    #[error("left the game")]
+    Left,
+    /// A newer connection came from the same address.
+    #[error("replaced by a newer connection from the same address")]
+    Replaced,
+    /// The other end holds the right keys, but sent what no honest peer would.
+    #[error("disconnected for sending data that breaks the protocol")]
+    ProtocolViolation,
+    /// The transport needs encryption that one end cannot give, as when it was built without the
+    /// `udp` feature.
+    #[error("the connection must be encrypted, and one end cannot encrypt it")]
+    NoEncryption,
+}
+
+impl DisconnectReason {
+    /// In the order of their codes on the wire. Only ever append: refusals cross versions.
+    pub(super) const ALL: [Self; 15] = [
+        Self::Full,
+        Self::WrongPassword,
+        Self::UnexpectedPassword,
+        Self::BadToken,
+        Self::OtherVersion,
+        Self::OtherRules,
+        Self::OtherLevel,
+        Self::Kicked,
+        Self::TimedOut,
+        Self::ServerClosed,
+        Self::NoAnswer,
+        Self::Left,
+        Self::Replaced,
+        Self::ProtocolViolation,
+        Self::NoEncryption,
+    ];
+
+    pub(super) fn code(self) -> u8 {
+        self as u8
+    }
+
+    /// A reason that we do not know comes from a later version.
+    pub(super) fn from_code(code: u8) -> Self {
+        Self::ALL.get(usize::from(code)).copied().unwrap_or(Self::OtherVersion)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_reason_survives_the_wire() {
+        for reason in DisconnectReason::ALL {
+            assert_eq!(DisconnectReason::from_code(reason.code()), reason);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The server's connections by id and by address, from the handshake until a while after they end.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::handshake::{Applicant, Attempt};
+use super::packet::ConnectionId;
+use super::session::{Farewell, Session, data_down};
+
+/// A slot below `max_peers`. It is reused only after its connection has ended.
+pub(crate) type Peer = usize;
+
+/// With as many applicants and [`MAX_CLOSED`], this leaves ids to spare.
+pub(super) const MAX_PEERS: usize = 16_384;
+const MAX_CLOSED: usize = 4096;
+/// Outlasts a cookie, so a late `Connect` cannot reopen what has closed.
+const LINGER: Duration = Duration::from_secs(30);
+
+pub(super) struct Entry {
+    pub address: SocketAddr,
+    pub attempt: Attempt,
+    /// When its cookie was issued.
+    pub began: Duration,
+    pub stage: Stage,
+}
+
+pub(super) enum Stage {
+    Pending(Box<(Session, Applicant)>),
+    Live(Peer),
+    /// With a farewell, unless it was the client that closed.
+    Closed(Option<Farewell>),
+}
+
+#[derive(Default)]
+pub(super) struct Registry {
+    entries: BTreeMap<ConnectionId, Entry>,
+    by_address: BTreeSet<(SocketAddr, ConnectionId)>,
+    pending: BTreeSet<ConnectionId>,
+    /// With the time at which to forget each, soonest first.
+    closed: VecDeque<(ConnectionId, Duration)>,
+    last_id: ConnectionId,
+}
+
+impl Registry {
+    pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Entry> {
+        self.entries.get_mut(&id)
+    }
+
+    pub fn at(&self, address: SocketAddr) -> impl Iterator<Item = (ConnectionId, &Entry)> {
+        let here = self.by_address.range((address, 0)..=(address, ConnectionId::MAX));
+        here.map(|&(_, id)| (id, &self.entries[&id]))
+    }
+
+    pub fn peer_at(&self, address: SocketAddr) -> Option<Peer> {
+        self.at(address).find_map(|(_, entry)| match entry.stage {
+            Stage::Live(peer) => Some(peer),
+            _ => None,
+        })
+    }
+
+    /// How many places are promised to applicants that replace nobody.
+    pub fn reserved(&self) -> usize {
+        self.pending.iter().filter(|id| self.peer_at(self.entries[id].address).is_none()).count()
+    }
+
+    /// A free id, whose datagrams look unlike those of other connections from `address`.
+    pub fn new_id(&mut self, address: SocketAddr) -> ConnectionId {
+        let alike: Vec<u8> = self.at(address).take(16).map(|(id, _)| data_down(id)).collect();
+        loop {
+            self.last_id = self.last_id.wrapping_add(1);
+            let id = self.last_id;
+            if !self.entries.contains_key(&id) && !alike.contains(&data_down(id)) {
+                return id;
+            }
+        }
+    }
+
+    /// Drops the applicant at `address`, if there is one.
+    pub fn withdraw(&mut self, address: SocketAddr, now: Duration) {
+        let applicant = self.at(address).map(|(id, _)| id).find(|id| self.pending.contains(id));
+        if let Some(id) = applicant {
+            self.close(id, None, now);
+        }
+    }
+
+    pub fn insert_pending(&mut self, id: ConnectionId, entry: Entry) {
+        self.pending.insert(id);
+        self.by_address.insert((entry.address, id));
+        self.entries.insert(id, entry);
+    }
+
+    /// Makes an applicant the peer in slot `peer`, and hands over its session.
+    pub fn promote(&mut self, id: ConnectionId, peer: Peer) -> Option<(Session, Applicant)> {
+        self.pending.remove(&id);
+        match std::mem::replace(&mut self.entries.get_mut(&id)?.stage, Stage::Live(peer)) {
+            Stage::Pending(pending) => Some(*pending),
+            _ => None,
+        }
+    }
+
+    pub fn relocate(&mut self, id: ConnectionId, address: SocketAddr) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            self.by_address.remove(&(std::mem::replace(&mut entry.address, address), id));
+            self.by_address.insert((address, id));
+        }
+    }
+
+    pub fn close(&mut self, id: ConnectionId, farewell: Option<Farewell>, now: Duration) {
+        let Some(entry) = self.entries.get_mut(&id) else { return };
+        entry.stage = Stage::Closed(farewell);
+        self.pending.remove(&id);
+        self.closed.push_back((id, now + LINGER));
+        self.forget(now);
+    }
+
+    /// Drops applicants that never spoke, and connections that ended long ago.
+    pub fn expire(&mut self, now: Duration) {
+        let silent = |id: &ConnectionId| match &self.entries[id].stage {
+            Stage::Pending(pending) => pending.0.failure(now).is_some(),
+            _ => false,
+        };
+        for id in self.pending.iter().copied().filter(silent).collect::<Vec<_>>() {
+            self.close(id, None, now);
+        }
+        self.forget(now);
+    }
+
+    fn forget(&mut self, now: Duration) {
+        while let Some(&(id, until)) = self.closed.front()
+            && (until <= now || self.closed.len() > MAX_CLOSED)
+        {
+            self.closed.pop_front();
+            if let Some(entry) = self.entries.remove(&id) {
+                self.by_address.remove(&(entry.address, id));
+            }
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Sealed datagrams: one end of a connection, with its keys.
+//!
+//! | Kind | In the clear | Sealed |
+//! |---|---|---|
+//! | data from a client | kind, id, short number | acknowledgements, messages, body |
+//! | data from the server | kind with 7 bits of the id, short number | the same |
+//! | close | kind, id | the reason |
+//! | probe | kind, short number | a secret for the client's new address |
+//! | probe answer | kind, id, short number | that secret |
+//!
+//! What is in the clear chooses the key and the nonce, so changing it makes the tag fail.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::channel::{Connection, Unaccepted};
+use super::crypto::Cipher;
+use super::packet::{ConnectionId, expand, kind, take};
+use super::reason::DisconnectReason;
+use crate::transport::{MAX_DATAGRAM, Transport};
+
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Short enough that a probe is no larger than the smallest datagram that can cause one.
+pub(super) type PathSecret = [u8; 6];
+
+// Each kind has its own range of nonces, far above any sequence number.
+const PATH_NONCES: u64 = 1 << 62;
+const CLOSE_NONCE: u64 = 1 << 63;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Client,
+    Server,
+}
+
+/// Buffers that all of one end's sessions share, so that they stay in the cache.
+pub(super) struct Scratch {
+    plain: Vec<u8>,
+    sealed: Vec<u8>,
+    opened: Box<[u8; MAX_DATAGRAM]>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { plain: Vec::new(), sealed: Vec::new(), opened: Box::new([0; MAX_DATAGRAM]) }
+    }
+}
+
+/// A datagram that the other end really sent.
+pub(super) enum Opened<'a> {
+    Data {
+        seq: u64,
+        payload: &'a [u8],
+    },
+    Close(DisconnectReason),
+    /// A probe, or its answer, set off by the client's datagram `seq`.
+    Path {
+        seq: u64,
+        secret: PathSecret,
+    },
+}
+
+pub(super) struct Session {
+    pub id: ConnectionId,
+    pub address: SocketAddr,
+    pub connection: Connection,
+    /// The `seq` of the latest path check that was acted on. Older ones are replays.
+    pub path_checked: u64,
+    side: Side,
+    cipher: Cipher,
+    transport_overhead: usize,
+    last_heard: Duration,
+}
+
+impl Session {
+    pub fn new(side: Side, keys: Established, transport_overhead: usize, now: Duration) -> Self {
+        let Established { id, address, cipher, rtt } = keys;
+        let connection = Connection::new(rtt);
+        let last_heard = now;
+        Self {
+            id,
+            address,
+            connection,
+            path_checked: 0,
+            side,
+            cipher,
+            transport_overhead,
+            last_heard,
+        }
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.cipher.is_encrypted()
+    }
+
+    /// The most bytes that a datagram adds to its body, messages aside.
+    pub fn overhead(&self) -> usize {
+        self.envelope() + Connection::MAX_HEADER_BYTES
+    }
+
+    /// Why this session must end now, if it must.
+    pub fn failure(&self, now: Duration) -> Option<DisconnectReason> {
+        if self.connection.is_broken() {
+            return Some(DisconnectReason::ProtocolViolation);
+        }
+        (now >= self.last_heard + TIMEOUT).then_some(DisconnectReason::TimedOut)
+    }
+
+    /// Sends one numbered datagram, and returns its size as UDP payload.
+    pub fn send(
+        &mut self,
+        transport: &mut dyn Transport,
+        scratch: &mut Scratch,
+        body: &[u8],
+        message_room: usize,
+        now: Duration,
+    ) -> usize {
+        let seq = self.connection.next_seq();
+        let limit = MAX_DATAGRAM.saturating_sub(self.envelope());
+        self.connection.write(body, message_room, limit, now, &mut scratch.plain);
+        self.seal_data(seq, &scratch.plain, &mut scratch.sealed);
+        transport.send(self.address, &scratch.sealed, now);
+        let size = scratch.sealed.len() + self.transport_overhead;
+        self.connection.bytes_sent += size as u64;
+        size
+    }
+
+    pub fn seal_data(&self, seq: u64, payload: &[u8], out: &mut Vec<u8>) {
+        out.clear();
+        match self.side {
+            Side::Client => self.start(kind::DATA_UP, out),
+            Side::Server => out.push(data_down(self.id)),
+        }
+        out.extend((seq as u16).to_le_bytes());
+        self.cipher.seal(seq, payload, out);
+    }
+
+    /// A probe from the server, or the answer from a client.
+    pub fn seal_path(&self, seq: u64, secret: PathSecret) -> Vec<u8> {
+        let mut out = Vec::new();
+        match self.side {
+            Side::Client => self.start(kind::PROBE_ANSWER, &mut out),
+            Side::Server => out.push(kind::PROBE),
+        }
+        out.extend((seq as u16).to_le_bytes());
+        self.cipher.seal(PATH_NONCES | seq, &secret, &mut out);
+        out
+    }
+
+    /// The last word. There is one nonce for it, so call this once and repeat the result.
+    pub fn seal_close(&self, reason: DisconnectReason) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.start(kind::CLOSE, &mut out);
+        self.cipher.seal(CLOSE_NONCE, &[reason.code()], &mut out);
+        out
+    }
+
+    /// `None` for anything forged, damaged or replayed.
+    pub fn open<'a>(&self, mut datagram: &'a [u8], scratch: &'a mut Scratch) -> Option<Opened<'a>> {
+        let [first] = take(&mut datagram)?;
+        if matches!(first, kind::DATA_UP | kind::CLOSE | kind::PROBE_ANSWER) {
+            take(&mut datagram).filter(|id| *id == self.id.to_le_bytes())?;
+        }
+        let opened = &mut scratch.opened[..];
+        if first == kind::CLOSE {
+            let [code] = self.cipher.open(CLOSE_NONCE, datagram, opened)?.try_into().ok()?;
+            return Some(Opened::Close(DisconnectReason::from_code(code)));
+        }
+        let short = u16::from_le_bytes(take(&mut datagram)?).into();
+        let received = self.connection.received();
+        let (data, path, newest_from_client) = match self.side {
+            Side::Client => (data_down(self.id), kind::PROBE, self.connection.next_seq()),
+            Side::Server => (kind::DATA_UP, kind::PROBE_ANSWER, received.newest),
+        };
+        if first == data {
+            let seq = expand(short, 16, received.newest).filter(|&seq| received.admits(seq))?;
+            Some(Opened::Data { seq, payload: self.cipher.open(seq, datagram, opened)? })
+        } else if first == path {
+            let seq =
+                expand(short, 16, newest_from_client).filter(|&seq| seq > self.path_checked)?;
+            let secret = self.cipher.open(PATH_NONCES | seq, datagram, opened)?.try_into().ok()?;
+            Some(Opened::Path { seq, secret })
+        } else {
+            None
+        }
+    }
+
+    /// Takes in what [`open`](Self::open) found in a data datagram, and copies out its body.
+    pub fn accept(
+        &mut self,
+        seq: u64,
+        payload: &[u8],
+        now: Duration,
+        body: &mut Vec<u8>,
+    ) -> Result<(), Unaccepted> {
+        let content = self.connection.read(seq, payload, now)?;
+        body.clear();
+        body.extend_from_slice(content);
+        self.last_heard = now;
+        let sender = if self.side == Side::Client { Side::Server } else { Side::Client };
+        self.connection.bytes_received += (payload.len() + self.envelope_from(sender)) as u64;
+        Ok(())
+    }
+
+    fn start(&self, kind: u8, out: &mut Vec<u8>) {
+        out.push(kind);
+        out.extend(self.id.to_le_bytes());
+    }
+
+    fn envelope(&self) -> usize {
+        self.envelope_from(self.side)
+    }
+
+    /// The bytes round the payload of a data datagram.
+    fn envelope_from(&self, sender: Side) -> usize {
+        let clear = if sender == Side::Client { 5 } else { 3 };
+        self.transport_overhead + clear + self.cipher.tag_bytes()
+    }
+}
+
+/// What a handshake leaves each end with.
+pub(super) struct Established {
+    pub id: ConnectionId,
+    pub address: SocketAddr,
+    pub cipher: Cipher,
+    pub rtt: Duration,
+}
+
+/// Without a cipher, only these bits tell a connection's datagrams from its predecessor's.
+pub(super) fn data_down(id: ConnectionId) -> u8 {
+    kind::DATA_DOWN | id as u8
+}
+
+/// A close that is repeated for as long as the other end keeps talking.
+pub(super) struct Farewell {
+    datagram: Vec<u8>,
+    quiet_until: Duration,
+}
+
+impl Farewell {
+    /// The process may exit next, so enough go at once for one to survive a bad link.
+    const COPIES: usize = 5;
+    const INTERVAL: Duration = Duration::from_millis(100);
+
+    pub fn send(
+        session: &Session,
+        reason: DisconnectReason,
+        transport: &mut dyn Transport,
+        now: Duration,
+    ) -> Self {
+        let datagram = session.seal_close(reason);
+        for _ in 0..Self::COPIES {
+            transport.send(session.address, &datagram, now);
+        }
+        transport.flush(now);
+        Self { datagram, quiet_until: now + Self::INTERVAL }
+    }
+
+    pub fn repeat(&mut self, to: SocketAddr, transport: &mut dyn Transport, now: Duration) {
+        if now >= self.quiet_until {
+            self.quiet_until = now + Self::INTERVAL;
+            transport.send(to, &self.datagram, now);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! One suite, run over every transport. Sockets stay on loopback.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::rig::*;
+use crate::connection::DisconnectReason::*;
+use crate::connection::*;
+use crate::transport::*;
+
+/// A way of making transports that can reach each other.
+struct Medium {
+    network: MemoryNetwork,
+    bind: Box<dyn Fn(Option<SocketAddr>) -> io::Result<Boxed>>,
+}
+
+impl Medium {
+    fn memory(network: MemoryNetwork) -> Option<Self> {
+        let handle = network.clone();
+        let bind = move |address: Option<SocketAddr>| -> io::Result<Boxed> {
+            Ok(Box::new(address.map_or_else(|| Ok(handle.bind()), |at| handle.rebind(at, None))?))
+        };
+        Some(Self { network, bind: Box::new(bind) })
+    }
+
+    #[cfg(feature = "udp")]
+    fn sockets<T: Transport + Send + 'static>(
+        bind: fn(SocketAddr) -> io::Result<T>,
+        any: &str,
+    ) -> Option<Self> {
+        let any: SocketAddr = any.parse().unwrap();
+        if any.is_ipv6() && std::net::UdpSocket::bind(any).is_err() {
+            println!("skipped: this system cannot bind ::1");
+            return None;
+        }
+        let bind = move |at: Option<_>| Ok(Box::new(bind(at.unwrap_or(any))?) as Boxed);
+        Some(Self { network: MemoryNetwork::new(), bind: Box::new(bind) })
+    }
+
+    fn transport(&self) -> Boxed {
+        (self.bind)(None).unwrap()
+    }
+
+    fn serve(&self, max_peers: usize, access: Access) -> Rig {
+        Rig::over(self.network.clone(), self.transport(), server_config(max_peers, access))
+    }
+
+    fn join(&self, rig: &mut Rig) -> Result<(), DisconnectReason> {
+        rig.join(self.transport(), client_config(Credential::none()))
+    }
+
+    fn pair(&self) -> Rig {
+        let mut rig = self.serve(1, Access::open());
+        self.join(&mut rig).unwrap();
+        rig
+    }
+}
+
+fn bodies_and_messages_flow_both_ways(medium: &Medium) {
+    let mut rig = medium.pair();
+    let greeting = b"hello".to_vec();
+    assert_eq!(rig.events, [ListenerEvent::Connected { peer: 0, greeting, user: None }]);
+    rig.body_bytes = MAX_BODY;
+    let messages = [vec![], vec![1], vec![2; 254], vec![3; 255], vec![4; 3000]];
+    for message in &messages {
+        rig.clients[0].connection().send_reliable(message).unwrap();
+        rig.listener.connection_mut(0).send_reliable(message).unwrap();
+    }
+    rig.run(ms(2000));
+    rig.body_bytes = 8;
+    rig.clients[0].connection().send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
+    rig.listener.connection_mut(0).send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
+    rig.run(ms(100));
+    for log in [&rig.peers[&0], &rig.clients[0].log] {
+        assert_eq!(log.messages[..5], messages);
+        assert_eq!(log.messages[5..], [[5; MAX_UNRELIABLE]]);
+        assert!(log.datagrams.iter().copied().eq(1..=log.datagrams.len() as u64));
+    }
+    let (up, down) = (rig.clients[0].connection().stats(), rig.listener.connection(0).stats());
+    assert_eq!(up.bytes_sent, down.bytes_received);
+    assert!(up.rtt < ms(35) && down.rtt < ms(35) && up.loss == 0.0, "{up:?} {down:?}");
+}
+
+fn each_refusal_has_its_reason(medium: &Medium) {
+    let mut rig = medium.serve(1, Access::password("sesame"));
+    let right = || Credential::password("sesame");
+    for (identity, credential, outcome) in [
+        (IDENTITY, Credential::none(), Err(WrongPassword)),
+        (IDENTITY, Credential::password("Sesame"), Err(WrongPassword)),
+        (Identity { version: 9, ..IDENTITY }, right(), Err(OtherVersion)),
+        (Identity { rules: 9, ..IDENTITY }, right(), Err(OtherRules)),
+        (Identity { level: 9, ..IDENTITY }, right(), Err(OtherLevel)),
+        (IDENTITY, right(), Ok(())),
+        (IDENTITY, right(), Err(Full)),
+    ] {
+        let config = DialerConfig { identity, ..client_config(credential) };
+        assert_eq!(rig.join(medium.transport(), config), outcome);
+    }
+    assert_eq!(rig.events.len(), 1);
+}
+
+fn each_parting_is_told_to_the_other_end(medium: &Medium) {
+    let mut rig = medium.serve(1, Access::open());
+    for (index, reason) in [Kicked, ServerClosed].into_iter().enumerate() {
+        medium.join(&mut rig).unwrap();
+        rig.kick(0, reason);
+        rig.run_until(ms(100), |rig| rig.clients[index].ended == Some(reason));
+    }
+    medium.join(&mut rig).unwrap();
+    rig.clients.pop().unwrap().dialer.disconnect(rig.now);
+    rig.run(ms(100));
+    assert_eq!(rig.departures(), [Left]);
+    assert_eq!(rig.listener.packets_rejected(), 0);
+}
+
+fn a_vanished_client_is_dropped_once_after_ten_seconds(medium: &Medium) {
+    let mut rig = medium.pair();
+    rig.clients.clear();
+    rig.run(ms(9900));
+    assert_eq!(rig.departures(), []);
+    rig.run(ms(5000));
+    assert_eq!(rig.departures(), [TimedOut]);
+}
+
+fn a_silent_server_is_reported(medium: &Medium) {
+    let mut rig = medium.pair();
+    rig.server_stalled = true;
+    let start = rig.now;
+    assert_eq!(medium.join(&mut rig), Err(NoAnswer));
+    rig.run_until(ms(5200), |rig| rig.clients[0].ended == Some(TimedOut));
+    assert!(rig.now - start >= ms(10_000));
+}
+
+fn rejoining_from_the_same_address_works_at_once_on_a_full_server(medium: &Medium) {
+    let mut rig = medium.pair();
+    for round in 1..=3 {
+        rig.run(ms(500));
+        let address = rig.clients.pop().unwrap().address;
+        let start = rig.now;
+        rig.join((medium.bind)(Some(address)).unwrap(), client_config(Credential::none())).unwrap();
+        assert!(rig.now - start < ms(100));
+        assert_eq!(rig.departures(), vec![Replaced; round]);
+    }
+    rig.run(ms(11_000));
+    assert_eq!((rig.clients[0].ended, rig.peers.len()), (None, 1));
+}
+
+/// A transport whose socket a test can swap while a dialer owns it.
+#[derive(Clone)]
+struct Roaming(Arc<Mutex<Boxed>>);
+
+impl Transport for Roaming {
+    fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration) {
+        self.0.lock().unwrap().send(to, datagram, now);
+    }
+
+    fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
+        self.0.lock().unwrap().receive(buffer, now)
+    }
+
+    fn local_addr(&self) -> SocketAddr {
+        self.0.lock().unwrap().local_addr()
+    }
+
+    fn needs_encryption(&self) -> bool {
+        self.0.lock().unwrap().needs_encryption()
+    }
+}
+
+fn a_client_whose_address_changes_keeps_playing(medium: &Medium) {
+    let mut rig = medium.serve(1, Access::open());
+    let roaming = Roaming(Arc::new(Mutex::new(medium.transport())));
+    rig.join(Box::new(roaming.clone()), client_config(Credential::none())).unwrap();
+    for _ in 0..3 {
+        let heard = rig.clients[0].log.datagrams.len();
+        *roaming.0.lock().unwrap() = medium.transport();
+        rig.run(ms(1000));
+        assert!(rig.clients[0].log.datagrams.len() >= heard + 57);
+        assert_eq!(rig.listener.peer_addr(0), roaming.local_addr());
+    }
+    assert_eq!(rig.events.len(), 1);
+}
+
+fn stalls_of_eight_seconds_are_survived(medium: &Medium) {
+    let mut rig = medium.pair();
+    for server in [true, false] {
+        (rig.server_stalled, rig.clients[0].stalled) = (server, !server);
+        rig.run(ms(8000));
+        (rig.server_stalled, rig.clients[0].stalled) = (false, false);
+        rig.run(ms(1000));
+        assert!(rig.clients[0].connection().stats().rtt < ms(35));
+        assert!(rig.listener.connection(0).stats().rtt < ms(35));
+    }
+    assert_eq!(rig.events.len(), 1);
+}
+
+macro_rules! suite {
+    ($name:ident, $medium:expr) => {
+        suite!($name, $medium,
+            bodies_and_messages_flow_both_ways
+            each_refusal_has_its_reason
+            each_parting_is_told_to_the_other_end
+            a_vanished_client_is_dropped_once_after_ten_seconds
+            a_silent_server_is_reported
+            rejoining_from_the_same_address_works_at_once_on_a_full_server
+            a_client_whose_address_changes_keeps_playing
+            stalls_of_eight_seconds_are_survived
+        );
+    };
+    ($name:ident, $medium:expr, $($test:ident)+) => {
+        mod $name {
+            use super::*;
+            $(#[test]
+            fn $test() {
+                $medium.inspect(super::$test);
+            })+
+        }
+    };
+}
+
+suite!(memory, Medium::memory(MemoryNetwork::new()));
+suite!(unencrypted, Medium::memory(MemoryNetwork::unencrypted()));
+#[cfg(feature = "udp")]
+suite!(udp_v4, Medium::sockets(UdpTransport::bind, "127.0.0.1:0"));
+#[cfg(feature = "udp")]
+suite!(udp_v6, Medium::sockets(UdpTransport::bind, "[::1]:0"));
+#[cfg(feature = "laminar")]
+suite!(laminar_v4, Medium::sockets(LaminarTransport::bind, "127.0.0.1:0"));
+#[cfg(feature = "laminar")]
+suite!(laminar_v6, Medium::sockets(LaminarTransport::bind, "[::1]:0"));
