@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use hindsight_net::{Moment, Tick};
+use hindsight_net::{Moment, Tick, TickRate};
 use serde::{Deserialize, Serialize};
 
 use crate::character::Stance;
@@ -17,6 +17,8 @@ pub struct Frame {
     pub view_time: Moment,
     /// The time at which the player and the movers are drawn.
     pub own_time: Moment,
+    /// The length of the ticks that those times count.
+    pub rate: TickRate,
     /// Everyone but the player whose eyes these are.
     pub characters: Vec<Character>,
     /// Where each of the level's movers is, as an offset from its shape.

@@ -7,3 +7,5 @@ pub mod input;
 pub mod level;
 pub mod math;
 pub mod movement;
+#[cfg(feature = "window")]
+pub mod window;

@@ -1,0 +1,10 @@
+// The level as the sun sees it.
+#ifdef VERTEX
+in vec3 position;
+
+void main() {
+    gl_Position = sun_projection * vec4(position, 1.0);
+}
+#else
+void main() {}
+#endif

@@ -1,0 +1,52 @@
+// The level: flat-shaded panels in sun and shadow.
+VARYING vec3 shape;
+VARYING vec3 ray;
+flat VARYING vec3 paint;
+
+#ifdef VERTEX
+in vec3 position;
+in vec4 colour;
+
+void main() {
+    shape = position;
+    ray = position + (offset - eye);
+    paint = colour.rgb / 255.0;
+    gl_Position = projection * vec4(ray, 1.0);
+}
+#else
+out vec4 pixel;
+
+void main() {
+    // This always faces the eye, so a file may be wound either way.
+    vec3 along = dFdx(ray);
+    vec3 across = dFdy(ray);
+    vec3 normal = normalize(cross(along, across));
+    float range = length(ray);
+    vec3 place = shape + offset;
+
+    // Two-metre panels, with seams that fade before they would shimmer.
+    vec3 facing = abs(normal);
+    vec3 span = abs(along) + abs(across);
+    bool ground = facing.y > 0.6;
+    bool side = facing.x > facing.z;
+    vec2 panel = (ground ? shape.xz : side ? shape.zy : shape.xy) * 0.5;
+    vec2 blur = (ground ? span.xz : side ? span.zy : span.xy) * 0.5 + 0.0005;
+    vec2 seam = clamp((abs(fract(panel) - 0.5) - 0.492) / blur + 0.5, 0.0, 1.0)
+        * clamp(1.0 - blur * 7.0, 0.0, 1.0);
+    vec2 cell = floor(panel);
+    float tint = fract(cell.x * (cell.y * 0.137 + 0.618) + cell.y * 0.414) - 0.5;
+    tint *= clamp(1.0 - max(blur.x, blur.y), 0.0, 1.0);
+    vec3 surface = paint * (1.0 + tint * 0.085 - max(seam.x, seam.y) * 0.2);
+
+    // Whatever lies below the average height around it sees less of the sky.
+    vec2 spot = (place.xz + normal.xz * 0.4 - relief_area.xy) * relief_area.zw;
+    float around = relief_heights.x + texture(picture, spot).r * relief_heights.y;
+    float sunken = max(around - place.y, 0.0);
+    float open = 1.0 - 0.42 * sunken / (sunken + 0.7);
+
+    float sunny = max(dot(normal, sun.xyz), 0.0)
+        * sunlit(place + normal * (sun.w * 1.6 + range * 0.002));
+    vec3 light = skylight(normal) * open + SUNLIGHT * sunny * (0.5 + 0.5 * open);
+    pixel = vec4(fogged(surface * light, range), 1.0);
+}
+#endif

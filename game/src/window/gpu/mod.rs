@@ -1,0 +1,169 @@
+//! Every call to the graphics driver.
+
+mod program;
+
+use std::ops::Range;
+
+use macroquad::miniquad::{
+    BufferId, BufferSource, BufferType, BufferUsage, FilterMode, PassAction, Pipeline, RenderPass,
+    RenderingBackend, ShaderError, TextureFormat, TextureId, TextureParams, UniformsSource, window,
+};
+
+pub use program::{LevelVertex, SHADOW_TEXELS, SolidVertex, SpriteVertex};
+use program::{Programs, Uniforms, Vertex};
+
+/// The side of the texture that holds the letters.
+pub const ATLAS_TEXELS: usize = 2048;
+
+/// Triangles being built.
+pub struct Mesh<V> {
+    pub vertices: Vec<V>,
+    pub indices: Vec<u32>,
+}
+
+impl<V> Default for Mesh<V> {
+    fn default() -> Mesh<V> {
+        Mesh { vertices: Vec::new(), indices: Vec::new() }
+    }
+}
+
+impl<V> Mesh<V> {
+    pub fn clear(&mut self) {
+        self.vertices.clear();
+        self.indices.clear();
+    }
+
+    /// A convex polygon.
+    pub fn fan(&mut self, corners: impl IntoIterator<Item = V>) {
+        let first = self.vertices.len() as u32;
+        self.vertices.extend(corners);
+        let last = self.vertices.len() as u32;
+        self.indices.extend((first + 2..last).flat_map(|corner| [first, corner - 1, corner]));
+    }
+}
+
+/// Triangles that the driver holds.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    vertices: BufferId,
+    indices: BufferId,
+}
+
+pub struct Gpu {
+    gl: Box<dyn RenderingBackend>,
+    programs: Programs,
+    shadows: TextureId,
+    shadow_pass: RenderPass,
+    relief: TextureId,
+    atlas: TextureId,
+    pub uniforms: Uniforms,
+}
+
+impl Gpu {
+    pub fn new() -> Result<Gpu, ShaderError> {
+        let mut gl = window::new_rendering_backend();
+        let programs = Programs::compile(&mut *gl)?;
+        let mut texture = |format, side, filter| {
+            gl.new_render_texture(TextureParams {
+                format,
+                width: side,
+                height: side,
+                min_filter: filter,
+                mag_filter: filter,
+                ..TextureParams::default()
+            })
+        };
+        let shadows = texture(TextureFormat::Depth, SHADOW_TEXELS, FilterMode::Nearest);
+        // The only format with 16 bits in one channel.
+        let relief = texture(TextureFormat::Depth, 2, FilterMode::Linear);
+        let atlas = texture(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
+        let shadow_pass = gl.new_render_pass_mrt(&[], None, Some(shadows));
+        Ok(Gpu { gl, programs, shadows, shadow_pass, relief, atlas, uniforms: Uniforms::default() })
+    }
+
+    pub fn store<V: Vertex>(&mut self, mesh: &Mesh<V>) -> Stored {
+        let mut buffer = |kind, data| self.gl.new_buffer(kind, BufferUsage::Immutable, data);
+        Stored {
+            vertices: buffer(BufferType::VertexBuffer, BufferSource::slice(&mesh.vertices)),
+            indices: buffer(BufferType::IndexBuffer, BufferSource::slice(&mesh.indices)),
+        }
+    }
+
+    /// `side` must be even, for the driver's alignment of rows.
+    pub fn set_relief(&mut self, side: usize, heights: &[u16]) {
+        let bytes: Vec<u8> = heights.iter().flat_map(|height| height.to_ne_bytes()).collect();
+        self.gl.texture_resize(self.relief, side as u32, side as u32, Some(&bytes));
+    }
+
+    pub fn write_atlas(&mut self, [x, y]: [usize; 2], width: usize, coverage: &[u8]) {
+        let bytes: Vec<u8> = coverage.iter().flat_map(|&value| [value; 4]).collect();
+        let [x, y, width, height] = [x, y, width, coverage.len() / width].map(|n| n as i32);
+        self.gl.texture_update_part(self.atlas, x, y, width, height, &bytes);
+    }
+
+    pub fn begin(&mut self) {
+        self.gl.begin_default_pass(PassAction::clear_color(0.05, 0.07, 0.11, 1.0));
+    }
+
+    pub fn finish(&mut self) {
+        self.gl.end_render_pass();
+        self.gl.commit_frame();
+    }
+
+    /// Replaces the shadows with those that these parts of `level` cast.
+    pub fn cast_shadows(&mut self, level: Stored, parts: &[Range<u32>]) {
+        self.gl.end_render_pass();
+        let clear = PassAction::Clear { color: None, depth: Some(1.0), stencil: None };
+        self.gl.begin_pass(Some(self.shadow_pass), clear);
+        self.draw(self.programs.depth, level, [self.relief; 2], parts);
+        self.gl.end_render_pass();
+        self.gl.begin_default_pass(PassAction::Nothing);
+    }
+
+    pub fn draw_level(&mut self, level: Stored, parts: &[Range<u32>]) {
+        self.draw(self.programs.level, level, [self.shadows, self.relief], parts);
+    }
+
+    pub fn draw_solids(&mut self, mesh: &Mesh<SolidVertex>) {
+        self.draw_once(self.programs.solid, mesh);
+    }
+
+    /// Each `uv` is a corner of the picture, and its `position` the direction seen there.
+    pub fn draw_sky(&mut self, mesh: &Mesh<SpriteVertex>) {
+        self.draw_once(self.programs.sky, mesh);
+    }
+
+    pub fn draw_glows(&mut self, mesh: &Mesh<SpriteVertex>) {
+        self.draw_once(self.programs.glow, mesh);
+    }
+
+    pub fn draw_canvas(&mut self, mesh: &Mesh<SpriteVertex>) {
+        self.draw_once(self.programs.canvas, mesh);
+    }
+
+    /// Fresh buffers never wait for the driver to finish with the last frame's.
+    fn draw_once<V: Vertex>(&mut self, program: Pipeline, mesh: &Mesh<V>) {
+        if mesh.indices.is_empty() {
+            return;
+        }
+        let (stored, all) = (self.store(mesh), 0..mesh.indices.len() as u32);
+        self.draw(program, stored, [self.shadows, self.atlas], &[all]);
+        self.gl.delete_buffer(stored.vertices);
+        self.gl.delete_buffer(stored.indices);
+    }
+
+    fn draw(
+        &mut self,
+        program: Pipeline,
+        mesh: Stored,
+        images: [TextureId; 2],
+        parts: &[Range<u32>],
+    ) {
+        self.gl.apply_pipeline(&program);
+        self.gl.apply_bindings_from_slice(&[mesh.vertices], mesh.indices, &images);
+        self.gl.apply_uniforms(UniformsSource::table(&self.uniforms));
+        for part in parts {
+            self.gl.draw(part.start as i32, part.len() as i32, 1);
+        }
+    }
+}

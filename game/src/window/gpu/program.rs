@@ -1,0 +1,132 @@
+//! The shaders, and the vertices and uniforms that they read.
+
+use macroquad::miniquad::{
+    BlendFactor, BlendState, BlendValue, BufferLayout, Comparison, Equation, Pipeline,
+    PipelineParams, RenderingBackend, ShaderError, ShaderMeta, ShaderSource, UniformBlockLayout,
+    UniformDesc, UniformType, VertexAttribute, VertexFormat,
+};
+
+pub const SHADOW_TEXELS: u32 = 2048;
+
+pub trait Vertex: Copy {
+    /// The fields, in order.
+    const ATTRIBUTES: &[VertexAttribute];
+}
+
+const POSITION: VertexAttribute = VertexAttribute::new("position", VertexFormat::Float3);
+const COLOUR: VertexAttribute = VertexAttribute::new("colour", VertexFormat::Byte4);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LevelVertex {
+    pub position: [f32; 3],
+    pub colour: [u8; 4],
+}
+
+impl Vertex for LevelVertex {
+    const ATTRIBUTES: &[VertexAttribute] = &[POSITION, COLOUR];
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SolidVertex {
+    pub position: [f32; 3],
+    pub normal: [f32; 3],
+    pub colour: [u8; 4],
+}
+
+impl Vertex for SolidVertex {
+    const ATTRIBUTES: &[VertexAttribute] =
+        &[POSITION, VertexAttribute::new("normal", VertexFormat::Float3), COLOUR];
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SpriteVertex {
+    pub position: [f32; 3],
+    pub uv: [f32; 2],
+    pub colour: [u8; 4],
+}
+
+impl Vertex for SpriteVertex {
+    const ATTRIBUTES: &[VertexAttribute] =
+        &[POSITION, VertexAttribute::new("uv", VertexFormat::Float2), COLOUR];
+}
+
+/// Described in `common.glsl`, and in the order of `UNIFORMS`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Uniforms {
+    pub projection: [f32; 16],
+    pub sun_projection: [f32; 16],
+    pub eye: [f32; 3],
+    pub offset: [f32; 3],
+    pub sun: [f32; 4],
+    pub relief_area: [f32; 4],
+    pub relief_heights: [f32; 2],
+}
+
+const UNIFORMS: [(&str, UniformType); 7] = [
+    ("projection", UniformType::Mat4),
+    ("sun_projection", UniformType::Mat4),
+    ("eye", UniformType::Float3),
+    ("offset", UniformType::Float3),
+    ("sun", UniformType::Float4),
+    ("relief_area", UniformType::Float4),
+    ("relief_heights", UniformType::Float2),
+];
+
+pub struct Programs {
+    pub depth: Pipeline,
+    pub level: Pipeline,
+    pub solid: Pipeline,
+    pub sky: Pipeline,
+    pub glow: Pipeline,
+    pub canvas: Pipeline,
+}
+
+impl Programs {
+    pub fn compile(gl: &mut dyn RenderingBackend) -> Result<Programs, ShaderError> {
+        let opaque = PipelineParams {
+            depth_test: Comparison::LessOrEqual,
+            depth_write: true,
+            ..PipelineParams::default()
+        };
+        let behind = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
+        let color_blend = Some(BlendState::new(Equation::Add, BlendFactor::One, behind));
+        // miniquad tests depth only where it also writes it, so glows come sorted from far to near.
+        let blended = PipelineParams { color_blend, ..opaque };
+        let on_top = PipelineParams { color_blend, ..PipelineParams::default() };
+        Ok(Programs {
+            depth: compile::<LevelVertex>(gl, include_str!("depth.glsl"), opaque)?,
+            level: compile::<LevelVertex>(gl, include_str!("level.glsl"), opaque)?,
+            solid: compile::<SolidVertex>(gl, include_str!("solid.glsl"), opaque)?,
+            sky: compile::<SpriteVertex>(gl, include_str!("sky.glsl"), opaque)?,
+            glow: compile::<SpriteVertex>(gl, include_str!("glow.glsl"), blended)?,
+            canvas: compile::<SpriteVertex>(gl, include_str!("canvas.glsl"), on_top)?,
+        })
+    }
+}
+
+/// `source` holds both stages, parted by `#ifdef VERTEX`.
+fn compile<V: Vertex>(
+    gl: &mut dyn RenderingBackend,
+    source: &str,
+    params: PipelineParams,
+) -> Result<Pipeline, ShaderError> {
+    let stage = |defines: &str| {
+        let common = include_str!("common.glsl");
+        format!(
+            "#version 150\n#define SHADOW_TEXELS {SHADOW_TEXELS}.0\n{defines}\n{common}{source}"
+        )
+    };
+    let vertex = &stage("#define VERTEX\n#define VARYING out");
+    let fragment = &stage("#define VARYING in");
+    let uniforms = UNIFORMS.map(|(name, kind)| UniformDesc::new(name, kind)).to_vec();
+    let meta = ShaderMeta {
+        uniforms: UniformBlockLayout { uniforms },
+        images: vec!["shadows".into(), "picture".into()],
+    };
+    let shader = gl.new_shader(ShaderSource::Glsl { vertex, fragment }, meta)?;
+    Ok(gl.new_pipeline(&[BufferLayout::default()], V::ATTRIBUTES, shader, params))
+}

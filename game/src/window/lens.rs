@@ -1,0 +1,103 @@
+//! From the world to the picture.
+
+use macroquad::math::{Mat3, Mat4, Vec2, Vec3};
+
+use crate::frame::Camera;
+use crate::math;
+
+pub const NEAR: f32 = 0.03;
+const FAR: f32 = 3000.0;
+const SIGHTS_ZOOM: f32 = 1.6;
+
+/// The game's vector as the renderer's.
+pub fn point(v: math::Vec3) -> Vec3 {
+    Vec3::new(v.x, v.y, v.z)
+}
+
+pub fn zoom(sights: f32) -> f32 {
+    1.0 + (SIGHTS_ZOOM - 1.0) * sights.clamp(0.0, 1.0)
+}
+
+#[derive(Clone, Copy)]
+pub struct Lens {
+    pub eye: Vec3,
+    pub right: Vec3,
+    pub up: Vec3,
+    pub forward: Vec3,
+    /// The tangents of half the picture's width and height.
+    pub spread: Vec2,
+}
+
+impl Lens {
+    pub fn new(camera: &Camera, fov_degrees: f32, aspect: f32) -> Lens {
+        let fov = if fov_degrees.is_nan() { 90.0 } else { fov_degrees.clamp(50.0, 130.0) };
+        let rise = (fov.to_radians() / 2.0).tan() * 9.0 / 16.0 / zoom(camera.stance.sights);
+        let (forward, right) = (point(camera.aim.direction()), point(camera.aim.right()));
+        let spread = Vec2::new(rise * aspect, rise);
+        Lens { eye: point(camera.eye), right, up: right.cross(forward), forward, spread }
+    }
+
+    /// From the eye's own axes, in which -Z is ahead, to the world's.
+    pub fn rotation(&self) -> Mat3 {
+        Mat3::from_cols(self.right, self.up, -self.forward)
+    }
+
+    /// Takes positions relative to the eye, which keeps them precise far from the origin.
+    pub fn projection(&self) -> Mat4 {
+        let fov = 2.0 * self.spread.y.atan();
+        Mat4::perspective_rh_gl(fov, self.spread.x / self.spread.y, NEAR, FAR)
+            * Mat4::from_mat3(self.rotation().transpose())
+    }
+
+    pub fn depth(&self, at: Vec3) -> f32 {
+        (at - self.eye).dot(self.forward)
+    }
+
+    /// Where a point shows in a picture of `size`, from its top left; `None` behind the eye.
+    pub fn project(&self, at: Vec3, size: Vec2) -> Option<Vec2> {
+        let (offset, depth) = (at - self.eye, self.depth(at));
+        let across = Vec2::new(offset.dot(self.right), -offset.dot(self.up));
+        (depth >= NEAR).then(|| (across / (self.spread * depth) + 1.0) * size / 2.0)
+    }
+
+    /// Whether any of a sphere may be in the picture.
+    pub fn sees(&self, centre: Vec3, radius: f32) -> bool {
+        let (offset, depth) = (centre - self.eye, self.depth(centre));
+        let within = |axis: Vec3, spread: f32| {
+            offset.dot(axis).abs() - depth * spread <= radius * spread.hypot(1.0)
+        };
+        depth > -radius && within(self.right, self.spread.x) && within(self.up, self.spread.y)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::Aim;
+
+    fn camera(yaw: f32, pitch: f32) -> Camera {
+        let eye = math::Vec3::new(400.0, 1.7, -300.0);
+        Camera { eye, aim: Aim::from_radians(yaw, pitch), ..Camera::default() }
+    }
+
+    #[test]
+    fn the_shots_ray_passes_through_the_middle_of_the_picture() {
+        for (yaw, pitch) in [(0.0, 0.0), (2.0, 0.7), (5.5, -1.5)] {
+            let camera = camera(yaw, pitch);
+            let lens = Lens::new(&camera, 95.0, 16.0 / 9.0);
+            let target = point(camera.eye + camera.aim.direction() * 80.0);
+            let painted = lens.projection().project_point3(target - lens.eye);
+            assert!(painted.truncate().length() < 1e-4, "{painted}");
+        }
+    }
+
+    #[test]
+    fn the_hud_and_the_world_agree_on_where_a_point_is() {
+        let lens = Lens::new(&camera(1.0, 0.3), 95.0, 2.0);
+        let at = lens.eye + lens.forward * 9.0 + lens.right * 3.0 + lens.up * 2.0;
+        let painted = lens.projection().project_point3(at - lens.eye);
+        let labelled = lens.project(at, Vec2::splat(2.0)).unwrap();
+        assert!(labelled.abs_diff_eq(Vec2::new(1.0 + painted.x, 1.0 - painted.y), 1e-4));
+        assert!(lens.sees(at, 0.1) && !lens.sees(lens.eye - lens.forward, 0.1));
+    }
+}

@@ -1,0 +1,58 @@
+//! Turns mouse movement into an aim.
+
+use std::f32::consts::TAU;
+
+use macroquad::math::Vec2;
+
+use super::setup::Options;
+use crate::input::Aim;
+
+/// X11 reports each movement several times: once for the device and again for each listener.
+const RADIANS_PER_COUNT: f32 = if cfg!(target_os = "linux") { 0.0007 } else { 0.0018 };
+const MAX_PITCH: f32 = 1.55;
+
+/// Finer than an `Aim`, so that slow movements add up instead of rounding to nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Look {
+    yaw: f32,
+    pitch: f32,
+}
+
+impl From<Aim> for Look {
+    fn from(aim: Aim) -> Look {
+        Look { yaw: aim.yaw_radians(), pitch: aim.pitch_radians() }
+    }
+}
+
+impl Look {
+    /// Slower under `zoom`, so that the picture moves as far as it does without.
+    pub fn turn(&mut self, counts: Vec2, options: &Options, zoom: f32) {
+        let turn = counts * (RADIANS_PER_COUNT * options.sensitivity / zoom);
+        if !turn.is_finite() {
+            return;
+        }
+        let rise = if options.invert_y { turn.y } else { -turn.y };
+        self.yaw = (self.yaw - turn.x).rem_euclid(TAU);
+        self.pitch = (self.pitch + rise).clamp(-MAX_PITCH, MAX_PITCH);
+    }
+
+    pub fn aim(self) -> Aim {
+        Aim::from_radians(self.yaw, self.pitch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_view_follows_the_mouse_right_and_up_unless_inverted() {
+        for invert_y in [false, true] {
+            let mut look = Look::default();
+            look.turn(Vec2::new(100.0, -100.0), &Options { invert_y, ..Options::default() }, 1.0);
+            let ahead = look.aim().direction();
+            assert!(ahead.x > 0.0);
+            assert_eq!(ahead.y < 0.0, invert_y);
+        }
+    }
+}

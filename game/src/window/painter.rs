@@ -1,0 +1,72 @@
+//! Paints a frame: the world, then whatever was put on the canvas over it.
+
+use std::time::Duration;
+
+use macroquad::math::Vec2;
+
+use super::gpu::Gpu;
+use super::hud::{Canvas, Feedback, names};
+use super::lens::Lens;
+use super::setup::{Options, Scene};
+use super::world::World;
+use crate::frame::Frame;
+
+pub struct Painter {
+    gpu: Gpu,
+    scene: Scene,
+    world: World,
+    feedback: Feedback,
+    fov_degrees: f32,
+    pub canvas: Canvas,
+    #[cfg(feature = "debug-draw")]
+    pub debug_draw: bool,
+}
+
+impl Painter {
+    pub fn new(mut gpu: Gpu, scene: Scene, options: &Options) -> Painter {
+        Painter {
+            world: World::new(&mut gpu, scene.clone()),
+            gpu,
+            scene,
+            feedback: Feedback::default(),
+            fov_degrees: options.fov_degrees,
+            canvas: Canvas::new(),
+            #[cfg(feature = "debug-draw")]
+            debug_draw: options.debug_draw,
+        }
+    }
+
+    pub fn begin(&mut self, pixels: Vec2, last_frame_took: Duration) {
+        self.canvas.begin(pixels.max(Vec2::ONE));
+        self.world.pace(last_frame_took);
+        self.gpu.begin();
+    }
+
+    /// `dt_seconds` is the match's time since the last frame. With `first_person` the camera is a
+    /// living player's, who has a weapon in hand and a crosshair.
+    pub fn paint(&mut self, frame: &Frame, dt_seconds: f32, first_person: bool) {
+        let size = self.canvas.size();
+        let lens = Lens::new(&frame.camera, self.fov_degrees, size.x / size.y);
+        self.world.paint(&mut self.gpu, frame, &lens, dt_seconds, first_person);
+        #[cfg(feature = "debug-draw")]
+        if self.debug_draw {
+            super::hud::debug::draw(&mut self.canvas, &frame.debug, &lens);
+        }
+        names::draw(&mut self.canvas, frame, &self.scene, &lens);
+        self.feedback.update(&frame.cues, dt_seconds);
+        if first_person {
+            self.feedback.draw(&mut self.canvas, frame, &lens);
+        }
+    }
+
+    /// Drops what lingers from earlier frames, after a jump in time.
+    pub fn cut(&mut self) {
+        self.world.cut();
+        self.feedback = Feedback::default();
+    }
+
+    pub fn finish(&mut self) {
+        self.canvas.flush(&mut self.gpu);
+        self.gpu.finish();
+    }
+}

@@ -1,0 +1,30 @@
+//! What the window is given before it opens.
+
+use std::sync::Arc;
+
+use crate::character::Rig;
+use crate::level::Level;
+
+/// The parts of the picture that no frame changes.
+#[derive(Clone)]
+pub struct Scene {
+    pub level: Arc<Level>,
+    pub rig: Arc<Rig>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// Whether debug drawing is on at the start, in a build that has it.
+    pub debug_draw: bool,
+    /// Multiplies the turn for each count of the mouse.
+    pub sensitivity: f32,
+    /// From side to side of a 16:9 picture; held between 50 and 130.
+    pub fov_degrees: f32,
+    pub invert_y: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { debug_draw: false, sensitivity: 1.0, fov_degrees: 95.0, invert_y: false }
+    }
+}

@@ -1,0 +1,189 @@
+//! Opens the window and runs its loop.
+//!
+//! This uses macroquad's lower layer, miniquad, because the upper one sends every vertex again
+//! each frame and gives lasting buffers only to `unsafe` code.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use macroquad::math::Vec2;
+use macroquad::miniquad::{self, EventHandler, KeyCode, KeyMods, MouseButton, conf, window};
+
+use super::keys::Keys;
+use super::painter::Painter;
+use super::setup::{Options, Scene};
+
+/// A grab fails without a word until the window is on the screen, so it is repeated for a while.
+const REGRAB_FOR: Duration = Duration::from_secs(2);
+/// Where nothing waits for the screen's refresh, this keeps the loop from eating a core.
+const SHORTEST_FRAME: Duration = Duration::from_millis(3);
+
+/// No window could be opened. It holds what the window was given, untouched.
+pub struct NoDisplay<T>(pub T);
+
+impl<T> fmt::Debug for NoDisplay<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("NoDisplay")
+    }
+}
+
+impl<T> fmt::Display for NoDisplay<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("there is no display with OpenGL 3.2 to open a window on")
+    }
+}
+
+impl<T> std::error::Error for NoDisplay<T> {}
+
+/// What fills the window.
+pub trait App: 'static {
+    /// Reads the keys and paints one frame; `false` closes the window.
+    fn frame(&mut self, keys: &mut Keys, painter: &mut Painter, dt: Duration) -> bool;
+    fn holds_mouse(&self) -> bool;
+}
+
+thread_local! {
+    static OPENING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `app` until it or the user closes the window.
+pub fn run<A: App>(scene: Scene, options: Options, app: A) -> Result<A, NoDisplay<A>> {
+    let shared = Rc::new(RefCell::new(Some(app)));
+    let app = Rc::clone(&shared);
+    let conf = conf::Conf {
+        window_title: "Hindsight".into(),
+        window_width: 1280,
+        window_height: 720,
+        high_dpi: true,
+        icon: Some(conf::Icon { small: icon(16), medium: icon(32), big: icon(64) }),
+        ..conf::Conf::default()
+    };
+
+    // miniquad's only way to say that there is no display is to panic.
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |info| match OPENING.get() {
+        true => tracing::debug!("no window: {info}"),
+        false => report(info),
+    }));
+    OPENING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        miniquad::start(conf, move || {
+            let gpu = super::gpu::Gpu::new().expect("the shaders need OpenGL 3.2");
+            OPENING.set(false);
+            let painter = Painter::new(gpu, scene, &options);
+            let now = Instant::now();
+            let keys = Keys::default();
+            Box::new(Shell {
+                app,
+                painter,
+                keys,
+                focus: Some(now),
+                grabbed: false,
+                last_frame: now,
+            })
+        });
+    }));
+
+    let never_opened = OPENING.replace(false);
+    let app = shared.take().expect("only this function takes the app");
+    match outcome {
+        _ if never_opened => Err(NoDisplay(app)),
+        Ok(()) => Ok(app),
+        Err(bug) => panic::resume_unwind(bug),
+    }
+}
+
+/// An amber sight on a dark disc.
+fn icon<const BYTES: usize>(side: usize) -> [u8; BYTES] {
+    std::array::from_fn(|byte| {
+        let pixel = Vec2::new((byte / 4 % side) as f32, (byte / 4 / side) as f32);
+        let radius = ((pixel + 0.5) * 2.0 / side as f32 - 1.0).length();
+        let colour = match radius {
+            ..0.2 | 0.55..0.75 => [255, 178, 56, 255],
+            1.0.. => [0; 4],
+            _ => [12, 18, 28, 255],
+        };
+        colour[byte % 4]
+    })
+}
+
+struct Shell<A> {
+    app: Rc<RefCell<Option<A>>>,
+    painter: Painter,
+    keys: Keys,
+    /// Since when the window has had the keyboard.
+    focus: Option<Instant>,
+    grabbed: bool,
+    last_frame: Instant,
+}
+
+impl<A: App> EventHandler for Shell<A> {
+    fn update(&mut self) {}
+
+    fn draw(&mut self) {
+        let mut app = self.app.borrow_mut();
+        let Some(app) = app.as_mut() else { return };
+        std::thread::sleep(SHORTEST_FRAME.saturating_sub(self.last_frame.elapsed()));
+        let now = Instant::now();
+        let dt = now - std::mem::replace(&mut self.last_frame, now);
+
+        self.painter.begin(window::screen_size().into(), dt);
+        if !app.frame(&mut self.keys, &mut self.painter, dt) {
+            window::order_quit();
+        }
+        self.painter.finish();
+        self.keys.end_frame();
+
+        let grab = app.holds_mouse() && self.focus.is_some();
+        let just_shown = self.focus.is_some_and(|since| now < since + REGRAB_FOR);
+        if grab != self.grabbed || (grab && just_shown) {
+            window::set_cursor_grab(grab);
+        }
+        if grab != self.grabbed {
+            window::show_mouse(!grab);
+            self.grabbed = grab;
+        }
+    }
+
+    fn raw_mouse_motion(&mut self, dx: f32, dy: f32) {
+        if self.grabbed {
+            self.keys.motion += Vec2::new(dx, dy);
+        }
+    }
+
+    fn mouse_motion_event(&mut self, x: f32, y: f32) {
+        self.keys.pointer = Vec2::new(x, y);
+    }
+
+    fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        // With no window manager, nothing else says that the focus is back.
+        self.focus.get_or_insert_with(Instant::now);
+        self.keys.pointer = Vec2::new(x, y);
+        self.keys.press(button);
+    }
+
+    fn mouse_button_up_event(&mut self, button: MouseButton, _x: f32, _y: f32) {
+        self.keys.release(button);
+    }
+
+    fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, _repeat: bool) {
+        self.keys.press(key);
+    }
+
+    fn key_up_event(&mut self, key: KeyCode, _mods: KeyMods) {
+        self.keys.release(key);
+    }
+
+    /// miniquad's name for losing the focus, after which no release would reach us.
+    fn window_minimized_event(&mut self) {
+        self.focus = None;
+        self.keys.release_all();
+    }
+
+    fn window_restored_event(&mut self) {
+        self.focus = Some(Instant::now());
+    }
+}

@@ -1,0 +1,159 @@
+//! Other players, built on their hitboxes or on the rig's skin.
+
+use std::collections::BTreeMap;
+use std::f32::consts::FRAC_PI_2;
+
+use macroquad::color::Color;
+use macroquad::math::{Affine3A, Quat, Vec3};
+
+use super::models::{self, CARBON, SHELL};
+use super::solids::{Solids, facing, glowing};
+use crate::character::{BodyPart, Bone, Rig, Skin, Stance};
+use crate::frame::{Character, Frame, PlayerId, WeaponKind};
+use crate::math::{self, Capsule};
+use crate::window::lens::{Lens, point};
+use crate::window::palette::{self, INK, TEXT};
+
+const FALL_SECONDS: f32 = 0.55;
+const SINK_FROM_SECONDS: f32 = 2.0;
+const GONE_SECONDS: f32 = 3.0;
+/// Skinning is done here, not by the driver. Past this many vertices, the farthest are capsules.
+const SKIN_BUDGET: usize = 250_000;
+
+#[derive(Default)]
+pub struct Bodies {
+    /// Seconds since each of the dead fell; `None` for the living.
+    dead_for: BTreeMap<PlayerId, Option<f32>>,
+    positions: Vec<math::Vec3>,
+    normals: Vec<math::Vec3>,
+}
+
+/// Where the rig holds the weapon.
+pub fn grip(rig: &Rig, stance: &Stance) -> Affine3A {
+    let (grip, direction) = rig.weapon_pose(stance);
+    facing(point(grip), point(direction))
+}
+
+impl Bodies {
+    pub fn cut(&mut self) {
+        self.dead_for.clear();
+    }
+
+    pub fn draw(
+        &mut self,
+        solids: &mut Solids,
+        frame: &Frame,
+        rig: &Rig,
+        lens: &Lens,
+        dt_seconds: f32,
+    ) {
+        let since_death = |other: &Character| match self.dead_for.get(&other.player) {
+            _ if other.alive => None,
+            Some(before) => Some(before.unwrap_or(0.0) + dt_seconds),
+            // First seen dead: it fell some time ago.
+            None => Some(FALL_SECONDS),
+        };
+        self.dead_for =
+            frame.characters.iter().map(|other| (other.player, since_death(other))).collect();
+
+        let middle = |other: &Character| point(other.stance.root) + Vec3::Y;
+        let mut seen: Vec<_> = (frame.characters.iter())
+            .filter(|other| lens.sees(middle(other), 2.2))
+            .map(|other| (middle(other).distance(lens.eye) * lens.spread.y, other))
+            .collect();
+        seen.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        for (nearer, (range, other)) in seen.into_iter().enumerate() {
+            let mut colour = palette::of_player(other.player);
+            solids.place = match self.dead_for[&other.player] {
+                None => Affine3A::IDENTITY,
+                Some(GONE_SECONDS..) => continue,
+                Some(seconds) => {
+                    colour = palette::mix(colour, CARBON, seconds.min(0.7));
+                    fallen(&other.stance, seconds)
+                }
+            };
+            match rig.skin() {
+                Some(skin) if nearer * skin.colours().len() < SKIN_BUDGET => {
+                    self.skin(solids, rig, skin, &other.stance, colour);
+                }
+                _ => capsules(solids, rig, other, range, colour),
+            }
+            if other.alive {
+                solids.place = grip(rig, &other.stance);
+                models::weapon(solids, other.weapon, colour);
+                if other.weapon == WeaponKind::Rifle {
+                    models::magazine(solids, 0.0);
+                }
+            }
+        }
+    }
+
+    fn skin(&mut self, solids: &mut Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Color) {
+        rig.deform(stance, &mut self.positions, &mut self.normals);
+        let first = solids.mesh.vertices.len() as u32;
+        let tint: [u8; 4] = tint.into();
+        for ((&at, &normal), own) in self.positions.iter().zip(&self.normals).zip(skin.colours()) {
+            let [r, g, b] = [0, 1, 2].map(|channel| own[channel] / 3 + tint[channel] / 3 * 2);
+            let vertex = solids.vertex(point(at), point(normal), [r, g, b, 255]);
+            solids.mesh.vertices.push(vertex);
+        }
+        solids.mesh.indices.extend(skin.indices().iter().map(|index| first + index));
+    }
+}
+
+/// Topples backwards about the heels, lies still, then sinks away.
+fn fallen(stance: &Stance, seconds: f32) -> Affine3A {
+    let fall = (seconds / FALL_SECONDS).min(1.0).powi(2);
+    let lift = 0.12 * fall - 0.7 * (seconds - SINK_FROM_SECONDS).max(0.0);
+    let (root, right) = (point(stance.root), Quat::from_rotation_y(stance.yaw) * Vec3::X);
+    let turn = Quat::from_axis_angle(right, fall * FRAC_PI_2);
+    Affine3A::from_rotation_translation(turn, root + Vec3::Y * lift)
+        * Affine3A::from_translation(-root)
+}
+
+/// `range` is the distance, shortened by any zoom.
+fn capsules(solids: &mut Solids, rig: &Rig, other: &Character, range: f32, colour: Color) {
+    let detail = match range {
+        ..3.0 => 5,
+        ..8.0 => 3,
+        ..30.0 => 2,
+        _ => 1,
+    };
+    for (bone, hitbox) in rig.bones().iter().zip(rig.pose(&other.stance)) {
+        solids.capsule(
+            [point(hitbox.a), point(hitbox.b)],
+            hitbox.radius,
+            detail,
+            suit(bone, colour),
+        );
+        if bone.part == BodyPart::Head {
+            let lit = glowing(palette::mix(colour, TEXT, 0.25));
+            visor(solids, &hitbox, &other.stance, detail, other.alive.then_some(lit));
+        }
+    }
+}
+
+fn suit(bone: &Bone, colour: Color) -> Color {
+    let is = |names: &[&str]| names.iter().any(|name| bone.name.starts_with(name));
+    match bone.part {
+        BodyPart::Head => SHELL,
+        _ if is(&["neck", "hand", "foot", "pelvis"]) => CARBON,
+        _ if is(&["belly", "thigh"]) => palette::mix(colour, CARBON, 0.55),
+        _ if is(&["forearm"]) => SHELL,
+        _ => colour,
+    }
+}
+
+/// Sunk into the head, so that it stands about a centimetre proud of the hitbox.
+fn visor(solids: &mut Solids, head: &Capsule, stance: &Stance, detail: u32, lit: Option<Color>) {
+    let turn = Quat::from_rotation_y(stance.yaw) * Quat::from_rotation_x(stance.pitch * 0.6);
+    let ends = |half_width: f32, ahead: f32| {
+        [-half_width, half_width]
+            .map(|x| point(head.middle()) + turn * Vec3::new(x, 0.0, -ahead) * head.radius)
+    };
+    solids.capsule(ends(0.26, 0.48), head.radius * 0.57, detail, INK);
+    if let Some(colour) = lit {
+        solids.capsule(ends(0.36, 0.92), head.radius * 0.16, detail.min(2), colour);
+    }
+}

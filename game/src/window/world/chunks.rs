@@ -1,0 +1,176 @@
+//! Cuts a level into pieces that can be skipped when out of sight, or coarsened when far away.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use macroquad::math::Vec3;
+
+use crate::level::Surface;
+use crate::window::gpu::{LevelVertex, Mesh};
+use crate::window::lens::point;
+
+const CHUNK_TRIANGLES: usize = 2048;
+/// Each coarser form merges the vertices in cells of which this many span the chunk.
+const CELLS_ACROSS: [f32; 5] = [96.0, 40.0, 20.0, 10.0, 5.0];
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Bounds {
+    /// A point at the origin if there are none.
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Bounds {
+        let each = points.into_iter().map(|at| Bounds { min: at, max: at });
+        each.reduce(|a, b| Bounds { min: a.min.min(b.min), max: a.max.max(b.max) })
+            .unwrap_or(Bounds { min: Vec3::ZERO, max: Vec3::ZERO })
+    }
+
+    pub fn centre(self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(self) -> Vec3 {
+        self.max - self.min
+    }
+
+    pub fn distance(self, to: Vec3) -> f32 {
+        to.distance(to.clamp(self.min, self.max))
+    }
+}
+
+pub struct Chunk {
+    pub bounds: Bounds,
+    /// The size of the detail that each form loses, and its indices. The first is exact.
+    forms: Vec<(f32, Range<u32>)>,
+}
+
+impl Chunk {
+    /// The indices of the coarsest form that loses nothing larger than `tolerance` metres.
+    pub fn form(&self, tolerance: f32) -> Range<u32> {
+        let coarsest = self.forms.iter().rfind(|(lost, _)| *lost <= tolerance);
+        coarsest.unwrap_or(&self.forms[0]).1.clone()
+    }
+}
+
+/// Adds `surfaces` to `mesh`.
+pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
+    let mut triangles = weld(surfaces, &mut mesh.vertices);
+    let position = |index: u32| Vec3::from(mesh.vertices[index as usize].position);
+    let mut groups = Vec::new();
+    split(&mut triangles, &position, &mut groups);
+
+    // A vertex that two chunks share never moves, so no crack opens between them.
+    let mut first_user = vec![None; mesh.vertices.len()];
+    let mut shared = vec![false; mesh.vertices.len()];
+    for (number, group) in groups.iter().enumerate() {
+        for &index in group.as_flattened() {
+            shared[index as usize] |= *first_user[index as usize].get_or_insert(number) != number;
+        }
+    }
+
+    let indices = &mut mesh.indices;
+    let mut add = |triangles: &[[u32; 3]]| {
+        let start = indices.len() as u32;
+        indices.extend(triangles.as_flattened());
+        start..indices.len() as u32
+    };
+    let chunk = |exact: &[[u32; 3]]| {
+        let bounds = Bounds::of(exact.as_flattened().iter().map(|&index| position(index)));
+        let (mut forms, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
+        for cell in CELLS_ACROSS.map(|cells| bounds.size().max_element() / cells) {
+            let coarse = coarsen(&finest, &mesh.vertices, &shared, cell);
+            if coarse.len() * 4 < finest.len() * 3 {
+                forms.push((cell, add(&coarse)));
+                finest = coarse;
+            }
+        }
+        Chunk { bounds, forms }
+    };
+    groups.into_iter().map(chunk).collect()
+}
+
+fn weld(surfaces: &[Surface], vertices: &mut Vec<LevelVertex>) -> Vec<[u32; 3]> {
+    let mut known = HashMap::new();
+    let mut triangles = Vec::new();
+    for surface in surfaces {
+        let [r, g, b] = surface.colour;
+        let mut index = |corner| {
+            let position = point(corner).to_array();
+            *known.entry((position.map(f32::to_bits), surface.colour)).or_insert_with(|| {
+                vertices.push(LevelVertex { position, colour: [r, g, b, 255] });
+                vertices.len() as u32 - 1
+            })
+        };
+        triangles.extend(surface.triangles.iter().map(|corners| corners.map(&mut index)));
+    }
+    triangles
+}
+
+/// Halves along the longest side until each group is small.
+fn split<'a>(
+    triangles: &'a mut [[u32; 3]],
+    position: &impl Fn(u32) -> Vec3,
+    groups: &mut Vec<&'a [[u32; 3]]>,
+) {
+    if triangles.len() <= CHUNK_TRIANGLES {
+        return groups.push(triangles);
+    }
+    let size = Bounds::of(triangles.iter().map(|corners| position(corners[0]))).size();
+    let axis = (0..3).find(|&axis| size[axis] == size.max_element()).unwrap_or(0);
+    let half = triangles.len() / 2;
+    triangles
+        .select_nth_unstable_by(half, |a, b| position(a[0])[axis].total_cmp(&position(b[0])[axis]));
+    let (low, high) = triangles.split_at_mut(half);
+    split(low, position, groups);
+    split(high, position, groups);
+}
+
+fn coarsen(
+    triangles: &[[u32; 3]],
+    vertices: &[LevelVertex],
+    shared: &[bool],
+    cell: f32,
+) -> Vec<[u32; 3]> {
+    let mut first_in_cell = HashMap::new();
+    let mut merged = |index: u32| {
+        if shared[index as usize] {
+            return index;
+        }
+        let LevelVertex { position, colour } = vertices[index as usize];
+        let place = position.map(|metres| (metres / cell).floor() as i32);
+        *first_in_cell.entry((place, colour)).or_insert(index)
+    };
+    let moved = triangles.iter().map(|corners| corners.map(&mut merged));
+    moved.filter(|[a, b, c]| a != b && b != c && c != a).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math;
+
+    #[test]
+    fn a_dense_floor_is_exact_up_close_and_far_cheaper_but_whole_from_afar() {
+        let squares = (0..128 * 128u16).map(|n| (f32::from(n % 128), f32::from(n / 128)));
+        let triangles = squares.flat_map(|(x, z)| {
+            let at = |dx, dz| math::Vec3::new(x + dx, 0.0, z + dz);
+            [[at(0.0, 0.0), at(0.0, 1.0), at(1.0, 0.0)], [at(1.0, 0.0), at(0.0, 1.0), at(1.0, 1.0)]]
+        });
+        let mut mesh = Mesh::default();
+        let chunks = cut(&[Surface { triangles: triangles.collect(), colour: [0; 3] }], &mut mesh);
+        let count_and_area = |tolerance| {
+            let indices = chunks.iter().flat_map(|chunk| chunk.form(tolerance));
+            let corners: Vec<Vec3> = indices
+                .map(|slot| mesh.vertices[mesh.indices[slot as usize] as usize].position.into())
+                .collect();
+            let area = |t: &[Vec3]| (t[1] - t[0]).cross(t[2] - t[0]).y / 2.0;
+            (corners.len() / 3, corners.chunks(3).map(area).sum::<f32>())
+        };
+        assert_eq!(count_and_area(0.0), (2 * 128 * 128, 128.0 * 128.0));
+        let (count, area) = count_and_area(4.0);
+        assert!(count < 2 * 128 * 128 / 4, "{count}");
+        assert!(area > 126.0 * 126.0, "only the outer edge may shrink: {area}");
+    }
+}

@@ -1,0 +1,157 @@
+//! Everything in the picture that has depth.
+
+mod bodies;
+mod chunks;
+mod effects;
+mod glows;
+mod hands;
+mod models;
+mod relief;
+mod solids;
+mod sun;
+mod terrain;
+
+use std::time::Duration;
+
+use macroquad::math::{Affine3A, Quat, Vec3, vec2};
+
+use super::gpu::{Gpu, Mesh, SpriteVertex};
+use super::lens::{Lens, point};
+use super::palette;
+use super::setup::Scene;
+use crate::frame::{Frame, Item};
+use crate::math::{self, Ray};
+use bodies::Bodies;
+use effects::Effects;
+use glows::{Glows, light};
+use hands::Hands;
+use solids::Solids;
+use terrain::Terrain;
+
+/// Higher above the ground than this, a body has no shadow.
+const SHADOW_DROP: f32 = 5.0;
+
+pub struct World {
+    scene: Scene,
+    terrain: Terrain,
+    bodies: Bodies,
+    hands: Hands,
+    effects: Effects,
+    solids: Solids,
+    glows: Glows,
+    /// Radians, for items that turn on the spot.
+    spin: f32,
+}
+
+impl World {
+    pub fn new(gpu: &mut Gpu, scene: Scene) -> World {
+        World {
+            terrain: Terrain::new(gpu, &scene.level),
+            scene,
+            bodies: Bodies::default(),
+            hands: Hands::default(),
+            effects: Effects::new(),
+            solids: Solids::default(),
+            glows: Glows::default(),
+            spin: 0.0,
+        }
+    }
+
+    pub fn pace(&mut self, last_frame_took: Duration) {
+        self.terrain.pace(last_frame_took);
+    }
+
+    pub fn cut(&mut self) {
+        self.effects = Effects::new();
+        self.hands = Hands::default();
+        self.bodies.cut();
+    }
+
+    pub fn paint(
+        &mut self,
+        gpu: &mut Gpu,
+        frame: &Frame,
+        lens: &Lens,
+        dt_seconds: f32,
+        armed: bool,
+    ) {
+        self.solids.mesh.clear();
+        self.spin = (self.spin + dt_seconds * 1.5) % std::f32::consts::TAU;
+        self.hands.update(frame, lens, dt_seconds);
+        let muzzle = armed.then(|| self.hands.draw(&mut self.solids, &mut self.glows, frame, lens));
+        self.bodies.draw(&mut self.solids, frame, &self.scene.rig, lens, dt_seconds);
+        for other in frame.characters.iter().filter(|other| other.alive) {
+            self.blob_shadow(frame, lens, other.stance.root);
+        }
+        for item in &frame.items {
+            self.item(item, lens);
+        }
+        for rocket in &frame.projectiles {
+            let at = point(rocket.position);
+            // The player's own leaves from the eye, where it would fill the picture.
+            if at.distance(lens.eye) > 1.2 {
+                self.solids.place = solids::facing(at, point(rocket.direction));
+                models::rocket(&mut self.solids);
+                let flame = at - point(rocket.direction) * 0.36;
+                self.glows.ball(lens, flame, 0.4, light(effects::FLAME, 1.0));
+            }
+        }
+        self.effects.update(frame, &self.scene.rig, lens, muzzle, dt_seconds);
+        self.effects.draw(&mut self.glows, lens);
+
+        gpu.uniforms.projection = lens.projection().to_cols_array();
+        gpu.uniforms.eye = lens.eye.into();
+        self.terrain.light(gpu, lens);
+        gpu.draw_solids(&self.solids.mesh);
+        self.terrain.draw(gpu, lens, &frame.movers);
+        gpu.draw_sky(&sky(lens));
+        gpu.draw_glows(&self.glows.take());
+    }
+
+    fn blob_shadow(&mut self, frame: &Frame, lens: &Lens, root: math::Vec3) {
+        if !lens.sees(point(root), SHADOW_DROP) {
+            return;
+        }
+        let ground = |x: f32, z: f32| {
+            let ray =
+                Ray { origin: root + math::Vec3::new(x, 0.5, z), direction: -math::Vec3::y() };
+            let drop = self.scene.level.cast_ray(&ray, SHADOW_DROP, frame.own_time, frame.rate)?;
+            Some(point(ray.at(drop)))
+        };
+        let Some(below) = ground(0.0, 0.0) else { return };
+        // Along a ramp, but level at a ledge.
+        let along = |x: f32, z: f32| {
+            let beside = ground(x, z).map(|beside| beside - below);
+            beside.filter(|step| step.y.abs() < 0.11).unwrap_or(Vec3::new(x, 0.0, z)) * 6.0
+        };
+        let darkness = 0.55 * (1.0 - (root.y - below.y) / SHADOW_DROP).min(1.0);
+        self.glows.disc(
+            below,
+            [along(0.1, 0.0), along(0.0, 0.1)],
+            [0.0, 0.0, 0.02, darkness].into(),
+        );
+    }
+
+    fn item(&mut self, item: &Item, lens: &Lens) {
+        let ground = point(item.position);
+        if !lens.sees(ground, 1.2) {
+            return;
+        }
+        let hover = ground + Vec3::Y * (0.55 + 0.05 * (self.spin * 2.0).sin());
+        self.solids.place =
+            Affine3A::from_rotation_translation(Quat::from_rotation_y(self.spin), hover);
+        models::item(&mut self.solids, item.kind);
+        let colour = palette::of_item(item.kind);
+        self.glows.disc(ground, [Vec3::X * 0.8, Vec3::Z * 0.8], glows::haze(colour, 0.85));
+    }
+}
+
+fn sky(lens: &Lens) -> Mesh<SpriteVertex> {
+    let mut mesh = Mesh::default();
+    mesh.fan([vec2(-1.0, -1.0), vec2(3.0, -1.0), vec2(-1.0, 3.0)].map(|corner| SpriteVertex {
+        position: (lens.rotation() * (corner * lens.spread).extend(-1.0)).into(),
+        uv: corner.into(),
+        colour: [0; 4],
+    }));
+    mesh
+}

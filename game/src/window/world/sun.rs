@@ -1,0 +1,51 @@
+//! The part of the level over which the sun's shadows are worked out.
+
+use macroquad::math::{BVec3, Mat4, Vec3, vec3};
+
+use super::chunks::Bounds;
+use crate::window::gpu::SHADOW_TEXELS;
+
+const TOWARDS_SUN: Vec3 = vec3(0.52, 0.74, 0.4266);
+/// A level no wider than twice this is shadowed once. In a larger one the shadows follow the eye.
+const REACH_METRES: f32 = 80.0;
+const STEP_METRES: f32 = 25.0;
+
+pub struct Sun {
+    centre: Vec3,
+    pub projection: Mat4,
+    texel_metres: f32,
+}
+
+fn centre_for(level: Bounds, eye: Vec3) -> Vec3 {
+    let slack = (level.size() / 2.0 - REACH_METRES).max(Vec3::ZERO);
+    level.centre() + (eye - level.centre()).clamp(-slack, slack)
+}
+
+impl Sun {
+    pub fn over(level: Bounds, eye: Vec3) -> Sun {
+        let centre = centre_for(level, eye);
+        let half = (level.size() / 2.0).min(Vec3::splat(REACH_METRES)) + 3.0;
+        let view = Mat4::look_to_rh(centre, -TOWARDS_SUN, Vec3::Y);
+        let corners = (0..8).map(|n| BVec3::new(n & 1 > 0, n & 2 > 0, n & 4 > 0));
+        let seen = corners.map(|corner| view.transform_vector3(Vec3::select(corner, half, -half)));
+        let reach = Bounds::of(seen).max * 1.06;
+        let lens =
+            Mat4::orthographic_rh_gl(-reach.x, reach.x, -reach.y, reach.y, -reach.z, reach.z);
+        let texel_metres = 2.0 * reach.x.max(reach.y) / SHADOW_TEXELS as f32;
+        Sun { centre, projection: lens * view, texel_metres }
+    }
+
+    pub fn still_serves(&self, level: Bounds, eye: Vec3) -> bool {
+        centre_for(level, eye).distance(self.centre) < STEP_METRES
+    }
+
+    /// Whether something there may throw a shadow on the part that is covered.
+    pub fn reaches(&self, bounds: Bounds) -> bool {
+        bounds.distance(self.centre) < REACH_METRES * 2.0
+    }
+
+    /// As the shaders' `sun`.
+    pub fn uniform(&self) -> [f32; 4] {
+        TOWARDS_SUN.extend(self.texel_metres).into()
+    }
+}

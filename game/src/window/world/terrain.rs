@@ -1,0 +1,91 @@
+//! The level and its movers.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use macroquad::math::Vec3;
+
+use super::chunks::{self, Bounds, Chunk};
+use super::relief;
+use super::sun::Sun;
+use crate::level::Level;
+use crate::math;
+use crate::window::gpu::{Gpu, Mesh, Stored};
+use crate::window::lens::{Lens, point};
+
+/// Triangles in sight. A level within the first figure is always drawn exactly; a larger one
+/// loses distant detail only while frames are slow.
+const BUDGET: Range<f32> = 25_000.0..4_000_000.0;
+const SLOW_FRAME: Duration = Duration::from_millis(42);
+const QUICK_FRAME: Duration = Duration::from_millis(22);
+/// The size of what may be lost, as a share of half the picture's height.
+const TOLERANCES: [f32; 8] = [0.0, 0.004, 0.008, 0.014, 0.024, 0.04, 0.06, 0.09];
+
+pub struct Terrain {
+    stored: Stored,
+    fixed: Vec<Chunk>,
+    movers: Vec<Vec<Chunk>>,
+    bounds: Bounds,
+    sun: Option<Sun>,
+    budget: f32,
+}
+
+impl Terrain {
+    pub fn new(gpu: &mut Gpu, level: &Level) -> Terrain {
+        let mut mesh = Mesh::default();
+        let fixed = chunks::cut(level.surfaces(), &mut mesh);
+        let movers =
+            level.movers().iter().map(|mover| chunks::cut(&mover.surfaces, &mut mesh)).collect();
+        let bounds =
+            Bounds::of(fixed.iter().flat_map(|chunk| [chunk.bounds.min, chunk.bounds.max]));
+        relief::bake(gpu, level.surfaces(), bounds);
+        Terrain { stored: gpu.store(&mesh), fixed, movers, bounds, sun: None, budget: 200_000.0 }
+    }
+
+    pub fn pace(&mut self, last_frame_took: Duration) {
+        if last_frame_took > SLOW_FRAME {
+            self.budget = (self.budget * 0.8).max(BUDGET.start);
+        } else if last_frame_took < QUICK_FRAME {
+            self.budget = (self.budget * 1.05).min(BUDGET.end);
+        }
+    }
+
+    /// Makes sure that the shadows cover the eye's surroundings.
+    pub fn light(&mut self, gpu: &mut Gpu, lens: &Lens) {
+        if self.sun.as_ref().is_some_and(|sun| sun.still_serves(self.bounds, lens.eye)) {
+            return;
+        }
+        let sun = self.sun.insert(Sun::over(self.bounds, lens.eye));
+        gpu.uniforms.sun_projection = sun.projection.to_cols_array();
+        gpu.uniforms.sun = sun.uniform();
+        let casters = self.fixed.iter().filter(|chunk| sun.reaches(chunk.bounds));
+        gpu.cast_shadows(self.stored, &casters.map(|chunk| chunk.form(0.0)).collect::<Vec<_>>());
+    }
+
+    pub fn draw(&self, gpu: &mut Gpu, lens: &Lens, movers_at: &[math::Vec3]) {
+        for (chunks, &offset) in self.movers.iter().zip(movers_at) {
+            self.draw_chunks(gpu, lens, chunks, point(offset));
+        }
+        self.draw_chunks(gpu, lens, &self.fixed, Vec3::ZERO);
+    }
+
+    fn draw_chunks(&self, gpu: &mut Gpu, lens: &Lens, chunks: &[Chunk], offset: Vec3) {
+        let mut seen: Vec<_> = (chunks.iter())
+            .filter(|chunk| {
+                lens.sees(chunk.bounds.centre() + offset, chunk.bounds.size().length() / 2.0)
+            })
+            .map(|chunk| (chunk.bounds.distance(lens.eye - offset), chunk))
+            .collect();
+        // Near first, so that what they hide is never shaded.
+        seen.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut parts: Vec<Range<u32>> = Vec::new();
+        for tolerance in TOLERANCES.map(|share| share * lens.spread.y) {
+            parts = seen.iter().map(|(range, chunk)| chunk.form(range * tolerance)).collect();
+            if parts.iter().map(|part| part.len() / 3).sum::<usize>() as f32 <= self.budget {
+                break;
+            }
+        }
+        gpu.uniforms.offset = offset.into();
+        gpu.draw_level(self.stored, &parts);
+    }
+}
