@@ -176,6 +176,11 @@ impl Listener {
         self.transport.local_addr()
     }
 
+    #[cfg(test)]
+    pub fn connections_remembered(&self) -> usize {
+        self.registry.len()
+    }
+
     fn receive(&mut self, now: Duration) -> Option<(SocketAddr, usize)> {
         let Round::Receiving { taken } = &mut self.round else { return None };
         *taken += 1;

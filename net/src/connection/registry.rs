@@ -47,6 +47,11 @@ impl Registry {
         self.entries.get_mut(&id)
     }
 
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn at(&self, address: SocketAddr) -> impl Iterator<Item = (ConnectionId, &Entry)> {
         let here = self.by_address.range((address, 0)..=(address, ConnectionId::MAX));
         here.map(|&(_, id)| (id, &self.entries[&id]))
@@ -135,5 +140,31 @@ impl Registry {
                 self.by_address.remove(&(entry.address, id));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_wrap_round_a_peer_that_stays_while_closed_ones_stay_bounded() {
+        let mut registry = Registry::default();
+        let mut add = |port: u16| {
+            let address = SocketAddr::from(([127, 0, 0, 1], port));
+            let id = registry.new_id(address);
+            let entry = Entry { address, attempt: 0, began: Duration::ZERO, stage: Stage::Live(0) };
+            registry.insert_pending(id, entry);
+            match port {
+                0 => _ = registry.promote(id, 0),
+                _ => registry.close(id, None, Duration::ZERO),
+            }
+            id
+        };
+        let staying = add(0);
+        assert!((1..=60_000).cycle().take(70_000).all(|port| add(port) != staying));
+        assert_eq!((registry.len(), registry.by_address.len()), (MAX_CLOSED + 1, MAX_CLOSED + 1));
+        registry.expire(LINGER);
+        assert_eq!((registry.len(), registry.by_address.len()), (1, 1));
     }
 }

@@ -23,6 +23,9 @@ const HEADER: [u8; 5] = [0x54, 0x9, 0, 0, 0];
 const HEARTBEAT: [u8; 5] = [HEADER[0], HEADER[1], 2, 0, 0];
 /// The most datagrams that are read from the socket before the caller has seen them.
 const BATCH: usize = 256;
+/// laminar swallows heartbeats, so a batch of nothing else would pass for an empty socket and end
+/// the caller's round. Any beyond this many are reported as junk.
+const HEARTBEATS_A_BATCH: usize = 8;
 
 /// Datagrams through [laminar](https://docs.rs/laminar), with its version check and heartbeats.
 /// Both ends must use it. It costs 5 bytes a datagram and about 2 MB for each connected peer.
@@ -45,12 +48,19 @@ impl LaminarTransport {
             max_unestablished_connections: u16::MAX,
             ..Config::default()
         };
-        let gate = Gate { udp, admitted: BTreeSet::new(), bypassed: VecDeque::new(), allowance: 0 };
+        let gate = Gate {
+            udp,
+            admitted: BTreeSet::new(),
+            bypassed: VecDeque::new(),
+            allowance: 0,
+            heartbeats: 0,
+        };
         Self { manager: ConnectionManager::new(gate, config), epoch: Instant::now() }
     }
 
     fn run(&mut self, allowance: usize, now: Duration) {
-        self.manager.socket_mut().allowance = allowance;
+        let gate = self.manager.socket_mut();
+        (gate.allowance, gate.heartbeats) = (allowance, 0);
         self.manager.manual_poll(self.epoch.checked_add(now).unwrap_or(self.epoch));
     }
 
@@ -126,6 +136,8 @@ struct Gate {
     bypassed: VecDeque<(SocketAddr, Vec<u8>)>,
     /// How many more datagrams this run may read.
     allowance: usize,
+    /// How many heartbeats this run has read.
+    heartbeats: usize,
 }
 
 impl DatagramSocket for Gate {
@@ -140,7 +152,10 @@ impl DatagramSocket for Gate {
             let room = &mut buffer[..MAX_DATAGRAM];
             let Some((from, length)) = self.udp.receive(room, Duration::ZERO) else { break };
             let payload = buffer[..length].strip_prefix(&HEADER);
-            let harmless = payload.is_some() || buffer[..length] == HEARTBEAT;
+            let heartbeat = buffer[..length] == HEARTBEAT;
+            self.heartbeats += usize::from(heartbeat);
+            let harmless =
+                payload.is_some() || (heartbeat && self.heartbeats <= HEARTBEATS_A_BATCH);
             if harmless && self.admitted.contains(&from) {
                 return Ok((&buffer[..length], from));
             }
@@ -228,5 +243,72 @@ impl Connection for Releasable {
         if let Some(inner) = &mut self.inner {
             inner.update(messenger, time);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ZERO: Duration = Duration::ZERO;
+
+    fn pair() -> (LaminarTransport, UdpTransport) {
+        let any = ([127, 0, 0, 1], 0).into();
+        (LaminarTransport::bind(any).unwrap(), UdpTransport::bind(any).unwrap())
+    }
+
+    fn drain(transport: &mut impl Transport, now: Duration) -> Vec<Vec<u8>> {
+        let mut buffer = [0; MAX_DATAGRAM];
+        let next = || transport.receive(&mut buffer, now).map(|(_, end)| buffer[..end].to_vec());
+        std::iter::from_fn(next).collect()
+    }
+
+    #[test]
+    fn the_gate_wraps_datagrams_as_laminar_does_and_heartbeats_end_on_release() {
+        let (mut ours, mut raw) = pair();
+        let (wrapped, s) = ([&HEADER[..], b"hi"].concat(), Duration::from_secs);
+        ours.send(raw.local_addr(), b"hi", ZERO);
+        ours.admit(raw.local_addr());
+        ours.send(raw.local_addr(), b"hi", ZERO);
+        raw.send(ours.local_addr(), &wrapped, ZERO);
+        assert_eq!(drain(&mut ours, ZERO), [b"hi"]);
+        assert_eq!(drain(&mut raw, ZERO), [wrapped.clone(), wrapped]);
+
+        ours.flush(s(9));
+        assert_eq!(drain(&mut raw, ZERO), [HEARTBEAT]);
+        ours.release(raw.local_addr());
+        ours.flush(s(11));
+        assert!(drain(&mut raw, ZERO).is_empty());
+    }
+
+    #[test]
+    fn a_run_of_heartbeats_does_not_hide_what_waits_behind_it() {
+        let (mut ours, mut raw) = pair();
+        ours.admit(raw.local_addr());
+        for _ in 0..BATCH {
+            raw.send(ours.local_addr(), &HEARTBEAT, ZERO);
+        }
+        raw.send(ours.local_addr(), &[&HEADER[..], b"hi"].concat(), ZERO);
+        assert_eq!(drain(&mut ours, ZERO).last().unwrap(), b"hi");
+    }
+
+    #[test]
+    fn only_an_admitted_peers_unreliable_packets_reach_laminar() {
+        let (mut ours, mut raw) = pair();
+        let unreliable = [&HEADER[..], b"hi"].concat();
+        raw.send(ours.local_addr(), &unreliable, ZERO);
+        ours.run(BATCH, ZERO);
+        assert!(ours.manager.event_receiver().is_empty());
+        assert_eq!(drain(&mut ours, ZERO), [b"hi"]);
+
+        ours.admit(raw.local_addr());
+        for index in 0..HEADER.len() {
+            let mut other = [&unreliable[..], &[0; 20]].concat();
+            other[index] ^= 1;
+            raw.send(ours.local_addr(), &other, ZERO);
+        }
+        ours.run(BATCH, ZERO);
+        assert!(ours.manager.event_receiver().is_empty());
+        assert_eq!(drain(&mut ours, ZERO), [[]; HEADER.len()]);
     }
 }

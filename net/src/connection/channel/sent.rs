@@ -14,6 +14,8 @@ const REORDERING: Duration = Duration::from_millis(250);
 /// We send ten times a second or more. After a longer silence it was this process that stalled,
 /// and the echoes that piled up meanwhile would time the stall.
 const STALL: Duration = Duration::from_millis(300);
+/// A run of losses this long is an outage.
+const OUTAGE: Duration = Duration::from_secs(1);
 
 pub(super) struct SentLog {
     newest: u64,
@@ -61,6 +63,7 @@ impl SentLog {
     /// Calls `fresh` with each number that `accepted` is the first to acknowledge.
     pub fn handle_acks(&mut self, accepted: Window, mut fresh: impl FnMut(u64)) {
         let mut news = accepted.mask & !self.known.mask_at(accepted.newest);
+        self.pass_over_outage(accepted.newest);
         self.known.merge(accepted);
         while let Some(age) = news.checked_ilog2() {
             news ^= 1 << age;
@@ -94,6 +97,15 @@ impl SentLog {
         }
         let later = self.acked.iter().rev().take_while(|&&other| other > seq).count();
         self.acked.insert(self.acked.len() - later, seq);
+    }
+
+    /// What was sent into an outage, or to a stalled peer, says nothing about the link as it is now.
+    fn pass_over_outage(&mut self, newest_acked: u64) {
+        let times = self.sent_at(self.known.newest + 1).zip(self.sent_at(newest_acked));
+        let long_gap = times.is_some_and(|(from, to)| to >= from + OUTAGE);
+        if long_gap || newest_acked > self.known.newest + Window::WIDTH {
+            self.judged = self.judged.max(newest_acked);
+        }
     }
 
     fn judge_through(&mut self, seq: u64) {

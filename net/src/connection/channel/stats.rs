@@ -11,6 +11,7 @@ pub struct LinkStats {
     /// How far single round trips stray from `rtt`, on average.
     pub rtt_deviation: Duration,
     /// The share of this end's datagrams that were lost in the last few seconds, from 0 to 1.
+    /// Outages of a second or more are left out.
     pub loss: f32,
     /// UDP payload sent since the handshake, with every header.
     pub bytes_sent: u64,
