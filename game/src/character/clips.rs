@@ -30,6 +30,8 @@ impl Clips {
         let speed = stance.velocity.norm();
         let heading = if speed > 1e-6 { stance.velocity / speed } else { -Vec3::z() };
         let backwards = (2.0 * heading.z - 0.3).clamp(0.0, 1.0);
+        // Clips run straight ahead, and bear steering only as far as the diagonal.
+        let astray = (1.0 + heading.z / 0.7).clamp(0.0, 1.0);
         let effort = |full_speed: f32| {
             let share = (speed / full_speed).min(1.0);
             share * (2.0 - share)
@@ -37,7 +39,7 @@ impl Clips {
         let cycle = |clip: Option<&Cycle>, stride: &Stride| {
             let procedural = || gait::running(body, stride, stance.gait, backwards);
             match clip {
-                Some(clip) => sample(clip, stance.gait).towards(backwards, procedural),
+                Some(clip) => sample(clip, stance.gait).towards(astray, procedural),
                 None => procedural(),
             }
         };

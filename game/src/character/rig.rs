@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::bone::{self, Bone, COUNT, NAMES};
 use super::clips::Clips;
 use super::error::RigError;
+use super::import::{Fitting, Imported, import};
 use super::skeleton::Skeleton;
 use super::skin::Skin;
 use super::solve::{Placement, Solver};
@@ -21,7 +22,7 @@ pub struct Rig {
     solver: Solver,
     bones: [Bone; COUNT],
     reach: Capsule,
-    skin: Option<Skin>,
+    file: Option<(Skin, Fitting)>,
 }
 
 /// All of a rig but its skin, in a form that can be stored or sent: at most about 11 kB.
@@ -38,37 +39,43 @@ enum Stored {
 impl Rig {
     /// The built-in soldier.
     pub fn humanoid() -> Rig {
-        Rig::new(Solver::new(Skeleton::humanoid(), Clips::default()), reach::HUMANOID, None)
+        Rig::new(Solver::new(Skeleton::humanoid(), Clips::default()), reach::HUMANOID)
     }
 
-    /// Fits a rig to a skinned glTF or GLB file.
+    /// Fits a rig to a skinned glTF or GLB file. For `hero.glb`, a `hero.rig.toml` beside it may
+    /// name its joints and clips.
     pub fn load(path: &Path) -> Result<Rig, RigError> {
-        let advice = "this build cannot read rigs from files yet".to_owned();
-        Err(RigError::File { path: path.to_owned(), advice })
+        let Imported { body, clips, skin, fitting } = import(path)?;
+        for note in &fitting.notes {
+            tracing::info!("{}: {note}", path.display());
+        }
+        Ok(Rig { file: Some((skin, fitting)), ..Rig::fitted(body, clips) })
     }
 
     pub fn from_source(source: RigSource) -> Result<Rig, RigError> {
         match source.0 {
             Stored::Humanoid => Ok(Rig::humanoid()),
-            Stored::Fitted(parts) => Rig::fitted(parts.0, parts.1, None).map_err(RigError::Damaged),
+            Stored::Fitted(parts) => {
+                let (body, clips) = *parts;
+                body.check().and(clips.check()).map_err(RigError::Damaged)?;
+                Ok(Rig::fitted(body, clips))
+            }
         }
     }
 
-    fn fitted(body: Skeleton, clips: Clips, skin: Option<Skin>) -> Result<Rig, &'static str> {
-        body.check()?;
-        clips.check()?;
+    fn fitted(body: Skeleton, clips: Clips) -> Rig {
         let solver = Solver::new(body, clips);
         let reach = reach::measure(&solver);
-        Ok(Rig::new(solver, reach, skin))
+        Rig::new(solver, reach)
     }
 
-    fn new(solver: Solver, reach: Capsule, skin: Option<Skin>) -> Rig {
+    fn new(solver: Solver, reach: Capsule) -> Rig {
         let bones = std::array::from_fn(|index| Bone {
             name: NAMES[index],
             part: bone::part(index),
             radius: solver.capsules[index].radius,
         });
-        Rig { solver, bones, reach, skin }
+        Rig { solver, bones, reach, file: None }
     }
 
     pub fn source(&self) -> RigSource {
@@ -113,14 +120,19 @@ impl Rig {
     }
 
     pub fn skin(&self) -> Option<&Skin> {
-        self.skin.as_ref()
+        self.file.as_ref().map(|(skin, _)| skin)
+    }
+
+    /// What [`Rig::load`] took from the file.
+    pub fn fitting(&self) -> Option<&Fitting> {
+        self.file.as_ref().map(|(_, fitting)| fitting)
     }
 
     /// Replaces the two lists with the skin's vertices in the world; with none, if it has no skin.
     pub fn deform(&self, stance: &Stance, positions: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) {
         positions.clear();
         normals.clear();
-        let Some(skin) = &self.skin else { return };
+        let Some(skin) = self.skin() else { return };
         let frame = Placement::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
         let bones = std::array::from_fn(|bone| {

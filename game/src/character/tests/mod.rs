@@ -1,2 +1,5 @@
+mod bad_files;
+mod files;
 mod humanoid;
+mod mannequin;
 mod promises;

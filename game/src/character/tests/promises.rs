@@ -101,7 +101,7 @@ fn moves_without_jumps(rig: &Rig) {
 
 fn shows_its_head(rig: &Rig) {
     let head = rig.bone_index("head").unwrap();
-    let (mut shots, mut blocked) = (0, 0);
+    let (mut shots, mut blocked) = (0, Vec::new());
     for stance in stances(1000) {
         let hitboxes = rig.pose(&stance);
         for quarter in 0..4 {
@@ -109,10 +109,13 @@ fn shows_its_head(rig: &Rig) {
             let origin = Vec3::new(sin * 10.0, 1.65, cos * 10.0);
             let ray = Ray { origin, direction: (hitboxes[head].middle() - origin).normalize() };
             shots += 1;
-            blocked += usize::from(first_hit(&hitboxes, &ray, 20.0).unwrap().0 != head);
+            let (hit, _) = first_hit(&hitboxes, &ray, 20.0).unwrap();
+            if hit != head {
+                blocked.push((rig.bones()[hit].name, quarter, stance.pitch, stance.crouch));
+            }
         }
     }
-    assert!(blocked * 200 <= shots, "seed {SEED}: {blocked} of {shots} head shots were blocked");
+    assert!(blocked.len() * 200 <= shots, "seed {SEED}: blocked, of {shots}: {blocked:.1?}");
 }
 
 fn stands_and_crouches_to_height(rig: &Rig) {

@@ -1,0 +1,134 @@
+//! One of the file's clips, played on its nodes.
+
+use gltf::animation::util::ReadOutputs;
+use gltf::animation::{Interpolation, Property};
+use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
+
+use super::tree::{Parts, Tree, compose};
+use super::{Advice, within_limit};
+use crate::math::Vec3;
+
+const MAX_KEYS: usize = 2_000_000;
+const ROTATION: usize = 1;
+
+pub(super) struct Animation {
+    tracks: Vec<Track>,
+    start: f32,
+    end: f32,
+}
+
+struct Track {
+    node: usize,
+    /// Which of the node's [`Parts`] it sets.
+    part: usize,
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    /// For a spline, three to a key: the slope into it, its value and the slope out.
+    values: Vec<Vector4<f32>>,
+}
+
+impl Animation {
+    pub fn read(clip: &gltf::Animation, buffers: &[Vec<u8>]) -> Result<Animation, Advice> {
+        let mut tracks = Vec::new();
+        let mut keys = 0;
+        for channel in clip.channels() {
+            if channel.target().property() == Property::MorphTargetWeights {
+                continue;
+            }
+            let sampler = channel.sampler();
+            let interpolation = sampler.interpolation();
+            let per_key = if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
+            keys += sampler.input().count();
+            within_limit(keys, MAX_KEYS, "keys")?;
+            let unpaired = "its keys' times and values do not pair up";
+            if sampler.output().count() != per_key * sampler.input().count() {
+                return Err(unpaired.to_owned());
+            }
+
+            let reader = channel.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
+            let times: Vec<f32> = reader.read_inputs().ok_or(unpaired)?.collect();
+            let padded = |value: [f32; 3]| Vec3::from(value).push(0.0);
+            let (part, values): (_, Vec<_>) = match reader.read_outputs().ok_or(unpaired)? {
+                ReadOutputs::Translations(values) => (0, values.map(padded).collect()),
+                ReadOutputs::Rotations(values) => {
+                    (ROTATION, values.into_f32().map(Vector4::from).collect())
+                }
+                ReadOutputs::Scales(values) => (2, values.map(padded).collect()),
+                ReadOutputs::MorphTargetWeights(_) => continue,
+            };
+            if !times.iter().chain(values.iter().flatten()).all(|number| number.is_finite()) {
+                return Err("a key is not a finite number".to_owned());
+            }
+            if !times.is_sorted() {
+                return Err("its keys are out of order".to_owned());
+            }
+            let node = channel.target().node().index();
+            tracks.push(Track { node, part, interpolation, times, values });
+        }
+        let times = || tracks.iter().flat_map(|track| track.times.iter().copied());
+        let start = times().reduce(f32::min).ok_or("it moves no joint")?;
+        let end = times().fold(start, f32::max);
+        Ok(Animation { tracks, start, end })
+    }
+
+    /// Every node in the scene, `share` of the way through the clip.
+    pub fn pose(&self, tree: &Tree, share: f32) -> Vec<Matrix4<f32>> {
+        let time = self.start + (self.end - self.start) * share;
+        let mut moved: Vec<Option<Parts>> = vec![None; tree.nodes.len()];
+        for track in &self.tracks {
+            moved[track.node].get_or_insert(tree.nodes[track.node].parts)[track.part] =
+                track.at(time);
+        }
+        let mut scene = vec![Matrix4::identity(); tree.nodes.len()];
+        for &at in &tree.order {
+            let local = moved[at].as_ref().map_or(tree.nodes[at].local, compose);
+            scene[at] = tree.nodes[at].parent.map_or(local, |parent| scene[parent] * local);
+        }
+        scene
+    }
+}
+
+impl Track {
+    fn at(&self, time: f32) -> Vector4<f32> {
+        let spline = self.interpolation == Interpolation::CubicSpline;
+        let value = |key: usize| self.values[if spline { 3 * key + 1 } else { key }];
+        let next = self.times.partition_point(|&key_time| key_time <= time);
+        let key = next.saturating_sub(1);
+        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            return value(key);
+        }
+        let span = self.times[next] - self.times[key];
+        let t = (time - self.times[key]) / span;
+        if spline {
+            let (out, into) = (self.values[3 * key + 2], self.values[3 * next]);
+            let slopes = (out * (1.0 - t) - into * t) * (t * (1.0 - t) * span);
+            value(key).lerp(&value(next), t * t * (3.0 - 2.0 * t)) + slopes
+        } else if self.part == ROTATION {
+            let [from, to] =
+                [key, next].map(|key| UnitQuaternion::new_normalize(Quaternion::from(value(key))));
+            from.try_slerp(&to, t, 1e-6).unwrap_or(from).coords
+        } else {
+            value(key).lerp(&value(next), t)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_interpolation_gives_the_value_that_gltf_defines() {
+        let at = |interpolation, values: &[f32], time| {
+            let values = values.iter().map(|&value| Vector4::repeat(value)).collect();
+            Track { node: 0, part: 0, interpolation, times: vec![1.0, 3.0], values }.at(time).x
+        };
+        assert_eq!(at(Interpolation::Step, &[1.0, 27.0], 2.9), 1.0);
+        assert_eq!(at(Interpolation::Linear, &[1.0, 27.0], 2.0), 14.0);
+        assert_eq!(at(Interpolation::Linear, &[1.0, 27.0], 0.0), 1.0);
+        // The cube of the time, which a cubic spline must give back exactly.
+        let cubes = [0.0, 1.0, 3.0, 27.0, 27.0, 0.0];
+        assert_eq!(at(Interpolation::CubicSpline, &cubes, 1.5), 3.375);
+        assert_eq!(at(Interpolation::CubicSpline, &cubes, 9.0), 27.0);
+    }
+}

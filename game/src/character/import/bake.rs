@@ -1,0 +1,232 @@
+//! Turns a clip into postures: on the spot, on the floor, facing ahead and in step with the gait.
+
+use std::f32::consts::TAU;
+
+use nalgebra::{Matrix3, Matrix4, Rotation3, UnitQuaternion};
+
+use super::Advice;
+use super::animation::Animation;
+use super::clip_names::Role;
+use super::joints::Joints;
+use super::tree::{Tree, translation};
+use super::upright::{Space, upright_axes};
+use crate::character::bone::{ARMS, HEAD, LEGS, PELVIS};
+use crate::character::clips::{CYCLE_KEYS, Clips, Cycle};
+use crate::character::posture::{Leg, Posture, nod, swivel, unit};
+use crate::character::skeleton::{CROUCHED_HEIGHT, FURTHEST};
+use crate::character::solve::Solver;
+use crate::math::Vec3;
+
+/// How many moments of a clip are looked at to find its steps or its most telling pose.
+const SURVEY: usize = 128;
+/// Radians. Bent any further, a body would hide its head behind its back and shoulders.
+const MOST_LEAN: f32 = 0.5;
+
+/// Every node's transform in the scene.
+type Scene = Vec<Matrix4<f32>>;
+
+struct Baker<'a> {
+    tree: &'a Tree,
+    joints: &'a Joints,
+    space: &'a Space,
+    solver: &'a Solver,
+    /// In the scene, for this clip.
+    up: Vec3,
+}
+
+/// Adds `clip` to `clips`. `solver` has the body, and no clips.
+pub(super) fn bake(
+    (tree, joints, space): (&Tree, &Joints, &Space),
+    solver: &Solver,
+    role: Role,
+    clip: &Animation,
+    clips: &mut Clips,
+) -> Result<(), Advice> {
+    let survey: Vec<Scene> =
+        (0..SURVEY).map(|step| clip.pose(tree, step as f32 / SURVEY as f32)).collect();
+    let mut baker = Baker { tree, joints, space, solver, up: space.up() };
+    baker.up = baker.up_in(&survey);
+    baker.bake(role, clip, &survey, clips)
+}
+
+impl Baker<'_> {
+    /// The axis of the scene or the armature that the head is most nearly above the feet along.
+    /// The pose at rest cannot settle it alone, since it hangs from hips that may be saved tilted.
+    fn up_in(&self, survey: &[Scene]) -> Vec3 {
+        let rise = |scene| self.at(scene, HEAD) - self.between(scene, LEGS.map(|leg| leg + 2));
+        let roughly = survey.iter().map(rise).sum::<Vec3>().normalize() + self.space.up() * 0.5;
+        let above = self.tree.lineage(self.joints.node(HEAD));
+        let top_joint = above.filter(|&node| self.tree.nodes[node].is_joint).last();
+        let armature = top_joint.and_then(|node| self.tree.nodes[node].parent);
+        let spaces = armature.map(|node| survey[0][node]).into_iter().chain([Matrix4::identity()]);
+        let axes = spaces.flat_map(|space| [0, 1, 2].map(|at| space.column(at).xyz().normalize()));
+        let axes = axes.flat_map(|axis| [axis, -axis]);
+        axes.max_by(|one, other| one.dot(&roughly).total_cmp(&other.dot(&roughly)))
+            .unwrap_or(roughly)
+    }
+
+    fn bake(
+        &self,
+        role: Role,
+        clip: &Animation,
+        survey: &[Scene],
+        clips: &mut Clips,
+    ) -> Result<(), Advice> {
+        let highest = |height: &dyn Fn(&Scene) -> Vec3| {
+            let height = |scene: &&Scene| height(scene).dot(&self.up);
+            survey.iter().max_by(|one, other| height(one).total_cmp(&height(other)))
+        };
+        let held = |scene: Option<&Scene>| {
+            let postures = self.postures(role, std::slice::from_ref(scene.unwrap_or(&survey[0])));
+            postures.map(|postures| postures.first().copied())
+        };
+        match role {
+            Role::Idle => clips.idle = held(None)?,
+            Role::Crouch => clips.crouch = held(highest(&|scene| -self.at(scene, HEAD)))?,
+            Role::Jump => {
+                let feet = |scene: &Scene| self.between(scene, LEGS.map(|leg| leg + 2));
+                clips.jump = held(highest(&feet))?;
+            }
+            Role::Run => clips.run = Some(self.cycle(role, clip, survey)?),
+            Role::Sprint => clips.sprint = Some(self.cycle(role, clip, survey)?),
+            Role::CrouchRun => clips.crouch_run = Some(self.cycle(role, clip, survey)?),
+        }
+        Ok(())
+    }
+
+    /// A clip may hold several strides and start anywhere in one. The strongest harmonic of how
+    /// far the left foot leads the right tells how many, and where.
+    fn cycle(&self, role: Role, clip: &Animation, survey: &[Scene]) -> Result<Cycle, Advice> {
+        const MOST_STRIDES: usize = 16;
+        let postures = self.postures(role, survey)?;
+        let harmonic = |strides: usize| {
+            let (mut along, mut across) = (0.0, 0.0);
+            for (step, posture) in postures.iter().enumerate() {
+                let lead = posture.legs[1].ankle.z - posture.legs[0].ankle.z;
+                let (sin, cos) = libm::sincosf(TAU * (strides * step) as f32 / SURVEY as f32);
+                along += 2.0 * lead * cos / SURVEY as f32;
+                across += 2.0 * lead * sin / SURVEY as f32;
+            }
+            (libm::hypotf(along, across), libm::atan2f(across, along) / TAU, strides as f32)
+        };
+        let (_, first_step, strides) = ((1..=MOST_STRIDES).map(harmonic))
+            .max_by(|one, other| one.0.total_cmp(&other.0))
+            .filter(|(step_length, ..)| *step_length > 0.1)
+            .ok_or("its feet take no steps forwards")?;
+        let scene = |key: usize| {
+            let share = (1.0 + first_step + key as f32 / CYCLE_KEYS as f32) / strides;
+            clip.pose(self.tree, share.fract())
+        };
+        let keys = self.postures(role, &(0..CYCLE_KEYS).map(scene).collect::<Vec<_>>())?;
+        Ok(Box::new(std::array::from_fn(|key| keys[key])))
+    }
+
+    fn postures(&self, role: Role, scenes: &[Scene]) -> Result<Vec<Posture>, Advice> {
+        let body = &self.solver.body;
+        let right = scenes.iter().map(|scene| self.across(scene, LEGS)).sum();
+        let turn = upright_axes(right, self.up).transpose();
+        let mut postures: Vec<_> = scenes.iter().map(|scene| self.posture(scene, &turn)).collect();
+        let mean = |postures: &[Posture], value: &dyn Fn(&Posture) -> f32| {
+            postures.iter().map(value).sum::<f32>() / postures.len() as f32
+        };
+        let head = |posture: &Posture| {
+            self.solver.hold(posture, 0.0, 0.0).bones[HEAD].capsule(&self.solver.capsules[HEAD])
+        };
+
+        // The game moves the root, through the air too, so the clip's own travel is taken out.
+        let legs = postures.iter().flat_map(|posture| posture.legs.iter().zip(LEGS));
+        let floor = legs.map(|(leg, thigh)| self.sole(leg, thigh + 2)).fold(f32::MAX, f32::min);
+        let sink = match role {
+            Role::Jump => floor.min(postures[0].pelvis.y - body.joints[PELVIS].y),
+            _ => floor,
+        };
+        let lead = mean(&postures, &|posture| head(posture).middle().z);
+        let shift = Vec3::new(0.0, -sink, 0.6 * (body.capsules[HEAD].middle().z - lead));
+        for posture in &mut postures {
+            posture.pelvis += shift;
+            posture.legs.iter_mut().for_each(|leg| leg.ankle += shift);
+        }
+
+        // Cover that hides one crouched character must hide them all.
+        if matches!(role, Role::Crouch | Role::CrouchRun) {
+            let top = mean(&postures, &|posture| {
+                let head = head(posture);
+                head.a.y.max(head.b.y) + head.radius
+            });
+            let spare = mean(&postures, &|posture| posture.pelvis.y) - 0.3 * body.joints[PELVIS].y;
+            let drop = (top - CROUCHED_HEIGHT).min(spare);
+            postures.iter_mut().for_each(|posture| posture.pelvis.y -= drop);
+        }
+        if postures.iter().flat_map(Posture::numbers).all(|number| number.abs() <= FURTHEST) {
+            Ok(postures)
+        } else {
+            Err("it collapses the skeleton or throws a joint far from the body".to_owned())
+        }
+    }
+
+    /// With the pelvis over the origin. `turn` takes the scene's directions to the body's.
+    fn posture(&self, scene: &Scene, turn: &Matrix3<f32>) -> Posture {
+        let body = &self.solver.body;
+        let thigh = self.at(scene, LEGS[0] + 1) - self.at(scene, LEGS[0]);
+        let scale = body.segment(LEGS[0]).norm() / thigh.norm();
+        let hips = self.between(scene, LEGS);
+        let pelvis = Vec3::y() * (hips.dot(&self.up) * scale);
+        let place = |bone: usize| pelvis + turn * (self.at(scene, bone) - hips) * scale;
+
+        let leg = |thigh: usize| {
+            let [hip, knee, ankle] = [thigh, thigh + 1, thigh + 2].map(place);
+            let hinge = self.turned(scene, thigh, turn) * Vec3::x();
+            let bend = (ankle - knee).normalize().cross(&(knee - hip).normalize());
+            let foot = *self.turned(scene, thigh + 2, turn);
+            Leg {
+                ankle,
+                hinge: (hinge + bend * 8.0 * bend.dot(&hinge).max(0.0)).normalize(),
+                // Of a rotation's two quaternions, the one that mixes by way of pointed toes.
+                foot: if foot.dot(&nod(-1.0)) < 0.0 { -foot } else { foot },
+            }
+        };
+        let lean_of = |back: Vec3| libm::atan2f(-back.z, back.y);
+        let lean = lean_of(place(HEAD) - pelvis) - lean_of(body.joints[HEAD] - body.joints[PELVIS]);
+        let lean = lean.clamp(-0.2, MOST_LEAN);
+        let twist = |pair| {
+            let right = turn * self.across(scene, pair);
+            libm::atan2f(-right.z, right.x).clamp(-0.8, 0.8)
+        };
+        Posture {
+            pelvis,
+            hips: nod(-0.8 * lean) * swivel(twist(LEGS)),
+            // The arms hold a gun instead of swinging, which stills the shoulders.
+            chest: nod(-lean) * swivel(0.15 * twist(ARMS)),
+            legs: LEGS.map(leg),
+        }
+    }
+
+    /// How `bone` has turned away from rest, in the body's space.
+    fn turned(&self, scene: &Scene, bone: usize, turn: &Matrix3<f32>) -> UnitQuaternion<f32> {
+        let node = self.joints.node(bone);
+        let axes =
+            |matrix: &Matrix4<f32>| upright_axes(matrix.column(0).xyz(), matrix.column(1).xyz());
+        let at_rest = self.space.turn * axes(&self.tree.nodes[node].rest);
+        let turned = turn * axes(&scene[node]) * at_rest.transpose();
+        UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(turned))
+    }
+
+    /// How far the lowest point of `foot` is above where it is at rest.
+    fn sole(&self, leg: &Leg, foot: usize) -> f32 {
+        let ends = [self.solver.capsules[foot].a, self.solver.capsules[foot].b];
+        let [a, b] = ends.map(|end| (leg.ankle + unit(leg.foot) * end).y);
+        a.min(b) - self.solver.body.joints[foot].y - ends[0].y.min(ends[1].y)
+    }
+
+    fn at(&self, scene: &Scene, bone: usize) -> Vec3 {
+        translation(&scene[self.joints.node(bone)])
+    }
+
+    fn between(&self, scene: &Scene, [left, right]: [usize; 2]) -> Vec3 {
+        (self.at(scene, left) + self.at(scene, right)) * 0.5
+    }
+
+    fn across(&self, scene: &Scene, [left, right]: [usize; 2]) -> Vec3 {
+        self.at(scene, right) - self.at(scene, left)
+    }
+}
