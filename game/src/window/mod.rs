@@ -11,6 +11,7 @@ mod look;
 mod painter;
 mod palette;
 mod play;
+mod resolution;
 mod setup;
 mod shell;
 mod watch;

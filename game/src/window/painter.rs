@@ -7,6 +7,7 @@ use macroquad::math::Vec2;
 use super::gpu::Gpu;
 use super::hud::{Canvas, Feedback, names};
 use super::lens::Lens;
+use super::resolution::Resolution;
 use super::setup::{Options, Scene};
 use super::world::World;
 use crate::frame::Frame;
@@ -16,6 +17,7 @@ pub struct Painter {
     scene: Scene,
     world: World,
     feedback: Feedback,
+    pub resolution: Resolution,
     fov_degrees: f32,
     pub canvas: Canvas,
     #[cfg(feature = "debug-draw")]
@@ -29,6 +31,7 @@ impl Painter {
             gpu,
             scene,
             feedback: Feedback::default(),
+            resolution: Resolution::default(),
             fov_degrees: options.fov_degrees,
             canvas: Canvas::new(),
             #[cfg(feature = "debug-draw")]
@@ -39,7 +42,8 @@ impl Painter {
     pub fn begin(&mut self, pixels: Vec2, last_frame_took: Duration) {
         self.canvas.begin(pixels.max(Vec2::ONE));
         self.world.pace(last_frame_took);
-        self.gpu.begin();
+        self.resolution.pace(last_frame_took);
+        self.gpu.begin(self.resolution.scale());
     }
 
     /// `dt_seconds` is the match's time since the last frame. With `first_person` the camera is a
@@ -66,6 +70,7 @@ impl Painter {
     }
 
     pub fn finish(&mut self) {
+        self.gpu.show_world();
         self.canvas.flush(&mut self.gpu);
         self.gpu.finish();
     }

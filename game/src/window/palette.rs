@@ -14,7 +14,7 @@ pub const COOL: Color = Color::from_hex(0x5cc8ff);
 
 /// Hues a golden angle apart, so that players who join together never look alike.
 pub fn of_player(player: PlayerId) -> Color {
-    hsl_to_rgb((f64::from(player.0) * 0.381_966 + 0.03).fract() as f32, 0.85, 0.58)
+    hsl_to_rgb((f64::from(player.0) * 0.381_966 + 0.03).fract() as f32, 0.72, 0.54)
 }
 
 pub fn of_item(kind: ItemKind) -> Color {

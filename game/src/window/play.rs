@@ -70,6 +70,7 @@ const HELP: &[(&str, &str)] = &[
     #[cfg(feature = "debug-draw")]
     ("F3", "Debug drawing"),
     ("F4", "Link profile"),
+    ("F5", "Keep full resolution"),
     ("Esc", "Free the mouse, quit"),
 ];
 

@@ -130,6 +130,7 @@ impl<A: App> EventHandler for Shell<A> {
         let now = Instant::now();
         let dt = now - std::mem::replace(&mut self.last_frame, now);
 
+        self.painter.resolution.pinned ^= self.keys.pressed(KeyCode::F5);
         self.painter.begin(window::screen_size().into(), dt);
         if !app.frame(&mut self.keys, &mut self.painter, dt) {
             window::order_quit();

@@ -61,6 +61,7 @@ const HELP: &[(&str, &str)] = &[
     ("F1 / H", "This help"),
     #[cfg(feature = "debug-draw")]
     ("F3", "Debug drawing"),
+    ("F5", "Keep full resolution"),
     ("Esc", "Quit"),
 ];
 

@@ -17,7 +17,7 @@ const vec3 HAZE = vec3(0.80, 0.85, 0.90);
 const vec3 SUNLIGHT = vec3(0.66, 0.58, 0.44);
 
 vec3 skylight(vec3 normal) {
-    return mix(vec3(0.46, 0.44, 0.45), vec3(0.56, 0.62, 0.74), normal.y * 0.5 + 0.5)
+    return mix(vec3(0.56, 0.54, 0.55), vec3(0.62, 0.68, 0.80), normal.y * 0.5 + 0.5)
         + normal.x * 0.04;
 }
 

@@ -56,6 +56,8 @@ pub struct Gpu {
     shadow_pass: RenderPass,
     relief: TextureId,
     atlas: TextureId,
+    /// Where the world is painted, and its size, while that is less than the window's.
+    reduced: Option<(RenderPass, [u32; 2])>,
     pub uniforms: Uniforms,
 }
 
@@ -63,22 +65,14 @@ impl Gpu {
     pub fn new() -> Result<Gpu, ShaderError> {
         let mut gl = window::new_rendering_backend();
         let programs = Programs::compile(&mut *gl)?;
-        let mut texture = |format, side, filter| {
-            gl.new_render_texture(TextureParams {
-                format,
-                width: side,
-                height: side,
-                min_filter: filter,
-                mag_filter: filter,
-                ..TextureParams::default()
-            })
-        };
-        let shadows = texture(TextureFormat::Depth, SHADOW_TEXELS, FilterMode::Nearest);
-        // The only format with 16 bits in one channel.
-        let relief = texture(TextureFormat::Depth, 2, FilterMode::Linear);
-        let atlas = texture(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
+        let mut square = |format, side, filter| texture(&mut *gl, format, [side; 2], filter);
+        let shadows = square(TextureFormat::Depth32, SHADOW_TEXELS, FilterMode::Nearest);
+        // The only format with more than 8 bits in a lone channel is one for depth.
+        let relief = square(TextureFormat::Depth32, 2, FilterMode::Linear);
+        let atlas = square(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
         let shadow_pass = gl.new_render_pass_mrt(&[], None, Some(shadows));
-        Ok(Gpu { gl, programs, shadows, shadow_pass, relief, atlas, uniforms: Uniforms::default() })
+        let uniforms = Uniforms::default();
+        Ok(Gpu { gl, programs, shadows, shadow_pass, relief, atlas, reduced: None, uniforms })
     }
 
     pub fn store<V: Vertex>(&mut self, mesh: &Mesh<V>) -> Stored {
@@ -89,8 +83,13 @@ impl Gpu {
         }
     }
 
-    /// `side` must be even, for the driver's alignment of rows.
-    pub fn set_relief(&mut self, side: usize, heights: &[u16]) {
+    /// Replaces the indices with as many others.
+    pub fn reorder(&mut self, mesh: Stored, indices: &[u32]) {
+        self.gl.buffer_update(mesh.indices, BufferSource::slice(indices));
+    }
+
+    /// Heights run from 0 to 1.
+    pub fn set_relief(&mut self, side: usize, heights: &[f32]) {
         let bytes: Vec<u8> = heights.iter().flat_map(|height| height.to_ne_bytes()).collect();
         self.gl.texture_resize(self.relief, side as u32, side as u32, Some(&bytes));
     }
@@ -101,8 +100,39 @@ impl Gpu {
         self.gl.texture_update_part(self.atlas, x, y, width, height, &bytes);
     }
 
-    pub fn begin(&mut self) {
-        self.gl.begin_default_pass(PassAction::clear_color(0.05, 0.07, 0.11, 1.0));
+    /// Starts a picture whose world has `scale` of the window's width and height.
+    pub fn begin(&mut self, scale: f32) {
+        let size =
+            <[f32; 2]>::from(window::screen_size()).map(|side| ((side * scale) as u32).max(1));
+        if let Some((pass, _)) = self.reduced.take_if(|(_, old)| *old != size || scale == 1.0) {
+            self.gl.delete_render_pass(pass);
+        }
+        if scale < 1.0 && self.reduced.is_none() {
+            let colour = texture(&mut *self.gl, TextureFormat::RGBA8, size, FilterMode::Linear);
+            let depth = texture(&mut *self.gl, TextureFormat::Depth32, size, FilterMode::Nearest);
+            self.reduced = Some((self.gl.new_render_pass(colour, Some(depth)), size));
+        }
+        self.begin_world(PassAction::clear_color(0.05, 0.07, 0.11, 1.0));
+    }
+
+    fn begin_world(&mut self, action: PassAction) {
+        self.gl.begin_pass(self.reduced.map(|(pass, _)| pass), action);
+    }
+
+    /// Ends the world. What follows is drawn over it, with all of the window's pixels.
+    pub fn show_world(&mut self) {
+        let Some((pass, _)) = self.reduced else { return };
+        self.gl.end_render_pass();
+        self.gl.begin_default_pass(PassAction::Nothing);
+        let mut cover = Mesh::default();
+        cover.fan([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(|uv: [f32; 2]| {
+            SpriteVertex {
+                position: [uv[0] * 2.0 - 1.0, uv[1] * 2.0 - 1.0, 0.0],
+                uv,
+                colour: [0; 4],
+            }
+        }));
+        self.draw_once(self.programs.stretch, &cover, self.gl.render_pass_texture(pass));
     }
 
     pub fn finish(&mut self) {
@@ -117,7 +147,7 @@ impl Gpu {
         self.gl.begin_pass(Some(self.shadow_pass), clear);
         self.draw(self.programs.depth, level, [self.relief; 2], parts);
         self.gl.end_render_pass();
-        self.gl.begin_default_pass(PassAction::Nothing);
+        self.begin_world(PassAction::Nothing);
     }
 
     pub fn draw_level(&mut self, level: Stored, parts: &[Range<u32>]) {
@@ -125,29 +155,34 @@ impl Gpu {
     }
 
     pub fn draw_solids(&mut self, mesh: &Mesh<SolidVertex>) {
-        self.draw_once(self.programs.solid, mesh);
+        self.draw_once(self.programs.solid, mesh, self.atlas);
+    }
+
+    /// Unlike solids, these may be open or wound either way.
+    pub fn draw_skins(&mut self, mesh: &Mesh<SolidVertex>) {
+        self.draw_once(self.programs.skin, mesh, self.atlas);
     }
 
     /// Each `uv` is a corner of the picture, and its `position` the direction seen there.
     pub fn draw_sky(&mut self, mesh: &Mesh<SpriteVertex>) {
-        self.draw_once(self.programs.sky, mesh);
+        self.draw_once(self.programs.sky, mesh, self.atlas);
     }
 
     pub fn draw_glows(&mut self, mesh: &Mesh<SpriteVertex>) {
-        self.draw_once(self.programs.glow, mesh);
+        self.draw_once(self.programs.glow, mesh, self.atlas);
     }
 
     pub fn draw_canvas(&mut self, mesh: &Mesh<SpriteVertex>) {
-        self.draw_once(self.programs.canvas, mesh);
+        self.draw_once(self.programs.canvas, mesh, self.atlas);
     }
 
     /// Fresh buffers never wait for the driver to finish with the last frame's.
-    fn draw_once<V: Vertex>(&mut self, program: Pipeline, mesh: &Mesh<V>) {
+    fn draw_once<V: Vertex>(&mut self, program: Pipeline, mesh: &Mesh<V>, picture: TextureId) {
         if mesh.indices.is_empty() {
             return;
         }
         let (stored, all) = (self.store(mesh), 0..mesh.indices.len() as u32);
-        self.draw(program, stored, [self.shadows, self.atlas], &[all]);
+        self.draw(program, stored, [self.shadows, picture], &[all]);
         self.gl.delete_buffer(stored.vertices);
         self.gl.delete_buffer(stored.indices);
     }
@@ -166,4 +201,21 @@ impl Gpu {
             self.gl.draw(part.start as i32, part.len() as i32, 1);
         }
     }
+}
+
+fn texture(
+    gl: &mut dyn RenderingBackend,
+    format: TextureFormat,
+    [width, height]: [u32; 2],
+    filter: FilterMode,
+) -> TextureId {
+    let (min_filter, mag_filter) = (filter, filter);
+    gl.new_render_texture(TextureParams {
+        format,
+        width,
+        height,
+        min_filter,
+        mag_filter,
+        ..TextureParams::default()
+    })
 }

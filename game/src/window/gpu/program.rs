@@ -1,7 +1,7 @@
 //! The shaders, and the vertices and uniforms that they read.
 
 use macroquad::miniquad::{
-    BlendFactor, BlendState, BlendValue, BufferLayout, Comparison, Equation, Pipeline,
+    BlendFactor, BlendState, BlendValue, BufferLayout, Comparison, CullFace, Equation, Pipeline,
     PipelineParams, RenderingBackend, ShaderError, ShaderMeta, ShaderSource, UniformBlockLayout,
     UniformDesc, UniformType, VertexAttribute, VertexFormat,
 };
@@ -80,6 +80,8 @@ pub struct Programs {
     pub depth: Pipeline,
     pub level: Pipeline,
     pub solid: Pipeline,
+    pub skin: Pipeline,
+    pub stretch: Pipeline,
     pub sky: Pipeline,
     pub glow: Pipeline,
     pub canvas: Pipeline,
@@ -92,6 +94,7 @@ impl Programs {
             depth_write: true,
             ..PipelineParams::default()
         };
+        let closed = PipelineParams { cull_face: CullFace::Back, ..opaque };
         let behind = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
         let color_blend = Some(BlendState::new(Equation::Add, BlendFactor::One, behind));
         // miniquad tests depth only where it also writes it, so glows come sorted from far to near.
@@ -100,7 +103,13 @@ impl Programs {
         Ok(Programs {
             depth: compile::<LevelVertex>(gl, include_str!("depth.glsl"), opaque)?,
             level: compile::<LevelVertex>(gl, include_str!("level.glsl"), opaque)?,
-            solid: compile::<SolidVertex>(gl, include_str!("solid.glsl"), opaque)?,
+            solid: compile::<SolidVertex>(gl, include_str!("solid.glsl"), closed)?,
+            skin: compile::<SolidVertex>(gl, include_str!("solid.glsl"), opaque)?,
+            stretch: compile::<SpriteVertex>(
+                gl,
+                include_str!("stretch.glsl"),
+                PipelineParams::default(),
+            )?,
             sky: compile::<SpriteVertex>(gl, include_str!("sky.glsl"), opaque)?,
             glow: compile::<SpriteVertex>(gl, include_str!("glow.glsl"), blended)?,
             canvas: compile::<SpriteVertex>(gl, include_str!("canvas.glsl"), on_top)?,

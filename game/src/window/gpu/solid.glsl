@@ -15,7 +15,7 @@ void main() {
     float sunny = 0.35 + 0.65 * sunlit(position + sun.xyz * sun.w * 2.0);
     float rim = 1.0 - abs(dot(normal, back));
     float gloss = pow(max(dot(normal, normalize(back + sun.xyz)), 0.0), 24.0);
-    vec3 lit = paint.rgb * (skylight(normal) * 1.1 + SUNLIGHT * sunny * max(dot(normal, sun.xyz), 0.0))
+    vec3 lit = paint.rgb * (skylight(normal) + SUNLIGHT * sunny * max(dot(normal, sun.xyz), 0.0))
         + HAZE * (rim * rim * rim * 0.09 + gloss * sunny * 0.2);
     shade = fogged(mix(paint.rgb, lit, paint.a), range * 0.6);
     gl_Position = projection * vec4(ray, 1.0);

@@ -64,7 +64,7 @@ impl Feedback {
     pub fn draw(&self, canvas: &mut Canvas, frame: &Frame, lens: &Lens) {
         let centre = canvas.size() / 2.0;
         if let Some((_, left)) = self.hurts.first() {
-            draw_vignette(canvas, DANGER.with_alpha(0.4 * left * left));
+            draw_vignette(canvas, DANGER.with_alpha(0.3 * left * left));
         }
         let ahead = Vec3::Y.cross(lens.right);
         for &(from, left) in &self.hurts {

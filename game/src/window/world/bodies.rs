@@ -11,6 +11,7 @@ use super::solids::{Solids, facing, glowing};
 use crate::character::{BodyPart, Bone, Rig, Skin, Stance};
 use crate::frame::{Character, Frame, PlayerId, WeaponKind};
 use crate::math::{self, Capsule};
+use crate::window::gpu::{Mesh, SolidVertex};
 use crate::window::lens::{Lens, point};
 use crate::window::palette::{self, INK, TEXT};
 
@@ -26,6 +27,7 @@ pub struct Bodies {
     dead_for: BTreeMap<PlayerId, Option<f32>>,
     positions: Vec<math::Vec3>,
     normals: Vec<math::Vec3>,
+    pub skins: Mesh<SolidVertex>,
 }
 
 /// Where the rig holds the weapon.
@@ -47,6 +49,7 @@ impl Bodies {
         lens: &Lens,
         dt_seconds: f32,
     ) {
+        self.skins.clear();
         let since_death = |other: &Character| match self.dead_for.get(&other.player) {
             _ if other.alive => None,
             Some(before) => Some(before.unwrap_or(0.0) + dt_seconds),
@@ -89,16 +92,16 @@ impl Bodies {
         }
     }
 
-    fn skin(&mut self, solids: &mut Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Color) {
+    fn skin(&mut self, solids: &Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Color) {
         rig.deform(stance, &mut self.positions, &mut self.normals);
-        let first = solids.mesh.vertices.len() as u32;
+        let first = self.skins.vertices.len() as u32;
         let tint: [u8; 4] = tint.into();
         for ((&at, &normal), own) in self.positions.iter().zip(&self.normals).zip(skin.colours()) {
             let [r, g, b] = [0, 1, 2].map(|channel| own[channel] / 3 + tint[channel] / 3 * 2);
             let vertex = solids.vertex(point(at), point(normal), [r, g, b, 255]);
-            solids.mesh.vertices.push(vertex);
+            self.skins.vertices.push(vertex);
         }
-        solids.mesh.indices.extend(skin.indices().iter().map(|index| first + index));
+        self.skins.indices.extend(skin.indices().iter().map(|index| first + index));
     }
 }
 

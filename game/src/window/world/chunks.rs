@@ -9,6 +9,8 @@ use crate::level::Surface;
 use crate::window::gpu::{LevelVertex, Mesh};
 use crate::window::lens::point;
 
+/// A level of no more triangles stays in one piece, and always exact.
+const SMALL_LEVEL: usize = 16_000;
 const CHUNK_TRIANGLES: usize = 2048;
 /// Each coarser form merges the vertices in cells of which this many span the chunk.
 const CELLS_ACROSS: [f32; 5] = [96.0, 40.0, 20.0, 10.0, 5.0];
@@ -47,6 +49,18 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Puts near triangles first, so that what they hide is never shaded. Going by the farthest
+    /// corner leaves floors and the backs of boxes until last.
+    pub fn sort(&self, mesh: &mut Mesh<LevelVertex>, eye: Vec3) {
+        let Range { start, end } = self.forms[0].1;
+        let (triangles, _) = mesh.indices[start as usize..end as usize].as_chunks_mut::<3>();
+        triangles.sort_by_cached_key(|corners| {
+            let [a, b, c] =
+                corners.map(|index| eye.distance(mesh.vertices[index as usize].position.into()));
+            (a.max(b).max(c) + (a + b + c) * 0.1).to_bits()
+        });
+    }
+
     /// The indices of the coarsest form that loses nothing larger than `tolerance` metres.
     pub fn form(&self, tolerance: f32) -> Range<u32> {
         let coarsest = self.forms.iter().rfind(|(lost, _)| *lost <= tolerance);
@@ -59,7 +73,12 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
     let mut triangles = weld(surfaces, &mut mesh.vertices);
     let position = |index: u32| Vec3::from(mesh.vertices[index as usize].position);
     let mut groups = Vec::new();
-    split(&mut triangles, &position, &mut groups);
+    let small = triangles.len() <= SMALL_LEVEL;
+    if small {
+        groups.push(&triangles[..]);
+    } else {
+        split(&mut triangles, &position, &mut groups);
+    }
 
     // A vertex that two chunks share never moves, so no crack opens between them.
     let mut first_user = vec![None; mesh.vertices.len()];
@@ -79,7 +98,8 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
     let chunk = |exact: &[[u32; 3]]| {
         let bounds = Bounds::of(exact.as_flattened().iter().map(|&index| position(index)));
         let (mut forms, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
-        for cell in CELLS_ACROSS.map(|cells| bounds.size().max_element() / cells) {
+        for cells in CELLS_ACROSS.into_iter().filter(|_| !small) {
+            let cell = bounds.size().max_element() / cells;
             let coarse = coarsen(&finest, &mesh.vertices, &shared, cell);
             if coarse.len() * 4 < finest.len() * 3 {
                 forms.push((cell, add(&coarse)));

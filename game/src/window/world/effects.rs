@@ -22,7 +22,7 @@ const DUST: Color = Color::from_hex(0xd9d4ca);
 /// Beyond this the oldest go early.
 const MAX_PARTICLES: usize = 3000;
 const TRACER_METRES_PER_SECOND: f32 = 260.0;
-const TRAIL_STEP_METRES: f32 = 0.3;
+const TRAIL_STEP_METRES: f32 = 0.18;
 
 /// Whether the shot came from the weapon in the camera's hands, as a killer's does in a replay.
 pub fn is_own(frame: &Frame, shooter: PlayerId, own_shot: Option<Tick>) -> bool {
@@ -158,7 +158,7 @@ impl Effects {
             while end.distance(at) > TRAIL_STEP_METRES * 2.0 {
                 end += (at - end).normalize() * TRAIL_STEP_METRES;
                 if end.distance(lens.eye) > 2.5 {
-                    self.emit(Kind::Puff([0.14, 0.45]), DUST, end, 0.4, 0.8);
+                    self.emit(Kind::Puff([0.2, 0.5]), DUST, end, 0.4, 0.8);
                 }
             }
             self.trails.insert(name, end);

@@ -16,7 +16,7 @@ use crate::window::palette;
 const SHRINK: f32 = 0.25;
 /// It is drawn as if through this lens, whatever the field of view and the zoom.
 const SPREAD: f32 = 0.52;
-const HIP: Vec3 = vec3(0.17, -0.235, -0.46);
+const HIP: Vec3 = vec3(0.2, -0.27, -0.58);
 const FLASH_SECONDS: f32 = 0.045;
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Hands {
         let left =
             vec3(-0.012, 0.012, -0.32).lerp(vec3(-0.01, -0.08 - pulled_out, -0.13), at_magazine);
         for (hand, elbow) in
-            [(left, vec3(-0.2, -0.2, 0.3)), (Vec3::Y * -0.015, vec3(0.08, -0.14, 0.3))]
+            [(left, vec3(-0.2, -0.3, 0.36)), (Vec3::Y * -0.015, vec3(0.08, -0.14, 0.3))]
         {
             solids.capsule([hand - Vec3::Z * 0.02, hand + elbow * 0.08], 0.034, 3, CARBON);
             solids.capsule([hand + elbow * 0.2, hand + elbow * 0.24], 0.036, 3, SHELL);
@@ -111,7 +111,7 @@ impl Hands {
         let stride = stance.gait * TAU;
         let bob = vec3(stride.sin() * 0.011, (stride * 2.0).cos() * 0.007, 0.0) * pace;
         let lag = Vec3::Y * (stance.velocity.y * -0.003).clamp(-0.02, 0.02);
-        let aimed = Vec3::NEG_Z * 0.27 - models::sight(self.weapon);
+        let aimed = Vec3::NEG_Z * 0.4 - models::sight(self.weapon);
         let position = HIP.lerp(aimed, sights)
             + (bob + lag) * (0.1 + 0.9 * loose)
             + vec3(-0.03, 0.05, 0.0) * reloading

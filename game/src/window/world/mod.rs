@@ -103,6 +103,7 @@ impl World {
         gpu.uniforms.eye = lens.eye.into();
         self.terrain.light(gpu, lens);
         gpu.draw_solids(&self.solids.mesh);
+        gpu.draw_skins(&self.bodies.skins);
         self.terrain.draw(gpu, lens, &frame.movers);
         gpu.draw_sky(&sky(lens));
         gpu.draw_glows(&self.glows.take());

@@ -15,7 +15,7 @@ const OLIVE: Color = Color::from_hex(0x5d6e4c);
 /// The middle of the sight's window.
 pub fn sight(weapon: WeaponKind) -> Vec3 {
     match weapon {
-        WeaponKind::Rifle => vec3(0.0, 0.142, -0.06),
+        WeaponKind::Rifle => vec3(0.0, 0.142, 0.0),
         WeaponKind::Launcher => vec3(-0.095, 0.17, -0.1),
     }
 }

@@ -14,7 +14,7 @@ const BLUR_METRES: f32 = 0.75;
 
 pub fn bake(gpu: &mut Gpu, surfaces: &[Surface], bounds: Bounds) {
     let span = bounds.size().xz().max_element() + 8.0;
-    let side = ((span / FINEST_CELL_METRES).min(MAX_SIDE) as usize).next_multiple_of(2);
+    let side = (span / FINEST_CELL_METRES).min(MAX_SIDE) as usize;
     let (corner, cell) = (bounds.min.xz() - 4.0, span / side as f32);
 
     let mut heights = vec![bounds.min.y; side * side];
@@ -28,8 +28,8 @@ pub fn bake(gpu: &mut Gpu, surfaces: &[Surface], bounds: Bounds) {
     }
 
     let range = bounds.size().y.max(1.0);
-    let quantise = |height: &f32| ((height - bounds.min.y) / range * f32::from(u16::MAX)) as u16;
-    gpu.set_relief(side, &heights.iter().map(quantise).collect::<Vec<_>>());
+    let share = |height: &f32| (height - bounds.min.y) / range;
+    gpu.set_relief(side, &heights.iter().map(share).collect::<Vec<_>>());
     gpu.uniforms.relief_area = [corner.x, corner.y, 1.0 / span, 1.0 / span];
     gpu.uniforms.relief_heights = [bounds.min.y, range];
 }

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use macroquad::color::Color;
-use macroquad::math::{Affine3A, Mat3, Vec2, Vec3, vec2};
+use macroquad::math::{Affine3A, Mat3, Vec2, Vec3, vec2, vec3};
 
 use crate::window::gpu::{Mesh, SolidVertex};
 
@@ -73,7 +73,8 @@ impl Solids {
             quarter[(corner + corner / 2) % 2] * sign[corner / 2]
         });
         for z in [-half.z, half.z] {
-            let cap = outline.map(|at| self.vertex(centre + at.extend(z), Vec3::Z * z, colour));
+            let corner = |at: Vec2| centre + vec3(at.x * z.signum(), at.y, z);
+            let cap = outline.map(|at| self.vertex(corner(at), Vec3::Z * z, colour));
             self.mesh.fan(cap);
         }
         for corner in 0..8 {
@@ -107,11 +108,11 @@ impl Solids {
                 if ring > 0 {
                     let (this, next) = (first + side, first + (side + 1) % sides);
                     self.mesh.indices.extend([
+                        next,
                         this,
-                        next,
                         this - sides,
-                        next,
                         next - sides,
+                        next,
                         this - sides,
                     ]);
                 }
@@ -123,6 +124,19 @@ impl Solids {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_shape_is_wound_to_face_outwards() {
+        let mut solids = Solids::default();
+        solids.capsule([Vec3::ONE, Vec3::NEG_ONE], 0.5, 3, Color::default());
+        solids.tube(Vec3::ZERO, 1.0, [0.2, 0.4], Color::default());
+        solids.block(Vec3::ZERO, vec3(1.0, 2.0, 3.0), Color::default());
+        for corners in solids.mesh.indices.chunks(3) {
+            let [a, b, c] =
+                [0, 1, 2].map(|n| Vec3::from(solids.mesh.vertices[corners[n] as usize].position));
+            assert!((b - a).cross(c - a).dot(a) > -1e-5);
+        }
+    }
 
     #[test]
     fn a_drawn_capsule_lies_on_its_hitbox() {

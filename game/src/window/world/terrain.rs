@@ -10,18 +10,22 @@ use super::relief;
 use super::sun::Sun;
 use crate::level::Level;
 use crate::math;
-use crate::window::gpu::{Gpu, Mesh, Stored};
+use crate::window::gpu::{Gpu, LevelVertex, Mesh, Stored};
 use crate::window::lens::{Lens, point};
 
-/// Triangles in sight. A level within the first figure is always drawn exactly; a larger one
-/// loses distant detail only while frames are slow.
+/// Triangles in sight. A level loses distant detail only while frames are slow.
 const BUDGET: Range<f32> = 25_000.0..4_000_000.0;
 const SLOW_FRAME: Duration = Duration::from_millis(42);
 const QUICK_FRAME: Duration = Duration::from_millis(22);
 /// The size of what may be lost, as a share of half the picture's height.
 const TOLERANCES: [f32; 8] = [0.0, 0.004, 0.008, 0.014, 0.024, 0.04, 0.06, 0.09];
 
+/// The eye moves this far before a small level is sorted again.
+const SORT_STEP_METRES: f32 = 0.75;
+
 pub struct Terrain {
+    /// Of a level that is small enough to be one chunk, and where the eye was at its last sort.
+    small: Option<(Mesh<LevelVertex>, Vec3)>,
     stored: Stored,
     fixed: Vec<Chunk>,
     movers: Vec<Vec<Chunk>>,
@@ -39,7 +43,9 @@ impl Terrain {
         let bounds =
             Bounds::of(fixed.iter().flat_map(|chunk| [chunk.bounds.min, chunk.bounds.max]));
         relief::bake(gpu, level.surfaces(), bounds);
-        Terrain { stored: gpu.store(&mesh), fixed, movers, bounds, sun: None, budget: 200_000.0 }
+        let stored = gpu.store(&mesh);
+        let small = (fixed.len() == 1).then_some((mesh, Vec3::INFINITY));
+        Terrain { small, stored, fixed, movers, bounds, sun: None, budget: 200_000.0 }
     }
 
     pub fn pace(&mut self, last_frame_took: Duration) {
@@ -62,7 +68,14 @@ impl Terrain {
         gpu.cast_shadows(self.stored, &casters.map(|chunk| chunk.form(0.0)).collect::<Vec<_>>());
     }
 
-    pub fn draw(&self, gpu: &mut Gpu, lens: &Lens, movers_at: &[math::Vec3]) {
+    pub fn draw(&mut self, gpu: &mut Gpu, lens: &Lens, movers_at: &[math::Vec3]) {
+        if let Some((mesh, sorted_from)) = &mut self.small
+            && sorted_from.distance(lens.eye) > SORT_STEP_METRES
+        {
+            *sorted_from = lens.eye;
+            self.fixed[0].sort(mesh, lens.eye);
+            gpu.reorder(self.stored, &mesh.indices);
+        }
         for (chunks, &offset) in self.movers.iter().zip(movers_at) {
             self.draw_chunks(gpu, lens, chunks, point(offset));
         }
