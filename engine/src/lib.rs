@@ -1,1 +1,69 @@
-//! A minimal engine.
+//! The least engine that a networked game needs: a [`hecs`] world, typed resources, a fixed-step
+//! clock, and named systems that run in ordered tick groups.
+//!
+//! ```
+//! use std::time::Duration;
+//! use hindsight_engine::{Engine, FixedClock, Group};
+//!
+//! struct TicksRun(u64);
+//!
+//! let mut engine = Engine::new();
+//! engine.resources.insert(TicksRun(0));
+//! engine.schedule.add(Group::Physics, "count", |_world, resources, _tick: u64| {
+//!     resources.get_mut::<TicksRun>().0 += 1;
+//! });
+//!
+//! let mut clock = FixedClock::new(60, 8);
+//! for now in [Duration::ZERO, Duration::from_millis(50)] {
+//!     while let Some(step) = clock.poll(now) {
+//!         engine.tick(step.index);
+//!     }
+//! }
+//! assert_eq!(engine.resources.get::<TicksRun>().0, 4);
+//! ```
+#![warn(missing_docs)]
+
+mod clock;
+mod resources;
+mod schedule;
+
+pub use clock::{FixedClock, Step};
+pub use hecs::{Entity, World};
+pub use resources::Resources;
+pub use schedule::{Group, Schedule, UnknownSystem};
+
+/// A world, its resources and its systems. `T` is what each system is told about the tick.
+#[non_exhaustive]
+pub struct Engine<T> {
+    /// The entities.
+    pub world: World,
+    /// Values of which there is one.
+    pub resources: Resources,
+    /// The systems.
+    pub schedule: Schedule<T>,
+}
+
+impl<T: Copy> Engine<T> {
+    /// An empty engine.
+    pub fn new() -> Self {
+        Engine { world: World::new(), resources: Resources::default(), schedule: Schedule::new() }
+    }
+
+    /// Runs every group once. All systems get the same `tick`, and have no other clock.
+    pub fn tick(&mut self, tick: T) {
+        for group in Group::ALL {
+            self.run_group(group, tick);
+        }
+    }
+
+    /// Runs one group, for a loop that receives and sends more often than it steps.
+    pub fn run_group(&mut self, group: Group, tick: T) {
+        self.schedule.run(group, &mut self.world, &self.resources, tick);
+    }
+}
+
+impl<T: Copy> Default for Engine<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
