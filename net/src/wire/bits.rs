@@ -1,0 +1,215 @@
+//! Bit-packed writing and reading, least significant bit first.
+
+use super::Malformed;
+
+/// The most bits that one call moves: with seven waiting, they fill one word.
+pub(crate) const MAX_BITS: u32 = 56;
+
+#[derive(Default)]
+pub(crate) struct BitWriter {
+    /// Longer than what is written, so that every write can store a whole word.
+    buffer: Vec<u8>,
+    whole_bytes: usize,
+    waiting: u64,
+    waiting_bits: u32,
+}
+
+impl BitWriter {
+    pub fn clear(&mut self) {
+        (self.whole_bytes, self.waiting, self.waiting_bits) = (0, 0, 0);
+    }
+
+    #[inline]
+    pub fn bit_len(&self) -> usize {
+        self.whole_bytes * 8 + self.waiting_bits as usize
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.bit_len().div_ceil(8)]
+    }
+
+    /// `value` must fit in `bits`, which is at most [`MAX_BITS`].
+    #[inline]
+    pub fn write(&mut self, value: u64, bits: u32) {
+        debug_assert!(bits <= MAX_BITS && value >> bits == 0);
+        if self.whole_bytes + 8 > self.buffer.len() {
+            self.grow();
+        }
+        let word = self.waiting | value << self.waiting_bits;
+        let total = self.waiting_bits + bits;
+        self.buffer[self.whole_bytes..self.whole_bytes + 8].copy_from_slice(&word.to_le_bytes());
+        self.whole_bytes += (total / 8) as usize;
+        self.waiting = word >> (total & !7);
+        self.waiting_bits = total & 7;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buffer.resize(self.buffer.len() * 2 + 64, 0);
+    }
+
+    #[inline]
+    pub fn flag(&mut self, on: bool) -> bool {
+        self.write(on.into(), 1);
+        on
+    }
+
+    /// Any number of bits up to 64.
+    pub fn wide(&mut self, value: u64, bits: u32) {
+        self.write(value & u64::from(u32::MAX), bits.min(32));
+        self.write(value >> 32, bits.saturating_sub(32));
+    }
+
+    /// Zero takes one bit. The rest is an exponential-Golomb code: values up to `2^order` take
+    /// `order + 2` bits, and each doubling two more.
+    #[inline]
+    pub fn number(&mut self, value: u32, order: u32) {
+        let shifted = u64::from(value.saturating_sub(1)) + (1 << order);
+        let low_bits = shifted.ilog2();
+        let prefix_bits = low_bits - order + 2;
+        let (marker, low) = (1 << (prefix_bits - 1), shifted ^ 1 << low_bits);
+        if prefix_bits + low_bits <= MAX_BITS {
+            let code = (marker | low << prefix_bits, prefix_bits + low_bits);
+            let (code, bits) = std::hint::select_unpredictable(value == 0, (1, 1), code);
+            self.write(code, bits);
+        } else {
+            self.write(marker, prefix_bits);
+            self.write(low, low_bits);
+        }
+    }
+
+    #[inline]
+    pub fn signed(&mut self, value: i32, order: u32) {
+        self.number((value << 1 ^ value >> 31) as u32, order);
+    }
+
+    pub fn blob(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u32, 3);
+        self.append(bytes, bytes.len() * 8);
+    }
+
+    /// Copies the first `bits` of `bytes`.
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8], bits: usize) {
+        for start in (0..bits).step_by(MAX_BITS as usize) {
+            let count = (bits - start).min(MAX_BITS as usize) as u32;
+            self.write(word_at(bytes, start / 8) & ((1 << count) - 1), count);
+        }
+    }
+
+    pub fn align(&mut self) {
+        self.write(0, (8 - self.waiting_bits) & 7);
+    }
+}
+
+/// Eight bytes from `at`, with zeros past the end.
+#[inline]
+pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+    let rest = bytes.get(at..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+pub(crate) struct BitReader<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        BitReader { bytes, at: 0 }
+    }
+
+    #[inline]
+    fn peek(&self) -> u64 {
+        word_at(self.bytes, self.at / 8) >> (self.at % 8)
+    }
+
+    #[inline]
+    pub fn read(&mut self, bits: u32) -> Result<u64, Malformed> {
+        let value = self.peek() & ((1 << bits) - 1);
+        self.at += bits as usize;
+        if self.at <= self.bytes.len() * 8 { Ok(value) } else { Err(Malformed) }
+    }
+
+    #[inline]
+    pub fn flag(&mut self) -> Result<bool, Malformed> {
+        Ok(self.read(1)? == 1)
+    }
+
+    pub fn wide(&mut self, bits: u32) -> Result<u64, Malformed> {
+        Ok(self.read(bits.min(32))? | self.read(bits.saturating_sub(32))? << 32)
+    }
+
+    #[inline]
+    pub fn number(&mut self, order: u32) -> Result<u32, Malformed> {
+        let zeros = self.peek().trailing_zeros();
+        if zeros + order > 33 {
+            return Err(Malformed);
+        }
+        self.read(zeros + 1)?;
+        if zeros == 0 {
+            return Ok(0);
+        }
+        let low_bits = zeros - 1 + order;
+        let shifted = self.read(low_bits)? | 1 << low_bits;
+        u32::try_from(shifted - (1 << order) + 1).map_err(|_| Malformed)
+    }
+
+    #[inline]
+    pub fn signed(&mut self, order: u32) -> Result<i32, Malformed> {
+        let folded = self.number(order)?;
+        Ok((folded >> 1) as i32 ^ -((folded & 1) as i32))
+    }
+
+    pub fn blob<B: FromIterator<u8>>(&mut self) -> Result<B, Malformed> {
+        let len = self.number(3)?;
+        (0..len).map(|_| Ok(self.read(8)? as u8)).collect()
+    }
+
+    /// The whole bytes that are left.
+    pub fn rest(self) -> &'a [u8] {
+        self.bytes.get(self.at.div_ceil(8)..).unwrap_or_default()
+    }
+
+    /// Fails if more than padding is left.
+    pub fn finish(self) -> Result<(), Malformed> {
+        if self.at.div_ceil(8) == self.bytes.len() { Ok(()) } else { Err(Malformed) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_size_and_order_come_back() {
+        let values: Vec<i32> = (0..32)
+            .flat_map(|bit| [-1, 0, 1].map(|step| (1i32 << bit).wrapping_add(step)))
+            .flat_map(|value| [value, value.wrapping_neg()])
+            .collect();
+        for order in 0..=16 {
+            let mut writer = BitWriter::default();
+            values.iter().for_each(|&value| writer.signed(value, order));
+            writer.blob(b"longer than one word");
+            writer.wide(u64::MAX - 1, 64);
+            let mut reader = BitReader::new(writer.bytes());
+            for &value in &values {
+                assert_eq!(reader.signed(order), Ok(value));
+            }
+            assert_eq!(reader.blob::<Vec<u8>>().unwrap(), b"longer than one word");
+            assert_eq!(reader.wide(64), Ok(u64::MAX - 1));
+            assert_eq!(reader.finish(), Ok(()));
+        }
+    }
+
+    #[test]
+    fn a_forged_length_or_an_endless_prefix_is_an_error() {
+        let mut writer = BitWriter::default();
+        writer.number(u32::MAX, 3);
+        assert_eq!(BitReader::new(writer.bytes()).blob::<Vec<u8>>(), Err(Malformed));
+        assert_eq!(BitReader::new(&[0; 16]).number(0), Err(Malformed));
+    }
+}

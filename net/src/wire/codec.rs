@@ -1,0 +1,105 @@
+//! The one place that calls bincode, with the checks that it leaves out.
+
+use std::io::Write;
+
+use bincode::config::{Config, standard};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Malformed;
+use super::walk::{Leaf, Visitor, walk};
+
+/// The most memory that one decoded value may claim. Without it a forged length allocates freely.
+const MAX_DECODED_BYTES: usize = 2 << 20;
+
+pub(crate) type Bytes = smallvec::SmallVec<[u8; 64]>;
+
+/// The value holds a NaN or an infinity, or something that bincode cannot write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Unsendable;
+
+pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
+    encode_with(value, standard())
+}
+
+pub(crate) fn decode<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    decode_with(bytes, standard().with_limit::<MAX_DECODED_BYTES>())
+}
+
+/// Every field keeps its place whatever its value, so like values have like bytes.
+pub(crate) fn encode_fixed<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
+    encode_with(value, standard().with_fixed_int_encoding())
+}
+
+pub(crate) fn decode_fixed<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    decode_with(bytes, standard().with_fixed_int_encoding().with_limit::<4096>())
+}
+
+/// Sixteen bits are enough: a difference that slips past one move is caught on the next.
+pub(crate) fn checksum<T: Serialize>(value: &T) -> u16 {
+    let mut sink = Sink(Bytes::new());
+    let _unwritable = bincode::serde::encode_into_std_write(value, &mut sink, standard());
+    xxh3_64(&sink.0) as u16
+}
+
+fn encode_with<T: Serialize>(value: &T, config: impl Config) -> Result<Bytes, Unsendable> {
+    let mut sink = Sink(Bytes::new());
+    bincode::serde::encode_into_std_write(value, &mut sink, config).map_err(|_| Unsendable)?;
+    if is_finite(value) { Ok(sink.0) } else { Err(Unsendable) }
+}
+
+fn decode_with<T>(bytes: &[u8], config: impl Config) -> Result<T, Malformed>
+where
+    T: Serialize + DeserializeOwned,
+{
+    match bincode::serde::decode_from_slice(bytes, config) {
+        Ok((value, used)) if used == bytes.len() && is_finite(&value) => Ok(value),
+        _ => Err(Malformed),
+    }
+}
+
+fn is_finite<T: Serialize>(value: &T) -> bool {
+    struct AllFinite(bool);
+    impl Visitor for AllFinite {
+        #[inline]
+        fn leaf(&mut self, leaf: Leaf<'_>) {
+            self.0 &= match leaf {
+                Leaf::F32(number) => number.is_finite(),
+                Leaf::F64(number) => number.is_finite(),
+                _ => true,
+            };
+        }
+    }
+    let mut all = AllFinite(true);
+    walk(value, &mut all);
+    all.0
+}
+
+struct Sink(Bytes);
+
+impl Write for Sink {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forged_lengths_trailing_bytes_and_nan_are_refused() {
+        assert_eq!(decode::<String>(&[252, 0, 0, 0, 64]), Err(Malformed));
+        assert_eq!(decode::<u8>(&[1, 2]), Err(Malformed));
+        assert_eq!(decode::<(f32,)>(&f32::NAN.to_le_bytes()), Err(Malformed));
+        assert_eq!(encode(&vec![Some(f64::INFINITY)]), Err(Unsendable));
+        assert_eq!(decode(&encode(&(7u32, 1.5f32)).unwrap()), Ok((7u32, 1.5f32)));
+    }
+}
