@@ -1,0 +1,65 @@
+//! Names for clients and entities that never come to mean another one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+
+/// What serde calls an [`EntityId`], by which the ids inside any RPC are found.
+pub(crate) const ENTITY_ID_NAME: &str = "HindsightEntityId";
+
+/// One connection to a server. A client that reconnects gets another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClientId(u64);
+
+/// A replicated entity. It is the same on the server and on every client, so it may stand inside
+/// any component or RPC, and once the entity is gone it names nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename = "HindsightEntityId")]
+pub struct EntityId(pub(crate) u64);
+
+macro_rules! slot_and_generation {
+    ($id:ident, $word:literal) => {
+        impl $id {
+            pub(crate) fn new(slot: usize, generation: u32) -> Self {
+                $id(slot as u64 | u64::from(generation) << 16)
+            }
+
+            #[inline]
+            pub(crate) fn slot(self) -> usize {
+                self.0 as u16 as usize
+            }
+
+            pub(crate) fn generation(self) -> u32 {
+                (self.0 >> 16) as u32
+            }
+
+            pub(crate) fn write(self, out: &mut BitWriter) {
+                out.number(self.slot() as u32, 5);
+                out.number(self.generation(), 1);
+            }
+
+            pub(crate) fn read(from: &mut BitReader) -> Result<Self, Malformed> {
+                let slot = u16::try_from(from.number(5)?).map_err(|_| Malformed)?;
+                Ok(Self::new(slot.into(), from.number(1)?))
+            }
+        }
+
+        impl fmt::Display for $id {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, concat!($word, " {}v{}"), self.slot(), self.generation())
+            }
+        }
+
+        impl fmt::Debug for $id {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
+slot_and_generation!(ClientId, "client");
+slot_and_generation!(EntityId, "entity");

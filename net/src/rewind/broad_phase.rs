@@ -1,0 +1,259 @@
+//! A spatial hash over where everything has recently been.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use smallvec::SmallVec;
+
+use crate::Tick;
+
+const CELL_METRES: f32 = 8.0;
+const BUCKETS: usize = 4096;
+/// A trail is forgotten in this many pieces, so its box shrinks now and then, not every tick.
+const PIECES: u32 = 8;
+/// A box over more cells than this is offered to every ray instead of being filed.
+const MAX_CELLS: i64 = 256;
+/// A ray is followed through at most this many cells: 32 km or more.
+const MAX_RAY_CELLS: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Bounds {
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
+impl Bounds {
+    fn union(self, other: Bounds) -> Bounds {
+        Bounds {
+            min: std::array::from_fn(|axis| self.min[axis].min(other.min[axis])),
+            max: std::array::from_fn(|axis| self.max[axis].max(other.max[axis])),
+        }
+    }
+
+    fn cells(self) -> Cells {
+        Cells([self.min[0], self.min[2], self.max[0], self.max[2]].map(cell_of))
+    }
+
+    fn meets(self, origin: [f32; 3], inverse: [f32; 3], reach: f32) -> bool {
+        let (mut enter, mut leave) = (0.0, reach);
+        for axis in 0..3 {
+            let a = (self.min[axis] - origin[axis]) * inverse[axis];
+            let b = (self.max[axis] - origin[axis]) * inverse[axis];
+            (enter, leave) = (a.min(b).max(enter), a.max(b).min(leave));
+        }
+        enter <= leave
+    }
+}
+
+fn cell_of(metres: f32) -> i32 {
+    (metres / CELL_METRES).floor().clamp(-1e9, 1e9) as i32
+}
+
+fn bucket_of(x: i32, z: i32) -> usize {
+    // Any 64 by 64 patch of cells maps to distinct buckets.
+    (x & 63) as usize | ((z & 63) as usize) << 6
+}
+
+/// The least x and z, then the greatest.
+#[derive(Clone, Copy, PartialEq)]
+struct Cells([i32; 4]);
+
+impl Cells {
+    /// The last bucket holds the boxes that are too large to file.
+    fn each_bucket(self, mut visit: impl FnMut(usize)) {
+        let [x0, z0, x1, z1] = self.0;
+        if i64::from(x1 - x0 + 1) * i64::from(z1 - z0 + 1) > MAX_CELLS {
+            return visit(BUCKETS);
+        }
+        (z0..=z1).for_each(|z| (x0..=x1).for_each(|x| visit(bucket_of(x, z))));
+    }
+}
+
+/// One unbroken stretch of a thing's past. Any blend of its samples lies within `whole`.
+struct Trail<K> {
+    key: K,
+    /// Each with the tick at which it began.
+    pieces: VecDeque<(Tick, Bounds)>,
+    whole: Bounds,
+    last_recorded: Tick,
+}
+
+/// Finds what a ray could have met at any time in the recent past, so only those need posing.
+///
+/// It hashes the plane of the first and third axes, in cells of 8 units.
+pub struct BroadPhase<K> {
+    trails: Vec<Option<Trail<K>>>,
+    free: Vec<u32>,
+    growing: BTreeMap<K, u32>,
+    buckets: Vec<Vec<u32>>,
+    keep_ticks: u32,
+}
+
+impl<K: Copy + Ord> BroadPhase<K> {
+    /// Remembers `keep_ticks` of the past, like the [`History`](crate::History) beside it.
+    pub fn new(keep_ticks: u32) -> Self {
+        let buckets = vec![Vec::new(); BUCKETS + 1];
+        BroadPhase {
+            trails: Vec::new(),
+            free: Vec::new(),
+            growing: BTreeMap::new(),
+            buckets,
+            keep_ticks,
+        }
+    }
+
+    /// Records a box that holds `key` in this tick, along with wherever extrapolation could draw
+    /// it. Call it every tick, even for what stands still.
+    pub fn record(&mut self, tick: Tick, key: K, min: [f32; 3], max: [f32; 3]) {
+        let bounds = Bounds { min, max };
+        let growing = self.growing.get(&key).copied();
+        let Some((index, trail)) =
+            growing.and_then(|i| Some((i, self.trails[i as usize].as_mut()?)))
+        else {
+            return self.begin_trail(tick, key, bounds);
+        };
+        let (filed, piece_ticks) = (trail.whole.cells(), self.keep_ticks.div_ceil(PIECES) as i32);
+        trail.last_recorded = tick;
+        match trail.pieces.back_mut() {
+            Some((began, piece)) if tick.since(*began) < piece_ticks => {
+                *piece = piece.union(bounds);
+                trail.whole = trail.whole.union(bounds);
+            }
+            _ => {
+                let horizon = tick - self.keep_ticks;
+                while trail.pieces.get(1).is_some_and(|(began, _)| horizon.is_after(*began)) {
+                    trail.pieces.pop_front();
+                }
+                trail.pieces.push_back((tick, bounds));
+                trail.whole = trail.pieces.iter().fold(bounds, |all, (_, piece)| all.union(*piece));
+            }
+        }
+        let cells = trail.whole.cells();
+        if cells != filed {
+            self.unfile(index, filed);
+            cells.each_bucket(|bucket| self.buckets[bucket].push(index));
+        }
+    }
+
+    /// Says that `key`'s next box does not join its last, so the space between stays empty.
+    pub fn teleport(&mut self, key: K) {
+        self.growing.remove(&key);
+    }
+
+    /// Forgets whatever was last recorded too long ago. Call it once a tick.
+    pub fn expire(&mut self, tick: Tick) {
+        let horizon = tick - self.keep_ticks;
+        for index in 0..self.trails.len() as u32 {
+            let slot = &mut self.trails[index as usize];
+            if let Some(trail) = slot.take_if(|trail| horizon.is_after(trail.last_recorded)) {
+                self.unfile(index, trail.whole.cells());
+                self.free.push(index);
+                if self.growing.get(&trail.key) == Some(&index) {
+                    self.growing.remove(&trail.key);
+                }
+            }
+        }
+    }
+
+    /// Offers `trace` each key whose past the ray crosses, once, roughly nearest first. `trace`
+    /// answers with the distance at which the ray hits, if it does, and the search ends beyond the
+    /// nearest hit, which is returned. Distances are in units of `direction`'s length.
+    pub fn cast(
+        &self,
+        origin: [f32; 3],
+        direction: [f32; 3],
+        reach: f32,
+        mut trace: impl FnMut(K) -> Option<f32>,
+    ) -> Option<(K, f32)> {
+        let inverse = direction.map(|axis| (1.0 / axis).clamp(-1e30, 1e30));
+        let mut offered = SmallVec::<[K; 32]>::new();
+        let mut nearest: Option<(K, f32)> = None;
+        let mut search = |bucket: usize, mut reach: f32| {
+            let trails =
+                self.buckets[bucket].iter().filter_map(|&i| self.trails[i as usize].as_ref());
+            for trail in trails {
+                if trail.whole.meets(origin, inverse, reach) && !offered.contains(&trail.key) {
+                    offered.push(trail.key);
+                    // Ties go to the lesser key, so the order of the search never shows.
+                    let beats = |&distance: &f32| match nearest {
+                        Some((key, _)) if distance == reach => trail.key < key,
+                        _ => distance <= reach,
+                    };
+                    if let Some(distance) = trace(trail.key).filter(beats) {
+                        (nearest, reach) = (Some((trail.key, distance)), distance);
+                    }
+                }
+            }
+            reach
+        };
+
+        let mut reach = search(BUCKETS, reach);
+        let mut cell = [cell_of(origin[0]), cell_of(origin[2])];
+        for _ in 0..MAX_RAY_CELLS {
+            reach = search(bucket_of(cell[0], cell[1]), reach);
+            let exits = [0, 1].map(|side| {
+                let edge = (cell[side] + i32::from(inverse[side * 2] > 0.0)) as f32 * CELL_METRES;
+                let exit = (edge - origin[side * 2]) * inverse[side * 2];
+                if direction[side * 2] == 0.0 { f32::INFINITY } else { exit }
+            });
+            let side = usize::from(exits[1] < exits[0]);
+            if exits[side] > reach {
+                break;
+            }
+            cell[side] += if inverse[side * 2] > 0.0 { 1 } else { -1 };
+        }
+        nearest
+    }
+
+    fn begin_trail(&mut self, tick: Tick, key: K, bounds: Bounds) {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.trails.push(None);
+            self.trails.len() as u32 - 1
+        });
+        let pieces = VecDeque::from([(tick, bounds)]);
+        self.trails[index as usize] =
+            Some(Trail { key, pieces, whole: bounds, last_recorded: tick });
+        self.growing.insert(key, index);
+        bounds.cells().each_bucket(|bucket| self.buckets[bucket].push(index));
+    }
+
+    fn unfile(&mut self, index: u32, cells: Cells) {
+        cells.each_bucket(|bucket| self.buckets[bucket].retain(|&other| other != index));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn offered(broad: &BroadPhase<u8>, x: f32) -> Vec<u8> {
+        let mut keys = Vec::new();
+        broad.cast([x, 0.5, 100.0], [0.0, 0.0, -1.0], 500.0, |key| {
+            keys.push(key);
+            None
+        });
+        keys
+    }
+
+    fn stand(broad: &mut BroadPhase<u8>, tick: Tick, x: f32) {
+        broad.record(tick, 7, [x - 0.5, 0.0, -0.5], [x + 0.5, 1.0, 0.5]);
+        broad.expire(tick);
+    }
+
+    #[test]
+    fn the_past_is_found_until_it_expires_and_a_teleport_leaves_no_streak() {
+        let (mut broad, start) = (BroadPhase::new(16), Tick(u32::MAX - 5));
+        stand(&mut broad, start, 0.0);
+        broad.teleport(7);
+        (1..=16).for_each(|ticks| stand(&mut broad, start + ticks, 100.0));
+        assert_eq!([0.0, 50.0, 100.0].map(|x| offered(&broad, x)), [vec![7], vec![], vec![7]]);
+        stand(&mut broad, start + 17, 100.0);
+        assert_eq!(offered(&broad, 0.0), []);
+    }
+
+    #[test]
+    fn a_box_too_large_to_file_is_still_offered() {
+        let mut broad = BroadPhase::new(16);
+        broad.record(Tick(0), 1, [-1e12; 3], [1e12; 3]);
+        assert_eq!(offered(&broad, 3.0), [1]);
+    }
+}

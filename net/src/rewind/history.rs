@@ -1,0 +1,184 @@
+//! The recent past of one value.
+
+use std::collections::VecDeque;
+
+use super::{Between, Phase, Sample};
+use crate::{Moment, Tick};
+
+/// The recent samples of one value: a replicated state, or bone transforms of your own.
+///
+/// A value that stays the same adds no samples. The newest sample is never forgotten.
+#[derive(Clone, Debug)]
+pub struct History<T> {
+    samples: VecDeque<Sample<T>>,
+    keep_ticks: u32,
+    teleports: u8,
+}
+
+impl<T> History<T> {
+    /// A history that reaches `keep_ticks` back. To rewind with it, keep
+    /// [`Server::history_ticks`](crate::Server::history_ticks).
+    pub fn new(keep_ticks: u32) -> Self {
+        History { samples: VecDeque::new(), keep_ticks, teleports: 0 }
+    }
+
+    /// Records, in the server's `tick`, the value as of `time`; a second record in one tick
+    /// replaces the first. Returns whether that was news.
+    pub fn record(&mut self, tick: Tick, time: Tick, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let replaced = self.samples.pop_back_if(|newest| newest.tick == tick).is_some();
+        // Times never run backwards, whatever the caller says.
+        let time =
+            self.newest().map(|last| last.time).filter(|last| last.is_after(time)).unwrap_or(time);
+        let mut phase = Phase { teleports: self.teleports, resting: false, woke: time };
+        if let Some(last) = self.samples.back() {
+            phase.resting = last.value == value && last.phase.teleports == self.teleports;
+            if phase.resting && (last.phase.resting || last.time == time) {
+                return replaced;
+            }
+            phase.woke = if last.phase.resting { time - 1 } else { last.phase.woke };
+        }
+        self.samples.push_back(Sample { tick, time, value, phase });
+        self.forget_before(tick - self.keep_ticks);
+        true
+    }
+
+    /// Says that the next record is a teleport or a respawn, which nothing blends across.
+    pub fn teleport(&mut self) {
+        self.teleports = self.teleports.wrapping_add(1);
+    }
+
+    /// The newest sample.
+    pub fn newest(&self) -> Option<&Sample<T>> {
+        self.samples.back()
+    }
+
+    /// The samples around `time`, out of all that were recorded.
+    pub fn around(&self, time: Moment) -> Option<Between<&T>> {
+        Between::find(time, self.samples.iter().rev())
+    }
+
+    /// The samples around `time`, out of those that were current in `ticks`, newest first. With
+    /// [`Server::ticks_seen`](crate::Server::ticks_seen), they are the two that a shooter drew.
+    pub fn among(
+        &self,
+        ticks: impl IntoIterator<Item = Tick>,
+        time: Moment,
+    ) -> Option<Between<&T>> {
+        Between::find(time, ticks.into_iter().filter_map(|tick| self.current_in(tick)))
+    }
+
+    /// The sample that was the newest at the end of `tick`.
+    #[inline]
+    pub(crate) fn current_in(&self, tick: Tick) -> Option<&Sample<T>> {
+        // A moving value has one sample a tick, which makes its place a subtraction.
+        let back = self.samples.back()?.tick.since(tick).max(0) as usize;
+        match self.samples.get((self.samples.len() - 1).wrapping_sub(back)) {
+            Some(guess) if guess.tick == tick => Some(guess),
+            _ => self.samples.get(self.count_up_to(tick).checked_sub(1)?),
+        }
+    }
+
+    /// Files a sample that may have come out of order.
+    pub(crate) fn insert(&mut self, sample: Sample<T>) {
+        match self.samples.back() {
+            Some(newest) if newest.tick.is_after(sample.tick) => {
+                self.samples.insert(self.count_up_to(sample.tick), sample);
+            }
+            _ => self.samples.push_back(sample),
+        }
+        if self.samples.len() > self.keep_ticks as usize {
+            self.samples.pop_front();
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.samples.clear();
+    }
+
+    /// Keeps the sample that was current in `tick`, and all newer ones.
+    pub(crate) fn forget_before(&mut self, tick: Tick) {
+        while self.samples.get(1).is_some_and(|second| !second.tick.is_after(tick)) {
+            self.samples.pop_front();
+        }
+    }
+
+    fn count_up_to(&self, tick: Tick) -> usize {
+        self.samples.partition_point(|sample| !sample.tick.is_after(tick))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Interpolate, TickRate};
+
+    const START: Tick = Tick(u32::MAX - 3);
+
+    /// Moves at 60 units a second when extrapolated.
+    #[derive(Clone, PartialEq)]
+    struct Slider(f32);
+
+    impl Interpolate for Slider {
+        fn interpolate(&self, next: &Self, fraction: f32) -> Self {
+            Slider(self.0.interpolate(&next.0, fraction))
+        }
+        fn extrapolate(&self, seconds: f32) -> Self {
+            Slider(self.0 + 60.0 * seconds)
+        }
+    }
+
+    fn recorded(values: &[f32]) -> History<Slider> {
+        let mut history = History::new(100);
+        for (ticks, &value) in (0..).zip(values) {
+            history.record(START + ticks, START + ticks, Slider(value));
+        }
+        history
+    }
+
+    fn seen(history: &History<Slider>, had: &[u32], at: f64) -> Option<f32> {
+        let ticks = had.iter().rev().map(|&ticks| START + ticks);
+        let between = history.among(ticks, Moment::from(START).offset(at))?;
+        Some(between.map(|&slider| slider.clone()).value(TickRate::default()).0)
+    }
+
+    #[test]
+    fn a_gap_is_crossed_as_the_client_crossed_it() {
+        let history = recorded(&[0.0, 9.0, 4.0]);
+        assert_eq!(seen(&history, &[0, 1, 2], 1.0), Some(9.0));
+        assert_eq!(seen(&history, &[0, 2], 1.0), Some(2.0));
+        assert_eq!(seen(&history, &[1, 2], 0.5), None);
+    }
+
+    #[test]
+    fn a_rest_is_neither_extrapolated_nor_smeared_into_the_next_move() {
+        let history = recorded(&[0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 3.0]);
+        assert_eq!(seen(&history, &[2], 5.0), Some(1.0));
+        assert_eq!(seen(&history, &[2, 7], 5.0), Some(1.0));
+        assert_eq!(seen(&history, &[2, 7], 6.5), Some(2.0));
+    }
+
+    #[test]
+    fn extrapolation_stops_after_a_quarter_second() {
+        assert_eq!(seen(&recorded(&[0.0]), &[0], 90.0), Some(15.0));
+    }
+
+    #[test]
+    fn a_teleport_is_never_blended() {
+        let mut history = recorded(&[0.0, 0.0]);
+        history.teleport();
+        history.record(START + 2, START + 2, Slider(0.1));
+        assert_eq!(seen(&history, &[1, 2], 1.9), Some(0.0));
+        assert_eq!(seen(&history, &[1, 2], 2.0), Some(0.1));
+    }
+
+    #[test]
+    fn old_samples_go_but_the_one_in_force_stays() {
+        let mut history = recorded(&[0.0, 1.0, 1.0]);
+        history.record(START + 500, START + 500, Slider(2.0));
+        assert_eq!(history.samples.len(), 2);
+        assert_eq!(seen(&history, &[450], 460.0), Some(1.0));
+    }
+}
