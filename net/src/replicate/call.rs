@@ -1,0 +1,126 @@
+//! RPCs as messages: the rule, the entity, then the payload.
+
+use std::any::{TypeId, type_name};
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use smallvec::SmallVec;
+
+use super::ReplicationError;
+use super::table::{Boxed, Route, RpcRow, Table};
+use crate::EntityId;
+use crate::connection::{MAX_RELIABLE, MAX_UNRELIABLE};
+use crate::id::ENTITY_ID_NAME;
+use crate::wire::bits::{BitReader, BitWriter};
+use crate::wire::walk::{Leaf, Part, Visitor, walk};
+use crate::wire::{Malformed, codec};
+
+/// An RPC that has arrived.
+pub struct Call {
+    entity: EntityId,
+    name: &'static str,
+    payload: Boxed,
+}
+
+impl Call {
+    /// The entity that it was made on. A client has held it, though it may be gone by now.
+    pub fn entity(&self) -> EntityId {
+        self.entity
+    }
+
+    /// Its payload, if it is a `T`.
+    pub fn of<T: 'static>(&self) -> Option<&T> {
+        self.payload.downcast_ref()
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.name, self.entity)
+    }
+}
+
+/// An RPC on its way out.
+#[derive(Clone)]
+pub(crate) struct Message {
+    pub bytes: Arc<[u8]>,
+    pub route: Route,
+    pub reliable: bool,
+    pub(super) entity: EntityId,
+    /// The entities in the payload.
+    pub(super) names: SmallVec<[EntityId; 2]>,
+}
+
+impl Message {
+    pub fn new<T: Serialize + 'static>(
+        table: &Table,
+        entity: EntityId,
+        rpc: &T,
+        to_server: bool,
+    ) -> Result<Message, ReplicationError> {
+        let fits = |row: &RpcRow| {
+            row.id == TypeId::of::<T>() && (row.route == Route::ToServer) == to_server
+        };
+        let rule =
+            table.rpcs.iter().position(fits).ok_or(ReplicationError::NoRule(type_name::<T>()))?;
+        let row = &table.rpcs[rule];
+        let payload = codec::encode(rpc).map_err(|_| ReplicationError::Unsendable(row.name))?;
+
+        let mut head = BitWriter::default();
+        head.number(rule as u32, 2);
+        entity.write(&mut head);
+        let bytes: Arc<[u8]> = head.bytes().iter().chain(&payload).copied().collect();
+        let limit = if row.reliable { MAX_RELIABLE } else { MAX_UNRELIABLE };
+        if bytes.len() > limit {
+            return Err(ReplicationError::TooLarge(limit));
+        }
+        let mut names = Names::default();
+        walk(rpc, &mut names);
+        Ok(Message { bytes, route: row.route, reliable: row.reliable, entity, names: names.found })
+    }
+
+    /// Reads only the rule and the entity, so that a call can be refused before it is decoded.
+    pub fn open<'a>(
+        table: &'a Table,
+        bytes: &'a [u8],
+        to_server: bool,
+    ) -> Result<Unopened<'a>, Malformed> {
+        let mut from = BitReader::new(bytes);
+        let (rule, entity) = (from.number(2)? as usize, EntityId::read(&mut from)?);
+        let row = table.rpcs.get(rule).filter(|row| (row.route == Route::ToServer) == to_server);
+        Ok(Unopened { rule, row: row.ok_or(Malformed)?, entity, payload: from.rest() })
+    }
+}
+
+pub(crate) struct Unopened<'a> {
+    pub rule: usize,
+    pub row: &'a RpcRow,
+    pub entity: EntityId,
+    payload: &'a [u8],
+}
+
+impl Unopened<'_> {
+    pub fn decode(self) -> Result<Call, Malformed> {
+        let payload = (self.row.decode)(self.payload).ok_or(Malformed)?;
+        Ok(Call { entity: self.entity, name: self.row.name, payload })
+    }
+}
+
+#[derive(Default)]
+struct Names {
+    inside_id: bool,
+    found: SmallVec<[EntityId; 2]>,
+}
+
+impl Visitor for Names {
+    fn enter(&mut self, part: Part) {
+        self.inside_id = matches!(part, Part::Newtype(ENTITY_ID_NAME));
+    }
+
+    fn leaf(&mut self, leaf: Leaf<'_>) {
+        if let (true, Leaf::Unsigned(bits)) = (std::mem::take(&mut self.inside_id), leaf) {
+            self.found.push(EntityId(bits));
+        }
+    }
+}

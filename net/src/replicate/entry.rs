@@ -1,0 +1,149 @@
+//! The list of entities in a snapshot. Each entry's header says which entity it is for, what it
+//! builds on and which components follow; when all three go on as before, that takes one bit.
+
+use super::MAX_ENTITIES;
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+
+/// The most that a header and the list's end take together.
+pub(super) const MAX_HEADER_BITS: usize = 170;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// The components that changed since the snapshot this many ticks ago.
+    Delta(u32),
+    /// The entity's identity, and every component that the client may hold.
+    Whole,
+    Gone,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Header {
+    pub slot: u16,
+    pub kind: Kind,
+    /// A bit for each rule whose component follows.
+    pub mask: u64,
+}
+
+/// What the last header said. Slots only ever rise.
+#[derive(Default)]
+struct Last {
+    next_slot: u32,
+    age: u32,
+    mask: u64,
+}
+
+pub(super) struct EntryWriter {
+    last: Last,
+    rules: u32,
+}
+
+impl EntryWriter {
+    pub fn new(table: &super::Table) -> Self {
+        EntryWriter { last: Last::default(), rules: table.states.len() as u32 }
+    }
+
+    #[inline]
+    pub(super) fn goes_on_with(&mut self, header: &Header) -> bool {
+        let last = &mut self.last;
+        let goes_on = u32::from(header.slot) == last.next_slot
+            && header.kind == Kind::Delta(last.age)
+            && header.mask == last.mask;
+        last.next_slot += u32::from(goes_on);
+        goes_on
+    }
+
+    /// For a header that [`Self::goes_on_with`] declined; one that it took is a single set bit.
+    pub(super) fn write_in_full(&mut self, out: &mut BitWriter, header: &Header) {
+        let last = &mut self.last;
+        out.flag(false);
+        out.number(u32::from(header.slot) - last.next_slot + 1, 0);
+        last.next_slot = u32::from(header.slot) + 1;
+        match header.kind {
+            Kind::Delta(age) => {
+                out.flag(true);
+                out.signed(age.wrapping_sub(last.age) as i32, 2);
+                last.age = age;
+            }
+            Kind::Whole => out.write(0b10, 2),
+            Kind::Gone => return out.write(0b00, 2),
+        }
+        if !out.flag(header.mask == last.mask) {
+            out.wide(header.mask, self.rules);
+            last.mask = header.mask;
+        }
+    }
+
+    pub fn finish(self, out: &mut BitWriter) {
+        out.flag(false);
+        out.number(0, 0);
+    }
+}
+
+pub(super) struct EntryReader {
+    last: Last,
+    rules: u32,
+}
+
+impl EntryReader {
+    pub fn new(table: &super::Table) -> Self {
+        EntryReader { last: Last::default(), rules: table.states.len() as u32 }
+    }
+
+    pub fn next(&mut self, from: &mut BitReader) -> Result<Option<Header>, Malformed> {
+        let last = &mut self.last;
+        let mut kind = Kind::Delta(last.age);
+        if !from.flag()? {
+            let Some(skipped) = from.number(0)?.checked_sub(1) else { return Ok(None) };
+            last.next_slot = last.next_slot.saturating_add(skipped);
+            kind = if from.flag()? {
+                last.age = last.age.wrapping_add_signed(from.signed(2)?);
+                Kind::Delta(last.age)
+            } else if from.flag()? {
+                Kind::Whole
+            } else {
+                Kind::Gone
+            };
+            if kind != Kind::Gone && !from.flag()? {
+                last.mask = from.wide(self.rules)?;
+            }
+        }
+        if last.next_slot as usize >= MAX_ENTITIES {
+            return Err(Malformed);
+        }
+        last.next_slot += 1;
+        let mask = if kind == Kind::Gone { 0 } else { last.mask };
+        Ok(Some(Header { slot: last.next_slot as u16 - 1, kind, mask }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headers_come_back() {
+        let headers = [
+            (0, Kind::Delta(5), 1),
+            (1, Kind::Delta(5), 1),
+            (2, Kind::Gone, 0),
+            (3, Kind::Delta(5), 1),
+            (900, Kind::Whole, u64::MAX),
+            (16_383, Kind::Delta(u32::MAX), 2),
+        ]
+        .map(|(slot, kind, mask)| Header { slot, kind, mask });
+        let (mut out, mut writer) =
+            (BitWriter::default(), EntryWriter { last: Last::default(), rules: 64 });
+        for header in &headers {
+            match writer.goes_on_with(header) {
+                true => out.write(1, 1),
+                false => writer.write_in_full(&mut out, header),
+            }
+        }
+        writer.finish(&mut out);
+        let mut from = BitReader::new(out.bytes());
+        let mut reader = EntryReader { last: Last::default(), rules: 64 };
+        let read: Vec<_> = std::iter::from_fn(|| reader.next(&mut from).unwrap()).collect();
+        assert_eq!(read, headers);
+    }
+}

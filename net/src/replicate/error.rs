@@ -1,0 +1,36 @@
+//! Why a write or a call was not taken.
+
+use crate::{ClientId, EntityId};
+
+/// Why a replicated write or an RPC was not taken. Nothing changed, unless the variant says so.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplicationError {
+    /// The rules do not name this type, or not for this direction.
+    #[error("the rules do not let {0} be sent this way")]
+    NoRule(&'static str),
+    /// The entity has been despawned.
+    #[error("{0} does not exist")]
+    NoEntity(EntityId),
+    /// The RPC is for the owner, and the entity has none.
+    #[error("{0} has no owner")]
+    NoOwner(EntityId),
+    /// All 16,384 entities are in use.
+    #[error("there are already {} entities", super::MAX_ENTITIES)]
+    TooManyEntities,
+    /// The entity's components, or the RPC, would be larger than this many bytes.
+    #[error("an entity or an RPC of this kind may take at most {0} bytes")]
+    TooLarge(usize),
+    /// The value holds a NaN or an infinity, or is not something that bincode can write.
+    #[error("this {0} cannot be sent: floats must be finite and lengths known")]
+    Unsendable(&'static str),
+    /// The client is not connected.
+    #[error("not connected")]
+    NotConnected,
+    /// The client's queue to the server is full. Try again later.
+    #[error("the queue to the server is full")]
+    QueueFull,
+    /// The queues to these clients are full, so they will not get the RPC. All others will.
+    #[error("the reliable queues to {0:?} are full")]
+    ClientsBehind(Vec<ClientId>),
+}

@@ -1,0 +1,38 @@
+//! Replicated state and RPCs: the rules, the server's store and feeds, and the client's replica.
+
+mod call;
+mod change;
+mod encoder;
+mod entry;
+mod error;
+mod feed;
+mod interest;
+mod outbox;
+mod quantised;
+mod replica;
+mod rules;
+mod sent_log;
+mod store;
+mod table;
+mod value;
+
+pub use call::Call;
+pub(crate) use call::Message;
+pub use change::Change;
+pub(crate) use encoder::Encoder;
+pub use error::ReplicationError;
+pub(crate) use feed::{Feed, Pending};
+pub use interest::Interest;
+pub(crate) use interest::Neighbourhood;
+pub(crate) use outbox::Outbox;
+pub use quantised::{Field, Quantised};
+pub(crate) use replica::{Replica, Update};
+pub use rules::{Rpc, Rule, Rules, Viewer};
+pub(crate) use sent_log::SentLog;
+pub(crate) use store::Store;
+pub(crate) use table::{Route, Table};
+
+/// The most entities that exist at once.
+const MAX_ENTITIES: usize = 16_384;
+/// The most that one entity's components may take, so that it always fits one datagram.
+const MAX_ENTITY_BYTES: usize = 1000;

@@ -1,0 +1,198 @@
+//! The compact form of a hot type: whole numbers, sent as their distance from a prediction.
+
+use crate::TickRate;
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+
+const SLOPE_BITS: u32 = 24;
+/// With no baseline a field is sent whole, and whole values are large.
+const WHOLE_ORDER: u32 = 8;
+
+/// A type that is a fixed list of whole numbers, each sent as a delta against what the client
+/// last acknowledged. Opt in with [`Rule::quantised`](crate::Rule::quantised).
+///
+/// ```
+/// use hindsight_net::{Field, Quantised};
+///
+/// struct Cart { speed: f32, metres: f32 }
+///
+/// impl Quantised for Cart {
+///     // Centimetres a second, and millimetres: one step of speed moves ten steps a second.
+///     const FIELDS: &[Field] = &[Field::changing_by(100), Field::changing_by(1).moved_by(0, 10.0)];
+///     fn to_fields(&self, fields: &mut [i32]) {
+///         fields[0] = (self.speed * 100.0).round() as i32;
+///         fields[1] = (self.metres * 1000.0).round() as i32;
+///     }
+///     fn from_fields(fields: &[i32]) -> Self {
+///         Cart { speed: fields[0] as f32 / 100.0, metres: fields[1] as f32 / 1000.0 }
+///     }
+/// }
+/// ```
+pub trait Quantised {
+    /// How each number behaves. Only size depends on the hints, never the value received.
+    const FIELDS: &'static [Field];
+
+    /// Fills one number for each of [`FIELDS`](Self::FIELDS).
+    fn to_fields(&self, fields: &mut [i32]);
+
+    /// The inverse. The numbers come from the network, so it must not panic on any of them.
+    fn from_fields(fields: &[i32]) -> Self;
+}
+
+/// One number of a [`Quantised`] type. When it is as predicted, it costs one bit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Field {
+    order: u8,
+    bits: u8,
+    moved_by: Option<(usize, f32)>,
+}
+
+impl Field {
+    /// A number that, when it is off its prediction, is typically off by about `steps`.
+    pub const fn changing_by(steps: u16) -> Field {
+        Field { order: (u16::BITS - (steps / 2).leading_zeros()) as u8, bits: 32, moved_by: None }
+    }
+
+    /// It wraps, like an angle: only its low `bits`, from 1 to 32, are kept.
+    #[must_use]
+    pub const fn wrapping(self, bits: u8) -> Field {
+        assert!(bits >= 1 && bits <= 32, "a field has from 1 to 32 bits");
+        Field { bits, ..self }
+    }
+
+    /// It is predicted to grow by `steps_per_second` for each step of the earlier field at index
+    /// `rate`, as a position does with its velocity.
+    #[must_use]
+    pub const fn moved_by(self, rate: usize, steps_per_second: f32) -> Field {
+        Field { moved_by: Some((rate, steps_per_second)), ..self }
+    }
+}
+
+/// A [`Field`] worked out for one tick rate.
+#[derive(Clone, Copy)]
+pub(super) struct Coding {
+    order: u32,
+    unused_bits: u32,
+    rate_field: usize,
+    /// Fixed point; zero for a field that nothing moves.
+    slope: i64,
+}
+
+pub(super) fn assert_valid(fields: &[Field]) {
+    for (index, field) in fields.iter().enumerate() {
+        let in_order = field.moved_by.is_none_or(|(rate, _)| rate < index);
+        assert!(in_order, "field {index} must come after the field that moves it");
+    }
+}
+
+pub(super) fn fingerprint(fields: &[Field]) -> impl Iterator<Item = u32> {
+    fields.iter().flat_map(|field| {
+        let (rate, scale) = field.moved_by.unwrap_or((0, 0.0));
+        [field.order.into(), field.bits.into(), rate as u32, scale.to_bits()]
+    })
+}
+
+pub(super) fn drop_unused_bits(fields: &[Field], values: &mut [i32]) {
+    for (value, field) in values.iter_mut().zip(fields) {
+        *value &= (u32::MAX >> (32 - field.bits)) as i32;
+    }
+}
+
+impl Coding {
+    pub fn new(field: &Field, rate: TickRate) -> Coding {
+        let (rate_field, per_second) = field.moved_by.unwrap_or((0, 0.0));
+        // Halved, because it multiplies the sum of the old rate and the new.
+        let per_tick = f64::from(per_second) / f64::from(rate.hz()) / 2.0;
+        Coding {
+            order: field.order.into(),
+            unused_bits: 32 - u32::from(field.bits),
+            rate_field,
+            slope: (per_tick * f64::from(1 << SLOPE_BITS)).round() as i64,
+        }
+    }
+
+    #[inline]
+    fn drift(&self, old: &[i32], new: &[i32], ticks: i32) -> i32 {
+        if self.slope == 0 {
+            return 0;
+        }
+        let rates = i64::from(old[self.rate_field]) + i64::from(new[self.rate_field]);
+        let moved = rates.wrapping_mul(self.slope.wrapping_mul(ticks.into()));
+        (moved.wrapping_add(1 << (SLOPE_BITS - 1)) >> SLOPE_BITS) as i32
+    }
+}
+
+/// `baseline` is the values that the reader has, and how many ticks older they are.
+#[inline]
+pub(super) fn write(
+    out: &mut BitWriter,
+    codings: &[Coding],
+    new: &[i32],
+    baseline: Option<(&[i32], i32)>,
+) {
+    let Some((old, ticks)) = baseline else {
+        return new.iter().for_each(|&value| out.signed(value, WHOLE_ORDER));
+    };
+    for ((coding, &value), &was) in codings.iter().zip(new).zip(old) {
+        let miss = value.wrapping_sub(was).wrapping_sub(coding.drift(old, new, ticks));
+        out.signed(miss << coding.unused_bits >> coding.unused_bits, coding.order);
+    }
+}
+
+/// Needs no baseline, so an entry whose baseline is gone can still be stepped over.
+pub(super) fn read(
+    from: &mut BitReader,
+    codings: &[Coding],
+    is_delta: bool,
+    values: &mut [i32],
+) -> Result<(), Malformed> {
+    for (value, coding) in values.iter_mut().zip(codings) {
+        *value = from.signed(if is_delta { coding.order } else { WHOLE_ORDER })?;
+    }
+    Ok(())
+}
+
+/// Turns the deltas that [`read`] gave into values.
+pub(super) fn add_baseline(codings: &[Coding], values: &mut [i32], old: &[i32], ticks: i32) {
+    for (index, coding) in codings.iter().enumerate() {
+        let sum =
+            values[index].wrapping_add(old[index]).wrapping_add(coding.drift(old, values, ticks));
+        values[index] = sum & (u32::MAX >> coding.unused_bits) as i32;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIELDS: [Field; 3] = [
+        Field::changing_by(100),
+        Field::changing_by(1).moved_by(0, 10.0),
+        Field::changing_by(4).wrapping(12),
+    ];
+
+    fn bits_for_round_trip(old: [i32; 3], new: [i32; 3], ticks: i32) -> usize {
+        let codings = FIELDS.map(|field| Coding::new(&field, TickRate::default()));
+        let mut out = BitWriter::default();
+        write(&mut out, &codings, &new, Some((&old, ticks)));
+        let mut values = [0; 3];
+        read(&mut BitReader::new(out.bytes()), &codings, true, &mut values).unwrap();
+        add_baseline(&codings, &mut values, &old, ticks);
+        assert_eq!(values, new);
+        out.bit_len()
+    }
+
+    #[test]
+    fn steady_motion_costs_a_bit_a_field_and_a_wrap_costs_no_more_than_a_step() {
+        assert_eq!(bits_for_round_trip([600, 0, 9], [600, 600, 9], 6), 3);
+        assert_eq!(
+            bits_for_round_trip([0, 0, 4095], [0, 0, 0], 6),
+            bits_for_round_trip([0; 3], [0, 0, 1], 6)
+        );
+    }
+
+    #[test]
+    fn extreme_values_come_back() {
+        bits_for_round_trip([i32::MAX, i32::MIN, 0], [i32::MAX, i32::MAX, 2048], i32::MAX);
+    }
+}

@@ -1,0 +1,258 @@
+//! A client's copy of the entities that it may hold.
+
+use smallvec::SmallVec;
+
+use super::Change;
+use super::entry::{EntryReader, Header, Kind};
+use super::table::{Audience, StateRow, Table, rules_in};
+use super::value::{Held, Value, WireSample};
+use crate::wire::Malformed;
+use crate::wire::bits::BitReader;
+use crate::{Between, ClientId, EntityId, History, Moment, Tick};
+
+/// A datagram is never overtaken by this many ticks, so a slot last used longer ago is just old.
+const MAX_OVERTAKING_TICKS: i32 = 1 << 16;
+
+pub(crate) enum Update {
+    Spawned(EntityId),
+    Despawned(EntityId),
+    Changed(Change),
+}
+
+struct Entity {
+    id: EntityId,
+    owner: Option<ClientId>,
+    /// The first snapshot of this stay. The server counts no sample from an earlier one.
+    since: Tick,
+    cells: SmallVec<[(usize, Held); 2]>,
+}
+
+impl Entity {
+    fn cell(&self, rule: usize) -> Option<&Held> {
+        self.cells.iter().find(|(other, _)| *other == rule).map(|(_, held)| held)
+    }
+}
+
+#[derive(Default)]
+struct Slot {
+    /// Outlives the entity, so that a late entry cannot bring it back.
+    newest: Option<Tick>,
+    entity: Option<Entity>,
+}
+
+pub(crate) struct Replica {
+    pub table: Table,
+    slots: Vec<Slot>,
+    reach: Reach,
+}
+
+/// How far back samples are kept.
+#[derive(Clone, Copy)]
+struct Reach {
+    /// The age of the oldest baseline that the server uses.
+    baseline_ticks: u32,
+    /// For datagrams that come late, and for drawing.
+    slack_ticks: u32,
+}
+
+impl Replica {
+    pub fn new(table: Table, baseline_ticks: u32, slack_ticks: u32) -> Replica {
+        Replica { table, slots: Vec::new(), reach: Reach { baseline_ticks, slack_ticks } }
+    }
+
+    /// Applies one datagram's entries, from the snapshot of `tick`.
+    pub fn apply(
+        &mut self,
+        from: &mut BitReader,
+        tick: Tick,
+        tell: &mut impl FnMut(Update),
+    ) -> Result<(), Malformed> {
+        let mut entries = EntryReader::new(&self.table);
+        while let Some(header) = entries.next(from)? {
+            let index = usize::from(header.slot);
+            if self.slots.len() <= index {
+                self.slots.resize_with(index + 1, Slot::default);
+            }
+            let slot = &mut self.slots[index];
+            let overtaken = |newest: Tick| (0..MAX_OVERTAKING_TICKS).contains(&newest.since(tick));
+            let is_late = slot.newest.is_some_and(overtaken);
+            if !is_late {
+                slot.newest = Some(tick);
+            }
+            let entry = Entry { table: &self.table, reach: self.reach, header, tick, is_late };
+            entry.apply(from, &mut slot.entity, tell)?;
+        }
+        Ok(())
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.slots.iter().filter_map(|slot| Some(slot.entity.as_ref()?.id))
+    }
+
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.entity(id).is_some()
+    }
+
+    pub fn owner(&self, id: EntityId) -> Option<ClientId> {
+        self.entity(id)?.owner
+    }
+
+    pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
+        let (rule, codec) = self.table.state_of::<T>().ok()?;
+        (codec.decode)(self.entity(id)?.cell(rule)?.value()?)
+    }
+
+    pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
+        let (rule, codec) = self.table.state_of::<T>().ok()?;
+        self.entity(id)?.cell(rule)?.history()?.around(time)?.try_map(|value| (codec.decode)(value))
+    }
+
+    fn entity(&self, id: EntityId) -> Option<&Entity> {
+        self.slots.get(id.slot())?.entity.as_ref().filter(|entity| entity.id == id)
+    }
+}
+
+/// One entry being read.
+struct Entry<'a> {
+    table: &'a Table,
+    reach: Reach,
+    header: Header,
+    tick: Tick,
+    /// A newer entry has been applied, so this one can only add samples to draw between.
+    is_late: bool,
+}
+
+impl Entry<'_> {
+    fn apply(
+        &self,
+        from: &mut BitReader,
+        held: &mut Option<Entity>,
+        tell: &mut impl FnMut(Update),
+    ) -> Result<(), Malformed> {
+        match self.header.kind {
+            Kind::Whole => self.introduce(from, held, tell)?,
+            Kind::Gone if !self.is_late => {
+                held.take().into_iter().for_each(|old| tell(Update::Despawned(old.id)))
+            }
+            Kind::Delta(_) if !self.is_late && held.is_none() => return Err(Malformed),
+            _ => {}
+        }
+        let mut entity =
+            held.as_mut().filter(|entity| !self.is_late || !entity.since.is_after(self.tick));
+        for rule in rules_in(self.header.mask) {
+            self.component(from, rule, entity.as_deref_mut(), tell)?;
+        }
+        Ok(())
+    }
+
+    fn introduce(
+        &self,
+        from: &mut BitReader,
+        held: &mut Option<Entity>,
+        tell: &mut impl FnMut(Update),
+    ) -> Result<(), Malformed> {
+        let id = EntityId::new(self.header.slot.into(), from.number(1)?);
+        let since = self.tick - from.number(3)?;
+        let owner = if from.flag()? { Some(ClientId::read(from)?) } else { None };
+        if self.is_late {
+            return Ok(());
+        }
+        if let Some(old) = held.take_if(|old| old.id != id) {
+            tell(Update::Despawned(old.id));
+        }
+        let entity = held.get_or_insert_with(|| {
+            tell(Update::Spawned(id));
+            Entity { id, owner, since, cells: SmallVec::new() }
+        });
+        (entity.owner, entity.since) = (owner, since);
+        entity.cells.retain(|(rule, cell)| {
+            let (row, stays) = (&self.table.states[*rule], self.header.mask >> *rule & 1 == 1);
+            if !stays && row.on_change {
+                tell(Update::Changed(Change::new(id, row, cell.value(), None)));
+            }
+            stays
+        });
+        Ok(())
+    }
+
+    fn component(
+        &self,
+        from: &mut BitReader,
+        rule: usize,
+        entity: Option<&mut Entity>,
+        tell: &mut impl FnMut(Update),
+    ) -> Result<(), Malformed> {
+        let row = &self.table.states[rule];
+        let read = match row.keeps_samples() {
+            true => Read::Sample(WireSample::read(from, row, self.tick)?),
+            false => Read::Plain(Value::Bytes(from.blob()?)),
+        };
+        let Some(entity) = entity else { return Ok(()) };
+        let at = entity.cells.iter().position(|(other, _)| *other == rule);
+        let is_settled = at.is_some() && matches!(row.audience, Audience::Initial);
+        if is_settled || self.is_late && (at.is_none() || !row.keeps_samples()) {
+            return Ok(());
+        }
+
+        let old = at.filter(|_| row.on_change).and_then(|at| entity.cells[at].1.value().cloned());
+        let at = at.unwrap_or_else(|| {
+            let most_samples = self.reach.baseline_ticks + self.reach.slack_ticks + 2;
+            entity.cells.push((rule, Held::Sampled(History::new(most_samples))));
+            entity.cells.len() - 1
+        });
+        let cell = &mut entity.cells[at].1;
+        match (read, &mut *cell) {
+            (Read::Plain(value), cell) => *cell = Held::Plain(checked(row, value)?),
+            (Read::Sample(sample), Held::Sampled(history)) => {
+                self.file(row, sample, history, entity.since)?
+            }
+            (Read::Sample(_), Held::Plain(_)) => return Err(Malformed),
+        }
+        if row.on_change && old.as_ref() != cell.value() {
+            tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), cell.value())));
+        }
+        Ok(())
+    }
+
+    fn file(
+        &self,
+        row: &StateRow,
+        sample: WireSample,
+        history: &mut History<Value>,
+        since: Tick,
+    ) -> Result<(), Malformed> {
+        let age = match self.header.kind {
+            Kind::Delta(age) if sample.is_delta => Some(age),
+            _ => None,
+        };
+        let baseline = age.and_then(|age| history.current_in(self.tick - age));
+        let Some(mut sample) = sample.resolve(row, baseline) else {
+            return if self.is_late { Ok(()) } else { Err(Malformed) };
+        };
+        sample.value = checked(row, sample.value)?;
+        if self.header.kind == Kind::Whole
+            && history.newest().is_some_and(|old| since.is_after(old.tick))
+        {
+            history.clear();
+        }
+        history.insert(sample);
+        // Baselines only move forward, so nothing will build on what is older than this one.
+        let needed =
+            age.unwrap_or(self.reach.baseline_ticks).saturating_add(self.reach.slack_ticks);
+        history.forget_before(self.tick - needed);
+        Ok(())
+    }
+}
+
+enum Read {
+    Plain(Value),
+    Sample(WireSample),
+}
+
+fn checked(row: &StateRow, value: Value) -> Result<Value, Malformed> {
+    if value.fields().is_some() || (row.decode)(&value).is_some() {
+        Ok(value)
+    } else {
+        Err(Malformed)
+    }
+}

@@ -1,0 +1,247 @@
+//! How a game declares what is replicated, and to whom.
+
+use std::any::{Any, TypeId, type_name};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::quantised::{self, Field, Quantised};
+use super::table::{Audience, Boxed, Codec, Route, RpcRow, StateRow};
+use super::value::Value;
+use crate::wire::codec;
+use crate::{ClientId, Interpolate};
+
+const MAX_STATE_RULES: usize = 64;
+const MAX_RPC_RULES: usize = 255;
+const DEFAULT_CALLS_PER_SECOND: u32 = 30;
+
+/// Every replicated type and every RPC of a game. The server and its clients must build the same
+/// table, in the same order; a client with another is refused when it joins.
+///
+/// ```
+/// use hindsight_net::{Rpc, Rule, Rules};
+/// # #[derive(serde::Serialize, serde::Deserialize)] struct Health(u8);
+/// # #[derive(serde::Serialize, serde::Deserialize)] struct Ammo(u16);
+/// # #[derive(serde::Serialize, serde::Deserialize)] struct Taunt;
+///
+/// let rules = Rules::new()
+///     .state(Rule::<Health>::everyone().on_change())
+///     .state(Rule::<Ammo>::owner_only())
+///     .rpc(Rpc::<Taunt>::to_server().per_second(2));
+/// ```
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub(super) states: Vec<StateRow>,
+    pub(super) rpcs: Vec<RpcRow>,
+}
+
+impl Rules {
+    /// An empty table.
+    pub fn new() -> Rules {
+        Rules::default()
+    }
+
+    /// Adds a replicated type.
+    ///
+    /// # Panics
+    /// If the type already has a rule, or the table already holds 64.
+    #[must_use]
+    pub fn state<T: Serialize + DeserializeOwned + Send + 'static>(
+        mut self,
+        rule: Rule<T>,
+    ) -> Rules {
+        let (id, name, decode) = (TypeId::of::<T>(), type_name::<T>(), rule.codec.decode);
+        assert!(self.states.len() < MAX_STATE_RULES, "at most 64 types can be replicated");
+        assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
+        let audience = rule.condition.map_or(rule.audience, |holds| {
+            Audience::When(Arc::new(move |value, viewer| {
+                decode(value).is_some_and(|value| holds(&value, viewer))
+            }))
+        });
+        self.states.push(StateRow {
+            id,
+            name,
+            audience,
+            on_change: rule.on_change,
+            interpolated: rule.interpolated,
+            fields: rule.fields,
+            codings: Vec::new(),
+            codec: Arc::new(rule.codec),
+            decode: Arc::new(move |value| Some(Box::new(decode(value)?))),
+        });
+        self
+    }
+
+    /// Adds an RPC.
+    ///
+    /// # Panics
+    /// If the type is already an RPC, or the table already holds 255.
+    #[must_use]
+    pub fn rpc<T>(mut self, rpc: Rpc<T>) -> Rules {
+        let row = rpc.row;
+        assert!(self.rpcs.len() < MAX_RPC_RULES, "at most 255 RPCs can be declared");
+        assert!(self.rpcs.iter().all(|other| other.id != row.id), "{} has two rules", row.name);
+        self.rpcs.push(row);
+        self
+    }
+}
+
+/// The client for which a custom condition is asked.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Viewer {
+    /// Who it is.
+    pub client: ClientId,
+    /// Whether it owns the entity.
+    pub is_owner: bool,
+    /// What [`Server::set_team`](crate::Server::set_team) gave it; 0 at first.
+    pub team: u32,
+}
+
+type Condition<T> = Box<dyn Fn(&T, Viewer) -> bool + Send + Sync>;
+
+/// Who gets a replicated type, and in what form.
+#[must_use]
+pub struct Rule<T> {
+    audience: Audience,
+    on_change: bool,
+    interpolated: bool,
+    fields: Option<&'static [Field]>,
+    codec: Codec<T>,
+    condition: Option<Condition<T>>,
+}
+
+impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
+    /// Every client that holds the entity.
+    pub fn everyone() -> Self {
+        Self::for_audience(Audience::Everyone)
+    }
+
+    /// The entity's owner. The bytes never go to anyone else.
+    pub fn owner_only() -> Self {
+        Self::for_audience(Audience::Owner)
+    }
+
+    /// Everyone but the owner, who predicts it instead.
+    pub fn skip_owner() -> Self {
+        Self::for_audience(Audience::Others)
+    }
+
+    /// Everyone, once: a client keeps the value that it first received.
+    pub fn initial_only() -> Self {
+        Self::for_audience(Audience::Initial)
+    }
+
+    /// Clients for which `condition` holds. It is asked for every snapshot, and a client for which
+    /// it stops holding loses the component.
+    pub fn when(condition: impl Fn(&T, Viewer) -> bool + Send + Sync + 'static) -> Self {
+        Rule { condition: Some(Box::new(condition)), ..Self::everyone() }
+    }
+
+    /// Each change that reaches a client becomes a [`ClientEvent::Changed`](crate::ClientEvent).
+    pub fn on_change(mut self) -> Self {
+        self.on_change = true;
+        self
+    }
+
+    /// Clients draw it between samples, and the server can rewind it.
+    pub fn interpolated(mut self) -> Self
+    where
+        T: Interpolate,
+    {
+        self.interpolated = true;
+        self
+    }
+
+    /// Sends it as deltas of whole numbers instead of through serde.
+    ///
+    /// # Panics
+    /// If a field is moved by one that does not come before it.
+    pub fn quantised(mut self) -> Self
+    where
+        T: Quantised,
+    {
+        quantised::assert_valid(T::FIELDS);
+        self.fields = Some(T::FIELDS);
+        self.codec = Codec {
+            encode: |value| {
+                let mut fields = Value::zeroed_fields(T::FIELDS.len());
+                value.to_fields(&mut fields);
+                quantised::drop_unused_bits(T::FIELDS, &mut fields);
+                Some(Value::Fields(fields))
+            },
+            decode: |value| Some(T::from_fields(value.fields()?)),
+        };
+        self
+    }
+
+    fn for_audience(audience: Audience) -> Self {
+        let codec = Codec {
+            encode: |value| codec::encode(value).ok().map(Value::Bytes),
+            decode: |value| codec::decode(value.bytes()?).ok(),
+        };
+        Rule {
+            audience,
+            on_change: false,
+            interpolated: false,
+            fields: None,
+            codec,
+            condition: None,
+        }
+    }
+}
+
+/// A call made on an entity, in one direction. It is reliable and in order unless made otherwise.
+#[must_use]
+pub struct Rpc<T> {
+    row: RpcRow,
+    payload: PhantomData<fn(T)>,
+}
+
+impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
+    /// From the entity's owner to the server, at most 30 times a second.
+    pub fn to_server() -> Self {
+        Self::along(Route::ToServer)
+    }
+
+    /// From the server to the entity's owner.
+    pub fn to_owner() -> Self {
+        Self::along(Route::ToOwner)
+    }
+
+    /// From the server to every client that holds the entity.
+    pub fn multicast() -> Self {
+        Self::along(Route::Multicast)
+    }
+
+    /// From the server to those clients but the owner, who has predicted it.
+    pub fn multicast_skip_owner() -> Self {
+        Self::along(Route::ToOthers)
+    }
+
+    /// It arrives at most once, in any order, and yields to state when a budget is tight.
+    pub fn unreliable(mut self) -> Self {
+        self.row.reliable = false;
+        self
+    }
+
+    /// How often each client may call the server. A burst may use two seconds' worth.
+    pub fn per_second(mut self, calls: u32) -> Self {
+        self.row.per_second = calls;
+        self
+    }
+
+    fn along(route: Route) -> Self {
+        let row = RpcRow {
+            id: TypeId::of::<T>(),
+            name: type_name::<T>(),
+            route,
+            reliable: true,
+            per_second: DEFAULT_CALLS_PER_SECOND,
+            decode: |bytes| Some(Box::new(codec::decode::<T>(bytes).ok()?) as Boxed),
+        };
+        Rpc { row, payload: PhantomData }
+    }
+}

@@ -1,0 +1,134 @@
+//! The rules with their types erased, as the machinery reads them.
+
+use std::any::{Any, TypeId, type_name};
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::quantised::{self, Coding, Field};
+use super::value::Value;
+use super::{ReplicationError, Rules, Viewer};
+use crate::TickRate;
+
+pub(super) type Boxed = Box<dyn Any + Send>;
+type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
+type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
+
+#[derive(Clone)]
+pub(super) enum Audience {
+    Everyone,
+    Owner,
+    Others,
+    Initial,
+    When(Test),
+}
+
+pub(super) struct Codec<T> {
+    pub encode: fn(&T) -> Option<Value>,
+    pub decode: fn(&Value) -> Option<T>,
+}
+
+#[derive(Clone)]
+pub(super) struct StateRow {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub audience: Audience,
+    pub on_change: bool,
+    pub interpolated: bool,
+    pub fields: Option<&'static [Field]>,
+    /// Filled in once the tick rate is known.
+    pub codings: Vec<Coding>,
+    /// A `Codec` of the row's type.
+    pub codec: Arc<dyn Any + Send + Sync>,
+    pub decode: Decode,
+}
+
+impl StateRow {
+    /// Whether past values matter, as baselines or to draw between.
+    pub fn keeps_samples(&self) -> bool {
+        self.interpolated || self.fields.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    ToServer,
+    ToOwner,
+    Multicast,
+    ToOthers,
+}
+
+#[derive(Clone)]
+pub(crate) struct RpcRow {
+    pub(super) id: TypeId,
+    pub name: &'static str,
+    pub route: Route,
+    pub reliable: bool,
+    pub per_second: u32,
+    pub(super) decode: fn(&[u8]) -> Option<Boxed>,
+}
+
+pub(crate) struct Table {
+    pub(super) states: Vec<StateRow>,
+    pub rpcs: Vec<RpcRow>,
+}
+
+impl Table {
+    pub fn new(rules: &Rules, rate: TickRate) -> Table {
+        let mut states = rules.states.clone();
+        for row in &mut states {
+            let fields = row.fields.unwrap_or_default();
+            row.codings = fields.iter().map(|field| Coding::new(field, rate)).collect();
+        }
+        Table { states, rpcs: rules.rpcs.clone() }
+    }
+
+    #[inline]
+    pub(super) fn state_of<T: 'static>(&self) -> Result<(usize, &Codec<T>), ReplicationError> {
+        let index = self.states.iter().position(|row| row.id == TypeId::of::<T>());
+        index
+            .and_then(|index| Some((index, self.states[index].codec.downcast_ref()?)))
+            .ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
+    }
+
+    /// What both ends must agree on. A rate limit or a callback is each end's own business.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hash = Xxh3::new();
+        for row in &self.states {
+            let audience = match row.audience {
+                Audience::Everyone => 0,
+                Audience::Owner => 1,
+                Audience::Others => 2,
+                Audience::Initial => 3,
+                Audience::When(_) => 4,
+            };
+            hash_name(&mut hash, row.name);
+            hash.update(&[0, audience, row.interpolated.into(), row.fields.is_some().into()]);
+            for word in quantised::fingerprint(row.fields.unwrap_or_default()) {
+                hash.update(&word.to_le_bytes());
+            }
+        }
+        for row in &self.rpcs {
+            hash_name(&mut hash, row.name);
+            hash.update(&[1, row.route as u8, row.reliable.into()]);
+        }
+        hash.digest()
+    }
+}
+
+/// Without module paths, which differ between a game's server and client crates.
+fn hash_name(hash: &mut Xxh3, name: &str) {
+    for path in name.split_inclusive(['<', '>', ',', '(', ')', '[', ']', ' ']) {
+        hash.update(path.rsplit("::").next().unwrap_or(path).as_bytes());
+    }
+}
+
+/// The indices of a mask's set bits, lowest first.
+#[inline]
+pub(super) fn rules_in(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,145 @@
+//! A component's value in the form that is compared, stored and sent.
+
+use smallvec::SmallVec;
+
+use super::quantised;
+use super::table::StateRow;
+use crate::Tick;
+use crate::rewind::{Phase, Sample};
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+use crate::wire::codec::Bytes;
+
+type Fields = SmallVec<[i32; 16]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Bytes(Bytes),
+    Fields(Fields),
+}
+
+impl Value {
+    #[inline]
+    pub fn zeroed_fields(count: usize) -> Fields {
+        SmallVec::from_elem(0, count)
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Value::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+
+    #[inline]
+    pub fn fields(&self) -> Option<&[i32]> {
+        if let Value::Fields(fields) = self { Some(fields) } else { None }
+    }
+
+    /// The most that it can take on the wire, with its length or its sample's header.
+    #[inline]
+    pub fn worst_bytes(&self, row: &StateRow) -> usize {
+        let header = if row.keeps_samples() { 21 } else { 3 };
+        match self {
+            Value::Bytes(bytes) => header + bytes.len(),
+            Value::Fields(fields) => header + fields.len() * 9,
+        }
+    }
+}
+
+/// Writes a sample for the snapshot of `tick`, to a reader that has `baseline`.
+#[inline]
+pub(super) fn write_sample(
+    out: &mut BitWriter,
+    row: &StateRow,
+    tick: Tick,
+    sample: &Sample<Value>,
+    baseline: Option<&Sample<Value>>,
+) {
+    let same_phase = baseline.is_some_and(|old| old.phase == sample.phase);
+    if !out.flag(same_phase && sample.time == tick) {
+        out.signed(tick.since(sample.time), 1);
+        if !out.flag(same_phase) {
+            out.flag(baseline.is_some());
+            out.write(sample.phase.teleports.into(), 8);
+            out.flag(sample.phase.resting);
+            out.signed(sample.time.since(sample.phase.woke), 4);
+        }
+    }
+    match &sample.value {
+        Value::Bytes(bytes) => out.blob(bytes),
+        Value::Fields(fields) => {
+            let old =
+                baseline.and_then(|old| Some((old.value.fields()?, sample.time.since(old.time))));
+            quantised::write(out, &row.codings, fields, old);
+        }
+    }
+}
+
+/// A sample as it came, before its baseline is applied.
+pub(super) struct WireSample {
+    tick: Tick,
+    time: Tick,
+    /// `None` for the baseline's.
+    phase: Option<Phase>,
+    pub is_delta: bool,
+    value: Value,
+}
+
+impl WireSample {
+    pub fn read(from: &mut BitReader, row: &StateRow, tick: Tick) -> Result<WireSample, Malformed> {
+        let (mut time, mut phase, mut is_delta) = (tick, None, true);
+        if !from.flag()? {
+            time = tick - from.signed(1)? as u32;
+            if !from.flag()? {
+                is_delta = from.flag()?;
+                let (teleports, resting) = (from.read(8)? as u8, from.flag()?);
+                phase = Some(Phase { teleports, resting, woke: time - from.signed(4)? as u32 });
+            }
+        }
+        let value = if row.fields.is_some() {
+            let mut fields = Value::zeroed_fields(row.codings.len());
+            quantised::read(from, &row.codings, is_delta, &mut fields)?;
+            Value::Fields(fields)
+        } else {
+            Value::Bytes(from.blob()?)
+        };
+        Ok(WireSample { tick, time, phase, is_delta, value })
+    }
+
+    /// `None` if it needs a baseline and has none.
+    pub fn resolve(
+        mut self,
+        row: &StateRow,
+        baseline: Option<&Sample<Value>>,
+    ) -> Option<Sample<Value>> {
+        if let (true, Value::Fields(fields)) = (self.is_delta, &mut self.value) {
+            let old = baseline?;
+            quantised::add_baseline(
+                &row.codings,
+                fields,
+                old.value.fields()?,
+                self.time.since(old.time),
+            );
+        }
+        let phase = self.phase.or(baseline.map(|old| old.phase))?;
+        Some(Sample { tick: self.tick, time: self.time, value: self.value, phase })
+    }
+}
+
+/// One component of one entity, on either end.
+pub(super) enum Held {
+    Plain(Value),
+    Sampled(crate::History<Value>),
+}
+
+impl Held {
+    #[inline]
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Held::Plain(value) => Some(value),
+            Held::Sampled(history) => Some(&history.newest()?.value),
+        }
+    }
+
+    pub fn history(&self) -> Option<&crate::History<Value>> {
+        if let Held::Sampled(history) = self { Some(history) } else { None }
+    }
+}
