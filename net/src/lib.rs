@@ -1,10 +1,37 @@
 //! Netcode for shooters.
+#![warn(missing_docs)]
 
+mod client;
 mod connection;
 mod flags;
+mod handlers;
+mod id;
+mod moves;
+mod networked;
+mod predict;
+mod protocol;
+mod replicate;
+mod rewind;
+mod server;
+pub mod testkit;
 mod time;
 pub mod transport;
+mod wire;
 
+pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove};
 pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkStats, Token};
 pub use flags::MoveFlags;
+pub use handlers::Handlers;
+pub use id::{ClientId, EntityId};
+pub use moves::Move;
+pub use networked::Networked;
+pub use predict::{
+    Ack, Difference, Divergence, Movement, Predictor, Reconciled, SavedMove, Smoothing,
+    StepContext, check_replay,
+};
+pub use replicate::{
+    Call, Change, Field, Interest, Quantised, ReplicationError, Rpc, Rule, Rules, Viewer,
+};
+pub use rewind::{Between, BroadPhase, CheckedView, History, Interpolate, Sample, View, ViewFault};
+pub use server::{CallRefusal, InvalidConfig, PeerStats, Server, ServerConfig, ServerEvent};
 pub use time::{InvalidTickRate, Moment, Tick, TickRate};

@@ -1,0 +1,74 @@
+//! Replicated entities and RPCs, on a client.
+
+use serde::Serialize;
+
+use super::Client;
+use crate::replicate::{Message, Replica};
+use crate::{Between, ClientId, EntityId, Interpolate, Networked, ReplicationError};
+
+impl<S: Networked, I: Networked> Client<S, I> {
+    /// The server's name for this client, once connected.
+    pub fn id(&self) -> Option<ClientId> {
+        Some(self.session.as_ref()?.you?.0)
+    }
+
+    /// The entity that the server spawned for this client, once connected.
+    pub fn entity(&self) -> Option<EntityId> {
+        Some(self.session.as_ref()?.you?.1)
+    }
+
+    /// Every entity that this client holds.
+    pub fn entities(&self) -> impl Iterator<Item = EntityId> {
+        self.replica().into_iter().flat_map(Replica::ids)
+    }
+
+    /// Whether this client holds the entity.
+    pub fn holds(&self, entity: EntityId) -> bool {
+        self.replica().is_some_and(|replica| replica.contains(entity))
+    }
+
+    /// The owner of an entity that this client holds.
+    pub fn owner(&self, entity: EntityId) -> Option<ClientId> {
+        self.replica()?.owner(entity)
+    }
+
+    /// The newest value of a component.
+    pub fn get<T: 'static>(&self, entity: EntityId) -> Option<T> {
+        self.replica()?.get(entity)
+    }
+
+    /// An interpolated component as this frame draws it. [`Server::rewind`](crate::Server::rewind)
+    /// gives the very same value for this frame's [`view`](Self::view).
+    pub fn interpolated<T: Interpolate + 'static>(&self, entity: EntityId) -> Option<T> {
+        Some(self.between::<T>(entity)?.value(self.tick_rate()?))
+    }
+
+    /// The two samples behind [`interpolated`](Self::interpolated), to convert before blending.
+    pub fn between<T: 'static>(&self, entity: EntityId) -> Option<Between<T>> {
+        self.replica()?.around(entity, self.clocks()?.view_time())
+    }
+
+    /// Makes an RPC to the server, on an entity that this client owns.
+    pub fn call<T: Serialize + 'static>(
+        &mut self,
+        entity: EntityId,
+        rpc: &T,
+    ) -> Result<(), ReplicationError> {
+        let connected = self
+            .session
+            .as_ref()
+            .zip(self.dialer.connection_mut())
+            .filter(|_| self.ended.is_none());
+        let (session, connection) = connected.ok_or(ReplicationError::NotConnected)?;
+        let message = Message::new(&session.replica.table, entity, rpc, true)?;
+        let queued = match message.reliable {
+            true => connection.send_reliable(&message.bytes),
+            false => connection.send_unreliable(&message.bytes),
+        };
+        queued.map_err(|_| ReplicationError::QueueFull)
+    }
+
+    fn replica(&self) -> Option<&Replica> {
+        Some(&self.session.as_ref()?.replica)
+    }
+}

@@ -1,0 +1,52 @@
+//! What a client tells its game.
+
+use crate::{Call, Change, Difference, DisconnectReason, EntityId, LinkStats, Tick};
+
+/// Something that happened in the last [`Client::receive`](crate::Client::receive). All of that
+/// call's datagrams were applied first, so a handler never sees half an update.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// The server let the client in. It comes before every other event but `Disconnected`.
+    Connected,
+    /// The connection is over, or never came about.
+    Disconnected(DisconnectReason),
+    /// An entity came into being, or into the client's interest.
+    Spawned(EntityId),
+    /// An entity is gone, or out of the client's interest, with all of its components.
+    Despawned(EntityId),
+    /// A component with an on-change rule changed.
+    Changed(Change),
+    /// An RPC arrived.
+    Call(Call),
+    /// The prediction was corrected and replayed.
+    Corrected(Correction),
+}
+
+/// One rewind and replay.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Correction {
+    /// The move after which the states differed.
+    pub tick: Tick,
+    /// How many newer moves were run again.
+    pub replayed: usize,
+    /// The server had done nothing to the player, so the two ends ran the same moves differently.
+    pub is_misprediction: bool,
+    /// The field at fault, if [`explain_corrections`](crate::ClientConfig) is on.
+    pub difference: Option<Difference>,
+}
+
+/// A client's counts since it was made.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ClientStats {
+    /// The connection.
+    pub link: LinkStats,
+    /// Moves made.
+    pub moves_sent: u64,
+    /// Rewinds and replays.
+    pub corrections: u64,
+    /// Those among them that the server did not cause.
+    pub mispredictions: u64,
+}

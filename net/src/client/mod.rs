@@ -1,0 +1,322 @@
+//! The ready client. This file holds its frame: receive, predict, send.
+
+mod clock;
+mod config;
+mod entities;
+mod event;
+mod own;
+mod session;
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use clock::Clocks;
+pub use config::ClientConfig;
+pub use event::{ClientEvent, ClientStats, Correction};
+use own::Own;
+use session::Session;
+
+use crate::connection::{Dialer, DialerConfig, DialerEvent, Identity};
+use crate::moves::{PATIENCE, QUEUED};
+use crate::protocol::plain_name;
+use crate::replicate::Table;
+use crate::transport::Transport;
+use crate::wire::bits::BitWriter;
+use crate::wire::{Malformed, codec};
+use crate::{Ack, DisconnectReason, Movement, Networked, Predictor, Tick, TickRate, View};
+
+/// Datagrams that follow a packet of moves to work off a backlog of messages.
+const MAX_MESSAGE_DATAGRAMS: usize = 4;
+
+/// A player whose predicted state is an `S` and whose moves are `I`s.
+///
+/// Call [`update`](Self::update) once a frame, at any frame rate, then draw. For more control, that
+/// is [`receive`](Self::receive), [`predict`](Self::predict) while a [move is due](Self::due_move),
+/// and [`send`](Self::send).
+pub struct Client<S, I> {
+    dialer: Dialer,
+    config: ClientConfig,
+    session: Option<Session<S, I>>,
+    ended: Option<DisconnectReason>,
+    events: VecDeque<ClientEvent>,
+    stats: ClientStats,
+    body: Vec<u8>,
+    out: BitWriter,
+    now: Duration,
+    has_new_moves: bool,
+    last_sent: Duration,
+}
+
+/// A move that the client should make now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DueMove {
+    /// The tick that it is for.
+    pub tick: Tick,
+    /// It fell due during a stall, and the server has run that tick with no keys held. Do the same.
+    pub is_missed: bool,
+}
+
+impl<S: Networked, I: Networked> Client<S, I> {
+    /// A client that starts to connect at its first update.
+    pub fn new(
+        transport: impl Transport + Send + 'static,
+        server: SocketAddr,
+        config: ClientConfig,
+    ) -> Self {
+        let rules = Table::new(&config.rules, TickRate::default()).fingerprint();
+        let dialing = DialerConfig {
+            identity: Identity { version: config.version, rules, level: config.level },
+            credential: config.credential.clone(),
+            greeting: plain_name(&config.name).into_bytes(),
+        };
+        Client {
+            dialer: Dialer::new(Box::new(transport), server, dialing),
+            config,
+            session: None,
+            ended: None,
+            events: VecDeque::new(),
+            stats: ClientStats::default(),
+            body: Vec::new(),
+            out: BitWriter::default(),
+            now: Duration::ZERO,
+            has_new_moves: false,
+            last_sent: Duration::ZERO,
+        }
+    }
+
+    /// One whole frame at `now`, on any steady clock: receives, makes each due move with `input`,
+    /// and sends. Returns how many moves it made, so that you can keep a tap until one has taken it.
+    pub fn update<M: Movement<State = S, Input = I>>(
+        &mut self,
+        now: Duration,
+        movement: &mut M,
+        input: &I,
+    ) -> usize {
+        self.receive(now, movement);
+        let mut made = 0;
+        while let Some(due) = self.due_move() {
+            self.predict(movement, if due.is_missed { I::default() } else { input.clone() }, None);
+            made += usize::from(!due.is_missed);
+        }
+        self.send();
+        made
+    }
+
+    /// Reads the network, replays if corrected, and moves the clocks on to `now`.
+    pub fn receive<M: Movement<State = S, Input = I>>(&mut self, now: Duration, movement: &mut M) {
+        self.events.clear();
+        self.now = now;
+        if self.ended.is_some() {
+            return;
+        }
+        let newest = self.session.as_ref().and_then(|session| session.newest);
+        if self.read_datagrams().and_then(|()| self.catch_up(newest, movement)).is_err() {
+            self.dialer.disconnect(now);
+            self.end(DisconnectReason::ProtocolViolation);
+        }
+    }
+
+    /// The next thing that happened in the last `receive`. The next one drops what is unread.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.events.pop_front()
+    }
+
+    /// The move to make next, until the prediction has caught up with the clock.
+    pub fn due_move(&self) -> Option<DueMove> {
+        let session = self.session.as_ref().filter(|_| self.ended.is_none())?;
+        let tick = session.own.as_ref()?.predictor.tick() + 1;
+        let overdue = (session.clocks.as_ref()?.own_time().tick() + 1).since(tick);
+        let is_missed = overdue > session.welcome.tick_rate.ticks_covering(PATIENCE) as i32;
+        (overdue >= 0).then_some(DueMove { tick, is_missed })
+    }
+
+    /// Makes the move that is due, if one is. Give a move that fires the [`view`](Self::view) of
+    /// the frame in which the trigger was pulled.
+    pub fn predict<M: Movement<State = S, Input = I>>(
+        &mut self,
+        movement: &mut M,
+        input: I,
+        view: Option<View>,
+    ) {
+        let is_due = self.due_move().is_some();
+        if let Some(Session { own: Some(own), clocks: Some(clocks), .. }) =
+            self.session.as_mut().filter(|_| is_due)
+        {
+            clocks.handle_move_made(own.predict(movement, input, view));
+            self.stats.moves_sent += 1;
+            self.has_new_moves = true;
+        }
+    }
+
+    /// Sends the moves that the server lacks, with acks and RPCs, at most about once a tick.
+    pub fn send(&mut self) {
+        let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection())
+        else {
+            return;
+        };
+        let is_quiet = self.now < self.last_sent + 3 * session.welcome.tick_rate.interval();
+        if self.ended.is_some() || is_quiet && !self.has_new_moves {
+            return;
+        }
+        self.out.clear();
+        if let (Some(own), Some(clocks)) = (&mut session.own, &session.clocks) {
+            own.write_packet(
+                &mut self.out,
+                connection.next_seq(),
+                clocks.own_time().since(clocks.view_time()),
+            );
+        }
+        self.dialer.send(self.out.bytes(), usize::MAX, self.now);
+        for _ in 0..MAX_MESSAGE_DATAGRAMS {
+            if self.dialer.connection().is_some_and(|connection| connection.has_messages(self.now))
+            {
+                self.dialer.send(&[], usize::MAX, self.now);
+            }
+        }
+        (self.has_new_moves, self.last_sent) = (false, self.now);
+    }
+
+    /// Leaves, and tells the server.
+    pub fn disconnect(&mut self) {
+        if self.ended.is_none() {
+            self.dialer.disconnect(self.now);
+            self.end(DisconnectReason::Left);
+        }
+    }
+
+    /// Why the connection is over; `None` while it is being made or is up.
+    pub fn ended(&self) -> Option<&DisconnectReason> {
+        self.ended.as_ref()
+    }
+
+    /// Whether the client is playing, and its clocks have had their first three seconds to settle.
+    pub fn is_settled(&self) -> bool {
+        self.ended.is_none() && self.clocks().is_some_and(Clocks::is_settled)
+    }
+
+    /// The server's tick rate, once it has answered.
+    pub fn tick_rate(&self) -> Option<TickRate> {
+        Some(self.session.as_ref()?.welcome.tick_rate)
+    }
+
+    /// The server's [`welcome`](crate::ServerConfig::welcome), once it has answered. It is known
+    /// before the first move is due.
+    pub fn welcome(&self) -> Option<&[u8]> {
+        Some(&self.session.as_ref()?.welcome.game)
+    }
+
+    /// The state after the newest move, once play has begun.
+    pub fn state(&self) -> Option<&S> {
+        Some(self.predictor()?.state())
+    }
+
+    /// The saved moves, once play has begun.
+    pub fn predictor(&self) -> Option<&Predictor<S, I>> {
+        Some(&self.session.as_ref()?.own.as_ref()?.predictor)
+    }
+
+    /// The two predicted states to draw the player between in this frame, and how far between.
+    pub fn between_moves(&self) -> Option<(&S, &S, f32)> {
+        let (predictor, time) = (self.predictor()?, self.clocks()?.own_time());
+        let after = predictor.state_at(time.tick() + 1).unwrap_or(predictor.state());
+        Some((predictor.state_at(time.tick()).unwrap_or(after), after, time.fraction()))
+    }
+
+    /// What this frame draws: it holds from one `receive` to the next.
+    pub fn view(&self) -> Option<View> {
+        let (clocks, applied) = (self.clocks()?, self.dialer.connection()?.received());
+        Some(View { time: clocks.view_time(), own_time: clocks.own_time(), applied })
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> ClientStats {
+        self.stats
+    }
+
+    pub(crate) fn ignore_pacing(&mut self) {
+        if let Some(Session { clocks: Some(clocks), .. }) = &mut self.session {
+            clocks.follows_pacing = false;
+        }
+    }
+
+    fn clocks(&self) -> Option<&Clocks> {
+        self.session.as_ref()?.clocks.as_ref()
+    }
+
+    fn end(&mut self, reason: DisconnectReason) {
+        self.ended = Some(reason.clone());
+        self.events.push_back(ClientEvent::Disconnected(reason));
+    }
+
+    fn read_datagrams(&mut self) -> Result<(), Malformed> {
+        while let Some(event) = self.dialer.poll(self.now, &mut self.body) {
+            match event {
+                DialerEvent::Connected { welcome } => {
+                    self.session = Some(Session::new(&welcome, &self.config.rules)?);
+                    // The game reads the welcome before anything is predicted with it.
+                    break;
+                }
+                DialerEvent::Datagram { .. } => {
+                    let (session, connection) =
+                        self.session.as_mut().zip(self.dialer.connection_mut()).ok_or(Malformed)?;
+                    session.handle_datagram(&self.body, connection, self.now, &mut self.events)?;
+                }
+                DialerEvent::Disconnected(reason) => {
+                    self.end(reason);
+                    break;
+                }
+            }
+        }
+        if let Some(connection) = self.dialer.connection() {
+            self.stats.link = connection.stats();
+        }
+        Ok(())
+    }
+
+    /// `was_newest` is the newest snapshot as it was before this frame's datagrams.
+    fn catch_up<M: Movement<State = S, Input = I>>(
+        &mut self,
+        was_newest: Option<Tick>,
+        movement: &mut M,
+    ) -> Result<(), Malformed> {
+        let Some(session) = &mut self.session else { return Ok(()) };
+        let Some(newest) = session.newest else { return Ok(()) };
+        let (rate, link, answer) =
+            (session.welcome.tick_rate, self.stats.link, session.answer.take());
+        let is_newer = was_newest != Some(newest);
+        let (Some(clocks), Some(own)) = (&mut session.clocks, &mut session.own) else {
+            if let Some((revision, state)) = answer.and_then(|answer| answer.state) {
+                let clocks =
+                    Clocks::new(newest, self.now, link, rate, session.welcome.snapshot_rate);
+                session.own = Some(Own::new(
+                    Ack::new(clocks.own_time().tick(), revision),
+                    codec::decode(&state)?,
+                    rate,
+                ));
+                session.clocks = Some(clocks);
+            }
+            return Ok(());
+        };
+        if is_newer {
+            clocks.handle_newer_snapshot(newest, self.now);
+        }
+        clocks.advance(self.now);
+        // Further ahead than the server queues moves, no ack could ever be matched again.
+        if is_newer && own.predictor.tick().since(newest) > rate.ticks_covering(QUEUED) as i32 {
+            clocks.restart_lead(link);
+            own.restart_at(clocks.own_time().tick());
+        }
+        if let Some(answer) = answer
+            && let Some(correction) =
+                own.handle_answer(movement, &answer, self.config.explain_corrections)?
+        {
+            self.stats.corrections += 1;
+            self.stats.mispredictions += u64::from(correction.is_misprediction);
+            self.events.push_back(ClientEvent::Corrected(correction));
+        }
+        own.skip_if_far_behind(clocks.own_time().tick());
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! What a client knows once the server has let it in, and how a datagram adds to it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::ClientEvent;
+use super::clock::Clocks;
+use super::own::Own;
+use crate::connection::Connection;
+use crate::moves::Answer;
+use crate::protocol::{SnapshotHead, Welcome};
+use crate::replicate::{Message, Replica, Table, Update};
+use crate::wire::bits::BitReader;
+use crate::wire::{Malformed, codec};
+use crate::{ClientId, EntityId, Networked, Rules, Tick};
+
+/// Samples are kept this much longer than the server's baselines need.
+const SAMPLE_SLACK: Duration = Duration::from_millis(500);
+
+pub(super) struct Session<S, I> {
+    pub welcome: Welcome,
+    pub replica: Replica,
+    pub you: Option<(ClientId, EntityId)>,
+    pub newest: Option<Tick>,
+    pub clocks: Option<Clocks>,
+    pub own: Option<Own<S, I>>,
+    /// Only the newest matters, so a backlog of datagrams costs one replay.
+    pub answer: Option<Answer>,
+    answered: Option<Tick>,
+}
+
+impl<S: Networked, I: Networked> Session<S, I> {
+    pub fn new(welcome: &[u8], rules: &Rules) -> Result<Self, Malformed> {
+        let welcome = Some(codec::decode(welcome)?).filter(Welcome::is_sane).ok_or(Malformed)?;
+        let (rate, history_ticks) = (welcome.tick_rate, welcome.history_ticks);
+        let replica =
+            Replica::new(Table::new(rules, rate), history_ticks, rate.ticks_covering(SAMPLE_SLACK));
+        Ok(Session {
+            welcome,
+            replica,
+            you: None,
+            newest: None,
+            clocks: None,
+            own: None,
+            answer: None,
+            answered: None,
+        })
+    }
+
+    pub fn handle_datagram(
+        &mut self,
+        body: &[u8],
+        connection: &mut Connection,
+        now: Duration,
+        events: &mut VecDeque<ClientEvent>,
+    ) -> Result<(), Malformed> {
+        if !body.is_empty() {
+            self.handle_snapshot(body, now, events)?;
+        }
+        while let Some(seq) = connection.poll_acked() {
+            self.own.iter_mut().for_each(|own| own.handle_ack(seq));
+        }
+        while let Some(message) = connection.poll_message() {
+            self.you.ok_or(Malformed)?;
+            events.push_back(ClientEvent::Call(
+                Message::open(&self.replica.table, &message, false)?.decode()?,
+            ));
+        }
+        Ok(())
+    }
+
+    fn handle_snapshot(
+        &mut self,
+        body: &[u8],
+        now: Duration,
+        events: &mut VecDeque<ClientEvent>,
+    ) -> Result<(), Malformed> {
+        let mut from = BitReader::new(body);
+        let SnapshotHead { tick, you, answer } = SnapshotHead::read(&mut from, self.newest)?;
+        if self.you.is_none() {
+            self.you = you;
+            events.push_back(ClientEvent::Connected);
+        }
+        if self.newest.is_none_or(|newest| tick.is_after(newest)) {
+            self.newest = Some(tick);
+        }
+        if let Some((clocks, arrival)) =
+            self.clocks.as_mut().zip(answer.as_ref().and_then(|a| a.arrival))
+        {
+            clocks.handle_arrival(arrival, now);
+        }
+        if answer.is_some() && self.answered.is_none_or(|answered| tick.is_after(answered)) {
+            (self.answer, self.answered) = (answer, Some(tick));
+        }
+        self.replica.apply(&mut from, tick, &mut |update| {
+            events.push_back(match update {
+                Update::Spawned(entity) => ClientEvent::Spawned(entity),
+                Update::Despawned(entity) => ClientEvent::Despawned(entity),
+                Update::Changed(change) => ClientEvent::Changed(change),
+            });
+        })?;
+        from.finish()
+    }
+}

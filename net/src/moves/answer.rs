@@ -1,0 +1,77 @@
+//! What the server tells a client about its own moves.
+
+use crate::Tick;
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+use crate::wire::codec::Bytes;
+
+pub(crate) const MAX_STATE_BYTES: usize = 1000;
+
+/// When a move first reached the server: all that a client needs to pace itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Arrival {
+    pub of: Tick,
+    /// Negative if it came early and waited in the buffer.
+    pub ticks_late: i32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Answer {
+    /// The last move run; `None` before the first.
+    pub ack: Option<Tick>,
+    /// The revision and the state after that move. Left out when the client is known to agree.
+    pub state: Option<(u16, Bytes)>,
+    /// The latest of the arrivals since the last answer.
+    pub arrival: Option<Arrival>,
+}
+
+impl Answer {
+    pub fn write(&self, out: &mut BitWriter, now: Tick) {
+        out.flag(self.ack.is_some());
+        self.ack.inspect(|&ack| out.signed(now.since(ack), 2));
+        out.flag(self.state.is_some());
+        if let Some((revision, state)) = &self.state {
+            out.write((*revision).into(), 16);
+            out.blob(state);
+        }
+        out.flag(self.arrival.is_some());
+        if let Some(arrival) = self.arrival {
+            out.signed(arrival.of.since(now), 2);
+            out.signed(arrival.ticks_late, 2);
+        }
+    }
+
+    pub fn read(from: &mut BitReader, now: Tick) -> Result<Answer, Malformed> {
+        let mut answer = Answer { ack: None, state: None, arrival: None };
+        if from.flag()? {
+            answer.ack = Some(now - from.signed(2)? as u32);
+        }
+        if from.flag()? {
+            answer.state = Some((from.read(16)? as u16, from.blob()?));
+        }
+        if from.flag()? {
+            answer.arrival =
+                Some(Arrival { of: now + from.signed(2)? as u32, ticks_late: from.signed(2)? });
+        }
+        Ok(answer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_comes_back_and_a_plain_ack_is_one_byte() {
+        let now = Tick(1);
+        let plain = Answer { ack: Some(now), state: None, arrival: None };
+        let arrival = Some(Arrival { of: now + 3, ticks_late: -3 });
+        let full = Answer { ack: Some(now - 9), state: Some((7, [1, 2][..].into())), arrival };
+        for (answer, most_bytes) in [(plain, 1), (full, 9)] {
+            let mut out = BitWriter::default();
+            answer.write(&mut out, now);
+            assert!(out.bytes().len() <= most_bytes);
+            assert_eq!(Answer::read(&mut BitReader::new(out.bytes()), now), Ok(answer));
+        }
+    }
+}

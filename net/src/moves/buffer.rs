@@ -1,0 +1,203 @@
+//! The server's queue of one client's moves.
+//!
+//! A move is named by the tick that it is for, and never runs before that tick. That is the whole
+//! time budget: a fast clock only fills the queue, and a late move can catch up but not overtake.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Arrival, MovePacket, PATIENCE, QUEUED};
+use crate::wire::{Malformed, codec};
+use crate::{Tick, TickRate, View};
+
+/// The most moves that one client runs in one tick, when it is catching up.
+const MAX_MOVES_PER_TICK: u32 = 4;
+/// How long a newcomer may take over its first move.
+const FIRST_MOVE: Duration = Duration::from_secs(3);
+/// The usual view delay is the median of this many packets' claims.
+const LAG_CLAIMS: usize = 9;
+
+/// One tick of one client's movement, for the server to run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Move<I> {
+    /// The tick to step with. It may lag the server's while a late move is waited for.
+    pub tick: Tick,
+    /// `None` for a forced move: the client's did not come in time, so step with no keys held.
+    pub input: Option<I>,
+    /// What the client had on screen, if it sent that; see [`Server::check_view`](crate::Server::check_view).
+    pub view: Option<View>,
+    pub(crate) checksum: Option<u16>,
+    /// The client's usual view delay around this move, in ticks.
+    pub(crate) usual_lag: f64,
+    /// A move that the client had sent before it made this one.
+    pub(crate) made_after: Tick,
+}
+
+pub(crate) struct MoveBuffer<I> {
+    queue: VecDeque<Move<I>>,
+    last_run: Option<Tick>,
+    newest_received: Option<Tick>,
+    joined: Tick,
+    ran_in: (Tick, u32),
+    worst_arrival: Option<Arrival>,
+    lag_claims: VecDeque<i32>,
+    patience: u32,
+    window: u32,
+    first_move: u32,
+}
+
+impl<I> MoveBuffer<I> {
+    pub fn new(now: Tick, rate: TickRate) -> Self {
+        MoveBuffer {
+            queue: VecDeque::new(),
+            last_run: None,
+            newest_received: None,
+            joined: now,
+            ran_in: (now, 0),
+            worst_arrival: None,
+            lag_claims: VecDeque::new(),
+            patience: rate.ticks_covering(PATIENCE),
+            window: rate.ticks_covering(QUEUED),
+            first_move: rate.ticks_covering(FIRST_MOVE),
+        }
+    }
+
+    pub fn last_run(&self) -> Option<Tick> {
+        self.last_run
+    }
+
+    pub fn take_arrival(&mut self) -> Option<Arrival> {
+        self.worst_arrival.take()
+    }
+
+    /// Queues the moves in a packet that are new, and returns the packet's newest tick.
+    pub fn handle_packet(
+        &mut self,
+        body: &[u8],
+        now: Tick,
+        last_sent: u64,
+    ) -> Result<Tick, Malformed>
+    where
+        I: Serialize + DeserializeOwned,
+    {
+        let before = self.newest_received;
+        let packet = MovePacket::read(body, now, last_sent, |packet, tick, sent| {
+            let is_new = self.newest_received.is_none_or(|newest| tick.is_after(newest));
+            if !is_new || tick.is_after(now + self.window) {
+                return Ok(());
+            }
+            self.newest_received = Some(tick);
+            let ticks_late = now.since(tick);
+            if self.worst_arrival.is_none_or(|worst| ticks_late > worst.ticks_late) {
+                self.worst_arrival = Some(Arrival { of: tick, ticks_late });
+            }
+            if tick.is_after(self.last_run.unwrap_or(self.joined)) {
+                self.queue.push_back(Move {
+                    tick,
+                    input: Some(codec::decode_fixed(&sent.input)?),
+                    view: sent.view,
+                    checksum: (tick == packet.newest).then_some(packet.checksum),
+                    usual_lag: sent.view.map_or(0.0, |_| self.usual_lag(packet.view_lag)),
+                    made_after: before.unwrap_or(self.joined),
+                });
+            }
+            Ok(())
+        })?;
+        if self.newest_received != before {
+            if self.lag_claims.len() == LAG_CLAIMS {
+                self.lag_claims.pop_front();
+            }
+            self.lag_claims.push_back(packet.view_lag);
+        }
+        Ok(packet.newest)
+    }
+
+    /// The next move to run in tick `now`, and whether ticks were dropped unrun before it.
+    pub fn poll(&mut self, now: Tick) -> Option<(Move<I>, bool)> {
+        if self.ran_in.0 != now {
+            self.ran_in = (now, 0);
+        }
+        let mut tick = match (self.last_run, self.queue.front()) {
+            (Some(last), _) => last + 1,
+            (None, Some(first)) => first.tick,
+            (None, None) => self.joined + self.first_move,
+        };
+        if tick.is_after(now) || self.ran_in.1 == MAX_MOVES_PER_TICK {
+            return None;
+        }
+        // After a long stall of the server's own, catching up would take longer than it is worth.
+        let skipped = now.since(tick) as u32 > self.window;
+        if skipped {
+            tick = now - self.patience;
+            self.queue.retain(|queued| !tick.is_after(queued.tick));
+        }
+        let next = match self.queue.pop_front_if(|queued| queued.tick == tick) {
+            Some(queued) => queued,
+            None if (now.since(tick) as u32) < self.patience => return None,
+            None => Move {
+                tick,
+                input: None,
+                view: None,
+                checksum: None,
+                usual_lag: 0.0,
+                made_after: tick,
+            },
+        };
+        self.last_run = Some(tick);
+        self.ran_in.1 += 1;
+        Some((next, skipped))
+    }
+
+    fn usual_lag(&self, first_claim: i32) -> f64 {
+        let mut claims: smallvec::SmallVec<[i32; LAG_CLAIMS]> =
+            self.lag_claims.iter().copied().collect();
+        claims.sort_unstable();
+        f64::from(claims.get(claims.len() / 2).copied().unwrap_or(first_claim)) / 4.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::WireMove;
+    use super::*;
+    use crate::wire::bits::BitWriter;
+
+    const START: Tick = Tick(u32::MAX - 4);
+
+    fn deliver(buffer: &mut MoveBuffer<u32>, ticks: std::ops::RangeInclusive<u32>, now: u32) {
+        let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_lag: 0 };
+        let input = |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), view: None };
+        let (moves, mut out): (Vec<_>, _) = (ticks.map(input).collect(), BitWriter::default());
+        packet.write(&mut out, moves.iter());
+        buffer.handle_packet(out.bytes(), START + now, 0).unwrap();
+    }
+
+    fn run(buffer: &mut MoveBuffer<u32>, now: u32) -> Vec<Option<u32>> {
+        std::iter::from_fn(|| buffer.poll(START + now)).map(|(next, _)| next.input).collect()
+    }
+
+    #[test]
+    fn repeated_and_early_moves_run_once_each_in_their_own_tick() {
+        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        deliver(&mut buffer, 1..=20, 0);
+        deliver(&mut buffer, 1..=10, 0);
+        assert_eq!(run(&mut buffer, 0), []);
+        (1..=20).for_each(|now| assert_eq!(run(&mut buffer, now), [Some(now)]));
+    }
+
+    #[test]
+    fn a_late_move_is_waited_for_then_forced_and_void() {
+        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        deliver(&mut buffer, 1..=1, 1);
+        assert_eq!(run(&mut buffer, 1), [Some(1)]);
+        (2..=16).for_each(|now| assert_eq!(run(&mut buffer, now), []));
+        assert_eq!(run(&mut buffer, 17), [None]);
+        deliver(&mut buffer, 2..=18, 18);
+        assert_eq!(run(&mut buffer, 18), [3, 4, 5, 6].map(Some));
+        assert_eq!(buffer.take_arrival(), Some(Arrival { of: START + 2, ticks_late: 16 }));
+    }
+}

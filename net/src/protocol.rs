@@ -1,0 +1,90 @@
+//! What client and server say around the moves and the entities: the welcome in the handshake,
+//! and the head of each snapshot datagram.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::moves::Answer;
+use crate::wire::Malformed;
+use crate::wire::bits::{BitReader, BitWriter};
+use crate::{ClientId, EntityId, Tick, TickRate};
+
+pub(crate) const MAX_NAME_BYTES: usize = 64;
+pub(crate) const MAX_WELCOME_BYTES: usize = 480;
+pub(crate) const MAX_REWIND: Duration = Duration::from_secs(2);
+/// How far history outlasts the rewind cap, for targets that skipped snapshots.
+pub(crate) const LONGEST_SKIP: Duration = Duration::from_secs(2);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    pub tick_rate: TickRate,
+    pub snapshot_rate: u32,
+    pub history_ticks: u32,
+    pub game: Vec<u8>,
+}
+
+impl Welcome {
+    pub fn is_sane(&self) -> bool {
+        (1..=self.tick_rate.hz()).contains(&self.snapshot_rate)
+            && self.history_ticks <= self.tick_rate.ticks_covering(MAX_REWIND + LONGEST_SKIP)
+    }
+}
+
+pub(crate) struct SnapshotHead {
+    pub tick: Tick,
+    /// Repeated, with the whole tick, until the client has acknowledged a recent snapshot.
+    pub you: Option<(ClientId, EntityId)>,
+    /// In the first datagram of a snapshot.
+    pub answer: Option<Answer>,
+}
+
+impl SnapshotHead {
+    pub fn write(&self, out: &mut BitWriter) {
+        out.flag(self.you.is_some());
+        match self.you {
+            Some((client, entity)) => {
+                out.write(self.tick.0.into(), 32);
+                client.write(out);
+                entity.write(out);
+            }
+            None => out.write(u64::from(self.tick.0 as u16), 16),
+        }
+        out.flag(self.answer.is_some());
+        self.answer.as_ref().inspect(|answer| answer.write(out, self.tick));
+    }
+
+    /// `known` is the tick of any recent snapshot.
+    pub fn read(from: &mut BitReader, known: Option<Tick>) -> Result<SnapshotHead, Malformed> {
+        let (tick, you) = match from.flag()? {
+            true => {
+                (Tick(from.read(32)? as u32), Some((ClientId::read(from)?, EntityId::read(from)?)))
+            }
+            false => (known.ok_or(Malformed)?.nearest_with(from.read(16)? as u16), None),
+        };
+        let answer = if from.flag()? { Some(Answer::read(from, tick)?) } else { None };
+        Ok(SnapshotHead { tick, you, answer })
+    }
+}
+
+/// Cuts a name to its limit, and drops whatever could steer a terminal or reorder the text near it.
+pub(crate) fn plain_name(name: &str) -> String {
+    let steers = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut plain: String = name.chars().filter(|&c| !steers(c)).collect();
+    plain.truncate(plain.floor_char_boundary(MAX_NAME_BYTES));
+    plain.trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_keeps_its_text_and_loses_its_controls() {
+        assert_eq!(plain_name(" <b>Zoë\u{1b}[2J\n\u{202e} "), "<b>Zoë[2J");
+        assert_eq!(plain_name(&"語".repeat(30)), "語".repeat(21));
+    }
+}

@@ -1,0 +1,89 @@
+//! A server's settings.
+
+use std::time::Duration;
+
+use crate::protocol::{MAX_REWIND, MAX_WELCOME_BYTES};
+use crate::{Access, Interest, Rules, Tick, TickRate};
+
+const MAX_CLIENTS: usize = 4096;
+const MIN_SNAPSHOT_RATE: u32 = 5;
+const MIN_BUDGET: u32 = 1000;
+
+/// A server's settings. Start from [`ServerConfig::new`] and change the fields that you need.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ServerConfig {
+    /// What is replicated.
+    pub rules: Rules,
+    /// 60 by default. Clients learn it when they join.
+    pub tick_rate: TickRate,
+    /// Snapshots a second, from 5 up to the tick rate; `None`, the default, for every tick.
+    pub snapshot_rate: Option<u32>,
+    /// The first tick.
+    pub start_tick: Tick,
+    /// From 1 to 4,096; 64 by default.
+    pub max_clients: usize,
+    /// How far back a shot may look: half a second by default, two at most.
+    pub max_rewind: Duration,
+    /// `None`, the default, sends every entity to every client.
+    pub interest: Option<Interest>,
+    /// What each client may be sent, with all headers; at least 1,000. `None` for no limit.
+    pub bytes_per_second: Option<u32>,
+    /// Who may join; anyone by default.
+    pub access: Access,
+    /// Your game's version. A client with another is refused.
+    pub version: u64,
+    /// A fingerprint of your level. A client with another is refused.
+    pub level: u64,
+    /// Up to 480 bytes that each client gets as it joins, such as your movement's tuning.
+    pub welcome: Vec<u8>,
+}
+
+/// A setting that is out of range. The text names it and its range.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidConfig(String);
+
+impl ServerConfig {
+    /// The defaults, with these rules.
+    pub fn new(rules: Rules) -> ServerConfig {
+        ServerConfig {
+            rules,
+            tick_rate: TickRate::default(),
+            snapshot_rate: None,
+            start_tick: Tick(0),
+            max_clients: 64,
+            max_rewind: Duration::from_millis(500),
+            interest: None,
+            bytes_per_second: None,
+            access: Access::default(),
+            version: 0,
+            level: 0,
+            welcome: Vec::new(),
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<(), InvalidConfig> {
+        let hz = self.tick_rate.hz();
+        let fault =
+            if self.snapshot_rate.is_some_and(|rate| !(MIN_SNAPSHOT_RATE..=hz).contains(&rate)) {
+                format!("the snapshot rate must be from {MIN_SNAPSHOT_RATE} to the tick rate, {hz}")
+            } else if !(1..=MAX_CLIENTS).contains(&self.max_clients) {
+                format!("the most clients must be from 1 to {MAX_CLIENTS}")
+            } else if self.max_rewind > MAX_REWIND {
+                format!("the rewind cap must be at most {} ms", MAX_REWIND.as_millis())
+            } else if self
+                .interest
+                .is_some_and(|interest| interest.enter.is_nan() || interest.enter <= 0.0)
+            {
+                "the interest distance must be above zero".to_owned()
+            } else if self.bytes_per_second.is_some_and(|budget| budget < MIN_BUDGET) {
+                format!("a byte budget must be at least {MIN_BUDGET} bytes a second")
+            } else if self.welcome.len() > MAX_WELCOME_BYTES {
+                format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
+            } else {
+                return Ok(());
+            };
+        Err(InvalidConfig(fault))
+    }
+}

@@ -1,0 +1,120 @@
+//! Replicated entities and RPCs, on the server.
+
+use serde::Serialize;
+
+use super::Server;
+use crate::replicate::{Message, Route};
+use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
+
+impl<S: Networked, I: Networked> Server<S, I> {
+    /// A new entity, with no components and no owner.
+    pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
+        self.store.spawn()
+    }
+
+    /// Removes an entity, here and from every client.
+    pub fn despawn(&mut self, entity: EntityId) -> Result<(), ReplicationError> {
+        self.store.despawn(entity)
+    }
+
+    /// Adds or writes a component. Writing the value that it already has sends nothing.
+    pub fn set<T: 'static>(&mut self, entity: EntityId, value: &T) -> Result<(), ReplicationError> {
+        self.store.set(entity, value, None)
+    }
+
+    /// Writes an interpolated component as of `time`, in every tick. With a player's
+    /// [`state_time`](Self::state_time), a wait for a late move is no stutter to others.
+    pub fn set_at<T: 'static>(
+        &mut self,
+        entity: EntityId,
+        value: &T,
+        time: Tick,
+    ) -> Result<(), ReplicationError> {
+        self.store.set(entity, value, Some(time))
+    }
+
+    /// A component as clients receive it.
+    pub fn get<T: 'static>(&self, entity: EntityId) -> Option<T> {
+        self.store.get(entity)
+    }
+
+    /// Takes a component away, if the entity has it.
+    pub fn remove<T: 'static>(&mut self, entity: EntityId) -> Result<(), ReplicationError> {
+        self.store.remove::<T>(entity)
+    }
+
+    /// Says that the entity jumps in this tick, so nothing is drawn or rewound between the two ends.
+    pub fn teleport(&mut self, entity: EntityId) -> Result<(), ReplicationError> {
+        self.store.teleport(entity)
+    }
+
+    /// The entity's owner, if it exists and has one.
+    pub fn owner(&self, entity: EntityId) -> Option<ClientId> {
+        self.store.owner(entity).ok()?
+    }
+
+    /// Gives an entity to a client, or to nobody. Owner-only components follow by themselves.
+    pub fn set_owner(
+        &mut self,
+        entity: EntityId,
+        owner: Option<ClientId>,
+    ) -> Result<(), ReplicationError> {
+        let owner = owner.filter(|&client| self.peer(client).is_some());
+        self.store.set_owner(entity, owner)
+    }
+
+    /// Says where an entity is, for [`Interest`](crate::Interest) and for its share of a budget.
+    /// The second axis is up. `None` makes it interest everyone again.
+    pub fn place(
+        &mut self,
+        entity: EntityId,
+        position: impl Into<Option<[f32; 3]>>,
+    ) -> Result<(), ReplicationError> {
+        self.store.place(entity, position.into())
+    }
+
+    /// Weighs an entity's share of a tight budget, from 0.1 to 100. It is 1 at first.
+    pub fn set_priority(
+        &mut self,
+        entity: EntityId,
+        priority: f32,
+    ) -> Result<(), ReplicationError> {
+        self.store.set_priority(entity, priority)
+    }
+
+    /// Sets the number that [`Rule::when`](crate::Rule::when) sees as this client's team.
+    pub fn set_team(&mut self, client: ClientId, team: u32) {
+        if let Some(peer) = self.peer_mut(client) {
+            peer.feed.team = team;
+        }
+    }
+
+    /// Makes an RPC on an entity, to whomever its rule names.
+    ///
+    /// It waits until the client holds that entity and any other named in the payload. A client
+    /// that is not to hold the entity does not get the call; one that is not to hold an entity in
+    /// the payload gets an id that it does not know.
+    pub fn call<T: Serialize + 'static>(
+        &mut self,
+        entity: EntityId,
+        rpc: &T,
+    ) -> Result<(), ReplicationError> {
+        let message = Message::new(&self.store.table, entity, rpc, false)?;
+        let owner = self.store.owner(entity)?;
+        let peers = match message.route {
+            Route::ToOwner => {
+                let slot = owner.ok_or(ReplicationError::NoOwner(entity))?.slot();
+                &mut self.peers[slot..=slot]
+            }
+            _ => &mut self.peers[..],
+        };
+        let skipped = owner.filter(|_| message.route == Route::ToOthers);
+        let mut behind = Vec::new();
+        for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
+            if peer.outbox.push(&message, self.store.tick).is_err() {
+                behind.push(peer.id);
+            }
+        }
+        if behind.is_empty() { Ok(()) } else { Err(ReplicationError::ClientsBehind(behind)) }
+    }
+}

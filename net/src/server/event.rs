@@ -1,0 +1,71 @@
+//! What a server tells its game.
+
+use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats};
+
+/// Something that happened in the last [`Server::receive`](crate::Server::receive).
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A client joined. Its state is the default until you [alter](crate::Server::alter) it.
+    #[non_exhaustive]
+    Connected {
+        /// The client.
+        client: ClientId,
+        /// An empty entity that it owns, which goes when it does.
+        entity: EntityId,
+        /// The name that it gave: at most 64 bytes, with no control character. It may be empty.
+        name: String,
+        /// The user in its token, if it had one.
+        user: Option<u64>,
+    },
+    /// A client is gone. Its own entity is despawned, and any other that it owned has no owner.
+    #[non_exhaustive]
+    Disconnected {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+    /// An RPC from the entity's owner, within its rate.
+    #[non_exhaustive]
+    Call {
+        /// The caller.
+        client: ClientId,
+        /// The call.
+        call: Call,
+    },
+    /// An RPC that was not let through.
+    #[non_exhaustive]
+    CallRefused {
+        /// The caller.
+        client: ClientId,
+        /// The RPC's type.
+        rpc: &'static str,
+        /// Why.
+        reason: CallRefusal,
+    },
+}
+
+/// Why an RPC was not let through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallRefusal {
+    /// The caller does not own the entity, or it is gone.
+    NotOwner,
+    /// The caller is over the RPC's rate.
+    TooOften,
+}
+
+/// The server's counts for one client.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PeerStats {
+    /// The connection.
+    pub link: LinkStats,
+    /// Moves of the client's that were run.
+    pub moves_run: u64,
+    /// Ticks that were run without one.
+    pub moves_forced: u64,
+    /// Times that the client's prediction went from right to wrong.
+    pub corrections: u64,
+}

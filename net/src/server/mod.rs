@@ -1,0 +1,273 @@
+//! The ready server. This file holds its tick and its clients; the others add to its methods.
+
+mod config;
+mod entities;
+mod event;
+mod moves;
+mod peer;
+mod send;
+mod views;
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+pub use config::{InvalidConfig, ServerConfig};
+pub use event::{CallRefusal, PeerStats, ServerEvent};
+use peer::{Allowance, OwnState, Peer};
+
+use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
+use crate::moves::MoveBuffer;
+use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
+use crate::replicate::{Feed, Message, Outbox, Store, Table};
+use crate::transport::Transport;
+use crate::wire::{Malformed, codec};
+use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
+
+/// The authority for players whose predicted state is an `S` and whose moves are `I`s.
+///
+/// Each tick is [`receive`](Self::receive), then your game ([`poll_event`](Self::poll_event),
+/// [`simulate`](Self::simulate), [`set`](Self::set)), then [`send`](Self::send).
+pub struct Server<S, I> {
+    listener: Listener,
+    /// By the listener's slot.
+    peers: Vec<Option<Peer<S, I>>>,
+    joins: Vec<u32>,
+    store: Store,
+    sender: send::Sender,
+    events: VecDeque<ServerEvent>,
+    /// Those whom the game or `send` dropped, to be told of in the next tick.
+    dropped: Vec<ServerEvent>,
+    body: Vec<u8>,
+    rate: TickRate,
+    snapshot_rate: u32,
+    max_rewind: Duration,
+    start_tick: Tick,
+    started: Option<Duration>,
+    /// Ticks since the start; unlike a [`Tick`], it does not wrap.
+    elapsed: u64,
+    now: Duration,
+}
+
+impl<S: Networked, I: Networked> Server<S, I> {
+    /// A server that listens on `transport`. Its clock starts at the first `receive`.
+    pub fn new(
+        transport: impl Transport + Send + 'static,
+        config: ServerConfig,
+    ) -> Result<Self, InvalidConfig> {
+        config.validate()?;
+        let (rate, start_tick) = (config.tick_rate, config.start_tick);
+        let snapshot_rate = config.snapshot_rate.unwrap_or(rate.hz());
+        let history_ticks = rate.ticks_covering(config.max_rewind + LONGEST_SKIP);
+        let table = Table::new(&config.rules, rate);
+        let welcome =
+            Welcome { tick_rate: rate, snapshot_rate, history_ticks, game: config.welcome };
+        let listening = ListenerConfig {
+            identity: Identity {
+                version: config.version,
+                rules: table.fingerprint(),
+                level: config.level,
+            },
+            access: config.access,
+            max_peers: config.max_clients,
+            welcome: codec::encode(&welcome)
+                .expect("whole numbers and bytes always encode")
+                .into_vec(),
+        };
+        Ok(Server {
+            listener: Listener::new(Box::new(transport), listening),
+            peers: Vec::new(),
+            joins: Vec::new(),
+            store: Store::new(table, start_tick, history_ticks),
+            sender: send::Sender::new(config.interest, config.bytes_per_second),
+            events: VecDeque::new(),
+            dropped: Vec::new(),
+            body: Vec::new(),
+            rate,
+            snapshot_rate,
+            max_rewind: config.max_rewind,
+            start_tick,
+            started: None,
+            elapsed: 0,
+            now: Duration::ZERO,
+        })
+    }
+
+    /// If a new tick is due at `now`, on any steady clock, begins it, reads the network and returns
+    /// true. Otherwise it does nothing, so call it as often as you like.
+    ///
+    /// The tick always tells the time. If you call late, ticks are skipped, and the players' moves
+    /// for them are caught up over the next ones.
+    pub fn receive(&mut self, now: Duration) -> bool {
+        let is_first = self.started.is_none();
+        let since_start = now.saturating_sub(*self.started.get_or_insert(now));
+        let elapsed = (since_start.as_nanos() * u128::from(self.rate.hz()) / 1_000_000_000) as u64;
+        if elapsed <= self.elapsed && !is_first {
+            return false;
+        }
+        (self.elapsed, self.now) = (elapsed, now);
+        self.store.tick = self.tick();
+        self.events.clear();
+        self.events.extend(self.dropped.drain(..));
+
+        let mut body = std::mem::take(&mut self.body);
+        while let Some(event) = self.listener.poll(now, &mut body) {
+            match event {
+                ListenerEvent::Connected { peer, greeting, user } => {
+                    self.admit(peer, &greeting, user)
+                }
+                ListenerEvent::Disconnected { peer, reason } => {
+                    let event = self.forget(peer, reason);
+                    self.events.extend(event);
+                }
+                ListenerEvent::Datagram { peer, .. } => {
+                    if self.handle_datagram(peer, &body).is_err() {
+                        let event = self.expel(peer, DisconnectReason::ProtocolViolation);
+                        self.events.extend(event);
+                    }
+                }
+            }
+        }
+        self.body = body;
+        true
+    }
+
+    /// The next thing that happened in this tick's `receive`. The next tick drops what is unread.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        self.events.pop_front()
+    }
+
+    /// The present tick.
+    pub fn tick(&self) -> Tick {
+        self.start_tick + self.elapsed as u32
+    }
+
+    /// Where it listens.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.listener.local_addr()
+    }
+
+    /// The connected clients, in a steady order. It is a copy, so a loop over it may change the server.
+    pub fn clients(&self) -> impl Iterator<Item = ClientId> + use<S, I> {
+        let ids: smallvec::SmallVec<[ClientId; 128]> =
+            self.peers.iter().flatten().map(|peer| peer.id).collect();
+        ids.into_iter()
+    }
+
+    /// The entity that was spawned for a client when it joined.
+    pub fn entity_of(&self, client: ClientId) -> Option<EntityId> {
+        Some(self.peer(client)?.feed.entity)
+    }
+
+    /// A client's counts.
+    pub fn stats(&self, client: ClientId) -> Option<PeerStats> {
+        Some(PeerStats {
+            link: self.listener.connection(self.peer(client)?.id.slot()).stats(),
+            ..self.peer(client)?.stats
+        })
+    }
+
+    /// How many datagrams were thrown away as junk, forged or repeated.
+    pub fn packets_rejected(&self) -> u64 {
+        self.listener.packets_rejected()
+    }
+
+    /// Disconnects a client and tells it why. Its `Disconnected` event comes in the next tick.
+    pub fn kick(&mut self, client: ClientId) {
+        if self.peer(client).is_some() {
+            let event = self.expel(client.slot(), DisconnectReason::Kicked);
+            self.dropped.extend(event);
+        }
+    }
+
+    /// Tells every client that the server is closing, and disconnects it.
+    pub fn close(&mut self) {
+        for client in self.clients() {
+            let event = self.expel(client.slot(), DisconnectReason::ServerClosed);
+            self.dropped.extend(event);
+        }
+        self.listener.flush(self.now);
+    }
+
+    fn peer(&self, client: ClientId) -> Option<&Peer<S, I>> {
+        self.peers.get(client.slot())?.as_ref().filter(|peer| peer.id == client)
+    }
+
+    fn peer_mut(&mut self, client: ClientId) -> Option<&mut Peer<S, I>> {
+        self.peers.get_mut(client.slot())?.as_mut().filter(|peer| peer.id == client)
+    }
+
+    fn admit(&mut self, slot: usize, greeting: &[u8], user: Option<u64>) {
+        let Ok(entity) = self.store.spawn() else {
+            return self.listener.disconnect(slot, DisconnectReason::Full, self.now);
+        };
+        if self.peers.len() <= slot {
+            self.peers.resize_with(slot + 1, || None);
+            self.joins.resize(slot + 1, 0);
+        }
+        let (client, tick) = (ClientId::new(slot, self.joins[slot]), self.tick());
+        self.joins[slot] = self.joins[slot].wrapping_add(1);
+        let _just_spawned = self.store.set_owner(entity, Some(client));
+        self.peers[slot] = Some(Peer {
+            id: client,
+            feed: Feed::new(client, entity),
+            outbox: Outbox::default(),
+            moves: MoveBuffer::new(tick, self.rate),
+            own: OwnState::default(),
+            stats: PeerStats::default(),
+            call_allowances: vec![Allowance::full(tick); self.store.table.rpcs.len()],
+            bytes: Allowance::full(tick),
+            unreliable_bytes: Allowance::full(tick),
+            last_sent: None,
+            last_acked: None,
+            interest_reviewed: None,
+        });
+        let name = plain_name(&String::from_utf8_lossy(greeting));
+        self.events.push_back(ServerEvent::Connected { client, entity, name, user });
+    }
+
+    fn expel(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
+        self.listener.disconnect(slot, reason.clone(), self.now);
+        self.forget(slot, reason)
+    }
+
+    fn forget(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
+        let peer = self.peers.get_mut(slot)?.take()?;
+        let _perhaps_despawned_by_the_game = self.store.despawn(peer.feed.entity);
+        self.store.disown_all(peer.id);
+        Some(ServerEvent::Disconnected { client: peer.id, reason })
+    }
+
+    fn handle_datagram(&mut self, slot: usize, body: &[u8]) -> Result<(), Malformed> {
+        let tick = self.tick();
+        let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
+        let connection = self.listener.connection_mut(slot);
+        let newest_move = match body {
+            [] => None,
+            _ => Some(peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?),
+        };
+        while let Some(seq) = connection.poll_acked() {
+            peer.last_acked = peer.feed.handle_ack(seq, newest_move).or(peer.last_acked);
+        }
+        while let Some(message) = connection.poll_message() {
+            let (client, call) = (peer.id, Message::open(&self.store.table, &message, true)?);
+            let (rpc, per_second) = (call.row.name, call.row.per_second as f32);
+            let allowance = &mut peer.call_allowances[call.rule];
+            let refusal =
+                if allowance.refill(tick, per_second * self.rate.dt_seconds(), per_second * 2.0)
+                    < 1.0
+                {
+                    Some(CallRefusal::TooOften)
+                } else {
+                    allowance.left -= 1.0;
+                    (self.store.owner(call.entity) != Ok(Some(client)))
+                        .then_some(CallRefusal::NotOwner)
+                };
+            self.events.push_back(match refusal {
+                Some(reason) => ServerEvent::CallRefused { client, rpc, reason },
+                None => ServerEvent::Call { client, call: call.decode()? },
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Running the clients' moves.
+
+use super::Server;
+use crate::{ClientId, Move, Movement, Networked, StepContext};
+
+impl<S: Networked, I: Networked> Server<S, I> {
+    /// Runs every client's due moves, normally one each. A forced move runs with the default input.
+    /// Returns the moves that carry a view, for you to judge their shots.
+    ///
+    /// A game that keeps the states itself uses [`poll_move`](Self::poll_move) instead.
+    pub fn simulate<M: Movement<State = S, Input = I>>(
+        &mut self,
+        movement: &mut M,
+    ) -> Vec<(ClientId, Move<I>)> {
+        let (idle, mut with_views) = (I::default(), Vec::new());
+        for client in self.clients() {
+            while let Some(next) = self.poll_move(client) {
+                self.run_move(client, |state| {
+                    movement.step(
+                        state,
+                        next.input.as_ref().unwrap_or(&idle),
+                        StepContext::new(next.tick),
+                    );
+                });
+                with_views.extend(next.view.is_some().then_some((client, next)));
+            }
+        }
+        with_views
+    }
+
+    /// A client's next move that is due in this tick. Each comes exactly once and in order. Pass
+    /// what comes of it, or of the last of several, to [`run_move`](Self::run_move).
+    pub fn poll_move(&mut self, client: ClientId) -> Option<Move<I>> {
+        let now = self.tick();
+        let peer = self.peer_mut(client)?;
+        // The first move may not be the first that the client made.
+        let is_first = peer.moves.last_run().is_none();
+        let (next, skipped) = peer.moves.poll(now)?;
+        if is_first || skipped || next.input.is_none() {
+            peer.stats.corrections += u64::from(peer.own.revise());
+        }
+        match next.input {
+            Some(_) => peer.stats.moves_run += 1,
+            None => peer.stats.moves_forced += 1,
+        }
+        peer.own.claimed = next.checksum;
+        Some(next)
+    }
+
+    /// Brings a client's state to what it is after the last move polled: a change that the client
+    /// has predicted.
+    pub fn run_move(&mut self, client: ClientId, step: impl FnOnce(&mut S)) {
+        if let Some(peer) = self.peer_mut(client) {
+            step(&mut peer.own.state);
+            peer.stats.corrections += u64::from(peer.own.compare_with_claim());
+        }
+    }
+
+    /// Changes a client's state in a way that it could not predict: a spawn, a push, a pickup.
+    /// The client is corrected once.
+    pub fn alter(&mut self, client: ClientId, change: impl FnOnce(&mut S)) {
+        if let Some(peer) = self.peer_mut(client) {
+            change(&mut peer.own.state);
+            peer.stats.corrections += u64::from(peer.own.revise());
+        }
+    }
+
+    /// A client's state, after its last move.
+    pub fn state(&self, client: ClientId) -> Option<&S> {
+        Some(&self.peer(client)?.own.state)
+    }
+
+    /// The tick of a client's last move: the time to give [`set_at`](Self::set_at) for whatever
+    /// follows from its state. Before its first move, it is the present tick.
+    pub fn state_time(&self, client: ClientId) -> crate::Tick {
+        self.peer(client).and_then(|peer| peer.moves.last_run()).unwrap_or(self.tick())
+    }
+}

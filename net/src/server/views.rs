@@ -1,0 +1,127 @@
+//! Checking what a shooter says that it saw, and finding the samples that it drew.
+
+use std::time::Duration;
+
+use super::Server;
+use crate::connection::Window;
+use crate::moves::PATIENCE;
+use crate::replicate::SentLog;
+use crate::{
+    CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, ViewFault,
+};
+
+/// How far one shot's view delay may stray from that of the packets around it.
+const NEIGHBOUR_TOLERANCE: Duration = Duration::from_millis(60);
+/// What a view delay may hold beyond the round trip, its jitter, and the two ends' buffers.
+const DELAY_ALLOWANCE: Duration = Duration::from_millis(200);
+/// No honest link loses every snapshot for this long and still delivers the shot.
+const LONGEST_GAP: Duration = Duration::from_millis(300);
+
+impl<S: Networked, I: Networked> Server<S, I> {
+    /// How many ticks a [`History`](crate::History) of your own must keep to be rewound.
+    pub fn history_ticks(&self) -> u32 {
+        self.store.keep_ticks
+    }
+
+    /// Checks the view of a move that was polled in this tick. A doubtful view is clamped, and
+    /// says why; one that cannot be used at all is refused.
+    pub fn check_view(&self, client: ClientId, shot: &Move<I>) -> Result<CheckedView, ViewFault> {
+        let (peer, view) = self.peer(client).zip(shot.view).ok_or(ViewFault::Malformed)?;
+        let connection = self.listener.connection(client.slot());
+        if view.applied.newest >= connection.next_seq() {
+            return Err(ViewFault::Malformed);
+        }
+        let ticks = |span| self.rate.ticks_in(span);
+        let (now, link) = (Moment::from(self.tick()), connection.stats());
+        let snapshot_ticks = f64::from(self.rate.hz()) / f64::from(self.snapshot_rate);
+
+        // The frame was drawn after the previous packet's moves were made, and before this one.
+        let longest_frame = ticks(PATIENCE).min(f64::from(shot.tick.since(shot.made_after)) + 2.0);
+        let eye_age = Moment::from(shot.tick).since(view.own_time);
+        let own_time = Moment::from(shot.tick).offset(-eye_age.min(longest_frame).max(0.0));
+
+        let usual = own_time.offset(-shot.usual_lag);
+        let explained = ticks(link.rtt + 4 * link.rtt_deviation + DELAY_ALLOWANCE)
+            + 3.0 * (snapshot_ticks + 1.0);
+        let (least_explained, cap) =
+            (own_time.offset(-explained), now.offset(-ticks(self.max_rewind)));
+        let (mut time, mut clamped) = (view.time, None);
+        // The first fault in this order is the reason given; every clamp applies.
+        let mut clamp = |is_faulty: bool, fault| {
+            clamped = clamped.or(is_faulty.then_some(fault));
+            is_faulty
+        };
+        let is_future = clamp(time.since(now) > 0.0, ViewFault::Future);
+        clamp(time.since(cap) < 0.0, ViewFault::TooOld);
+        if clamp(time.since(usual).abs() > ticks(NEIGHBOUR_TOLERANCE), ViewFault::OutOfStep)
+            || is_future
+        {
+            time = if usual.since(now) > 0.0 { now } else { usual };
+        }
+        for (oldest, fault) in [(least_explained, ViewFault::BeyondDelay), (cap, ViewFault::TooOld)]
+        {
+            if clamp(time.since(oldest) < 0.0, fault) {
+                time = oldest;
+            }
+        }
+        clamp(own_time != view.own_time, ViewFault::EyeOutOfStep);
+
+        let longest_gap = ticks(LONGEST_GAP) + 2.0 * snapshot_ticks;
+        let hides_datagrams = denies_an_ack(&peer.feed.log, view.applied, view.own_time)
+            || gap_around(&peer.feed.log, view.applied, view.time) > longest_gap;
+        let applied = (!clamp(hides_datagrams, ViewFault::InventedGap)).then_some(view.applied);
+        Ok(CheckedView { client, time, own_time, claimed_time: view.time, clamped, applied })
+    }
+
+    /// A replicated, interpolated component exactly as the shooter drew it; `None` if it was not
+    /// on the shooter's screen. The live world is not touched.
+    pub fn rewind<T: Interpolate + 'static>(
+        &self,
+        view: &CheckedView,
+        entity: EntityId,
+    ) -> Option<T> {
+        Some(
+            self.store
+                .among::<T>(entity, self.ticks_seen(view, entity), view.time)?
+                .value(self.rate),
+        )
+    }
+
+    /// The ticks, newest first, of the snapshots of `entity` that the shooter had when it drew the
+    /// view. Pass them to [`History::among`](crate::History::among) to rewind a record of your own.
+    pub fn ticks_seen(&self, view: &CheckedView, entity: EntityId) -> impl Iterator<Item = Tick> {
+        let applied = view.applied;
+        self.peer(view.client)
+            .into_iter()
+            .flat_map(move |peer| peer.feed.ticks_seen(entity, applied))
+    }
+}
+
+/// Whether the view leaves out a datagram that the client acknowledged before it drew the frame.
+fn denies_an_ack(log: &SentLog, applied: Window, own_time: Moment) -> bool {
+    let mut recent =
+        log.newest_first().take_while(|sent| sent.seq + u64::from(u64::BITS) > applied.newest);
+    // A frame at `own_time` had made the move after it, so a packet that lacks that move is older.
+    recent.any(|sent| {
+        sent.acked_with_move.is_some_and(|newest| !newest.is_after(own_time.tick()))
+            && !applied.contains(sent.seq)
+    })
+}
+
+/// For how many ticks, around `time`, the view claims to have missed every snapshot.
+fn gap_around(log: &SentLog, applied: Window, time: Moment) -> f64 {
+    let mut missed: Option<(Tick, Tick)> = None;
+    for sent in log.newest_first().filter(|sent| sent.is_snapshot) {
+        let is_later = sent.tick.is_after(time.tick());
+        match (sent.was_applied(applied), is_later) {
+            (true, true) => missed = None,
+            (true, false) => break,
+            // Newer than all that the client had, so still on its way.
+            (false, true) if sent.seq > applied.newest => {}
+            (false, _) => {
+                missed = Some((missed.map_or(sent.tick, |(newest, _)| newest), sent.tick))
+            }
+        }
+    }
+    missed.map_or(0.0, |(newest, oldest)| newest.since(oldest).into())
+}

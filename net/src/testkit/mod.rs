@@ -1,0 +1,3 @@
+//! For testing a game's netcode with no socket and no real time.
+
+pub mod cheat;
