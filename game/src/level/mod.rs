@@ -19,8 +19,8 @@ use smallvec::SmallVec;
 use collision::{Mesh, Point, Scene, widen};
 pub use error::{LevelError, LevelFault};
 pub use mover::Mover;
-use paths::Graph;
 pub use paths::Paths;
+use paths::{Graph, Track};
 pub use source::{
     LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
 };
@@ -101,7 +101,7 @@ impl Level {
 
     /// With the spawn points and the item spots that it lacked.
     fn furnished(mut self) -> Result<Level, LevelFault> {
-        let graph = Graph::new(&self.fixed);
+        let graph = self.survey();
         paths::furnish(&mut self.source, &graph);
         if self.spawns().is_empty() {
             return Err(LevelFault::NoGround);
@@ -156,7 +156,16 @@ impl Level {
 
     /// Built on first use.
     pub fn paths(&self) -> &Paths {
-        self.paths.get_or_init(|| Paths::new(Graph::new(&self.fixed), self.spawns()))
+        self.paths.get_or_init(|| Paths::new(self.survey(), self.spawns()))
+    }
+
+    fn survey(&self) -> Graph {
+        let track = |(mover, mesh): (&Mover, &Mesh)| {
+            let [least, greatest] = mover.travel().map(widen);
+            [mesh.low + least, mesh.high + greatest]
+        };
+        let tracks: Vec<Track> = self.movers().iter().zip(&self.mover_meshes).map(track).collect();
+        Graph::new(&self.fixed, &tracks)
     }
 
     pub(crate) fn offsets(&self, at: Moment, rate: TickRate) -> SmallVec<[Point; MAX_MOVERS]> {

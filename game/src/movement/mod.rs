@@ -3,6 +3,7 @@
 mod crowd;
 mod ground;
 mod motion;
+mod placement;
 mod riding;
 mod steer;
 mod step;

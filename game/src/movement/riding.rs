@@ -24,7 +24,7 @@ pub(super) fn make_room(body: Body, feet: Point) -> (Body, Point) {
         return (body, free);
     }
     let fixed = without_movers(body);
-    let feet = fixed.push_out(feet).or_else(|| fixed.rescue(feet)).unwrap_or(feet);
+    let feet = fixed.push_out(feet).or_else(|| fixed.rescue(feet, |_| true)).unwrap_or(feet);
     for (mesh, offset) in body.scene.movers.iter().zip(body.scene.offsets) {
         let rise = mesh.high.y + offset.y - feet.y;
         if (0.0..=body.height).contains(&rise)

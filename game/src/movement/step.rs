@@ -2,7 +2,7 @@
 
 use hindsight_net::{MoveFlags, Tick};
 
-use super::{Ground, Motion, Tuning, riding, steer};
+use super::{Ground, Motion, placement, riding, steer};
 use crate::input::MoveInput;
 use crate::level::collision::{Body, Point, narrow, widen};
 
@@ -26,7 +26,9 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
         carried = offsets[index] - widen(before);
         feet = riding::carry(body, feet + offsets[index], carried);
     }
-    duck_if_placed_under_ceiling(motion, &mut body, feet, tuning);
+    if placement::is_fresh(motion) {
+        feet = placement::arrive(motion, &mut body, feet, ground);
+    }
     (body, feet) = riding::make_room(body, feet);
     crouch(motion, input.flags.contains(MoveFlags::CROUCH), &mut body, feet, ground);
 
@@ -45,10 +47,10 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
         None => body.fly(feet, velocity, tuning.gravity.into(), seconds),
     };
     // Between two steep slopes there is no floor, and only a jump leads out.
-    let wedged = footing.is_none() && velocity.y < 0.0 && (feet.y - moved.feet.y).abs() < 1e-4;
+    let wedged = footing.is_none() && (feet.y - moved.feet.y).abs() < -velocity.y * seconds * 0.01;
     motion.grounded = moved.footing.is_some();
     motion.grace_ticks = if motion.grounded || wedged {
-        ((tuning.jump_grace_seconds * ground.rate.hz() as f32) as u8).max(wedged.into())
+        ((tuning.jump_grace_seconds * ground.rate.hz() as f32) as u8).max(1)
     } else {
         motion.grace_ticks.saturating_sub(1)
     };
@@ -65,20 +67,6 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     motion.position =
         narrow(motion.base.map_or(moved.feet, |base| moved.feet - offsets[usize::from(base)]));
     trail_eye(motion, moved.stepped as f32, ground);
-}
-
-/// A character put into a crawlway crouches there, instead of being moved out of it.
-fn duck_if_placed_under_ceiling(
-    motion: &mut Motion,
-    body: &mut Body,
-    feet: Point,
-    tuning: &Tuning,
-) {
-    let just_placed = motion.grounded && motion.grace_ticks == 0 && motion.crouch == 0.0;
-    let crouched = Body { height: tuning.crouched_height.into(), ..*body };
-    if just_placed && !body.fits(feet) && crouched.fits(feet) {
-        (motion.crouch, *body) = (1.0, crouched);
-    }
 }
 
 fn crouch(motion: &mut Motion, held: bool, body: &mut Body, feet: Point, ground: &Ground) {

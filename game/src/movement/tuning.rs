@@ -19,7 +19,7 @@ pub struct Tuning {
     pub air_acceleration: f32,
     pub gravity: f32,
     pub jump_height: f32,
-    /// How long after walking off an edge a jump still works.
+    /// How long after walking off an edge a jump still works: at least one tick.
     pub jump_grace_seconds: f32,
     /// No push or fall is faster.
     pub terminal_speed: f32,

@@ -1,6 +1,6 @@
 //! The deathmatch arena: a walled courtyard, 60 m square.
 //!
-//! A gallery runs along the west and the east wall, and a bridge joins them over a raised dais in
+//! A gallery runs along the west and the east wall, and a bridge joins them by way of a deck in
 //! the middle. In the north a mover shuttles between two towers; in the south a lift serves a keep.
 
 use super::shapes::{Along, Colour, Shapes};

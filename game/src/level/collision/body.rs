@@ -69,7 +69,7 @@ impl Body<'_> {
     /// The nearest place with room, for a capsule that cannot be pushed out.
     ///
     /// It never looks downwards, where the room is under the floor.
-    pub fn rescue(&self, feet: Point) -> Option<Point> {
+    pub fn rescue(&self, feet: Point, will_do: impl Fn(Point) -> bool) -> Option<Point> {
         let diagonal = std::f64::consts::FRAC_1_SQRT_2;
         let axes = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)];
         let corners = axes.map(|(x, z)| ((x - z) * diagonal, (x + z) * diagonal));
@@ -79,7 +79,9 @@ impl Body<'_> {
                 axes.into_iter().chain(corners).map(move |(x, z)| Point::new(x, rise, z))
             };
             let ways = [UP].into_iter().chain(around(0.0)).chain(around(1.0));
-            let found = ways.map(|way| feet + way * distance).find(|&place| self.fits(place));
+            let found = ways
+                .map(|way| feet + way * distance)
+                .find(|&place| self.fits(place) && will_do(place));
             if found.is_some() {
                 return found;
             }

@@ -43,7 +43,7 @@ pub(in crate::level) fn furnish(source: &mut LevelSource, graph: &Graph) {
     for (index, feet) in places.into_iter().enumerate() {
         let items = source.item_spots.len();
         if needs_items && index % 4 == 3 && items < MAX_ITEMS {
-            let kind = if items % 7 == 0 { kinds[0] } else { kinds[1 + items % 2] };
+            let kind = if items.is_multiple_of(7) { kinds[0] } else { kinds[1 + items % 2] };
             source.item_spots.push((kind, feet));
         } else if needs_spawns && source.spawns.len() < MAX_SPAWNS {
             source.spawns.push(Spawn { feet, yaw: longest_view(&graph.mesh, feet) });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::cells::{Cells, SIDES};
-use super::scout::Scout;
+use super::scout::{Scout, Track};
 use crate::level::collision::{Footing, Mesh, Point, UP, flatten};
 
 /// Surfaces above one another that are looked at in a cell, and places kept in all.
@@ -31,6 +31,7 @@ pub(super) struct Node {
 
 pub(in crate::level) struct Graph {
     pub(super) mesh: Arc<Mesh>,
+    tracks: Vec<Track>,
     pub(super) cells: Cells,
     pub(super) nodes: Vec<Node>,
     /// Each cell's nodes, from the top down.
@@ -38,10 +39,16 @@ pub(in crate::level) struct Graph {
 }
 
 impl Graph {
-    pub(in crate::level) fn new(mesh: &Arc<Mesh>) -> Graph {
-        let scout = Scout::new(mesh);
+    pub(in crate::level) fn new(mesh: &Arc<Mesh>, tracks: &[Track]) -> Graph {
+        let scout = Scout { tracks, ..Scout::new(mesh) };
         let cells = Cells::new(mesh, scout.body.floor_normal_y);
-        let mut graph = Graph { mesh: mesh.clone(), cells, nodes: Vec::new(), stacks: Vec::new() };
+        let mut graph = Graph {
+            mesh: mesh.clone(),
+            tracks: tracks.to_vec(),
+            cells,
+            nodes: Vec::new(),
+            stacks: Vec::new(),
+        };
         for cell in 0..graph.cells.all.len() {
             graph.add_stack(cell, scout);
         }
@@ -49,6 +56,10 @@ impl Graph {
         graph.number_regions();
         graph.link_drops(scout);
         graph
+    }
+
+    pub(super) fn scout(&self) -> Scout<'_> {
+        Scout { tracks: &self.tracks, ..Scout::new(&self.mesh) }
     }
 
     pub(super) fn feet(&self, node: usize) -> Point {
@@ -60,11 +71,15 @@ impl Graph {
         side * side
     }
 
-    /// The nearest node within a short straight walk.
+    /// The nearest node within a short straight walk, which may lead out of a mover's track.
     pub(super) fn nearest(&self, at: Footing) -> Option<usize> {
         let (_, side) = self.cells.centre_and_side(self.cells.at(at.feet)?);
+        [side, side * 4.0].into_iter().find_map(|spacing| self.nearest_among(at, spacing))
+    }
+
+    fn nearest_among(&self, at: Footing, spacing: f64) -> Option<usize> {
         let around = (0..25).map(|n| Point::new((n % 5 - 2).into(), 0.0, (n / 5 - 2).into()));
-        let cells = around.filter_map(|way| self.cells.at(at.feet + way * side));
+        let cells = around.filter_map(|way| self.cells.at(at.feet + way * spacing));
         let mut near: Vec<usize> = cells.flat_map(|cell| self.stacks[cell].clone()).collect();
         let distance = |node: &usize| (self.feet(*node) - at.feet).norm_squared();
         near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -88,6 +103,7 @@ impl Graph {
                 && (layer == 0 || drop > scout.body.height - 0.02)
                 && let Some(footing) = scout.stand_on(floor)
                 && flatten(footing.feet - centre).amax() <= side * 0.75
+                && !scout.is_on_track(footing.feet)
             {
                 self.nodes.push(Node {
                     footing,
@@ -112,8 +128,7 @@ impl Graph {
                     let way = to.feet - from.feet;
                     if way.y.abs() <= flatten(way).norm() * 1.5 + scout.body.step_height
                         && (scout.has_level_line(from.feet, to.feet, open)
-                            || (scout.walks(from, to.feet, |_| true)
-                                && scout.walks(to, from.feet, |_| true)))
+                            || (scout.can_hop(from, to.feet) && scout.can_hop(to, from.feet)))
                     {
                         self.nodes[a].links.push(b as u32);
                         self.nodes[b].links.push(a as u32);

@@ -10,7 +10,7 @@ use rand::Rng;
 
 pub(super) use furnish::{furnish, settle_markers};
 pub(super) use graph::Graph;
-use scout::Scout;
+pub(super) use scout::Track;
 
 use super::collision::{flatten, narrow, widen};
 use super::source::Spawn;
@@ -21,7 +21,7 @@ use crate::math::Vec3;
 const ROAMING_M: f32 = 20.0;
 
 /// Routes for a standing character with the default tuning. They take ramps, stairs and drops,
-/// but no jumps and no movers.
+/// but no jumps, and keep out of the way of movers.
 pub struct Paths {
     graph: Graph,
     /// Places in the main region, each with the running total of the area that they stand for.
@@ -55,7 +55,7 @@ impl Paths {
         if !from.iter().chain(&to).all(|part| part.is_finite()) {
             return None;
         }
-        let (graph, scout) = (&self.graph, Scout::new(&self.graph.mesh));
+        let (graph, scout) = (&self.graph, self.graph.scout());
         let (from, to) = (scout.settle(widen(from))?, scout.settle(widen(to))?);
         let is_level = (to.feet.y - from.feet.y).abs() < 0.01;
         if (is_level || flatten(to.feet - from.feet).norm() < 8.0) && scout.can_run(from, to.feet) {

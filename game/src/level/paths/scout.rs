@@ -3,21 +3,41 @@
 use crate::level::collision::{Body, Footing, Mesh, Point, RADIUS, Scene, UP, flatten};
 
 const STRIDE: f64 = 0.2;
+/// How far off the line a climb is tried.
+const ASTRAY: f64 = 0.25;
 /// Gaps in a floor that are narrower than this carry a capsule anyway.
 const SOUNDING_GAP: f64 = 0.5;
 /// The deepest ledge that a route may drop from.
 const MAX_DROP: f64 = 6.0;
 
+/// The least share of each stride that must bring the goal nearer: for the short hop between two
+/// nodes, which may squeeze past a door's post, and for a line that is taken at a run.
+const HOP_GAIN: f64 = 0.3;
+const RUN_GAIN: f64 = 0.7;
+
+/// The corners of the box that a mover passes through.
+pub(in crate::level) type Track = [Point; 2];
+
 #[derive(Clone, Copy)]
 pub(super) struct Scout<'a> {
     pub body: Body<'a>,
+    /// To be kept out of, since there may be a mover there when the route is followed.
+    pub tracks: &'a [Track],
 }
 
 impl<'a> Scout<'a> {
     /// With the default tuning's size and limits, among the fixed geometry alone.
     pub fn new(mesh: &'a Mesh) -> Scout<'a> {
         let scene = Scene::without_movers(mesh);
-        Scout { body: Body { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 } }
+        let body = Body { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
+        Scout { body, tracks: &[] }
+    }
+
+    pub fn is_on_track(&self, feet: Point) -> bool {
+        self.tracks.iter().any(|[low, high]| {
+            flatten(low - feet).sup(&flatten(feet - high)).max() < RADIUS
+                && (low.y - self.body.height..high.y - 0.01).contains(&feet.y)
+        })
     }
 
     /// A footing at about the height of `floor`, shifted a little if a wall is in the way.
@@ -32,18 +52,32 @@ impl<'a> Scout<'a> {
 
     /// Where a character comes to stand who is put at `feet` and falls straight down.
     pub fn settle(&self, feet: Point) -> Option<Footing> {
-        let free = self.body.push_out(feet).or_else(|| self.body.rescue(feet))?;
+        let free = self.body.push_out(feet).or_else(|| self.body.rescue(feet, |_| true))?;
         self.body.find_footing(free, 100.0)
     }
 
     /// `open` says that the floor between is known to have no gaps.
     pub fn has_level_line(&self, from: Point, to: Point, open: bool) -> bool {
         self.body.is_clear(from + UP * 0.01, to - from)
+            && (self.tracks.is_empty() || !soundings(from, to).any(|at| self.is_on_track(at)))
             && (open || soundings(from, to).all(|at| self.has_floor(at, 0.2)))
     }
 
     pub fn can_walk(&self, from: Footing, to: Point) -> bool {
-        self.has_level_line(from.feet, to, false) || self.walks(from, to, |_| true)
+        self.has_level_line(from.feet, to, false) || self.can_hop(from, to)
+    }
+
+    /// A climb must also work from a little to either side: nobody keeps to the line exactly, and
+    /// a ledge that is only just low enough on it may be too high beside it.
+    pub fn can_hop(&self, from: Footing, to: Point) -> bool {
+        let hops = |from| self.walks(from, to, HOP_GAIN, |_| true);
+        let aside = flatten(to - from.feet).cross(&UP).try_normalize(1e-6).unwrap_or_default();
+        let hops_from_beside = |side: f64| {
+            let astray = self.body.walk(from, aside * side, 1.0).footing;
+            astray.is_none_or(hops)
+        };
+        hops(from)
+            && (to.y - from.feet.y < 0.1 || [-ASTRAY, ASTRAY].into_iter().all(hops_from_beside))
     }
 
     /// As `can_walk`, with floor to spare on both sides for someone who swings wide.
@@ -59,7 +93,7 @@ impl<'a> Scout<'a> {
         if self.has_level_line(from.feet, to, false) {
             soundings(from.feet, to).all(has_verges)
         } else {
-            self.walks(from, to, has_verges)
+            self.walks(from, to, RUN_GAIN, has_verges)
         }
     }
 
@@ -75,7 +109,13 @@ impl<'a> Scout<'a> {
     }
 
     /// Walks it stride by stride, allowing a brush against a wall but no real hold-up.
-    pub fn walks(&self, mut at: Footing, to: Point, is_safe: impl Fn(Point) -> bool) -> bool {
+    fn walks(
+        &self,
+        mut at: Footing,
+        to: Point,
+        gain: f64,
+        is_safe: impl Fn(Point) -> bool,
+    ) -> bool {
         loop {
             let rest = flatten(to - at.feet);
             if rest.norm() < 0.05 {
@@ -84,7 +124,7 @@ impl<'a> Scout<'a> {
             let stride = rest.cap_magnitude(STRIDE * 0.999);
             let Some(next) = self.body.walk(at, stride, 1.0).footing else { return false };
             let gained = rest.norm() - flatten(to - next.feet).norm();
-            if gained < 0.7 * stride.norm() || !is_safe(next.feet) {
+            if gained < gain * stride.norm() || self.is_on_track(next.feet) || !is_safe(next.feet) {
                 return false;
             }
             at = next;

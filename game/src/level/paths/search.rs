@@ -31,8 +31,10 @@ pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usiz
             continue;
         }
         for next in graph.nodes[node].links.iter().map(|&link| link as usize) {
-            let rim = if graph.nodes[next].on_rim { RIM_COST } else { 0.0 };
-            let cost = f64::from(costs[node]) + (graph.feet(next) - graph.feet(node)).norm() + rim;
+            let way = graph.feet(next) - graph.feet(node);
+            let on_rim = graph.nodes[next].on_rim;
+            let rim = if on_rim { RIM_COST } else { 0.0 };
+            let cost = f64::from(costs[node]) + way.norm() + rim;
             if !done[next] && (cost as f32) < costs[next] {
                 (costs[next], came_from[next]) = (cost as f32, node as u32);
                 let estimate = cost + GREED * flatten(graph.feet(goal) - graph.feet(next)).norm();

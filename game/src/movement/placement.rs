@@ -1,0 +1,39 @@
+//! The first tick after a spawn or a teleport, which may have put a character anywhere.
+
+use super::{Ground, Motion};
+use crate::level::collision::{Body, Point, UP, widen};
+
+/// Every step on the ground renews the grace, so only a fresh state has ground and none.
+pub(super) fn is_fresh(motion: &Motion) -> bool {
+    motion.grounded && motion.grace_ticks == 0
+}
+
+/// Takes a character out of a solid, and crouches one who was put into a crawlway.
+pub(super) fn arrive(motion: &mut Motion, body: &mut Body, feet: Point, ground: &Ground) -> Point {
+    let crouched = Body { height: ground.tuning.crouched_height.into(), ..*body };
+    let is_outside = |feet: Point| !is_in_solid(feet + UP * (crouched.height / 2.0), body, ground);
+    if !is_outside(feet) {
+        return body.rescue(feet, is_outside).unwrap_or(feet);
+    }
+    if !body.fits(feet) && crouched.fits(feet) {
+        (motion.crouch, *body) = (1.0, crouched);
+    }
+    feet
+}
+
+/// Triangles collide on both sides, so to the capsule a solid is just a room. It shows by the
+/// backs of its faces; and a room that was modelled inside out shows by having spawn points in it.
+fn is_in_solid(at: Point, body: &Body, ground: &Ground) -> bool {
+    let mesh = body.scene.fixed;
+    let shows_its_back = |way: &Point| {
+        mesh.cast_ray(at, *way, f64::MAX).is_some_and(|(_, face)| face.normal.dot(way) > 0.0)
+    };
+    let ways = [UP, Point::x(), -Point::x(), Point::z(), -Point::z()];
+    // One may be wrong, where two solids touch.
+    ways.into_iter().filter(shows_its_back).count() >= ways.len() - 1
+        && ground
+            .level
+            .spawns()
+            .iter()
+            .all(|spawn| mesh.cast_ray(at, widen(spawn.feet) + UP * 0.5 - at, 1.0).is_some())
+}

@@ -1,0 +1,11 @@
+//! Levels and movement, through their public interface.
+
+mod files;
+mod gltf_files;
+mod levels;
+mod movers;
+mod obstacles;
+mod roaming;
+mod routes;
+mod running;
+mod stage;
