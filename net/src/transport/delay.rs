@@ -1,7 +1,7 @@
 //! Datagrams that wait for their time of arrival.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -11,36 +11,66 @@ const SPARE_BUFFERS: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(super) struct DelayQueue {
-    /// Times of arrival in nanoseconds, ties broken by order of entry.
-    waiting: BinaryHeap<Reverse<(u64, u64, Parcel)>>,
+    /// Those that overtake nothing, which on a link without jitter is all of them.
+    in_order: VecDeque<Parcel>,
+    overtaking: BinaryHeap<Reverse<Parcel>>,
     entered: u64,
     spare: Vec<Vec<u8>>,
 }
 
-type Parcel = (SocketAddr, Vec<u8>);
-
-fn nanos(time: Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
+/// Sorts by time of arrival, and then by order of entry.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Parcel {
+    due: Duration,
+    number: u64,
+    address: SocketAddr,
+    bytes: Vec<u8>,
 }
 
 impl DelayQueue {
     pub fn push(&mut self, due: Duration, address: SocketAddr, datagram: &[u8]) {
-        if self.waiting.len() == CAPACITY {
+        if self.in_order.len() + self.overtaking.len() == CAPACITY {
             return;
         }
         let mut bytes = self.spare.pop().unwrap_or_default();
         bytes.clear();
         bytes.extend_from_slice(datagram);
-        self.waiting.push(Reverse((nanos(due), self.entered, (address, bytes))));
+        let parcel = Parcel { due, number: self.entered, address, bytes };
         self.entered += 1;
+        if self.in_order.back().is_none_or(|last| last.due <= due) {
+            self.in_order.push_back(parcel);
+        } else {
+            self.overtaking.push(Reverse(parcel));
+        }
     }
 
     /// Takes the earliest datagram, if its time has come.
     pub fn pop(&mut self, now: Duration) -> Option<(SocketAddr, &[u8])> {
-        self.waiting.peek().filter(|Reverse((due, ..))| *due <= nanos(now))?;
-        let Reverse((.., (address, bytes))) = self.waiting.pop()?;
+        let Parcel { address, bytes, .. } = match self.overtaking.peek() {
+            Some(Reverse(first))
+                if first.due <= now && self.in_order.front().is_none_or(|other| first < other) =>
+            {
+                self.overtaking.pop()?.0
+            }
+            _ => self.in_order.pop_front_if(|first| first.due <= now)?,
+        };
         self.spare.truncate(SPARE_BUFFERS - 1);
         self.spare.push(bytes);
         self.spare.last().map(|bytes| (address, bytes.as_slice()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn datagrams_come_out_when_due_and_ties_keep_their_order() {
+        let mut queue = DelayQueue::default();
+        for (number, due) in (0..).zip([2, 5, 2, 1, 9, 5, 8]) {
+            queue.push(Duration::from_secs(due), ([127, 0, 0, 1], 1).into(), &[number]);
+        }
+        let next = || queue.pop(Duration::from_secs(7)).map(|(_, bytes)| bytes[0]);
+        assert_eq!(std::iter::from_fn(next).collect::<Vec<_>>(), [3, 0, 2, 1, 5]);
     }
 }

@@ -11,7 +11,7 @@ use rand_pcg::Pcg32;
 use super::rig::*;
 use crate::connection::packet::{checksummed, kind};
 use crate::connection::*;
-use crate::transport::{Link, LinkProfile, MemoryNetwork, MemoryTransport, Transport};
+use crate::transport::{MemoryNetwork, MemoryTransport, Transport};
 
 fn cases() -> usize {
     std::env::var("HINDSIGHT_FUZZ_CASES").map_or(30_000, |text| text.parse().expect("a count"))
@@ -89,6 +89,8 @@ fn stranger(random: &mut Pcg32) -> SocketAddr {
 #[cfg(feature = "udp")]
 #[test]
 fn junk_and_replays_before_and_after_the_handshake_disturb_nobody() {
+    use crate::transport::{Link, LinkProfile};
+
     let (mut rig, server_tap) = tapped_server(MemoryNetwork::new());
     let server = rig.listener.local_addr();
     let mut recorded: Vec<Vec<u8>> = Vec::new();
