@@ -1,0 +1,19 @@
+//! Harnesses for the fuzz targets.
+//!
+//! The decoders are private to `hindsight-net`, so their sources are compiled in here. They are
+//! built without the cipher: the fuzzer then plays a peer that holds the keys.
+
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/connection/mod.rs"]
+mod connection;
+#[allow(dead_code, clippy::duplicate_mod)]
+#[path = "../../src/connection/packet.rs"]
+mod packet;
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/transport/mod.rs"]
+mod transport;
+
+mod meddler;
+
+pub use connection::Token;
+pub use meddler::meddle;
