@@ -95,11 +95,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         input: &I,
     ) -> usize {
         self.receive(now, movement);
-        let mut made = 0;
-        while let Some(due) = self.due_move() {
-            self.predict(movement, if due.is_missed { I::default() } else { input.clone() }, None);
-            made += usize::from(!due.is_missed);
-        }
+        let made = self.make_due_moves(movement, input);
         self.send();
         made
     }
@@ -233,6 +229,23 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// The counts so far.
     pub fn stats(&self) -> ClientStats {
         self.stats
+    }
+
+    pub(crate) fn make_due_moves<M: Movement<State = S, Input = I>>(
+        &mut self,
+        movement: &mut M,
+        input: &I,
+    ) -> usize {
+        let mut made = 0;
+        while let Some(due) = self.due_move() {
+            self.predict(movement, if due.is_missed { I::default() } else { input.clone() }, None);
+            made += usize::from(!due.is_missed);
+        }
+        made
+    }
+
+    pub(crate) fn unread_events(&self) -> impl Iterator<Item = &ClientEvent> {
+        self.events.iter()
     }
 
     pub(crate) fn ignore_pacing(&mut self) {

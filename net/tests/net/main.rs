@@ -1,0 +1,4 @@
+//! The client and the server together, through the public API alone.
+
+mod prediction;
+mod walk;
