@@ -64,16 +64,17 @@ fn extremes() -> Vec<Stance> {
     stances
 }
 
-/// Draws a hitbox, in the body's own space, inside `reach`. Trying stances cannot prove a bound
+/// Draws a hitbox's end, in the body's own space, inside `reach`. Trying stances cannot prove a bound
 /// for clips that nobody has seen; this makes it hold whatever they do.
-pub(super) fn confine(hitbox: &mut Capsule, reach: &Capsule) {
+#[inline]
+pub(super) fn confine(end: Vec3, radius: f32, reach: &Capsule) -> Vec3 {
     // A millimetre spare for the rounding of world coordinates.
-    let room = reach.radius - hitbox.radius - 0.001;
-    for end in [&mut hitbox.a, &mut hitbox.b] {
-        let on_axis = Vec3::y() * end.y.max(reach.a.y).min(reach.b.y);
-        let out = *end - on_axis;
-        if out.norm_squared() > room * room {
-            *end = on_axis + out * (room / out.norm());
-        }
+    let room = reach.radius - radius - 0.001;
+    let height = end.y.max(reach.a.y).min(reach.b.y);
+    let out_squared = end.x * end.x + (end.y - height) * (end.y - height) + end.z * end.z;
+    if out_squared > room * room {
+        (Vec3::y() * height).lerp(&end, room / out_squared.sqrt())
+    } else {
+        end
     }
 }

@@ -99,12 +99,13 @@ impl Rig {
     pub fn pose(&self, stance: &Stance) -> Hitboxes {
         let frame = Placement::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
-        let hitboxes = solved.bones.iter().zip(&self.solver.capsules).map(|(bone, local)| {
-            let mut hitbox = bone.capsule(local);
-            reach::confine(&mut hitbox, &self.reach);
-            frame.capsule(&hitbox)
-        });
-        hitboxes.collect()
+        let mut hitboxes = Hitboxes::from_slice(&self.solver.capsules);
+        for (hitbox, bone) in hitboxes.iter_mut().zip(&solved.bones) {
+            let Capsule { a, b, radius } = *hitbox;
+            hitbox.a = frame.point(reach::confine(bone.point(a), radius, &self.reach));
+            hitbox.b = frame.point(reach::confine(bone.point(b), radius, &self.reach));
+        }
+        hitboxes
     }
 
     /// An upright capsule, relative to the root, that holds every hitbox of every stance.

@@ -1,11 +1,13 @@
 //! A file's mesh, bound to our bones.
 
+use std::fmt;
+
 use super::bone::COUNT;
 use super::solve::Placement;
 use crate::math::Vec3;
 
 /// The triangles of a rig that came from a file. [`Rig::deform`](super::Rig::deform) places them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
 pub struct Skin {
     pub(super) vertices: Vec<Vertex>,
     pub(super) colours: Vec<[u8; 3]>,
@@ -19,6 +21,12 @@ pub(super) struct Vertex {
     pub normal: Vec3,
     /// Bones and their weights, heaviest first. The weights add up to 1.
     pub weights: [(u8, f32); 4],
+}
+
+impl fmt::Debug for Skin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Skin of {} triangles", self.indices.len() / 3)
+    }
 }
 
 impl Skin {

@@ -26,10 +26,15 @@ impl Placement {
         Placement { origin: stance.root, axes }
     }
 
+    #[inline]
     pub fn point(&self, local: Vec3) -> Vec3 {
-        self.origin + self.axes * local
+        // Spelled out, because a pose does this ninety times and the general product is slower.
+        let [x, y, z] = &self.axes.data.0;
+        let along = |row: usize| x[row] * local.x + y[row] * local.y + z[row] * local.z;
+        Vec3::new(self.origin.x + along(0), self.origin.y + along(1), self.origin.z + along(2))
     }
 
+    #[inline]
     pub fn capsule(&self, local: &Capsule) -> Capsule {
         Capsule { a: self.point(local.a), b: self.point(local.b), radius: local.radius }
     }

@@ -12,6 +12,11 @@ type Exact = Vector3<f64>;
 impl Capsule {
     /// How far along `ray` it enters. A ray that starts inside hits at 0.
     pub fn cast(&self, ray: &Ray) -> Option<f32> {
+        // Most rays pass far from most hitboxes. The spare centimetre covers this test's rounding.
+        let bound = (self.b - self.a).norm() / 2.0 + self.radius + 0.01;
+        if (self.middle() - ray.origin).cross(&ray.direction).norm_squared() > bound * bound {
+            return None;
+        }
         let (origin, direction, axis) = self.seen_from_a(ray);
         let radius = f64::from(self.radius);
         if distance_to_segment(origin, axis) <= radius {

@@ -240,13 +240,14 @@ fn read_inverse_binds(document: &Document, buffers: &[Vec<u8>]) -> Result<Invers
 }
 
 fn triangles(mode: Mode, corners: &[u32]) -> Vec<[u32; 3]> {
-    let threes = corners.windows(3).enumerate();
+    let threes = corners.windows(3);
     match mode {
         Mode::Triangles => corners.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => {
-            threes.map(|(at, three)| [three[0], three[1 + at % 2], three[2 - at % 2]]).collect()
-        }
-        Mode::TriangleFan => threes.map(|(_, three)| [corners[0], three[1], three[2]]).collect(),
+        Mode::TriangleStrip => threes
+            .enumerate()
+            .map(|(at, three)| [three[0], three[1 + at % 2], three[2 - at % 2]])
+            .collect(),
+        Mode::TriangleFan => threes.map(|three| [corners[0], three[1], three[2]]).collect(),
         Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
     }
 }

@@ -160,6 +160,44 @@ fn a_run_clip_plays_on_the_spot_and_in_step_with_the_gait() {
 }
 
 #[test]
+fn idle_crouch_and_jump_clips_each_drive_their_own_stance() {
+    let still = Stance::default();
+    let stances = [
+        ("Idle", still),
+        ("Crouch_Idle", Stance { crouch: 1.0, ..still }),
+        ("Jump_Loop", Stance { airborne: 1.0, ..still }),
+    ];
+    let procedural = Mannequin::default().load();
+    for (name, _) in stances {
+        let mut file = runner().export();
+        file.json["animations"][0]["name"] = json!(name);
+        let rig = file.load().unwrap();
+        for (played_in, stance) in stances {
+            let moved = apart(&rig.pose(&stance), &procedural.pose(&stance));
+            assert_eq!(moved > 0.05, name == played_in, "{name} moves {played_in} by {moved} m");
+        }
+    }
+}
+
+#[test]
+fn props_are_drawn_unless_held_and_never_swell_a_hitbox() {
+    let bare = Mannequin::default().load();
+    for (joint, drawn) in [(1, true), (7, false)] {
+        let mut file = Mannequin::default().export();
+        let nodes = file.json["nodes"].as_array_mut().unwrap();
+        let prop = nodes.len();
+        nodes.push(json!({ "mesh": 0, "scale": [0.1, 0.1, 0.1], "translation": [0, 0, -0.3] }));
+        nodes[joint]["children"].as_array_mut().unwrap().push(json!(prop));
+        let rig = file.load().unwrap();
+        assert_alike(&rig, &bare, 0.005, "prop");
+        assert_eq!(
+            rig.skin().unwrap().indices().len() > bare.skin().unwrap().indices().len(),
+            drawn
+        );
+    }
+}
+
+#[test]
 fn a_mapping_chooses_clips_and_turns_them_off() {
     let (with_clip, without) =
         (runner().load().fingerprint(), Mannequin::default().load().fingerprint());

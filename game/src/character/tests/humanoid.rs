@@ -36,3 +36,10 @@ fn a_runner_takes_about_three_steps_a_second() {
         assert!((2.8..3.8).contains(&steps), "{steps} steps a second at {speed} m/s");
     }
 }
+
+/// Fails on a machine whose arithmetic differs, and after a change that moves the hitboxes, which
+/// then also differ from those in older builds and recordings.
+#[test]
+fn the_humanoid_poses_the_same_bits_everywhere() {
+    assert_eq!(Rig::humanoid().fingerprint(), 0x5c64_bb7c_e543_3ea0);
+}
