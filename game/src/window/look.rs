@@ -8,7 +8,7 @@ use super::setup::Options;
 use crate::input::Aim;
 
 /// X11 reports each movement several times: once for the device and again for each listener.
-const RADIANS_PER_COUNT: f32 = if cfg!(target_os = "linux") { 0.0009 } else { 0.0018 };
+const RADIANS_PER_COUNT: f32 = if cfg!(target_os = "linux") { 0.0007 } else { 0.0018 };
 const MAX_PITCH: f32 = 1.55;
 
 /// Finer than an `Aim`, so that slow movements add up instead of rounding to nothing.

@@ -18,7 +18,7 @@ const vec3 SUNLIGHT = vec3(0.66, 0.58, 0.44);
 
 vec3 skylight(vec3 normal) {
     return mix(vec3(0.56, 0.54, 0.55), vec3(0.62, 0.68, 0.80), normal.y * 0.5 + 0.5)
-        + normal.x * 0.04;
+        + normal.x * 0.07 + normal.z * 0.03;
 }
 
 vec3 fogged(vec3 colour, float range) {

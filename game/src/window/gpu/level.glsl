@@ -42,11 +42,13 @@ void main() {
     vec2 spot = (place.xz + normal.xz * 0.4 - relief_area.xy) * relief_area.zw;
     float around = relief_heights.x + texture(picture, spot).r * relief_heights.y;
     float sunken = max(around - place.y, 0.0);
-    float open = 1.0 - 0.42 * sunken / (sunken + 0.7);
+    float open = 1.0 - 0.36 * sunken / (sunken + 0.7);
 
     float sunny = max(dot(normal, sun.xyz), 0.0)
         * sunlit(place + normal * (sun.w * 1.6 + range * 0.002));
-    vec3 light = skylight(normal) * open + SUNLIGHT * sunny * (0.5 + 0.5 * open);
+    // Indoors there is no sun, and only this parts one wall from the next.
+    float head_on = 0.84 - 0.22 * dot(normal, ray) / range;
+    vec3 light = skylight(normal) * open * head_on + SUNLIGHT * sunny * (0.5 + 0.5 * open);
     pixel = vec4(fogged(surface * light, range), 1.0);
 }
 #endif

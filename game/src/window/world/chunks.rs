@@ -80,13 +80,10 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
         split(&mut triangles, &position, &mut groups);
     }
 
-    // A vertex that two chunks share never moves, so no crack opens between them.
-    let mut first_user = vec![None; mesh.vertices.len()];
-    let mut shared = vec![false; mesh.vertices.len()];
-    for (number, group) in groups.iter().enumerate() {
-        for &index in group.as_flattened() {
-            shared[index as usize] |= *first_user[index as usize].get_or_insert(number) != number;
-        }
+    // A vertex on a rim never moves, so no crack opens between chunks or between colours.
+    let mut pinned = vec![false; mesh.vertices.len()];
+    for index in groups.iter().flat_map(|group| rim(group)) {
+        pinned[index as usize] = true;
     }
 
     let indices = &mut mesh.indices;
@@ -100,7 +97,7 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
         let (mut forms, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
         for cells in CELLS_ACROSS.into_iter().filter(|_| !small) {
             let cell = bounds.size().max_element() / cells;
-            let coarse = coarsen(&finest, &mesh.vertices, &shared, cell);
+            let coarse = coarsen(&finest, &mesh.vertices, &pinned, cell);
             if coarse.len() * 4 < finest.len() * 3 {
                 forms.push((cell, add(&coarse)));
                 finest = coarse;
@@ -147,15 +144,27 @@ fn split<'a>(
     split(high, position, groups);
 }
 
+/// The ends of the edges that have a triangle on one side only.
+fn rim(triangles: &[[u32; 3]]) -> Vec<u32> {
+    let sides = triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let mut edges: Vec<[u32; 2]> = sides.map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    edges.sort_unstable();
+    edges
+        .chunk_by(|a, b| a == b)
+        .filter(|uses| uses.len() % 2 == 1)
+        .flat_map(|uses| uses[0])
+        .collect()
+}
+
 fn coarsen(
     triangles: &[[u32; 3]],
     vertices: &[LevelVertex],
-    shared: &[bool],
+    pinned: &[bool],
     cell: f32,
 ) -> Vec<[u32; 3]> {
     let mut first_in_cell = HashMap::new();
     let mut merged = |index: u32| {
-        if shared[index as usize] {
+        if pinned[index as usize] {
             return index;
         }
         let LevelVertex { position, colour } = vertices[index as usize];
@@ -191,6 +200,6 @@ mod tests {
         assert_eq!(count_and_area(0.0), (2 * 128 * 128, 128.0 * 128.0));
         let (count, area) = count_and_area(4.0);
         assert!(count < 2 * 128 * 128 / 4, "{count}");
-        assert!(area > 126.0 * 126.0, "only the outer edge may shrink: {area}");
+        assert_eq!(area, 128.0 * 128.0);
     }
 }

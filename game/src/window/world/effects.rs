@@ -172,7 +172,8 @@ impl Effects {
         if self.particles.len() == MAX_PARTICLES {
             self.particles.pop_front();
         }
-        let own_shot = self.own_shot;
+        // Two glows at one depth would flicker.
+        let (at, own_shot) = (at + scatter * 0.02, self.own_shot);
         self.particles.push_back(Particle {
             kind,
             colour,

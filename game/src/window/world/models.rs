@@ -16,7 +16,7 @@ const OLIVE: Color = Color::from_hex(0x5d6e4c);
 pub fn sight(weapon: WeaponKind) -> Vec3 {
     match weapon {
         WeaponKind::Rifle => vec3(0.0, 0.142, 0.0),
-        WeaponKind::Launcher => vec3(-0.095, 0.17, -0.1),
+        WeaponKind::Launcher => vec3(-0.07, 0.2, 0.04),
     }
 }
 
@@ -38,9 +38,10 @@ pub fn weapon(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
             solids.block(vec3(0.0, 0.06, -0.222), vec3(0.059, 0.074, 0.02), trim);
         }
         WeaponKind::Launcher => {
-            solids.tube(vec3(0.0, 0.1, -0.14), 0.72, [0.052; 2], OLIVE);
+            solids.tube(vec3(0.0, 0.1, -0.21), 0.58, [0.052; 2], OLIVE);
             solids.tube(vec3(0.0, 0.1, -0.54), 0.12, [0.072, 0.058], CARBON);
-            solids.tube(vec3(0.0, 0.1, 0.24), 0.1, [0.056, 0.07], CARBON);
+            solids.tube(vec3(0.0, 0.1, 0.1), 0.04, [0.056, 0.04], STEEL);
+            solids.tube(vec3(0.0, 0.1, 0.12), 0.01, [0.028; 2], CARBON);
             solids.tube(vec3(0.0, 0.1, -0.44), 0.03, [0.056; 2], glowing(COOL));
             solids.block(vec3(0.0, 0.0, 0.0), vec3(0.032, 0.12, 0.045), CARBON);
         }
@@ -73,7 +74,7 @@ pub fn fittings(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
             }
         }
         WeaponKind::Launcher => {
-            solids.block(window + vec3(0.025, -0.032, 0.0), vec3(0.09, 0.02, 0.05), CARBON);
+            solids.block(window + vec3(0.016, -0.058, 0.0), vec3(0.03, 0.075, 0.04), CARBON);
             solids.tube(vec3(0.0, 0.1, -0.1), 0.14, [0.057; 2], STEEL);
             solids.tube(vec3(0.0, 0.1, -0.2), 0.02, [0.056; 2], trim);
         }
@@ -105,7 +106,7 @@ pub fn item(solids: &mut Solids, kind: ItemKind) {
         }
         ItemKind::Launcher => {
             let tilted =
-                Affine3A::from_rotation_x(0.3) * Affine3A::from_translation(vec3(0.0, -0.1, 0.15));
+                Affine3A::from_rotation_x(0.3) * Affine3A::from_translation(vec3(0.0, -0.1, 0.23));
             solids.place *= tilted;
             weapon(solids, WeaponKind::Launcher, COOL);
         }
