@@ -1,0 +1,117 @@
+//! Runs one replication workload through several libraries, and compares their servers' time and
+//! bandwidth.
+
+mod contender;
+mod on_bevy;
+mod report;
+mod run;
+#[path = "../../src/bench/workload.rs"]
+mod workload;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, value_parser};
+
+use contender::Entry;
+use report::{Comparison, Setup};
+use run::{Fault, Plan};
+
+const LEGEND: &str = "\
+ms a tick: the server alone, on one thread; the median tick of the fastest round.
+bytes: downstream, for each character, client and tick, with the library's headers.
+ratios: a library's best over the first library's best.
+Every client held the right state after every measured tick.";
+
+/// Compares the server time and bandwidth of replication libraries on one workload.
+#[derive(Parser)]
+struct Options {
+    /// Numbers of players to run: each is a character and a client
+    #[arg(long, value_delimiter = ',', default_value = "16,64,128", value_parser = value_parser!(u16).range(1..=512))]
+    players: Vec<u16>,
+    /// Measured ticks in each run
+    #[arg(long, default_value_t = 300, value_parser = value_parser!(u32).range(1..=100_000))]
+    ticks: u32,
+    /// Runs of each set-up, interleaved with those of the others
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..=100))]
+    rounds: u32,
+    /// Seed of the characters' movement
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Print one JSON object instead of tables
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{library} ({setup}) failed with {players} players: {fault}")]
+    Run { library: &'static str, setup: &'static str, players: usize, fault: Fault },
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+}
+
+/// Everything that is measured. Ratios are against the library of the first entry.
+fn entries() -> Vec<Entry> {
+    on_bevy::entries()
+}
+
+fn main() -> ExitCode {
+    match compare_and_print(&Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn compare_and_print(options: &Options) -> Result<(), Error> {
+    let &Options { ticks, rounds, seed, .. } = options;
+    if cfg!(debug_assertions) {
+        eprintln!("warning: times mean nothing without --release");
+    }
+    let entries = entries();
+    let comparisons = (options.players.iter())
+        .map(|&players| compare(&entries, Plan { players: players.into(), ticks, seed }, rounds))
+        .collect::<Result<Vec<_>, _>>()?;
+
+    let mut out = io::stdout().lock();
+    if options.json {
+        let report = serde_json::json!({
+            "seed": seed, "ticks": ticks, "rounds": rounds, "comparisons": comparisons,
+        });
+        writeln!(out, "{report}")?;
+    } else {
+        comparisons.iter().try_for_each(|comparison| writeln!(out, "{comparison}"))?;
+        writeln!(out, "{LEGEND}")?;
+    }
+    Ok(())
+}
+
+/// Each round runs every entry once, so that a slow spell of the machine is shared among them.
+fn compare(entries: &[Entry], plan: Plan, rounds: u32) -> Result<Comparison, Error> {
+    let players = plan.players;
+    let mut measurements = vec![Vec::new(); entries.len()];
+    for round in 1..=rounds {
+        for (entry, own) in entries.iter().zip(&mut measurements) {
+            let &Entry { library, setup, .. } = entry;
+            eprintln!("{players} players, round {round} of {rounds}: {library}, {setup}");
+            let result = run::run(entry, plan);
+            own.push(result.map_err(|fault| Error::Run { library, setup, players, fault })?);
+        }
+    }
+    let setups = (entries.iter().zip(&measurements))
+        .map(|(entry, own)| Setup::new(entry.library, entry.setup, own));
+    Ok(Comparison::new(players, setups.collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_entry_replicates_the_workload() {
+        compare(&entries(), Plan { players: 11, ticks: 30, seed: 7 }, 1).unwrap();
+    }
+}

@@ -1,0 +1,181 @@
+//! One run of the workload through one contender. The links, the stopwatch and the byte count are
+//! here, so that they are the same for all.
+
+use std::collections::VecDeque;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
+use crate::workload::{Mismatch, TICK, Workload, ack_age_ticks};
+
+/// Unmeasured ticks, in which clients join, round-trip estimates settle and buffers grow.
+const WARM_UP_TICKS: u32 = 90;
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// How many characters, and how many clients.
+    pub players: usize,
+    /// Measured ticks; at least one.
+    pub ticks: u32,
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Measurement {
+    /// The median over the run's ticks.
+    pub server_tick: Duration,
+    /// Downstream, for each character, client and tick.
+    pub bytes: f64,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Fault {
+    #[error("on client {client} at tick {tick}, {mismatch}")]
+    WrongState { client: usize, tick: u32, mismatch: Mismatch },
+    #[error("a datagram of {bytes} bytes is over the limit of {MAX_DATAGRAM_BYTES}")]
+    Oversized { bytes: usize },
+}
+
+/// Every client is checked after every measured tick, so no contender gains by skipping an update.
+pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
+    let mut workload = Workload::new(plan.players, plan.seed);
+    let mut contender = (entry.start)(workload.characters());
+    let mut links = Links::new(plan.players);
+    for _ in 0..WARM_UP_TICKS {
+        workload.step();
+        links.tick(&mut *contender, &workload);
+    }
+
+    let mut times = Vec::new();
+    let mut total_bytes = 0;
+    for tick in 0..plan.ticks {
+        workload.step();
+        times.push(links.tick(&mut *contender, &workload));
+        for bytes in links.down.iter().map(|(_, datagram)| datagram.len()) {
+            if bytes > MAX_DATAGRAM_BYTES {
+                return Err(Fault::Oversized { bytes });
+            }
+            total_bytes += bytes;
+        }
+        for client in 0..plan.players {
+            let verdict = workload.check(contender.seen_by(client));
+            verdict.map_err(|mismatch| Fault::WrongState { client, tick, mismatch })?;
+        }
+    }
+
+    times.sort_unstable();
+    let updates = plan.players * plan.players * times.len();
+    Ok(Measurement {
+        server_tick: times[times.len() / 2],
+        bytes: total_bytes as f64 / updates as f64,
+    })
+}
+
+/// Lossless links whose whole delay is on the way up. A server sees only the round trip, and this
+/// way a client can be checked against the present.
+struct Links {
+    clients: usize,
+    /// What the server sent in the last tick.
+    down: Datagrams,
+    /// What reaches the server in the next tick, in the one after it, and so on.
+    up: VecDeque<Datagrams>,
+}
+
+impl Links {
+    fn new(clients: usize) -> Self {
+        let oldest = (0..clients).map(|client| ack_age_ticks(client, clients)).max().unwrap_or(0);
+        let up = (0..oldest).map(|_| Datagrams::default()).collect();
+        Self { clients, down: Datagrams::default(), up }
+    }
+
+    /// Ticks the server and then every client. Returns how long the server took.
+    fn tick(&mut self, contender: &mut dyn Contender, workload: &Workload) -> Duration {
+        self.down.clear();
+        let start = Instant::now();
+        contender.tick_server(workload.characters(), &self.up[0], &mut self.down);
+        let server_time = start.elapsed();
+        self.up[0].clear();
+        self.up.rotate_left(1);
+
+        // Waiting here, and not just before the server's tick, keeps waking up out of its time.
+        if contender.needs_real_time() {
+            thread::sleep(TICK.saturating_sub(server_time));
+        }
+
+        let mut inboxes = vec![Vec::new(); self.clients];
+        for (client, datagram) in self.down.iter() {
+            inboxes[client].push(datagram);
+        }
+        for (client, inbox) in inboxes.iter().enumerate() {
+            let outbox = &mut self.up[ack_age_ticks(client, self.clients) - 1];
+            contender.tick_client(client, inbox, outbox);
+        }
+        server_time
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workload::Character;
+
+    /// Sends each client the tick's number with padding, and has it echoed. State goes round the
+    /// links, and stops at tick `last_update`.
+    #[derive(Clone, Default)]
+    struct Echo {
+        padding: usize,
+        last_update: u8,
+        tick: u8,
+        state: Vec<Character>,
+    }
+
+    impl Contender for Echo {
+        fn tick_server(&mut self, state: &[Character], inbox: &Datagrams, outbox: &mut Datagrams) {
+            self.tick += 1;
+            if self.tick > 12 {
+                assert_eq!(inbox.iter().count(), state.len());
+            }
+            for (client, echo) in inbox.iter() {
+                assert_eq!(usize::from(self.tick - echo[0]), ack_age_ticks(client, state.len()));
+            }
+            for client in 0..state.len() {
+                outbox.push(client, &[&[self.tick], &vec![0; self.padding]]);
+            }
+            if self.tick <= self.last_update {
+                self.state = state.to_vec();
+            }
+        }
+
+        fn tick_client(&mut self, client: usize, inbox: &[&[u8]], outbox: &mut Datagrams) {
+            outbox.push(client, inbox);
+        }
+
+        fn seen_by(&mut self, _client: usize) -> Vec<(usize, Character)> {
+            self.state.iter().copied().enumerate().collect()
+        }
+    }
+
+    fn run_echo(padding: usize, last_update: u8) -> Result<Measurement, Fault> {
+        let echo = Echo { padding, last_update, ..Echo::default() };
+        let entry =
+            Entry { library: "", setup: "", start: Box::new(move |_| Box::new(echo.clone())) };
+        run(&entry, Plan { players: 16, ticks: 10, seed: 1 })
+    }
+
+    #[test]
+    fn acks_have_their_age_and_every_byte_is_counted() {
+        assert_eq!(run_echo(1199, u8::MAX).unwrap().bytes, 1200.0 / 16.0);
+    }
+
+    #[test]
+    fn a_client_that_is_one_tick_behind_fails_the_run() {
+        let mismatch = Mismatch::Wrong { character: 0, field: "position" };
+        let fault = run_echo(0, WARM_UP_TICKS as u8 + 9).unwrap_err();
+        assert_eq!(fault, Fault::WrongState { client: 0, tick: 9, mismatch });
+    }
+
+    #[test]
+    fn an_oversized_datagram_fails_the_run() {
+        assert_eq!(run_echo(1200, u8::MAX).unwrap_err(), Fault::Oversized { bytes: 1201 });
+    }
+}
