@@ -18,7 +18,7 @@ use report::{Comparison, Setup};
 use run::{Fault, Plan};
 
 const LEGEND: &str = "\
-ms a tick: the server alone, on one thread; the median tick of the fastest round.
+ms a tick: the server's processor time, on one thread; the median tick of the fastest round.
 bytes: downstream, for each character, client and tick, with the library's headers.
 ratios: a library's best over the first library's best.
 Every client held the right state after every measured tick.";

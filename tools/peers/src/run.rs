@@ -3,7 +3,9 @@
 
 use std::collections::VecDeque;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
 use crate::workload::{Mismatch, TICK, Workload, ack_age_ticks};
@@ -22,7 +24,7 @@ pub struct Plan {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Measurement {
-    /// The median over the run's ticks.
+    /// Processor time: the median over the run's ticks.
     pub server_tick: Duration,
     /// Downstream, for each character, client and tick.
     pub bytes: f64,
@@ -91,9 +93,9 @@ impl Links {
     /// Ticks the server and then every client. Returns how long the server took.
     fn tick(&mut self, contender: &mut dyn Contender, workload: &Workload) -> Duration {
         self.down.clear();
-        let start = Instant::now();
+        let start = cpu_time();
         contender.tick_server(workload.characters(), &self.up[0], &mut self.down);
-        let server_time = start.elapsed();
+        let server_time = cpu_time() - start;
         self.up[0].clear();
         self.up.rotate_left(1);
 
@@ -112,6 +114,13 @@ impl Links {
         }
         server_time
     }
+}
+
+/// By the wall clock, a busy machine would interrupt every long tick and few short ones, and so
+/// exaggerate the lead of the fastest contender.
+fn cpu_time() -> Duration {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 #[cfg(test)]
