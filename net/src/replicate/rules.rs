@@ -233,12 +233,20 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         self
     }
 
+    /// Leaves it out of the comparison of tables, for an RPC that only some builds have. Add it
+    /// after all others, and call it only on a peer that you know to have it.
+    pub fn optional(mut self) -> Self {
+        self.row.optional = true;
+        self
+    }
+
     fn along(route: Route) -> Self {
         let row = RpcRow {
             id: TypeId::of::<T>(),
             name: type_name::<T>(),
             route,
             reliable: true,
+            optional: false,
             per_second: DEFAULT_CALLS_PER_SECOND,
             decode: |bytes| Some(Box::new(codec::decode::<T>(bytes).ok()?) as Boxed),
         };

@@ -64,6 +64,7 @@ pub(crate) struct RpcRow {
     pub name: &'static str,
     pub route: Route,
     pub reliable: bool,
+    pub(super) optional: bool,
     pub per_second: u32,
     pub(super) decode: fn(&[u8]) -> Option<Boxed>,
 }
@@ -108,7 +109,7 @@ impl Table {
                 hash.update(&word.to_le_bytes());
             }
         }
-        for row in &self.rpcs {
+        for row in self.rpcs.iter().filter(|row| !row.optional) {
             hash_name(&mut hash, row.name);
             hash.update(&[1, row.route as u8, row.reliable.into()]);
         }
