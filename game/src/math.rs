@@ -26,6 +26,10 @@ pub struct Capsule {
 }
 
 impl Capsule {
+    pub fn moved(self, by: Vec3) -> Capsule {
+        Capsule { a: self.a + by, b: self.b + by, ..self }
+    }
+
     pub fn middle(&self) -> Vec3 {
         (self.a + self.b) * 0.5
     }
