@@ -1,0 +1,94 @@
+//! The only path by which anyone is hurt: the body part's multiplier, health, death, kill credit.
+
+use hindsight_engine::{Resources, World};
+use hindsight_net::Tick;
+
+use crate::character::{BodyPart, Rig};
+use crate::frame::{Phase, PlayerId, WeaponKind};
+use crate::math::Vec3;
+use crate::player::{PlayerState, Weapon};
+use crate::replicated::{Dead, Health, Match, Score};
+use crate::sim::{Damage, Hit, Journal, Life, Player, Roster, Setup, items};
+
+fn percent(part: Option<BodyPart>) -> u32 {
+    match part {
+        Some(BodyPart::Head) => 250,
+        Some(BodyPart::Torso) | None => 100,
+        Some(BodyPart::Arm | BodyPart::Leg) => 70,
+    }
+}
+
+impl Damage {
+    /// `None` if the life that was hit is already over.
+    pub(super) fn direct(
+        attacker: PlayerId,
+        weapon: WeaponKind,
+        from: Vec3,
+        hit: Hit,
+        rig: &Rig,
+    ) -> Option<Damage> {
+        let (part, base) = (Some(rig.bones()[hit.bone].part), Weapon::of(weapon).damage);
+        (!hit.is_too_late).then_some(Damage {
+            weapon,
+            part,
+            ..Damage::blast(Some(attacker), hit.player, from, base)
+        })
+    }
+
+    pub(super) fn blast(
+        attacker: Option<PlayerId>,
+        victim: PlayerId,
+        from: Vec3,
+        base: u16,
+    ) -> Damage {
+        Damage {
+            attacker,
+            victim,
+            weapon: WeaponKind::Launcher,
+            from,
+            part: None,
+            base,
+            dealt: 0,
+            killed: false,
+        }
+    }
+}
+
+pub fn apply_damage(world: &mut World, resources: &Resources, tick: Tick) {
+    let (setup, roster) = (resources.get::<Setup>(), resources.get::<Roster>());
+    let (phase, mut journal) = (resources.get::<Match>().phase, resources.get_mut::<Journal>());
+    for (player, state) in world.query_mut::<(&Player, &PlayerState)>() {
+        let feet = setup.physics.feet(state, player.time);
+        if state.alive && feet.y < setup.physics.level.kill_height() {
+            journal.damage.push(Damage::blast(None, player.id, feet, Health::FULL.0));
+        }
+    }
+
+    let weapons_hurt = setup.rules.damage && matches!(phase, Phase::WarmUp | Phase::Play);
+    let scored = u16::from(phase == Phase::Play);
+    for damage in &mut journal.damage {
+        let victim = roster.get::<(&mut Life, &mut PlayerState, &mut Score)>(world, damage.victim);
+        let Some((life, state, score)) =
+            victim.filter(|_| weapons_hurt || damage.attacker.is_none())
+        else {
+            continue;
+        };
+        damage.dealt =
+            (u32::from(damage.base) * percent(damage.part) / 100).min(life.health.0.into()) as u16;
+        life.health.0 -= damage.dealt;
+        damage.killed = state.alive && life.health.0 == 0;
+        if !damage.killed {
+            continue;
+        }
+        // Someone who fell has nothing to watch while waiting.
+        let wait = if damage.attacker.is_some() { setup.rules.respawn_seconds } else { 1 };
+        life.dead = Some(Dead { killer: damage.attacker, respawn_at: tick + setup.ticks(wait) });
+        state.alive = false;
+        score.deaths = score.deaths.saturating_add(scored);
+        items::drop_all(world, resources, damage.victim, tick);
+        let killer = damage.attacker.filter(|&attacker| attacker != damage.victim);
+        if let Some(score) = killer.and_then(|killer| roster.get::<&mut Score>(world, killer)) {
+            score.kills = score.kills.saturating_add(scored);
+        }
+    }
+}
