@@ -6,9 +6,9 @@ use std::time::Duration;
 use hindsight_net::{Moment, Tick, TickRate};
 use serde::{Deserialize, Serialize};
 
-use crate::character::Stance;
+use crate::character::{Rig, Stance, first_hit};
 use crate::input::Aim;
-use crate::math::Vec3;
+use crate::math::{Ray, Vec3};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -31,6 +31,24 @@ pub struct Frame {
     pub net: NetGraph,
     #[cfg(feature = "debug-draw")]
     pub debug: Vec<DebugShot>,
+}
+
+impl Frame {
+    /// How far along the ray the first living character is drawn, other than `shooter`.
+    pub fn first_character(
+        &self,
+        rig: &Rig,
+        ray: &Ray,
+        reach: f32,
+        shooter: PlayerId,
+    ) -> Option<f32> {
+        let others = self.characters.iter().filter(|other| other.alive && other.player != shooter);
+        let hits = others.filter_map(|other| {
+            rig.reach().moved(other.stance.root).cast(ray).filter(|&near| near <= reach)?;
+            Some(first_hit(&rig.pose(&other.stance), ray, reach)?.1)
+        });
+        hits.min_by(f32::total_cmp)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,11 +1,24 @@
-//! Hindsight's sample shooter.
+//! Hindsight's sample shooter, and the first customer of `hindsight-net`.
+//!
+//! This library exists so that the `hindsight` binary, the lab and the tests run the same code. It
+//! is an example to read and copy, not an API: the supported one is `hindsight-net`.
+//!
+//! Start with [`rules`], then [`player`] for what is predicted, [`sim`] for what the server decides,
+//! and [`server`] and [`client`] for where those meet the network.
 
+pub mod bot;
 pub mod character;
+pub mod client;
 pub mod frame;
 pub mod gltf_file;
 pub mod input;
 pub mod level;
 pub mod math;
 pub mod movement;
+pub mod player;
+pub mod replicated;
+pub mod rules;
+pub mod server;
+pub mod sim;
 #[cfg(feature = "window")]
 pub mod window;

@@ -1,0 +1,105 @@
+//! How a bot gets about: along routes, and from side to side in a fight.
+
+use std::time::Duration;
+
+use hindsight_net::MoveFlags;
+use rand::Rng;
+use rand_pcg::Pcg32;
+
+use crate::frame::Frame;
+use crate::level::Level;
+use crate::math::{Ray, Vec3};
+
+const REPLAN: Duration = Duration::from_millis(2500);
+/// Finding a route is the costliest thing that a bot does.
+const SOONEST_REPLAN: Duration = Duration::from_millis(400);
+const ARRIVED: f32 = 0.35;
+const FIGHTING_RANGE: f32 = 12.0;
+const STUCK: Duration = Duration::from_millis(600);
+
+pub(super) struct Stride {
+    /// Level, and of unit length or none.
+    pub way: Vec3,
+    pub flags: MoveFlags,
+}
+
+#[derive(Default)]
+pub(super) struct Legs {
+    /// The next waypoint last.
+    route: Vec<Vec3>,
+    planned: Option<Duration>,
+    last_moving: Option<Duration>,
+    /// Sideways and forwards, relative to the enemy.
+    dodge: [f32; 2],
+    dodge_flags: MoveFlags,
+    next_dodge: Duration,
+}
+
+fn level_way(offset: Vec3) -> Vec3 {
+    Vec3::new(offset.x, 0.0, offset.z).try_normalize(1e-4).unwrap_or_default()
+}
+
+impl Legs {
+    pub fn travel(
+        &mut self,
+        frame: &Frame,
+        level: &Level,
+        now: Duration,
+        goal: impl FnOnce(&mut Pcg32) -> Vec3,
+        dice: &mut Pcg32,
+    ) -> Stride {
+        let stance = &frame.camera.stance;
+        if stance.velocity.xz().norm() > 1.0 || self.route.is_empty() {
+            self.last_moving = Some(now);
+        }
+        let is_stuck = self.last_moving.take_if(|since| now > *since + STUCK).is_some();
+        let patience = if self.route.is_empty() || is_stuck { SOONEST_REPLAN } else { REPLAN };
+        if self.planned.is_none_or(|planned| now >= planned + patience) {
+            self.route = level.paths().route(stance.root, goal(dice)).unwrap_or_default();
+            self.route.reverse();
+            (self.planned, self.last_moving) = (Some(now), Some(now));
+        }
+        while self.route.pop_if(|next| (*next - stance.root).xz().norm() < ARRIVED).is_some() {}
+        let towards = self.route.last().map_or(Vec3::zeros(), |next| next - stance.root);
+        let mut flags = MoveFlags::empty();
+        flags.set(MoveFlags::SPRINT, towards.norm() > 3.0);
+        flags.set(MoveFlags::JUMP, is_stuck);
+        Stride { way: level_way(towards), flags }
+    }
+
+    pub fn dodge(
+        &mut self,
+        frame: &Frame,
+        enemy: Vec3,
+        level: &Level,
+        now: Duration,
+        dice: &mut Pcg32,
+    ) -> Stride {
+        let feet = frame.camera.stance.root;
+        self.route.clear();
+        if now >= self.next_dodge {
+            self.next_dodge = now + Duration::from_millis(dice.random_range(600..1600));
+            let closing = ((enemy - feet).norm() / FIGHTING_RANGE - 1.0).clamp(-0.7, 1.0);
+            self.dodge = [if dice.random() { 1.0 } else { -1.0 }, closing];
+            self.dodge_flags = match dice.random_range(0..10) {
+                0 => MoveFlags::JUMP,
+                1 => MoveFlags::CROUCH,
+                _ => MoveFlags::empty(),
+            };
+        }
+        let ahead = level_way(enemy - feet);
+        let mut way = level_way(ahead.cross(&Vec3::y()) * self.dodge[0] + ahead * self.dodge[1]);
+        let probe = |origin, direction, reach| {
+            level.cast_ray(&Ray { origin, direction }, reach, frame.own_time, frame.rate)
+        };
+        let waist = feet + Vec3::y();
+        if way != Vec3::zeros()
+            && (probe(waist, way, 1.0).is_some() || probe(waist + way, -Vec3::y(), 6.0).is_none())
+        {
+            // A wall or a pit: stand until it is time to try another way.
+            way = Vec3::zeros();
+            self.next_dodge = self.next_dodge.min(now + Duration::from_millis(150));
+        }
+        Stride { way, flags: self.dodge_flags }
+    }
+}

@@ -1,0 +1,138 @@
+//! A player that is a program. It gets the frame that a person would see and gives back controls,
+//! so to the server it is an ordinary client.
+
+mod aim;
+mod legs;
+
+use std::time::Duration;
+
+use aim::Eyes;
+use hindsight_net::MoveFlags;
+use legs::Legs;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+use crate::client::GameClient;
+use crate::frame::{Frame, Hud, ItemKind, WeaponKind};
+use crate::input::{Action, Controls, SWAP_WEAPON};
+use crate::level::Level;
+use crate::math::Vec3;
+use crate::replicated::Inventory;
+
+/// Between two requests or weapon changes, so that the answer to one can arrive.
+const ERRAND_PAUSE: Duration = Duration::from_millis(700);
+/// Nearer than this, a rocket hurts whoever fires it.
+const SAFE_ROCKET_RANGE: f32 = 7.0;
+const WORTHWHILE_DETOUR: f32 = 14.0;
+
+pub struct Bot {
+    dice: Pcg32,
+    eyes: Eyes,
+    legs: Legs,
+    last_frame: Duration,
+    next_errand: Duration,
+}
+
+impl Bot {
+    pub fn new(seed: u64) -> Bot {
+        let (eyes, legs, last_frame, next_errand) = Default::default();
+        Bot { dice: Pcg32::seed_from_u64(seed), eyes, legs, last_frame, next_errand }
+    }
+
+    /// One whole frame of `client`, at `now` on that client's clock.
+    pub fn play(&mut self, client: &mut GameClient, now: Duration) {
+        if client.draw(now).is_some() {
+            let controls = self.decide(client, now);
+            client.control(&controls);
+        }
+    }
+
+    /// What to hold while the client's last frame is on screen.
+    pub fn decide(&mut self, client: &mut GameClient, now: Duration) -> Controls {
+        client.take_spawn_aim().into_iter().for_each(|aim| self.eyes.face(aim));
+        let (frame, level) = (client.frame(), &*client.physics().level);
+        let seconds =
+            now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
+        if frame.hud.death.is_some() {
+            self.legs = Legs::default();
+            return Controls { aim: self.eyes.aim(), ..Controls::default() };
+        }
+
+        let enemy = self.eyes.pick_target(frame, level, now, &mut self.dice);
+        let is_armed = frame.hud.magazine > 0 || frame.hud.reserve != Some(0);
+        let stride = match enemy.filter(|_| is_armed) {
+            Some(enemy) => self.legs.dodge(frame, enemy.stance.root, level, now, &mut self.dice),
+            None => {
+                self.legs.travel(frame, level, now, |dice| goal(frame, level, dice), &mut self.dice)
+            }
+        };
+        let mut held =
+            stride.flags | self.eyes.track(frame, enemy, stride.way, seconds, now, &mut self.dice);
+        let mut action = None;
+        if now >= self.next_errand {
+            let range = enemy.map(|enemy| (enemy.stance.root - frame.camera.eye).norm());
+            let (errand, keys) = errand(&frame.hud, range);
+            if errand.is_some() || !keys.is_empty() {
+                (action, held, self.next_errand) = (errand, held | keys, now + ERRAND_PAUSE);
+            }
+        }
+        let aim = self.eyes.aim();
+        Controls {
+            stick: [stride.way.dot(&aim.right()), stride.way.dot(&aim.forward())],
+            aim,
+            held,
+            action,
+        }
+    }
+}
+
+fn wants(hud: &Hud, kind: ItemKind) -> bool {
+    match kind {
+        ItemKind::HealthPack => hud.health_packs < Inventory::MAX_HEALTH_PACKS,
+        ItemKind::Ammo => hud.reserve.is_some_and(|reserve| reserve < 90),
+        ItemKind::Launcher => !hud.has_launcher,
+    }
+}
+
+/// `range` is to the enemy in sight.
+fn errand(hud: &Hud, range: Option<f32>) -> (Option<Action>, MoveFlags) {
+    let wields_launcher = hud.weapon == WeaponKind::Launcher;
+    let action = if hud.health <= 50 && hud.health_packs > 0 {
+        Some(Action::UseHealthPack)
+    } else if wields_launcher && hud.magazine == 0 && hud.reserve == Some(0) {
+        Some(Action::Drop)
+    } else {
+        hud.within_reach.filter(|&kind| wants(hud, kind)).map(|_| Action::PickUp)
+    };
+    let mut keys = MoveFlags::empty();
+    let wrong_weapon = range.is_some_and(|range| (range > SAFE_ROCKET_RANGE) != wields_launcher);
+    keys.set(SWAP_WEAPON, hud.has_launcher && wrong_weapon && action.is_none());
+    keys.set(
+        MoveFlags::RELOAD,
+        range.is_none() && !wields_launcher && hud.magazine < 15 && hud.reload.is_none(),
+    );
+    (action, keys)
+}
+
+/// An item that is wanted and near, else the nearest enemy, and now and then anywhere at all.
+fn goal(frame: &Frame, level: &Level, dice: &mut Pcg32) -> Vec3 {
+    let (feet, hud) = (frame.camera.stance.root, &frame.hud);
+    let nearest = |places: &mut dyn Iterator<Item = Vec3>| {
+        places.min_by(|a, b| (a - feet).norm().total_cmp(&(b - feet).norm()))
+    };
+    let is_dry = hud.magazine == 0 && hud.reserve == Some(0);
+    let wanted = frame
+        .items
+        .iter()
+        .filter(|item| if is_dry { item.kind == ItemKind::Ammo } else { wants(hud, item.kind) });
+    let item = nearest(&mut wanted.map(|item| item.position))
+        .filter(|at| is_dry || (at - feet).norm() < WORTHWHILE_DETOUR);
+    let enemy = nearest(
+        &mut frame.characters.iter().filter(|other| other.alive).map(|other| other.stance.root),
+    );
+    let chosen = item
+        .filter(|_| is_dry || dice.random_bool(0.5))
+        .or(enemy)
+        .filter(|_| dice.random_bool(0.9));
+    chosen.unwrap_or_else(|| level.paths().random_point(dice))
+}

@@ -1,0 +1,100 @@
+//! Which clients and replicated entities stand for which of the sim's players, items and rockets.
+
+use std::collections::BTreeMap;
+
+use hindsight_net::{
+    Between, Call, CheckedView, ClientId, DisconnectReason, EntityId, History, ReplicationError,
+    Server, Tick,
+};
+
+use crate::frame::PlayerId;
+use crate::input::MoveInput;
+use crate::player::{Body, PlayerState};
+use crate::replicated::{Dead, Health, Inventory, Lying, Ping, Score};
+use crate::sim::Shot;
+
+pub type NetServer = Server<PlayerState, MoveInput>;
+
+/// One player's place on the network.
+pub struct Seat {
+    pub client: ClientId,
+    pub character: EntityId,
+    /// The line on the scoreboard.
+    pub(super) card: EntityId,
+    /// As last written, so that a quiet tick encodes none of it.
+    pub(super) published: Option<(Health, Inventory, Option<Dead>, Score)>,
+    pub(super) ping: Ping,
+    /// The move of a reload that was asked for and has not been seen to run.
+    pub(super) reload_owed: Option<Tick>,
+    pub(super) last_reload: Option<Tick>,
+    pub(super) has_moved: bool,
+}
+
+pub struct Links {
+    pub seats: BTreeMap<PlayerId, Seat>,
+    pub(super) players: BTreeMap<ClientId, PlayerId>,
+    pub(super) joined: u32,
+    /// Holds the match's state, and takes the RPCs that are for everyone.
+    pub(super) match_entity: Option<EntityId>,
+    /// By item id, with what was last written.
+    pub(super) items: Vec<(EntityId, Option<Lying>)>,
+    pub(super) rockets: BTreeMap<(PlayerId, u32), EntityId>,
+    /// The views of this tick's shots, by shooter and move.
+    pub views: BTreeMap<(PlayerId, u32), CheckedView>,
+}
+
+impl Links {
+    pub(super) fn new(net: &mut NetServer, items: usize) -> Links {
+        Links {
+            seats: BTreeMap::new(),
+            players: BTreeMap::new(),
+            joined: 0,
+            match_entity: net.spawn().ok(),
+            items: (0..items).map_while(|_| Some((net.spawn().ok()?, None))).collect(),
+            rockets: BTreeMap::new(),
+            views: BTreeMap::new(),
+        }
+    }
+
+    /// How many players have ever joined.
+    pub fn joined(&self) -> u32 {
+        self.joined
+    }
+
+    pub(super) fn samples_seen<'h>(
+        &self,
+        net: &NetServer,
+        shot: &Shot,
+        target: PlayerId,
+        history: &'h History<Body>,
+    ) -> Option<Between<&'h Body>> {
+        match self.views.get(&(shot.shooter, shot.tick.0)) {
+            Some(view) => history
+                .among(net.ticks_seen(view, self.seats.get(&target)?.character), shot.view.time),
+            None => history.around(shot.view.time),
+        }
+    }
+}
+
+/// What the network brought in the last tick that is none of the sim's business.
+#[derive(Default)]
+pub struct Arrivals {
+    pub departures: Vec<(PlayerId, DisconnectReason)>,
+    /// RPCs for other systems.
+    pub calls: Vec<(PlayerId, Call)>,
+}
+
+/// A write can only fail through a client that is too far behind, which is dropped, or through a
+/// mistake in the rules, which should not end the match.
+pub(super) fn settle(
+    net: &mut NetServer,
+    write: impl FnOnce(&mut NetServer) -> Result<(), ReplicationError>,
+) {
+    match write(net) {
+        Ok(()) | Err(ReplicationError::NoEntity(_)) => {}
+        Err(ReplicationError::ClientsBehind(clients)) => {
+            clients.into_iter().for_each(|client| net.kick(client))
+        }
+        Err(error) => tracing::error!("not replicated: {error}"),
+    }
+}

@@ -1,0 +1,206 @@
+//! The match on a network: the sim, between systems that receive and systems that send.
+
+#[cfg(feature = "debug-draw")]
+mod debug;
+mod link;
+mod publish;
+mod receive;
+mod tell;
+
+use std::cell::{Ref, RefMut};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hindsight_engine::{Engine, FixedClock, Group, Resources, World};
+use hindsight_net::transport::Transport;
+use hindsight_net::{InvalidConfig, ServerConfig, Tick};
+pub use link::{Arrivals, Links, NetServer, Seat};
+
+use crate::character::Rig;
+use crate::frame::PlayerId;
+use crate::level::Level;
+use crate::movement::{Tuning, TuningError};
+use crate::player::Physics;
+use crate::replicated::Welcome;
+use crate::rules::{GAME_VERSION, content_fingerprint, rules};
+use crate::sim::ssr::{self, Ssr};
+use crate::sim::{
+    self, Candidate, Command, Inbox, Journal, MatchRules, Roster, Setup, Shot, combat,
+};
+
+/// After a stall, this many ticks are run and the rest skipped.
+const MAX_CATCH_UP: u32 = 8;
+
+/// The system that fills the sim's inbox.
+pub const TAKE_MOVES: &str = "take_moves";
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ServerSetup {
+    pub level: Arc<Level>,
+    pub rig: Arc<Rig>,
+    pub tuning: Tuning,
+    pub rules: MatchRules,
+    pub seed: u64,
+    /// Whether clients may ask how their shots were judged, in a build that can tell them.
+    pub allow_debug_draw: bool,
+    /// Its version, level and welcome are filled in for you.
+    pub net: ServerConfig,
+}
+
+impl ServerSetup {
+    pub fn new(level: Arc<Level>, rig: Arc<Rig>) -> ServerSetup {
+        let (tuning, net) = (Tuning::default(), ServerConfig::new(rules()));
+        ServerSetup {
+            level,
+            rig,
+            tuning,
+            rules: MatchRules::default(),
+            seed: 1,
+            allow_debug_draw: false,
+            net,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    #[error(transparent)]
+    Net(#[from] InvalidConfig),
+    #[error(transparent)]
+    Tuning(#[from] TuningError),
+}
+
+pub struct GameServer {
+    /// The sim's world, resources and systems, with the network's.
+    pub engine: Engine<Tick>,
+    clock: FixedClock,
+    commands: Vec<(PlayerId, Command)>,
+}
+
+impl GameServer {
+    pub fn new(
+        transport: impl Transport + Send + 'static,
+        setup: ServerSetup,
+    ) -> Result<GameServer, SetupError> {
+        let ServerSetup { level, rig, tuning, rules, seed, allow_debug_draw, net: mut config } =
+            setup;
+        tuning.validate()?;
+        let allows_debug_draw = allow_debug_draw && cfg!(feature = "debug-draw");
+        config.version = GAME_VERSION;
+        config.level = content_fingerprint(&level, &rig);
+        config.welcome =
+            Welcome { tuning: tuning.clone(), has_spread: rules.spread, allows_debug_draw }
+                .to_bytes();
+        let rate = config.tick_rate;
+        let mut net = NetServer::new(transport, config)?;
+
+        let physics = Physics { level, tuning, rate, has_spread: rules.spread };
+        let links = Links::new(&mut net, physics.level.item_spots().len());
+        let mut engine =
+            sim::new(Setup { physics, rig, rules, seed, history_ticks: net.history_ticks() });
+        engine.resources.insert(net);
+        engine.resources.insert(links);
+        engine.resources.insert(Arrivals::default());
+
+        let schedule = &mut engine.schedule;
+        schedule.add(Group::Receive, "take_events", receive::take_events);
+        schedule.add(Group::Receive, TAKE_MOVES, receive::take_moves);
+        schedule
+            .add_after(sim::system::RUN_MOVES, "report_moves", publish::report_moves)
+            .and(schedule.replace(sim::system::JUDGE_SHOTS, judge_as_seen))
+            .expect("the sim has these systems");
+        schedule.add(Group::Send, "publish_players", publish::players);
+        schedule.add(Group::Send, "publish_world", publish::world);
+        schedule.add(Group::Send, "tell", tell::tell);
+        #[cfg(feature = "debug-draw")]
+        if allows_debug_draw {
+            schedule.add(Group::Send, "debug_traces", debug::system());
+        }
+        schedule
+            .add(Group::Send, "send", |_, resources, _| resources.get_mut::<NetServer>().send());
+        Ok(GameServer {
+            engine,
+            clock: FixedClock::new(rate.hz(), MAX_CATCH_UP),
+            commands: Vec::new(),
+        })
+    }
+
+    /// Runs the next tick if one is due at `now`. Call it until it gives `None`; between calls, the
+    /// inbox, the journal and the arrivals are those of the tick just run.
+    pub fn poll_tick(&mut self, now: Duration) -> Option<Tick> {
+        let step = self.clock.poll(now)?;
+        self.net_mut().receive(step.due);
+        let tick = self.net().tick();
+        let mut inbox = self.engine.resources.get_mut::<Inbox>();
+        inbox.clear();
+        inbox.commands.append(&mut self.commands);
+        drop(inbox);
+        self.engine.tick(tick);
+        Some(tick)
+    }
+
+    /// When to call [`Self::poll_tick`] again.
+    pub fn next_due(&self) -> Duration {
+        self.clock.next_due()
+    }
+
+    /// Carried out in the next tick.
+    pub fn command(&mut self, player: PlayerId, command: Command) {
+        self.commands.push((player, command));
+    }
+
+    pub fn net(&self) -> Ref<'_, NetServer> {
+        self.engine.resources.get()
+    }
+
+    pub fn net_mut(&self) -> RefMut<'_, NetServer> {
+        self.engine.resources.get_mut()
+    }
+
+    pub fn links(&self) -> Ref<'_, Links> {
+        self.engine.resources.get()
+    }
+
+    pub fn journal(&self) -> Ref<'_, Journal> {
+        self.engine.resources.get()
+    }
+
+    /// A copy of one of a player's components.
+    pub fn get<C: hecs::Component + Clone>(&self, player: PlayerId) -> Option<C> {
+        let entity = self.engine.resources.get::<Roster>().entity(player)?;
+        Some(C::clone(&*self.engine.world.get::<&C>(entity).ok()?))
+    }
+
+    /// A character as a shot of the last tick saw it: the candidate that was traced or, for one
+    /// that the ray came nowhere near, what the same rewind gives.
+    pub fn rewound(&self, shot: &Shot, target: PlayerId) -> Option<Candidate> {
+        rewound(&self.engine.world, &self.engine.resources, shot, target)
+    }
+}
+
+fn rewound(
+    world: &World,
+    resources: &Resources,
+    shot: &Shot,
+    target: PlayerId,
+) -> Option<Candidate> {
+    shot.candidates.iter().find(|candidate| candidate.player == target).copied().or_else(|| {
+        let record = world.get::<&Ssr>(resources.get::<Roster>().entity(target)?).ok()?;
+        let samples = resources.get::<Links>().samples_seen(
+            &resources.get(),
+            shot,
+            target,
+            &record.history,
+        )?;
+        ssr::rewind(target, &samples, shot.view.own_time, &resources.get())
+    })
+}
+
+fn judge_as_seen(world: &mut World, resources: &Resources, _: Tick) {
+    let (net, links) = (resources.get::<NetServer>(), resources.get::<Links>());
+    combat::judge_shots(world, resources, &|shot, target, history| {
+        links.samples_seen(&net, shot, target, history)
+    });
+}

@@ -1,0 +1,122 @@
+//! Turns what the network brought into the sim's inbox.
+
+use hindsight_engine::{Resources, World};
+use hindsight_net::{Call, ClientId, EntityId, MoveFlags, ServerEvent, Tick};
+
+use super::link::settle;
+use super::{Arrivals, Links, NetServer, Seat};
+use crate::frame::PlayerId;
+use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
+use crate::sim::{Inbox, ItemId, PlayerMove, Request, ShotView};
+
+pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
+    let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
+    let (inbox, arrivals) =
+        (&mut *resources.get_mut::<Inbox>(), &mut *resources.get_mut::<Arrivals>());
+    arrivals.departures.clear();
+    arrivals.calls.clear();
+    while let Some(event) = net.poll_event() {
+        match event {
+            ServerEvent::Connected { client, entity, name, .. } => {
+                inbox.joins.extend(seat(net, links, client, entity, name))
+            }
+            ServerEvent::Disconnected { client, reason, .. } => {
+                let Some(player) = links.players.remove(&client) else { continue };
+                if let Some(seat) = links.seats.remove(&player) {
+                    settle(net, |net| net.despawn(seat.card));
+                }
+                inbox.joins.retain(|(joining, _)| *joining != player);
+                inbox.leaves.push(player);
+                arrivals.departures.push((player, reason));
+            }
+            ServerEvent::Call { client, call, .. } => {
+                if let Some(&player) = links.players.get(&client)
+                    && !take_request(&call, player, links, inbox)
+                {
+                    arrivals.calls.push((player, call));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn seat(
+    net: &mut NetServer,
+    links: &mut Links,
+    client: ClientId,
+    character: EntityId,
+    name: String,
+) -> Option<(PlayerId, String)> {
+    let card = net.spawn().inspect_err(|_| net.kick(client)).ok()?;
+    links.joined = links.joined.wrapping_add(1);
+    let player = PlayerId(links.joined);
+    let name = if name.is_empty() { format!("player{}", player.0) } else { name };
+    settle(net, |net| net.set(character, &Character(player)));
+    settle(net, |net| net.set(card, &Profile { player, name: name.clone() }));
+    settle(net, |net| net.set(card, &Ping::default()));
+    links.players.insert(client, player);
+    let seat = Seat {
+        client,
+        character,
+        card,
+        published: None,
+        ping: Ping::default(),
+        reload_owed: None,
+        last_reload: None,
+        has_moved: false,
+    };
+    links.seats.insert(player, seat);
+    Some((player, name))
+}
+
+/// False if the call is not one of the game's requests.
+fn take_request(call: &Call, player: PlayerId, links: &mut Links, inbox: &mut Inbox) -> bool {
+    let request = if let Some(reload) = call.of::<Reload>() {
+        links.seats.entry(player).and_modify(|seat| seat.reload_owed = Some(reload.on));
+        None
+    } else if let Some(PickUp(entity)) = call.of() {
+        let index = links.items.iter().position(|(item, _)| item == entity);
+        index.map(|index| Request::PickUp(ItemId(index as u32)))
+    } else if call.of::<UseHealthPack>().is_some() {
+        Some(Request::UseHealthPack)
+    } else if call.of::<DropItem>().is_some() {
+        Some(Request::Drop)
+    } else {
+        return false;
+    };
+    inbox.requests.extend(request.map(|request| (player, request)));
+    true
+}
+
+pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
+    let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
+    let mut inbox = resources.get_mut::<Inbox>();
+    links.views.clear();
+    for (&player, seat) in &mut links.seats {
+        seat.has_moved = false;
+        while let Some(next) = net.poll_move(seat.client) {
+            let holds = |flag| next.input.is_some_and(|input| input.flags.contains(flag));
+            if holds(MoveFlags::RELOAD) {
+                seat.last_reload = Some(next.tick);
+            }
+            let view = holds(MoveFlags::FIRE).then(|| {
+                let view = net.check_view(seat.client, &next)?;
+                links.views.insert((player, next.tick.0), view);
+                Ok(ShotView {
+                    time: view.time,
+                    own_time: view.own_time,
+                    claimed_time: view.claimed_time,
+                    clamped: view.clamped,
+                })
+            });
+            inbox.moves.push(PlayerMove { player, tick: next.tick, input: next.input, view });
+            seat.has_moved = true;
+        }
+        if let Some(on) = seat.reload_owed.take_if(|on| !on.is_after(net.state_time(seat.client)))
+            && seat.last_reload.is_none_or(|last| on.is_after(last))
+        {
+            inbox.requests.push((player, Request::Reload));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Turns the tick's journal into RPCs.
+
+use hindsight_engine::{Resources, World};
+use hindsight_net::{EntityId, Tick};
+use serde::Serialize;
+
+use super::link::settle;
+use super::{Links, NetServer};
+use crate::character::BodyPart;
+use crate::player::Weapon;
+use crate::replicated::{Exploded, Fired, HitConfirmed, Hurt, Killed, ShotEnd, ShotRefused};
+use crate::sim::{Damage, Journal, Shot};
+
+pub(super) fn tell(_: &mut World, resources: &Resources, _: Tick) {
+    let (net, links) = (&mut *resources.get_mut::<NetServer>(), resources.get::<Links>());
+    let journal = resources.get::<Journal>();
+    let character = |player| links.seats.get(&player).map(|seat| seat.character);
+
+    for shot in &journal.shots {
+        call(net, character(shot.shooter), &fired(shot));
+    }
+    for &(shooter, shot, _) in &journal.refused {
+        call(net, character(shooter), &ShotRefused(shot));
+    }
+    for end in &journal.landed {
+        call(
+            net,
+            links.match_entity,
+            &Exploded { owner: end.rocket.owner, shot: end.rocket.shot, at: end.at },
+        );
+    }
+    for &Damage { attacker, victim, weapon, from, part, dealt, killed, .. } in &journal.damage {
+        let head = part == Some(BodyPart::Head);
+        let other = attacker.filter(|&attacker| attacker != victim);
+        call(net, other.and_then(character), &HitConfirmed { damage: dealt, head, killed });
+        if dealt > 0 {
+            call(net, character(victim), &Hurt { from });
+        }
+        if killed {
+            call(net, links.match_entity, &Killed { killer: attacker, victim, weapon, head });
+        }
+    }
+}
+
+fn call<T: Serialize + 'static>(net: &mut NetServer, entity: Option<EntityId>, rpc: &T) {
+    if let Some(entity) = entity {
+        settle(net, |net| net.call(entity, rpc));
+    }
+}
+
+fn fired(shot: &Shot) -> Fired {
+    let weapon = Weapon::of(shot.weapon);
+    let (end, distance) = match (shot.hit, shot.wall) {
+        _ if weapon.projectile_speed.is_some() => (ShotEnd::Launched, 0.0),
+        (Some(hit), _) => (ShotEnd::Character, hit.distance),
+        (None, Some(wall)) => (ShotEnd::Level, wall),
+        (None, None) => (ShotEnd::Air, weapon.range),
+    };
+    Fired::new(end, shot.ray.at(distance))
+}
