@@ -18,7 +18,7 @@ use own::Own;
 use session::Session;
 
 use crate::connection::{Dialer, DialerConfig, DialerEvent, Identity};
-use crate::moves::{PATIENCE, QUEUED};
+use crate::moves::{EARLIEST, PATIENCE};
 use crate::protocol::plain_name;
 use crate::replicate::Table;
 use crate::transport::Transport;
@@ -316,8 +316,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
             clocks.handle_newer_snapshot(newest, self.now);
         }
         clocks.advance(self.now);
-        // Further ahead than the server queues moves, no ack could ever be matched again.
-        if is_newer && own.predictor.tick().since(newest) > rate.ticks_covering(QUEUED) as i32 {
+        let furthest_ahead = rate.ticks_covering(link.rtt + 4 * link.rtt_deviation + EARLIEST);
+        if is_newer && own.predictor.tick().since(newest) > furthest_ahead as i32 {
             clocks.restart_lead(link);
             own.restart_at(clocks.own_time().tick());
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Arrival, MovePacket, PATIENCE, QUEUED};
+use super::{Arrival, EARLIEST, MovePacket, PATIENCE, QUEUED};
 use crate::wire::{Malformed, codec};
 use crate::{Tick, TickRate, View};
 
@@ -46,6 +46,7 @@ pub(crate) struct MoveBuffer<I> {
     worst_arrival: Option<Arrival>,
     lag_claims: VecDeque<i32>,
     patience: u32,
+    earliest: u32,
     window: u32,
     first_move: u32,
 }
@@ -61,6 +62,7 @@ impl<I> MoveBuffer<I> {
             worst_arrival: None,
             lag_claims: VecDeque::new(),
             patience: rate.ticks_covering(PATIENCE),
+            earliest: rate.ticks_covering(EARLIEST),
             window: rate.ticks_covering(QUEUED),
             first_move: rate.ticks_covering(FIRST_MOVE),
         }
@@ -87,7 +89,7 @@ impl<I> MoveBuffer<I> {
         let before = self.newest_received;
         let packet = MovePacket::read(body, now, last_sent, |packet, tick, sent| {
             let is_new = self.newest_received.is_none_or(|newest| tick.is_after(newest));
-            if !is_new || tick.is_after(now + self.window) {
+            if !is_new || tick.is_after(now + self.earliest) {
                 return Ok(());
             }
             self.newest_received = Some(tick);

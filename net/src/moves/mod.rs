@@ -15,5 +15,7 @@ pub(crate) use packet::{MAX_INPUT_BYTES, MovePacket, WireMove};
 pub(crate) const PATIENCE: Duration = Duration::from_millis(250);
 /// How many moves a packet repeats. Any older one would be void by the time that it arrived.
 pub(crate) const REPEATED: Duration = Duration::from_millis(400);
-/// How many moves a client saves, and how far ahead or behind the server keeps them.
+/// How early a move may come. A client that is further ahead has lost the server's time.
+pub(crate) const EARLIEST: Duration = Duration::from_millis(500);
+/// How many moves a client saves, and how far behind the server will catch up from.
 pub(crate) const QUEUED: Duration = Duration::from_secs(3);
