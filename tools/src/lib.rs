@@ -1,3 +1,10 @@
-//! The lab.
+//! The lab: scenarios on a virtual clock, recordings, reports, load and benchmarks.
+//!
+//! This library exists so that the `hindsight-lab` binary and the tests run the same code. What is
+//! supported is that binary's command line, its files and its JSON keys.
 
+pub mod commands;
+pub mod lab;
+pub mod progress;
 pub mod rig;
+pub mod scenario;

@@ -1,1 +1,40 @@
-fn main() {}
+//! `hindsight-lab`.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use hindsight_tools::commands::{self, Outcome};
+use hindsight_tools::rig;
+
+/// Hindsight's lab: measure the netcode, and find out why a shot missed
+#[derive(Parser)]
+#[command(name = "hindsight-lab", version)]
+enum Command {
+    /// Run a scenario on a virtual clock and report on it
+    Run(commands::run::Args),
+    /// Print the table of each classic mistake against the fix, on each link
+    Compare(commands::compare::Args),
+    /// Play hours of bots joining and leaving, and watch memory and mispredictions
+    Soak(commands::soak::Args),
+    /// List a character's hitboxes and draw them over its mesh
+    Rig(rig::Args),
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
+        Command::Run(args) => commands::run::run(&args),
+        Command::Compare(args) => commands::compare::run(&args),
+        Command::Soak(args) => commands::soak::run(&args),
+        Command::Rig(args) => Ok(rig::run(&args)?),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

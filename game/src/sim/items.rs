@@ -103,9 +103,11 @@ pub(super) fn handle_requests(world: &mut World, resources: &Resources, tick: Ti
             Request::PickUp(item) => hands.pick_up(item),
             Request::UseHealthPack => hands.heal(),
             Request::Drop if hands.state.arms.weapon() == WeaponKind::Launcher => {
-                drop(hands.put_down(ItemKind::Launcher))
+                hands.put_down(ItemKind::Launcher);
             }
-            Request::Drop => drop(hands.put_down(ItemKind::HealthPack)),
+            Request::Drop => {
+                hands.put_down(ItemKind::HealthPack);
+            }
         });
     }
 }

@@ -144,7 +144,7 @@ pub(super) fn obey_commands(world: &mut World, resources: &Resources, _: Tick) {
         match command {
             Command::Push(velocity) => state.motion.push(velocity),
             Command::GiveLauncher => {
-                drop(state.arms.replace_launcher(Some(Rounds::full(WeaponKind::Launcher))))
+                state.arms.replace_launcher(Some(Rounds::full(WeaponKind::Launcher)));
             }
             Command::Teleport(to) => {
                 place(state, to, &resources.get());

@@ -1,0 +1,69 @@
+//! `hindsight-lab run`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Outcome, print};
+use crate::lab::{Flaw, Lab, Step};
+use crate::progress;
+use crate::scenario::Scenario;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The scenario file
+    scenario: PathBuf,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Write a JSON line for each accepted, aimed shot
+    #[arg(long, value_name = "FILE")]
+    shots: Option<PathBuf>,
+    /// Bring back a classic mistake
+    #[arg(long, value_name = "NAME")]
+    flaw: Option<Flaw>,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut lab = Lab::new(&Scenario::load(&args.scenario)?, args.flaw)?;
+    let mut shots =
+        args.shots.as_deref().map(|path| ShotFile::create(path, &args.scenario)).transpose()?;
+    let bar = progress::bar("running", lab.length().as_secs());
+    while let Some(step) = lab.step()? {
+        if let Step::Tick(_) = step {
+            bar.set_position(lab.time().unwrap_or_default().as_secs());
+            shots.iter_mut().try_for_each(|file| file.write(&mut lab))?;
+        }
+    }
+    shots.iter_mut().try_for_each(|file| file.write(&mut lab))?;
+    drop(bar);
+    if args.json { print(serde_json::to_string(&lab.report())?) } else { print(lab.report()) }
+}
+
+struct ShotFile<'a> {
+    path: &'a Path,
+    out: BufWriter<File>,
+}
+
+impl<'a> ShotFile<'a> {
+    fn create(path: &'a Path, scenario: &Path) -> Result<Self, String> {
+        if path
+            .canonicalize()
+            .is_ok_and(|path| scenario.canonicalize().is_ok_and(|scenario| path == scenario))
+        {
+            return Err(format!("{}: the shots would overwrite the scenario", path.display()));
+        }
+        let file = File::create(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        Ok(ShotFile { path, out: BufWriter::new(file) })
+    }
+
+    fn write(&mut self, lab: &mut Lab) -> Result<(), String> {
+        let written = lab.take_shots().iter().try_for_each(|line| {
+            serde_json::to_writer(&mut self.out, line)?;
+            writeln!(self.out)
+        });
+        written
+            .and_then(|()| self.out.flush())
+            .map_err(|error| format!("{}: {error}", self.path.display()))
+    }
+}

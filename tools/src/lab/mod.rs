@@ -1,0 +1,269 @@
+//! The real server and real clients, through the real wire format, on a virtual clock.
+
+mod actor;
+mod flaw;
+mod meter;
+mod report;
+mod script;
+mod shots;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::time::Duration;
+
+pub use actor::Actor;
+pub use flaw::Flaw;
+use hindsight_game::server::{GameServer, SetupError};
+use hindsight_game::sim::Command;
+use hindsight_net::transport::MemoryNetwork;
+use hindsight_net::{Moment, Tick};
+use meter::Meter;
+pub use report::{PlayerReport, Report, Spread};
+use shots::ShotBook;
+pub use shots::ShotLine;
+
+use crate::scenario::{Event, Scenario};
+
+/// After the scenario's last second, so that what is in flight arrives.
+const DRAIN: Duration = Duration::from_secs(2);
+/// From putting the last player in its place to time 0, so that everyone has seen it there.
+const PLACING: Duration = Duration::from_secs(2);
+const LONGEST_JOINING: Duration = Duration::from_secs(60);
+
+#[derive(Debug, thiserror::Error)]
+pub enum LabError {
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error("{name:?} could not join: {cause}")]
+    NotJoined { name: String, cause: String },
+}
+
+/// What [`Lab::step`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Tick(Tick),
+    /// The player with this index drew a frame.
+    Frame(usize),
+}
+
+pub struct Lab {
+    pub server: GameServer,
+    pub actors: Vec<Actor>,
+    scenario: Scenario,
+    flaw: Option<Flaw>,
+    network: MemoryNetwork,
+    meters: Vec<Meter>,
+    shots: ShotBook,
+    events: VecDeque<(Duration, Event)>,
+    /// Each player's next frame.
+    frames: BinaryHeap<Reverse<(Duration, usize)>>,
+    server_wakes: Duration,
+    now: Duration,
+    last_placed: Duration,
+    zero: Option<Duration>,
+    is_draining: bool,
+    is_over: bool,
+}
+
+impl Lab {
+    /// The players have yet to join: that is the first few seconds of [`Self::step`].
+    pub fn new(scenario: &Scenario, flaw: Option<Flaw>) -> Result<Lab, LabError> {
+        let (mut scenario, network) = (scenario.clone(), MemoryNetwork::new());
+        scenario.server.net.rules = Flaw::rules(flaw);
+        let mut server = GameServer::new(network.bind(), scenario.server.clone())?;
+        flaw.inspect(|flaw| flaw.bring_back(&mut server.engine.schedule));
+        let address = server.net().local_addr();
+        let actors: Vec<_> = (0..scenario.players.len())
+            .map(|index| Actor::new(&scenario, index, 0, flaw, &network, address))
+            .collect();
+        Ok(Lab {
+            server,
+            meters: actors.iter().map(|_| Meter::default()).collect(),
+            frames: actors
+                .iter()
+                .enumerate()
+                .map(|(index, actor)| Reverse((actor.phase, index)))
+                .collect(),
+            actors,
+            events: scenario.events.iter().copied().collect(),
+            scenario,
+            flaw,
+            network,
+            shots: ShotBook::default(),
+            server_wakes: Duration::ZERO,
+            now: Duration::ZERO,
+            last_placed: Duration::ZERO,
+            zero: None,
+            is_draining: false,
+            is_over: false,
+        })
+    }
+
+    /// Runs a scenario to its end.
+    pub fn run(scenario: &Scenario, flaw: Option<Flaw>) -> Result<Report, LabError> {
+        let mut lab = Lab::new(scenario, flaw)?;
+        while lab.step()?.is_some() {}
+        Ok(lab.report())
+    }
+
+    /// The scenario's time; `None` while players are joining.
+    pub fn time(&self) -> Option<Duration> {
+        Some(self.now - self.zero?)
+    }
+
+    /// How long the scenario runs, with its drain.
+    pub fn length(&self) -> Duration {
+        self.scenario.length + DRAIN
+    }
+
+    /// The true time on the server's timeline.
+    pub fn server_time(&self) -> Moment {
+        let net = &self.scenario.server.net;
+        Moment::from(net.start_tick).offset(net.tick_rate.ticks_in(self.now))
+    }
+
+    /// Runs the next server tick or client frame; `None` at the end.
+    pub fn step(&mut self) -> Result<Option<Step>, LabError> {
+        loop {
+            let tick_due = self.server.next_due().max(self.server_wakes);
+            let frame_due = self.frames.peek().map_or(Duration::MAX, |next| next.0.0);
+            let next = tick_due.min(frame_due).max(self.now);
+            if let Some(zero) = self.zero {
+                if let Some((at, event)) = self.events.pop_front_if(|(at, _)| zero + *at <= next) {
+                    self.happen(event, zero + at);
+                    continue;
+                }
+                if next >= zero + self.length() {
+                    self.is_over = true;
+                    return Ok(None);
+                }
+                if next >= zero + self.scenario.length
+                    && !std::mem::replace(&mut self.is_draining, true)
+                {
+                    self.meters
+                        .iter_mut()
+                        .zip(&self.actors)
+                        .for_each(|(meter, actor)| meter.stop(actor));
+                }
+            }
+            self.now = next;
+            self.network.set_time(next);
+            let step = if tick_due <= frame_due { self.tick()? } else { self.frame() };
+            if step.is_some() {
+                return Ok(step);
+            }
+        }
+    }
+
+    /// Replaces a player's client with a new one, which joins from another address. The old one
+    /// says goodbye only if `politely`. The player's counts in the report are then meaningless.
+    pub fn rejoin(&mut self, index: usize, politely: bool) {
+        if politely {
+            self.actors[index].client.net_mut().disconnect();
+        }
+        let (address, visit) = (self.server.net().local_addr(), self.actors[index].visit + 1);
+        self.actors[index] =
+            Actor::new(&self.scenario, index, visit, self.flaw, &self.network, address);
+        self.meters[index] = Meter::default();
+    }
+
+    /// The aimed shots that have been settled since the last call.
+    pub fn take_shots(&mut self) -> Vec<ShotLine> {
+        self.shots.take_lines(&self.actors, &self.scenario.server.rig, self.is_over)
+    }
+
+    pub fn report(&self) -> Report {
+        let players = self.actors.iter().zip(&self.meters);
+        let players = players.map(|(actor, meter)| {
+            (actor.plan.name.clone(), meter.report(actor, &self.server, self.scenario.length))
+        });
+        let [rewind_error_cm, clamped_error_cm] = self.shots.errors_cm();
+        Report {
+            seconds: self.scenario.length.as_secs_f64(),
+            seed: self.scenario.server.seed,
+            flaw: self.flaw,
+            rewind_error_cm,
+            clamped_error_cm,
+            shots_not_rewound: self.shots.not_rewound,
+            players: players.collect(),
+        }
+    }
+
+    fn tick(&mut self) -> Result<Option<Step>, LabError> {
+        let Some(tick) = self.server.poll_tick(self.now) else { return Ok(None) };
+        match self.zero {
+            None => self.start_if_ready()?,
+            Some(_) => {
+                for (meter, actor) in self.meters.iter_mut().zip(&self.actors) {
+                    meter.handle_tick(actor, &self.server);
+                }
+                self.shots.handle_tick(&self.actors, &self.server, &self.scenario.server.rig);
+            }
+        }
+        Ok(Some(Step::Tick(tick)))
+    }
+
+    fn frame(&mut self) -> Option<Step> {
+        let Reverse((_, index)) = self.frames.pop()?;
+        let is_playing = self.zero.is_some() && !self.is_draining;
+        self.actors[index].target =
+            self.actors[index].plan.aim.and_then(|(target, _)| self.actors[target].player);
+        let (true_time, actor) = (self.server_time(), &mut self.actors[index]);
+        self.frames.push(Reverse((actor.next_frame(self.now), index)));
+        if self.now < actor.wakes || !actor.draw(self.now, is_playing) {
+            return None;
+        }
+        if actor.player.is_none() {
+            let player = *actor.player.insert(actor.client.frame().hud.player);
+            let launcher = actor.plan.has_launcher.then_some(Command::GiveLauncher);
+            for command in actor.plan.start.map(Command::Teleport).into_iter().chain(launcher) {
+                self.server.command(player, command);
+            }
+            self.last_placed = self.now;
+        }
+        if is_playing {
+            self.meters[index].handle_frame(actor, true_time);
+        }
+        Some(Step::Frame(index))
+    }
+
+    fn start_if_ready(&mut self) -> Result<(), LabError> {
+        let mut is_ready = self.now >= self.last_placed + PLACING;
+        for actor in self
+            .actors
+            .iter()
+            .filter(|actor| actor.player.is_none() || !actor.client.net().is_settled())
+        {
+            is_ready = false;
+            let too_slow =
+                (self.now > LONGEST_JOINING).then(|| "its link lets too little through".to_owned());
+            if let Some(cause) = actor.client.net().ended().map(ToString::to_string).or(too_slow) {
+                return Err(LabError::NotJoined { name: actor.plan.name.clone(), cause });
+            }
+        }
+        if is_ready {
+            self.zero = Some(self.now);
+            for (actor, meter) in self.actors.iter_mut().zip(&mut self.meters) {
+                actor.start(self.now);
+                *meter = Meter::start(actor, &self.server);
+            }
+        }
+        Ok(())
+    }
+
+    fn happen(&mut self, event: Event, at: Duration) {
+        match event {
+            Event::Command(index, command) => self.actors[index]
+                .player
+                .into_iter()
+                .for_each(|id| self.server.command(id, command)),
+            Event::Stall(index, span) => {
+                self.actors[index].wakes = self.actors[index].wakes.max(at + span)
+            }
+            Event::Outage(index, span) => self.actors[index].link.outage_until(at + span),
+            Event::HoldMoves(index, span) => self.actors[index].link.hold_outgoing_until(at + span),
+            Event::ForgeView(index, forgery) => self.actors[index].forge_next_shot(forgery),
+            Event::ServerStall(span) => self.server_wakes = self.server_wakes.max(at + span),
+        }
+    }
+}
