@@ -1,10 +1,13 @@
 //! What one client holds, what it has acknowledged, and so what it must be sent next.
 
+use std::collections::VecDeque;
+
+use super::Store;
 use super::encoder::{Encoded, Encoder};
 use super::entry::{EntryWriter, Header, Kind, MAX_HEADER_BITS};
 use super::interest::{Concern, Neighbourhood};
 use super::sent_log::SentLog;
-use super::{Store, Viewer};
+use super::stay::{Span, Stage, Stay};
 use crate::connection::{MAX_BODY, Window};
 use crate::wire::bits::BitWriter;
 use crate::{ClientId, EntityId, Tick};
@@ -12,87 +15,6 @@ use crate::{ClientId, EntityId, Tick};
 const OWNED: Concern = Concern { every_ticks: 1, weight: 100.0 };
 /// A guess, for budgeting; the bytes really sent are what is charged.
 const TYPICAL_HEADER_BITS: usize = 12;
-/// A newcomer competes as if it had waited this long.
-const HEAD_START_TICKS: u32 = 30;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    /// The whole entity is sent until one copy is acknowledged.
-    Introducing,
-    /// Deltas against `acked`.
-    Following,
-    Leaving,
-    /// Only until the ack that says so has been gone through.
-    Left,
-}
-
-/// One entity's unbroken stay with this client.
-struct Stay {
-    slot: u16,
-    stage: Stage,
-    every_ticks: u8,
-    /// The client has certainly held it.
-    known: bool,
-    common: bool,
-    conditional: bool,
-    generation: u32,
-    shape: u32,
-    since: Tick,
-    /// Acks of older snapshots say nothing about the present stage.
-    stage_since: Tick,
-    acked: Tick,
-    sent: Tick,
-    weight: f32,
-    visible: u64,
-}
-
-impl Stay {
-    fn begin(id: EntityId, store: &Store) -> Stay {
-        let tick = store.tick;
-        Stay {
-            slot: id.slot() as u16,
-            stage: Stage::Introducing,
-            every_ticks: 1,
-            known: false,
-            common: false,
-            conditional: false,
-            generation: id.generation(),
-            shape: store.heads[id.slot()].shape.wrapping_sub(1),
-            since: tick,
-            stage_since: tick,
-            acked: tick,
-            sent: tick - HEAD_START_TICKS,
-            weight: 1.0,
-            visible: 0,
-        }
-    }
-
-    fn id(&self) -> EntityId {
-        EntityId::new(self.slot.into(), self.generation)
-    }
-
-    fn enter(&mut self, stage: Stage, tick: Tick) {
-        if self.stage != Stage::Leaving {
-            (self.stage, self.stage_since) = (stage, tick);
-        }
-    }
-
-    /// Works out again which components the client may hold, and starts over if that changed.
-    #[inline(never)]
-    fn review(&mut self, store: &Store, client: ClientId, team: u32) {
-        let shape = store.heads[usize::from(self.slot)].shape;
-        let reshaped = std::mem::replace(&mut self.shape, shape) != shape;
-        let Some(entity) = store.entity(self.id()) else {
-            return self.enter(Stage::Leaving, store.tick);
-        };
-        let now =
-            store.visible(entity, Viewer { client, is_owner: entity.owner == Some(client), team });
-        if reshaped || now.mask != self.visible {
-            self.enter(Stage::Introducing, store.tick);
-        }
-        (self.visible, self.common, self.conditional) = (now.mask, now.common, now.conditional);
-    }
-}
 
 /// An entry that a client is due.
 pub(crate) struct Pending {
@@ -100,6 +22,13 @@ pub(crate) struct Pending {
     kind: Kind,
     slot: u16,
     stay: u16,
+}
+
+impl Pending {
+    /// About what it takes, with its header.
+    pub fn bits(&self) -> usize {
+        self.body.bits as usize + TYPICAL_HEADER_BITS
+    }
 }
 
 /// Whether an RPC that names an entity may go.
@@ -118,6 +47,8 @@ pub(crate) struct Feed {
     pub log: SentLog,
     /// By slot.
     stays: Vec<Stay>,
+    /// Stays that have left `stays`, in that order, each with the tick in which it did.
+    past: VecDeque<(Tick, Span)>,
     scratch: Vec<u16>,
 }
 
@@ -129,6 +60,7 @@ impl Feed {
             team: 0,
             log: SentLog::default(),
             stays: Vec::new(),
+            past: VecDeque::new(),
             scratch: Vec::new(),
         }
     }
@@ -171,6 +103,8 @@ impl Feed {
             match (concern, stay) {
                 (Some(Concern { every_ticks, weight }), Some(stay)) => {
                     if !is_held {
+                        stay.enter(Stage::Leaving, store.tick);
+                        self.past.push_back((store.tick, stay.span()));
                         *stay = Stay::begin(entity.id, store);
                     }
                     (stay.every_ticks, stay.weight) = (every_ticks, weight);
@@ -243,7 +177,7 @@ impl Feed {
         due.sort_unstable_by_key(|entry| (std::cmp::Reverse(claim(entry).to_bits()), entry.slot));
         let mut used = 0;
         let fit = due.iter().take_while(|entry| {
-            used += entry.body.bits as usize + TYPICAL_HEADER_BITS;
+            used += entry.bits();
             used <= room_bits
         });
         // The most urgent always goes, or one larger than the budget never would.
@@ -287,7 +221,7 @@ impl Feed {
     }
 
     /// Returns the tick of the acknowledged datagram, if it was a snapshot that is still logged.
-    pub fn handle_ack(&mut self, seq: u64, newest_move: Option<Tick>) -> Option<Tick> {
+    pub fn handle_ack(&mut self, seq: u64, newest_move: Option<Tick>, now: Tick) -> Option<Tick> {
         let sent = self.log.get_mut(seq)?;
         (sent.acked, sent.acked_with_move) = (true, newest_move);
         let (tick, mut any_left, mut rest) = (sent.tick, false, &mut self.stays[..]);
@@ -309,9 +243,16 @@ impl Feed {
             }
         }
         if any_left {
-            self.stays.retain(|stay| stay.stage != Stage::Left);
+            let left = self.stays.extract_if(.., |stay| stay.stage == Stage::Left);
+            self.past.extend(left.map(|stay| (now, stay.span())));
         }
         sent.is_snapshot.then_some(tick)
+    }
+
+    /// Forgets the datagrams and the stays that no shot can look back to.
+    pub fn forget_before(&mut self, tick: Tick) {
+        self.log.forget_before(tick);
+        while self.past.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
     }
 
     /// The snapshots of `entity` among the `applied` datagrams, newest first.
@@ -320,26 +261,41 @@ impl Feed {
         entity: EntityId,
         applied: Option<Window>,
     ) -> impl Iterator<Item = Tick> {
-        self.stay(entity).into_iter().flat_map(move |stay| {
-            let gone_since = (stay.stage == Stage::Leaving).then_some(stay.stage_since);
-            let logged = self.log.newest_first().take_while(|sent| !stay.since.is_after(sent.tick));
-            let seen = logged.filter(move |sent| {
-                applied.is_none_or(|window| sent.was_applied(window)) && sent.holds(stay.slot)
-            });
-            // What has not changed for longer than the log reaches was sent before it.
-            let earlier =
-                self.log.oldest_tick().filter(|oldest| stay.known && oldest.is_after(stay.since));
-            let ticks = seen.map(|sent| sent.tick).chain(earlier.map(|oldest| oldest - 1));
-            ticks.take_while(move |&tick| gone_since.is_none_or(|gone| gone.is_after(tick)))
+        let slot = entity.slot() as u16;
+        let logged = self.log.newest_first().filter(move |sent| {
+            applied.is_none_or(|window| sent.was_applied(window)) && sent.holds(slot)
+        });
+        // What has not changed for longer than the log reaches was sent before it.
+        let earlier = self.log.oldest_tick().map(|oldest| oldest - 1);
+        let mut ticks = logged.map(|sent| sent.tick).chain(earlier).peekable();
+
+        // The newest entry that the client had says which stay it was drawing, if any.
+        let span = ticks.peek().and_then(|&newest| {
+            let span = self.spans(entity, newest).find(|span| !span.since.is_after(newest))?;
+            span.gone_since.is_none_or(|gone| gone.is_after(newest)).then_some(span)
+        });
+        ticks.take_while(move |&tick| {
+            span.is_some_and(|span| {
+                !span.since.is_after(tick) && (span.known || Some(tick) != earlier)
+            })
         })
     }
 
-    pub(super) fn holding(&self, entity: EntityId) -> Holding {
-        match self.stay(entity) {
-            Some(stay) if stay.known => Holding::Known,
-            Some(_) => Holding::Unsure,
-            None => Holding::Absent,
+    /// Whether the client has held the entity, for a call that was made in `tick`.
+    pub(super) fn holding(&self, entity: EntityId, tick: Tick) -> Holding {
+        let is_open = |span: &Span| span.gone_since.is_none_or(|gone| !tick.is_after(gone));
+        match self.spans(entity, tick).find(is_open) {
+            Some(span) if span.known => Holding::Known,
+            Some(_) if self.stay(entity).is_some() => Holding::Unsure,
+            _ => Holding::Absent,
         }
+    }
+
+    /// The entity's stays that were not yet forgotten in `tick`, newest first.
+    fn spans(&self, entity: EntityId, tick: Tick) -> impl Iterator<Item = Span> {
+        let past = self.past.iter().rev().take_while(move |(ended, _)| !tick.is_after(*ended));
+        let past = past.map(|&(_, span)| span).filter(move |span| span.id == entity);
+        self.stay(entity).map(Stay::span).into_iter().chain(past)
     }
 
     fn stay(&self, entity: EntityId) -> Option<&Stay> {

@@ -12,6 +12,7 @@ mod quantised;
 mod replica;
 mod rules;
 mod sent_log;
+mod stay;
 mod store;
 mod table;
 mod value;

@@ -21,13 +21,13 @@ impl Waiting {
     /// `None` if the client is not to get it at all.
     fn is_ready(&mut self, feed: &Feed) -> Option<bool> {
         if !self.is_addressed {
-            match feed.holding(self.message.entity) {
+            match feed.holding(self.message.entity, self.made_in) {
                 Holding::Known => self.is_addressed = true,
                 Holding::Unsure => return Some(false),
                 Holding::Absent => return None,
             }
         }
-        self.message.names.retain(|name| feed.holding(*name) == Holding::Unsure);
+        self.message.names.retain(|name| feed.holding(*name, self.made_in) == Holding::Unsure);
         Some(self.message.names.is_empty())
     }
 }

@@ -38,6 +38,8 @@ struct Slot {
     /// Outlives the entity, so that a late entry cannot bring it back.
     newest: Option<Tick>,
     entity: Option<Entity>,
+    /// The last entity that the game was told of.
+    announced: Option<EntityId>,
 }
 
 pub(crate) struct Replica {
@@ -80,7 +82,7 @@ impl Replica {
                 slot.newest = Some(tick);
             }
             let entry = Entry { table: &self.table, reach: self.reach, header, tick, is_late };
-            entry.apply(from, &mut slot.entity, tell)?;
+            entry.apply(from, slot, tell)?;
         }
         Ok(())
     }
@@ -126,19 +128,21 @@ impl Entry<'_> {
     fn apply(
         &self,
         from: &mut BitReader,
-        held: &mut Option<Entity>,
+        slot: &mut Slot,
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         match self.header.kind {
-            Kind::Whole => self.introduce(from, held, tell)?,
+            Kind::Whole => self.introduce(from, slot, tell)?,
             Kind::Gone if !self.is_late => {
-                held.take().into_iter().for_each(|old| tell(Update::Despawned(old.id)))
+                slot.entity.take().into_iter().for_each(|old| tell(Update::Despawned(old.id)))
             }
-            Kind::Delta(_) if !self.is_late && held.is_none() => return Err(Malformed),
+            Kind::Delta(_) if !self.is_late && slot.entity.is_none() => return Err(Malformed),
             _ => {}
         }
-        let mut entity =
-            held.as_mut().filter(|entity| !self.is_late || !entity.since.is_after(self.tick));
+        let mut entity = slot
+            .entity
+            .as_mut()
+            .filter(|entity| !self.is_late || !entity.since.is_after(self.tick));
         for rule in rules_in(self.header.mask) {
             self.component(from, rule, entity.as_deref_mut(), tell)?;
         }
@@ -148,19 +152,25 @@ impl Entry<'_> {
     fn introduce(
         &self,
         from: &mut BitReader,
-        held: &mut Option<Entity>,
+        slot: &mut Slot,
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         let id = EntityId::new(self.header.slot.into(), from.number(1)?);
         let since = self.tick - from.number(3)?;
         let owner = if from.flag()? { Some(ClientId::read(from)?) } else { None };
         if self.is_late {
+            // Its end overtook it. The server takes our ack to mean that calls may name it.
+            if slot.entity.is_none() && slot.announced.replace(id) != Some(id) {
+                tell(Update::Spawned(id));
+                tell(Update::Despawned(id));
+            }
             return Ok(());
         }
-        if let Some(old) = held.take_if(|old| old.id != id) {
+        slot.announced = Some(id);
+        if let Some(old) = slot.entity.take_if(|old| old.id != id) {
             tell(Update::Despawned(old.id));
         }
-        let entity = held.get_or_insert_with(|| {
+        let entity = slot.entity.get_or_insert_with(|| {
             tell(Update::Spawned(id));
             Entity { id, owner, since, cells: SmallVec::new() }
         });

@@ -53,8 +53,8 @@ pub(crate) struct Store {
     pub(super) entities: Vec<Option<Entity>>,
     /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
     pub(super) fresh: Vec<EntityId>,
-    /// The ids to hand out next, longest free first.
-    free: VecDeque<EntityId>,
+    /// The ids to hand out next, longest free first, each with the tick in which it was freed.
+    free: VecDeque<(EntityId, Tick)>,
 }
 
 impl Store {
@@ -64,11 +64,12 @@ impl Store {
     }
 
     pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
-        let id = match self.free.pop_front() {
-            Some(id) => id,
-            None if self.entities.len() == MAX_ENTITIES => {
-                return Err(ReplicationError::TooManyEntities);
-            }
+        // A slot lies fallow, so that acks can still say who held its last entity and is due its calls.
+        let is_full = self.entities.len() == MAX_ENTITIES;
+        let has_rested = |freed: Tick| self.tick.since(freed) as u32 > self.keep_ticks;
+        let id = match self.free.pop_front_if(|(_, freed)| is_full || has_rested(*freed)) {
+            Some((id, _)) => id,
+            None if is_full => return Err(ReplicationError::TooManyEntities),
             None => {
                 self.entities.push(None);
                 self.heads.push(Head::default());
@@ -86,7 +87,7 @@ impl Store {
         self.entity_mut(id)?;
         self.entities[id.slot()] = None;
         self.reshape(id);
-        self.free.push_back(EntityId::new(id.slot(), id.generation().wrapping_add(1)));
+        self.free.push_back((EntityId::new(id.slot(), id.generation().wrapping_add(1)), self.tick));
         Ok(())
     }
 

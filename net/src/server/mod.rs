@@ -142,6 +142,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.start_tick + self.elapsed as u32
     }
 
+    /// Ticks a second.
+    pub fn tick_rate(&self) -> TickRate {
+        self.rate
+    }
+
     /// Where it listens.
     pub fn local_addr(&self) -> SocketAddr {
         self.listener.local_addr()
@@ -247,7 +252,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             _ => Some(peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?),
         };
         while let Some(seq) = connection.poll_acked() {
-            peer.last_acked = peer.feed.handle_ack(seq, newest_move).or(peer.last_acked);
+            peer.last_acked = peer.feed.handle_ack(seq, newest_move, tick).or(peer.last_acked);
         }
         while let Some(message) = connection.poll_message() {
             let (client, call) = (peer.id, Message::open(&self.store.table, &message, true)?);

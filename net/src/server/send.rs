@@ -173,7 +173,7 @@ impl Sender {
             &mut unreliable_room,
         );
         peer.unreliable_bytes.left -= (before - unreliable_room) as f32;
-        peer.feed.log.forget_before(tick - store.keep_ticks);
+        peer.feed.forget_before(tick - store.keep_ticks);
         peer.last_sent = Some(tick);
 
         let is_known = peer.last_acked.is_some_and(|acked| tick.since(acked) < SHORT_TICK_RANGE);
@@ -182,24 +182,32 @@ impl Sender {
         self.out.clear();
         head.write(&mut self.out);
         let headers = self.out.bytes().len() + listener.overhead(slot);
-        peer.feed.collect(store, &mut self.encoder, room.saturating_sub(headers), &mut self.due);
+        let (connection, spare) = (listener.connection(slot), room.saturating_sub(headers));
+        // Under a budget, entities leave half of the room to messages that wait.
+        let is_shared = self.bytes_per_second.is_some() && connection.has_messages(now);
+        let reserved = if is_shared { spare / 2 } else { 0 };
+        self.due.clear();
+        if room > 0 {
+            peer.feed.collect(store, &mut self.encoder, spare - reserved, &mut self.due);
+        }
+        let mut message_room = usize::MAX;
+        if self.bytes_per_second.is_some() {
+            let unused =
+                spare.saturating_sub(self.due.iter().map(Pending::bits).sum::<usize>() / 8);
+            // An unreliable message cannot be cut, so it may overdraw. Its own allowance bounds that.
+            message_room = reserved.max(unused) + connection.unreliable_bytes();
+        }
 
-        // Messages may overdraw the budget once, or one larger than a snapshot's share never would go.
         let (mut due, mut sent) = (&self.due[..], 0);
+        let mut send = |listener: &mut Listener, body: &[u8], message_room: &mut usize| {
+            let size = listener.send(slot, body, *message_room, now);
+            *message_room = message_room.saturating_sub(size.saturating_sub(body.len()));
+            sent += size;
+        };
         loop {
-            due = peer.feed.write(
-                store,
-                &self.encoder,
-                listener.connection(slot).next_seq(),
-                due,
-                &mut self.out,
-            );
-            sent += listener.send(
-                slot,
-                self.out.bytes(),
-                if sent < room { usize::MAX } else { 0 },
-                now,
-            );
+            let seq = listener.connection(slot).next_seq();
+            due = peer.feed.write(store, &self.encoder, seq, due, &mut self.out);
+            send(listener, self.out.bytes(), &mut message_room);
             if due.is_empty() {
                 break;
             }
@@ -208,12 +216,12 @@ impl Sender {
             head.write(&mut self.out);
         }
         for _ in 0..MAX_MESSAGE_DATAGRAMS {
-            let is_spent = self.bytes_per_second.is_some() && sent >= room;
+            let is_spent = (message_room as f32) < WORTHWHILE_BYTES;
             if is_spent || !listener.connection(slot).has_messages(now) {
                 break;
             }
             peer.feed.log.push(listener.connection(slot).next_seq(), tick, false);
-            sent += listener.send(slot, &[], usize::MAX, now);
+            send(listener, &[], &mut message_room);
         }
         peer.bytes.left -= sent as f32;
         Ok(())

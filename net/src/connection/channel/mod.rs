@@ -46,6 +46,7 @@ pub(crate) struct Connection {
     reliable_in: ReliableReceiver,
     unreliable_out: UnreliableQueue,
     unreliable_in: UnreliableQueue,
+    unreliable_first: bool,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
 }
@@ -62,6 +63,7 @@ impl Connection {
             reliable_in: ReliableReceiver::default(),
             unreliable_out: UnreliableQueue::default(),
             unreliable_in: UnreliableQueue::default(),
+            unreliable_first: true,
             bytes_sent: 0,
             bytes_received: 0,
         }
@@ -110,6 +112,11 @@ impl Connection {
         self.unreliable_out.is_due(now) || self.reliable_out.is_due(&self.sent.round_trip, now)
     }
 
+    /// The room that the queued unreliable messages need.
+    pub fn unreliable_bytes(&self) -> usize {
+        self.unreliable_out.wire_bytes()
+    }
+
     pub fn stats(&self) -> LinkStats {
         LinkStats {
             rtt: self.sent.round_trip.mean(),
@@ -150,7 +157,7 @@ impl Connection {
             let room = message_room.min(limit.saturating_sub(out.len() + body.len()));
             let mut chunks = ChunkWriter::new(out, room);
             // The two kinds take turns to go first, so that neither can starve the other.
-            let unreliable_first = seq.is_multiple_of(2);
+            let unreliable_first = self.unreliable_first;
             if unreliable_first {
                 self.unreliable_out.write(&mut chunks, now);
             }
@@ -160,6 +167,7 @@ impl Connection {
             }
             if chunks.finish() {
                 Header::announce_messages(out);
+                self.unreliable_first = !unreliable_first;
             }
         }
         out.extend_from_slice(body);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::chunk::ChunkWriter;
+use super::chunk::{ChunkWriter, UNRELIABLE_HEADER};
 
 pub(crate) const MAX_UNRELIABLE: usize = 1000;
 
@@ -41,6 +41,10 @@ impl UnreliableQueue {
 
     pub fn is_empty(&self) -> bool {
         self.messages.is_empty()
+    }
+
+    pub fn wire_bytes(&self) -> usize {
+        self.bytes + self.messages.len() * UNRELIABLE_HEADER
     }
 
     pub fn is_due(&self, now: Duration) -> bool {
