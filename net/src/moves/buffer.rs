@@ -86,6 +86,9 @@ impl<I> MoveBuffer<I> {
     where
         I: Serialize + DeserializeOwned,
     {
+        // The game may never poll this client's moves.
+        let oldest = now - self.window;
+        while self.queue.pop_front_if(|queued| oldest.is_after(queued.tick)).is_some() {}
         let before = self.newest_received;
         let packet = MovePacket::read(body, now, last_sent, |packet, tick, sent| {
             let is_new = self.newest_received.is_none_or(|newest| tick.is_after(newest));
@@ -189,6 +192,13 @@ mod tests {
         deliver(&mut buffer, 1..=10, 0);
         assert_eq!(run(&mut buffer, 0), []);
         (1..=20).for_each(|now| assert_eq!(run(&mut buffer, now), [Some(now)]));
+    }
+
+    #[test]
+    fn moves_that_nobody_polls_do_not_pile_up() {
+        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        (1..1000).for_each(|now| deliver(&mut buffer, now..=now, now));
+        assert_eq!(buffer.queue.len(), 181);
     }
 
     #[test]
