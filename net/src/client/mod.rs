@@ -56,6 +56,9 @@ pub struct DueMove {
     pub tick: Tick,
     /// It fell due during a stall, and the server has run that tick with no keys held. Do the same.
     pub is_missed: bool,
+    /// It is the last of this frame, so the frame's [`View`] fits it. A slow frame's earlier moves
+    /// end before the time that was drawn: fire in one of those, and the view is clamped.
+    pub is_newest: bool,
 }
 
 impl<S: Networked, I: Networked> Client<S, I> {
@@ -125,11 +128,12 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let tick = session.own.as_ref()?.predictor.tick() + 1;
         let overdue = (session.clocks.as_ref()?.own_time().tick() + 1).since(tick);
         let is_missed = overdue > session.welcome.tick_rate.ticks_covering(PATIENCE) as i32;
-        (overdue >= 0).then_some(DueMove { tick, is_missed })
+        (overdue >= 0).then_some(DueMove { tick, is_missed, is_newest: overdue == 0 })
     }
 
     /// Makes the move that is due, if one is. Give a move that fires the [`view`](Self::view) of
-    /// the frame in which the trigger was pulled.
+    /// the frame in which the trigger was pulled: that frame's [newest](DueMove::is_newest) move,
+    /// or a later one.
     pub fn predict<M: Movement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
