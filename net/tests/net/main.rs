@@ -1,4 +1,11 @@
 //! The client and the server together, through the public API alone.
 
+mod bandwidth;
+mod calls;
+mod churn;
+mod joining;
+mod mistakes;
 mod prediction;
+mod rewind;
+mod state;
 mod walk;
