@@ -1,9 +1,13 @@
-//! Netcode for shooters.
+#![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
 mod client;
 mod connection;
 mod flags;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
 mod handlers;
 mod id;
 mod moves;

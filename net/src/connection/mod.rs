@@ -22,5 +22,7 @@ pub(crate) use dialer::{Dialer, DialerEvent};
 pub use handshake::{Access, Credential, InvalidToken, Token};
 pub(crate) use handshake::{DialerConfig, Identity, ListenerConfig};
 pub(crate) use listener::{Listener, ListenerEvent};
+#[cfg(any(test, fuzzing))]
+pub(crate) use packet::checksummed;
 pub use reason::DisconnectReason;
 pub(crate) use registry::Peer;

@@ -1,0 +1,124 @@
+//! An honest game that uses every kind of rule, and reads all that its peers send.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::connection::Identity;
+use crate::moves::Answer;
+use crate::protocol::{SnapshotHead, Welcome};
+use crate::replicate::Table;
+use crate::wire::bits::BitWriter;
+use crate::wire::codec;
+use crate::{
+    Client, ClientId, EntityId, Field, Interpolate, Movement, Quantised, Rpc, Rule, Rules, Server,
+    ServerConfig, StepContext, Tick, TickRate,
+};
+
+pub(super) const START: Tick = Tick(u32::MAX - 20);
+
+pub(super) type Input = (i8, f32);
+pub(super) type Request = (Option<EntityId>, String, f32);
+
+pub(super) struct Walk;
+
+impl Movement for Walk {
+    type State = i32;
+    type Input = Input;
+
+    fn step(&mut self, x: &mut i32, input: &Input, _: StepContext) {
+        assert!(input.1.is_finite());
+        *x = x.wrapping_add(input.0.into());
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Cart([f32; 2]);
+
+impl Interpolate for Cart {
+    fn interpolate(&self, next: &Cart, fraction: f32) -> Cart {
+        assert!((0.0..=1.0).contains(&fraction));
+        Cart(self.0.interpolate(&next.0, fraction))
+    }
+}
+
+impl Quantised for Cart {
+    const FIELDS: &[Field] = &[Field::changing_by(1), Field::changing_by(1).moved_by(0, 9.0)];
+
+    fn to_fields(&self, fields: &mut [i32]) {
+        fields.copy_from_slice(&self.0.map(|value| value as i32));
+    }
+
+    fn from_fields(fields: &[i32]) -> Cart {
+        Cart([fields[0] as f32, fields[1] as f32])
+    }
+}
+
+pub(super) fn rules() -> Rules {
+    Rules::new()
+        .state(Rule::<Cart>::everyone().quantised().interpolated().on_change())
+        .state(Rule::<f32>::everyone().interpolated())
+        .state(Rule::<String>::owner_only().on_change())
+        .state(Rule::<u8>::initial_only())
+        .rpc(Rpc::<Request>::to_server())
+        .rpc(Rpc::<Vec<EntityId>>::multicast())
+}
+
+pub(super) fn server_config() -> ServerConfig {
+    ServerConfig { start_tick: START, ..ServerConfig::new(rules()) }
+}
+
+pub(super) fn identity() -> Identity {
+    Identity {
+        version: 0,
+        rules: Table::new(&rules(), TickRate::default()).fingerprint(),
+        level: 0,
+    }
+}
+
+pub(super) fn welcome() -> Vec<u8> {
+    let tick_rate = TickRate::default();
+    let welcome = Welcome { tick_rate, snapshot_rate: 60, history_ticks: 150, game: Vec::new() };
+    codec::encode(&welcome).expect("whole numbers encode").into_vec()
+}
+
+/// A snapshot with no entity, which lets a client begin to play.
+pub(super) fn first_snapshot() -> Vec<u8> {
+    let answer = Some(Answer { ack: None, state: Some((0, [0][..].into())), arrival: None });
+    let (you, mut out) = (Some((ClientId::new(0, 0), EntityId::new(0, 0))), BitWriter::default());
+    SnapshotHead { tick: START, you, answer }.write(&mut out);
+    out.flag(false);
+    out.number(0, 0);
+    out.bytes().to_vec()
+}
+
+/// Returns how many shots it judged.
+pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> usize {
+    server.receive(now);
+    let shots = server.simulate(&mut Walk);
+    let views: Vec<_> =
+        shots.iter().filter_map(|(client, shot)| server.check_view(*client, shot).ok()).collect();
+    for client in server.clients() {
+        let entity = server.entity_of(client).expect("it is connected");
+        let x = *server.state(client).expect("it is connected") as f32;
+        server.set_at(entity, &Cart([1.0, x]), server.state_time(client)).expect("it has a rule");
+        for view in &views {
+            let age = crate::Moment::from(server.tick()).since(view.time);
+            assert!((0.0..=30.0).contains(&age), "{view:?} is outside the cap");
+            server.rewind::<Cart>(view, entity);
+        }
+    }
+    server.send();
+    views.len()
+}
+
+pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration) {
+    let made = client.update(now, &mut Walk, &(1, 0.0));
+    assert!(made <= 240, "{made} moves in one frame");
+    client.between_moves();
+    for entity in client.entities() {
+        client.interpolated::<Cart>(entity);
+        client.interpolated::<f32>(entity);
+        assert!(client.get::<f32>(entity).is_none_or(f32::is_finite));
+    }
+}

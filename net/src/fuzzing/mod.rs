@@ -1,0 +1,77 @@
+//! Peers that hold the right keys and send anything at all, for the tests and for `net/fuzz`.
+//! It is built only for those, and is no part of the API.
+
+mod game;
+mod rogue;
+#[cfg(test)]
+mod tests;
+
+use rogue::{Act, RogueClient, RogueServer};
+
+use crate::transport::MemoryNetwork;
+
+/// Cuts `data` into pieces, each behind a byte for its length and one that the caller interprets.
+fn pieces(mut data: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    std::iter::from_fn(move || {
+        let ([length, how], rest) = data.split_first_chunk()?;
+        let piece;
+        (piece, data) = rest.split_at(rest.len().min(usize::from(*length)));
+        Some((*how, piece))
+    })
+}
+
+fn against_server(data: &[u8], joins_first: bool, act: fn(u8, Vec<u8>) -> Act) {
+    let mut rogue = RogueClient::new(MemoryNetwork::unencrypted());
+    if joins_first {
+        rogue.join();
+    }
+    pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
+}
+
+fn against_client(data: &[u8], joins_first: bool, act: fn(u8, Vec<u8>) -> Act) {
+    let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), game::welcome());
+    if joins_first {
+        rogue.join();
+    }
+    pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
+}
+
+/// Packets of moves, with their inputs and views.
+pub fn moves(data: &[u8]) {
+    against_server(data, true, |_, body| Act::Body(body));
+}
+
+/// Snapshots, with their answers, entries and values.
+pub fn snapshots(data: &[u8]) {
+    against_client(data, true, |_, body| Act::Body(body));
+}
+
+/// RPCs, both ways.
+pub fn calls(data: &[u8]) {
+    let act = |how, bytes| Act::Message { reliable: how % 2 == 0, bytes };
+    against_server(data, true, act);
+    against_client(data, true, act);
+}
+
+/// What a server tells a client that joins.
+pub fn welcome(data: &[u8]) {
+    let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), data.to_vec());
+    (0..10).for_each(|_| rogue.act(Act::Body(game::first_snapshot())));
+}
+
+/// A connection's headers, acknowledgements and chunks, both ways.
+pub fn channel(data: &[u8]) {
+    let act = |keep, tail| Act::Tamper { keep: usize::from(keep % 16), tail, checksum: false };
+    against_server(data, true, act);
+    against_client(data, true, act);
+}
+
+/// Every step of the handshake, both ways.
+pub fn handshake(data: &[u8]) {
+    let act = |keep, tail| match keep {
+        u8::MAX => Act::Body(Vec::new()),
+        _ => Act::Tamper { keep: keep.into(), tail, checksum: true },
+    };
+    against_server(data, false, act);
+    against_client(data, false, act);
+}
