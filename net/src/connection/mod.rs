@@ -22,7 +22,6 @@ pub(crate) use dialer::{Dialer, DialerEvent};
 pub use handshake::{Access, Credential, InvalidToken, Token};
 pub(crate) use handshake::{DialerConfig, Identity, ListenerConfig};
 pub(crate) use listener::{Listener, ListenerEvent};
-#[cfg(any(test, fuzzing))]
-pub(crate) use packet::checksummed;
 pub use reason::DisconnectReason;
+#[cfg(test)]
 pub(crate) use registry::Peer;

@@ -48,7 +48,7 @@ const CHECKSUM_SEED: u64 = u64::from_le_bytes(*b"hindsigh");
 
 /// Joins `parts` and ends them with a checksum. Handshake datagrams have no tag, and without this
 /// a damaged one could pass for a wrong password or another version. It stops no forger.
-pub(crate) fn checksummed(parts: &[&[u8]]) -> Vec<u8> {
+pub(super) fn checksummed(parts: &[&[u8]]) -> Vec<u8> {
     let mut datagram = parts.concat();
     datagram.extend(xxh3_64_with_seed(&datagram, CHECKSUM_SEED).to_le_bytes());
     datagram

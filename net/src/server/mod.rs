@@ -164,6 +164,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
         Some(self.peer(client)?.feed.entity)
     }
 
+    /// A client's address, which may change while it plays.
+    pub fn address_of(&self, client: ClientId) -> Option<SocketAddr> {
+        Some(self.listener.peer_addr(self.peer(client)?.id.slot()))
+    }
+
     /// A client's counts.
     pub fn stats(&self, client: ClientId) -> Option<PeerStats> {
         Some(PeerStats {

@@ -77,6 +77,7 @@ impl Connection {
     }
 
     /// The longest message that [`send_reliable`](Self::send_reliable) would take now.
+    #[cfg(test)]
     pub fn reliable_room(&self) -> usize {
         self.reliable_out.room().unwrap_or(0)
     }
