@@ -11,8 +11,8 @@ use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec;
 use crate::{
-    Client, ClientId, EntityId, Field, Interpolate, Movement, Quantised, Rpc, Rule, Rules, Server,
-    ServerConfig, StepContext, Tick, TickRate,
+    CheckedView, Client, ClientId, EntityId, Field, Interpolate, Movement, Quantised, Rpc, Rule,
+    Rules, Server, ServerConfig, StepContext, Tick, TickRate,
 };
 
 pub(super) const START: Tick = Tick(u32::MAX - 20);
@@ -92,8 +92,8 @@ pub(super) fn first_snapshot() -> Vec<u8> {
     out.bytes().to_vec()
 }
 
-/// Returns how many shots it judged.
-pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> usize {
+/// Returns the views of the shots that it judged.
+pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> Vec<CheckedView> {
     server.receive(now);
     let shots = server.simulate(&mut Walk);
     let views: Vec<_> =
@@ -109,7 +109,7 @@ pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> usi
         }
     }
     server.send();
-    views.len()
+    views
 }
 
 pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration) {

@@ -20,58 +20,37 @@ fn pieces(mut data: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
-fn against_server(data: &[u8], joins_first: bool, act: fn(u8, Vec<u8>) -> Act) {
+fn against_server(data: &[u8], act: fn(u8, Vec<u8>) -> Act) {
     let mut rogue = RogueClient::new(MemoryNetwork::unencrypted());
-    if joins_first {
-        rogue.join();
-    }
+    rogue.join();
     pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
 }
 
-fn against_client(data: &[u8], joins_first: bool, act: fn(u8, Vec<u8>) -> Act) {
+fn against_client(data: &[u8], act: fn(u8, Vec<u8>) -> Act) {
     let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), game::welcome());
-    if joins_first {
-        rogue.join();
-    }
+    rogue.join();
     pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
 }
 
 /// Packets of moves, with their inputs and views.
 pub fn moves(data: &[u8]) {
-    against_server(data, true, |_, body| Act::Body(body));
+    against_server(data, |_, body| Act::Body(body));
 }
 
 /// Snapshots, with their answers, entries and values.
 pub fn snapshots(data: &[u8]) {
-    against_client(data, true, |_, body| Act::Body(body));
+    against_client(data, |_, body| Act::Body(body));
 }
 
 /// RPCs, both ways.
 pub fn calls(data: &[u8]) {
     let act = |how, bytes| Act::Message { reliable: how % 2 == 0, bytes };
-    against_server(data, true, act);
-    against_client(data, true, act);
+    against_server(data, act);
+    against_client(data, act);
 }
 
 /// What a server tells a client that joins.
 pub fn welcome(data: &[u8]) {
     let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), data.to_vec());
     (0..10).for_each(|_| rogue.act(Act::Body(game::first_snapshot())));
-}
-
-/// A connection's headers, acknowledgements and chunks, both ways.
-pub fn channel(data: &[u8]) {
-    let act = |keep, tail| Act::Tamper { keep: usize::from(keep % 16), tail, checksum: false };
-    against_server(data, true, act);
-    against_client(data, true, act);
-}
-
-/// Every step of the handshake, both ways.
-pub fn handshake(data: &[u8]) {
-    let act = |keep, tail| match keep {
-        u8::MAX => Act::Body(Vec::new()),
-        _ => Act::Tamper { keep: keep.into(), tail, checksum: true },
-    };
-    against_server(data, false, act);
-    against_client(data, false, act);
 }

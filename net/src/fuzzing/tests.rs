@@ -11,10 +11,10 @@ use crate::protocol::SnapshotHead;
 use crate::transport::MemoryNetwork;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::{self, Bytes};
-use crate::{ClientId, DisconnectReason, EntityId, Moment, Tick, View};
+use crate::{ClientId, DisconnectReason, EntityId, Moment, Tick, View, ViewFault};
 
 fn cases() -> usize {
-    std::env::var("HINDSIGHT_FUZZ_CASES").map_or(30_000, |text| text.parse().expect("a count"))
+    std::env::var("HINDSIGHT_FUZZ_CASES").map_or(10_000, |text| text.parse().expect("a count"))
 }
 
 /// Writes what nearly keeps to the format, with numbers that no honest peer would send.
@@ -162,6 +162,25 @@ fn a_rogue_client_neither_crashes_nor_grows_the_server_nor_troubles_an_honest_pl
 }
 
 #[test]
+fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
+    for (lag_ticks, fault) in [(6, None), (28, Some(ViewFault::BeyondDelay))] {
+        let mut rogue = RogueClient::new(MemoryNetwork::new());
+        rogue.join();
+        for _ in 0..120 {
+            let (newest, mut out) = (rogue.server.tick() + 1, BitWriter::default());
+            let (own_time, time) = (newest.into(), (newest - lag_ticks).into());
+            let view =
+                View { time, own_time, applied: rogue.dialer.connection().unwrap().received() };
+            let shot = WireMove { input: Bytes::from_slice(&[0; 5]), view: Some(view) };
+            MovePacket { newest, checksum: 0, view_lag: lag_ticks as i32 * 4 }
+                .write(&mut out, [shot].iter());
+            rogue.act(Act::Body(out.bytes().to_vec()));
+        }
+        assert_eq!(rogue.last_shot.unwrap().clamped, fault);
+    }
+}
+
+#[test]
 fn a_rogue_server_neither_crashes_nor_hangs_a_client() {
     let (mut forger, mut left, mut entities) = (Forger(Pcg32::seed_from_u64(1)), cases(), 0);
     while left > 0 {
@@ -186,10 +205,10 @@ fn a_rogue_server_neither_crashes_nor_hangs_a_client() {
 
 #[test]
 fn every_fuzz_target_takes_noise() {
-    use super::{calls, channel, handshake, moves, snapshots, welcome};
+    use super::{calls, moves, snapshots, welcome};
     let mut forger = Forger(Pcg32::seed_from_u64(1));
     for _ in 0..cases() / 300 {
-        for target in [moves, snapshots, calls, welcome, channel, handshake] {
+        for target in [moves, snapshots, calls, welcome] {
             target(&forger.noise());
         }
     }

@@ -239,6 +239,29 @@ fn a_rewind_is_exact_for_a_target_that_flickers_at_the_edge_of_sight() {
     });
 }
 
+#[test]
+fn an_honest_shooter_is_trusted_again_soon_after_any_trouble() {
+    let troubles: [fn(&mut Rig<Walk, Range>); 6] = [
+        |rig| rig.players[0].stall(seconds(0.2)),
+        |rig| rig.players[0].stall(seconds(1.0)),
+        |rig| rig.players[0].link.outage_until(rig.now() + seconds(0.5)),
+        |rig| rig.stall_server(seconds(0.5)),
+        |rig| rig.players[0].link.set_profile(LinkProfile::PERFECT),
+        |rig| rig.players[0].link.set_profile(LinkProfile::AWFUL),
+    ];
+    for (seed, trouble) in (0..).zip(troubles) {
+        let mut rig = range(LinkProfile::BAD, seed, |_| {});
+        rig.run(seconds(2.0));
+        trouble(&mut rig);
+        rig.run(seconds(6.0));
+        println!("clamped meanwhile: {:?}", faults(&rig));
+        rig.hooks.verdicts.clear();
+        rig.run(seconds(3.0));
+        assert!(rig.hooks.verdicts.len() > 150);
+        assert_eq!(faults(&rig), []);
+    }
+}
+
 /// What the server makes of one shot whose view is forged, and the server's time then.
 fn judged(
     link: LinkProfile,
@@ -291,6 +314,7 @@ fn a_view_kept_from_an_earlier_frame_is_clamped() {
     rig.hooks.forge = Some(Box::new(move |_| kept));
     rig.run(seconds(0.5));
     let (now, verdict) = *rig.hooks.verdicts.last().unwrap();
+    assert!(faults(&rig).contains(&ViewFault::EyeOutOfStep));
     assert!(faults(&rig).len() > 20 && now.since(verdict.unwrap().time) < 8.0);
     assert!(now.since(verdict.unwrap().own_time) <= 3.0);
 }

@@ -1,0 +1,4 @@
+//! Snapshots, to a client.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| hindsight_net::fuzzing::snapshots(input));
