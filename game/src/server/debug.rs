@@ -7,13 +7,15 @@ use hindsight_net::Tick;
 
 use super::link::settle;
 use super::{Arrivals, Links, NetServer};
+use crate::frame::PlayerId;
 use crate::player::{PlayerState, Weapon};
 use crate::replicated::{DebugTrace, WantDebugTraces};
 use crate::sim::{Journal, Player, Roster, Setup, Shot};
 
 const MOST_CHARACTERS: usize = 3;
 
-pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
+/// `only` names the one player who may ask, if not everyone may.
+pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resources, Tick) {
     let mut wanting = BTreeSet::new();
     move |world, resources, _| {
         for (player, call) in &resources.get::<Arrivals>().calls {
@@ -24,7 +26,7 @@ pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
             };
         }
         let links = resources.get::<Links>();
-        wanting.retain(|player| links.seats.contains_key(player));
+        wanting.retain(|player| links.seats.contains_key(player) && only.is_none_or(|only| only == *player));
         for shot in &resources.get::<Journal>().shots {
             if wanting.contains(&shot.shooter) && Weapon::of(shot.weapon).projectile_speed.is_none()
             {

@@ -44,6 +44,8 @@ pub struct ServerSetup {
     pub seed: u64,
     /// Whether clients may ask how their shots were judged, in a build that can tell them.
     pub allow_debug_draw: bool,
+    /// A listen server's own player, who may ask even if the others may not.
+    pub host: Option<PlayerId>,
     /// Its version, level and welcome are filled in for you.
     pub net: ServerConfig,
 }
@@ -58,6 +60,7 @@ impl ServerSetup {
             rules: MatchRules::default(),
             seed: 1,
             allow_debug_draw: false,
+            host: None,
             net,
         }
     }
@@ -84,7 +87,7 @@ impl GameServer {
         transport: impl Transport + Send + 'static,
         setup: ServerSetup,
     ) -> Result<GameServer, SetupError> {
-        let ServerSetup { level, rig, tuning, rules, seed, allow_debug_draw, net: mut config } =
+        let ServerSetup { level, rig, tuning, rules, seed, allow_debug_draw, net: mut config, .. } =
             setup;
         tuning.validate()?;
         let allows_debug_draw = allow_debug_draw && cfg!(feature = "debug-draw");
@@ -115,8 +118,9 @@ impl GameServer {
         schedule.add(Group::Send, "publish_world", publish::world);
         schedule.add(Group::Send, "tell", tell::tell);
         #[cfg(feature = "debug-draw")]
-        if allows_debug_draw {
-            schedule.add(Group::Send, "debug_traces", debug::system());
+        if allows_debug_draw || setup.host.is_some() {
+            let only = setup.host.filter(|_| !allows_debug_draw);
+            schedule.add(Group::Send, "debug_traces", debug::system(only));
         }
         schedule
             .add(Group::Send, "send", |_, resources, _| resources.get_mut::<NetServer>().send());

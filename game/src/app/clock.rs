@@ -1,0 +1,85 @@
+//! The wall clock, and threads that run by it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::failure::Failure;
+
+/// Between two looks at something that is about to happen.
+pub const SHORT_WAIT: Duration = Duration::from_millis(4);
+
+/// Steady time since it was started. Copies agree.
+#[derive(Clone, Copy)]
+pub struct Clock(Instant);
+
+impl Clock {
+    pub fn start() -> Clock {
+        Clock(Instant::now())
+    }
+
+    pub fn now(self) -> Duration {
+        self.0.elapsed()
+    }
+
+    pub fn sleep_until(self, time: Duration) {
+        thread::sleep(time.saturating_sub(self.now()));
+    }
+
+    /// Sleeps to the next multiple of `interval`, so a late frame is not made up for.
+    pub fn sleep_to_next(self, interval: Duration) {
+        let into = self.now().as_nanos() % interval.as_nanos();
+        thread::sleep(interval - Duration::from_nanos(into as u64));
+    }
+}
+
+pub fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// Tells a [`Worker`] that it is time to return.
+#[derive(Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub fn is_asked(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// A thread that is stopped and waited for, at the latest when this is dropped.
+pub struct Worker<T> {
+    stop: Stop,
+    thread: Option<JoinHandle<T>>,
+}
+
+impl<T: Send + 'static> Worker<T> {
+    pub fn spawn(
+        name: &str,
+        work: impl FnOnce(Stop) -> T + Send + 'static,
+    ) -> Result<Worker<T>, Failure> {
+        let stop = Stop::default();
+        let theirs = stop.clone();
+        let thread = thread::Builder::new().name(name.into()).spawn(move || work(theirs));
+        Ok(Worker { stop, thread: Some(thread.map_err(Failure::cannot("start a thread"))?) })
+    }
+
+    pub fn has_returned(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    pub fn finish(mut self) -> T {
+        self.stop.0.store(true, Ordering::Relaxed);
+        let thread = self.thread.take().expect("only this and `drop` take the thread");
+        thread.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug))
+    }
+}
+
+impl<T> Drop for Worker<T> {
+    fn drop(&mut self) {
+        self.stop.0.store(true, Ordering::Relaxed);
+        // A panic there has been reported already.
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

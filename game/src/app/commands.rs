@@ -1,0 +1,165 @@
+//! What each command does, from start to summary.
+
+use std::time::Duration;
+
+use hindsight_game::bot::Bot;
+use hindsight_game::client::GameClient;
+use hindsight_net::transport::{Conditioned, Link};
+use hindsight_net::{Credential, DisconnectReason};
+
+use super::cli::{Command, Host, Join, Seat, Serve};
+use super::clock::Clock;
+use super::failure::Failure;
+use super::hosting::{Hosting, Plan};
+use super::output::{self, Summary};
+use super::player::Player;
+#[cfg(feature = "window")]
+use super::screen::play as play_in_window;
+use super::settings::Settings;
+use super::{dial, logs, signals, sockets, tokens};
+
+const DEFAULT_BIND: &str = "127.0.0.1:7777";
+const SOLO_BOTS: u16 = 5;
+const SOLO_WITHOUT_DISPLAY: Duration = Duration::from_secs(10);
+/// Between a dedicated server's looks at the time and the signals.
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+const NO_WINDOW_BUILT: &str = "this build has no window to display";
+
+pub fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Solo(flags) => host(flags, true),
+        Command::Host(flags) => host(flags, false),
+        Command::Serve(flags) => serve(flags),
+        Command::Join(flags) => join(flags),
+        Command::Secret { file } => tokens::write_secret(&file),
+        Command::Token(flags) => {
+            let token = tokens::issue(&flags.token_secret, flags.user, flags.seconds)?;
+            output::print(&token.to_string())
+        }
+    }
+}
+
+fn serve(flags: Serve) -> Result<(), Failure> {
+    let settings = Settings::load(flags.run, flags.server, Default::default())?;
+    let options = &settings.config.server;
+    let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
+    let plan = Plan { bind, bots: options.bots.unwrap_or(0).into(), has_host: false };
+    let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
+    hosting.open(|| {})?;
+    let (open_for, seconds) = (Clock::start(), settings.seconds.unwrap_or(Duration::MAX));
+    while !hosting.should_stop() && open_for.now() < seconds {
+        open_for.sleep_until(seconds.min(open_for.now() + WATCH_INTERVAL));
+    }
+    Summary { player: None, server: Some(hosting.finish()?) }.print(settings.json)
+}
+
+fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
+    let bind_flag = flags.server.bind.clone();
+    let settings = Settings::load(flags.run, flags.server, flags.player)?;
+    let options = &settings.config.server;
+    // A config that is shared with a server must not open a private match to the world.
+    let (bind, bots) = if is_solo {
+        let room = options.max_players.unwrap_or(u16::MAX).saturating_sub(1);
+        (bind_flag.as_deref(), SOLO_BOTS.min(room))
+    } else {
+        (Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND)), 0)
+    };
+    let plan = Plan { bind, bots: options.bots.unwrap_or(bots).into(), has_host: true };
+    let bot = asked_for_bot(flags.seat, &settings);
+    let clock = Clock::start();
+    let mut hosting = Hosting::start(&settings, plan, clock)?;
+
+    let (door, link) = (&hosting.door, Link::new(settings.link(), settings.seed));
+    let mut setup = settings.client();
+    setup.net.credential = door.admission.credential();
+    let transport = Conditioned::new(door.network.bind(), link.clone());
+    let client = GameClient::new(transport, door.server, setup);
+    let mut client = dial::first_in(vec![client], "its own server", clock)?;
+    hosting.open(|| _ = client.draw(clock.now()))?;
+
+    let mut player = Player::new(client, link, clock, settings.seconds);
+    player.bot = bot;
+    let (mut player, no_window) = play(player, flags.seat, &settings, true);
+    if let Some(why) = no_window {
+        player.seconds = player.seconds.or(is_solo.then_some(SOLO_WITHOUT_DISPLAY));
+        let span =
+            player.seconds.map_or("until it is stopped".into(), |span| format!("for {span:?}"));
+        logs::tell(&format!("hindsight: {why}, so a bot plays headless {span}"));
+        player.bot = Some(ready_bot(&settings));
+        player.play_headless();
+    }
+    let (summary, reason) = player.leave();
+    Summary { player: Some(summary), server: Some(hosting.finish()?) }.print(settings.json)?;
+    judge(reason)
+}
+
+fn join(flags: Join) -> Result<(), Failure> {
+    if !flags.seat.headless && !cfg!(feature = "window") {
+        return Err(Failure::NoWindow(NO_WINDOW_BUILT.into()));
+    }
+    let settings = Settings::load(flags.run, Default::default(), flags.player)?;
+    let (game, mut setup) = (&settings.config.game, settings.client());
+    let password = game.password.as_ref().map(Credential::password);
+    setup.net.credential = flags.token.map(Credential::token).or(password).unwrap_or_default();
+    let addresses = sockets::resolve(&flags.address)?;
+    if addresses[0].port() == 0 {
+        return Err(Failure::Usage(
+            "port 0 cannot be joined: give the one that the server printed".into(),
+        ));
+    }
+    let link = Link::new(settings.link(), settings.seed);
+    let clients = dial::clients(&addresses, game.transport.unwrap_or_default(), &link, &setup)?;
+    let bot = asked_for_bot(flags.seat, &settings);
+    signals::listen()?;
+
+    let clock = Clock::start();
+    let client = dial::first_in(clients, &flags.address, clock)?;
+    let mut player = Player::new(client, link, clock, settings.seconds);
+    player.bot = bot;
+    let (player, no_window) = play(player, flags.seat, &settings, false);
+    let (summary, reason) = player.leave();
+    if let Some(why) = no_window {
+        return Err(Failure::NoWindow(why));
+    }
+    if reason == DisconnectReason::ServerClosed {
+        logs::tell(&format!("hindsight: {reason}"));
+    }
+    Summary { player: Some(summary), server: None }.print(settings.json)?;
+    judge(reason)
+}
+
+fn asked_for_bot(seat: Seat, settings: &Settings) -> Option<Bot> {
+    (seat.headless || seat.autoplay).then(|| ready_bot(settings))
+}
+
+/// The level's routes are built now, and not in the middle of the bot's first frame.
+fn ready_bot(settings: &Settings) -> Bot {
+    settings.level.paths();
+    Bot::new(settings.seed)
+}
+
+/// If a window was wanted and none opened, the second value says why.
+fn play(
+    mut player: Player,
+    seat: Seat,
+    settings: &Settings,
+    is_host: bool,
+) -> (Player, Option<String>) {
+    if seat.headless {
+        player.play_headless();
+        return (player, None);
+    }
+    play_in_window(player, settings, is_host)
+}
+
+#[cfg(not(feature = "window"))]
+fn play_in_window(player: Player, _: &Settings, _: bool) -> (Player, Option<String>) {
+    (player, Some(NO_WINDOW_BUILT.into()))
+}
+
+fn judge(reason: DisconnectReason) -> Result<(), Failure> {
+    match reason {
+        DisconnectReason::Left | DisconnectReason::ServerClosed => Ok(()),
+        _ => Err(Failure::Disconnected(reason)),
+    }
+}

@@ -1,0 +1,109 @@
+//! The config file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use hindsight_game::movement::Tuning;
+use hindsight_game::sim::MatchRules;
+use serde::Deserialize;
+
+use super::failure::Failure;
+use super::options::{GameOptions, PlayerOptions, ServerOptions};
+
+const MOST_BYTES: usize = 64 * 1024;
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub game: GameOptions,
+    pub server: ServerOptions,
+    #[serde(rename = "match")]
+    pub rules: MatchRules,
+    pub movement: Tuning,
+    pub player: PlayerOptions,
+    pub window: WindowOptions,
+}
+
+/// Read in every build, so that one file serves them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct WindowOptions {
+    pub sensitivity: Option<f32>,
+    pub fov_degrees: Option<f32>,
+    pub invert_y: Option<bool>,
+}
+
+impl Config {
+    /// Paths come back as the file has them, relative to its folder.
+    pub fn load(path: &Path) -> Result<Config, Failure> {
+        let config = read_text(path).and_then(|text| Config::parse(&text));
+        config.map_err(|cause| Failure::File { what: "config", path: path.into(), cause })
+    }
+
+    fn parse(text: &str) -> Result<Config, String> {
+        let config: Config = toml::from_str(text).map_err(|error| locate(&error, text))?;
+        config.movement.validate().map_err(|error| format!("in [movement], {error}"))?;
+        let WindowOptions { sensitivity, fov_degrees, .. } = config.window;
+        if sensitivity.is_some_and(|factor| !(0.01..=100.0).contains(&factor)) {
+            Err("in [window], sensitivity must be from 0.01 to 100".into())
+        } else if fov_degrees.is_some_and(|degrees| !(50.0..=130.0).contains(&degrees)) {
+            Err("in [window], fov_degrees must be from 50 to 130".into())
+        } else {
+            Ok(config)
+        }
+    }
+}
+
+/// A small UTF-8 file, without its byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    if bytes.len() > MOST_BYTES {
+        return Err(format!("it is larger than the limit of {MOST_BYTES} bytes"));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as that")?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Names the line and its key. It does not quote the line, which may hold a password.
+fn locate(error: &toml::de::Error, text: &str) -> String {
+    let message = error.message();
+    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
+        return message.to_owned();
+    };
+    let line = before.matches('\n').count() + 1;
+    match before.rsplit('\n').next().and_then(|start| start.split_once('=')) {
+        Some((key, _)) => format!("line {line}, `{}`: {message}", key.trim()),
+        None => format!("line {line}: {}", message.replace("unknown field", "unknown key")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_key_is_named_with_its_line_in_every_table() {
+        for table in ["game", "server", "match", "movement", "player", "window"] {
+            let error = Config::parse(&format!("# é\r\n[{table}]\r\n\r\nspeeed = 1\r\n"));
+            assert!(error.unwrap_err().starts_with("line 4: unknown key `speeed`"), "{table}");
+        }
+    }
+
+    #[test]
+    fn a_bad_value_is_named_by_its_key() {
+        for (text, expected) in [
+            ("[server]\nbots = -1", "line 2, `bots`"),
+            ("[game]\nlink = \"dire\"", "line 2, `link`: unknown link profile"),
+            ("[movement]\ngravity = nan", "gravity must be from"),
+            ("[window]\nsensitivity = nan", "sensitivity must be from"),
+            ("[window]\nfov_degrees = 10", "fov_degrees must be from"),
+        ] {
+            let error = Config::parse(text).unwrap_err();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

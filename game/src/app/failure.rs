@@ -1,0 +1,51 @@
+//! Every way in which a run can fail. Each displays as the one line that the user reads.
+
+use std::io;
+use std::path::PathBuf;
+
+use hindsight_game::character::RigError;
+use hindsight_game::level::LevelError;
+use hindsight_game::server::SetupError;
+use hindsight_net::DisconnectReason;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot use the {what} {path:?}: {cause}")]
+    File { what: &'static str, path: PathBuf, cause: String },
+    #[error(transparent)]
+    Level(#[from] LevelError),
+    #[error("cannot use the rig {0}")]
+    Rig(#[from] RigError),
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error("cannot resolve {address:?} as HOST:PORT: {cause}")]
+    Resolve { address: String, cause: io::Error },
+    #[error("cannot listen on {address}: {cause}")]
+    Listen { address: String, cause: io::Error },
+    #[error("cannot join {server}: {reason}{}", hint(*reason))]
+    Refused { server: String, reason: DisconnectReason },
+    #[error("disconnected: {0}")]
+    Disconnected(DisconnectReason),
+    #[error("stopped by a signal before play began")]
+    Interrupted,
+    #[error("{0}: add --headless to let a bot play")]
+    NoWindow(String),
+    #[error("cannot {doing}: {cause}")]
+    System { doing: &'static str, cause: io::Error },
+}
+
+impl Failure {
+    /// For `map_err`: the system would not let us do something.
+    pub fn cannot(doing: &'static str) -> impl FnOnce(io::Error) -> Failure {
+        move |cause| Failure::System { doing, cause }
+    }
+}
+
+fn hint(reason: DisconnectReason) -> &'static str {
+    match reason {
+        DisconnectReason::OtherLevel => " (give the server's --level, --level-scale and --rig)",
+        _ => "",
+    }
+}

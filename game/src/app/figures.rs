@@ -1,0 +1,179 @@
+//! What a server counts about itself, for the log, the metrics and the summary.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+use hindsight_game::frame::PlayerId;
+use hindsight_game::server::{Arrivals, GameServer};
+use hindsight_game::sim::Inbox;
+use serde::Serialize;
+
+/// The upper bounds of the metrics' buckets of tick time.
+pub const TICK_BUCKETS_US: [u64; 10] =
+    [100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 33_000, 100_000];
+const LONGEST_TICK_US: u64 = 60_000_000;
+
+/// The server as of its last tick.
+#[derive(Clone, Copy, Default)]
+pub struct Figures {
+    pub ticks: u64,
+    pub tick_time: Duration,
+    /// How many ticks took no longer than each of [`TICK_BUCKETS_US`].
+    pub ticks_within: [u64; TICK_BUCKETS_US.len()],
+    pub players: usize,
+    pub players_joined: u64,
+    pub packets_rejected: u64,
+    pub mean_loss: f32,
+    pub worst_loss: f32,
+    pub corrections: u64,
+    pub shots_accepted: u64,
+    pub shots_clamped: u64,
+    pub shots_refused: u64,
+}
+
+#[derive(Serialize)]
+pub struct ServerSummary {
+    ticks: u64,
+    players_joined: u64,
+    packets_rejected: u64,
+    shots_accepted: u64,
+    shots_clamped: u64,
+    shots_refused: u64,
+    tick_ms: TickTimes,
+}
+
+#[derive(Serialize)]
+struct TickTimes {
+    p50: f64,
+    p99: f64,
+    max: f64,
+}
+
+impl TickTimes {
+    fn of(microseconds: &Histogram<u64>) -> TickTimes {
+        let at = |quantile| microseconds.value_at_quantile(quantile) as f64 / 1000.0;
+        TickTimes { p50: at(0.5), p99: at(0.99), max: at(1.0) }
+    }
+}
+
+struct Guest {
+    name: String,
+    corrections: u64,
+}
+
+/// Its memory does not grow with the length of the run.
+pub struct Ledger {
+    pub figures: Figures,
+    guests: BTreeMap<PlayerId, Guest>,
+    all_ticks: Histogram<u64>,
+    ticks_since_status: Histogram<u64>,
+}
+
+impl Ledger {
+    pub fn new() -> Ledger {
+        let empty = Histogram::new_with_max(LONGEST_TICK_US, 3).expect("the bounds are valid");
+        Ledger {
+            figures: Figures::default(),
+            guests: BTreeMap::new(),
+            all_ticks: empty.clone(),
+            ticks_since_status: empty,
+        }
+    }
+
+    /// Enters the tick that `server` has just run.
+    pub fn handle_tick(&mut self, server: &GameServer, took: Duration) {
+        let microseconds = took.as_micros() as u64;
+        self.all_ticks.saturating_record(microseconds);
+        self.ticks_since_status.saturating_record(microseconds);
+        let figures = &mut self.figures;
+        figures.ticks += 1;
+        figures.tick_time += took;
+        for (count, bound) in figures.ticks_within.iter_mut().zip(TICK_BUCKETS_US) {
+            *count += u64::from(microseconds <= bound);
+        }
+        let journal = server.journal();
+        let clamped = journal.shots.iter().filter(|shot| shot.view.clamped.is_some());
+        figures.shots_clamped += clamped.count() as u64;
+        figures.shots_accepted += journal.shots.len() as u64;
+        figures.shots_refused += journal.refused.len() as u64;
+        self.log_comings_and_goings(server);
+        self.read_connections(server);
+    }
+
+    /// Names are written as Rust quotes them, so that none can forge a line or steer a terminal.
+    fn log_comings_and_goings(&mut self, server: &GameServer) {
+        for (player, reason) in &server.engine.resources.get::<Arrivals>().departures {
+            if let Some(Guest { name, .. }) = self.guests.remove(player) {
+                tracing::info!(player = player.0, ?name, reason = ?reason.to_string(), "left");
+            }
+        }
+        for (player, name) in &server.engine.resources.get::<Inbox>().joins {
+            tracing::info!(player = player.0, ?name, "joined");
+            self.guests.insert(*player, Guest { name: name.clone(), corrections: 0 });
+        }
+    }
+
+    fn read_connections(&mut self, server: &GameServer) {
+        let (net, links, figures) = (server.net(), server.links(), &mut self.figures);
+        figures.players = links.seats.len();
+        figures.players_joined = links.joined().into();
+        figures.packets_rejected = net.packets_rejected();
+        (figures.mean_loss, figures.worst_loss) = (0.0, 0.0);
+        for (player, guest) in &mut self.guests {
+            let Some(stats) = links.seats.get(player).and_then(|seat| net.stats(seat.client))
+            else {
+                continue;
+            };
+            figures.mean_loss += stats.link.loss / figures.players as f32;
+            figures.worst_loss = figures.worst_loss.max(stats.link.loss);
+            let before = std::mem::replace(&mut guest.corrections, stats.corrections);
+            figures.corrections += stats.corrections - before;
+        }
+    }
+
+    pub fn log_status(&mut self) {
+        let (figures, times) = (&self.figures, TickTimes::of(&self.ticks_since_status));
+        tracing::info!(
+            players = figures.players,
+            tick_ms_p50 = times.p50,
+            tick_ms_p99 = times.p99,
+            loss = %format_args!("{:.1}%", figures.mean_loss * 100.0),
+            corrections = figures.corrections,
+            shots_clamped = figures.shots_clamped,
+            packets_rejected = figures.packets_rejected,
+            "status"
+        );
+        self.ticks_since_status.reset();
+    }
+
+    pub fn summary(&self) -> ServerSummary {
+        let figures = &self.figures;
+        ServerSummary {
+            ticks: figures.ticks,
+            players_joined: figures.players_joined,
+            packets_rejected: figures.packets_rejected,
+            shots_accepted: figures.shots_accepted,
+            shots_clamped: figures.shots_clamped,
+            shots_refused: figures.shots_refused,
+            tick_ms: TickTimes::of(&self.all_ticks),
+        }
+    }
+}
+
+/// Where the server's thread posts its figures for other threads.
+#[derive(Clone, Default)]
+pub struct Board(std::sync::Arc<std::sync::Mutex<Figures>>);
+
+impl Board {
+    /// Never waits: if someone is reading, the next tick's figures will do.
+    pub fn post(&self, figures: Figures) {
+        if let Ok(mut posted) = self.0.try_lock() {
+            *posted = figures;
+        }
+    }
+
+    pub fn read(&self) -> Figures {
+        self.0.lock().map(|figures| *figures).unwrap_or_default()
+    }
+}

@@ -1,0 +1,125 @@
+//! A match in this process: the server, its socket, its bots and its metrics.
+
+use std::net::{SocketAddr, TcpListener};
+use std::time::Duration;
+
+use hindsight_game::client::ClientSetup;
+use hindsight_game::frame::PlayerId;
+use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNetwork, Transport};
+
+use super::bots::{BackDoor, Squad};
+use super::clock::{Clock, SHORT_WAIT, Worker};
+use super::failure::Failure;
+use super::figures::{Board, ServerSummary};
+use super::serving::{self, Duties, ServerThread};
+use super::settings::Settings;
+use super::sockets::{self, AnyTransport};
+use super::tokens::Admission;
+use super::{metrics, output, signals};
+
+const DEFAULT_STATUS_SECONDS: u32 = 10;
+/// On a machine too slow to seat every bot in this time, the rest compete with the guests.
+const SEATING_PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Plan<'a> {
+    /// `None` opens no socket.
+    pub bind: Option<&'a str>,
+    pub bots: usize,
+    /// The host is the first to join.
+    pub has_host: bool,
+}
+
+pub struct Hosting {
+    pub door: BackDoor,
+    // In the order in which they must stop.
+    bots: Vec<Worker<()>>,
+    server: ServerThread,
+    squad: Squad,
+    board: Board,
+    bots_wanted: usize,
+    locals: usize,
+    address: Option<SocketAddr>,
+    /// In front of the socket. It is out until the host and the bots have their places.
+    gate: Link,
+}
+
+impl Hosting {
+    /// Starts the server, which hears no guest before [`Hosting::open`].
+    pub fn start(settings: &Settings, plan: Plan, clock: Clock) -> Result<Hosting, Failure> {
+        let (config, locals) = (&settings.config, plan.bots + usize::from(plan.has_host));
+        let admission = Admission::of(config, clock)?;
+        let mut setup = settings.server(locals)?;
+        setup.net.access = admission.access();
+        setup.host = plan.has_host.then_some(PlayerId(1));
+
+        let kind = config.game.transport.unwrap_or_default();
+        let listen = |address| sockets::listen(address, |at| sockets::open(kind, at));
+        let socket = plan.bind.map(listen).transpose()?;
+        let listen = |address| sockets::listen(address, TcpListener::bind);
+        let scrapes = config.server.metrics.as_deref().map(listen).transpose()?;
+        let address = socket.as_ref().map(Transport::local_addr);
+        if plan.bots > 0 {
+            settings.level.paths();
+        }
+
+        // A host's --link is its own player's.
+        let profile = if plan.has_host { LinkProfile::PERFECT } else { settings.link() };
+        let gate = Link::new(profile, settings.seed);
+        gate.outage_until(Duration::MAX);
+        let network = MemoryNetwork::new();
+        let memory = network.bind();
+        let door = BackDoor { network, server: memory.local_addr(), admission };
+        let transport: AnyTransport = match socket {
+            None => Box::new(memory),
+            Some(socket) if locals == 0 && profile == LinkProfile::PERFECT => socket,
+            Some(socket) => Box::new(Either::new(Conditioned::new(socket, gate.clone()), memory)),
+        };
+        let squad = Squad {
+            door: door.clone(),
+            setup: ClientSetup::new(settings.level.clone(), settings.rig.clone(), ""),
+            clock,
+            interval: setup.net.tick_rate.interval(),
+            seed: settings.seed,
+        };
+
+        let status_seconds = config.server.status_seconds.unwrap_or(DEFAULT_STATUS_SECONDS);
+        let status_every = (status_seconds > 0).then(|| Duration::from_secs(status_seconds.into()));
+        let board = Board::default();
+        signals::listen()?;
+        let duties = Duties { clock, board: board.clone(), status_every };
+        let server = serving::start(transport, setup, duties)?;
+        if let Some(listener) = scrapes {
+            let at = listener.local_addr().map_err(Failure::cannot("listen for metrics"))?;
+            metrics::serve(listener, &board)?;
+            tracing::info!("metrics at http://{at}/metrics");
+        }
+        let (bots, bots_wanted) = (Vec::new(), plan.bots);
+        Ok(Hosting { door, bots, server, squad, board, bots_wanted, locals, address, gate })
+    }
+
+    /// Seats the bots, calling `meanwhile` now and then, and then lets guests in.
+    pub fn open(&mut self, mut meanwhile: impl FnMut()) -> Result<(), Failure> {
+        self.bots = self.squad.start(self.bots_wanted)?;
+        let waited = Clock::start();
+        while self.board.read().players < self.locals
+            && waited.now() < SEATING_PATIENCE
+            && !self.should_stop()
+        {
+            meanwhile();
+            std::thread::sleep(SHORT_WAIT);
+        }
+        self.gate.outage_until(Duration::ZERO);
+        self.address.map_or(Ok(()), |address| output::print(&format!("listening on {address}")))
+    }
+
+    pub fn should_stop(&self) -> bool {
+        signals::caught() || self.server.has_returned()
+    }
+
+    /// Tells the players that the server is closing.
+    pub fn finish(self) -> Result<ServerSummary, Failure> {
+        self.gate.set_profile(LinkProfile::PERFECT);
+        self.bots.into_iter().for_each(Worker::finish);
+        self.server.finish()
+    }
+}

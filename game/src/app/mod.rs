@@ -1,0 +1,41 @@
+//! From a command line to an exit code. Start with [`commands`].
+
+mod bots;
+mod cli;
+mod clock;
+mod commands;
+mod config;
+mod dial;
+mod failure;
+mod figures;
+mod hosting;
+mod logs;
+mod metrics;
+mod odometer;
+mod options;
+mod output;
+mod player;
+#[cfg(feature = "window")]
+mod screen;
+mod serving;
+mod settings;
+mod signals;
+mod sockets;
+mod tokens;
+
+use std::process::ExitCode;
+
+use failure::Failure;
+
+pub fn run() -> ExitCode {
+    let outcome = cli::parse().and_then(|command| command.map_or(Ok(()), commands::run));
+    if let Err(failure) = &outcome {
+        logs::tell(&format!("hindsight: {failure}"));
+    }
+    logs::flush();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Usage(_)) => ExitCode::from(2),
+        Err(_) => ExitCode::FAILURE,
+    }
+}

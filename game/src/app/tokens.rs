@@ -1,0 +1,91 @@
+//! Who may join: passwords, token secrets and tokens.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use hindsight_net::{Access, Credential, Token};
+
+use super::clock::{Clock, unix_time};
+use super::config::{Config, read_text};
+use super::failure::Failure;
+
+const LOCAL_TOKEN_LIFE: Duration = Duration::from_secs(60);
+
+type Secret = [u8; 32];
+
+/// How a server lets players in, and so how its own bots and host get in.
+#[derive(Clone)]
+pub enum Admission {
+    Open,
+    Password(String),
+    /// `epoch` is the Unix time at which the server's clock read zero.
+    Tokens {
+        secret: Secret,
+        clock: Clock,
+        epoch: Duration,
+    },
+}
+
+impl Admission {
+    pub fn of(config: &Config, clock: Clock) -> Result<Admission, Failure> {
+        match (&config.game.password, &config.server.token_secret) {
+            (None, None) => Ok(Admission::Open),
+            (Some(password), None) => Ok(Admission::Password(password.clone())),
+            (None, Some(path)) => {
+                let epoch = unix_time().saturating_sub(clock.now());
+                Ok(Admission::Tokens { secret: read_secret(path)?, clock, epoch })
+            }
+            (Some(_), Some(_)) => {
+                Err(Failure::Usage("a server takes a password or a token secret, not both".into()))
+            }
+        }
+    }
+
+    pub fn access(&self) -> Access {
+        match self {
+            Admission::Open => Access::open(),
+            Admission::Password(password) => Access::password(password),
+            Admission::Tokens { secret, epoch, .. } => Access::tokens(*secret, *epoch),
+        }
+    }
+
+    pub fn credential(&self) -> Credential {
+        match self {
+            Admission::Open => Credential::none(),
+            Admission::Password(password) => Credential::password(password),
+            Admission::Tokens { secret, clock, epoch } => {
+                Credential::token(Token::issue(secret, 0, *epoch + clock.now() + LOCAL_TOKEN_LIFE))
+            }
+        }
+    }
+}
+
+pub fn issue(secret: &Path, user: u64, life: Duration) -> Result<Token, Failure> {
+    Ok(Token::issue(&read_secret(secret)?, user, unix_time() + life))
+}
+
+/// Never replaces a file: a running server may depend on it.
+pub fn write_secret(path: &Path) -> Result<(), Failure> {
+    let write = || {
+        let mut secret = Secret::default();
+        getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        writeln!(options.write(true).create_new(true).open(path)?, "{}", hex::encode(secret))
+    };
+    write().map_err(|error| bad_secret(path, error.to_string()))
+}
+
+fn read_secret(path: &Path) -> Result<Secret, Failure> {
+    let text = read_text(path).map_err(|cause| bad_secret(path, cause))?;
+    hex::FromHex::from_hex(text.trim()).map_err(|_| {
+        bad_secret(path, "it must hold 64 hexadecimal digits, as `hindsight secret` writes".into())
+    })
+}
+
+fn bad_secret(path: &Path, cause: String) -> Failure {
+    Failure::File { what: "token secret", path: path.into(), cause }
+}
