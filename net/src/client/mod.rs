@@ -263,7 +263,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     fn end(&mut self, reason: DisconnectReason) {
-        self.ended = Some(reason.clone());
+        self.ended = Some(reason);
         self.events.push_back(ClientEvent::Disconnected(reason));
     }
 

@@ -237,7 +237,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     fn expel(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
-        self.listener.disconnect(slot, reason.clone(), self.now);
+        self.listener.disconnect(slot, reason, self.now);
         self.forget(slot, reason)
     }
 
