@@ -79,7 +79,7 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
 
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
-    let (mut player, no_window) = play(player, flags.seat, &settings, true);
+    let (mut player, no_window) = play(player, flags.seat, &settings, true)?;
     if let Some(why) = no_window {
         player.seconds = player.seconds.or(is_solo.then_some(SOLO_WITHOUT_DISPLAY));
         let span =
@@ -116,7 +116,7 @@ fn join(flags: Join) -> Result<(), Failure> {
     let client = dial::first_in(clients, &flags.address, clock)?;
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
-    let (player, no_window) = play(player, flags.seat, &settings, false);
+    let (player, no_window) = play(player, flags.seat, &settings, false)?;
     let (summary, reason) = player.leave();
     if let Some(why) = no_window {
         return Err(Failure::NoWindow(why));
@@ -144,17 +144,21 @@ fn play(
     seat: Seat,
     settings: &Settings,
     is_host: bool,
-) -> (Player, Option<String>) {
+) -> Result<(Player, Option<String>), Failure> {
     if seat.headless {
         player.play_headless();
-        return (player, None);
+        return Ok((player, None));
     }
     play_in_window(player, settings, is_host)
 }
 
 #[cfg(not(feature = "window"))]
-fn play_in_window(player: Player, _: &Settings, _: bool) -> (Player, Option<String>) {
-    (player, Some(NO_WINDOW_BUILT.into()))
+fn play_in_window(
+    player: Player,
+    _: &Settings,
+    _: bool,
+) -> Result<(Player, Option<String>), Failure> {
+    Ok((player, Some(NO_WINDOW_BUILT.into())))
 }
 
 fn judge(reason: DisconnectReason) -> Result<(), Failure> {

@@ -21,6 +21,8 @@ mod serving;
 mod settings;
 mod signals;
 mod sockets;
+#[cfg(feature = "window")]
+mod stand_in;
 mod tokens;
 
 use std::process::ExitCode;

@@ -5,11 +5,14 @@ use hindsight_game::input::{Aim, Controls};
 use hindsight_game::window::{self, Options, Scene, Session};
 use hindsight_net::transport::LinkProfile;
 
+use super::failure::Failure;
 use super::player::Player;
 use super::settings::Settings;
+use super::stand_in::StandIn;
 
 struct Seated {
-    player: Player,
+    stand_in: StandIn,
+    frame: Frame,
     /// An index into the named profiles.
     profile: usize,
     #[cfg_attr(not(feature = "debug-draw"), expect(dead_code))]
@@ -17,7 +20,11 @@ struct Seated {
 }
 
 /// Plays until the window closes. If none opens, the second value says why.
-pub fn play(player: Player, settings: &Settings, is_host: bool) -> (Player, Option<String>) {
+pub fn play(
+    player: Player,
+    settings: &Settings,
+    is_host: bool,
+) -> Result<(Player, Option<String>), Failure> {
     let (wanted, usual) = (settings.config.window, Options::default());
     let options = Options {
         debug_draw: settings.config.player.debug_draw == Some(true),
@@ -27,41 +34,46 @@ pub fn play(player: Player, settings: &Settings, is_host: bool) -> (Player, Opti
     };
     let scene = Scene { level: settings.level.clone(), rig: settings.rig.clone() };
     let profile = LinkProfile::NAMED.iter().position(|(_, profile)| *profile == settings.link());
-    match window::play(scene, options, Seated { player, profile: profile.unwrap_or(0), is_host }) {
-        Ok(seated) => (seated.player, None),
+    let (stand_in, profile) = (StandIn::start(player)?, profile.unwrap_or(0));
+    let seated = Seated { stand_in, frame: Frame::default(), profile, is_host };
+    Ok(match window::play(scene, options, seated) {
+        Ok(seated) => (seated.stand_in.finish(), None),
         Err(no_display) => {
             let why = no_display.to_string();
-            (no_display.0.player, Some(why))
+            (no_display.0.stand_in.finish(), Some(why))
         }
-    }
+    })
 }
 
 impl Session for Seated {
     fn advance(&mut self, controls: &Controls) -> Option<&Frame> {
-        self.player.play_frame(controls)
+        self.stand_in.lock().play_painted(controls, &mut self.frame)?;
+        Some(&self.frame)
     }
 
     fn take_spawn_aim(&mut self) -> Option<Aim> {
-        // A bot takes it for itself.
-        self.player.bot.is_none().then(|| self.player.client.take_spawn_aim())?
+        self.stand_in.lock().spawn_aim.take()
     }
 
-    fn cycle_link(&mut self) -> Option<&'static str> {
+    fn link(&self) -> Option<&'static str> {
+        Some(LinkProfile::NAMED[self.profile].0)
+    }
+
+    fn cycle_link(&mut self) {
         self.profile = (self.profile + 1) % LinkProfile::NAMED.len();
-        let (name, profile) = LinkProfile::NAMED[self.profile];
-        self.player.link.set_profile(profile);
-        Some(name)
+        self.stand_in.lock().player.link.set_profile(LinkProfile::NAMED[self.profile].1);
     }
 
     #[cfg(feature = "debug-draw")]
     fn set_debug_draw(&mut self, on: bool) -> bool {
+        let client = &mut self.stand_in.lock().player.client;
         if self.is_host {
-            self.player.client.request(&hindsight_game::replicated::WantDebugTraces(on));
+            client.request(&hindsight_game::replicated::WantDebugTraces(on));
         }
-        self.is_host || self.player.client.set_debug_draw(on)
+        self.is_host || client.set_debug_draw(on)
     }
 
     fn is_over(&self) -> bool {
-        self.player.is_done()
+        self.stand_in.lock().player.is_done()
     }
 }

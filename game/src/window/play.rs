@@ -22,8 +22,10 @@ pub trait Session {
     fn advance(&mut self, controls: &Controls) -> Option<&Frame>;
     /// `Some` once after each spawn: the window turns the view there.
     fn take_spawn_aim(&mut self) -> Option<Aim>;
-    /// Steps to the next link profile and names it; `None` if this session has none.
-    fn cycle_link(&mut self) -> Option<&'static str>;
+    /// The name of the link profile; `None` if this session has none.
+    fn link(&self) -> Option<&'static str>;
+    /// Steps to the next link profile.
+    fn cycle_link(&mut self);
     /// Debug drawing was switched; `false` if the server does not allow it.
     #[cfg(feature = "debug-draw")]
     fn set_debug_draw(&mut self, on: bool) -> bool;
@@ -116,8 +118,8 @@ struct Play<S> {
 
 impl<S: Session> Play<S> {
     fn switch_link(&mut self) {
-        self.net.link = self.session.cycle_link();
-        self.overlays.announce(match self.net.link {
+        self.session.cycle_link();
+        self.overlays.announce(match self.session.link() {
             Some(link) => format!("Link profile: {link}"),
             None => "This match has no link profile to change".into(),
         });
@@ -178,6 +180,7 @@ impl<S: Session + 'static> App for Play<S> {
         if keys.pressed(KeyCode::F4) {
             self.switch_link();
         }
+        self.net.link = self.session.link();
         let _painted = self.advance_and_paint(keys, painter, dt);
         // Only a server that has answered can say whether it allows debug drawing.
         #[cfg(feature = "debug-draw")]

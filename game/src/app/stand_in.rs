@@ -1,0 +1,97 @@
+//! Keeps the player in the match while the window paints nothing: as it opens, while it is hidden or
+//! dragged, and between the frames of a very slow machine.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use hindsight_game::frame::{Cue, Frame};
+use hindsight_game::input::{Aim, Controls};
+
+use super::clock::{Clock, Worker};
+use super::failure::Failure;
+use super::player::Player;
+
+/// Well within the time that a server waits for a move. At ten frames a second or more, the
+/// stand-in does nothing, and every shot is aimed at a picture that was on the screen.
+const STEPS_IN_AFTER: Duration = Duration::from_millis(100);
+/// A window that is silent for this long cannot report that a key was let go.
+const LETS_GO_AFTER: Duration = Duration::from_secs(2);
+const INTERVAL: Duration = Duration::from_millis(16);
+const MOST_UNSEEN_CUES: usize = 32;
+
+/// The player, with what the window and the stand-in hand to each other.
+pub struct Shared {
+    pub player: Player,
+    /// For the window to turn to.
+    pub spawn_aim: Option<Aim>,
+    held: Controls,
+    unseen: Vec<Cue>,
+    since_painted: Clock,
+}
+
+impl Shared {
+    /// A frame for the window, with the effects that began since its last.
+    pub fn play_painted(&mut self, controls: &Controls, frame: &mut Frame) -> Option<()> {
+        self.since_painted = Clock::start();
+        self.held = Controls { action: None, ..*controls };
+        frame.clone_from(self.player.play_frame(controls)?);
+        frame.cues.splice(..0, self.unseen.drain(..));
+        self.face_spawn();
+        Some(())
+    }
+
+    fn play_unpainted(&mut self) {
+        if self.since_painted.now() >= LETS_GO_AFTER {
+            self.held = Controls { aim: self.held.aim, ..Controls::default() };
+        }
+        if let Some(frame) = self.player.play_frame(&self.held) {
+            self.unseen.extend_from_slice(&frame.cues);
+            self.unseen.drain(..self.unseen.len().saturating_sub(MOST_UNSEEN_CUES));
+        }
+        self.face_spawn();
+    }
+
+    /// A bot takes the aim for itself.
+    fn face_spawn(&mut self) {
+        if self.player.bot.is_none()
+            && let Some(aim) = self.player.client.take_spawn_aim()
+        {
+            (self.held.aim, self.spawn_aim) = (aim, Some(aim));
+        }
+    }
+}
+
+pub struct StandIn {
+    shared: Arc<Mutex<Shared>>,
+    thread: Worker<()>,
+}
+
+impl StandIn {
+    pub fn start(player: Player) -> Result<StandIn, Failure> {
+        let (spawn_aim, held, unseen) = Default::default();
+        let mut shared = Shared { player, spawn_aim, held, unseen, since_painted: Clock::start() };
+        shared.face_spawn();
+        let shared = Arc::new(Mutex::new(shared));
+        let theirs = shared.clone();
+        let thread = Worker::spawn("stand-in", move |stop| {
+            while !stop.is_asked() {
+                std::thread::sleep(INTERVAL);
+                let Ok(mut shared) = theirs.lock() else { return };
+                if shared.since_painted.now() >= STEPS_IN_AFTER && !shared.player.is_done() {
+                    shared.play_unpainted();
+                }
+            }
+        })?;
+        Ok(StandIn { shared, thread })
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().expect("the stand-in does not panic")
+    }
+
+    pub fn finish(self) -> Player {
+        self.thread.finish();
+        let shared = Arc::into_inner(self.shared).and_then(|shared| shared.into_inner().ok());
+        shared.expect("the stand-in has returned").player
+    }
+}
