@@ -1,0 +1,8 @@
+//! The `hindsight` binary as its users run it: real processes, real time, and sockets on loopback.
+
+mod config;
+mod failures;
+mod floods;
+mod matches;
+mod operating;
+mod process;
