@@ -3,8 +3,10 @@
 //! This library exists so that the `hindsight-lab` binary and the tests run the same code. What is
 //! supported is that binary's command line, its files and its JSON keys.
 
+pub mod bench;
 pub mod commands;
 pub mod lab;
 pub mod progress;
 pub mod rig;
 pub mod scenario;
+pub mod sockets;

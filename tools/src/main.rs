@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use hindsight_tools::commands::{self, Outcome};
-use hindsight_tools::rig;
+use hindsight_tools::{bench, rig};
 
 /// Hindsight's lab: measure the netcode, and find out why a shot missed
 #[derive(Parser)]
@@ -16,6 +16,10 @@ enum Command {
     Compare(commands::compare::Args),
     /// Play hours of bots joining and leaving, and watch memory and mispredictions
     Soak(commands::soak::Args),
+    /// Measure speed, bandwidth and memory, each beside its target
+    Bench(bench::Args),
+    /// Play many bots against a running server, and sum up how they fared
+    Load(commands::load::Args),
     /// List a character's hitboxes and draw them over its mesh
     Rig(rig::Args),
 }
@@ -25,6 +29,8 @@ fn run(command: Command) -> Outcome {
         Command::Run(args) => commands::run::run(&args),
         Command::Compare(args) => commands::compare::run(&args),
         Command::Soak(args) => commands::soak::run(&args),
+        Command::Bench(args) => bench::run(&args),
+        Command::Load(args) => commands::load::run(&args),
         Command::Rig(args) => Ok(rig::run(&args)?),
     }
 }

@@ -26,7 +26,9 @@ pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resource
             };
         }
         let links = resources.get::<Links>();
-        wanting.retain(|player| links.seats.contains_key(player) && only.is_none_or(|only| only == *player));
+        wanting.retain(|player| {
+            links.seats.contains_key(player) && only.is_none_or(|only| only == *player)
+        });
         for shot in &resources.get::<Journal>().shots {
             if wanting.contains(&shot.shooter) && Weapon::of(shot.weapon).projectile_speed.is_none()
             {

@@ -87,8 +87,9 @@ impl GameServer {
         transport: impl Transport + Send + 'static,
         setup: ServerSetup,
     ) -> Result<GameServer, SetupError> {
-        let ServerSetup { level, rig, tuning, rules, seed, allow_debug_draw, net: mut config, .. } =
-            setup;
+        let ServerSetup {
+            level, rig, tuning, rules, seed, allow_debug_draw, net: mut config, ..
+        } = setup;
         tuning.validate()?;
         let allows_debug_draw = allow_debug_draw && cfg!(feature = "debug-draw");
         config.version = GAME_VERSION;

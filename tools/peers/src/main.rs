@@ -1,21 +1,19 @@
 //! Runs one replication workload through several libraries, and compares their servers' time and
 //! bandwidth.
 
-mod contender;
 mod on_bevy;
 mod report;
-mod run;
-#[path = "../../src/bench/workload.rs"]
-mod workload;
+#[path = "../../src/bench/replication/mod.rs"]
+mod replication;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, value_parser};
 
-use contender::Entry;
+use replication::contender::Entry;
 use report::{Comparison, Setup};
-use run::{Fault, Plan};
+use replication::run::{self, Fault, Plan};
 
 const LEGEND: &str = "\
 ms a tick: the server's processor time, on one thread; the median tick of the fastest round.
@@ -53,7 +51,7 @@ enum Error {
 
 /// Everything that is measured. Ratios are against the library of the first entry.
 fn entries() -> Vec<Entry> {
-    on_bevy::entries()
+    replication::hindsight::entries().into_iter().chain(on_bevy::entries()).collect()
 }
 
 fn main() -> ExitCode {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::run::Measurement;
+use crate::replication::run::Measurement;
 
 /// The rounds of one entry.
 #[derive(Serialize)]

@@ -1,6 +1,7 @@
 //! The subcommands that run scenarios.
 
 pub mod compare;
+pub mod load;
 pub mod run;
 pub mod soak;
 

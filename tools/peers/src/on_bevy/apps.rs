@@ -7,8 +7,8 @@ use bevy_replicon::prelude::Remote;
 
 use super::fields::{Row, from_row, to_row};
 use super::layout::{Layout, Part, Visitor};
-use crate::contender::{Contender, Datagrams};
-use crate::workload::{Character, TICK};
+use crate::replication::contender::{Contender, Datagrams};
+use crate::replication::workload::{Character, TICK};
 
 #[derive(Clone, Copy)]
 pub enum Side {

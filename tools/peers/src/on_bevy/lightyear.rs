@@ -13,8 +13,8 @@ use lightyear::prelude::{
 
 use super::apps::{Library, Side};
 use super::layout::Part;
-use crate::contender::Datagrams;
-use crate::workload::TICK;
+use crate::replication::contender::Datagrams;
+use crate::replication::workload::TICK;
 
 pub struct Lightyear {
     pub compression: CompressionConfig,

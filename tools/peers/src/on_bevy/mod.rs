@@ -12,7 +12,7 @@ use self::apps::{Apps, Library};
 use self::layout::Layout;
 use self::lightyear::Lightyear;
 use self::replicon::Replicon;
-use crate::contender::Entry;
+use crate::replication::contender::Entry;
 
 const REPLICON: &str = "bevy_replicon 0.44.3";
 const LIGHTYEAR: &str = "lightyear 0.30.1";

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::apps::{Library, Side};
 use super::layout::Part;
-use crate::contender::{Datagrams, MAX_DATAGRAM_BYTES};
+use crate::replication::contender::{Datagrams, MAX_DATAGRAM_BYTES};
 
 #[derive(Default)]
 pub struct Replicon {

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use std::thread;
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
+use cpu_time::ProcessTime;
 
-use crate::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
-use crate::workload::{Mismatch, TICK, Workload, ack_age_ticks};
+use super::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
+use super::workload::{Mismatch, TICK, Workload, ack_age_ticks};
 
 /// Unmeasured ticks, in which clients join, round-trip estimates settle and buffers grow.
 const WARM_UP_TICKS: u32 = 90;
@@ -38,21 +38,37 @@ pub enum Fault {
     Oversized { bytes: usize },
 }
 
-/// Every client is checked after every measured tick, so no contender gains by skipping an update.
-pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
-    let mut workload = Workload::new(plan.players, plan.seed);
-    let mut contender = (entry.start)(workload.characters());
-    let mut links = Links::new(plan.players);
-    for _ in 0..WARM_UP_TICKS {
-        workload.step();
-        links.tick(&mut *contender, &workload);
+/// A contender whose clients have joined.
+pub struct Running {
+    workload: Workload,
+    contender: Box<dyn Contender>,
+    links: Links,
+}
+
+impl Running {
+    pub fn warmed_up(entry: &Entry, players: usize, seed: u64) -> Self {
+        let workload = Workload::new(players, seed);
+        let contender = (entry.start)(workload.characters());
+        let mut running = Self { workload, contender, links: Links::new(players) };
+        (0..WARM_UP_TICKS).for_each(|_| _ = running.tick());
+        running
     }
 
+    /// Returns how long the server took.
+    pub fn tick(&mut self) -> Duration {
+        self.workload.step();
+        self.links.tick(&mut *self.contender, &self.workload)
+    }
+}
+
+/// Every client is checked after every measured tick, so no contender gains by skipping an update.
+pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
+    let mut running = Running::warmed_up(entry, plan.players, plan.seed);
     let mut times = Vec::new();
     let mut total_bytes = 0;
     for tick in 0..plan.ticks {
-        workload.step();
-        times.push(links.tick(&mut *contender, &workload));
+        times.push(running.tick());
+        let Running { workload, contender, links } = &mut running;
         for bytes in links.down.iter().map(|(_, datagram)| datagram.len()) {
             if bytes > MAX_DATAGRAM_BYTES {
                 return Err(Fault::Oversized { bytes });
@@ -119,14 +135,13 @@ impl Links {
 /// By the wall clock, a busy machine would interrupt every long tick and few short ones, and so
 /// exaggerate the lead of the fastest contender.
 fn cpu_time() -> Duration {
-    let time = clock_gettime(ClockId::ProcessCPUTime);
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    ProcessTime::now().as_duration()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::workload::Character;
     use super::*;
-    use crate::workload::Character;
 
     /// Sends each client the tick's number with padding, and has it echoed. State goes round the
     /// links, and stops at tick `last_update`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::workload::Character;
+use super::workload::Character;
 
 /// The largest datagram that a server may send once its clients have joined.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
@@ -53,6 +53,10 @@ impl Datagrams {
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[u8])> {
         self.index.iter().map(|(client, range)| (*client, &self.bytes[range.clone()]))
+    }
+
+    pub fn get(&self, position: usize) -> Option<(usize, &[u8])> {
+        self.index.get(position).map(|(client, range)| (*client, &self.bytes[range.clone()]))
     }
 
     pub fn clear(&mut self) {

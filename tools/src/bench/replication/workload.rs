@@ -1,7 +1,6 @@
 //! The replication workload: N running characters, each seen by all of N clients.
 //!
-//! The comparison with other libraries includes this file by path, so it uses only `std`, `rand`
-//! and `rand_pcg`. It needs no trigonometry, so one seed gives the same bits everywhere.
+//! It needs no trigonometry, so one seed gives the same bits everywhere.
 
 use std::f32::consts::TAU;
 use std::fmt;

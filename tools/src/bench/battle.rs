@@ -1,0 +1,148 @@
+//! The game's server and its clients over loopback sockets, encrypted, with only the server timed.
+//!
+//! All take turns on one thread and a virtual clock, so the clients never take the server's core,
+//! though they do empty its caches.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hindsight_game::character::Rig;
+use hindsight_game::client::{ClientSetup, GameClient};
+use hindsight_game::level::Level;
+use hindsight_game::server::{GameServer, ServerSetup};
+use hindsight_net::Interest;
+use hindsight_net::transport::{Conditioned, Link, LinkProfile};
+
+use super::fighter::Fighter;
+use super::gauges::{Took, kilobytes_held, percentile_ms};
+use crate::sockets::TransportKind;
+
+const HZ: u32 = 60;
+const LONGEST_JOINING: Duration = Duration::from_secs(30);
+/// After the last player is in, so that every history is full.
+const WARM_UP_TICKS: u32 = 150;
+
+pub struct Plan {
+    pub players: usize,
+    pub level: Level,
+    pub interest: Option<Interest>,
+    pub transport: TransportKind,
+}
+
+pub struct Battle {
+    server: GameServer,
+    fighters: Vec<Fighter>,
+}
+
+pub struct Fought {
+    pub ticks: Vec<Took>,
+    /// Accepted shots a second, of the player with the fewest.
+    pub least_shots_per_s: f64,
+    pub mean_shots_per_s: f64,
+    pub hit_share: f64,
+    pub mean_speed_m_s: f64,
+    pub mean_characters_seen: f64,
+    pub mean_down_kb_per_s: f64,
+    pub server_heap_kb: f64,
+}
+
+impl Fought {
+    pub fn processor_ms(&self, percent: usize) -> f64 {
+        percentile_ms(self.ticks.iter().map(|took| took.processor), percent)
+    }
+
+    pub fn wall_ms(&self, percent: usize) -> f64 {
+        percentile_ms(self.ticks.iter().map(|took| took.wall), percent)
+    }
+}
+
+impl Battle {
+    /// Returns once every player has joined, each over an `average` link, and the fight is on.
+    pub fn begin(plan: Plan) -> Result<Battle, Box<dyn Error>> {
+        let (level, rig) = (Arc::new(plan.level), Arc::new(Rig::humanoid()));
+        let mut setup = ServerSetup::new(level.clone(), rig.clone());
+        (setup.rules.rounds, setup.rules.respawn_seconds) = (false, 1);
+        (setup.net.max_clients, setup.net.interest) = (plan.players, plan.interest);
+        let socket = || plan.transport.bind((Ipv4Addr::LOCALHOST, 0).into());
+        let server = GameServer::new(socket()?, setup)?;
+        let (address, mut fighters) = (server.net().local_addr(), Vec::new());
+        for seed in 0..plan.players as u64 {
+            let link = Conditioned::new(socket()?, Link::new(LinkProfile::AVERAGE, seed));
+            let setup = ClientSetup::new(level.clone(), rig.clone(), "");
+            fighters.push(Fighter::new(GameClient::new(link, address, setup), seed));
+        }
+
+        let mut battle = Battle { server, fighters };
+        while battle.fighters.iter().any(|fighter| fighter.client.frames_drawn() == 0) {
+            if battle.server.next_due() > LONGEST_JOINING {
+                return Err("not every player could join over loopback".into());
+            }
+            battle.tick();
+        }
+        (0..WARM_UP_TICKS).for_each(|_| _ = battle.tick());
+        Ok(battle)
+    }
+
+    /// A tick of the server, which is what is timed, and then a frame of each client.
+    pub fn tick(&mut self) -> Took {
+        let now = self.server.next_due();
+        let took = Took::by(|| _ = self.server.poll_tick(now));
+        self.fighters.iter_mut().for_each(|fighter| fighter.play(now));
+        took
+    }
+
+    pub fn fight(mut self, seconds: u32) -> Result<Fought, Box<dyn Error>> {
+        let mut shots: BTreeMap<_, u32> =
+            self.server.links().seats.keys().map(|&player| (player, 0)).collect();
+        let (mut ticks, mut hits, mut speeds, mut seen) = (Vec::new(), 0.0, 0.0, 0.0);
+        let bytes_before = self.bytes_down();
+        for _ in 0..seconds * HZ {
+            ticks.push(self.tick());
+            for shot in &self.server.journal().shots {
+                *shots.entry(shot.shooter).or_default() += 1;
+                hits += f64::from(shot.hit.is_some());
+            }
+            for frame in self.fighters.iter().map(|fighter| fighter.client.frame()) {
+                speeds += f64::from(frame.camera.stance.velocity.xz().norm());
+                seen += frame.characters.len() as f64;
+            }
+        }
+        if let Some(reason) = self.fighters.iter().find_map(|each| each.client.net().ended()) {
+            return Err(format!("a player was dropped: {reason}").into());
+        }
+        let (players, seconds) = (self.fighters.len() as f64, f64::from(seconds));
+        let (frames, all_shots) = (players * ticks.len() as f64, shots.values().sum::<u32>());
+        Ok(Fought {
+            ticks,
+            least_shots_per_s: f64::from(shots.into_values().min().unwrap_or(0)) / seconds,
+            mean_shots_per_s: f64::from(all_shots) / players / seconds,
+            hit_share: hits / f64::from(all_shots),
+            mean_speed_m_s: speeds / frames,
+            mean_characters_seen: seen / frames,
+            mean_down_kb_per_s: (self.bytes_down() - bytes_before) as f64 / players / seconds / 1e3,
+            // The clients still hold the level and the rig, so those are not counted.
+            server_heap_kb: kilobytes_held(self.server),
+        })
+    }
+
+    fn bytes_down(&self) -> u64 {
+        self.fighters.iter().map(|fighter| fighter.client.net().stats().link.bytes_received).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn everyone_runs_fires_and_sees_everyone() {
+        let (level, transport) = (Level::field(40.0, 1), TransportKind::Udp);
+        let battle = Battle::begin(Plan { players: 6, level, interest: None, transport }).unwrap();
+        let fought = battle.fight(4).unwrap();
+        assert!(fought.least_shots_per_s >= 1.0 && fought.hit_share > 0.0);
+        assert!(fought.mean_speed_m_s > 2.0 && fought.mean_characters_seen > 4.9);
+    }
+}

@@ -1,0 +1,51 @@
+//! Time and memory.
+
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+
+/// The mean processor time of `count` calls, in microseconds, in the quickest of five rounds.
+pub fn microseconds_each(count: usize, mut call: impl FnMut(usize)) -> f64 {
+    let round = |_| Took::by(|| (0..count).for_each(&mut call)).processor;
+    (0..5).map(round).min().unwrap_or_default().as_secs_f64() * 1e6 / count as f64
+}
+
+#[derive(Clone, Copy)]
+pub struct Took {
+    /// This thread's, with its time in the kernel. Other programs add little to it.
+    pub processor: Duration,
+    pub wall: Duration,
+}
+
+impl Took {
+    pub fn by(work: impl FnOnce()) -> Took {
+        let (wall, processor) = (Instant::now(), ThreadTime::now());
+        work();
+        Took { processor: processor.elapsed(), wall: wall.elapsed() }
+    }
+}
+
+/// The least of `times` that `percent` of them do not exceed, in milliseconds.
+pub fn percentile_ms(times: impl Iterator<Item = Duration>, percent: usize) -> f64 {
+    let mut times: Vec<_> = times.collect();
+    times.sort_unstable();
+    let rank = (times.len() * percent).div_ceil(100).saturating_sub(1);
+    times.get(rank).map_or(f64::NAN, |time| time.as_secs_f64() * 1000.0)
+}
+
+/// The heap that `value` holds, which is what dropping it frees.
+pub fn kilobytes_held<T>(value: T) -> f64 {
+    -allocation_counter::measure(|| drop(value)).bytes_current as f64 / 1000.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gauges_read_true() {
+        let times = || (1..=200).rev().map(Duration::from_millis);
+        assert_eq!([50, 99].map(|percent| percentile_ms(times(), percent)), [100.0, 198.0]);
+        assert_eq!(kilobytes_held(std::hint::black_box(vec![1u8; 5000])), 5.0);
+    }
+}

@@ -1,0 +1,60 @@
+//! A client that roams a level and is corrected, thirty moves back, as often as it is asked.
+
+use std::sync::Arc;
+
+use hindsight_game::input::{Aim, MoveInput};
+use hindsight_game::level::Level;
+use hindsight_game::math::Vec3;
+use hindsight_game::movement::Motion;
+use hindsight_game::player::{Physics, PlayerState};
+use hindsight_net::{MoveFlags, Predictor, Reconciled, Tick};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+pub const SAVED_MOVES: u32 = 30;
+/// Then it starts again somewhere else, so that the whole level is covered.
+const STRETCHES_A_VISIT: u32 = 20;
+
+pub struct Roamer {
+    physics: Physics,
+    predictor: Predictor<PlayerState, MoveInput>,
+    dice: Pcg32,
+    stretches: u32,
+}
+
+impl Roamer {
+    pub fn new(level: Arc<Level>) -> Roamer {
+        let (tuning, rate) = Default::default();
+        Roamer {
+            physics: Physics { level, tuning, rate, has_spread: false },
+            predictor: Predictor::new(Tick(0), PlayerState::default()),
+            dice: Pcg32::seed_from_u64(1),
+            stretches: 0,
+        }
+    }
+
+    /// Predicts thirty more moves: a run one way, perhaps sprinting, crouched or with a jump.
+    pub fn run_on(&mut self) {
+        let (dice, mut start) = (&mut self.dice, *self.predictor.state());
+        if self.stretches.is_multiple_of(STRETCHES_A_VISIT) {
+            start.motion = Motion::standing_at(self.physics.level.paths().random_point(dice));
+            start.alive = true;
+        }
+        self.stretches += 1;
+        self.predictor = Predictor::new(self.predictor.tick(), start);
+        let flags = MoveFlags::from_bits_retain(dice.random::<u8>() & dice.random::<u8>());
+        let input = MoveInput { stick: [0, 127], aim: Aim { yaw: dice.random(), pitch: 0 }, flags };
+        (0..=SAVED_MOVES).for_each(|_| _ = self.predictor.predict(&mut self.physics, input));
+    }
+
+    /// Learns of a small push before those moves, and returns how many it replayed.
+    pub fn correct(&mut self) -> usize {
+        let acked = self.predictor.tick() - SAVED_MOVES;
+        let Some(mut state) = self.predictor.state_at(acked).copied() else { return 0 };
+        state.motion.velocity += Vec3::x() * 0.1;
+        match self.predictor.reconcile(&mut self.physics, acked, state) {
+            Reconciled::Corrected { replayed, .. } => replayed,
+            _ => 0,
+        }
+    }
+}

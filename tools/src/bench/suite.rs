@@ -1,0 +1,199 @@
+//! The benchmarks, with their targets.
+
+use std::error::Error;
+use std::hint::black_box;
+use std::path::Path;
+use std::sync::Arc;
+
+use hindsight_game::input::Aim;
+use hindsight_game::level::Level;
+use hindsight_game::math::{Ray, Vec3};
+use hindsight_net::{Interest, Moment, TickRate};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+use super::battle::{Battle, Fought, Plan};
+use super::figure::Figure;
+use super::gauges::{Took, microseconds_each, percentile_ms};
+use super::replay::{Roamer, SAVED_MOVES};
+use super::replication::{hindsight, run};
+use super::shots::{Range, Shot, field_for};
+use crate::lab::{Lab, PlayerReport, Report};
+use crate::scenario::{Scenario, built_in};
+use crate::sockets::TransportKind;
+
+pub type Figures = Result<Vec<Figure>, Box<dyn Error>>;
+
+const INTERVAL_MS: f64 = 1000.0 / 60.0;
+/// The best that either peer has been seen to do with 128 players. `tools/peers` runs them.
+const PEERS_MS: f64 = 3.5;
+const PEERS_BYTES: f64 = 12.4;
+
+pub fn replication() -> Figures {
+    let mut figures = Vec::new();
+    for (entry, path) in hindsight::entries().iter().zip(["quantised", "serde"]) {
+        for players in [16, 64, 128] {
+            let measured = run::run(entry, run::Plan { players, ticks: 180, seed: 1 })?;
+            let ms = measured.server_tick.as_secs_f64() * 1000.0;
+            let time = Figure::new(format!("{path}_{players}_tick_ms"), ms);
+            let size = Figure::new(format!("{path}_{players}_character_bytes"), measured.bytes);
+            figures.extend(match (path, players) {
+                ("quantised", 128) => {
+                    [time.at_most(PEERS_MS / 10.0), size.at_most(PEERS_BYTES * 0.4)]
+                }
+                _ => [time, size],
+            });
+        }
+    }
+    Ok(figures)
+}
+
+fn play(text: &str, name: &str) -> Result<Report, Box<dyn Error>> {
+    Ok(Lab::run(&Scenario::parse(text, Path::new(name))?, None)?)
+}
+
+fn most(report: &Report, value: impl Fn(&PlayerReport) -> f64) -> f64 {
+    report.players.values().map(value).fold(f64::NAN, f64::max)
+}
+
+pub fn bandwidth() -> Figures {
+    let report = play(built_in::CROWD, "crowd.toml")?;
+    let most = |value: fn(&PlayerReport) -> f64| most(&report, value);
+    Ok(vec![
+        Figure::new("most_down_kb_per_s", most(|it| it.down_bytes_per_s) / 1000.0).at_most(40.0),
+        Figure::new("most_up_kb_per_s", most(|it| it.up_bytes_per_s) / 1000.0).at_most(5.0),
+        Figure::new("most_mispredictions", most(|it| it.mispredictions as f64)).at_most(0.0),
+    ])
+}
+
+pub fn accuracy() -> Figures {
+    let report = play(built_in::DUEL, "duel.toml")?;
+    let (error, shooter) = (report.rewind_error_cm, &report.players["shooter"]);
+    let accepted = shooter.shots_accepted as f64 / shooter.shots_fired as f64;
+    let mispredictions = most(&report, |player| player.mispredictions as f64);
+    Ok(vec![
+        Figure::new("unclamped_shots", error.shots as f64),
+        Figure::new("accepted_percent", accepted * 100.0).at_least(99.0),
+        Figure::new("rewind_error_mean_cm", error.mean).at_most(0.05),
+        Figure::new("rewind_error_p99_cm", error.p99).at_most(0.1),
+        Figure::new("most_mispredictions", mispredictions).at_most(0.0),
+    ])
+}
+
+pub fn rewind() -> Figures {
+    let (mut figures, mut costs) = (Vec::new(), Vec::new());
+    for players in [64, 1024] {
+        let mut range = Range::new(players);
+        let aimed: Vec<_> = (0..2000).map(|_| range.aimed_shot()).collect();
+        let wild: Vec<_> = (0..2000).map(|_| range.wild_shot()).collect();
+        let mut checked = aimed[..100].iter().chain(&wild[..100]);
+        if checked.any(|shot| range.judge(shot) != range.judge_by_force(shot)) {
+            return Err("the broad phase changed a verdict".into());
+        }
+        let time = |shots: &[Shot], judge: fn(&Range, &Shot) -> _| {
+            microseconds_each(shots.len(), |index| _ = black_box(judge(&range, &shots[index])))
+        };
+        let [aimed_us, wild_us] = [&aimed, &wild].map(|shots| time(shots, Range::judge));
+        let by_force_us = time(&aimed[..40], Range::judge_by_force);
+        let hits = aimed.iter().filter_map(|shot| range.judge(shot)).count();
+        let [history_us, history_kb] = range.cost_of_history();
+        let named = [
+            ("aimed_shot_us", aimed_us),
+            ("aimed_hits_percent", hits as f64 * 100.0 / aimed.len() as f64),
+            ("wild_shot_us", wild_us),
+            ("posing_everyone_us", by_force_us),
+            ("history_player_tick_us", history_us),
+            ("history_player_kb", history_kb),
+        ];
+        let figure = |(name, value)| Figure::new(format!("among_{players}_{name}"), value);
+        figures.extend(named.map(figure));
+        costs.push([aimed_us, wild_us, by_force_us]);
+    }
+    let (few, many) = (costs[0], costs[1]);
+    figures.extend([
+        Figure::new("aimed_1024_over_64_ratio", many[0] / few[0]).at_most(2.0),
+        Figure::new("wild_1024_over_64_ratio", many[1] / few[1]).at_most(2.0),
+        Figure::new("posing_everyone_over_aimed_ratio", many[2] / many[0]).at_least(20.0),
+    ]);
+    Ok(figures)
+}
+
+/// The times of a battle, and the evidence that it was one.
+fn account(name: &str, fought: &Fought, p99_limit_ms: Option<f64>) -> [Figure; 10] {
+    let figure = |what, value| Figure::new(format!("{name}_{what}"), value);
+    let p99 = figure("tick_p99_ms", fought.processor_ms(99));
+    [
+        figure("tick_p50_ms", fought.processor_ms(50)),
+        p99_limit_ms.into_iter().fold(p99, Figure::at_most),
+        figure("wall_clock_tick_p99_ms", fought.wall_ms(99)),
+        figure("least_accepted_shots_per_s", fought.least_shots_per_s).at_least(1.0),
+        figure("mean_accepted_shots_per_s", fought.mean_shots_per_s),
+        figure("hits_percent", fought.hit_share * 100.0),
+        figure("mean_speed_m_per_s", fought.mean_speed_m_s),
+        figure("mean_characters_seen", fought.mean_characters_seen),
+        figure("mean_down_kb_per_s", fought.mean_down_kb_per_s),
+        figure("server_heap_mb", fought.server_heap_kb / 1000.0),
+    ]
+}
+
+pub fn tick() -> Figures {
+    let fight = |transport| {
+        Battle::begin(Plan { players: 128, level: Level::arena(), interest: None, transport })?
+            .fight(10)
+    };
+    let udp = account("udp", &fight(TransportKind::Udp)?, Some(INTERVAL_MS / 5.0));
+    Ok([udp, account("laminar", &fight(TransportKind::Laminar)?, None)].concat())
+}
+
+pub fn scale() -> Figures {
+    let mut interest = Interest::within(80.0);
+    (interest.near, interest.far_ticks) = (30.0, 3);
+    let fight = |players| {
+        let (level, interest) = (field_for(players), Some(interest));
+        Battle::begin(Plan { players, level, interest, transport: TransportKind::Udp })?.fight(8)
+    };
+    let (few, many) = (fight(50)?, fight(512)?);
+    let growth = |cost: fn(&Fought) -> f64| (cost(&many) / 512.0) / (cost(&few) / 50.0);
+    let ratios = [
+        Figure::new("player_time_growth_ratio", growth(|it| it.processor_ms(50))).at_most(1.5),
+        Figure::new("player_memory_growth_ratio", growth(|it| it.server_heap_kb)).at_most(1.5),
+    ];
+    let (few, many) = (account("of_50", &few, None), account("of_512", &many, Some(INTERVAL_MS)));
+    Ok([&few[..], &many, &ratios].concat())
+}
+
+pub fn level(name: &str) -> Figures {
+    let mut opened = None;
+    let opening = Took::by(|| {
+        opened = Some(Level::open(name, Path::new(""), 1.0).inspect(|level| _ = level.paths()));
+    });
+    let level = Arc::new(opened.ok_or("not opened")??);
+    let (mut roamer, mut replays) = (Roamer::new(level.clone()), Vec::new());
+    for _ in 0..4000 {
+        let mut replayed = 0;
+        roamer.run_on();
+        replays.push(Took::by(|| replayed = roamer.correct()).processor);
+        if replayed != SAVED_MOVES as usize {
+            return Err(format!("a correction replayed {replayed} moves").into());
+        }
+    }
+    let replay_ms = |percent| percentile_ms(replays.iter().copied(), percent);
+
+    let (paths, mut dice) = (level.paths(), Pcg32::seed_from_u64(1));
+    let ray_us = microseconds_each(10_000, |_| {
+        let origin = paths.random_point(&mut dice) + Vec3::y() * 1.65;
+        let aim = Aim { yaw: dice.random(), pitch: dice.random_range(-2000..2000) };
+        let ray = Ray { origin, direction: aim.direction() };
+        black_box(level.cast_ray(&ray, 500.0, Moment::default(), TickRate::default()));
+    });
+    let route_us = microseconds_each(50, |_| {
+        black_box(paths.route(paths.random_point(&mut dice), paths.random_point(&mut dice)));
+    });
+    Ok(vec![
+        Figure::new("replay_30_moves_p50_ms", replay_ms(50)),
+        Figure::new("replay_30_moves_p99_ms", replay_ms(99)).at_most(INTERVAL_MS * 0.02),
+        Figure::new("ray_us", ray_us),
+        Figure::new("route_us", route_us),
+        Figure::new("open_with_paths_ms", opening.processor.as_secs_f64() * 1000.0),
+    ])
+}

@@ -1,0 +1,230 @@
+//! `hindsight-lab load`: many bots from one process, each on a socket of its own.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::value_parser;
+use hindsight_game::bot::Bot;
+use hindsight_game::character::Rig;
+use hindsight_game::client::{ClientSetup, GameClient};
+use hindsight_game::level::Level;
+use hindsight_net::Credential;
+use hindsight_net::transport::{Conditioned, Link, LinkProfile};
+use serde::Serialize;
+
+use super::{Outcome, print};
+use crate::progress;
+use crate::sockets::TransportKind;
+
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// Longer than a client tries for, so that each can say why it did not get in.
+const LONGEST_JOINING: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The server, as HOST:PORT
+    #[arg(value_name = "ADDR")]
+    address: String,
+    /// Bots to connect
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = value_parser!(u16).range(1..=4096))]
+    clients: u16,
+    /// How long each plays, from its first frame
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=86_400))]
+    seconds: u32,
+    /// The same as the server's
+    #[arg(long, default_value = "laminar")]
+    transport: TransportKind,
+    /// Simulate a network for each bot: perfect, average, bad or awful
+    #[arg(long, value_name = "PROFILE", default_value = "perfect")]
+    link: LinkProfile,
+    /// The password that the server asks for
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    password: Option<String>,
+    /// The same as the server's: arena, flat, field or a file
+    #[arg(long, value_name = "FILE", default_value = "arena")]
+    level: String,
+    /// The same as the server's
+    #[arg(long, value_name = "N", default_value_t = 1.0)]
+    level_scale: f32,
+    /// The same as the server's
+    #[arg(long, value_name = "FILE")]
+    rig: Option<PathBuf>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// Counts are totals. Rates and the round trip are means over the bots that joined.
+#[derive(Serialize)]
+struct Summary {
+    clients: usize,
+    joined: usize,
+    /// Still in the match when their time was up.
+    connected: usize,
+    moves_sent: u64,
+    corrections: u64,
+    mispredictions: u64,
+    shots_fired: u64,
+    hits: u64,
+    rtt_ms: f64,
+    loss: f64,
+    up_bytes_per_s: f64,
+    down_bytes_per_s: f64,
+    /// Well under 60 means that this process could not keep up, whatever the server did.
+    frames_per_s: f64,
+    /// How many bots were refused or dropped, by reason.
+    failures: BTreeMap<String, usize>,
+}
+
+struct Guest {
+    client: GameClient,
+    bot: Bot,
+    link: Link,
+    joined: Option<Duration>,
+    played: Duration,
+    /// Once it is over: an error unless its time ran out.
+    end: Option<Result<(), String>>,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut guests = invite(args)?;
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let (length, share) =
+        (Duration::from_secs(args.seconds.into()), guests.len().div_ceil(threads));
+    let bar = progress::bar("playing", args.seconds.into());
+    thread::scope(|scope| {
+        for guests in guests.chunks_mut(share) {
+            scope.spawn(|| play(guests, length, |played| bar.set_position(played.as_secs())));
+        }
+    });
+    drop(bar);
+
+    let summary = serde_json::to_value(Summary::of(&guests))?;
+    match summary.as_object().filter(|_| !args.json) {
+        Some(lines) => lines.iter().try_for_each(|(key, it)| print(format!("{key:<18} {it}")))?,
+        None => print(&summary)?,
+    }
+    let failures: Vec<_> = guests.iter().filter_map(Guest::failure).collect();
+    let Some(first) = failures.first() else { return Ok(()) };
+    let (failed, all, address) = (failures.len(), guests.len(), &args.address);
+    Err(format!("{address}: {failed} of {all} clients were refused or dropped: {first}").into())
+}
+
+fn invite(args: &Args) -> Result<Vec<Guest>, Box<dyn Error>> {
+    let (here, server) = route(&args.address)?;
+    let level = Level::open(&args.level, Path::new(""), args.level_scale)?;
+    // Built now, or the first bot to need a route would stall them all.
+    level.paths();
+    let rig = args.rig.as_deref().map_or_else(|| Ok(Rig::humanoid()), Rig::load)?;
+    let mut setup = ClientSetup::new(Arc::new(level), Arc::new(rig), "");
+    setup.net.credential =
+        args.password.as_ref().map_or_else(Credential::none, Credential::password);
+    let guest = |number: u64| {
+        let (link, mut setup) = (Link::new(args.link, number), setup.clone());
+        setup.net.name = format!("load{number}");
+        let transport = Conditioned::new(args.transport.bind(here)?, link.clone());
+        let (client, bot) = (GameClient::new(transport, server, setup), Bot::new(number));
+        Ok(Guest { client, bot, link, joined: None, played: Duration::ZERO, end: None })
+    };
+    (1..=args.clients.into()).map(guest).collect()
+}
+
+/// Where to bind and where to send. Towards this machine, nothing is opened beyond loopback.
+fn route(address: &str) -> Result<(SocketAddr, SocketAddr), String> {
+    let found = address.to_socket_addrs().map_err(|cause| format!("{address}: {cause}"))?;
+    // Servers listen on IPv4 unless told otherwise.
+    let mut server =
+        found.min_by_key(SocketAddr::is_ipv6).ok_or(format!("{address}: no address"))?;
+    server.set_ip(server.ip().to_canonical());
+    let [any, loopback]: [IpAddr; 2] = match server.is_ipv4() {
+        true => [Ipv4Addr::UNSPECIFIED.into(), Ipv4Addr::LOCALHOST.into()],
+        false => [Ipv6Addr::UNSPECIFIED.into(), Ipv6Addr::LOCALHOST.into()],
+    };
+    if server.ip() == any {
+        server.set_ip(loopback);
+    }
+    Ok(((if server.ip().is_loopback() { loopback } else { any }, 0).into(), server))
+}
+
+fn play(guests: &mut [Guest], length: Duration, show_progress: impl Fn(Duration)) {
+    let (start, mut started, mut next_frame) = (Instant::now(), Vec::new(), Duration::ZERO);
+    while guests.iter().any(|guest| guest.end.is_none()) {
+        // One more a frame, because each must stretch the password, which would stall the rest.
+        started.extend((started.len() < guests.len()).then(Instant::now));
+        for (guest, since) in guests.iter_mut().zip(&started) {
+            guest.play_frame(since.elapsed(), length);
+        }
+        show_progress(guests[0].played);
+        next_frame = start.elapsed().max(next_frame + FRAME);
+        thread::sleep(next_frame.saturating_sub(start.elapsed()));
+    }
+}
+
+impl Guest {
+    fn play_frame(&mut self, now: Duration, length: Duration) {
+        if self.end.is_some() {
+            return;
+        }
+        self.bot.play(&mut self.client, now);
+        if self.client.frames_drawn() > 0 {
+            self.played = now - *self.joined.get_or_insert(now);
+        }
+        self.end = match self.client.net().ended() {
+            Some(reason) => Some(Err(reason.to_string())),
+            None if self.joined.is_none() && now > LONGEST_JOINING => {
+                Some(Err("the match never began".into()))
+            }
+            None => (self.played >= length).then_some(Ok(())),
+        };
+        if self.end.is_some() {
+            // The goodbye has no second chance, so the simulated link may not lose it.
+            self.link.set_profile(LinkProfile::PERFECT);
+            self.client.net_mut().disconnect();
+        }
+    }
+
+    fn failure(&self) -> Option<&String> {
+        self.end.as_ref()?.as_ref().err()
+    }
+}
+
+impl Summary {
+    fn of(guests: &[Guest]) -> Summary {
+        let joined = || guests.iter().filter(|guest| guest.joined.is_some());
+        let total =
+            |count: fn(&GameClient) -> u64| joined().map(|it| count(&it.client)).sum::<u64>();
+        let ratio =
+            |sum: f64, over: f64| if over > 0.0 { (sum / over * 1e3).round() / 1e3 } else { 0.0 };
+        let mean = |value: fn(&GameClient) -> f64| {
+            ratio(joined().map(|it| value(&it.client)).sum(), joined().count() as f64)
+        };
+        let seconds = joined().map(|guest| guest.played.as_secs_f64()).sum();
+        let rate = |count| ratio(total(count) as f64, seconds);
+        let mut failures = BTreeMap::new();
+        for reason in guests.iter().filter_map(Guest::failure) {
+            *failures.entry(reason.clone()).or_default() += 1;
+        }
+        Summary {
+            clients: guests.len(),
+            joined: joined().count(),
+            connected: joined().filter(|guest| guest.failure().is_none()).count(),
+            moves_sent: total(|client| client.net().stats().moves_sent),
+            corrections: total(|client| client.net().stats().corrections),
+            mispredictions: total(|client| client.net().stats().mispredictions),
+            shots_fired: total(|client| client.tally().shots_fired),
+            hits: total(|client| client.tally().hits),
+            rtt_ms: mean(|client| client.net().stats().link.rtt.as_secs_f64() * 1000.0),
+            loss: mean(|client| client.net().stats().link.loss.into()),
+            up_bytes_per_s: rate(|client| client.net().stats().link.bytes_sent),
+            down_bytes_per_s: rate(|client| client.net().stats().link.bytes_received),
+            frames_per_s: rate(GameClient::frames_drawn),
+            failures,
+        }
+    }
+}
