@@ -25,6 +25,10 @@ pub(crate) struct Welcome {
 }
 
 impl Welcome {
+    pub fn rewind_cap_ticks(&self) -> u32 {
+        self.history_ticks.saturating_sub(self.tick_rate.ticks_covering(LONGEST_SKIP))
+    }
+
     pub fn is_sane(&self) -> bool {
         (1..=self.tick_rate.hz()).contains(&self.snapshot_rate)
             && self.history_ticks <= self.tick_rate.ticks_covering(MAX_REWIND + LONGEST_SKIP)

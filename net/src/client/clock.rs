@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::moves::Arrival;
+use crate::protocol::Welcome;
 use crate::{LinkStats, Moment, Tick, TickRate};
 
 /// How much of the past the measurements cover.
@@ -22,6 +23,10 @@ const SILENCE: Duration = Duration::from_millis(200);
 const AFTERMATH: Duration = Duration::from_millis(350);
 /// A larger error is jumped rather than slewed.
 const JUMP: Duration = Duration::from_millis(250);
+/// To stay within the rewind cap, the view may draw ahead of all but this share of snapshots...
+const LEAST_SHARE_COVERED: f64 = 0.25;
+/// ...but not if even that leaves it this far beyond the cap, when it would be jerky for nothing.
+const HOPELESS: Duration = Duration::from_millis(40);
 /// The offsets in force when the last moves fell due, which is more than are ever in flight.
 const REMEMBERED_MOVES: usize = 1024;
 
@@ -34,6 +39,9 @@ struct Follower {
     shares: [f64; 2],
     margin: f64,
     range: [f64; 2],
+    /// The least that is still usable, and the most that is allowed.
+    floor: f64,
+    ceiling: f64,
     silence: Duration,
     last_heard: Duration,
     deaf_until: Duration,
@@ -49,6 +57,8 @@ impl Follower {
             shares,
             margin,
             range: [offset; 2],
+            floor: offset,
+            ceiling: f64::INFINITY,
             silence: SILENCE + Duration::from_secs(2) / snapshot_rate,
             last_heard: now,
             deaf_until: Duration::ZERO,
@@ -74,14 +84,16 @@ impl Follower {
         self.needs.push_back(need);
         self.sorted.clear();
         self.sorted.extend(&self.needs);
-        self.range = self.shares.map(|share| {
+        let mut covering = |share: f64| {
             let rank = (self.sorted.len() as f64 * share).ceil() as usize - 1;
-            *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1 + self.margin
-        });
+            *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1
+        };
+        self.floor = covering(LEAST_SHARE_COVERED);
+        self.range = self.shares.map(|share| covering(share) + self.margin);
     }
 
     fn error(&self) -> f64 {
-        self.offset.max(self.range[0]).min(self.range[1]) - self.offset
+        self.offset.max(self.range[0]).min(self.range[1]).min(self.ceiling) - self.offset
     }
 
     /// Closes the error in proportion, so that small ones change the speed of time by very little.
@@ -102,17 +114,15 @@ pub(super) struct Clocks {
     lead_at_move: Vec<f64>,
     /// The newest snapshot, as ticks since the first.
     newest: f64,
+    rewind_cap: f64,
+    /// The usual length of a frame, in ticks.
+    frame: f64,
     pub follows_pacing: bool,
 }
 
 impl Clocks {
-    pub fn new(
-        first: Tick,
-        now: Duration,
-        link: LinkStats,
-        rate: TickRate,
-        snapshot_rate: u32,
-    ) -> Clocks {
+    pub fn new(first: Tick, now: Duration, link: LinkStats, welcome: &Welcome) -> Clocks {
+        let (rate, snapshot_rate) = (welcome.tick_rate, welcome.snapshot_rate);
         let (margin, jitter) = (rate.ticks_in(MARGIN), rate.ticks_in(2 * link.rtt_deviation));
         let lead = rate.ticks_in(link.rtt) + jitter + 1.0;
         Clocks {
@@ -124,6 +134,8 @@ impl Clocks {
             lag: Follower::new(jitter + 1.0, margin, [0.97, 0.97], snapshot_rate, now),
             lead_at_move: vec![lead; REMEMBERED_MOVES],
             newest: 0.0,
+            rewind_cap: welcome.rewind_cap_ticks().into(),
+            frame: 1.0,
             follows_pacing: true,
         }
     }
@@ -162,6 +174,7 @@ impl Clocks {
         let (ticks, jump) = (self.rate.ticks_in(elapsed), self.rate.ticks_in(JUMP));
         self.now += elapsed;
         let is_settled = self.is_settled();
+        self.keep_within_the_rewind_cap(ticks);
         // Moves already made cannot be unmade, so the lead never jumps back.
         if self.lead.error() > jump {
             self.lead.offset += self.lead.error();
@@ -179,6 +192,16 @@ impl Clocks {
         self.lead.range = [self.lead.offset; 2];
         self.lead.needs.clear();
         self.lead_at_move.fill(self.lead.offset);
+    }
+
+    /// A clamped shot misses what was aimed at, while an extrapolated target is still hit where it
+    /// was drawn. So near the cap, the view gives up some smoothness.
+    fn keep_within_the_rewind_cap(&mut self, frame: f64) {
+        self.frame += (frame.min(2.0 * self.frame + 1.0) - self.frame) / 16.0;
+        // A shot goes in a move up to a frame and a tick after its own, and the view clock trails.
+        let room = self.rewind_cap - self.lead.offset - self.frame.max(1.0) - 1.5;
+        let is_hopeless = self.lag.floor - room > self.rate.ticks_in(HOPELESS);
+        self.lag.ceiling = if is_hopeless { f64::INFINITY } else { room.max(self.lag.floor) };
     }
 
     fn local(&self) -> f64 {

@@ -305,8 +305,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let is_newer = was_newest != Some(newest);
         let (Some(clocks), Some(own)) = (&mut session.clocks, &mut session.own) else {
             if let Some((revision, state)) = answer.and_then(|answer| answer.state) {
-                let clocks =
-                    Clocks::new(newest, self.now, link, rate, session.welcome.snapshot_rate);
+                let clocks = Clocks::new(newest, self.now, link, &session.welcome);
                 session.own = Some(Own::new(
                     Ack::new(clocks.own_time().tick(), revision),
                     codec::decode(&state)?,

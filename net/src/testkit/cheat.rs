@@ -2,6 +2,9 @@
 
 use crate::{Client, Networked, View};
 
+/// In ticks: beyond any cap, and short of where the timeline wraps round.
+const FURTHEST: f64 = 100_000.0;
+
 /// From now on the client makes moves by its own clock, whatever the server asks. Call it once the
 /// client [has settled](Client::is_settled).
 pub fn ignore_pacing<S: Networked, I: Networked>(client: &mut Client<S, I>) {
@@ -10,7 +13,7 @@ pub fn ignore_pacing<S: Networked, I: Networked>(client: &mut Client<S, I>) {
 
 /// The view, claiming to have drawn others `ticks` earlier; later if negative.
 pub fn older_view(view: View, ticks: f64) -> View {
-    View { time: view.time.offset(-ticks), ..view }
+    View { time: view.time.offset(-ticks.clamp(-FURTHEST, FURTHEST)), ..view }
 }
 
 /// The view, denying that it had the `count` datagrams before its newest, up to 63.
