@@ -13,7 +13,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use crate::client::GameClient;
-use crate::frame::{Frame, Hud, ItemKind, WeaponKind};
+use crate::frame::{Frame, Hud, Item, ItemKind, WeaponKind};
 use crate::input::{Action, Controls, SWAP_WEAPON};
 use crate::level::Level;
 use crate::math::Vec3;
@@ -23,7 +23,9 @@ use crate::replicated::Inventory;
 const ERRAND_PAUSE: Duration = Duration::from_millis(700);
 /// Nearer than this, a rocket hurts whoever fires it.
 const SAFE_ROCKET_RANGE: f32 = 7.0;
-const WORTHWHILE_DETOUR: f32 = 14.0;
+/// How far a bot will go for an item.
+const DETOUR: f32 = 20.0;
+const DETOUR_UNDER_FIRE: f32 = 7.0;
 
 pub struct Bot {
     dice: Pcg32,
@@ -59,8 +61,7 @@ impl Bot {
         }
 
         let enemy = self.eyes.pick_target(frame, level, now, &mut self.dice);
-        let is_armed = frame.hud.magazine > 0 || frame.hud.reserve != Some(0);
-        let stride = match enemy.filter(|_| is_armed) {
+        let stride = match enemy.filter(|_| wanted_item(frame, DETOUR_UNDER_FIRE).is_none()) {
             Some(enemy) => self.legs.dodge(frame, enemy.stance.root, level, now, &mut self.dice),
             None => {
                 self.legs.travel(frame, level, now, |dice| goal(frame, level, dice), &mut self.dice)
@@ -89,7 +90,7 @@ impl Bot {
 fn wants(hud: &Hud, kind: ItemKind) -> bool {
     match kind {
         ItemKind::HealthPack => hud.health_packs < Inventory::MAX_HEALTH_PACKS,
-        ItemKind::Ammo => hud.reserve.is_some_and(|reserve| reserve < 90),
+        ItemKind::Ammo => hud.reserve.is_some_and(|reserve| reserve < 150),
         ItemKind::Launcher => !hud.has_launcher,
     }
 }
@@ -114,25 +115,31 @@ fn errand(hud: &Hud, range: Option<f32>) -> (Option<Action>, MoveFlags) {
     (action, keys)
 }
 
-/// An item that is wanted and near, else the nearest enemy, and now and then anywhere at all.
-fn goal(frame: &Frame, level: &Level, dice: &mut Pcg32) -> Vec3 {
+fn nearest(frame: &Frame, places: impl Iterator<Item = Vec3>) -> Option<Vec3> {
+    let distance = |place: &Vec3| (place - frame.camera.stance.root).norm();
+    places.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+}
+
+/// With no rounds left, that is ammunition at any distance. The launcher is worth going further for.
+fn wanted_item(frame: &Frame, detour: f32) -> Option<Vec3> {
     let (feet, hud) = (frame.camera.stance.root, &frame.hud);
-    let nearest = |places: &mut dyn Iterator<Item = Vec3>| {
-        places.min_by(|a, b| (a - feet).norm().total_cmp(&(b - feet).norm()))
-    };
     let is_dry = hud.magazine == 0 && hud.reserve == Some(0);
-    let wanted = frame
-        .items
-        .iter()
-        .filter(|item| if is_dry { item.kind == ItemKind::Ammo } else { wants(hud, item.kind) });
-    let item = nearest(&mut wanted.map(|item| item.position))
-        .filter(|at| is_dry || (at - feet).norm() < WORTHWHILE_DETOUR);
-    let enemy = nearest(
-        &mut frame.characters.iter().filter(|other| other.alive).map(|other| other.stance.root),
-    );
-    let chosen = item
-        .filter(|_| is_dry || dice.random_bool(0.5))
-        .or(enemy)
-        .filter(|_| dice.random_bool(0.9));
+    let is_wanted = |item: &&Item| {
+        let detour = if item.kind == ItemKind::Launcher { 2.0 * detour } else { detour };
+        match is_dry {
+            true => item.kind == ItemKind::Ammo,
+            false => wants(hud, item.kind) && (item.position - feet).norm() < detour,
+        }
+    };
+    nearest(frame, frame.items.iter().filter(is_wanted).map(|item| item.position))
+}
+
+/// A wanted item or the nearest enemy, and now and then anywhere at all.
+fn goal(frame: &Frame, level: &Level, dice: &mut Pcg32) -> Vec3 {
+    let enemies =
+        frame.characters.iter().filter(|other| other.alive).map(|other| other.stance.root);
+    let detour = if dice.random_bool(0.3) { DETOUR } else { DETOUR_UNDER_FIRE };
+    let chosen =
+        wanted_item(frame, detour).or(nearest(frame, enemies)).filter(|_| dice.random_bool(0.9));
     chosen.unwrap_or_else(|| level.paths().random_point(dice))
 }
