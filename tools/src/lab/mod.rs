@@ -13,6 +13,7 @@ use std::time::Duration;
 
 pub use actor::Actor;
 pub use flaw::Flaw;
+use hindsight_game::player::PlayerState;
 use hindsight_game::server::{GameServer, SetupError};
 use hindsight_game::sim::Command;
 use hindsight_net::transport::MemoryNetwork;
@@ -191,6 +192,17 @@ impl Lab {
 
     fn tick(&mut self) -> Result<Option<Step>, LabError> {
         let Some(tick) = self.server.poll_tick(self.now) else { return Ok(None) };
+        // At the start, and after each respawn.
+        let armed = self.actors.iter().filter(|actor| actor.plan.has_launcher);
+        for player in armed.filter_map(|actor| actor.player) {
+            if self
+                .server
+                .get::<PlayerState>(player)
+                .is_some_and(|state| state.alive && state.arms.launcher.is_none())
+            {
+                self.server.command(player, Command::GiveLauncher);
+            }
+        }
         match self.zero {
             None => self.start_if_ready()?,
             Some(_) => {
@@ -215,10 +227,11 @@ impl Lab {
         }
         if actor.player.is_none() {
             let player = *actor.player.insert(actor.client.frame().hud.player);
-            let launcher = actor.plan.has_launcher.then_some(Command::GiveLauncher);
-            for command in actor.plan.start.map(Command::Teleport).into_iter().chain(launcher) {
-                self.server.command(player, command);
-            }
+            actor
+                .plan
+                .start
+                .into_iter()
+                .for_each(|at| self.server.command(player, Command::Teleport(at)));
             self.last_placed = self.now;
         }
         if is_playing {
