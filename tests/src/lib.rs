@@ -1,4 +1,53 @@
-//! Whole-system tests.
+//! What the whole-system tests share.
+
+use std::path::{Path, PathBuf};
+
+use hindsight_net::transport::LinkProfile;
+use hindsight_tools::lab::{Lab, Report, Step};
+use hindsight_tools::scenario::Scenario;
+
+pub const LINKS: [&str; 4] = ["perfect", "average", "bad", "awful"];
+
+pub fn scenario(text: &str) -> Scenario {
+    let scenario =
+        Scenario::parse(text, Path::new("test.toml")).unwrap_or_else(|error| panic!("{error}"));
+    println!("seed {}", scenario.server.seed);
+    scenario
+}
+
+/// The scenario with every client on `link`, and on `awful` with the rewind cap that it needs.
+pub fn on_link(text: &str, link: &str) -> Scenario {
+    let mut scenario = scenario(text);
+    scenario.set_link(link.parse::<LinkProfile>().expect("a named link"));
+    if link == "awful" {
+        scenario.server.net.max_rewind = std::time::Duration::from_secs(1);
+    }
+    println!("link {link}");
+    scenario
+}
+
+pub fn run(scenario: &Scenario) -> Report {
+    watch(scenario, |_, _, _| {})
+}
+
+/// Runs a scenario, showing `look` each step after time 0, with the time in seconds.
+pub fn watch(scenario: &Scenario, mut look: impl FnMut(&mut Lab, Step, f64)) -> Report {
+    let mut lab = Lab::new(scenario, None).expect("a valid scenario");
+    while let Some(step) = lab.step().expect("everyone joins") {
+        if let Some(time) = lab.time() {
+            look(&mut lab, step, time.as_secs_f64());
+        }
+    }
+    let report = lab.report();
+    println!("{report}");
+    report
+}
+
+/// A file in the folder that `HINDSIGHT_SAMPLES` names.
+pub fn sample(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("HINDSIGHT_SAMPLES").expect("HINDSIGHT_SAMPLES is set"))
+        .join(name)
+}
 
 /// Compiles and runs the Rust in the manual.
 #[cfg(doctest)]

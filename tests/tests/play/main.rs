@@ -1,0 +1,14 @@
+//! The whole game, server and clients, on a virtual clock.
+
+mod bare_sim;
+mod cheats;
+mod cues;
+mod drawing;
+mod faults;
+mod items;
+mod lab_files;
+mod policy;
+mod prediction;
+mod rewind;
+mod rockets;
+mod rounds;

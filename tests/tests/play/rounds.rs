@@ -1,0 +1,62 @@
+//! The match, as its clients see it.
+
+use hindsight_game::frame::Phase::{Countdown, Play, Results, WarmUp};
+use hindsight_game::level::Level;
+use hindsight_game::replicated::{Match, Score};
+use hindsight_tests::{scenario, watch};
+use hindsight_tools::lab::Step;
+
+use crate::bare_sim::BareSim;
+
+#[test]
+fn a_client_sees_the_phases_the_scores_the_pings_and_the_kills() {
+    let mut scenario =
+        scenario("seconds = 70\nlevel = 'arena'\nlink = 'average'\ndamage = true\nbots = 6");
+    let rules = &mut scenario.server.rules;
+    (rules.rounds, rules.score_limit, rules.warm_up_seconds, rules.results_seconds) =
+        (true, 2, 8, 2);
+    let (mut phases, mut kills_shown) = (Vec::new(), 0);
+    watch(&scenario, |lab, step, _| {
+        let frame = lab.actors[0].client.frame();
+        let hud = &frame.hud;
+        if step == Step::Frame(0) && phases.last() != Some(&(hud.phase, hud.round)) {
+            phases.push((hud.phase, hud.round));
+            if hud.phase == Results {
+                assert_eq!((hud.scoreboard.len(), hud.scoreboard[0].kills), (6, 2));
+                assert!(
+                    hud.scoreboard.iter().all(|line| (60..150).contains(&line.ping_ms)),
+                    "{:?}",
+                    hud.scoreboard
+                );
+            }
+        }
+        assert!(frame.characters.iter().all(|character| character.name.starts_with("bot")));
+        kills_shown += hud.kill_feed.iter().filter(|kill| kill.victim.starts_with("bot")).count();
+    });
+    assert_eq!(
+        phases[..6],
+        [(WarmUp, 0), (Countdown, 0), (Play, 1), (Results, 1), (Countdown, 1), (Play, 2)]
+    );
+    assert!(kills_shown > 0);
+}
+
+#[test]
+fn a_lone_player_stays_in_warm_up_and_a_round_ends_on_time() {
+    let mut sim = BareSim::new(Level::flat(), |rules| {
+        (rules.rounds, rules.warm_up_seconds, rules.countdown_seconds, rules.round_seconds) =
+            (true, 1, 1, 2);
+    });
+    let phase_after = |sim: &mut BareSim, ticks| {
+        sim.run(ticks);
+        sim.engine.resources.get::<Match>().phase
+    };
+    let a = sim.join([0.0; 3]);
+    assert_eq!(phase_after(&mut sim, 600), WarmUp);
+    let b = sim.join([0.0, 0.0, -5.0]);
+    sim.kill(a, b);
+    assert_eq!(sim.get::<Score>(a), Score::default());
+    assert_eq!(
+        [46, 1, 60, 119, 1].map(|ticks| phase_after(&mut sim, ticks)),
+        [WarmUp, Countdown, Play, Play, Results]
+    );
+}
