@@ -27,11 +27,15 @@ pub struct Shared {
     held: Controls,
     unseen: Vec<Cue>,
     since_painted: Clock,
+    /// The window's last frame was late, so the next is not waited for. Gaps between moves would
+    /// look like jitter to the server, and lengthen the player's delay.
+    is_window_slow: bool,
 }
 
 impl Shared {
     /// A frame for the window, with the effects that began since its last.
     pub fn play_painted(&mut self, controls: &Controls, frame: &mut Frame) -> Option<()> {
+        self.is_window_slow = self.since_painted.now() >= STEPS_IN_AFTER;
         self.since_painted = Clock::start();
         self.held = Controls { action: None, ..*controls };
         frame.clone_from(self.player.play_frame(controls)?);
@@ -68,8 +72,9 @@ pub struct StandIn {
 
 impl StandIn {
     pub fn start(player: Player) -> Result<StandIn, Failure> {
-        let (spawn_aim, held, unseen) = Default::default();
-        let mut shared = Shared { player, spawn_aim, held, unseen, since_painted: Clock::start() };
+        let (spawn_aim, held, unseen, is_window_slow) = Default::default();
+        let since_painted = Clock::start();
+        let mut shared = Shared { player, spawn_aim, held, unseen, since_painted, is_window_slow };
         shared.face_spawn();
         let shared = Arc::new(Mutex::new(shared));
         let theirs = shared.clone();
@@ -77,7 +82,8 @@ impl StandIn {
             while !stop.is_asked() {
                 std::thread::sleep(INTERVAL);
                 let Ok(mut shared) = theirs.lock() else { return };
-                if shared.since_painted.now() >= STEPS_IN_AFTER && !shared.player.is_done() {
+                let is_late = shared.since_painted.now() >= STEPS_IN_AFTER;
+                if (is_late || shared.is_window_slow) && !shared.player.is_done() {
                     shared.play_unpainted();
                 }
             }

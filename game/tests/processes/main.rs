@@ -1,5 +1,6 @@
 //! The `hindsight` binary as its users run it: real processes, real time, and sockets on loopback.
 
+mod combat;
 mod config;
 mod failures;
 mod floods;

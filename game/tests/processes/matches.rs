@@ -13,26 +13,6 @@ fn assert_has(ended: &Ended, keys: &[&str]) {
     assert!(keys.iter().all(|key| ended.figure(key) >= 0.0), "{ended:?}");
 }
 
-fn fight_on(server: &str) {
-    let mut server = start(&format!("{server} --bind 127.0.0.1:0 --seed 1"));
-    let address = server.address();
-    let fighters = [2, 3].map(|seed| {
-        start(&format!("join {address} --headless --link bad --seconds 20 --json --seed {seed}"))
-    });
-    for fighter in fighters {
-        let ended = fighter.wait();
-        println!("{:?}", ended.out);
-        assert_has(&ended, &CLIENT_KEYS);
-        assert!(ended.figure("hits") > 0.0, "{ended:?}");
-        assert!(ended.figure("seconds") >= 20.0 && ended.figure("rtt_ms") > 200.0, "{ended:?}");
-    }
-}
-
-#[test]
-fn two_players_on_a_bad_link_hit_each_other_on_either_kind_of_server() {
-    side_by_side(&[&|| fight_on("serve"), &|| fight_on("host --headless")]);
-}
-
 #[test]
 fn both_transports_play_over_ipv4_ipv6_and_a_name() {
     let has_ipv6 = UdpSocket::bind("[::1]:0").is_ok();
