@@ -20,12 +20,13 @@ fn run_with(files: &[(&str, &[u8])], arguments: &str) -> Ended {
 
 #[test]
 fn the_first_releases_config_opens_as_windows_saves_it_too_and_flags_override_it() {
+    let joined = |name| format!("joined player=1 name=\"{name}\"");
     let windows = format!("\u{feff}{}", RELEASE_0_1.replace("\r", "").replace('\n', "\r\n"));
     let ended = run_with(&[("a.toml", RELEASE_0_1.as_bytes())], "host --headless");
-    assert_eq!((ended.figure("players_joined"), ended.logged("\"keeper\"")), (3.0, 1));
+    assert_eq!((ended.figure("players_joined"), ended.logged(&joined("keeper"))), (3.0, 1));
     let ended =
         run_with(&[("a.toml", windows.as_bytes())], "host --headless --bots 0 --name other");
-    assert_eq!((ended.figure("players_joined"), ended.logged("\"other\"")), (1.0, 1));
+    assert_eq!((ended.figure("players_joined"), ended.logged(&joined("other"))), (1.0, 1));
 }
 
 #[test]
