@@ -7,7 +7,9 @@ use super::encoder::{Encoded, Encoder};
 use super::entry::{EntryWriter, Header, Kind, MAX_HEADER_BITS};
 use super::interest::{Concern, Neighbourhood};
 use super::sent_log::SentLog;
+use super::slot_set::SlotSet;
 use super::stay::{Span, Stage, Stay};
+use super::stays::Stays;
 use crate::connection::{MAX_BODY, Window};
 use crate::wire::bits::BitWriter;
 use crate::{ClientId, EntityId, Tick};
@@ -21,7 +23,6 @@ pub(crate) struct Pending {
     body: Encoded,
     kind: Kind,
     slot: u16,
-    stay: u16,
 }
 
 impl Pending {
@@ -45,11 +46,10 @@ pub(crate) struct Feed {
     pub entity: EntityId,
     pub team: u32,
     pub log: SentLog,
-    /// By slot.
-    stays: Vec<Stay>,
+    stays: Stays,
     /// Stays that have left `stays`, in that order, each with the tick in which it did.
     past: VecDeque<(Tick, Span)>,
-    scratch: Vec<u16>,
+    scratch: SlotSet,
 }
 
 impl Feed {
@@ -59,13 +59,14 @@ impl Feed {
             entity,
             team: 0,
             log: SentLog::default(),
-            stays: Vec::new(),
+            stays: Stays::default(),
             past: VecDeque::new(),
-            scratch: Vec::new(),
+            scratch: SlotSet::default(),
         }
     }
 
     /// Decides which entities the client should hold: all of them, or only the store's fresh ones.
+    /// Call it for every snapshot, sent to this client or not, or a change will be missed.
     pub fn update_interest(
         &mut self,
         store: &Store,
@@ -73,25 +74,22 @@ impl Feed {
         in_full: bool,
         wanted: &mut dyn FnMut(ClientId, EntityId) -> bool,
     ) {
+        self.stays.wake_among(&store.changed);
         if !in_full && store.fresh.is_empty() {
             return;
         }
         let eye = store.entity(self.entity).and_then(|own| own.place);
-        let mut slots = std::mem::take(&mut self.scratch);
+        let slots = &mut self.scratch;
         slots.clear();
-        slots.extend(store.fresh.iter().map(|id| id.slot() as u16));
         if in_full {
-            around.gather(eye, &mut slots);
-            slots.extend(self.stays.iter().map(|stay| stay.slot));
+            slots.copy_from(self.stays.slots());
+            around.gather(eye, slots);
         }
-        slots.sort();
-        slots.dedup();
+        store.fresh.iter().for_each(|id| slots.insert(id.slot()));
 
-        let (old_stays, mut at) = (self.stays.len(), 0);
-        for &slot in &slots {
-            let Some(entity) = &store.entities[usize::from(slot)] else { continue };
-            at += self.stays[at..old_stays].iter().take_while(|stay| stay.slot < slot).count();
-            let stay = self.stays[..old_stays].get_mut(at).filter(|stay| stay.slot == slot);
+        for slot in slots.iter() {
+            let Some(entity) = &store.entities[slot] else { continue };
+            let stay = self.stays.get_mut(slot);
             let is_held =
                 stay.as_ref().is_some_and(|s| s.stage != Stage::Leaving && s.id() == entity.id);
             let concern = match entity.owner == Some(self.client) {
@@ -108,18 +106,30 @@ impl Feed {
                         *stay = Stay::begin(entity.id, store);
                     }
                     (stay.every_ticks, stay.weight) = (every_ticks, weight);
+                    if !is_held {
+                        self.stays.wake(slot);
+                    }
                 }
                 (Some(Concern { every_ticks, weight }), None) => {
-                    self.stays.push(Stay { every_ticks, weight, ..Stay::begin(entity.id, store) });
+                    self.stays.insert(Stay {
+                        every_ticks,
+                        weight,
+                        ..Stay::begin(entity.id, store)
+                    });
                 }
-                (None, Some(stay)) => stay.enter(Stage::Leaving, store.tick),
+                (None, Some(stay)) => {
+                    stay.enter(Stage::Leaving, store.tick);
+                    self.stays.wake(slot);
+                }
                 (None, None) => {}
             }
         }
-        if self.stays.len() > old_stays {
-            self.stays.sort_by_key(|stay| stay.slot);
-        }
-        self.scratch = slots;
+    }
+
+    /// Whether a call that is made now on `entity` could be for this client, without a search.
+    #[inline]
+    pub fn may_hold(&self, entity: EntityId) -> bool {
+        self.stays.slots().contains(entity.slot())
     }
 
     /// Lists, by slot, the entries that are due and fit in about `room_bytes`.
@@ -132,7 +142,7 @@ impl Feed {
     ) {
         due.clear();
         let (tick, mut bits) = (store.tick, 0);
-        for (index, stay) in self.stays.iter_mut().enumerate() {
+        self.stays.visit_awake(|stay| {
             let slot = usize::from(stay.slot);
             let head = store.heads[slot];
             if head.shape != stay.shape || stay.conditional {
@@ -140,9 +150,11 @@ impl Feed {
             }
             let (kind, body) = match stay.stage {
                 Stage::Following => {
-                    let waited = tick.since(stay.sent) as u32;
-                    if !head.changed_in.is_after(stay.acked) || waited < stay.every_ticks.into() {
-                        continue;
+                    if !head.changed_in.is_after(stay.acked) {
+                        return stay.conditional;
+                    }
+                    if (tick.since(stay.sent) as u32) < stay.every_ticks.into() {
+                        return true;
                     }
                     let age = tick.since(stay.acked) as u32;
                     let body = match stay.common {
@@ -150,19 +162,20 @@ impl Feed {
                         false => encoder.delta(store, slot, stay.visible, age),
                     };
                     if body.mask == 0 {
-                        continue;
+                        return stay.conditional;
                     }
                     (Kind::Delta(age), body)
                 }
                 Stage::Introducing => {
-                    let Some(entity) = store.entity(stay.id()) else { continue };
+                    let Some(entity) = store.entity(stay.id()) else { return true };
                     (Kind::Whole, encoder.whole(store, entity, stay.visible, stay.since))
                 }
-                Stage::Leaving | Stage::Left => (Kind::Gone, Encoded::default()),
+                Stage::Leaving => (Kind::Gone, Encoded::default()),
             };
             bits += body.bits as usize + TYPICAL_HEADER_BITS;
-            due.push(Pending { body, kind, slot: stay.slot, stay: index as u16 });
-        }
+            due.push(Pending { body, kind, slot: stay.slot });
+            true
+        });
         if bits > room_bytes * 8 {
             self.keep_most_urgent(tick, room_bytes * 8, due);
         }
@@ -171,8 +184,8 @@ impl Feed {
     /// An entity's claim grows for as long as it waits, so none is starved.
     fn keep_most_urgent(&self, tick: Tick, room_bits: usize, due: &mut Vec<Pending>) {
         let claim = |entry: &Pending| {
-            let stay = &self.stays[usize::from(entry.stay)];
-            tick.since(stay.sent) as u32 as f32 * stay.weight
+            let stay = self.stays.get(entry.slot.into());
+            stay.map_or(0.0, |stay| tick.since(stay.sent) as u32 as f32 * stay.weight)
         };
         due.sort_unstable_by_key(|entry| (std::cmp::Reverse(claim(entry).to_bits()), entry.slot));
         let mut used = 0;
@@ -211,7 +224,9 @@ impl Feed {
                 }
             }
             encoder.copy(&entry.body, goes_on, out);
-            self.stays[usize::from(entry.stay)].sent = store.tick;
+            if let Some(stay) = self.stays.get_mut(entry.slot.into()) {
+                stay.sent = store.tick;
+            }
             run.end += 1;
             written += 1;
         }
@@ -224,11 +239,10 @@ impl Feed {
     pub fn handle_ack(&mut self, seq: u64, newest_move: Option<Tick>, now: Tick) -> Option<Tick> {
         let sent = self.log.get_mut(seq)?;
         (sent.acked, sent.acked_with_move) = (true, newest_move);
-        let (tick, mut any_left, mut rest) = (sent.tick, false, &mut self.stays[..]);
+        let tick = sent.tick;
         for run in &sent.slots {
-            let before = rest.iter().take_while(|stay| stay.slot < run.start).count();
-            rest = &mut rest[before..];
-            for stay in rest.iter_mut().take_while(|stay| stay.slot < run.end) {
+            for slot in usize::from(run.start)..run.end.into() {
+                let Some(stay) = self.stays.get_mut(slot) else { continue };
                 match stay.stage {
                     Stage::Following if tick.is_after(stay.acked) => stay.acked = tick,
                     Stage::Following => {}
@@ -238,13 +252,9 @@ impl Feed {
                     Stage::Introducing => {
                         (stay.stage, stay.known, stay.acked) = (Stage::Following, true, tick)
                     }
-                    Stage::Leaving | Stage::Left => (stay.stage, any_left) = (Stage::Left, true),
+                    Stage::Leaving => self.past.push_back((now, self.stays.remove(slot).span())),
                 }
             }
-        }
-        if any_left {
-            let left = self.stays.extract_if(.., |stay| stay.stage == Stage::Left);
-            self.past.extend(left.map(|stay| (now, stay.span())));
         }
         sent.is_snapshot.then_some(tick)
     }
@@ -299,7 +309,6 @@ impl Feed {
     }
 
     fn stay(&self, entity: EntityId) -> Option<&Stay> {
-        let at = self.stays.binary_search_by_key(&(entity.slot() as u16), |stay| stay.slot).ok()?;
-        Some(&self.stays[at]).filter(|stay| stay.id() == entity)
+        self.stays.get(entity.slot()).filter(|stay| stay.id() == entity)
     }
 }

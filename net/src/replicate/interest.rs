@@ -1,6 +1,7 @@
 //! Which entities are near enough to a client to be sent, and how often.
 
 use super::Store;
+use super::slot_set::SlotSet;
 use super::store::Entity;
 
 /// Interest by distance between placed entities and each client's own.
@@ -66,17 +67,17 @@ impl Neighbourhood {
         self.placed.sort_unstable();
     }
 
-    /// Adds, in any order, every slot that could interest a client at `eye`.
-    pub(super) fn gather(&self, eye: Option<[f32; 3]>, slots: &mut Vec<u16>) {
-        slots.extend(&self.everywhere);
+    /// Adds every slot that could interest a client at `eye`.
+    pub(super) fn gather(&self, eye: Option<[f32; 3]>, slots: &mut SlotSet) {
+        self.everywhere.iter().for_each(|&slot| slots.insert(slot.into()));
         let Some((interest, eye)) = self.interest.zip(eye) else {
-            return slots.extend(self.placed.iter().map(|&(_, slot)| slot));
+            return self.placed.iter().for_each(|&(_, slot)| slots.insert(slot.into()));
         };
         let [x, z] = cell(interest, eye);
         for x in x - 1..=x + 1 {
             let from = self.placed.partition_point(|&(cell, _)| cell < [x, z - 1]);
             let row = self.placed[from..].iter().take_while(|&&(cell, _)| cell <= [x, z + 1]);
-            slots.extend(row.map(|&(_, slot)| slot));
+            row.for_each(|&(_, slot)| slots.insert(slot.into()));
         }
     }
 

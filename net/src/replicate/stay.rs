@@ -13,8 +13,6 @@ pub(super) enum Stage {
     /// Deltas against `acked`.
     Following,
     Leaving,
-    /// Only until the ack that says so has been gone through.
-    Left,
 }
 
 /// One entity's unbroken stay with this client.
@@ -63,8 +61,7 @@ impl Stay {
     }
 
     pub fn span(&self) -> Span {
-        let is_over = matches!(self.stage, Stage::Leaving | Stage::Left);
-        let gone_since = is_over.then_some(self.stage_since);
+        let gone_since = (self.stage == Stage::Leaving).then_some(self.stage_since);
         Span { id: self.id(), since: self.since, gone_since, known: self.known }
     }
 

@@ -3,13 +3,14 @@
 use std::any::type_name;
 use std::collections::VecDeque;
 
+use super::slot_set::SlotSet;
 use super::table::{Audience, Table};
 use super::value::Held;
 use super::{MAX_ENTITIES, MAX_ENTITY_BYTES, ReplicationError, Viewer};
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
 /// What every client's feed reads of every entity in every snapshot, kept dense.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Head {
     /// Changes with anything that alters who may hold what: a spawn or a despawn, the owner, the
     /// set of components.
@@ -53,14 +54,17 @@ pub(crate) struct Store {
     pub(super) entities: Vec<Option<Entity>>,
     /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
     pub(super) fresh: Vec<EntityId>,
+    /// The slots whose heads differ from those of the snapshot before.
+    pub(super) changed: SlotSet,
+    last_heads: Vec<Head>,
     /// The ids to hand out next, longest free first, each with the tick in which it was freed.
     free: VecDeque<(EntityId, Tick)>,
 }
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
-        let (heads, entities, fresh, free) = Default::default();
-        Store { table, tick, keep_ticks, heads, entities, fresh, free }
+        let (heads, entities, fresh, changed, last_heads, free) = Default::default();
+        Store { table, tick, keep_ticks, heads, entities, fresh, changed, last_heads, free }
     }
 
     pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
@@ -232,6 +236,21 @@ impl Store {
                 }
             }
         }
+    }
+
+    /// Call it once for each snapshot, after the last write.
+    pub fn note_changes(&mut self) {
+        self.changed.clear();
+        for (slot, head) in self.heads.iter().enumerate() {
+            if self.last_heads.get(slot) != Some(head) {
+                self.changed.insert(slot);
+            }
+        }
+        self.last_heads.clone_from(&self.heads);
+    }
+
+    pub fn is_fresh(&self, id: EntityId) -> bool {
+        self.fresh.contains(&id)
     }
 
     pub fn forget_fresh(&mut self) {

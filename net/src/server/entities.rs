@@ -109,8 +109,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
             _ => &mut self.peers[..],
         };
         let skipped = owner.filter(|_| message.route == Route::ToOthers);
+        // In a large match most clients are far from most effects, and are passed over at once.
+        let may_wait = message.reliable || self.store.is_fresh(entity);
         let mut behind = Vec::new();
         for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
+            if !may_wait && !peer.feed.may_hold(entity) && peer.interest_reviewed.is_some() {
+                continue;
+            }
             if peer.outbox.push(&message, self.store.tick).is_err() {
                 behind.push(peer.id);
             }

@@ -69,6 +69,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.settle();
         let due = self.elapsed * u64::from(self.snapshot_rate) / u64::from(self.rate.hz());
         if self.sender.sent.replace(due) != Some(due) {
+            self.store.note_changes();
             self.review_interest(may_hold, is_filtered);
             self.send_snapshot();
         }

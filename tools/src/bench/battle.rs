@@ -10,7 +10,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
-use hindsight_game::client::{ClientSetup, GameClient};
 use hindsight_game::level::Level;
 use hindsight_game::server::{GameServer, ServerSetup};
 use hindsight_net::Interest;
@@ -71,12 +70,11 @@ impl Battle {
         let (address, mut fighters) = (server.net().local_addr(), Vec::new());
         for seed in 0..plan.players as u64 {
             let link = Conditioned::new(socket()?, Link::new(LinkProfile::AVERAGE, seed));
-            let setup = ClientSetup::new(level.clone(), rig.clone(), "");
-            fighters.push(Fighter::new(GameClient::new(link, address, setup), seed));
+            fighters.push(Fighter::new(link, address, level.clone(), &rig, seed));
         }
 
         let mut battle = Battle { server, fighters };
-        while battle.fighters.iter().any(|fighter| fighter.client.frames_drawn() == 0) {
+        while battle.fighters.iter().any(|fighter| fighter.client.state().is_none()) {
             if battle.server.next_due() > LONGEST_JOINING {
                 return Err("not every player could join over loopback".into());
             }
@@ -105,12 +103,13 @@ impl Battle {
                 *shots.entry(shot.shooter).or_default() += 1;
                 hits += f64::from(shot.hit.is_some());
             }
-            for frame in self.fighters.iter().map(|fighter| fighter.client.frame()) {
-                speeds += f64::from(frame.camera.stance.velocity.xz().norm());
-                seen += frame.characters.len() as f64;
+            for fighter in &self.fighters {
+                let speed = fighter.client.state().map(|state| state.motion.velocity.xz().norm());
+                speeds += f64::from(speed.unwrap_or(0.0));
+                seen += fighter.characters_seen as f64;
             }
         }
-        if let Some(reason) = self.fighters.iter().find_map(|each| each.client.net().ended()) {
+        if let Some(reason) = self.fighters.iter().find_map(|each| each.client.ended()) {
             return Err(format!("a player was dropped: {reason}").into());
         }
         let (players, seconds) = (self.fighters.len() as f64, f64::from(seconds));
@@ -123,13 +122,13 @@ impl Battle {
             mean_speed_m_s: speeds / frames,
             mean_characters_seen: seen / frames,
             mean_down_kb_per_s: (self.bytes_down() - bytes_before) as f64 / players / seconds / 1e3,
-            // The clients still hold the level and the rig, so those are not counted.
+            // The clients still hold the level, so that is not counted.
             server_heap_kb: kilobytes_held(self.server),
         })
     }
 
     fn bytes_down(&self) -> u64 {
-        self.fighters.iter().map(|fighter| fighter.client.net().stats().link.bytes_received).sum()
+        self.fighters.iter().map(|fighter| fighter.client.stats().link.bytes_received).sum()
     }
 }
 

@@ -1,12 +1,19 @@
-//! A player that never stops running and firing. The game's bot takes cover and finds routes,
-//! which is less work for a server and far more for the benchmark.
+//! A client that never stops running and firing. It predicts and speaks exactly as the game's does,
+//! but builds no frames and finds no routes, which would cost far more than the server that is timed.
 
+use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use hindsight_game::client::GameClient;
-use hindsight_game::input::{Aim, Controls};
+use hindsight_game::character::Rig;
+use hindsight_game::client::NetClient;
+use hindsight_game::input::{Aim, MoveInput};
+use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
-use hindsight_net::MoveFlags;
+use hindsight_game::player::{Body, Physics};
+use hindsight_game::rules::{GAME_VERSION, content_fingerprint, rules};
+use hindsight_net::transport::Transport;
+use hindsight_net::{ClientConfig, EntityId, MoveFlags};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -17,8 +24,12 @@ const WOBBLE: f32 = 1.0;
 const TURN_EAGERNESS: f32 = 0.25;
 
 pub struct Fighter {
-    pub client: GameClient,
+    pub client: NetClient,
+    /// When it last looked for a target.
+    pub characters_seen: usize,
+    physics: Physics,
     dice: Pcg32,
+    target: Option<EntityId>,
     heading: Vec3,
     gaze: Vec3,
     wobble: Vec3,
@@ -26,33 +37,72 @@ pub struct Fighter {
 }
 
 impl Fighter {
-    pub fn new(client: GameClient, seed: u64) -> Fighter {
-        let (dice, gaze) = (Pcg32::seed_from_u64(seed), Vec3::z());
-        Fighter { client, dice, heading: gaze, gaze, wobble: gaze, next_shot: Duration::ZERO }
+    /// The server must have the default tuning and tick rate.
+    pub fn new(
+        transport: impl Transport + Send + 'static,
+        server: SocketAddr,
+        level: Arc<Level>,
+        rig: &Rig,
+        seed: u64,
+    ) -> Fighter {
+        let mut config = ClientConfig::new(rules());
+        (config.version, config.level) = (GAME_VERSION, content_fingerprint(&level, rig));
+        let (tuning, rate) = Default::default();
+        Fighter {
+            client: NetClient::new(transport, server, config),
+            characters_seen: 0,
+            physics: Physics { level, tuning, rate, has_spread: true },
+            dice: Pcg32::seed_from_u64(seed),
+            target: None,
+            heading: Vec3::z(),
+            gaze: Vec3::z(),
+            wobble: Vec3::zeros(),
+            next_shot: Duration::ZERO,
+        }
     }
 
     /// One frame, of sixty a second.
     pub fn play(&mut self, now: Duration) {
-        let Some(frame) = self.client.draw(now) else { return };
-        let (dice, eye) = (&mut self.dice, frame.camera.eye);
-        if dice.random_ratio(1, 60) {
-            self.heading = Aim { yaw: dice.random(), pitch: 0 }.forward();
+        self.client.receive(now, &mut self.physics);
+        while let Some((due, &state)) = self.client.due_move().zip(self.client.state()) {
+            let eye = self.physics.eye(&state, due.tick);
+            let mut input = self.steer(eye);
+            let is_ready = { state.arms }.step(MoveFlags::FIRE, due.tick, self.physics.rate);
+            let fires = state.alive && is_ready && due.is_newest && now >= self.next_shot;
+            input.flags.set(MoveFlags::FIRE, fires);
+            let view = self.client.view().filter(|_| fires);
+            self.client.predict(&mut self.physics, input, view);
+            if fires {
+                self.next_shot = now + BETWEEN_SHOTS.mul_f32(self.dice.random_range(0.5..1.5));
+                self.pick_target(eye);
+            }
         }
-        let nearest = (frame.characters.iter().filter(|other| other.alive))
-            .map(|other| other.stance.root + Vec3::y() * 1.25 - eye)
-            .min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
-        let wanted = (nearest.unwrap_or(self.heading) + self.wobble).try_normalize(1e-3);
+        self.client.send();
+    }
+
+    fn steer(&mut self, eye: Vec3) -> MoveInput {
+        if self.dice.random_ratio(1, 60) {
+            self.heading = Aim { yaw: self.dice.random(), pitch: 0 }.forward();
+        }
+        let drawn = self.target.and_then(|target| self.client.interpolated::<Body>(target));
+        let chest = drawn.map(|body| body.stance.root + Vec3::y() * 1.25 + self.wobble);
+        let wanted = chest.and_then(|chest| (chest - eye).try_normalize(1e-3));
         self.gaze = self.gaze.lerp(&wanted.unwrap_or(self.heading), TURN_EAGERNESS);
 
-        let mut held = MoveFlags::empty();
-        held.set(MoveFlags::JUMP, dice.random_ratio(1, 300));
-        if now >= self.next_shot {
-            held |= MoveFlags::FIRE;
-            self.next_shot = now + BETWEEN_SHOTS.mul_f32(dice.random_range(0.5..1.5));
-            self.wobble = Vec3::from_fn(|_, _| dice.random_range(-WOBBLE..WOBBLE));
-        }
-        let aim = Aim::along(self.gaze);
-        let stick = [aim.right(), aim.forward()].map(|axis| self.heading.dot(&axis));
-        self.client.control(&Controls { stick, aim, held, action: None });
+        let (aim, mut flags) = (Aim::along(self.gaze), MoveFlags::empty());
+        let stick = [aim.right(), aim.forward()].map(|way| (self.heading.dot(&way) * 127.0) as i8);
+        flags.set(MoveFlags::JUMP, self.dice.random_ratio(1, 300));
+        MoveInput { stick, aim, flags }
+    }
+
+    fn pick_target(&mut self, eye: Vec3) {
+        let client = &self.client;
+        let others: Vec<_> =
+            client.entities().filter_map(|it| Some((it, client.get::<Body>(it)?))).collect();
+        let distance = |body: &Body| (body.stance.root - eye).norm_squared();
+        let living = others.iter().filter(|(_, body)| body.alive);
+        let nearest = living.min_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
+        (self.target, self.characters_seen) = (nearest.map(|(entity, _)| *entity), others.len());
+        self.wobble = Vec3::from_fn(|_, _| self.dice.random_range(-WOBBLE..WOBBLE));
     }
 }

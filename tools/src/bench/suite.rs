@@ -139,7 +139,7 @@ fn account(name: &str, fought: &Fought, p99_limit_ms: Option<f64>) -> [Figure; 1
 pub fn tick() -> Figures {
     let fight = |transport| {
         Battle::begin(Plan { players: 128, level: Level::arena(), interest: None, transport })?
-            .fight(10)
+            .fight(8)
     };
     let udp = account("udp", &fight(TransportKind::Udp)?, Some(INTERVAL_MS / 5.0));
     Ok([udp, account("laminar", &fight(TransportKind::Laminar)?, None)].concat())
@@ -150,7 +150,7 @@ pub fn scale() -> Figures {
     (interest.near, interest.far_ticks) = (30.0, 3);
     let fight = |players| {
         let (level, interest) = (field_for(players), Some(interest));
-        Battle::begin(Plan { players, level, interest, transport: TransportKind::Udp })?.fight(8)
+        Battle::begin(Plan { players, level, interest, transport: TransportKind::Udp })?.fight(5)
     };
     let (few, many) = (fight(50)?, fight(512)?);
     let growth = |cost: fn(&Fought) -> f64| (cost(&many) / 512.0) / (cost(&few) / 50.0);
@@ -190,7 +190,7 @@ pub fn level(name: &str) -> Figures {
         black_box(paths.route(paths.random_point(&mut dice), paths.random_point(&mut dice)));
     });
     Ok(vec![
-        Figure::new("replay_30_moves_p50_ms", replay_ms(50)),
+        Figure::new("replay_30_moves_p50_ms", replay_ms(50)).at_most(INTERVAL_MS * 0.02),
         Figure::new("replay_30_moves_p99_ms", replay_ms(99)).at_most(INTERVAL_MS * 0.02),
         Figure::new("ray_us", ray_us),
         Figure::new("route_us", route_us),

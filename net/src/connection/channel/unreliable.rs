@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::chunk::{ChunkWriter, UNRELIABLE_HEADER};
 
 pub(crate) const MAX_UNRELIABLE: usize = 1000;
@@ -16,7 +18,7 @@ const LIFETIME: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub(super) struct UnreliableQueue {
     /// Each with the time of the first datagram that it could have ridden in.
-    messages: VecDeque<(Vec<u8>, Option<Duration>)>,
+    messages: VecDeque<(SmallVec<[u8; 24]>, Option<Duration>)>,
     bytes: usize,
 }
 
@@ -28,13 +30,13 @@ impl UnreliableQueue {
             && self.bytes + message.len() <= QUEUE_BYTES;
         if fits {
             self.bytes += message.len();
-            self.messages.push_back((message.to_vec(), None));
+            self.messages.push_back((SmallVec::from_slice(message), None));
         }
         fits
     }
 
     pub fn pop(&mut self) -> Option<Vec<u8>> {
-        self.messages.pop_front().map(|(message, _)| message).inspect(|message| {
+        self.messages.pop_front().map(|(message, _)| message.into_vec()).inspect(|message| {
             self.bytes -= message.len();
         })
     }
