@@ -62,7 +62,7 @@ impl BitWriter {
 
     /// Zero takes one bit. The rest is an exponential-Golomb code: values up to `2^order` take
     /// `order + 2` bits, and each doubling two more.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, value: u32, order: u32) {
         let shifted = u64::from(value.saturating_sub(1)) + (1 << order);
         let low_bits = shifted.ilog2();

@@ -96,18 +96,23 @@ impl Body<'_> {
             if first.is_none_or(|first| hit.fraction < first.fraction) {
                 first = Some(hit);
             }
+            first.map_or(1.0, |first| first.fraction)
         });
         first
     }
 
-    /// Visits where the capsule would meet each triangle if the others were not there.
+    /// Visits where the capsule would meet each triangle if the others were not there. `visit`
+    /// answers with the fraction beyond which hits no longer matter to it.
     #[inline]
-    pub(super) fn visit_hits(&self, feet: Point, shift: Point, mut visit: impl FnMut(Hit)) {
+    pub(super) fn visit_hits(&self, feet: Point, shift: Point, mut visit: impl FnMut(Hit) -> f64) {
+        let mut limit = 1.0;
         let (low, high) = self.bounds(feet, feet + shift);
         self.scene.visit(low, high, |triangle, offset, mover| {
-            if let Some((fraction, mut contact)) = triangle.sweep(self.axis(feet - offset), shift) {
+            if let Some((fraction, mut contact)) =
+                triangle.sweep(self.axis(feet - offset), shift, limit)
+            {
                 contact.point += offset;
-                visit(Hit { fraction, contact, mover });
+                limit = visit(Hit { fraction, contact, mover }).min(1.0);
             }
         });
     }

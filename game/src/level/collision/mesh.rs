@@ -3,6 +3,7 @@
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::Vector;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
+use smallvec::SmallVec;
 
 use super::{Point, Triangle};
 use crate::math::Vec3;
@@ -46,15 +47,18 @@ impl Mesh {
     #[inline]
     pub fn visit(&self, low: Point, high: Point, mut visit: impl FnMut(&Triangle)) {
         let (low, high) = (vector(low), vector(high));
+        // Listed first, which keeps the walk through the hierarchy a tight loop.
+        let mut near = SmallVec::<[u32; 64]>::new();
         self.hierarchy.traverse(|node| {
-            if node.mins().cmpgt(high).any() || node.maxs().cmplt(low).any() {
+            if node.mins().cmpgt(high).any() | node.maxs().cmplt(low).any() {
                 return TraversalAction::Prune;
             }
             if let Some(index) = node.leaf_data() {
-                visit(&self.triangles[index as usize]);
+                near.push(index);
             }
             TraversalAction::Continue
         });
+        near.iter().for_each(|&index| visit(&self.triangles[index as usize]));
     }
 
     /// The distance to the first triangle along a ray, and that triangle.

@@ -14,6 +14,8 @@ pub(crate) struct Triangle {
     pub corners: [Point; 3],
     /// Of unit length, towards the side from which the corners run anticlockwise.
     pub normal: Point,
+    /// For the edge that starts at each corner: in the plane, of unit length, away from the inside.
+    outward: [Point; 3],
 }
 
 /// The line between the centres of a capsule's two ends.
@@ -40,7 +42,10 @@ impl Triangle {
     pub fn new(corners: [Vec3; 3]) -> Option<Triangle> {
         let corners = corners.map(widen);
         let across = (corners[1] - corners[0]).cross(&(corners[2] - corners[0]));
-        Some(Triangle { corners, normal: across.try_normalize(1e-12)? })
+        let normal = across.try_normalize(1e-12)?;
+        let outward =
+            [0, 1, 2].map(|at| (corners[(at + 1) % 3] - corners[at]).cross(&normal).normalize());
+        Some(Triangle { corners, normal, outward })
     }
 
     /// The distance along a ray.
@@ -63,10 +68,15 @@ impl Triangle {
     ///
     /// The gap is a convex function of that fraction, so Newton's method never steps past the
     /// first touch, and reaches a face in one step. A capsule that already overlaps may still
-    /// move along or away.
-    pub(super) fn sweep(&self, axis: Axis, shift: Point) -> Option<(f64, Contact)> {
+    /// move along or away. A touch after the fraction `limit` may be left out.
+    #[inline]
+    pub(super) fn sweep(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
         let (plane_gap, away) = self.plane_gap(axis);
         if plane_gap > -EDGE_RELIEF && plane_gap + away.dot(&shift) >= plane_gap.min(0.0) - GRAZE {
+            return None;
+        }
+        let nearest_to_plane = plane_gap + RADIUS + (away.dot(&shift) * limit).min(0.0);
+        if self.stays_clear(axis, shift * limit, nearest_to_plane) {
             return None;
         }
         let mut fraction = 0.0;
@@ -87,10 +97,24 @@ impl Triangle {
 
     /// The contact, if the triangle reaches more than `depth` into the capsule.
     pub(super) fn overlap(&self, axis: Axis, depth: f64) -> Option<Contact> {
-        if self.plane_gap(axis).0 >= -depth {
+        let (plane_gap, _) = self.plane_gap(axis);
+        if plane_gap >= -depth || self.stays_clear(axis, Point::zeros(), plane_gap + RADIUS) {
             return None;
         }
         Some(self.contact(axis)).filter(|contact| contact.gap < -depth)
+    }
+
+    /// A cheap test that is never wrong when it says yes. It spares most of a floor's or a wall's
+    /// triangles, whose plane the capsule touches, from having their edges measured.
+    #[inline]
+    fn stays_clear(&self, axis: Axis, shift: Point, nearest_to_plane: f64) -> bool {
+        let mut beside = 0.0;
+        for (corner, outward) in self.corners.iter().zip(&self.outward) {
+            let nearer = (outward.y * axis.length).min(0.0) + outward.dot(&shift).min(0.0);
+            beside = f64::max(beside, outward.dot(&(axis.bottom - corner)) + nearer);
+        }
+        let (above, reach) = (nearest_to_plane.max(0.0), RADIUS + 10.0 * GRAZE);
+        beside * beside + above * above > reach * reach
     }
 
     /// The gap to the triangle's plane, which the true gap is never less than, and the plane's

@@ -10,6 +10,8 @@ const STRIDE: f64 = 0.2;
 const SETTLED: f64 = 0.0005;
 /// Lets a step of exactly the step height pass, whatever the rounding.
 const STEP_SLACK: f64 = 0.005;
+/// Of things below that are met within this distance of each other, the most level is the floor.
+const TOGETHER: f64 = 0.002;
 
 /// A place to stand.
 #[derive(Clone, Copy, Debug)]
@@ -143,12 +145,13 @@ impl Body<'_> {
 
     /// The first thing below; of several that are met together, the most level.
     fn hit_below(&self, feet: Point, reach: f64) -> Option<Hit> {
-        let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * 0.002;
+        let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * TOGETHER;
         let mut best: Option<Hit> = None;
         self.visit_hits(feet, UP * -reach, |hit| {
             if best.is_none_or(|best| rank(&hit) < rank(&best)) {
                 best = Some(hit);
             }
+            best.filter(|_| reach > 0.0).map_or(1.0, |best| (rank(&best) + TOGETHER) / reach)
         });
         best
     }
