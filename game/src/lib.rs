@@ -16,6 +16,7 @@ pub mod level;
 pub mod math;
 pub mod movement;
 pub mod player;
+pub mod recording;
 pub mod replicated;
 pub mod rules;
 pub mod server;

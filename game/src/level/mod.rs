@@ -154,6 +154,18 @@ impl Level {
         Some(distance as f32)
     }
 
+    /// The mover whose surface [`Level::cast_ray`] meets first, if a mover's is first.
+    pub(crate) fn mover_met(&self, ray: &Ray, max: f32, at: Moment, rate: TickRate) -> Option<usize> {
+        let offsets = self.offsets(at, rate);
+        let cast = |movers: usize| {
+            let (movers, offsets) = (&self.mover_meshes[..movers], &offsets[..movers]);
+            let scene = Scene { fixed: &self.fixed, movers, offsets };
+            scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into()).map(|hit| hit.0)
+        };
+        let first = cast(offsets.len());
+        (0..offsets.len()).rev().find(|&without| cast(without) != first)
+    }
+
     /// Built on first use.
     pub fn paths(&self) -> &Paths {
         self.paths.get_or_init(|| Paths::new(self.survey(), self.spawns()))

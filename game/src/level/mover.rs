@@ -15,9 +15,9 @@ pub struct Mover {
     /// At offset zero.
     pub surfaces: Vec<Surface>,
     /// The offset at the far end.
-    pub(super) reach: Vec3,
+    pub(crate) reach: Vec3,
     /// There and back.
-    pub(super) period_seconds: u16,
+    pub(crate) period_seconds: u16,
 }
 
 impl Mover {

@@ -185,7 +185,7 @@ impl GameServer {
     }
 }
 
-fn rewound(
+pub(crate) fn rewound(
     world: &World,
     resources: &Resources,
     shot: &Shot,

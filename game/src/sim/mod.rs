@@ -20,6 +20,10 @@ pub use journal::{Candidate, Damage, Hit, Journal, Refusal, RocketEnd, Shot};
 pub use players::{Life, Player, Roster};
 pub use setup::{MatchRules, Setup};
 
+/// Rises whenever the same inboxes would give another match, so that a recording can say which
+/// simulation made it.
+pub const VERSION: u32 = 1;
+
 /// The systems that others hook on to, or swap.
 pub mod system {
     pub const RUN_MOVES: &str = "run_moves";

@@ -12,7 +12,7 @@ use crate::sim::ssr::Trace;
 use crate::sim::{Damage, Hit, Journal, Player, RocketEnd, Setup};
 
 /// Targets are posed afresh for each step. In this time a sprinter moves less than 4 cm.
-const STEP_SECONDS: f64 = 1.0 / 240.0;
+pub(crate) const STEP_SECONDS: f64 = 1.0 / 240.0;
 const BLAST_RADIUS: f32 = 4.5;
 const BLAST_DAMAGE: f32 = 70.0;
 const KNOCK_BACK: f32 = 11.0;

@@ -1,0 +1,42 @@
+//! The level, whole, so that a recording needs no other file.
+
+use serde::{Deserialize, Serialize};
+
+use super::codec::{decode, encode};
+use super::{Content, Kind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Level {
+    pub surfaces: Vec<Surface>,
+    pub movers: Vec<Mover>,
+    /// The feet and the yaw.
+    pub spawns: Vec<([f32; 3], f32)>,
+    /// 0 is a health pack, 1 ammunition and 2 a launcher.
+    pub item_spots: Vec<(u8, [f32; 3])>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Surface {
+    pub colour: [u8; 3],
+    pub triangles: Vec<[[f32; 3]; 3]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mover {
+    pub name: String,
+    pub surfaces: Vec<Surface>,
+    pub reach: [f32; 3],
+    pub period_seconds: u16,
+}
+
+impl Content for Level {
+    const KIND: Kind = Kind::LEVEL;
+
+    fn pack(self) -> Vec<Vec<u8>> {
+        vec![encode(&self)]
+    }
+
+    fn unpack(bytes: &[u8]) -> Result<Level, String> {
+        decode(bytes)
+    }
+}

@@ -1,0 +1,21 @@
+//! A match in a file.
+//!
+//! A [`Recorder`] writes two things side by side. The inputs, with hashes of what came of them, let
+//! [`verify`] and [`Playback`] simulate the match again. The facts, which a [`Story`] reads, need no
+//! simulation, so they outlive the release that wrote them.
+
+mod error;
+pub mod format;
+mod hashes;
+mod inputs;
+mod playback;
+mod replay;
+mod stage;
+mod story;
+mod write;
+
+pub use error::{Error, Fault};
+pub use playback::Playback;
+pub use replay::{Verified, verify};
+pub use story::{Ending, Participant, Story};
+pub use write::{Pace, Recorder};

@@ -1,0 +1,61 @@
+//! The HUD of a moment in a recording.
+
+use std::cmp::Reverse;
+
+use hindsight_net::Tick;
+
+use super::reel::Figure;
+use super::{NEEDED_BEFORE, Playback};
+use crate::frame::{Death, Frame, Kill, PlayerId, ScoreLine};
+use crate::replicated::Health;
+
+pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId>) {
+    let (reel, hud, rate) = (&playback.reel, &mut frame.hud, frame.rate);
+    let place = reel.place(frame.own_time);
+    let Some(still) = reel.stills.get(place) else { return };
+    let until = |tick: Tick| rate.interval() * tick.since(still.tick).max(0) as u32;
+
+    (hud.phase, hud.phase_left) = (still.state.phase, still.state.ends_at.map(until));
+    (hud.round, hud.score_limit) = (still.state.round, still.state.score_limit);
+    let mut lines: Vec<_> = still.figures.iter().map(|it| line(playback, it, still.tick)).collect();
+    lines.sort_by_key(|line| (Reverse(line.kills), line.deaths, line.player));
+    hud.scoreboard = lines.into();
+    let oldest = reel.place((still.tick - rate.ticks_covering(NEEDED_BEFORE)).into());
+    let kills = reel.stills.range(oldest..=place).flat_map(|still| &still.kills);
+    hud.kill_feed.extend(kills.map(|kill| Kill {
+        killer: kill.killer.map(|killer| playback.name(killer)),
+        victim: playback.name(kill.victim),
+        weapon: kill.weapon,
+        head: kill.head,
+    }));
+
+    let Some(eyes) = eyes else { return };
+    (hud.player, hud.max_health) = (eyes, Health::FULL.0);
+    let Some(Figure { state, life, inventory, .. }) = still.figure(eyes) else {
+        hud.banner = Some(format!("{} is not in the match at this time", playback.name(eyes)));
+        return;
+    };
+    (hud.health, hud.weapon) = (life.health.0, state.arms.weapon());
+    (hud.health_packs, hud.has_launcher) = (inventory.health_packs, inventory.has_launcher);
+    hud.magazine = state.arms.rounds().magazine;
+    hud.reserve = (!state.arms.endless_reserve).then_some(state.arms.rounds().reserve);
+    hud.reload = state.arms.reload_progress(rate);
+    hud.spread = if reel.setup.physics.has_spread { state.spread() } else { 0.0 };
+    hud.death = life.dead.map(|dead| Death {
+        killer: dead.killer.map(|killer| playback.name(killer)),
+        respawn_in: until(dead.respawn_at),
+    });
+}
+
+fn line(playback: &Playback, figure: &Figure, tick: Tick) -> ScoreLine {
+    let elapsed = tick.0.wrapping_sub(playback.story.header.start_tick);
+    let links = playback.story.players.get(&figure.id.0).map_or(&[][..], |player| &player.links);
+    let link = links.get(links.partition_point(|link| link.0 < elapsed)).or(links.last());
+    ScoreLine {
+        player: figure.id,
+        name: playback.name(figure.id),
+        kills: figure.score.kills,
+        deaths: figure.score.deaths,
+        ping_ms: link.map_or(0, |(_, link)| link.round_trip_ms.min(9999) as u16),
+    }
+}

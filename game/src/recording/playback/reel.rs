@@ -1,0 +1,205 @@
+//! The stretch of a recording that has been simulated and is still held, tick by tick.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hindsight_net::{Moment, Tick};
+
+use crate::character::BodyPart;
+use crate::frame::{self, Cue, PlayerId};
+use crate::player::{PlayerState, Weapon};
+use crate::recording::Fault;
+use crate::recording::replay::Replay;
+use crate::replicated::{Inventory, Killed, Match, Rocket, Score};
+use crate::sim::combat::Flight;
+use crate::sim::{Item, Journal, Life, Player, Setup};
+
+/// About 80 MB, or seven minutes of 16 players. To go back further, the match is simulated anew.
+const MOST_FIGURES: usize = 400_000;
+/// So that the window goes on drawing through a long seek.
+const FIGURES_IN_ONE_CALL: usize = 20_000;
+
+/// One player in one tick.
+pub(super) struct Figure {
+    pub id: PlayerId,
+    /// Of the last move run, which is the time of `state`.
+    pub time: Tick,
+    pub state: PlayerState,
+    pub life: Life,
+    pub inventory: Inventory,
+    pub score: Score,
+}
+
+pub(super) struct Still {
+    pub tick: Tick,
+    /// In order of id.
+    pub figures: Vec<Figure>,
+    pub state: Match,
+    pub items: Arc<[frame::Item]>,
+    pub rockets: Vec<Rocket>,
+    /// Each with the only player who gets it, if it is not for all.
+    pub cues: Vec<(Option<PlayerId>, Cue)>,
+    pub kills: Vec<Killed>,
+}
+
+impl Still {
+    pub fn figure(&self, id: PlayerId) -> Option<&Figure> {
+        self.figures.binary_search_by_key(&id, |figure| figure.id).ok().map(|at| &self.figures[at])
+    }
+
+    fn weight(&self) -> usize {
+        self.figures.len() + 1
+    }
+}
+
+pub(super) struct Reel {
+    path: PathBuf,
+    replay: Replay,
+    pub setup: Setup,
+    pub stills: VecDeque<Still>,
+    /// Why it stops before the end of the file.
+    pub fault: Option<Fault>,
+    held: usize,
+    holds_the_start: bool,
+    is_at_the_end: bool,
+}
+
+impl Reel {
+    pub fn open(path: &Path) -> Result<Reel, Fault> {
+        let replay = Replay::open(path)?;
+        let setup = replay.engine.resources.get::<Setup>().clone();
+        Ok(Reel {
+            path: path.into(),
+            replay,
+            setup,
+            stills: VecDeque::new(),
+            fault: None,
+            held: 0,
+            holds_the_start: true,
+            is_at_the_end: false,
+        })
+    }
+
+    /// Works towards holding every tick from `from` to `to`. False if that will take more calls.
+    pub fn wind(&mut self, from: Tick, to: Tick) -> bool {
+        if !self.holds_the_start && self.stills.front().is_some_and(|it| it.tick.is_after(from)) {
+            match Reel::open(&self.path) {
+                Ok(anew) => *self = anew,
+                Err(fault) => self.fault = Some(fault),
+            }
+        }
+        let mut budget = FIGURES_IN_ONE_CALL;
+        while !self.is_at_the_end && self.stills.back().is_none_or(|last| to.is_after(last.tick)) {
+            if budget == 0 {
+                return false;
+            }
+            match self.replay.step() {
+                Ok(true) => budget = budget.saturating_sub(self.keep_still(from)),
+                ended => (self.is_at_the_end, self.fault) = (true, ended.err()),
+            }
+        }
+        true
+    }
+
+    /// The place of the last still at or before `time`, or of the first.
+    pub fn place(&self, time: Moment) -> usize {
+        self.stills.partition_point(|still| !still.tick.is_after(time.tick())).saturating_sub(1)
+    }
+
+    /// A player's states on either side of `time`, and how far it is between them. A late move is
+    /// found under its own time, as other players saw it.
+    pub fn around(&self, id: PlayerId, time: Moment) -> Option<(&Figure, &Figure, f32)> {
+        let stills = self.stills.iter().skip(self.place(time));
+        let mut figures = stills.map_while(|still| still.figure(id));
+        let mut before = figures.next()?;
+        for after in figures {
+            if after.time.is_after(time.tick()) {
+                if after.state.placements != before.state.placements {
+                    break;
+                }
+                let share = time.since(before.time) / f64::from(after.time.since(before.time).max(1));
+                return Some((before, after, share.clamp(0.0, 1.0) as f32));
+            }
+            before = after;
+        }
+        Some((before, before, 0.0))
+    }
+
+    /// Returns the weight of the new still. Those from `needed` on are never let go.
+    fn keep_still(&mut self, needed: Tick) -> usize {
+        let still = self.take_still();
+        let weight = still.weight();
+        self.held += weight;
+        self.stills.push_back(still);
+        while self.held > MOST_FIGURES && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick)) {
+            self.held -= self.stills.pop_front().map_or(0, |oldest| oldest.weight());
+            self.holds_the_start = false;
+        }
+        weight
+    }
+
+    fn take_still(&self) -> Still {
+        let (world, resources) = (&self.replay.engine.world, &self.replay.engine.resources);
+        let mut players = world.query::<(&Player, &PlayerState, &Life, &Inventory, &Score)>();
+        let figures = players.iter().map(|(player, &state, &life, &inventory, &score)| Figure {
+            id: player.id,
+            time: player.time,
+            state,
+            life,
+            inventory,
+            score,
+        });
+        let mut figures: Vec<_> = figures.collect();
+        figures.sort_unstable_by_key(|figure| figure.id);
+
+        let lying = |item: &Item| Some(frame::Item { kind: item.kind, position: item.position()? });
+        let items: Vec<_> = world.query::<&Item>().iter().filter_map(lying).collect();
+        let key = |item: &frame::Item| (item.kind, item.position);
+        let last = self.stills.back().map(|still| &still.items);
+        let unchanged = last.filter(|last| last.iter().map(key).eq(items.iter().map(key)));
+
+        let journal = resources.get::<Journal>();
+        let kills = journal.damage.iter().filter(|damage| damage.killed).map(|it| Killed {
+            killer: it.attacker,
+            victim: it.victim,
+            weapon: it.weapon,
+            head: it.part == Some(BodyPart::Head),
+        });
+        Still {
+            tick: self.replay.tick,
+            figures,
+            state: *resources.get::<Match>(),
+            items: unchanged.cloned().unwrap_or_else(|| items.into()),
+            rockets: world.query::<&Flight>().iter().map(|flight| flight.rocket).collect(),
+            cues: cues(&journal),
+            kills: kills.collect(),
+        }
+    }
+}
+
+fn cues(journal: &Journal) -> Vec<(Option<PlayerId>, Cue)> {
+    let mut cues = Vec::new();
+    for shot in &journal.shots {
+        let (shooter, weapon, own_shot) = (shot.shooter, Weapon::of(shot.weapon), None);
+        cues.push((None, Cue::Muzzle { shooter, weapon: shot.weapon, own_shot }));
+        if weapon.projectile_speed.is_none() {
+            let stop = shot.hit.map(|hit| hit.distance).or(shot.wall);
+            let (from, to) = (shot.ray.origin, shot.ray.at(stop.unwrap_or(weapon.range)));
+            cues.push((None, Cue::Tracer { shooter, from, to, own_shot }));
+            let on_character = shot.hit.is_some();
+            cues.extend(stop.map(|_| (None, Cue::Impact { at: to, on_character, own_shot })));
+        }
+    }
+    cues.extend(journal.landed.iter().map(|end| (None, Cue::Explosion { at: end.at })));
+    for damage in &journal.damage {
+        if damage.attacker.is_some_and(|attacker| attacker != damage.victim) {
+            let (head, killed) = (damage.part == Some(BodyPart::Head), damage.killed);
+            cues.push((damage.attacker, Cue::HitMarker { damage: damage.dealt, head, killed }));
+        }
+        if damage.dealt > 0 {
+            cues.push((Some(damage.victim), Cue::Hurt { from: damage.from }));
+        }
+    }
+    cues
+}

@@ -1,0 +1,126 @@
+//! The sim's setup, to the records that open a file and back.
+
+use std::sync::Arc;
+
+use hindsight_net::{ServerConfig, TickRate};
+
+use super::Fault;
+use super::format::{self, Content, Header, Kind, Reader};
+use crate::character::{Rig, RigSource};
+use crate::frame::ItemKind;
+use crate::level::{Level, LevelSource, Mover, Spawn, Surface};
+use crate::math::Vec3;
+use crate::movement::Tuning;
+use crate::player::Physics;
+use crate::sim::{self, Setup};
+
+/// Far more than the longest rewind at the fastest tick rate.
+const MAX_HISTORY_TICKS: u32 = 8192;
+const ITEM_KINDS: [ItemKind; 3] = [ItemKind::HealthPack, ItemKind::Ammo, ItemKind::Launcher];
+
+pub(super) fn header(setup: &Setup, net: &ServerConfig) -> Header {
+    let (physics, tick_rate) = (&setup.physics, setup.physics.rate.hz());
+    Header {
+        release: env!("CARGO_PKG_VERSION").into(),
+        simulation: sim::VERSION,
+        tick_rate,
+        snapshot_rate: net.snapshot_rate.unwrap_or(tick_rate),
+        start_tick: net.start_tick.0,
+        max_rewind_ms: net.max_rewind.as_millis() as u32,
+        history_ticks: setup.history_ticks,
+        interest_m: net.interest.map(|interest| interest.enter).filter(|enter| enter.is_finite()),
+        budget_bytes_per_s: net.bytes_per_second,
+        seed: setup.seed,
+        rules: serde_json::json!(setup.rules),
+        tuning: serde_json::json!(physics.tuning),
+        bones: setup.rig.bones().iter().map(|bone| (bone.name.into(), bone.radius)).collect(),
+        movers: physics.level.movers().iter().map(|mover| mover.name.clone()).collect(),
+    }
+}
+
+/// Reads the records that follow `header`, up to the first tick.
+pub(super) fn read_setup(header: &Header, reader: &mut Reader) -> Result<Setup, Fault> {
+    if header.simulation != sim::VERSION {
+        return Err(Fault::OtherSimulation { recorded: header.simulation, ours: sim::VERSION });
+    }
+    let record = reader.find(Kind::LEVEL)?;
+    let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
+    let level = Level::from_source(source).map_err(|error| record.damaged(error))?;
+    let record = reader.find(Kind::RIG)?;
+    let rig = Rig::from_source(record.read()?).map_err(|error| record.damaged(error))?;
+    setup(header, level, rig).map_err(|why| Fault::Damaged {
+        offset: format::MAGIC.len() as u64 + 2,
+        why: why.to_string(),
+    })
+}
+
+fn setup(header: &Header, level: Level, rig: Rig) -> Result<Setup, Box<dyn std::error::Error>> {
+    let rules: sim::MatchRules = serde_json::from_value(header.rules.clone())?;
+    let tuning: Tuning = serde_json::from_value(header.tuning.clone())?;
+    tuning.validate()?;
+    if header.history_ticks > MAX_HISTORY_TICKS {
+        return Err("its history is too long".into());
+    }
+    let rate = TickRate::new(header.tick_rate)?;
+    let physics = Physics { level: Arc::new(level), tuning, rate, has_spread: rules.spread };
+    let (seed, history_ticks) = (header.seed, header.history_ticks);
+    Ok(Setup { physics, rig: Arc::new(rig), rules, seed, history_ticks })
+}
+
+/// A rig's source is already a stored form with versions of its own. As JSON it describes itself.
+impl Content for RigSource {
+    const KIND: Kind = Kind::RIG;
+
+    fn pack(self) -> Vec<Vec<u8>> {
+        vec![serde_json::json!(self).to_string().into_bytes()]
+    }
+
+    fn unpack(bytes: &[u8]) -> Result<RigSource, String> {
+        serde_json::from_slice(bytes).map_err(|error| error.to_string())
+    }
+}
+
+pub(super) fn stored_level(source: &LevelSource) -> format::Level {
+    let surface = |surface: &Surface| format::Surface {
+        colour: surface.colour,
+        triangles: surface.triangles.iter().map(|corners| corners.map(Into::into)).collect(),
+    };
+    let mover = |mover: &Mover| format::Mover {
+        name: mover.name.clone(),
+        surfaces: mover.surfaces.iter().map(surface).collect(),
+        reach: mover.reach.into(),
+        period_seconds: mover.period_seconds,
+    };
+    let code = |kind| match kind {
+        ItemKind::HealthPack => 0,
+        ItemKind::Ammo => 1,
+        ItemKind::Launcher => 2,
+    };
+    format::Level {
+        surfaces: source.surfaces.iter().map(surface).collect(),
+        movers: source.movers.iter().map(mover).collect(),
+        spawns: source.spawns.iter().map(|spawn| (spawn.feet.into(), spawn.yaw)).collect(),
+        item_spots: source.item_spots.iter().map(|&(kind, at)| (code(kind), at.into())).collect(),
+    }
+}
+
+fn level_source(level: format::Level) -> Option<LevelSource> {
+    let surface = |surface: format::Surface| Surface {
+        colour: surface.colour,
+        triangles: surface.triangles.into_iter().map(|corners| corners.map(Vec3::from)).collect(),
+    };
+    let mover = |mover: format::Mover| Mover {
+        name: mover.name,
+        surfaces: mover.surfaces.into_iter().map(surface).collect(),
+        reach: mover.reach.into(),
+        period_seconds: mover.period_seconds,
+    };
+    let spawn = |(feet, yaw)| Spawn { feet: Vec3::from(feet), yaw };
+    let spot = |(code, at)| Some((*ITEM_KINDS.get(usize::from(code))?, Vec3::from(at)));
+    Some(LevelSource {
+        surfaces: level.surfaces.into_iter().map(surface).collect(),
+        movers: level.movers.into_iter().map(mover).collect(),
+        spawns: level.spawns.into_iter().map(spawn).collect(),
+        item_spots: level.item_spots.into_iter().map(spot).collect::<Option<_>>()?,
+    })
+}

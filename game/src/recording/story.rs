@@ -1,0 +1,126 @@
+//! A recording's facts, read without simulating anything.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::format::{Facts, Header, Kind, Link, News, Reader, Shot};
+use super::{Error, Fault};
+
+/// Of those that are kept. Each takes about 700 bytes.
+const MAX_SHOTS: usize = 1_000_000;
+const MAX_ENTRIES: usize = 8_000_000;
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Story {
+    pub header: Header,
+    /// The last tick that the facts cover.
+    pub ticks: u32,
+    /// By number.
+    pub players: BTreeMap<u32, Participant>,
+    /// In order of number.
+    pub shots: Vec<Shot>,
+    /// With those that were not kept.
+    pub shots_in_file: u32,
+    pub ending: Ending,
+    entries: usize,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Participant {
+    pub name: String,
+    pub joined: u32,
+    /// The tick and the reason.
+    pub left: Option<(u32, String)>,
+    pub kills: u32,
+    pub deaths: u32,
+    /// Each with the tick at which it was measured.
+    pub links: Vec<(u32, Link)>,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Complete,
+    /// By a crash or a full disk, or because the match is still being played.
+    Cut,
+    /// The story stops where this was met.
+    Unreadable(Error),
+}
+
+impl Story {
+    /// Keeps the shots for which `keep` holds.
+    pub fn read(path: &Path, mut keep: impl FnMut(&Shot) -> bool) -> Result<Story, Error> {
+        let mut reader = Reader::open(path).map_err(|fault| fault.of(path))?;
+        let header = reader.find(Kind::HEADER).and_then(|record| record.read());
+        let mut story = Story {
+            header: header.map_err(|fault| fault.of(path))?,
+            ticks: 0,
+            players: BTreeMap::new(),
+            shots: Vec::new(),
+            shots_in_file: 0,
+            ending: Ending::Cut,
+            entries: 0,
+        };
+        let mut read_facts = || {
+            while let Some(record) = reader.poll_record()? {
+                if record.kind == Kind::FACTS {
+                    story.add(record.read()?, &mut keep)?;
+                }
+            }
+            Ok(if reader.is_complete() { Ending::Complete } else { Ending::Cut })
+        };
+        story.ending = read_facts().unwrap_or_else(|it: Fault| Ending::Unreadable(it.of(path)));
+        Ok(story)
+    }
+
+    pub fn name(&self, player: u32) -> &str {
+        self.players.get(&player).map_or("someone", |player| &player.name)
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.header.seconds(self.ticks)
+    }
+
+    fn add(&mut self, facts: Facts, keep: &mut impl FnMut(&Shot) -> bool) -> Result<(), Fault> {
+        self.entries += facts.news.len() + facts.links.len();
+        if self.entries > MAX_ENTRIES {
+            return Err(Fault::TooMany { what: "events and link samples", limit: MAX_ENTRIES });
+        }
+        self.ticks = facts.until;
+        for (tick, player, news) in facts.news {
+            let player = self.players.entry(player).or_default();
+            match news {
+                News::Joined { name } => (player.name, player.joined) = (printable(&name), tick),
+                News::Left { why } => player.left = Some((tick, printable(&why))),
+                News::Died { killer } => {
+                    player.deaths += 1;
+                    if let Some(killer) = killer.and_then(|killer| self.players.get_mut(&killer)) {
+                        killer.kills += 1;
+                    }
+                }
+            }
+        }
+        for link in facts.links {
+            self.players.entry(link.player).or_default().links.push((facts.until, link));
+        }
+        for shot in facts.shots {
+            self.shots_in_file = self.shots_in_file.max(shot.number);
+            match self.shots.binary_search_by_key(&shot.number, |shot| shot.number) {
+                Ok(at) if keep(&shot) => self.shots[at] = shot,
+                Ok(at) => drop(self.shots.remove(at)),
+                Err(_) if !keep(&shot) => {}
+                Err(_) if self.shots.len() == MAX_SHOTS => {
+                    return Err(Fault::TooMany { what: "shots", limit: MAX_SHOTS });
+                }
+                Err(at) => self.shots.insert(at, shot),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A server lets no control character into a name, but a file may come from anywhere.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

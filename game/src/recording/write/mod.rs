@@ -1,0 +1,138 @@
+//! Writes a server's match as it goes.
+
+mod disk;
+mod links;
+mod nearest;
+mod verdicts;
+
+use std::cell::RefCell;
+use std::mem::take;
+use std::path::Path;
+use std::rc::Rc;
+
+pub use disk::Pace;
+use disk::{Batch, Disk};
+use hindsight_engine::{Group, Resources, World};
+use hindsight_net::{ServerConfig, Tick};
+use links::LinkWatch;
+use verdicts::Witness;
+
+use super::format::{Facts, News, Ticks};
+use super::hashes::Hasher;
+use super::{Error, inputs, stage};
+use crate::server::{Arrivals, GameServer};
+use crate::sim::{Inbox, Journal, Setup};
+
+/// Keeps a record within its size limit on a server with thousands of players.
+const MOST_MOVES_IN_A_RECORD: usize = 50_000;
+
+/// A recording that is being made. Dropping it finishes the file.
+pub struct Recorder(Rc<RefCell<Option<Take>>>);
+
+impl Recorder {
+    /// Records every tick of `server`, which must not have run one yet. `config` is the one that it
+    /// was made with; who may join is not stored.
+    ///
+    /// An older recording at `path` is replaced. Any other file is left alone, and is an error.
+    pub fn attach(
+        server: &mut GameServer,
+        config: &ServerConfig,
+        path: &Path,
+        pace: Pace,
+    ) -> Result<Recorder, Error> {
+        let setup = server.engine.resources.get::<Setup>().clone();
+        let take = Take {
+            disk: Disk::create(path, pace, stage::header(&setup, config), &setup)?,
+            start: config.start_tick,
+            ticks_in_a_record: setup.physics.rate.hz(),
+            written_until: 0,
+            moves: 0,
+            ticks: Ticks::default(),
+            facts: Facts::default(),
+            hasher: Hasher::default(),
+            witness: Witness::default(),
+            links: LinkWatch::default(),
+        };
+        let shared = Rc::new(RefCell::new(Some(take)));
+        let recorder = Recorder(shared.clone());
+        server.engine.schedule.add(Group::Send, "record", move |world, resources, tick| {
+            if let Some(take) = shared.borrow_mut().as_mut().filter(|take| take.disk.is_open()) {
+                take.record(world, resources, tick);
+            }
+        });
+        Ok(recorder)
+    }
+
+    /// Closes the file. An error says why it stops short of the match's end.
+    pub fn finish(self) -> Result<(), Error> {
+        self.close()
+    }
+
+    fn close(&self) -> Result<(), Error> {
+        let Some(mut take) = self.0.take() else { return Ok(()) };
+        if !take.ticks.0.is_empty() {
+            take.hand_over();
+        }
+        take.disk.finish()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let _already_logged = self.close();
+    }
+}
+
+/// The second that has not gone to the disk yet, and what carries over to the next.
+struct Take {
+    disk: Disk,
+    start: Tick,
+    ticks_in_a_record: u32,
+    written_until: u32,
+    moves: usize,
+    ticks: Ticks,
+    facts: Facts,
+    hasher: Hasher,
+    witness: Witness,
+    links: LinkWatch,
+}
+
+impl Take {
+    fn record(&mut self, world: &World, resources: &Resources, tick: Tick) {
+        let (inbox, journal) = (resources.get::<Inbox>(), resources.get::<Journal>());
+        let mut stored = inputs::stored_tick(tick, &inbox, &journal);
+        stored.hashes = self.hasher.hash(world, resources);
+        self.moves += stored.moves.len();
+        self.ticks.0.push(stored);
+
+        let elapsed = tick.0.wrapping_sub(self.start.0);
+        let mut note = |player: u32, news| self.facts.news.push((elapsed, player, news));
+        for (player, name) in &inbox.joins {
+            note(player.0, News::Joined { name: name.clone() });
+            self.links.begin(*player, elapsed);
+        }
+        for (player, why) in &resources.get::<Arrivals>().departures {
+            note(player.0, News::Left { why: why.to_string() });
+            self.links.end(*player);
+        }
+        for damage in journal.damage.iter().filter(|damage| damage.killed) {
+            let killer = damage.attacker.filter(|&attacker| attacker != damage.victim);
+            note(damage.victim.0, News::Died { killer: killer.map(|killer| killer.0) });
+        }
+        self.witness.observe(world, resources, tick, elapsed, &mut self.facts.shots);
+        self.facts.until = elapsed;
+
+        if elapsed.wrapping_sub(self.written_until) >= self.ticks_in_a_record {
+            self.facts.links = self.links.measure(resources, elapsed);
+            self.written_until = elapsed;
+            self.hand_over();
+        } else if self.moves >= MOST_MOVES_IN_A_RECORD {
+            self.hand_over();
+        }
+    }
+
+    fn hand_over(&mut self) {
+        self.moves = 0;
+        self.disk.send(Batch { ticks: take(&mut self.ticks), facts: take(&mut self.facts) });
+    }
+}
