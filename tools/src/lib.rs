@@ -7,6 +7,8 @@ pub mod bench;
 pub mod commands;
 pub mod lab;
 pub mod progress;
+pub mod proxy;
+pub mod recordings;
 pub mod rig;
 pub mod scenario;
 pub mod sockets;

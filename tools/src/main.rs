@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use hindsight_tools::commands::{self, Outcome};
-use hindsight_tools::{bench, rig};
+use hindsight_tools::{bench, proxy, recordings, rig};
 
 /// Hindsight's lab: measure the netcode, and find out why a shot missed
 #[derive(Parser)]
@@ -20,6 +20,16 @@ enum Command {
     Bench(bench::Args),
     /// Play many bots against a running server, and sum up how they fared
     Load(commands::load::Args),
+    /// Simulate a recorded match again and confirm it bit for bit
+    Verify(recordings::verify::Args),
+    /// List a recording's shots
+    Shots(recordings::shots::Args),
+    /// Say in plain words what happened to one shot of a recording
+    Explain(recordings::explain::Args),
+    /// Write a recording's match report, as one web page
+    Report(recordings::report::Args),
+    /// Put a bad link between any UDP client and its server
+    Proxy(proxy::Args),
     /// List a character's hitboxes and draw them over its mesh
     Rig(rig::Args),
 }
@@ -31,6 +41,11 @@ fn run(command: Command) -> Outcome {
         Command::Soak(args) => commands::soak::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Load(args) => commands::load::run(&args),
+        Command::Verify(args) => recordings::verify::run(&args),
+        Command::Shots(args) => recordings::shots::run(&args),
+        Command::Explain(args) => recordings::explain::run(&args),
+        Command::Report(args) => recordings::report::run(&args),
+        Command::Proxy(args) => proxy::run(&args),
         Command::Rig(args) => Ok(rig::run(&args)?),
     }
 }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use hindsight_game::recording::Recorder;
+
 use super::{Outcome, print};
 use crate::lab::{Flaw, Lab, Step};
 use crate::progress;
@@ -22,12 +24,16 @@ pub struct Args {
     /// Bring back a classic mistake
     #[arg(long, value_name = "NAME")]
     flaw: Option<Flaw>,
+    /// Record the match
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Outcome {
     let mut lab = Lab::new(&Scenario::load(&args.scenario)?, args.flaw)?;
     let mut shots =
         args.shots.as_deref().map(|path| ShotFile::create(path, &args.scenario)).transpose()?;
+    let recorder = args.record.as_deref().map(|path| lab.record(path)).transpose()?;
     let bar = progress::bar("running", lab.length().as_secs());
     while let Some(step) = lab.step()? {
         if let Step::Tick(_) = step {
@@ -37,6 +43,9 @@ pub fn run(args: &Args) -> Outcome {
     }
     shots.iter_mut().try_for_each(|file| file.write(&mut lab))?;
     drop(bar);
+    if let Some(Err(error)) = recorder.map(Recorder::finish) {
+        eprintln!("warning: the recording is incomplete: {error}");
+    }
     if args.json { print(serde_json::to_string(&lab.report())?) } else { print(lab.report()) }
 }
 

@@ -9,11 +9,13 @@ mod shots;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::path::Path;
 use std::time::Duration;
 
 pub use actor::Actor;
 pub use flaw::Flaw;
 use hindsight_game::player::PlayerState;
+use hindsight_game::recording::{self, Pace, Recorder};
 use hindsight_game::server::{GameServer, SetupError};
 use hindsight_game::sim::Command;
 use hindsight_net::transport::MemoryNetwork;
@@ -105,6 +107,11 @@ impl Lab {
         let mut lab = Lab::new(scenario, flaw)?;
         while lab.step()?.is_some() {}
         Ok(lab.report())
+    }
+
+    /// Records the match. Call it before the first step.
+    pub fn record(&mut self, path: &Path) -> Result<Recorder, recording::Error> {
+        Recorder::attach(&mut self.server, &self.scenario.server.net, path, Pace::Virtual)
     }
 
     /// The scenario's time; `None` while players are joining.

@@ -1,0 +1,62 @@
+//! `hindsight-lab proxy`: a bad link between any UDP client and its server.
+
+mod delay;
+mod relay;
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::{Duration, Instant};
+
+use hindsight_net::transport::LinkProfile;
+pub use relay::{Counts, Relay};
+
+use crate::commands::{Outcome, print};
+
+const POLL: Duration = Duration::from_micros(500);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The server
+    #[arg(long, visible_alias = "server", value_name = "HOST:PORT", value_parser = resolve)]
+    to: SocketAddr,
+    /// Where clients connect; port 0 picks one
+    #[arg(long, visible_alias = "listen", value_name = "ADDR", value_parser = resolve)]
+    #[arg(default_value = "127.0.0.1:0")]
+    bind: SocketAddr,
+    /// perfect, average, bad or awful
+    #[arg(long, value_name = "PROFILE", default_value = "bad")]
+    link: LinkProfile,
+    /// Stop after this long [default: run until interrupted]
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// For the link's delays and losses
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+/// A name may have addresses of both kinds, and most servers listen on IPv4.
+fn resolve(text: &str) -> Result<SocketAddr, String> {
+    let found = text.to_socket_addrs().map_err(|error| format!("{error}; give HOST:PORT"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".into())
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let span = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    span.ok_or_else(|| "give a number of seconds, 0 or more".into())
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut relay = Relay::bind(args.bind, args.to, args.link, args.seed)
+        .map_err(|error| format!("cannot relay from {} to {}: {error}", args.bind, args.to))?;
+    print(format_args!("listening on {}", relay.local_addr()))?;
+    let began = Instant::now();
+    while args.seconds.is_none_or(|length| began.elapsed() < length) {
+        if !relay.pump(began.elapsed()) {
+            std::thread::sleep(POLL);
+        }
+    }
+    let Counts { clients, relayed, lost, over_limit } = relay.counts();
+    print(format_args!(
+        "{clients} clients; {relayed} datagrams relayed, {lost} lost by the link, {over_limit} \
+         dropped at a limit"
+    ))
+}

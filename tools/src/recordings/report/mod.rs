@@ -1,0 +1,58 @@
+//! `hindsight-lab report`: one page that needs no network.
+
+mod data;
+
+use std::path::{Path, PathBuf};
+
+use hindsight_game::recording::Story;
+use hindsight_game::recording::format::Reader;
+
+use crate::commands::{Outcome, print};
+
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPTS: [&str; 4] = [
+    include_str!("dom.js"),
+    include_str!("charts.js"),
+    include_str!("view.js"),
+    include_str!("page.js"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The recording
+    file: PathBuf,
+    /// Where to write the page [default: beside the recording, with .html added]
+    #[arg(short, long, value_name = "OUT.html")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let output = args.output.clone().unwrap_or_else(|| args.file.with_added_extension("html"));
+    if is_precious(&output) {
+        let path = output.display();
+        return Err(format!("{path} exists and is not a web page, so it was left alone").into());
+    }
+    let story = Story::read(&args.file, |_| true)?;
+    let title = args.file.file_name().unwrap_or_default().to_string_lossy();
+    let written = std::fs::write(&output, page(&story, &title)?);
+    written.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    if output.is_file() {
+        print(format_args!("wrote {}, with {} shots", output.display(), story.shots.len()))?;
+    }
+    super::close(story, &args.file)
+}
+
+fn is_precious(path: &Path) -> bool {
+    let is_html = path.extension().is_some_and(|it| it == "html" || it == "htm");
+    let has_contents = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    has_contents && (!is_html || Reader::open(path).is_ok())
+}
+
+fn page(story: &Story, title: &str) -> std::io::Result<String> {
+    // Only `<` can end a script element, and JSON has it only inside strings.
+    let data = data::gather(story, title)?.to_string().replace('<', "\\u003c");
+    let page = PAGE.replacen("/*style*/", STYLE, 1).replacen("/*script*/", &SCRIPTS.join("\n"), 1);
+    // Last, so that nothing from the recording is ever taken for a placeholder.
+    Ok(page.replacen("/*data*/", &data, 1))
+}
