@@ -9,6 +9,7 @@
 pub mod bot;
 pub mod character;
 pub mod client;
+pub mod clip;
 pub mod frame;
 pub mod gltf_file;
 pub mod input;

@@ -6,6 +6,7 @@
 use hindsight_net::{Rpc, Rule, Rules};
 
 use crate::character::Rig;
+use crate::clip::{Clip, WantClips};
 use crate::level::Level;
 use crate::player::Body;
 use crate::replicated::*;
@@ -39,11 +40,13 @@ pub fn rules() -> Rules {
         .rpc(Rpc::<ShotRefused>::to_owner())
         .rpc(Rpc::<Exploded>::multicast())
         .rpc(Rpc::<Killed>::multicast())
+        .rpc(Rpc::<Clip>::to_owner())
         // A request that must not be lost.
         .rpc(Rpc::<Reload>::to_server().per_second(10))
         .rpc(Rpc::<PickUp>::to_server().per_second(10))
         .rpc(Rpc::<UseHealthPack>::to_server().per_second(10))
-        .rpc(Rpc::<DropItem>::to_server().per_second(10));
+        .rpc(Rpc::<DropItem>::to_server().per_second(10))
+        .rpc(Rpc::<WantClips>::to_server().per_second(10));
     #[cfg(feature = "debug-draw")]
     let rules = rules
         .rpc(Rpc::<WantDebugTraces>::to_server().per_second(10).optional())

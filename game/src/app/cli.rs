@@ -33,6 +33,8 @@ pub enum Command {
     Serve(Serve),
     /// Play on a server
     Join(Join),
+    /// Play a recording in the window
+    Watch(Watch),
     /// Write a new random secret for --token-secret
     Secret {
         /// A file that does not exist yet
@@ -44,6 +46,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Host {
+    /// Record the match
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     #[command(flatten)]
     pub seat: Seat,
     #[command(flatten)]
@@ -56,6 +61,9 @@ pub struct Host {
 
 #[derive(Args)]
 pub struct Serve {
+    /// Record the match
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     #[command(flatten)]
     pub run: Run,
     #[command(flatten)]
@@ -77,6 +85,24 @@ pub struct Join {
     pub run: Run,
     #[command(flatten)]
     pub player: PlayerOptions,
+}
+
+#[derive(Args)]
+pub struct Watch {
+    /// A file that --record wrote
+    pub file: PathBuf,
+    /// Begin through this player's eyes
+    #[arg(long, value_name = "NAME")]
+    pub player: Option<String>,
+    /// Begin paused at this shot, through its shooter's eyes, with debug drawing on
+    #[arg(long, value_name = "N")]
+    pub shot: Option<u32>,
+    /// Start with debug drawing on
+    #[arg(long)]
+    pub debug_draw: bool,
+    /// Close the window after this long
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    pub seconds: Option<Duration>,
 }
 
 #[derive(Args)]

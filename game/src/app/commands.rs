@@ -31,6 +31,10 @@ pub fn run(command: Command) -> Result<(), Failure> {
         Command::Host(flags) => host(flags, false),
         Command::Serve(flags) => serve(flags),
         Command::Join(flags) => join(flags),
+        #[cfg(feature = "window")]
+        Command::Watch(flags) => super::watching::watch(flags),
+        #[cfg(not(feature = "window"))]
+        Command::Watch(_) => Err(Failure::NothingToWatchIn(NO_WINDOW_BUILT.into())),
         Command::Secret { file } => tokens::write_secret(&file),
         Command::Token(flags) => {
             let token = tokens::issue(&flags.token_secret, flags.user, flags.seconds)?;
@@ -43,7 +47,7 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     let settings = Settings::load(flags.run, flags.server, Default::default())?;
     let options = &settings.config.server;
     let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
-    let plan = Plan { bind, bots: options.bots.unwrap_or(0).into(), has_host: false };
+    let plan = Plan { bind, bots: options.bots.unwrap_or(0).into(), has_host: false, record: flags.record };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
     let (open_for, seconds) = (Clock::start(), settings.seconds.unwrap_or(Duration::MAX));
@@ -64,13 +68,14 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     } else {
         (Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND)), 0)
     };
-    let plan = Plan { bind, bots: options.bots.unwrap_or(bots).into(), has_host: true };
+    let plan = Plan { bind, bots: options.bots.unwrap_or(bots).into(), has_host: true, record: flags.record };
     let bot = asked_for_bot(flags.seat, &settings);
     let clock = Clock::start();
     let mut hosting = Hosting::start(&settings, plan, clock)?;
 
     let (door, link) = (&hosting.door, Link::new(settings.link(), settings.seed));
     let mut setup = settings.client();
+    setup.kill_cam = !flags.seat.headless;
     setup.net.credential = door.admission.credential();
     let transport = Conditioned::new(door.network.bind(), link.clone());
     let client = GameClient::new(transport, door.server, setup);
@@ -99,6 +104,7 @@ fn join(flags: Join) -> Result<(), Failure> {
     }
     let settings = Settings::load(flags.run, Default::default(), flags.player)?;
     let (game, mut setup) = (&settings.config.game, settings.client());
+    setup.kill_cam = !flags.seat.headless;
     let password = game.password.as_ref().map(Credential::password);
     setup.net.credential = flags.token.map(Credential::token).or(password).unwrap_or_default();
     let addresses = sockets::resolve(&flags.address)?;

@@ -32,6 +32,10 @@ pub enum Failure {
     Interrupted,
     #[error("{0}: add --headless to let a bot play")]
     NoWindow(String),
+    #[error("{0}, so nothing can be watched: `hindsight-lab report` needs none")]
+    NothingToWatchIn(String),
+    #[error(transparent)]
+    Recording(#[from] hindsight_game::recording::Error),
     #[error("cannot {doing}: {cause}")]
     System { doing: &'static str, cause: io::Error },
 }

@@ -1,6 +1,7 @@
 //! A match in this process: the server, its socket, its bots and its metrics.
 
 use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use hindsight_game::client::ClientSetup;
@@ -27,6 +28,7 @@ pub struct Plan<'a> {
     pub bots: usize,
     /// The host is the first to join.
     pub has_host: bool,
+    pub record: Option<PathBuf>,
 }
 
 pub struct Hosting {
@@ -86,7 +88,7 @@ impl Hosting {
         let status_every = (status_seconds > 0).then(|| Duration::from_secs(status_seconds.into()));
         let board = Board::default();
         signals::listen()?;
-        let duties = Duties { clock, board: board.clone(), status_every };
+        let duties = Duties { clock, board: board.clone(), status_every, record: plan.record };
         let server = serving::start(transport, setup, duties)?;
         if let Some(listener) = scrapes {
             let at = listener.local_addr().map_err(Failure::cannot("listen for metrics"))?;

@@ -24,6 +24,8 @@ mod sockets;
 #[cfg(feature = "window")]
 mod stand_in;
 mod tokens;
+#[cfg(feature = "window")]
+mod watching;
 
 use std::process::ExitCode;
 

@@ -66,7 +66,9 @@ impl Player {
             client.advance(now, keys)?;
         }
         let (camera, placements) = (client.frame().camera, client.net().state()?.placements);
-        self.odometer.handle_frame(camera.stance.root, camera.aim, placements);
+        if !client.is_showing_kill_cam() {
+            self.odometer.handle_frame(camera.stance.root, camera.aim, placements);
+        }
         self.frames += 1;
         Some(client.frame())
     }

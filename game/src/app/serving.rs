@@ -1,13 +1,16 @@
 //! The server's thread. Nothing else runs on it, so no window or bot can make a tick late.
 
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use hindsight_game::recording::{Pace, Recorder};
 use hindsight_game::server::{GameServer, ServerSetup};
 
 use super::clock::{Clock, Stop, Worker};
 use super::failure::Failure;
 use super::figures::{Board, Ledger, ServerSummary};
+use super::logs;
 use super::sockets::AnyTransport;
 
 /// After closing, for this long the goodbye is repeated to any client that missed it.
@@ -17,6 +20,7 @@ pub struct Duties {
     pub clock: Clock,
     pub board: Board,
     pub status_every: Option<Duration>,
+    pub record: Option<PathBuf>,
 }
 
 pub type ServerThread = Worker<Result<ServerSummary, Failure>>;
@@ -30,10 +34,16 @@ pub fn start(
     let (started, has_started) = mpsc::channel();
     // A server cannot move between threads, so it is made on its own.
     let thread = Worker::spawn("server", move |stop| {
+        let config = setup.net.clone();
         let mut server = GameServer::new(transport, setup)?;
+        let attach = |path| Recorder::attach(&mut server, &config, path, Pace::Live);
+        let recorder = duties.record.as_deref().map(attach).transpose()?;
         let _still_waited_for = started.send(());
         let summary = run(&mut server, &duties, &stop);
         close(&mut server, duties.clock);
+        if let Some(Err(error)) = recorder.map(Recorder::finish) {
+            logs::tell(&format!("hindsight: the recording is incomplete: {error}"));
+        }
         Ok(summary)
     })?;
     match has_started.recv() {

@@ -90,7 +90,7 @@ impl Effects {
         frame.cues.append(&mut self.cues);
     }
 
-    fn play(
+    pub fn play(
         &mut self,
         shooter: PlayerId,
         end: ShotEnd,

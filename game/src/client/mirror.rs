@@ -7,6 +7,7 @@ use std::time::Duration;
 use hindsight_net::{EntityId, Handlers};
 
 use super::cues::Effects;
+use crate::clip::Clip;
 use crate::frame::{Cue, Kill, PlayerId, ScoreLine};
 use crate::replicated::*;
 
@@ -25,6 +26,8 @@ pub(super) struct Mirror {
     /// Each with the time at which it came.
     pub kill_feed: VecDeque<(Duration, Kill)>,
     pub effects: Effects,
+    /// Until the kill-cam takes it.
+    pub clip: Option<Clip>,
     #[cfg(feature = "debug-draw")]
     pub traces: Vec<DebugTrace>,
 }
@@ -93,6 +96,7 @@ pub(super) fn handlers() -> Handlers<Mirror> {
         .on_call::<HitConfirmed>(|mirror, _, &HitConfirmed { damage, head, killed }| {
             mirror.effects.cues.push(Cue::HitMarker { damage, head, killed });
         })
+        .on_call::<Clip>(|mirror, _, clip| mirror.clip = Some(clip.clone()))
         .on_call::<ShotRefused>(|mirror, _, refused| mirror.effects.cancel(refused.0))
         .on_call::<Exploded>(|mirror, _, exploded| {
             mirror.effects.rockets.end(exploded.owner, exploded.shot);

@@ -3,6 +3,7 @@
 
 mod cues;
 mod hands;
+mod kill_cam;
 mod mirror;
 mod picture;
 mod rockets;
@@ -16,6 +17,7 @@ use hindsight_net::transport::Transport;
 use hindsight_net::{
     Client, ClientConfig, ClientEvent, Handlers, MoveFlags, Smoothing, Tick, View,
 };
+use kill_cam::KillCam;
 use mirror::Mirror;
 
 use crate::character::Rig;
@@ -36,6 +38,8 @@ pub struct ClientSetup {
     pub rig: Arc<Rig>,
     /// How long a correction takes to fade from the picture; zero shows it at once.
     pub smoothing: Duration,
+    /// Whether to ask the server for a clip after each death, and show it.
+    pub kill_cam: bool,
     /// Its version and level are filled in for you.
     pub net: ClientConfig,
 }
@@ -44,7 +48,7 @@ impl ClientSetup {
     pub fn new(level: Arc<Level>, rig: Arc<Rig>, name: &str) -> ClientSetup {
         let mut net = ClientConfig::new(rules());
         net.name = name.to_owned();
-        ClientSetup { level, rig, smoothing: Duration::from_millis(200), net }
+        ClientSetup { level, rig, smoothing: Duration::from_millis(200), kill_cam: false, net }
     }
 }
 
@@ -74,6 +78,7 @@ pub struct GameClient {
     handlers: Handlers<Mirror>,
     mirror: Mirror,
     hands: Hands,
+    kill_cam: KillCam,
     smoothing: Smoothing<3>,
     frame: Frame,
     frames_drawn: u64,
@@ -90,7 +95,7 @@ impl GameClient {
         server: SocketAddr,
         setup: ClientSetup,
     ) -> GameClient {
-        let ClientSetup { level, rig, smoothing, net: mut config } = setup;
+        let ClientSetup { level, rig, smoothing, kill_cam, net: mut config } = setup;
         config.version = GAME_VERSION;
         config.level = content_fingerprint(&level, &rig);
         GameClient {
@@ -106,6 +111,7 @@ impl GameClient {
             handlers: mirror::handlers(),
             mirror: Mirror::default(),
             hands: Hands::default(),
+            kill_cam: KillCam::new(kill_cam),
             smoothing: Smoothing::new(smoothing),
             frame: Frame::default(),
             frames_drawn: 0,
@@ -144,6 +150,7 @@ impl GameClient {
             self.tally.fire_cues += u64::from(matches!(cue, Cue::Muzzle { own_shot: Some(_), .. }));
             self.tally.hits += u64::from(matches!(cue, Cue::HitMarker { .. }));
         }
+        self.fill_kill_cam(elapsed);
         Some(&self.frame)
     }
 
@@ -154,7 +161,9 @@ impl GameClient {
 
     /// [`Self::control`], saying that the frame showed `view`.
     pub fn control_claiming(&mut self, controls: &Controls, view: Option<View>) {
-        self.frame.camera.aim = controls.aim;
+        if !self.is_showing_kill_cam() {
+            self.frame.camera.aim = controls.aim;
+        }
         self.hands.steer(controls);
         let trigger = Trigger {
             aim: controls.aim,
@@ -167,6 +176,7 @@ impl GameClient {
             (Some(Action::PickUp), Some(item)) => self.request(&PickUp(item)),
             (Some(Action::UseHealthPack), _) => self.request(&UseHealthPack),
             (Some(Action::Drop), _) => self.request(&DropItem),
+            (Some(Action::SkipKillCam), _) => self.skip_kill_cam(),
             _ => {}
         }
     }

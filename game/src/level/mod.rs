@@ -194,3 +194,21 @@ impl fmt::Debug for Level {
         write!(f, "Level({:016x})", self.fingerprint)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ray_names_the_mover_that_it_meets() {
+        let (level, at, rate) = (Level::arena(), Moment::default(), TickRate::default());
+        let met = |above: Vec3| {
+            let ray = Ray { origin: above + Vec3::y() * 0.5, direction: -Vec3::y() };
+            level.mover_met(&ray, 50.0, at, rate)
+        };
+        for (index, mover) in level.movers().iter().enumerate() {
+            assert_eq!(met(mover.deck() + mover.offset(at, rate)), Some(index));
+        }
+        assert_eq!(met(level.spawns()[0].feet), None);
+    }
+}

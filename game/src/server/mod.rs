@@ -2,6 +2,7 @@
 
 #[cfg(feature = "debug-draw")]
 mod debug;
+mod kill_cam;
 mod link;
 mod publish;
 mod receive;
@@ -118,6 +119,7 @@ impl GameServer {
         schedule.add(Group::Send, "publish_players", publish::players);
         schedule.add(Group::Send, "publish_world", publish::world);
         schedule.add(Group::Send, "tell", tell::tell);
+        schedule.add(Group::Send, "kill_cam", kill_cam::system());
         #[cfg(feature = "debug-draw")]
         if allows_debug_draw || setup.host.is_some() {
             let only = setup.host.filter(|_| !allows_debug_draw);

@@ -48,7 +48,7 @@ fn call<T: Serialize + 'static>(net: &mut NetServer, entity: Option<EntityId>, r
     }
 }
 
-fn fired(shot: &Shot) -> Fired {
+pub(super) fn fired(shot: &Shot) -> Fired {
     let weapon = Weapon::of(shot.weapon);
     let (end, distance) = match (shot.hit, shot.wall) {
         _ if weapon.projectile_speed.is_some() => (ShotEnd::Launched, 0.0),

@@ -17,6 +17,8 @@ use crate::math::Vec3;
 /// A recording that the window can show.
 pub trait Playback {
     fn length(&self) -> Duration;
+    /// Where it opens, paused. With `None` it plays from the start.
+    fn paused_at(&self) -> Option<Duration>;
     fn players(&self) -> Vec<(PlayerId, Arc<str>)>;
     /// The match at `at`, through that player's eyes, or with everyone visible for a free camera.
     fn frame(&mut self, at: Duration, eyes: Option<PlayerId>) -> &Frame;
@@ -33,9 +35,9 @@ pub fn watch<P: Playback + 'static>(
 ) -> Result<P, NoDisplay<P>> {
     let app = Watch {
         eyes: playback.players().into_iter().next(),
+        timeline: playback.paused_at().map(Timeline::paused_at).unwrap_or_default(),
         playback,
         options,
-        timeline: Timeline::default(),
         overlays: Overlays::new(HELP),
         free_eye: Vec3::new(0.0, 8.0, 20.0),
         free_look: Look::default(),

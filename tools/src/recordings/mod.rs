@@ -4,7 +4,7 @@ pub mod explain;
 pub mod report;
 pub mod shots;
 pub mod verify;
-mod words;
+pub mod words;
 
 use std::path::Path;
 

@@ -179,7 +179,7 @@ fn result(story: &Story, shot: &Shot) -> String {
 }
 
 /// One sentence or two for each of: who fired, the rewind, any clamp, the verdict, the damage.
-pub(super) fn explain(story: &Story, shot: &Shot) -> Vec<String> {
+pub fn explain(story: &Story, shot: &Shot) -> Vec<String> {
     let (shooter, [x, y, z]) = (story.name(shot.shooter), shot.point(0.0));
     let mut lines = vec![format!(
         "Shot {}: {shooter} fired the {} at {:.2} s (tick {}), from ({x:.2}, {y:.2}, {z:.2}).",

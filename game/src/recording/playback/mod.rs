@@ -48,6 +48,11 @@ impl Playback {
         Ok(Playback { names: names.collect(), story, reel, lags, frame: Frame::default() })
     }
 
+    /// Trades seeking speed for memory: each player in each tick counts as one.
+    pub fn hold_at_most(&mut self, figures: usize) {
+        self.reel.most_figures = figures;
+    }
+
     pub fn story(&self) -> &Story {
         &self.story
     }

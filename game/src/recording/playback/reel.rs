@@ -60,6 +60,7 @@ pub(super) struct Reel {
     pub stills: VecDeque<Still>,
     /// Why it stops before the end of the file.
     pub fault: Option<Fault>,
+    pub most_figures: usize,
     held: usize,
     holds_the_start: bool,
     is_at_the_end: bool,
@@ -75,6 +76,7 @@ impl Reel {
             setup,
             stills: VecDeque::new(),
             fault: None,
+            most_figures: MOST_FIGURES,
             held: 0,
             holds_the_start: true,
             is_at_the_end: false,
@@ -85,7 +87,7 @@ impl Reel {
     pub fn wind(&mut self, from: Tick, to: Tick) -> bool {
         if !self.holds_the_start && self.stills.front().is_some_and(|it| it.tick.is_after(from)) {
             match Reel::open(&self.path) {
-                Ok(anew) => *self = anew,
+                Ok(anew) => *self = Reel { most_figures: self.most_figures, ..anew },
                 Err(fault) => self.fault = Some(fault),
             }
         }
@@ -132,7 +134,7 @@ impl Reel {
         let weight = still.weight();
         self.held += weight;
         self.stills.push_back(still);
-        while self.held > MOST_FIGURES && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick)) {
+        while self.held > self.most_figures && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick)) {
             self.held -= self.stills.pop_front().map_or(0, |oldest| oldest.weight());
             self.holds_the_start = false;
         }

@@ -32,6 +32,10 @@ fn layout(canvas: &Canvas) -> (Rect, Rect) {
 }
 
 impl Timeline {
+    pub fn paused_at(at: Duration) -> Timeline {
+        Timeline { at, paused: true, ..Timeline::default() }
+    }
+
     pub fn at(&self) -> Duration {
         self.at
     }

@@ -1,0 +1,80 @@
+//! `hindsight watch`: puts a recording in the window.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hindsight_game::frame::{Frame, PlayerId};
+use hindsight_game::recording::{Ending, Playback};
+use hindsight_game::window::{self, Options, Scene};
+
+use super::cli::Watch;
+use super::clock::Clock;
+use super::failure::Failure;
+use super::logs;
+
+struct Watched {
+    playback: Playback,
+    first_eyes: Option<PlayerId>,
+    paused_at: Option<Duration>,
+    clock: Clock,
+    seconds: Option<Duration>,
+}
+
+pub fn watch(flags: Watch) -> Result<(), Failure> {
+    let playback = Playback::open(&flags.file)?;
+    let (story, file) = (playback.story(), flags.file.display());
+    let length = story.seconds();
+    match &story.ending {
+        Ending::Complete => {}
+        Ending::Cut => logs::tell(&format!("hindsight: {file} is truncated, {length:.1} s in")),
+        Ending::Unreadable(error) => logs::tell(&format!("hindsight: {error}; it plays for {length:.1} s")),
+    }
+    let shot = flags.shot.map(|number| {
+        let shot = story.shots.iter().find(|shot| shot.number == number);
+        shot.ok_or_else(|| Failure::Usage(format!("{file} has no shot {number}")))
+    });
+    let named = flags.player.map(|name| {
+        let player = story.players.iter().find(|(_, player)| player.name == name);
+        player.map(|(&id, _)| id).ok_or_else(|| Failure::Usage(format!("{file} has no player {name:?}")))
+    });
+    let (shot, named) = (shot.transpose()?, named.transpose()?);
+    let first_eyes = named.or(shot.map(|shot| shot.shooter)).map(PlayerId);
+    let paused_at = shot.map(|shot| playback.tick_length() * shot.tick);
+
+    let scene = Scene { level: playback.level().clone(), rig: playback.rig().clone() };
+    let options = Options { debug_draw: flags.debug_draw || shot.is_some(), ..Options::default() };
+    let (clock, seconds) = (Clock::start(), flags.seconds);
+    match window::watch(scene, options, Watched { playback, first_eyes, paused_at, clock, seconds }) {
+        Ok(_) => Ok(()),
+        Err(no_display) => Err(Failure::NothingToWatchIn(no_display.to_string())),
+    }
+}
+
+impl window::Playback for Watched {
+    fn length(&self) -> Duration {
+        self.playback.length()
+    }
+
+    fn paused_at(&self) -> Option<Duration> {
+        self.paused_at
+    }
+
+    fn players(&self) -> Vec<(PlayerId, Arc<str>)> {
+        let mut players = self.playback.players();
+        let first = players.iter().position(|(player, _)| Some(*player) == self.first_eyes);
+        players.rotate_left(first.unwrap_or(0));
+        players
+    }
+
+    fn frame(&mut self, at: Duration, eyes: Option<PlayerId>) -> &Frame {
+        self.playback.frame(at, eyes)
+    }
+
+    fn tick_length(&self) -> Duration {
+        self.playback.tick_length()
+    }
+
+    fn is_over(&self) -> bool {
+        self.seconds.is_some_and(|seconds| self.clock.now() >= seconds)
+    }
+}

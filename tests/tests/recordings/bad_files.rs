@@ -1,0 +1,121 @@
+//! Files that are cut, corrupt, foreign or from the future, and files that must not be lost.
+
+use hindsight_game::recording::format::{Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer};
+use hindsight_game::recording::{Ending, Fault, Story};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel, explanation};
+
+fn scenario() -> String {
+    duel("seconds = 2", &(AT_THE_HEAD.to_owned() + TAPS), [0.0, 0.0, -10.0], STRAFES)
+}
+
+#[test]
+fn a_file_cut_anywhere_opens_up_to_its_last_whole_record() {
+    let (bytes, mut longest) = (Take::of(&scenario()).bytes(), 0);
+    for length in (1..40).chain((40..bytes.len()).step_by(97)).chain([bytes.len() - 1]) {
+        let cut = Take::holding(&bytes[..length]);
+        match cut.verify() {
+            Ok(verified) => {
+                assert!(!verified.is_complete && verified.ticks >= longest, "cut at {length}");
+                assert!(matches!(cut.story().ending, Ending::Cut));
+                longest = verified.ticks;
+            }
+            Err(error) => assert!(matches!(error.fault, Fault::NoMatch) && longest == 0, "{error}"),
+        }
+    }
+    assert_eq!(longest, Take::holding(&bytes).verify().unwrap().ticks);
+}
+
+#[test]
+fn any_changed_byte_is_reported_as_corruption_and_never_as_a_cut() {
+    let bytes = Take::of(&scenario()).bytes();
+    for at in (16..60).chain((60..bytes.len()).step_by(89)).chain(bytes.len() - 20..bytes.len()) {
+        let mut changed = bytes.clone();
+        changed[at] ^= 0x10;
+        let take = Take::holding(&changed);
+        assert!(matches!(take.verify().unwrap_err().fault, Fault::Damaged { .. }), "byte {at}");
+        let story = Story::read(&take.path, |_| true);
+        assert!(story.is_err() || matches!(story.unwrap().ending, Ending::Unreadable(_)), "byte {at}");
+    }
+}
+
+#[test]
+fn foreign_and_newer_files_say_what_they_are() {
+    let newer = [&MAGIC[..], &[2, 0]].concat();
+    for (bytes, message) in [(&b""[..], "is empty"), (b"seconds = 60", "not a Hindsight"), (&newer, "version 2")] {
+        let error = Take::holding(bytes).verify().unwrap_err().to_string();
+        assert!(error.contains(message) && error.contains("match.rec"), "{error}");
+    }
+}
+
+#[test]
+fn a_kind_of_record_from_a_later_release_is_skipped() {
+    let take = Take::of(&scenario());
+    let (mut reader, mut bytes) = (Reader::open(&take.path).unwrap(), Vec::new());
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    while let Some(record) = reader.poll_record().unwrap() {
+        writer.write_runs(Kind(200), &[b"voice chat".to_vec()]).unwrap();
+        writer.write_runs(record.kind, &[record.inflate().unwrap()]).unwrap();
+    }
+    let later = Take::holding(&bytes);
+    assert_eq!(later.verify().unwrap(), take.verify().unwrap());
+    assert_eq!(later.story().shots, take.story().shots);
+}
+
+/// Changes a few bytes of a record's content, if what comes of that still decodes.
+fn garble<C: Content + Clone>(content: &mut C, dice: &mut Pcg32) {
+    let mut bytes = content.clone().pack().concat();
+    for _ in 0..3 {
+        let at = dice.random_range(0..bytes.len());
+        bytes[at] = dice.random();
+    }
+    *content = C::unpack(&bytes).unwrap_or_else(|_| content.clone());
+}
+
+#[test]
+fn nonsense_under_good_checksums_never_panics() {
+    let (take, mut noticed) = (Take::of(&scenario()), 0);
+    for seed in 0..60 {
+        println!("seed {seed}");
+        let dice = &mut Pcg32::seed_from_u64(seed);
+        noticed += usize::from(take.edited(|ticks: &mut Ticks| garble(ticks, dice)).verify().is_err());
+        let _may_be_harmless = take.edited(|header: &mut Header| garble(header, dice)).verify();
+        let story = take.edited(|facts: &mut Facts| garble(facts, dice)).story();
+        assert!(story.shots.iter().all(|shot| explanation(&story, shot).starts_with("Shot")));
+    }
+    assert!(noticed > 30, "only {noticed} garblings decoded and differed");
+    for number in [f32::NAN, f32::INFINITY, 3e38] {
+        for command in [Command::Push([number; 3]), Command::TeleportTo([number; 3]), Command::TeleportOnto(9)] {
+            let changed = take.edited(|Ticks(ticks)| ticks[0].commands.push((1, command)));
+            assert!(changed.verify().is_err(), "{command:?}");
+        }
+    }
+}
+
+#[test]
+fn only_a_recording_is_ever_overwritten() {
+    let notes = Take::holding(b"my notes");
+    let refusal = notes.lab(&scenario(), None).record(&notes.path).err().unwrap();
+    assert!(matches!(refusal.fault, Fault::WouldOverwrite));
+    assert_eq!(notes.bytes(), b"my notes");
+
+    let older = Take::of(&scenario());
+    older.lab(&scenario(), None).record(&older.path).unwrap().finish().unwrap();
+    assert!(older.story().shots.is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_changes_nothing_in_the_match() {
+    let play = |path: Option<&str>| {
+        let mut lab = Take::blank().lab(&scenario(), None);
+        let recorder = path.map(|path| lab.record(path.as_ref()).unwrap());
+        while lab.step().unwrap().is_some() {}
+        (serde_json::to_string(&lab.report()).unwrap(), recorder.map(|it| it.finish().unwrap_err()))
+    };
+    let (report, error) = play(Some("/dev/full"));
+    assert!(matches!(error.unwrap().fault, Fault::Write(_)));
+    assert_eq!(report, play(None).0);
+}

@@ -1,0 +1,105 @@
+//! Scripted shots whose outcomes are known.
+
+use hindsight_game::recording::format::{Outcome, Refusal, ViewFault};
+
+use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel, explanation};
+
+const AHEAD: [f32; 3] = [0.0, 0.0, -10.0];
+const LAUNCHER: &str = "weapon = 'launcher'\n";
+
+fn first_shot(scenario: &str) -> String {
+    let story = Take::of(scenario).story();
+    explanation(&story, &story.shots[0])
+}
+
+#[track_caller]
+fn assert_says(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "{phrase:?} is not in:\n{text}");
+    }
+}
+
+/// The number that follows `phrase`.
+#[track_caller]
+fn figure(text: &str, phrase: &str) -> f64 {
+    assert_says(text, &[phrase]);
+    text.split_once(phrase).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_head_hit_names_the_shooter_the_rewind_the_bone_and_the_damage() {
+    let top = "seconds = 1\ndamage = true\nlink = { delay_ms = [100, 100] }";
+    let text = first_shot(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), AHEAD, STRAFES));
+    assert_says(&text, &["ann fired the rifle", "It hit bob's head", "dealt 50 damage to bob"]);
+    assert!(!text.contains("clamped"), "{text}");
+    let back_ms = figure(&text, "looked back ");
+    assert!((200.0..330.0).contains(&back_ms), "{text}");
+    // The target runs at 6 m/s.
+    assert!((figure(&text, "by then bob was ") - back_ms * 0.6).abs() < 15.0, "{text}");
+}
+
+/// The ray runs at the height of the head, whose radius is 10.8 cm.
+#[test]
+fn a_miss_by_ten_centimetres_says_so() {
+    for (weapon, side) in [("", 0.208), ("", -0.208), (LAUNCHER, 0.208)] {
+        let text = first_shot(&duel("seconds = 1", &(weapon.to_owned() + TAPS), [side, 0.0, -10.0], ""));
+        assert!((figure(&text, "missed bob's head by ") - 10.0).abs() < 0.5, "{text}");
+    }
+}
+
+#[test]
+fn a_wall_is_named_with_its_distance_and_with_what_it_saved() {
+    for weapon in ["", LAUNCHER] {
+        let shooter = format!("{weapon}{AT_THE_HEAD}{TAPS}");
+        let text = first_shot(&duel("seconds = 1\nlevel = 'walled.obj'", &shooter, AHEAD, ""));
+        assert_says(&text, &["blocked by the level", "it would have hit bob's head"]);
+        assert!((figure(&text, "floor) after ") - 5.0).abs() < 0.11, "{text}");
+    }
+}
+
+#[test]
+fn a_wall_behind_the_target_does_not_turn_a_miss_into_a_block() {
+    let text = first_shot(&duel("seconds = 1\nlevel = 'walled.obj'", TAPS, [0.5, 0.0, -3.0], ""));
+    assert_says(&text, &["It missed bob's", "It ended on the level"]);
+}
+
+#[test]
+fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
+    let top = "seconds = 1\nmax_rewind_ms = 150\nlink = { delay_ms = [100, 100] }";
+    let text = first_shot(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), AHEAD, STRAFES));
+    let phrases = ["clamped (too_old)", "rewind cap of 150 ms", "It missed bob's", "would have hit bob's head"];
+    assert_says(&text, &phrases);
+    assert_eq!(figure(&text, "looked back "), 150.0);
+    let (asked, moved) = (figure(&text, "It asked for "), figure(&text, "was judged "));
+    assert!(asked > 200.0 && (asked - moved - 150.0).abs() <= 1.0, "{text}");
+}
+
+#[test]
+fn only_the_forged_view_is_clamped() {
+    let forgery = "[[event]]\nat_s = 0.6\nkind = 'forge_view'\nplayer = 'ann'\nshift_ms = -2000";
+    let story = Take::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).story();
+    let clamps: Vec<_> = story.shots.iter().map(|shot| shot.view.unwrap().clamped).collect();
+    assert_eq!(clamps, [None, Some(ViewFault::Future), None]);
+    assert_says(&explanation(&story, &story.shots[1]), &["the server's future", "ms ahead"]);
+}
+
+#[test]
+fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
+    let shooter = format!("{LAUNCHER}aim = {{ player = 'bob', bone = 'chest' }}\n{TAPS}");
+    let story = Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).story();
+    assert_eq!(story.shots.len(), 1);
+    let text = explanation(&story, &story.shots[0]);
+    assert_says(&text, &["fired the launcher", "It hit bob's chest, 59.9 m away", "dealt 90 damage"]);
+}
+
+#[test]
+fn a_shot_by_someone_already_dead_is_refused_and_says_why() {
+    let holds = "script = [{ hold = ['fire'], seconds = 1 }]\n";
+    let target = format!("link = {{ delay_ms = [150, 150] }}\n{holds}");
+    let take = Take::of(&duel("seconds = 1\ndamage = true", &(AT_THE_HEAD.to_owned() + holds), AHEAD, &target));
+    let story = take.story();
+    let refused = story.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
+    assert_says(&explanation(&story, refused.unwrap()), &["bob fired", "refused", "already dead"]);
+    assert!(story.shots.iter().map(|shot| shot.number).eq(1..=story.shots_in_file));
+    assert_eq!(take.verify().unwrap().shots, u64::from(story.shots_in_file));
+}

@@ -1,0 +1,10 @@
+//! Recordings, what is read from them, the kill-cam and the proxy.
+
+mod bad_files;
+mod explaining;
+mod fixture;
+mod kill_cam;
+mod proxy;
+mod take;
+mod verifying;
+mod watching;
