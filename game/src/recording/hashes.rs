@@ -46,6 +46,9 @@ impl Hasher {
         for (player, request) in &inbox.requests {
             self.add(Entity::Player(*player), request);
         }
+        for (player, command) in &inbox.commands {
+            self.add(Entity::Player(*player), command);
+        }
         for shot in &journal.shots {
             let verdict = (shot.ray, shot.wall, shot.hit, &shot.candidates[..]);
             self.add(Entity::Player(shot.shooter), verdict);

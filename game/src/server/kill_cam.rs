@@ -54,7 +54,7 @@ pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
         for death in deaths.filter(|death| footage.wanted_by.contains(&death.victim)) {
             let life = resources.get::<Roster>().get::<&Life>(world, death.victim).copied();
             let respawn_at = life.and_then(|life| life.dead).map(|dead| dead.respawn_at);
-            if let Some(clip) = respawn_at.and_then(|at| footage.cut(death, at, &journal, physics)) {
+            if let Some(clip) = respawn_at.and_then(|at| footage.cut(death, [tick, at], &journal, physics)) {
                 let victim = links.seats[&death.victim].character;
                 settle(&mut resources.get_mut::<NetServer>(), |net| net.call(victim, &clip));
             }
@@ -93,16 +93,16 @@ impl Footage {
     }
 
     /// `None` for a fall, for one's own rocket, and for the rocket of someone who has left.
-    fn cut(&self, death: &Damage, respawn_at: Tick, journal: &Journal, physics: &Physics) -> Option<Clip> {
+    fn cut(&self, death: &Damage, [now, respawn_at]: [Tick; 2], journal: &Journal, physics: &Physics) -> Option<Clip> {
         let (killer, victim) = (death.attacker.filter(|&it| it != death.victim)?, death.victim);
-        let newest = self.players.get(&killer)?.newest()?;
+        self.players.get(&killer)?;
         let shot = journal.shots.iter().rfind(|shot| {
             let struck = shot.hit.is_some_and(|hit| hit.player == victim);
             death.weapon == WeaponKind::Rifle && struck && shot.ray.origin == death.from
         });
         // A rocket flies on the server's own timeline, so its clip ends in the present.
         let [own_time, view_time] =
-            shot.map_or([newest.time.into(); 2], |shot| [shot.view.own_time, shot.view.time]);
+            shot.map_or([now.into(); 2], |shot| [shot.view.own_time, shot.view.time]);
         let step = physics.rate.ticks_in(BETWEEN_PICTURES);
         let back = |time: Moment, picture: usize| time.offset(-step * (PICTURES - 1 - picture) as f64);
         let film = |player: PlayerId| -> Vec<_> {

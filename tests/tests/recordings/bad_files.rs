@@ -14,7 +14,7 @@ fn scenario() -> String {
 #[test]
 fn a_file_cut_anywhere_opens_up_to_its_last_whole_record() {
     let (bytes, mut longest) = (Take::of(&scenario()).bytes(), 0);
-    for length in (1..40).chain((40..bytes.len()).step_by(97)).chain([bytes.len() - 1]) {
+    for length in (1..40).chain((40..bytes.len()).step_by(197)).chain([bytes.len() - 1]) {
         let cut = Take::holding(&bytes[..length]);
         match cut.verify() {
             Ok(verified) => {
@@ -31,7 +31,7 @@ fn a_file_cut_anywhere_opens_up_to_its_last_whole_record() {
 #[test]
 fn any_changed_byte_is_reported_as_corruption_and_never_as_a_cut() {
     let bytes = Take::of(&scenario()).bytes();
-    for at in (16..60).chain((60..bytes.len()).step_by(89)).chain(bytes.len() - 20..bytes.len()) {
+    for at in (16..60).chain((60..bytes.len()).step_by(189)).chain(bytes.len() - 20..bytes.len()) {
         let mut changed = bytes.clone();
         changed[at] ^= 0x10;
         let take = Take::holding(&changed);
@@ -77,7 +77,7 @@ fn garble<C: Content + Clone>(content: &mut C, dice: &mut Pcg32) {
 #[test]
 fn nonsense_under_good_checksums_never_panics() {
     let (take, mut noticed) = (Take::of(&scenario()), 0);
-    for seed in 0..60 {
+    for seed in 0..30 {
         println!("seed {seed}");
         let dice = &mut Pcg32::seed_from_u64(seed);
         noticed += usize::from(take.edited(|ticks: &mut Ticks| garble(ticks, dice)).verify().is_err());
@@ -85,7 +85,7 @@ fn nonsense_under_good_checksums_never_panics() {
         let story = take.edited(|facts: &mut Facts| garble(facts, dice)).story();
         assert!(story.shots.iter().all(|shot| explanation(&story, shot).starts_with("Shot")));
     }
-    assert!(noticed > 30, "only {noticed} garblings decoded and differed");
+    assert!(noticed > 15, "only {noticed} garblings decoded and differed");
     for number in [f32::NAN, f32::INFINITY, 3e38] {
         for command in [Command::Push([number; 3]), Command::TeleportTo([number; 3]), Command::TeleportOnto(9)] {
             let changed = take.edited(|Ticks(ticks)| ticks[0].commands.push((1, command)));

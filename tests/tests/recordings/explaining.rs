@@ -89,7 +89,7 @@ fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
     let story = Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).story();
     assert_eq!(story.shots.len(), 1);
     let text = explanation(&story, &story.shots[0]);
-    assert_says(&text, &["fired the launcher", "It hit bob's chest, 59.9 m away", "dealt 90 damage"]);
+    assert_says(&text, &["fired the launcher", "It hit bob's chest, 59.8 m away", "dealt 90 damage"]);
 }
 
 #[test]

@@ -130,9 +130,10 @@ fn changing_the_samples_that_a_shot_saw_names_the_shooter() {
 }
 
 #[test]
-fn a_server_that_rewinds_one_tick_late_is_caught_at_its_first_shot() {
+fn a_server_that_rewinds_one_tick_late_is_caught_at_the_first_shot_at_a_moving_target() {
     let take = Take::flawed(&strafing_duel(), Some(Flaw::OneTickLate));
-    assert_eq!(difference(&take).0, take.story().shots[0].tick);
+    // The first shot still sees the target as it stood before the start.
+    assert_eq!(difference(&take).0, take.story().shots[1].tick);
 }
 
 #[test]

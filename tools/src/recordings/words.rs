@@ -258,7 +258,10 @@ fn verdict(story: &Story, shot: &Shot) -> String {
         Outcome::Refused(why) => {
             format!("The server refused it, and traced nothing: {}.", refusal(story, shot, why))
         }
-        Outcome::Flying => "The rocket was still in flight when the recording ended.".into(),
+        Outcome::Flying => {
+            let so_far = passed.map(|passed| format!("It {passed}. ")).unwrap_or_default();
+            format!("{so_far}The rocket was still in flight when the recording ended.")
+        }
         Outcome::Hit { is_too_late } => {
             let late = " That life had already ended on the server, so the hit did no damage.";
             let hit = passed.unwrap_or_else(|| format!("hit someone, {length:.1} m away"));

@@ -77,7 +77,7 @@ mod tests {
     #[test]
     fn a_hitbox_comes_back_within_a_centimetre_whichever_way_the_body_faces() {
         let ends = [[100.3, 1.62, -49.6], [99.5, 0.07, -50.44]];
-        for yaw in [0.0, 1.0, 3.3, -0.5, 6.28] {
+        for yaw in [0.0, 1.0, 3.3, -0.5, -0.001] {
             let pose = Pose::new([100.0, 0.0, -50.0], yaw, ends.into_iter());
             let back = pose.hitboxes().next().unwrap();
             let apart = back.as_flattened().iter().zip(ends.as_flattened()).map(|(a, b)| a - b);

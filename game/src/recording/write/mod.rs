@@ -70,9 +70,8 @@ impl Recorder {
 
     fn close(&self) -> Result<(), Error> {
         let Some(mut take) = self.0.take() else { return Ok(()) };
-        if !take.ticks.0.is_empty() {
-            take.hand_over();
-        }
+        take.facts.shots.extend(take.witness.in_flight());
+        take.hand_over();
         take.disk.finish()
     }
 }
@@ -133,6 +132,8 @@ impl Take {
 
     fn hand_over(&mut self) {
         self.moves = 0;
-        self.disk.send(Batch { ticks: take(&mut self.ticks), facts: take(&mut self.facts) });
+        let next = Facts { until: self.facts.until, ..Facts::default() };
+        let facts = std::mem::replace(&mut self.facts, next);
+        self.disk.send(Batch { ticks: take(&mut self.ticks), facts });
     }
 }

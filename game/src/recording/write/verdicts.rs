@@ -54,6 +54,11 @@ fn mm(metres: f32) -> u32 {
 }
 
 impl Witness {
+    /// The rockets that have not landed, with what they have passed so far.
+    pub fn in_flight(&self) -> impl Iterator<Item = format::Shot> {
+        self.rockets.values().map(|followed| followed.shot.clone())
+    }
+
     pub fn observe(
         &mut self,
         world: &World,
@@ -189,6 +194,7 @@ impl Scene<'_> {
         while until.since(followed.until) > 0.0 {
             let (middle, end) = (followed.until.offset(step / 2.0), followed.until.offset(step));
             let (ray, flown, length) = stretch(std::mem::replace(&mut followed.until, end), end);
+            followed.shot.length_mm = mm(flown + length);
             if middle.since(followed.movers_at) > 0.0 {
                 followed.movers_at = middle;
             }
