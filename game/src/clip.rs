@@ -66,7 +66,12 @@ impl Track {
             let mut row = Row::default();
             body.to_fields(&mut row[..FIELDS]);
             let height = (eye_height * 1000.0).round() as i32;
-            row[FIELDS..].copy_from_slice(&[aim.yaw.into(), aim.pitch.into(), height, placements.into()]);
+            row[FIELDS..].copy_from_slice(&[
+                aim.yaw.into(),
+                aim.pitch.into(),
+                height,
+                placements.into(),
+            ]);
             let last = std::mem::replace(&mut last, row);
             std::array::from_fn(|at| row[at].wrapping_sub(last[at]))
         };

@@ -47,7 +47,12 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     let settings = Settings::load(flags.run, flags.server, Default::default())?;
     let options = &settings.config.server;
     let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
-    let plan = Plan { bind, bots: options.bots.unwrap_or(0).into(), has_host: false, record: flags.record };
+    let plan = Plan {
+        bind,
+        bots: options.bots.unwrap_or(0).into(),
+        has_host: false,
+        record: flags.record,
+    };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
     let (open_for, seconds) = (Clock::start(), settings.seconds.unwrap_or(Duration::MAX));
@@ -68,7 +73,12 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     } else {
         (Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND)), 0)
     };
-    let plan = Plan { bind, bots: options.bots.unwrap_or(bots).into(), has_host: true, record: flags.record };
+    let plan = Plan {
+        bind,
+        bots: options.bots.unwrap_or(bots).into(),
+        has_host: true,
+        record: flags.record,
+    };
     let bot = asked_for_bot(flags.seat, &settings);
     let clock = Clock::start();
     let mut hosting = Hosting::start(&settings, plan, clock)?;

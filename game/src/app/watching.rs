@@ -27,7 +27,9 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
     match &story.ending {
         Ending::Complete => {}
         Ending::Cut => logs::tell(&format!("hindsight: {file} is truncated, {length:.1} s in")),
-        Ending::Unreadable(error) => logs::tell(&format!("hindsight: {error}; it plays for {length:.1} s")),
+        Ending::Unreadable(error) => {
+            logs::tell(&format!("hindsight: {error}; it plays for {length:.1} s"))
+        }
     }
     let shot = flags.shot.map(|number| {
         let shot = story.shots.iter().find(|shot| shot.number == number);
@@ -35,7 +37,9 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
     });
     let named = flags.player.map(|name| {
         let player = story.players.iter().find(|(_, player)| player.name == name);
-        player.map(|(&id, _)| id).ok_or_else(|| Failure::Usage(format!("{file} has no player {name:?}")))
+        player
+            .map(|(&id, _)| id)
+            .ok_or_else(|| Failure::Usage(format!("{file} has no player {name:?}")))
     });
     let (shot, named) = (shot.transpose()?, named.transpose()?);
     let first_eyes = named.or(shot.map(|shot| shot.shooter)).map(PlayerId);
@@ -44,7 +48,8 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
     let scene = Scene { level: playback.level().clone(), rig: playback.rig().clone() };
     let options = Options { debug_draw: flags.debug_draw || shot.is_some(), ..Options::default() };
     let (clock, seconds) = (Clock::start(), flags.seconds);
-    match window::watch(scene, options, Watched { playback, first_eyes, paused_at, clock, seconds }) {
+    match window::watch(scene, options, Watched { playback, first_eyes, paused_at, clock, seconds })
+    {
         Ok(_) => Ok(()),
         Err(no_display) => Err(Failure::NothingToWatchIn(no_display.to_string())),
     }

@@ -76,7 +76,8 @@ impl GameClient {
             // A clip can overtake the news of its death.
             let is_early = showing.clip.respawn_at.is_after(self.frame.own_time.tick());
             self.kill_cam.showing = Some(showing).filter(|it| is_early && it.place.is_none());
-        } else if self.kill_cam.skipped != respawn_at && self.show(&mut showing, elapsed).is_some() {
+        } else if self.kill_cam.skipped != respawn_at && self.show(&mut showing, elapsed).is_some()
+        {
             self.kill_cam.showing = Some(showing);
         }
     }
@@ -97,17 +98,30 @@ impl GameClient {
         let eye = sighting(eyes, shown).filter(|_| now <= LAST + pictures(HOLD))?;
 
         let (level, rate) = (&self.physics.level, self.physics.rate);
-        let time = |end: Moment, place: f64| end.offset((place - LAST) * rate.ticks_in(BETWEEN_PICTURES));
-        frame.camera =
-            Camera { eye: eye.eye(), aim: eye.aim, stance: eye.body.stance, correction_fading: false };
+        let time =
+            |end: Moment, place: f64| end.offset((place - LAST) * rate.ticks_in(BETWEEN_PICTURES));
+        frame.camera = Camera {
+            eye: eye.eye(),
+            aim: eye.aim,
+            stance: eye.body.stance,
+            correction_fading: false,
+        };
         frame.movers.clear();
-        frame.movers.extend(level.movers().iter().map(|it| it.offset(time(clip.own_time, shown), rate)));
+        frame
+            .movers
+            .extend(level.movers().iter().map(|it| it.offset(time(clip.own_time, shown), rate)));
         frame.characters.clear();
         frame.characters.extend(others.iter().filter_map(|(player, track)| {
             let has_fallen = *player == frame.hud.player && now > LAST + pictures(HOLD / 2);
             let body = sighting(track, shown)?.body;
             let (player, name) = (*player, self.mirror.name(*player));
-            Some(Character { player, name, stance: body.stance, weapon: body.weapon, alive: body.alive && !has_fallen })
+            Some(Character {
+                player,
+                name,
+                stance: body.stance,
+                weapon: body.weapon,
+                alive: body.alive && !has_fallen,
+            })
         }));
         (frame.hud.weapon, frame.hud.reload) = (eye.body.weapon, None);
         frame.hud.banner = Some(match self.mirror.name(*killer) {
@@ -131,7 +145,9 @@ impl GameClient {
         let [then, seen] = [was, now].map(|place| time(clip.view_time, place));
         for (rocket, end) in &clip.rockets {
             match end.filter(|(at, _)| seen.since(*at) > 0.0) {
-                Some((at, point)) if then.since(at) <= 0.0 => frame.cues.push(Cue::Explosion { at: point }),
+                Some((at, point)) if then.since(at) <= 0.0 => {
+                    frame.cues.push(Cue::Explosion { at: point })
+                }
                 None if seen.since(rocket.launched) >= 0.0 => frame.projectiles.push(Projectile {
                     owner: rocket.owner,
                     shot: rocket.shot,

@@ -155,7 +155,13 @@ impl Level {
     }
 
     /// The mover whose surface [`Level::cast_ray`] meets first, if a mover's is first.
-    pub(crate) fn mover_met(&self, ray: &Ray, max: f32, at: Moment, rate: TickRate) -> Option<usize> {
+    pub(crate) fn mover_met(
+        &self,
+        ray: &Ray,
+        max: f32,
+        at: Moment,
+        rate: TickRate,
+    ) -> Option<usize> {
         let offsets = self.offsets(at, rate);
         let cast = |movers: usize| {
             let (movers, offsets) = (&self.mover_meshes[..movers], &offsets[..movers]);

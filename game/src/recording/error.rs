@@ -27,7 +27,9 @@ pub enum Fault {
     Empty,
     #[error("is not a Hindsight recording")]
     Foreign,
-    #[error("has format version {0}, which is newer than this release's {VERSION}: update to open it")]
+    #[error(
+        "has format version {0}, which is newer than this release's {VERSION}: update to open it"
+    )]
     Newer(u16),
     #[error("is cut short before the match begins")]
     NoMatch,

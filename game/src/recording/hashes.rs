@@ -70,7 +70,8 @@ impl Hasher {
         let landed: Vec<_> = journal.landed.iter().map(|end| (end.at, end.hit)).collect();
         self.add(Entity::Rockets, (flying, landed));
 
-        let all = self.running.values().fold(0, |all, one| xxh3_64_with_seed(&one.to_le_bytes(), all));
+        let all =
+            self.running.values().fold(0, |all, one| xxh3_64_with_seed(&one.to_le_bytes(), all));
         Hashes {
             all: (all as u32).to_le_bytes(),
             each: self.running.values().map(|&hash| hash as u8).collect(),

@@ -59,7 +59,15 @@ impl Replay {
         let swapped = engine.schedule.replace(sim::system::JUDGE_SHOTS, judge_as_recorded);
         swapped.expect("the sim has this system");
         let (waiting, hasher, so_far) = Default::default();
-        Ok(Replay { engine, tick: Tick(header.start_tick), header, reader, waiting, hasher, so_far })
+        Ok(Replay {
+            engine,
+            tick: Tick(header.start_tick),
+            header,
+            reader,
+            waiting,
+            hasher,
+            so_far,
+        })
     }
 
     /// Runs the next tick. False if there is none.

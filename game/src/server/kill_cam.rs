@@ -54,7 +54,9 @@ pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
         for death in deaths.filter(|death| footage.wanted_by.contains(&death.victim)) {
             let life = resources.get::<Roster>().get::<&Life>(world, death.victim).copied();
             let respawn_at = life.and_then(|life| life.dead).map(|dead| dead.respawn_at);
-            if let Some(clip) = respawn_at.and_then(|at| footage.cut(death, [tick, at], &journal, physics)) {
+            if let Some(clip) =
+                respawn_at.and_then(|at| footage.cut(death, [tick, at], &journal, physics))
+            {
                 let victim = links.seats[&death.victim].character;
                 settle(&mut resources.get_mut::<NetServer>(), |net| net.call(victim, &clip));
             }
@@ -72,9 +74,14 @@ impl Footage {
             }
             let (aim, placements) = (state.aim, state.placements);
             let eye_height = state.motion.eye_height(&physics.tuning);
-            history.record(tick, player.time, Sighting { body: ssr.body, aim, eye_height, placements });
+            history.record(
+                tick,
+                player.time,
+                Sighting { body: ssr.body, aim, eye_height, placements },
+            );
         }
-        let fired = journal.shots.iter().map(|shot| (shot.view.own_time, shot.shooter, tell::fired(shot)));
+        let fired =
+            journal.shots.iter().map(|shot| (shot.view.own_time, shot.shooter, tell::fired(shot)));
         self.shots.extend(fired);
         self.rockets.extend(journal.launched.iter().map(|&rocket| (rocket, None)));
         for end in &journal.landed {
@@ -86,14 +93,25 @@ impl Footage {
         self.rockets.retain(|(_, end)| !end.is_some_and(|(time, _)| is_old(time)));
     }
 
-    fn sighting(&self, player: PlayerId, [time, movers_at]: [Moment; 2], physics: &Physics) -> Option<Sighting> {
+    fn sighting(
+        &self,
+        player: PlayerId,
+        [time, movers_at]: [Moment; 2],
+        physics: &Physics,
+    ) -> Option<Sighting> {
         let samples = self.players.get(&player)?.around(time)?;
         let body = Body::drawn(&samples.map(|sighting| sighting.body), movers_at, physics);
         Some(Sighting { body, ..samples.map(|&&sighting| sighting).value(physics.rate) })
     }
 
     /// `None` for a fall, for one's own rocket, and for the rocket of someone who has left.
-    fn cut(&self, death: &Damage, [now, respawn_at]: [Tick; 2], journal: &Journal, physics: &Physics) -> Option<Clip> {
+    fn cut(
+        &self,
+        death: &Damage,
+        [now, respawn_at]: [Tick; 2],
+        journal: &Journal,
+        physics: &Physics,
+    ) -> Option<Clip> {
         let (killer, victim) = (death.attacker.filter(|&it| it != death.victim)?, death.victim);
         self.players.get(&killer)?;
         let shot = journal.shots.iter().rfind(|shot| {
@@ -104,16 +122,21 @@ impl Footage {
         let [own_time, view_time] =
             shot.map_or([now.into(); 2], |shot| [shot.view.own_time, shot.view.time]);
         let step = physics.rate.ticks_in(BETWEEN_PICTURES);
-        let back = |time: Moment, picture: usize| time.offset(-step * (PICTURES - 1 - picture) as f64);
+        let back =
+            |time: Moment, picture: usize| time.offset(-step * (PICTURES - 1 - picture) as f64);
         let film = |player: PlayerId| -> Vec<_> {
             let end = if player == killer { own_time } else { view_time };
-            let at = |picture| self.sighting(player, [back(end, picture), back(own_time, picture)], physics);
+            let at = |picture| {
+                self.sighting(player, [back(end, picture), back(own_time, picture)], physics)
+            };
             (0..PICTURES).map(at).collect()
         };
 
         let (mut eyes, mut target) = (film(killer), film(victim));
         // The last picture is the very one that was judged.
-        if let (Some(shot), Some(Some(eye)), Some(Some(last))) = (shot, eyes.last_mut(), target.last_mut()) {
+        if let (Some(shot), Some(Some(eye)), Some(Some(last))) =
+            (shot, eyes.last_mut(), target.last_mut())
+        {
             eye.aim = self.sighting(killer, [shot.tick.into(), own_time], physics)?.aim;
             last.body.stance = shot.candidates.iter().find(|it| it.player == victim)?.stance;
             last.body.alive = true;
@@ -123,7 +146,8 @@ impl Footage {
         let others = others.filter(|(_, film)| is_seen(&eyes, film, own_time, physics));
         let others: Vec<_> = others.take(MOST_CHARACTERS - 2).collect();
         let tracks = [(killer, eyes), (victim, target)].into_iter().chain(others);
-        let tracks: Vec<_> = tracks.map(|(player, film)| (player, Track::new(film.into_iter()))).collect();
+        let tracks: Vec<_> =
+            tracks.map(|(player, film)| (player, Track::new(film.into_iter()))).collect();
 
         let is_cast = |player| tracks.iter().any(|track| track.0 == player);
         let shots = self.shots.iter().rev().filter(|shot| is_cast(shot.1));
@@ -133,7 +157,8 @@ impl Footage {
             (0.0..PICTURES as f64).contains(&picture).then_some((picture as u8, shooter, fired))
         });
         let rockets = self.rockets.iter().rev().filter(|(rocket, _)| is_cast(rocket.owner));
-        let (shots, rockets) = (shots.take(MOST_SHOTS).collect(), rockets.take(MOST_ROCKETS).copied().collect());
+        let (shots, rockets) =
+            (shots.take(MOST_SHOTS).collect(), rockets.take(MOST_ROCKETS).copied().collect());
         Some(Clip { respawn_at, own_time, view_time, tracks, shots, rockets })
     }
 
@@ -157,7 +182,12 @@ impl Footage {
 }
 
 /// Whoever was behind the killer or behind a wall throughout is none of the victim's business.
-fn is_seen(eyes: &[Option<Sighting>], other: &[Option<Sighting>], at: Moment, physics: &Physics) -> bool {
+fn is_seen(
+    eyes: &[Option<Sighting>],
+    other: &[Option<Sighting>],
+    at: Moment,
+    physics: &Physics,
+) -> bool {
     let pictures = eyes.iter().zip(other).step_by(LOOK_EVERY);
     pictures.filter_map(|(eye, other)| eye.zip(*other)).any(|(eye, other)| {
         let towards = other.eye() - eye.eye();

@@ -1,6 +1,8 @@
 //! Files that are cut, corrupt, foreign or from the future, and files that must not be lost.
 
-use hindsight_game::recording::format::{Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer};
+use hindsight_game::recording::format::{
+    Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer,
+};
 use hindsight_game::recording::{Ending, Fault, Story};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -37,14 +39,19 @@ fn any_changed_byte_is_reported_as_corruption_and_never_as_a_cut() {
         let take = Take::holding(&changed);
         assert!(matches!(take.verify().unwrap_err().fault, Fault::Damaged { .. }), "byte {at}");
         let story = Story::read(&take.path, |_| true);
-        assert!(story.is_err() || matches!(story.unwrap().ending, Ending::Unreadable(_)), "byte {at}");
+        assert!(
+            story.is_err() || matches!(story.unwrap().ending, Ending::Unreadable(_)),
+            "byte {at}"
+        );
     }
 }
 
 #[test]
 fn foreign_and_newer_files_say_what_they_are() {
     let newer = [&MAGIC[..], &[2, 0]].concat();
-    for (bytes, message) in [(&b""[..], "is empty"), (b"seconds = 60", "not a Hindsight"), (&newer, "version 2")] {
+    for (bytes, message) in
+        [(&b""[..], "is empty"), (b"seconds = 60", "not a Hindsight"), (&newer, "version 2")]
+    {
         let error = Take::holding(bytes).verify().unwrap_err().to_string();
         assert!(error.contains(message) && error.contains("match.rec"), "{error}");
     }
@@ -80,14 +87,17 @@ fn nonsense_under_good_checksums_never_panics() {
     for seed in 0..30 {
         println!("seed {seed}");
         let dice = &mut Pcg32::seed_from_u64(seed);
-        noticed += usize::from(take.edited(|ticks: &mut Ticks| garble(ticks, dice)).verify().is_err());
+        noticed +=
+            usize::from(take.edited(|ticks: &mut Ticks| garble(ticks, dice)).verify().is_err());
         let _may_be_harmless = take.edited(|header: &mut Header| garble(header, dice)).verify();
         let story = take.edited(|facts: &mut Facts| garble(facts, dice)).story();
         assert!(story.shots.iter().all(|shot| explanation(&story, shot).starts_with("Shot")));
     }
     assert!(noticed > 15, "only {noticed} garblings decoded and differed");
     for number in [f32::NAN, f32::INFINITY, 3e38] {
-        for command in [Command::Push([number; 3]), Command::TeleportTo([number; 3]), Command::TeleportOnto(9)] {
+        for command in
+            [Command::Push([number; 3]), Command::TeleportTo([number; 3]), Command::TeleportOnto(9)]
+        {
             let changed = take.edited(|Ticks(ticks)| ticks[0].commands.push((1, command)));
             assert!(changed.verify().is_err(), "{command:?}");
         }

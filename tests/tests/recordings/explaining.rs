@@ -42,7 +42,8 @@ fn a_head_hit_names_the_shooter_the_rewind_the_bone_and_the_damage() {
 #[test]
 fn a_miss_by_ten_centimetres_says_so() {
     for (weapon, side) in [("", 0.208), ("", -0.208), (LAUNCHER, 0.208)] {
-        let text = first_shot(&duel("seconds = 1", &(weapon.to_owned() + TAPS), [side, 0.0, -10.0], ""));
+        let text =
+            first_shot(&duel("seconds = 1", &(weapon.to_owned() + TAPS), [side, 0.0, -10.0], ""));
         assert!((figure(&text, "missed bob's head by ") - 10.0).abs() < 0.5, "{text}");
     }
 }
@@ -67,7 +68,12 @@ fn a_wall_behind_the_target_does_not_turn_a_miss_into_a_block() {
 fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
     let top = "seconds = 1\nmax_rewind_ms = 150\nlink = { delay_ms = [100, 100] }";
     let text = first_shot(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), AHEAD, STRAFES));
-    let phrases = ["clamped (too_old)", "rewind cap of 150 ms", "It missed bob's", "would have hit bob's head"];
+    let phrases = [
+        "clamped (too_old)",
+        "rewind cap of 150 ms",
+        "It missed bob's",
+        "would have hit bob's head",
+    ];
     assert_says(&text, &phrases);
     assert_eq!(figure(&text, "looked back "), 150.0);
     let (asked, moved) = (figure(&text, "It asked for "), figure(&text, "was judged "));
@@ -86,19 +92,29 @@ fn only_the_forged_view_is_clamped() {
 #[test]
 fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
     let shooter = format!("{LAUNCHER}aim = {{ player = 'bob', bone = 'chest' }}\n{TAPS}");
-    let story = Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).story();
+    let story =
+        Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).story();
     assert_eq!(story.shots.len(), 1);
     let text = explanation(&story, &story.shots[0]);
-    assert_says(&text, &["fired the launcher", "It hit bob's chest, 59.8 m away", "dealt 90 damage"]);
+    assert_says(
+        &text,
+        &["fired the launcher", "It hit bob's chest, 59.8 m away", "dealt 90 damage"],
+    );
 }
 
 #[test]
 fn a_shot_by_someone_already_dead_is_refused_and_says_why() {
     let holds = "script = [{ hold = ['fire'], seconds = 1 }]\n";
     let target = format!("link = {{ delay_ms = [150, 150] }}\n{holds}");
-    let take = Take::of(&duel("seconds = 1\ndamage = true", &(AT_THE_HEAD.to_owned() + holds), AHEAD, &target));
+    let take = Take::of(&duel(
+        "seconds = 1\ndamage = true",
+        &(AT_THE_HEAD.to_owned() + holds),
+        AHEAD,
+        &target,
+    ));
     let story = take.story();
-    let refused = story.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
+    let refused =
+        story.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
     assert_says(&explanation(&story, refused.unwrap()), &["bob fired", "refused", "already dead"]);
     assert!(story.shots.iter().map(|shot| shot.number).eq(1..=story.shots_in_file));
     assert_eq!(take.verify().unwrap().shots, u64::from(story.shots_in_file));

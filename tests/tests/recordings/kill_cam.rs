@@ -112,9 +112,11 @@ fn a_clip_is_small_in_a_crowd_and_only_those_who_ask_get_one() {
     for x in 1..12 {
         scenario += &format!("[[player]]\nname = 'p{x}'\nat = [{}, 0, -30]\n{STRAFES}", 2 * x);
     }
-    let [(without, unasked), (with, asked)] = [false, true].map(|asks| death(&scenario, asks, |_| {}));
+    let [(without, unasked), (with, asked)] =
+        [false, true].map(|asks| death(&scenario, asks, |_| {}));
     assert!(replayed(&without).is_empty());
     assert_eq!(replayed(&with).last().unwrap().characters.len(), 5);
-    let [before, after] = [unasked, asked].map(|lab| lab.actors[VICTIM].client.net().stats().link.bytes_received);
+    let [before, after] =
+        [unasked, asked].map(|lab| lab.actors[VICTIM].client.net().stats().link.bytes_received);
     assert!((3000..10_000).contains(&(after - before)), "{} bytes", after - before);
 }

@@ -32,7 +32,8 @@ fn take_in(relay: &mut Relay, now: Duration) {
 #[test]
 fn each_client_is_a_peer_of_its_own_and_any_datagram_is_delayed_both_ways() {
     let (server, link) = (socket(), LinkProfile::new(ms(50), ms(50), 0.0, 0.0).unwrap());
-    let mut relay = Relay::bind(ANY_PORT.parse().unwrap(), server.local_addr().unwrap(), link, 1).unwrap();
+    let mut relay =
+        Relay::bind(ANY_PORT.parse().unwrap(), server.local_addr().unwrap(), link, 1).unwrap();
     let mut peers = Vec::new();
     for (round, (client, sent)) in (0..).zip([(socket(), vec![7; 9000]), (socket(), Vec::new())]) {
         let start = 1000 * round;

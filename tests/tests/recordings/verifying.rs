@@ -68,13 +68,14 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
 
 #[test]
 fn stalls_outages_pushes_rockets_leavers_and_the_tick_wrap_all_verify() {
-    let scenario = "seconds = 8\nstart_tick = 4294966900\nlevel = 'arena'\nbots = 5\ndamage = true\n\
+    let scenario =
+        "seconds = 8\nstart_tick = 4294966900\nlevel = 'arena'\nbots = 5\ndamage = true\n\
         link = 'awful'\nmax_rewind_ms = 1000\nsnapshot_rate = 20\ninterest_m = 30\n\
         event = [{ at_s = 1, kind = 'server_stall', seconds = 1 },\
         { at_s = 3, kind = 'outage', player = 'ann', seconds = 0.6 },\
         { at_s = 4, kind = 'push', player = 'ann', velocity = [4, 3, 0] }]\n\
         [[player]]\nname = 'ann'\non = 'lift'\nweapon = 'launcher'\n"
-        .to_owned();
+            .to_owned();
     let take = Take::blank();
     let mut lab = take.lab(&(scenario + TAPS), None);
     let recorder = lab.record(&take.path).unwrap();
@@ -97,7 +98,8 @@ fn changing_any_one_move_names_its_tick_and_its_player() {
     for number in (story.ticks - 230..story.ticks - 10).step_by(7) {
         let mut player = None;
         let changed = take.edited(|Ticks(ticks)| {
-            let moves = ticks.iter_mut().filter(|tick| tick.number == number).flat_map(|it| &mut it.moves);
+            let moves =
+                ticks.iter_mut().filter(|tick| tick.number == number).flat_map(|it| &mut it.moves);
             let mut inputs = moves.filter_map(|next| Some((next.player, next.input.as_mut()?)));
             if let Some((mover, input)) = inputs.nth(number as usize % 2) {
                 match number % 3 {
@@ -109,7 +111,10 @@ fn changing_any_one_move_names_its_tick_and_its_player() {
             }
         });
         let Some(player) = player else { continue };
-        assert_eq!(difference(&changed), (number, format!("player {player} {:?}", story.name(player))));
+        assert_eq!(
+            difference(&changed),
+            (number, format!("player {player} {:?}", story.name(player)))
+        );
         changes += 1;
     }
     assert!(changes > 20);

@@ -66,7 +66,8 @@ mod tests {
 
     fn filled(profile: LinkProfile, count: usize, size: usize) -> DelayLine {
         let (mut line, client) = (DelayLine::new(profile, 1), ([127, 0, 0, 1], 1).into());
-        (0..count).for_each(|_| line.push(client, Direction::Outgoing, &vec![0; size], Duration::ZERO));
+        (0..count)
+            .for_each(|_| line.push(client, Direction::Outgoing, &vec![0; size], Duration::ZERO));
         line
     }
 

@@ -41,12 +41,18 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn bind(at: SocketAddr, server: SocketAddr, link: LinkProfile, seed: u64) -> io::Result<Relay> {
+    pub fn bind(
+        at: SocketAddr,
+        server: SocketAddr,
+        link: LinkProfile,
+        seed: u64,
+    ) -> io::Result<Relay> {
         let front = UdpSocket::bind(at)?;
         front.set_nonblocking(true)?;
         let address = front.local_addr()?;
         let ours = towards(server)?.local_addr()?.ip();
-        let is_local = server.ip().is_loopback() || server.ip().is_unspecified() || server.ip() == ours;
+        let is_local =
+            server.ip().is_loopback() || server.ip().is_unspecified() || server.ip() == ours;
         let hears_it = [server.ip(), ours].contains(&address.ip()) || address.ip().is_unspecified();
         if server.port() == 0 || (server.port() == address.port() && is_local && hears_it) {
             return Err(io::Error::other("the server needs a port of its own"));

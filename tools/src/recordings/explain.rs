@@ -27,7 +27,9 @@ pub fn run(args: &Args) -> Outcome {
             last => format!("shots 1 to {last}"),
         };
         super::close(story, &args.file)?;
-        return Err(format!("there is no shot {}: {} has {held}", args.shot, args.file.display()).into());
+        return Err(
+            format!("there is no shot {}: {} has {held}", args.shot, args.file.display()).into()
+        );
     };
     let sentences = explain(&story, shot);
     if args.json {

@@ -61,7 +61,8 @@ fn write_table(story: &Story, out: &mut impl Write) -> io::Result<()> {
         let all = story.shots_in_file;
         return writeln!(out, "no shots to list, of {all} in {:.1} s", story.seconds());
     }
-    let width = story.players.values().map(|it| it.name.chars().count()).fold(7, usize::max).min(64);
+    let width =
+        story.players.values().map(|it| it.name.chars().count()).fold(7, usize::max).min(64);
     let row = |out: &mut dyn Write, [shot, time, shooter, weapon, back, result]: [&str; 6]| {
         writeln!(out, "{shot:>6}  {time:>8}  {shooter:width$}  {weapon:8}  {back:>7}  {result}")
     };

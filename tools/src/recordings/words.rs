@@ -142,7 +142,8 @@ fn fault_cause(story: &Story, shot: &Shot, fault: ViewFault) -> String {
             "the view was older than a round trip of {round_trip} ± {deviation} ms can explain"
         ),
         ViewFault::InventedGap => {
-            "the view claimed an implausible gap in its snapshots, so every snapshot was counted".into()
+            "the view claimed an implausible gap in its snapshots, so every snapshot was counted"
+                .into()
         }
         ViewFault::EyeOutOfStep => {
             "the shooter's eye was at another time than its move, and was moved to fit".into()
@@ -192,7 +193,10 @@ pub fn explain(story: &Story, shot: &Shot) -> Vec<String> {
     lines.push(verdict(story, shot));
     if let Some(target) = &shot.target {
         lines.extend(target.pass_as_claimed.map(|pass| {
-            format!("At the time that {shooter} claimed, it would have {}.", passing(story, target, pass))
+            format!(
+                "At the time that {shooter} claimed, it would have {}.",
+                passing(story, target, pass)
+            )
         }));
         lines.push(samples(story, shot, target));
     }
@@ -214,7 +218,9 @@ fn rewind(story: &Story, shot: &Shot) -> Vec<String> {
     let (shooter, round_trip) = (story.name(shot.shooter), shot.round_trip_ms[0]);
     let looked = match shot.weapon {
         Weapon::Rifle => format!("The server looked back {used:.0} ms"),
-        Weapon::Launcher => format!("The server launched the rocket {used:.0} ms back and caught it up"),
+        Weapon::Launcher => {
+            format!("The server launched the rocket {used:.0} ms back and caught it up")
+        }
     };
     let Some(fault) = view.clamped else {
         return vec![format!(
@@ -268,7 +274,8 @@ fn verdict(story: &Story, shot: &Shot) -> String {
             format!("It {hit}.{}", if is_too_late { late } else { "" })
         }
         Outcome::Blocked(by) => {
-            let otherwise = passed.map(|it| format!(" With nothing in the way it would have {it}."));
+            let otherwise =
+                passed.map(|it| format!(" With nothing in the way it would have {it}."));
             let by = obstacle(story, by);
             format!("It was blocked by {by} after {length:.1} m.{}", otherwise.unwrap_or_default())
         }
@@ -287,13 +294,17 @@ fn samples(story: &Story, shot: &Shot, target: &Target) -> String {
         [Some(target.before), target.after].map(|ago| ago.map(|ago| server_tick(story, shot, ago)));
     let posed = match (before.unwrap_or_default(), after) {
         (before, Some(after)) => format!("between the samples of ticks {before} and {after}"),
-        (before, None) => format!("from the sample of tick {before} alone (at rest, or extrapolated)"),
+        (before, None) => {
+            format!("from the sample of tick {before} alone (at rest, or extrapolated)")
+        }
     };
     let apart = target.present.root().into_iter().zip(target.rewound.root());
     let apart_cm = apart.map(|(now, then)| (now - then).powi(2)).sum::<f32>().sqrt() * 100.0;
     let name = story.name(target.player);
     match apart_cm < 0.5 {
         true => format!("The server posed {name} {posed}, and still had {name} in that place."),
-        false => format!("The server posed {name} {posed}; by then {name} was {apart_cm:.0} cm from there."),
+        false => format!(
+            "The server posed {name} {posed}; by then {name} was {apart_cm:.0} cm from there."
+        ),
     }
 }

@@ -82,7 +82,9 @@ pub enum Outcome {
     /// A rocket that has not landed.
     Flying,
     /// `is_too_late` if the life that was hit had already ended.
-    Hit { is_too_late: bool },
+    Hit {
+        is_too_late: bool,
+    },
     /// It was stopped on its way to the target.
     Blocked(Obstacle),
     /// With what it ended on, if anything.

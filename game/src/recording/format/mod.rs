@@ -11,7 +11,9 @@ mod pose;
 mod records;
 mod ticks;
 
-pub use facts::{Damage, Facts, Link, News, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon};
+pub use facts::{
+    Damage, Facts, Link, News, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
+};
 pub use header::Header;
 pub use level::{Level, Mover, Surface};
 pub use pose::Pose;

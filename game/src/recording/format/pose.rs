@@ -30,7 +30,9 @@ impl Pose {
         Pose {
             root_mm: root.map(|metres| (metres * 1000.0).round() as i32),
             yaw,
-            ends_cm: ends.map(|end| own(end).map(|metres| (metres * 100.0).round() as i16)).collect(),
+            ends_cm: ends
+                .map(|end| own(end).map(|metres| (metres * 100.0).round() as i16))
+                .collect(),
         }
     }
 

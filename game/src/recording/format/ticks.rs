@@ -178,10 +178,12 @@ mod tests {
     fn any_move() -> impl Strategy<Value = Move> {
         let input = any::<Option<_>>()
             .prop_map(|input| input.map(|(flags, stick, aim)| Input { flags, stick, aim }));
-        (0..4u32, any::<i32>(), input, any::<Option<i64>>()).prop_map(|(player, late, input, lag)| {
-            let view = lag.map(|lag| Ok(View { eye_age: 7, lag, moved_by: -3, clamped: None }));
-            Move { player, late, input, view }
-        })
+        (0..4u32, any::<i32>(), input, any::<Option<i64>>()).prop_map(
+            |(player, late, input, lag)| {
+                let view = lag.map(|lag| Ok(View { eye_age: 7, lag, moved_by: -3, clamped: None }));
+                Move { player, late, input, view }
+            },
+        )
     }
 
     proptest! {

@@ -125,7 +125,12 @@ impl Playback {
     }
 
     /// The figure, its stance and the height of its eye.
-    fn drawn(&self, id: PlayerId, time: Moment, movers_at: Moment) -> Option<(&Figure, Stance, f32)> {
+    fn drawn(
+        &self,
+        id: PlayerId,
+        time: Moment,
+        movers_at: Moment,
+    ) -> Option<(&Figure, Stance, f32)> {
         let physics = &self.reel.setup.physics;
         let (before, after, share) = self.reel.around(id, time)?;
         let [from, to] = [before.state, after.state].map(|state| {
@@ -195,12 +200,16 @@ impl Playback {
         let shown = recent.filter(|shot| eyes.is_none_or(|eyes| eyes.0 == shot.shooter));
         let hitboxes = |pose: &Pose| -> Hitboxes {
             let sized = pose.hitboxes().zip(&self.story.header.bones);
-            sized.map(|([a, b], bone)| Capsule { a: a.into(), b: b.into(), radius: bone.1 }).collect()
+            sized
+                .map(|([a, b], bone)| Capsule { a: a.into(), b: b.into(), radius: bone.1 })
+                .collect()
         };
         for shot in shown.take(if eyes.is_some() { 1 } else { 3 }) {
             let trace = [0, shot.length_mm].map(|mm| Vec3::from(shot.point(mm as f32 / 1000.0)));
-            let struck = shot.target.as_ref().filter(|_| matches!(shot.outcome, Outcome::Hit { .. }));
-            let hit = struck.and_then(|it| hitboxes(&it.rewound).get(usize::from(it.pass.bone)).copied());
+            let struck =
+                shot.target.as_ref().filter(|_| matches!(shot.outcome, Outcome::Hit { .. }));
+            let hit =
+                struck.and_then(|it| hitboxes(&it.rewound).get(usize::from(it.pass.bone)).copied());
             let verdict = crate::frame::DebugShot {
                 present: shot.target.iter().map(|target| hitboxes(&target.present)).collect(),
                 rewound: shot.target.iter().map(|target| hitboxes(&target.rewound)).collect(),

@@ -120,7 +120,8 @@ impl Reel {
                 if after.state.placements != before.state.placements {
                     break;
                 }
-                let share = time.since(before.time) / f64::from(after.time.since(before.time).max(1));
+                let share =
+                    time.since(before.time) / f64::from(after.time.since(before.time).max(1));
                 return Some((before, after, share.clamp(0.0, 1.0) as f32));
             }
             before = after;
@@ -134,7 +135,9 @@ impl Reel {
         let weight = still.weight();
         self.held += weight;
         self.stills.push_back(still);
-        while self.held > self.most_figures && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick)) {
+        while self.held > self.most_figures
+            && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick))
+        {
             self.held -= self.stills.pop_front().map_or(0, |oldest| oldest.weight());
             self.holds_the_start = false;
         }

@@ -52,7 +52,8 @@ pub(super) fn bystanders(
     ray: &Ray,
     range: f32,
 ) -> Vec<PlayerId> {
-    let apart = |at: Vec3| (at - ray.at((at - ray.origin).dot(&ray.direction).clamp(0.0, range))).norm();
+    let apart =
+        |at: Vec3| (at - ray.at((at - ray.origin).dot(&ray.direction).clamp(0.0, range))).norm();
     let mut players = world.query::<(&Player, &PlayerState)>();
     let others = players.iter().filter(|(player, _)| player.id != shooter);
     let mut others: Vec<_> =

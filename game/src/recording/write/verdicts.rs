@@ -71,7 +71,8 @@ impl Witness {
         let scene = Scene { world, resources, setup, journal, tick, elapsed };
         for shot in &journal.shots {
             self.shots += 1;
-            let mut stored = scene.fired(self.shots, shot.shooter, shot.tick, shot.weapon, &shot.ray);
+            let mut stored =
+                scene.fired(self.shots, shot.shooter, shot.tick, shot.weapon, &shot.ray);
             stored.view = Some(stored_view(shot.view, shot.tick));
             if Weapon::of(shot.weapon).projectile_speed.is_some() {
                 let followed = Followed {
@@ -135,7 +136,8 @@ impl Scene<'_> {
 
     fn refused(&self, number: u32, shooter: PlayerId, tick: Tick, why: Refusal) -> format::Shot {
         let (time, state) = self.state(shooter).unwrap_or_default();
-        let ray = Ray { origin: self.setup.physics.eye(&state, time), direction: state.aim.direction() };
+        let ray =
+            Ray { origin: self.setup.physics.eye(&state, time), direction: state.aim.direction() };
         let outcome = Outcome::Refused(match why {
             Refusal::ShooterDead => format::Refusal::ShooterDead,
             Refusal::WeaponNotReady => format::Refusal::WeaponNotReady,
@@ -160,7 +162,9 @@ impl Scene<'_> {
         stored.outcome = match (shot.hit, shot.wall) {
             (Some(hit), _) => Outcome::Hit { is_too_late: hit.is_too_late },
             (None, None) => Outcome::Missed(None),
-            (None, Some(wall)) => stopped(self.obstacle(ray, range, shot.view.own_time), wall, approach),
+            (None, Some(wall)) => {
+                stopped(self.obstacle(ray, range, shot.view.own_time), wall, approach)
+            }
         };
         stored.target = approach.map(|approach| {
             let claimed = Some(shot.view.claimed_time).filter(|&time| time != shot.view.time);
@@ -175,9 +179,11 @@ impl Scene<'_> {
         // Two rounds that were caught up in one tick can leave from one point.
         let is_alike = |other: &&Shot| {
             let victim = |shot: &Shot| shot.hit.map(|hit| hit.player);
-            (other.shooter, other.ray.origin, victim(other)) == (shot.shooter, ray.origin, victim(shot))
+            (other.shooter, other.ray.origin, victim(other))
+                == (shot.shooter, ray.origin, victim(shot))
         };
-        let earlier = self.journal.shots.iter().filter(is_alike).position(|it| it.tick == shot.tick);
+        let earlier =
+            self.journal.shots.iter().filter(is_alike).position(|it| it.tick == shot.tick);
         stored.damage = stored.damage.get(earlier.unwrap_or(0)).copied().into_iter().collect();
     }
 
@@ -237,7 +243,12 @@ impl Scene<'_> {
             Outcome::Missed(None)
         };
         let target = approach.map(|approach| self.target(&approach, launched_in)).or(shot.target);
-        format::Shot { length_mm: mm(length), target, damage: self.damage(rocket.owner, end.at), ..shot }
+        format::Shot {
+            length_mm: mm(length),
+            target,
+            damage: self.damage(rocket.owner, end.at),
+            ..shot
+        }
     }
 
     fn obstacle(&self, ray: &Ray, range: f32, movers_at: Moment) -> Obstacle {

@@ -42,7 +42,8 @@ pub(super) fn gather(story: &Story, title: &str) -> io::Result<Value> {
 
 fn player(story: &Story, id: u32, player: &Participant) -> Value {
     let column = |value: fn(&Link, f64) -> f64| -> Value {
-        let each = player.links.iter().map(|(_, it)| value(it, story.header.seconds(it.ticks.max(1))));
+        let each =
+            player.links.iter().map(|(_, it)| value(it, story.header.seconds(it.ticks.max(1))));
         each.map(|value| (value * 100.0).round() / 100.0).collect()
     };
     let times = player.links.iter().map(|(tick, _)| story.header.seconds(*tick).round());
@@ -67,7 +68,16 @@ fn player(story: &Story, id: u32, player: &Participant) -> Value {
 fn row(story: &Story, shot: &Shot) -> Value {
     let line = Line::new(story, shot);
     let back = line.rewind_ms.map(|ms| ms.round() as i64);
-    json!([line.shot, line.time_s, shot.shooter, line.weapon, line.outcome, back, line.clamped, line.result])
+    json!([
+        line.shot,
+        line.time_s,
+        shot.shooter,
+        line.weapon,
+        line.outcome,
+        back,
+        line.clamped,
+        line.result
+    ])
 }
 
 fn bundle(story: &Story, shots: &[Shot]) -> io::Result<String> {
