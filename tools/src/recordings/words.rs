@@ -170,7 +170,8 @@ fn result(story: &Story, shot: &Shot) -> String {
             format!("hit {}{late}", target.map_or("someone".into(), |(part, _)| part))
         }
         (Outcome::Blocked(by), _) => {
-            format!("blocked by {} at {:.1} m", obstacle(story, by), metres(shot.length_mm))
+            let by = if by == Obstacle::Level { "the level".into() } else { obstacle(story, by) };
+            format!("blocked by {by} at {:.1} m", metres(shot.length_mm))
         }
         (Outcome::Missed(_), Some((part, cm))) => format!("missed {part} by {cm:.1} cm"),
         (Outcome::Missed(_), None) => "missed, with nobody near".into(),
