@@ -176,7 +176,7 @@ mod tests {
     use super::*;
 
     fn any_move() -> impl Strategy<Value = Move> {
-        let input = any::<Option<_>>()
+        let input = any::<Option<(u8, [i8; 2], [i16; 2])>>()
             .prop_map(|input| input.map(|(flags, stick, aim)| Input { flags, stick, aim }));
         (0..4u32, any::<i32>(), input, any::<Option<i64>>()).prop_map(
             |(player, late, input, lag)| {

@@ -9,6 +9,9 @@ const MEASURES = [
   { key: "forced", title: "Forced moves", unit: "a second" },
 ];
 
+// A longer match is drawn as means over several seconds, or its lines would be a blur.
+const MOST_POINTS = 90;
+
 // The golden angle keeps neighbours apart, however many there are.
 const playerColour = (player) => `hsl(${(player.id * 137.5 + 60) % 360} 75% 64%)`;
 
@@ -22,7 +25,9 @@ class Chart {
 
   constructor(measure, players, seconds) {
     Object.assign(this, { measure, players, seconds: Math.max(seconds, 1) });
-    const highest = (player) => player[measure.key].reduce((a, b) => Math.max(a, b), 0);
+    this.span = Math.ceil(this.seconds / MOST_POINTS);
+    this.lines = new Map(players.map((player) => [player, this.thin(player)]));
+    const highest = (player) => Math.max(0, ...this.lines.get(player).map(([, value]) => value));
     this.top = roundUp(players.reduce((most, player) => Math.max(most, highest(player)), 0));
     this.canvas = element("canvas", "");
     this.reading = element("span", "muted");
@@ -31,6 +36,12 @@ class Chart {
     this.canvas.onpointermove = (event) => this.read(event.offsetX);
     this.canvas.onpointerleave = () => (this.reading.textContent = "");
     new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  thin(player) {
+    const spanOf = (values, at) => mean(values.slice(at * this.span, (at + 1) * this.span));
+    const length = Math.ceil(player.times.length / this.span);
+    return Array.from({ length }, (_, at) => [spanOf(player.times, at), spanOf(player[this.measure.key], at)]);
   }
 
   // `player` is drawn over the rest, and `time` is marked.
@@ -63,7 +74,7 @@ class Chart {
       pen.fillText(clock(this.seconds * share), x(this.seconds * share), height - 6);
     }
     const line = (player, thickness) => {
-      const points = player.times.map((time, at) => [x(time), y(player[this.measure.key][at])]);
+      const points = this.lines.get(player).map(([time, value]) => [x(time), y(value)]);
       stroke(pen, points, playerColour(player), thickness);
     };
     pen.lineJoin = "round";
