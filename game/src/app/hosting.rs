@@ -60,7 +60,8 @@ impl Hosting {
         let listen = |address| sockets::listen(address, TcpListener::bind);
         let scrapes = config.server.metrics.as_deref().map(listen).transpose()?;
         let address = socket.as_ref().map(Transport::local_addr);
-        if plan.bots > 0 {
+        // A bot stands in for a host with no display, and building routes then could time it out.
+        if plan.bots > 0 || plan.has_host {
             settings.level.paths();
         }
 
