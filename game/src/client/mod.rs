@@ -29,6 +29,9 @@ use crate::player::{Physics, PlayerState};
 use crate::replicated::{DropItem, PickUp, Reload, UseHealthPack, Welcome};
 use crate::rules::{GAME_VERSION, content_fingerprint, rules};
 
+/// In metres: as far as a player gets from a spawn point before hearing of the spawn.
+const AT_A_SPAWN: f32 = 2.0;
+
 pub type NetClient = Client<PlayerState, MoveInput>;
 
 #[derive(Clone)]
@@ -198,7 +201,7 @@ impl GameClient {
         is_allowed
     }
 
-    /// `Some` once after each spawn or teleport: the way that the server faced the player.
+    /// `Some` once after each spawn: the way that the spawn point faces.
     pub fn take_spawn_aim(&mut self) -> Option<Aim> {
         self.spawn_aim.take()
     }
@@ -267,9 +270,18 @@ impl GameClient {
         let placements = Some(moves.state().placements);
         if std::mem::replace(&mut self.placements, placements) != placements {
             self.smoothing.clear();
-            // Newer moves have been replayed with the old aim; the acknowledged state has the server's.
+            // The moves in flight have overwritten the aim that the server gave, but not the place.
             let acknowledged = moves.state_at(moves.tick() - moves.pending().len() as u32);
-            self.spawn_aim = acknowledged.map(|state| state.aim);
+            let feet = acknowledged.unwrap_or(moves.state()).motion.position;
+            let spawns = self
+                .physics
+                .level
+                .spawns()
+                .iter()
+                .map(|spawn| ((spawn.feet - feet).norm(), spawn.yaw));
+            let nearest =
+                spawns.filter(|(apart, _)| *apart < AT_A_SPAWN).min_by(|a, b| a.0.total_cmp(&b.0));
+            self.spawn_aim = nearest.map(|(_, yaw)| Aim::from_radians(yaw, 0.0));
         }
     }
 

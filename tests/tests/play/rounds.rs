@@ -60,3 +60,31 @@ fn a_lone_player_stays_in_warm_up_and_a_round_ends_on_time() {
         [WarmUp, Countdown, Play, Play, Results]
     );
 }
+
+#[test]
+fn a_player_is_faced_the_way_of_each_spawn_point_however_bad_the_link() {
+    let fall = |at: u32| {
+        format!(
+            "[[event]]\nat_s = {}\nkind = 'teleport'\nplayer = 'p'\nto = [0, -900, 0]\n",
+            at * 3 + 1
+        )
+    };
+    let text = "seconds = 30\nlevel = 'arena'\nlink = 'awful'\n[[player]]\nname = 'p'\n".to_owned()
+        + &(0..10).map(fall).collect::<String>();
+    let mut spawns = 0;
+    watch(&scenario(&text), |lab, _, _| {
+        let client = &mut lab.actors[0].client;
+        if let Some(aim) = client.take_spawn_aim() {
+            let feet = client.net().state().unwrap().motion.position;
+            let spawn = client
+                .physics()
+                .level
+                .spawns()
+                .iter()
+                .find(|spawn| (spawn.feet - feet).norm() < 0.1);
+            assert_eq!(aim, hindsight_game::input::Aim::from_radians(spawn.unwrap().yaw, 0.0));
+            spawns += 1;
+        }
+    });
+    assert_eq!(spawns, 11);
+}
