@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use hindsight_game::math::Vec3;
+use hindsight_game::sim::ssr::Ssr;
+use hindsight_net::ReplicationError;
 use hindsight_tests::{LINKS, on_link, sample, scenario, watch};
 use hindsight_tools::lab::{Flaw, Lab, Report, ShotLine};
 use hindsight_tools::scenario::Scenario;
@@ -231,4 +233,17 @@ fn a_target_that_ducks_within_the_latency_is_hit_where_it_was_drawn_and_missed_w
     };
     assert_eq!(hits_at(1.15), (1, 1.0));
     assert_eq!(hits_at(2.15), (0, 0.0));
+}
+
+#[test]
+fn the_rewind_record_has_no_rule_by_which_it_could_be_replicated() {
+    let mut lab = Lab::new(&scenario(DUEL), None).unwrap();
+    while lab.time().is_none() {
+        lab.step().unwrap();
+    }
+    let character = lab.server.links().seats.values().next().unwrap().character;
+    let (mut records, mut net) = (lab.server.engine.world.query::<&Ssr>(), lab.server.net_mut());
+    let record = records.iter().next().unwrap();
+    assert!(matches!(net.set(character, record), Err(ReplicationError::NoRule(_))));
+    assert!(matches!(net.set(character, &record.history), Err(ReplicationError::NoRule(_))));
 }
