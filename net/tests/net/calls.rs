@@ -179,10 +179,9 @@ fn seventy_thousand_messages_and_a_huge_one_arrive_once_and_in_order_while_moves
 #[test]
 fn a_lone_lost_message_arrives_within_about_a_round_trip_more() {
     let steady = LinkProfile::new(seconds(0.1), seconds(0.1), 0.0, 0.0).unwrap();
-    // A short message is repeated on the off chance. A long one waits for its ack to be overdue.
-    let sizes = [(200, seconds(0.2)), (500, seconds(0.35))];
+    let sizes = [200, 500, 900];
     let ways = [Direction::Outgoing, Direction::Incoming];
-    for (way, (bytes, most)) in ways.into_iter().flat_map(|way| sizes.map(|size| (way, size))) {
+    for (way, bytes) in ways.into_iter().flat_map(|way| sizes.map(|size| (way, size))) {
         let mut rig = playing(&[steady], 1);
         let (entity, began, mut lost) = (ids(&rig, 0).1, rig.now(), 0);
         rig.players[0].link.drop_if(move |direction, _, datagram| {
@@ -199,7 +198,7 @@ fn a_lone_lost_message_arrives_within_about_a_round_trip_more() {
             rig.hooks.calls::<Whisper>(0).count() + rig.hooks.server_calls::<Upload>().count() == 1
         });
         let late = rig.now() - began - seconds(0.1);
-        assert!(arrived && (seconds(0.02)..most).contains(&late), "{way:?}: {late:?}");
+        assert!(arrived && (seconds(0.02)..seconds(0.2)).contains(&late), "{way:?}: {late:?}");
     }
 }
 

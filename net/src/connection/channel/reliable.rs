@@ -22,6 +22,8 @@ const MAX_SEGMENTS: usize = 2048;
 const SMALLEST_CUT: usize = 8;
 /// While no more than this is in flight, a copy costs less than waiting to learn of a loss.
 const EAGER_BYTES: u64 = 384;
+/// Up to this, one early copy does.
+const LONE_BYTES: u64 = 2048;
 const LONG: u8 = u8::MAX;
 const LONG_PREFIX: usize = 4;
 
@@ -151,11 +153,12 @@ impl ReliableSender {
 
     /// How long a segment goes unacknowledged before it is sent again.
     fn patience(&self, trip: &RoundTrip) -> Duration {
-        if self.sent_end() - self.base <= EAGER_BYTES {
-            (trip.mean() / 3).max(Duration::from_millis(30))
-        } else {
-            trip.mean() + 2 * trip.deviation() + Duration::from_millis(60)
+        let soonest = Duration::from_millis(30);
+        let in_flight = self.sent_end() - self.base;
+        if in_flight > LONE_BYTES {
+            return trip.mean() + 2 * trip.deviation() + 2 * soonest;
         }
+        (trip.mean() / 3 * if in_flight > EAGER_BYTES { 2 } else { 1 }).max(soonest)
     }
 }
 
