@@ -24,6 +24,9 @@ use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
 
+/// A peer's recent round trip falls by at most this fraction of a tick with each datagram.
+const ROUND_TRIP_FALL: u32 = 20;
+
 /// The authority for players whose predicted state is an `S` and whose moves are `I`s.
 ///
 /// Each tick is [`receive`](Self::receive), then your game ([`poll_event`](Self::poll_event),
@@ -230,6 +233,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_bytes: Allowance::full(tick),
             last_sent: None,
             last_acked: None,
+            recent_round_trip: Duration::ZERO,
             interest_reviewed: None,
         });
         let name = plain_name(&String::from_utf8_lossy(greeting));
@@ -252,6 +256,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let tick = self.tick();
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
         let connection = self.listener.connection_mut(slot);
+        let link = connection.stats();
+        let fallen = peer.recent_round_trip.saturating_sub(self.rate.interval() / ROUND_TRIP_FALL);
+        peer.recent_round_trip = fallen.max(link.rtt + 4 * link.rtt_deviation);
         let newest_move = match body {
             [] => None,
             _ => Some(peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?),

@@ -1,5 +1,7 @@
 //! All that the server keeps for one client.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::PeerStats;
@@ -21,6 +23,8 @@ pub(super) struct Peer<S, I> {
     pub unreliable_bytes: Allowance,
     pub last_sent: Option<Tick>,
     pub last_acked: Option<Tick>,
+    /// The round trip with its jitter, which falls only slowly: so does an honest view's delay.
+    pub recent_round_trip: Duration,
     pub interest_reviewed: Option<Tick>,
 }
 

@@ -32,7 +32,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             return Err(ViewFault::Malformed);
         }
         let ticks = |span| self.rate.ticks_in(span);
-        let (now, link) = (Moment::from(self.tick()), connection.stats());
+        let now = Moment::from(self.tick());
         let snapshot_ticks = f64::from(self.rate.hz()) / f64::from(self.snapshot_rate);
 
         // The frame was drawn after the previous packet's moves were made, and before this one.
@@ -41,8 +41,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let own_time = Moment::from(shot.tick).offset(-eye_age.min(longest_frame).max(0.0));
 
         let usual = own_time.offset(-shot.usual_lag);
-        let explained = ticks(link.rtt + 4 * link.rtt_deviation + DELAY_ALLOWANCE)
-            + 3.0 * (snapshot_ticks + 1.0);
+        let explained =
+            ticks(peer.recent_round_trip + DELAY_ALLOWANCE) + 3.0 * (snapshot_ticks + 1.0);
         let (least_explained, cap) =
             (own_time.offset(-explained), now.offset(-ticks(self.max_rewind)));
         let (mut time, mut clamped) = (view.time, None);

@@ -141,3 +141,17 @@ fn a_reload_pressed_in_an_outage_still_happens() {
     assert!(report.players["p"].moves_forced > 0 && magazines.contains(&25));
     assert_eq!(magazines.last(), Some(&30));
 }
+
+#[test]
+fn a_link_that_improves_gets_no_honest_shot_clamped() {
+    for from in ["bad", "awful"] {
+        let text =
+            "seconds = 15\n[[player]]\nname = 'p'\nscript = [{ hold = ['fire'], seconds = 99 }]";
+        let report = watch(&on_link(text, from), |lab, _, time| {
+            if time > FAULT_AT {
+                lab.actors[0].link.set_profile("perfect".parse().unwrap());
+            }
+        });
+        assert!(report.players["p"].shots_accepted > 80 && report.players["p"].shots_clamped == 0);
+    }
+}
