@@ -85,7 +85,7 @@ impl GameClient {
     }
 
     fn time_until(&self, tick: Tick) -> Duration {
-        self.physics.rate.interval() * tick.since(self.frame.view_time.tick()).max(0) as u32
+        self.physics.rate.interval() * tick.since(self.frame.own_time.tick() + 1).max(0) as u32
     }
 
     fn fill_player_hud(&mut self, own: EntityId, state: &PlayerState) {
@@ -136,14 +136,14 @@ impl GameClient {
         hud.kill_feed.extend(mirror.kill_feed.iter().map(|(_, kill)| kill.clone()));
     }
 
-    /// A frame shows the newest shot that came near anyone, until there is another.
+    /// A frame shows the newest shot and the newest hit.
     #[cfg(feature = "debug-draw")]
     fn fill_debug(&mut self) {
         for trace in self.mirror.traces.drain(..) {
             let [present, rewound] = [0, 1]
                 .map(|side| trace.stances.iter().map(|pair| self.rig.pose(&pair[side])).collect());
             let hit = trace.hit.map(|capsule| (capsule, trace.trace[1]));
-            self.frame.debug.retain(|old| trace.stances.is_empty() && !old.rewound.is_empty());
+            self.frame.debug.retain(|old| old.hit.is_some() && hit.is_none());
             self.frame.debug.push(crate::frame::DebugShot {
                 present,
                 rewound,
