@@ -2,9 +2,9 @@
 //! bandwidth.
 
 mod on_bevy;
-mod report;
 #[path = "../../src/bench/replication/mod.rs"]
 mod replication;
+mod report;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -12,8 +12,8 @@ use std::process::ExitCode;
 use clap::{Parser, value_parser};
 
 use replication::contender::Entry;
-use report::{Comparison, Setup};
 use replication::run::{self, Fault, Plan};
+use report::{Comparison, Setup};
 
 const LEGEND: &str = "\
 ms a tick: the server's processor time, on one thread; the median tick of the fastest round.
