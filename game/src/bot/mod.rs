@@ -33,12 +33,21 @@ pub struct Bot {
     legs: Legs,
     last_frame: Duration,
     next_errand: Duration,
+    /// In this life it goes for the launcher, however far and whoever is in the way.
+    covets_launcher: bool,
 }
 
 impl Bot {
     pub fn new(seed: u64) -> Bot {
         let (eyes, legs, last_frame, next_errand) = Default::default();
-        Bot { dice: Pcg32::seed_from_u64(seed), eyes, legs, last_frame, next_errand }
+        Bot {
+            dice: Pcg32::seed_from_u64(seed),
+            eyes,
+            legs,
+            last_frame,
+            next_errand,
+            covets_launcher: false,
+        }
     }
 
     /// One whole frame of `client`, at `now` on that client's clock.
@@ -56,15 +65,21 @@ impl Bot {
         let seconds =
             now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
         if frame.hud.death.is_some() {
-            self.legs = Legs::default();
+            (self.legs, self.covets_launcher) = (Legs::default(), self.dice.random_ratio(1, 3));
             return Controls { aim: self.eyes.aim(), ..Controls::default() };
         }
 
         let enemy = self.eyes.pick_target(frame, level, now, &mut self.dice);
-        let stride = match enemy.filter(|_| wanted_item(frame, DETOUR_UNDER_FIRE).is_none()) {
+        let launchers = frame.items.iter().filter(|item| {
+            item.kind == ItemKind::Launcher && self.covets_launcher && !frame.hud.has_launcher
+        });
+        let prize = nearest(frame, launchers.map(|item| item.position))
+            .or(wanted_item(frame, DETOUR_UNDER_FIRE));
+        let stride = match enemy.filter(|_| prize.is_none()) {
             Some(enemy) => self.legs.dodge(frame, enemy.stance.root, level, now, &mut self.dice),
             None => {
-                self.legs.travel(frame, level, now, |dice| goal(frame, level, dice), &mut self.dice)
+                let goal = |dice: &mut Pcg32| goal(frame, level, prize, dice);
+                self.legs.travel(frame, level, now, goal, &mut self.dice)
             }
         };
         let mut held =
@@ -120,26 +135,22 @@ fn nearest(frame: &Frame, places: impl Iterator<Item = Vec3>) -> Option<Vec3> {
     places.min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
-/// With no rounds left, that is ammunition at any distance. The launcher is worth going further for.
+/// With no rounds left, that is ammunition at any distance.
 fn wanted_item(frame: &Frame, detour: f32) -> Option<Vec3> {
     let (feet, hud) = (frame.camera.stance.root, &frame.hud);
     let is_dry = hud.magazine == 0 && hud.reserve == Some(0);
-    let is_wanted = |item: &&Item| {
-        let detour = if item.kind == ItemKind::Launcher { 2.0 * detour } else { detour };
-        match is_dry {
-            true => item.kind == ItemKind::Ammo,
-            false => wants(hud, item.kind) && (item.position - feet).norm() < detour,
-        }
+    let is_wanted = |item: &&Item| match is_dry {
+        true => item.kind == ItemKind::Ammo,
+        false => wants(hud, item.kind) && (item.position - feet).norm() < detour,
     };
     nearest(frame, frame.items.iter().filter(is_wanted).map(|item| item.position))
 }
 
-/// A wanted item or the nearest enemy, and now and then anywhere at all.
-fn goal(frame: &Frame, level: &Level, dice: &mut Pcg32) -> Vec3 {
+/// A wanted item or the nearest enemy, and now and then anywhere at all, in case there is no way.
+fn goal(frame: &Frame, level: &Level, prize: Option<Vec3>, dice: &mut Pcg32) -> Vec3 {
     let enemies =
         frame.characters.iter().filter(|other| other.alive).map(|other| other.stance.root);
-    let detour = if dice.random_bool(0.3) { DETOUR } else { DETOUR_UNDER_FIRE };
-    let chosen =
-        wanted_item(frame, detour).or(nearest(frame, enemies)).filter(|_| dice.random_bool(0.9));
+    let item = prize.or(wanted_item(frame, DETOUR).filter(|_| dice.random_bool(0.3)));
+    let chosen = item.or(nearest(frame, enemies)).filter(|_| dice.random_bool(0.9));
     chosen.unwrap_or_else(|| level.paths().random_point(dice))
 }
