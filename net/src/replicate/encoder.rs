@@ -1,118 +1,194 @@
 //! Encodes an entity once for each baseline, for all the clients that share that baseline.
+//!
+//! The entities of one block that are wanted against one baseline make a *page*: their entries lie
+//! end to end, with the headers between them, just as they would in a datagram. A client that is
+//! due several in a row takes them in one copy.
+
+use std::ops::Range;
 
 use super::Store;
-use super::store::{Cell, Entity};
+use super::block::{each_bit, first_slot, lowest_bit, rank};
+use super::entry::{EntryWriter, Header, Kind};
+use super::stay::Stay;
+use super::store::Cell;
 use super::value::{Held, write_sample};
 use crate::Tick;
-use crate::wire::bits::{BitWriter, MAX_BITS, word_at};
+use crate::wire::bits::BitWriter;
 
-/// Older baselines are rare enough to encode afresh.
+/// Older baselines are rare enough to encode for each client.
 const MAX_SHARED_AGE: usize = 128;
 
-/// An entry's bits, after its header.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Encoded {
-    /// The bits themselves if they fit beside a one-bit header, else their place in the arena.
-    word: u64,
-    pub mask: u64,
-    pub bits: u32,
-    /// The snapshot for which it was made.
-    serial: u32,
+/// Entries of one kind and one block, as they lie in the encoder.
+#[derive(Clone, Copy)]
+pub(super) struct Page {
+    pub block: usize,
+    pub kind: Kind,
+    pub slots: u64,
+    first: usize,
 }
 
-impl Encoded {
+impl Page {
+    /// The page of `slots` alone, which must follow one another in this one.
     #[inline]
-    fn is_inline(&self) -> bool {
-        self.bits < MAX_BITS
+    pub fn part(&self, slots: u64) -> Page {
+        Page { slots, first: self.first + rank(self.slots, lowest_bit(slots)), ..*self }
     }
+
+    #[inline]
+    fn last(&self) -> usize {
+        self.first + self.slots.count_ones() as usize - 1
+    }
+}
+
+struct Encoded {
+    /// In the arena, after its header.
+    bits: Range<usize>,
+    rules: u64,
 }
 
 #[derive(Default)]
 pub(crate) struct Encoder {
     arena: BitWriter,
-    /// By the baseline's age, then by slot.
-    shared: Vec<Vec<Encoded>>,
-    serial: u32,
+    entries: Vec<Encoded>,
+    shared: Vec<Page>,
+    /// By the baseline's age, then by block: an index into `shared`.
+    index: Vec<Vec<Option<u16>>>,
+    /// How many entries and bits are shared. What follows them is for one client.
+    shared_end: (usize, usize),
 }
 
 impl Encoder {
     pub fn begin_snapshot(&mut self) {
-        self.arena.clear();
-        self.serial = self.serial.wrapping_add(1);
-        if self.serial <= 1 {
-            (self.serial, self.shared) = (1, vec![Vec::new(); MAX_SHARED_AGE]);
+        for page in self.shared.drain(..) {
+            if let Kind::Delta(age) = page.kind {
+                self.index[age as usize][page.block] = None;
+            }
+        }
+        self.shared_end = (0, 0);
+        self.begin_client();
+    }
+
+    /// Asks for the public changes of `slots` since the snapshot `age` ticks ago.
+    #[inline]
+    pub(super) fn order(&mut self, block: usize, age: u32, slots: u64) {
+        if slots == 0 || age as usize >= MAX_SHARED_AGE {
+            return;
+        }
+        match self.find(block, age) {
+            Some(at) => self.shared[at].slots |= slots,
+            None => {
+                self.index.resize(self.index.len().max(age as usize + 1), Vec::new());
+                let row = &mut self.index[age as usize];
+                row.resize(row.len().max(block + 1), None);
+                row[block] = Some(self.shared.len() as u16);
+                self.shared.push(Page { block, kind: Kind::Delta(age), slots, first: 0 });
+            }
         }
     }
 
-    /// [`Self::delta`], for a client that sees what all but the owner see.
+    /// Encodes all that was ordered.
+    pub fn encode_shared(&mut self, store: &Store) {
+        for at in 0..self.shared.len() {
+            if let Page { block, kind: Kind::Delta(age), slots, .. } = self.shared[at] {
+                self.shared[at] = self.deltas(store, block, slots, store.table.public, age);
+            }
+        }
+        self.shared_end = (self.entries.len(), self.arena.bit_len());
+    }
+
+    /// Drops the pages that were made for the last client alone.
+    pub(super) fn begin_client(&mut self) {
+        self.entries.truncate(self.shared_end.0);
+        self.arena.truncate(self.shared_end.1);
+    }
+
+    /// A page that holds the public changes of `slots`, which were ordered.
     #[inline]
-    pub(super) fn shared_delta(
+    pub(super) fn public_deltas(
         &mut self,
         store: &Store,
-        slot: usize,
-        visible: u64,
+        block: usize,
+        slots: u64,
         age: u32,
-    ) -> Encoded {
-        match self.shared.get(age as usize).and_then(|row| row.get(slot)) {
-            Some(made) if made.serial == self.serial => *made,
-            _ => self.make_shared(store, slot, visible, age),
+    ) -> Page {
+        match self.find(block, age) {
+            Some(at) => self.shared[at],
+            None => self.deltas(store, block, slots, store.table.public, age),
         }
-    }
-
-    #[inline(never)]
-    fn make_shared(&mut self, store: &Store, slot: usize, visible: u64, age: u32) -> Encoded {
-        let made = self.delta(store, slot, visible, age);
-        if let Some(row) = self.shared.get_mut(age as usize) {
-            if row.len() <= slot {
-                row.resize(store.heads.len(), Encoded::default());
-            }
-            row[slot] = made;
-        }
-        made
     }
 
     /// The `visible` components that changed after the snapshot `age` ticks ago.
-    pub(super) fn delta(&mut self, store: &Store, slot: usize, visible: u64, age: u32) -> Encoded {
-        let (start, baseline, mut mask) = (self.arena.bit_len(), store.tick - age, 0);
-        let cells = store.entities[slot].as_ref().map_or(&[][..], |entity| &entity.cells);
-        for cell in cells {
-            if visible >> cell.rule & 1 == 1 && cell.changed_in.is_after(baseline) {
-                mask |= 1 << cell.rule;
-                self.component(store, cell, (age <= store.keep_ticks).then_some(baseline));
-            }
-        }
-        self.finish(start, mask)
-    }
-
-    /// The entity and all of its `visible` components, for a client whose stay began in `since`.
-    pub(super) fn whole(
+    pub(super) fn deltas(
         &mut self,
         store: &Store,
-        entity: &Entity,
+        block: usize,
+        slots: u64,
         visible: u64,
-        since: Tick,
-    ) -> Encoded {
-        let start = self.arena.bit_len();
-        self.arena.number(entity.id.generation(), 1);
-        self.arena.number(store.tick.since(since) as u32, 3);
-        self.arena.flag(entity.owner.is_some());
-        entity.owner.inspect(|owner| owner.write(&mut self.arena));
-        for cell in entity.cells.iter().filter(|cell| visible >> cell.rule & 1 == 1) {
-            self.component(store, cell, None);
+        age: u32,
+    ) -> Page {
+        let page = Page { block, kind: Kind::Delta(age), slots, first: self.entries.len() };
+        let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
+        for slot in each_bit(slots).map(|bit| first_slot(block, bit)) {
+            let changes = || store.changes(slot, visible, baseline);
+            let rules = changes().fold(0, |rules, cell| rules | 1 << cell.rule);
+            headers.write(&mut self.arena, &Header { slot: slot as u16, kind: page.kind, rules });
+            let start = self.arena.bit_len();
+            for cell in changes() {
+                self.component(store, cell, (age <= store.keep_ticks).then_some(baseline));
+            }
+            self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
         }
-        self.finish(start, visible)
+        page
     }
 
-    /// Writes the entry, after a set bit if its header is one that goes on as before.
-    #[inline]
-    pub(super) fn copy(&self, entry: &Encoded, goes_on: bool, out: &mut BitWriter) {
-        let header = u32::from(goes_on);
-        if entry.is_inline() {
-            out.write(entry.word << header | u64::from(header), entry.bits + header);
-        } else {
-            out.write(header.into(), header);
-            out.append(&self.arena.bytes()[entry.word as usize..], entry.bits as usize);
+    /// The entity, and all of its components that the client may hold.
+    pub(super) fn whole(&mut self, store: &Store, block: usize, bit: u64, stay: &Stay) -> Page {
+        let start = self.arena.bit_len();
+        if let Some(entity) = &store.entities[first_slot(block, bit)] {
+            self.arena.number(stay.generation, 1);
+            self.arena.number(store.tick.since(stay.since) as u32, 3);
+            self.arena.flag(entity.owner.is_some());
+            entity.owner.inspect(|owner| owner.write(&mut self.arena));
+            for cell in entity.cells.iter().filter(|cell| stay.visible >> cell.rule & 1 == 1) {
+                self.component(store, cell, None);
+            }
         }
+        self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules: stay.visible });
+        Page { block, kind: Kind::Whole, slots: bit, first: self.entries.len() - 1 }
+    }
+
+    pub(super) fn gone(&mut self, block: usize, bit: u64) -> Page {
+        self.entries.push(Encoded { bits: 0..0, rules: 0 });
+        Page { block, kind: Kind::Gone, slots: bit, first: self.entries.len() - 1 }
+    }
+
+    /// What a page takes, without its first header.
+    #[inline]
+    pub(super) fn bits(&self, page: &Page) -> usize {
+        self.entries[page.last()].bits.end - self.entries[page.first].bits.start
+    }
+
+    /// The first of the page's slots, for as long as they take no more than `bits`.
+    pub(super) fn slots_within(&self, page: &Page, bits: usize) -> u64 {
+        let entries = &self.entries[page.first..];
+        let fits = |(_, entry): &(u64, &Encoded)| entry.bits.end - entries[0].bits.start <= bits;
+        each_bit(page.slots).zip(entries).take_while(fits).map(|(bit, _)| bit).sum()
+    }
+
+    #[inline]
+    pub(super) fn copy(&self, page: &Page, headers: &mut EntryWriter, out: &mut BitWriter) {
+        let (first, last) = (&self.entries[page.first], &self.entries[page.last()]);
+        let slot = first_slot(page.block, page.slots) as u16;
+        headers.write(out, &Header { slot, kind: page.kind, rules: first.rules });
+        out.copy(&self.arena, first.bits.start..last.bits.end);
+        if !page.slots.is_power_of_two() {
+            headers.skip_to(first_slot(page.block, 1 << page.slots.ilog2()) as u16, last.rules);
+        }
+    }
+
+    #[inline]
+    fn find(&self, block: usize, age: u32) -> Option<usize> {
+        self.index.get(age as usize)?.get(block)?.map(usize::from)
     }
 
     #[inline]
@@ -122,25 +198,9 @@ impl Encoder {
             Held::Sampled(history) => {
                 let Some(newest) = history.newest() else { return };
                 let baseline = baseline.and_then(|tick| history.current_in(tick));
-                write_sample(
-                    &mut self.arena,
-                    &store.table.states[cell.rule],
-                    store.tick,
-                    newest,
-                    baseline,
-                );
+                let row = &store.table.states[cell.rule];
+                write_sample(&mut self.arena, row, store.tick, newest, baseline);
             }
         }
-    }
-
-    #[inline]
-    fn finish(&mut self, start: usize, mask: u64) -> Encoded {
-        let bits = (self.arena.bit_len() - start) as u32;
-        self.arena.align();
-        let mut made = Encoded { word: start as u64 / 8, mask, bits, serial: self.serial };
-        if made.is_inline() {
-            made.word = word_at(self.arena.bytes(), start / 8);
-        }
-        made
     }
 }

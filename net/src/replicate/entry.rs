@@ -22,7 +22,7 @@ pub(super) struct Header {
     pub slot: u16,
     pub kind: Kind,
     /// A bit for each rule whose component follows.
-    pub mask: u64,
+    pub rules: u64,
 }
 
 /// What the last header said. Slots only ever rise.
@@ -30,31 +30,40 @@ pub(super) struct Header {
 struct Last {
     next_slot: u32,
     age: u32,
-    mask: u64,
+    rules: u64,
 }
 
 pub(super) struct EntryWriter {
     last: Last,
-    rules: u32,
+    rule_count: u32,
 }
 
 impl EntryWriter {
     pub fn new(table: &super::Table) -> Self {
-        EntryWriter { last: Last::default(), rules: table.states.len() as u32 }
+        EntryWriter { last: Last::default(), rule_count: table.states.len() as u32 }
     }
 
     #[inline]
-    pub(super) fn goes_on_with(&mut self, header: &Header) -> bool {
+    pub fn write(&mut self, out: &mut BitWriter, header: &Header) {
         let last = &mut self.last;
         let goes_on = u32::from(header.slot) == last.next_slot
             && header.kind == Kind::Delta(last.age)
-            && header.mask == last.mask;
-        last.next_slot += u32::from(goes_on);
-        goes_on
+            && header.rules == last.rules;
+        if goes_on {
+            last.next_slot += 1;
+            out.flag(true);
+        } else {
+            self.write_in_full(out, header);
+        }
     }
 
-    /// For a header that [`Self::goes_on_with`] declined; one that it took is a single set bit.
-    pub(super) fn write_in_full(&mut self, out: &mut BitWriter, header: &Header) {
+    /// Takes note of copied entries like the last, of which the final one is for `slot`.
+    #[inline]
+    pub fn skip_to(&mut self, slot: u16, rules: u64) {
+        (self.last.next_slot, self.last.rules) = (u32::from(slot) + 1, rules);
+    }
+
+    fn write_in_full(&mut self, out: &mut BitWriter, header: &Header) {
         let last = &mut self.last;
         out.flag(false);
         out.number(u32::from(header.slot) - last.next_slot + 1, 0);
@@ -68,9 +77,9 @@ impl EntryWriter {
             Kind::Whole => out.write(0b10, 2),
             Kind::Gone => return out.write(0b00, 2),
         }
-        if !out.flag(header.mask == last.mask) {
-            out.wide(header.mask, self.rules);
-            last.mask = header.mask;
+        if !out.flag(header.rules == last.rules) {
+            out.wide(header.rules, self.rule_count);
+            last.rules = header.rules;
         }
     }
 
@@ -82,12 +91,12 @@ impl EntryWriter {
 
 pub(super) struct EntryReader {
     last: Last,
-    rules: u32,
+    rule_count: u32,
 }
 
 impl EntryReader {
     pub fn new(table: &super::Table) -> Self {
-        EntryReader { last: Last::default(), rules: table.states.len() as u32 }
+        EntryReader { last: Last::default(), rule_count: table.states.len() as u32 }
     }
 
     pub fn next(&mut self, from: &mut BitReader) -> Result<Option<Header>, Malformed> {
@@ -105,15 +114,15 @@ impl EntryReader {
                 Kind::Gone
             };
             if kind != Kind::Gone && !from.flag()? {
-                last.mask = from.wide(self.rules)?;
+                last.rules = from.wide(self.rule_count)?;
             }
         }
         if last.next_slot as usize >= MAX_ENTITIES {
             return Err(Malformed);
         }
         last.next_slot += 1;
-        let mask = if kind == Kind::Gone { 0 } else { last.mask };
-        Ok(Some(Header { slot: last.next_slot as u16 - 1, kind, mask }))
+        let rules = if kind == Kind::Gone { 0 } else { last.rules };
+        Ok(Some(Header { slot: last.next_slot as u16 - 1, kind, rules }))
     }
 }
 
@@ -131,18 +140,13 @@ mod tests {
             (900, Kind::Whole, u64::MAX),
             (16_383, Kind::Delta(u32::MAX), 2),
         ]
-        .map(|(slot, kind, mask)| Header { slot, kind, mask });
+        .map(|(slot, kind, rules)| Header { slot, kind, rules });
         let (mut out, mut writer) =
-            (BitWriter::default(), EntryWriter { last: Last::default(), rules: 64 });
-        for header in &headers {
-            match writer.goes_on_with(header) {
-                true => out.write(1, 1),
-                false => writer.write_in_full(&mut out, header),
-            }
-        }
+            (BitWriter::default(), EntryWriter { last: Last::default(), rule_count: 64 });
+        headers.iter().for_each(|header| writer.write(&mut out, header));
         writer.finish(&mut out);
         let mut from = BitReader::new(out.bytes());
-        let mut reader = EntryReader { last: Last::default(), rules: 64 };
+        let mut reader = EntryReader { last: Last::default(), rule_count: 64 };
         let read: Vec<_> = std::iter::from_fn(|| reader.next(&mut from).unwrap()).collect();
         assert_eq!(read, headers);
     }

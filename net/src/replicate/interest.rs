@@ -1,8 +1,8 @@
 //! Which entities are near enough to a client to be sent, and how often.
 
-use super::Store;
-use super::slot_set::SlotSet;
+use super::block::{each_bit, first_slot, locate};
 use super::store::Entity;
+use super::{Feed, Store};
 
 /// Interest by distance between placed entities and each client's own.
 ///
@@ -28,19 +28,49 @@ impl Interest {
     }
 }
 
-/// How much an entity matters to a client that holds it.
+/// Where the entities of one block stand with one client.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reach {
+    /// Those that were looked at. The other sets say nothing of the rest.
+    pub(super) asked: u64,
+    pub(super) enter: u64,
+    /// Near enough to keep, for a client that holds them.
+    pub(super) stay: u64,
+    pub(super) near: u64,
+}
+
+impl Reach {
+    /// An entity with no distance interests everyone.
+    #[inline]
+    fn add(&mut self, bit: u64, apart: Option<(Interest, f32)>) {
+        let within = |limit: fn(&Interest) -> f32| {
+            let is_beyond = apart.is_some_and(|(interest, distance)| distance > limit(&interest));
+            if is_beyond { 0 } else { bit }
+        };
+        self.enter |= within(|interest| interest.enter);
+        self.stay |= within(|interest| interest.leave);
+        self.near |= within(|interest| interest.near);
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Concern {
-    pub every_ticks: u8,
-    pub weight: f32,
+struct Placed {
+    cell: [i32; 2],
+    place: [f32; 3],
+    slot: u16,
 }
 
 /// The entities of one snapshot, sorted by where they are.
 #[derive(Default)]
 pub(crate) struct Neighbourhood {
     interest: Option<Interest>,
-    placed: Vec<([i32; 2], u16)>,
-    everywhere: Vec<u16>,
+    /// Whether `placed` and `everywhere` are of this snapshot. Most snapshots need neither.
+    is_sorted: bool,
+    has_fresh: bool,
+    placed: Vec<Placed>,
+    /// By block, like `reach`.
+    everywhere: Vec<Reach>,
+    reach: Vec<Reach>,
 }
 
 impl Neighbourhood {
@@ -53,56 +83,88 @@ impl Neighbourhood {
         self.interest.is_some()
     }
 
-    pub fn rebuild(&mut self, store: &Store) {
+    pub fn begin_snapshot(&mut self, store: &Store) {
+        (self.is_sorted, self.has_fresh) = (false, store.news.iter().any(|news| news.fresh != 0));
+    }
+
+    /// The slots, in any block, whose turn to be sent to far clients comes with this snapshot. An
+    /// entity has the same turn for all of them, so that they share its encoding.
+    pub fn far_turn(&self, store: &Store) -> u64 {
+        let period = self.interest.map_or(1, |interest| interest.far_ticks.max(1).into());
+        let passed = store.tick.since(store.last_snapshot) as u32;
+        // Four neighbours go together, so a game that spawns in pairs or threes still spreads out.
+        let has_come = |four: &u32| (store.tick + *four).0 % period < passed;
+        (0..16).filter(has_come).map(|four| 0xf << (4 * four)).sum()
+    }
+
+    /// Looks at the store's fresh entities only.
+    pub fn reach_of_fresh(&mut self, store: &Store, feed: &Feed) -> &[Reach] {
+        self.reach.clear();
+        for (block, news) in store.news.iter().enumerate().take_while(|_| self.has_fresh) {
+            let mut reach = Reach { asked: news.fresh, ..Reach::default() };
+            for bit in each_bit(news.fresh) {
+                if let Some(entity) = &store.entities[first_slot(block, bit)] {
+                    let apart = feed.eye(store).zip(entity.place).map(|(a, b)| distance(a, b));
+                    reach.add(bit, self.interest.zip(apart));
+                }
+            }
+            self.reach.push(reach);
+        }
+        &self.reach
+    }
+
+    pub fn reach_of_all(&mut self, store: &Store, feed: &Feed) -> &[Reach] {
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.sort(store);
+        }
+        self.reach.clone_from(&self.everywhere);
+        let mut add = |placed: &Placed, apart| {
+            let (block, bit) = locate(placed.slot.into());
+            self.reach[block].add(bit, apart);
+        };
+        match self.interest.zip(feed.eye(store)) {
+            None => self.placed.iter().for_each(|placed| add(placed, None)),
+            Some((interest, eye)) => {
+                let [x, z] = cell(interest, eye);
+                for x in x - 1..=x + 1 {
+                    let from = self.placed.partition_point(|placed| placed.cell < [x, z - 1]);
+                    let row = self.placed[from..].iter().take_while(|it| it.cell <= [x, z + 1]);
+                    row.for_each(|it| add(it, Some((interest, distance(it.place, eye)))));
+                }
+            }
+        }
+        &self.reach
+    }
+
+    fn sort(&mut self, store: &Store) {
         self.placed.clear();
         self.everywhere.clear();
+        self.everywhere.resize(store.news.len(), Reach { asked: u64::MAX, ..Reach::default() });
         for entity in store.entities.iter().flatten() {
+            let slot = entity.id.slot();
             match self.interest.zip(entity.place) {
-                Some((interest, place)) => {
-                    self.placed.push((cell(interest, place), entity.id.slot() as u16))
-                }
-                None => self.everywhere.push(entity.id.slot() as u16),
+                Some((interest, place)) => self.placed.push(Placed {
+                    cell: cell(interest, place),
+                    place,
+                    slot: slot as u16,
+                }),
+                None => self.everywhere[locate(slot).0].add(locate(slot).1, None),
             }
         }
-        self.placed.sort_unstable();
+        self.placed.sort_unstable_by_key(|placed| placed.cell);
     }
+}
 
-    /// Adds every slot that could interest a client at `eye`.
-    pub(super) fn gather(&self, eye: Option<[f32; 3]>, slots: &mut SlotSet) {
-        self.everywhere.iter().for_each(|&slot| slots.insert(slot.into()));
-        let Some((interest, eye)) = self.interest.zip(eye) else {
-            return self.placed.iter().for_each(|&(_, slot)| slots.insert(slot.into()));
-        };
-        let [x, z] = cell(interest, eye);
-        for x in x - 1..=x + 1 {
-            let from = self.placed.partition_point(|&(cell, _)| cell < [x, z - 1]);
-            let row = self.placed[from..].iter().take_while(|&&(cell, _)| cell <= [x, z + 1]);
-            row.for_each(|&(_, slot)| slots.insert(slot.into()));
-        }
-    }
+/// How much an entity matters to a client at `eye` whose room is short.
+pub(super) fn weight(entity: &Entity, eye: Option<[f32; 3]>) -> f32 {
+    // Twice the claim at arm's length as at 20 units, and never less than half.
+    let nearness = |(eye, place)| (40.0 / (20.0 + distance(eye, place))).max(0.5);
+    entity.priority * eye.zip(entity.place).map_or(1.0, nearness)
+}
 
-    /// `None` if a client at `eye` should not hold the entity.
-    pub(super) fn concern(
-        &self,
-        entity: &Entity,
-        eye: Option<[f32; 3]>,
-        is_held: bool,
-    ) -> Option<Concern> {
-        let Some((eye, place)) = eye.zip(entity.place) else {
-            return Some(Concern { every_ticks: 1, weight: entity.priority });
-        };
-        let distance = (0..3).map(|axis| (place[axis] - eye[axis]).powi(2)).sum::<f32>().sqrt();
-        let mut every_ticks = 1;
-        if let Some(interest) = self.interest {
-            if distance > if is_held { interest.leave } else { interest.enter } {
-                return None;
-            }
-            every_ticks = if distance > interest.near { interest.far_ticks.max(1) } else { 1 };
-        }
-        // Twice the claim at arm's length as at 20 units, and never less than half.
-        let nearness = (40.0 / (20.0 + distance)).max(0.5);
-        Some(Concern { every_ticks, weight: entity.priority * nearness })
-    }
+#[inline]
+fn distance(a: [f32; 3], b: [f32; 3]) -> f32 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f32>().sqrt()
 }
 
 fn cell(interest: Interest, place: [f32; 3]) -> [i32; 2] {

@@ -1,18 +1,21 @@
 //! Replicated state and RPCs: the rules, the server's store and feeds, and the client's replica.
 
+mod block;
 mod call;
 mod change;
+mod dates;
+mod due;
 mod encoder;
 mod entry;
 mod error;
 mod feed;
 mod interest;
+mod news;
 mod outbox;
 mod quantised;
 mod replica;
 mod rules;
 mod sent_log;
-mod slot_set;
 mod stay;
 mod stays;
 mod store;
@@ -22,9 +25,10 @@ mod value;
 pub use call::Call;
 pub(crate) use call::Message;
 pub use change::Change;
+pub(crate) use due::Due;
 pub(crate) use encoder::Encoder;
 pub use error::ReplicationError;
-pub(crate) use feed::{Feed, Pending};
+pub(crate) use feed::{Feed, Filter};
 pub use interest::Interest;
 pub(crate) use interest::Neighbourhood;
 pub(crate) use outbox::Outbox;

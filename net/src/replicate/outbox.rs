@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::feed::Holding;
-use super::{Feed, Message};
+use super::{Feed, Message, Store};
 use crate::Tick;
 use crate::connection::{Connection, QueueFull};
 
@@ -19,15 +19,17 @@ struct Waiting {
 
 impl Waiting {
     /// `None` if the client is not to get it at all.
-    fn is_ready(&mut self, feed: &Feed) -> Option<bool> {
+    fn is_ready(&mut self, feed: &Feed, store: &Store) -> Option<bool> {
         if !self.is_addressed {
-            match feed.holding(self.message.entity, self.made_in) {
+            match feed.holding(store, self.message.entity, self.made_in) {
                 Holding::Known => self.is_addressed = true,
                 Holding::Unsure => return Some(false),
                 Holding::Absent => return None,
             }
         }
-        self.message.names.retain(|name| feed.holding(*name, self.made_in) == Holding::Unsure);
+        self.message
+            .names
+            .retain(|name| feed.holding(store, *name, self.made_in) == Holding::Unsure);
         Some(self.message.names.is_empty())
     }
 }
@@ -59,13 +61,14 @@ impl Outbox {
     pub fn release(
         &mut self,
         feed: &Feed,
+        store: &Store,
         connection: &mut Connection,
         oldest: Tick,
         unreliable_room: &mut usize,
     ) {
         let mut in_order = true;
         self.reliable.retain_mut(|waiting| {
-            let is_done = match waiting.is_ready(feed) {
+            let is_done = match waiting.is_ready(feed, store) {
                 Some(is_ready) => {
                     in_order = in_order
                         && is_ready
@@ -78,7 +81,7 @@ impl Outbox {
             !is_done
         });
         self.unreliable.retain_mut(|waiting| {
-            let (is_ready, bytes) = (waiting.is_ready(feed), &waiting.message.bytes);
+            let (is_ready, bytes) = (waiting.is_ready(feed, store), &waiting.message.bytes);
             if let (Some(true), Some(room)) = (is_ready, unreliable_room.checked_sub(bytes.len()))
                 && connection.send_unreliable(bytes).is_ok()
             {

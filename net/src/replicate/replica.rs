@@ -143,7 +143,7 @@ impl Entry<'_> {
             .entity
             .as_mut()
             .filter(|entity| !self.is_late || !entity.since.is_after(self.tick));
-        for rule in rules_in(self.header.mask) {
+        for rule in rules_in(self.header.rules) {
             self.component(from, rule, entity.as_deref_mut(), tell)?;
         }
         Ok(())
@@ -176,7 +176,7 @@ impl Entry<'_> {
         });
         (entity.owner, entity.since) = (owner, since);
         entity.cells.retain(|(rule, cell)| {
-            let (row, stays) = (&self.table.states[*rule], self.header.mask >> *rule & 1 == 1);
+            let (row, stays) = (&self.table.states[*rule], self.header.rules >> *rule & 1 == 1);
             if !stays && row.on_change {
                 tell(Update::Changed(Change::new(id, row, cell.value(), None)));
             }

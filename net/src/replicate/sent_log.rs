@@ -1,15 +1,10 @@
 //! What each datagram to one client held: the ground for its baselines and its rewinds.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
-use smallvec::SmallVec;
-
+use super::block::locate;
 use crate::Tick;
 use crate::connection::Window;
-
-/// The entities in a datagram, as rising runs of slots.
-pub(super) type Slots = SmallVec<[Range<u16>; 4]>;
 
 pub(crate) struct Sent {
     pub seq: u64,
@@ -19,7 +14,9 @@ pub(crate) struct Sent {
     pub acked: bool,
     /// The newest move that the client had made when it first acknowledged this.
     pub acked_with_move: Option<Tick>,
-    pub(super) slots: Slots,
+    /// The number of its first part, among all that were ever logged. It wraps.
+    first_part: u32,
+    parts: u16,
 }
 
 impl Sent {
@@ -31,43 +28,71 @@ impl Sent {
             window.contains(self.seq)
         }
     }
+}
 
-    pub(super) fn holds(&self, slot: u16) -> bool {
-        let at = self.slots.partition_point(|run| run.end <= slot);
-        self.slots.get(at).is_some_and(|run| run.start <= slot)
-    }
+/// The entities of one block in one datagram. In a large match these are most of the log.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
+struct Part {
+    block: u8,
+    slots: u64,
 }
 
 /// Every datagram of the last while, in order and with no gap.
 #[derive(Default)]
 pub(crate) struct SentLog {
     sent: VecDeque<Sent>,
-    spare: Slots,
+    parts: VecDeque<Part>,
+    /// The numbers that the oldest datagram and the oldest part have, or will have.
+    first_seq: u64,
+    first_part: u32,
 }
 
 impl SentLog {
-    pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) -> &mut Sent {
-        let slots = std::mem::take(&mut self.spare);
-        self.sent.push_back_mut(Sent {
-            seq,
-            tick,
-            is_snapshot,
-            acked: false,
-            acked_with_move: None,
-            slots,
-        })
+    pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) {
+        self.first_seq = seq - self.sent.len() as u64;
+        let first_part = self.first_part.wrapping_add(self.parts.len() as u32);
+        let (acked, acked_with_move) = (false, None);
+        let sent = Sent { seq, tick, is_snapshot, acked, acked_with_move, first_part, parts: 0 };
+        push_tightly(&mut self.sent, sent);
+    }
+
+    /// Adds entities to the newest datagram, in rising order.
+    #[inline]
+    pub(super) fn add(&mut self, block: usize, slots: u64) {
+        let Some(sent) = self.sent.back_mut() else { return };
+        match self.parts.back_mut() {
+            Some(last) if sent.parts > 0 && usize::from(last.block) == block => last.slots |= slots,
+            _ => {
+                sent.parts += 1;
+                push_tightly(&mut self.parts, Part { block: block as u8, slots });
+            }
+        }
     }
 
     pub fn forget_before(&mut self, tick: Tick) {
         while let Some(old) = self.sent.pop_front_if(|oldest| tick.is_after(oldest.tick)) {
-            self.spare = old.slots;
-            self.spare.clear();
+            self.parts.drain(..usize::from(old.parts));
+            self.first_part = self.first_part.wrapping_add(old.parts.into());
+            self.first_seq += 1;
         }
     }
 
-    pub(super) fn get_mut(&mut self, seq: u64) -> Option<&mut Sent> {
-        let index = seq.checked_sub(self.sent.front()?.seq)?;
-        self.sent.get_mut(index as usize)
+    /// Marks a datagram as acknowledged, and returns it with its entities, by block.
+    pub(super) fn acknowledge(
+        &mut self,
+        seq: u64,
+        newest_move: Option<Tick>,
+    ) -> Option<(&Sent, impl Iterator<Item = (usize, u64)>)> {
+        let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
+        let sent = self.sent.get_mut(index)?;
+        (sent.acked, sent.acked_with_move) = (true, newest_move);
+        Some((&self.sent[index], self.parts_of(&self.sent[index])))
+    }
+
+    pub(super) fn holds(&self, sent: &Sent, slot: usize) -> bool {
+        let (block, bit) = locate(slot);
+        self.parts_of(sent).any(|(other, slots)| other == block && slots & bit != 0)
     }
 
     pub(super) fn oldest_tick(&self) -> Option<Tick> {
@@ -77,4 +102,21 @@ impl SentLog {
     pub fn newest_first(&self) -> impl Iterator<Item = &Sent> {
         self.sent.iter().rev()
     }
+
+    #[inline]
+    fn parts_of(&self, sent: &Sent) -> impl Iterator<Item = (usize, u64)> {
+        let first = sent.first_part.wrapping_sub(self.first_part) as usize;
+        let parts = self.parts.range(first..first + usize::from(sent.parts));
+        parts.map(|&Part { block, slots }| (block.into(), slots))
+    }
+}
+
+/// A ring passes through all of its capacity, so what doubling leaves spare would be paid for in
+/// the cache as well as in memory.
+#[inline]
+fn push_tightly<T>(ring: &mut VecDeque<T>, item: T) {
+    if ring.len() == ring.capacity() {
+        ring.reserve_exact(8 + ring.len() / 8);
+    }
+    ring.push_back(item);
 }

@@ -1,76 +1,177 @@
-//! One client's stays, kept so that an entity at rest costs it nothing from tick to tick.
+//! One client's stays in one block. Entities that merely move are handled a word at a time, and
+//! those at rest not at all.
 
-use super::slot_set::SlotSet;
-use super::stay::Stay;
+use super::block::{each_bit, first_slot, put, rank};
+use super::dates::Dates;
+use super::stay::{Span, Stay};
+use super::{Store, Viewer};
+use crate::{EntityId, Tick};
 
-/// Beyond the end of any list of stays.
-const NOWHERE: u16 = u16::MAX;
-
+/// Each stay is in one of three stages: introducing, following or leaving.
 #[derive(Default)]
 pub(super) struct Stays {
-    /// In no order.
+    /// Sent whole until one copy is acknowledged.
+    pub introducing: u64,
+    /// Sent as deltas.
+    pub following: u64,
+    pub leaving: u64,
+    pub owned: u64,
+    /// The client may hold other components than the public ones, so it shares no encoding.
+    pub private: u64,
+    /// Updated only in their turn.
+    pub far: u64,
+    /// Sent since their last turn came.
+    pub served: u64,
+    /// The baseline of each followed entity that has a change which is not yet acknowledged.
+    pub behind: Dates,
+    /// The client has certainly held them.
+    known: u64,
+    /// In the order of their slots.
     all: Vec<Stay>,
-    /// By slot, an index into `all`.
-    positions: Vec<u16>,
-    slots: SlotSet,
-    /// Those that may be due an entry. The rest are not looked at until they are woken.
-    awake: SlotSet,
+    pub block: usize,
 }
 
 impl Stays {
-    pub fn slots(&self) -> &SlotSet {
-        &self.slots
+    pub fn of_block(block: usize) -> Stays {
+        Stays { block, ..Stays::default() }
+    }
+
+    /// Those that the client should hold.
+    #[inline]
+    pub fn held(&self) -> u64 {
+        self.introducing | self.following
     }
 
     #[inline]
-    pub fn get(&self, slot: usize) -> Option<&Stay> {
-        self.all.get(usize::from(*self.positions.get(slot)?))
+    pub fn present(&self) -> u64 {
+        self.held() | self.leaving
+    }
+
+    /// Those that need not wait for their turn.
+    #[inline]
+    pub fn ready(&self) -> u64 {
+        !(self.far & self.served)
+    }
+
+    /// `bit` must be [present](Self::present), here and in the methods below.
+    #[inline]
+    pub fn get(&self, bit: u64) -> &Stay {
+        &self.all[rank(self.present(), bit)]
     }
 
     #[inline]
-    pub fn get_mut(&mut self, slot: usize) -> Option<&mut Stay> {
-        self.all.get_mut(usize::from(*self.positions.get(slot)?))
+    pub fn get_mut(&mut self, bit: u64) -> &mut Stay {
+        let at = rank(self.present(), bit);
+        &mut self.all[at]
     }
 
-    /// Its slot must have no stay.
-    pub fn insert(&mut self, stay: Stay) {
-        let slot = usize::from(stay.slot);
-        self.positions.resize(self.positions.len().max(slot + 1), NOWHERE);
-        self.positions[slot] = self.all.len() as u16;
+    pub fn span(&self, bit: u64) -> Span {
+        let stay = self.get(bit);
+        Span {
+            id: EntityId::new(first_slot(self.block, bit), stay.generation),
+            since: stay.since,
+            gone_since: (self.leaving & bit != 0).then_some(stay.stage_since),
+            known: self.known & bit != 0,
+        }
+    }
+
+    /// Begins a stay for an entity that is not held. Returns the one that it cuts short, if any.
+    pub fn begin(&mut self, bit: u64, id: EntityId, store: &Store, viewer: Viewer) -> Option<Span> {
+        let ended = (self.leaving & bit != 0).then(|| self.remove(bit));
         // Doubling would waste up to half of what a large match keeps for each client.
         if self.all.len() == self.all.capacity() {
-            self.all.reserve_exact(16 + self.all.len() / 8);
+            self.all.reserve_exact(4);
         }
-        self.all.push(stay);
-        self.slots.insert(slot);
-        self.awake.insert(slot);
+        self.all.insert(rank(self.present(), bit), Stay::begin(id, store.tick));
+        self.introducing |= bit;
+        self.review(bit, store, viewer, true);
+        ended
     }
 
-    /// The slot must have a stay.
-    pub fn remove(&mut self, slot: usize) -> Stay {
-        let position = std::mem::replace(&mut self.positions[slot], NOWHERE);
-        let stay = self.all.swap_remove(position.into());
-        if let Some(moved) = self.all.get(usize::from(position)) {
-            self.positions[usize::from(moved.slot)] = position;
-        }
-        self.slots.remove(slot);
-        self.awake.remove(slot);
-        stay
+    pub fn leave(&mut self, bit: u64, tick: Tick) {
+        self.end_stage(bit, tick);
+        self.leaving |= bit;
     }
 
-    /// The slot must have a stay.
-    pub fn wake(&mut self, slot: usize) {
-        self.awake.insert(slot);
-    }
-
-    pub fn wake_among(&mut self, slots: &SlotSet) {
-        self.awake.add_common(&self.slots, slots);
-    }
-
-    /// Visits those that are awake, by slot. One for which `visit` says false goes to sleep.
+    /// Works out again what the client may hold of entities that changed their shape, or that have
+    /// a condition.
     #[inline]
-    pub fn visit_awake(&mut self, mut visit: impl FnMut(&mut Stay) -> bool) {
-        let (all, positions) = (&mut self.all[..], &self.positions[..]);
-        self.awake.retain(|slot| visit(&mut all[usize::from(positions[slot])]));
+    pub fn review_news(&mut self, store: &Store, viewer: Viewer) {
+        let news = &store.news[self.block];
+        for bit in each_bit(news.reshaped.public) {
+            let entity = &store.entities[first_slot(self.block, bit)];
+            let owner = entity.as_ref().and_then(|entity| entity.owner);
+            put(&mut self.owned, bit, owner == Some(viewer.client));
+        }
+        let reshaped = news.reshaped.public | news.reshaped.any & (self.private | self.owned);
+        for bit in each_bit((reshaped | news.conditional) & self.held()) {
+            self.review(bit, store, viewer, reshaped & bit != 0);
+        }
+    }
+
+    fn review(&mut self, bit: u64, store: &Store, viewer: Viewer, is_reshaped: bool) {
+        let Some(entity) = store.entity(self.span(bit).id) else {
+            return self.leave(bit, store.tick);
+        };
+        let visible = store.visible(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
+        put(&mut self.private, bit, visible.is_private);
+        let before = std::mem::replace(&mut self.get_mut(bit).visible, visible.rules);
+        if is_reshaped || before != visible.rules {
+            self.end_stage(bit, store.tick);
+            self.introducing |= bit;
+        }
+    }
+
+    /// Leaves in [`behind`](Self::behind) exactly those with a change that the client may lack.
+    #[inline]
+    pub fn find_changes(&mut self, store: &Store) {
+        let (news, present) = (&store.news[self.block], self.present());
+        // What the client had acknowledged of these was still their value in the last snapshot.
+        let changed = news.changed.public & !self.private | news.changed.any & self.private;
+        self.behind.set(changed & self.following & !self.behind.slots(), store.last_snapshot);
+        self.behind.retain(|baseline, slots| {
+            let private = each_bit(slots & self.private).filter(|&bit| {
+                let visible = self.all[rank(present, bit)].visible;
+                store.changes(first_slot(self.block, bit), visible, baseline).next().is_some()
+            });
+            private.sum::<u64>() | news.public_changes.after(baseline) & !self.private
+        });
+    }
+
+    /// The client has the entries for `slots` of the snapshot of `tick`.
+    #[inline]
+    pub fn acknowledge(&mut self, slots: u64, tick: Tick, mut ended: impl FnMut(Span)) {
+        self.behind.advance(slots, tick);
+        for bit in each_bit(slots & (self.introducing | self.leaving)) {
+            let &Stay { since, stage_since, .. } = self.get(bit);
+            if stage_since.is_after(tick) {
+                self.known |= if since.is_after(tick) { 0 } else { bit };
+            } else if self.leaving & bit != 0 {
+                ended(self.remove(bit));
+            } else {
+                self.introducing &= !bit;
+                self.following |= bit;
+                self.known |= bit;
+                self.behind.set(bit, tick);
+            }
+        }
+    }
+
+    /// The caller must put it in another stage.
+    fn end_stage(&mut self, bit: u64, tick: Tick) {
+        self.get_mut(bit).stage_since = tick;
+        self.introducing &= !bit;
+        self.following &= !bit;
+        self.behind.remove(bit);
+    }
+
+    /// For a stay that is leaving.
+    fn remove(&mut self, bit: u64) -> Span {
+        let span = self.span(bit);
+        self.all.remove(rank(self.present(), bit));
+        for set in [&mut self.leaving, &mut self.known, &mut self.private] {
+            *set &= !bit;
+        }
+        span
     }
 }

@@ -3,24 +3,16 @@
 use std::any::type_name;
 use std::collections::VecDeque;
 
-use super::slot_set::SlotSet;
+use super::block::{each_bit, first_slot, locate, put};
+use super::news::News;
 use super::table::{Audience, Table};
 use super::value::Held;
 use super::{MAX_ENTITIES, MAX_ENTITY_BYTES, ReplicationError, Viewer};
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
-/// What every client's feed reads of every entity in every snapshot, kept dense.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Head {
-    /// Changes with anything that alters who may hold what: a spawn or a despawn, the owner, the
-    /// set of components.
-    pub shape: u32,
-    pub changed_in: Tick,
-}
-
 pub(super) struct Cell {
     pub rule: usize,
-    pub changed_in: Tick,
+    changed_in: Tick,
     pub held: Held,
     worst_bytes: usize,
     /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
@@ -38,33 +30,28 @@ pub(super) struct Entity {
 
 /// Which of an entity's components one client may hold.
 pub(super) struct Visible {
-    pub mask: u64,
-    /// Any client that is not the owner has the same mask, so an encoding can be shared.
-    pub common: bool,
-    /// A condition decided some of it, so it must be asked again for each snapshot.
-    pub conditional: bool,
+    pub rules: u64,
+    /// They are not simply its public ones.
+    pub is_private: bool,
 }
 
 pub(crate) struct Store {
     pub table: Table,
     /// The tick of the next snapshot, to which writes are dated.
     pub tick: Tick,
+    pub last_snapshot: Tick,
     pub keep_ticks: u32,
-    pub(super) heads: Vec<Head>,
     pub(super) entities: Vec<Option<Entity>>,
-    /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
-    pub(super) fresh: Vec<EntityId>,
-    /// The slots whose heads differ from those of the snapshot before.
-    pub(super) changed: SlotSet,
-    last_heads: Vec<Head>,
+    /// By block.
+    pub(super) news: Vec<News>,
     /// The ids to hand out next, longest free first, each with the tick in which it was freed.
     free: VecDeque<(EntityId, Tick)>,
 }
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
-        let (heads, entities, fresh, changed, last_heads, free) = Default::default();
-        Store { table, tick, keep_ticks, heads, entities, fresh, changed, last_heads, free }
+        let (entities, news, free) = Default::default();
+        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, news, free }
     }
 
     pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
@@ -75,22 +62,21 @@ impl Store {
             Some((id, _)) => id,
             None if is_full => return Err(ReplicationError::TooManyEntities),
             None => {
+                self.news.resize_with(locate(self.entities.len()).0 + 1, News::default);
                 self.entities.push(None);
-                self.heads.push(Head::default());
                 EntityId::new(self.entities.len() - 1, 0)
             }
         };
         let entity = Entity { id, owner: None, place: None, priority: 1.0, cells: Vec::new() };
         self.entities[id.slot()] = Some(entity);
-        self.reshape(id);
-        self.fresh.push(id);
+        self.refresh(id);
         Ok(id)
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         self.entity_mut(id)?;
         self.entities[id.slot()] = None;
-        self.reshape(id);
+        self.reshape(id, true);
         self.free.push_back((EntityId::new(id.slot(), id.generation().wrapping_add(1)), self.tick));
         Ok(())
     }
@@ -105,16 +91,16 @@ impl Store {
         owner: Option<ClientId>,
     ) -> Result<(), ReplicationError> {
         if std::mem::replace(&mut self.entity_mut(id)?.owner, owner) != owner {
-            self.reshape(id);
-            self.fresh.push(id);
+            self.refresh(id);
         }
         Ok(())
     }
 
     pub fn disown_all(&mut self, client: ClientId) {
-        for (entity, head) in self.entities.iter_mut().zip(&mut self.heads) {
-            if entity.as_mut().and_then(|e| e.owner.take_if(|owner| *owner == client)).is_some() {
-                head.shape = head.shape.wrapping_add(1);
+        for entity in self.entities.iter_mut().flatten() {
+            if entity.owner.take_if(|owner| *owner == client).is_some() {
+                let (block, bit) = locate(entity.id.slot());
+                self.news[block].reshaped.note(bit, true);
             }
         }
     }
@@ -147,18 +133,21 @@ impl Store {
             return Err(ReplicationError::TooLarge(MAX_ENTITY_BYTES));
         }
 
-        let head = &mut self.heads[id.slot()];
+        let (block, bit) = locate(id.slot());
+        let (news, is_public) = (&mut self.news[block], self.table.is_public(rule));
         let at = cells.binary_search_by_key(&rule, |cell| cell.rule).unwrap_or_else(|at| {
             let held = match row.keeps_samples() {
                 true => Held::Sampled(History::new(self.keep_ticks)),
                 false => Held::Plain(value.clone()),
             };
             cells.insert(at, Cell { rule, changed_in: tick, held, worst_bytes, stamped: false });
-            *head = Head { shape: head.shape.wrapping_add(1), changed_in: tick };
+            news.reshaped.note(bit, is_public);
+            news.conditional |= if row.is_conditional() { bit } else { 0 };
             at
         });
         let cell = &mut cells[at];
         (cell.worst_bytes, cell.stamped) = (worst_bytes, time.is_some());
+        news.unsettled |= if row.interpolated && !cell.stamped { bit } else { 0 };
         if !row.interpolated && cell.held.value() == Some(&value) {
             return Ok(());
         }
@@ -170,7 +159,8 @@ impl Store {
             }
         };
         if is_news && !matches!(row.audience, Audience::Initial) {
-            (cell.changed_in, head.changed_in) = (tick, tick);
+            cell.changed_in = tick;
+            news.changed.note(bit, is_public);
         }
         Ok(())
     }
@@ -180,7 +170,7 @@ impl Store {
         let cells = &mut self.entity_mut(id)?.cells;
         if let Some(at) = cells.iter().position(|cell| cell.rule == rule) {
             cells.remove(at);
-            self.reshape(id);
+            self.reshape(id, self.table.is_public(rule));
         }
         Ok(())
     }
@@ -222,57 +212,70 @@ impl Store {
 
     /// Gives a last, resting sample to each interpolated value that nobody wrote in this tick.
     pub fn settle(&mut self) {
-        let (tick, states) = (self.tick, &self.table.states);
-        for entity in self.entities.iter_mut().flatten() {
-            for cell in
-                entity.cells.iter_mut().filter(|c| !c.stamped && states[c.rule].interpolated)
-            {
-                let Held::Sampled(history) = &mut cell.held else { continue };
-                let stopped =
-                    history.newest().filter(|last| last.tick != tick && !last.phase.resting);
-                if let Some(value) = stopped.map(|last| last.value.clone()) {
-                    history.record(tick, tick, value);
-                    (cell.changed_in, self.heads[entity.id.slot()].changed_in) = (tick, tick);
+        for (block, news) in self.news.iter_mut().enumerate() {
+            for bit in each_bit(std::mem::take(&mut news.unsettled)) {
+                let Some(entity) = &mut self.entities[first_slot(block, bit)] else { continue };
+                for cell in &mut entity.cells {
+                    let is_watched = !cell.stamped && self.table.states[cell.rule].interpolated;
+                    let (true, Held::Sampled(history)) = (is_watched, &mut cell.held) else {
+                        continue;
+                    };
+                    let Some(last) = history.newest().filter(|last| !last.phase.resting) else {
+                        continue;
+                    };
+                    news.unsettled |= bit;
+                    if last.tick != self.tick {
+                        history.record(self.tick, self.tick, last.value.clone());
+                        cell.changed_in = self.tick;
+                        news.changed.note(bit, self.table.is_public(cell.rule));
+                    }
                 }
             }
         }
     }
 
     /// Call it once for each snapshot, after the last write.
-    pub fn note_changes(&mut self) {
-        self.changed.clear();
-        for (slot, head) in self.heads.iter().enumerate() {
-            if self.last_heads.get(slot) != Some(head) {
-                self.changed.insert(slot);
-            }
-        }
-        self.last_heads.clone_from(&self.heads);
+    pub fn begin_snapshot(&mut self) {
+        self.news.iter_mut().for_each(|news| news.begin_snapshot(self.tick));
+    }
+
+    /// Call it once every feed has followed the news.
+    pub fn end_snapshot(&mut self) {
+        self.news.iter_mut().for_each(News::end_snapshot);
+        self.last_snapshot = self.tick;
     }
 
     pub fn is_fresh(&self, id: EntityId) -> bool {
-        self.fresh.contains(&id)
-    }
-
-    pub fn forget_fresh(&mut self) {
-        self.fresh.clear();
+        let (block, bit) = locate(id.slot());
+        self.news.get(block).is_some_and(|news| news.fresh & bit != 0)
     }
 
     pub(super) fn visible(&self, entity: &Entity, viewer: Viewer) -> Visible {
-        let mut visible = Visible { mask: 0, common: true, conditional: false };
+        let mut visible = Visible { rules: 0, is_private: false };
         for cell in &entity.cells {
-            let (allowed, to_others) = match &self.table.states[cell.rule].audience {
-                Audience::Everyone | Audience::Initial => (true, true),
-                Audience::Owner => (viewer.is_owner, false),
-                Audience::Others => (!viewer.is_owner, true),
-                Audience::When(holds) => {
-                    visible.conditional = true;
-                    (cell.held.value().is_some_and(|value| holds(value, viewer)), false)
-                }
+            let allowed = match &self.table.states[cell.rule].audience {
+                Audience::Everyone | Audience::Initial => true,
+                Audience::Owner => viewer.is_owner,
+                Audience::Others => !viewer.is_owner,
+                Audience::When(holds) => cell.held.value().is_some_and(|it| holds(it, viewer)),
             };
-            visible.mask |= u64::from(allowed) << cell.rule;
-            visible.common &= allowed == to_others;
+            visible.rules |= u64::from(allowed) << cell.rule;
+            visible.is_private |= allowed != self.table.is_public(cell.rule);
         }
         visible
+    }
+
+    /// The `visible` components of the entity in `slot` that changed after `baseline`.
+    #[inline]
+    pub(super) fn changes(
+        &self,
+        slot: usize,
+        visible: u64,
+        baseline: Tick,
+    ) -> impl Iterator<Item = &Cell> {
+        let cells = self.entities[slot].as_ref().map_or(&[][..], |entity| &entity.cells).iter();
+        cells
+            .filter(move |cell| visible >> cell.rule & 1 == 1 && cell.changed_in.is_after(baseline))
     }
 
     #[inline]
@@ -288,9 +291,18 @@ impl Store {
         self.entity(id)?.cells.iter().find(|cell| cell.rule == rule)
     }
 
-    fn reshape(&mut self, id: EntityId) {
-        let head = &mut self.heads[id.slot()];
-        *head = Head { shape: head.shape.wrapping_add(1), changed_in: self.tick };
+    fn refresh(&mut self, id: EntityId) {
+        self.reshape(id, true);
+        let (block, bit) = locate(id.slot());
+        self.news[block].fresh |= bit;
+    }
+
+    fn reshape(&mut self, id: EntityId, is_public: bool) {
+        let (block, bit) = locate(id.slot());
+        let mut cells = self.entity(id).into_iter().flat_map(|entity| &entity.cells);
+        let is_conditional = cells.any(|cell| self.table.states[cell.rule].is_conditional());
+        put(&mut self.news[block].conditional, bit, is_conditional);
+        self.news[block].reshaped.note(bit, is_public);
     }
 }
 

@@ -48,6 +48,10 @@ impl StateRow {
     pub fn keeps_samples(&self) -> bool {
         self.interpolated || self.fields.is_some()
     }
+
+    pub fn is_conditional(&self) -> bool {
+        matches!(self.audience, Audience::When(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +76,8 @@ pub(crate) struct RpcRow {
 pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,
     pub rpcs: Vec<RpcRow>,
+    /// A bit for each rule that gives its component to every client but the owner.
+    pub(super) public: u64,
 }
 
 impl Table {
@@ -81,7 +87,10 @@ impl Table {
             let fields = row.fields.unwrap_or_default();
             row.codings = fields.iter().map(|field| Coding::new(field, rate)).collect();
         }
-        Table { states, rpcs: rules.rpcs.clone() }
+        let is_public =
+            |row: &StateRow| !matches!(row.audience, Audience::Owner | Audience::When(_));
+        let public = (0..).zip(&states).map(|(at, row)| u64::from(is_public(row)) << at).sum();
+        Table { states, rpcs: rules.rpcs.clone(), public }
     }
 
     #[inline]
@@ -90,6 +99,11 @@ impl Table {
         index
             .and_then(|index| Some((index, self.states[index].codec.downcast_ref()?)))
             .ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
+    }
+
+    #[inline]
+    pub(super) fn is_public(&self, rule: usize) -> bool {
+        self.public >> rule & 1 == 1
     }
 
     /// What both ends must agree on. A rate limit or a callback is each end's own business.

@@ -1,5 +1,6 @@
 //! The ready server. This file holds its tick and its clients; the others add to its methods.
 
+mod budget;
 mod config;
 mod entities;
 mod event;
@@ -12,6 +13,7 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use budget::Budget;
 pub use config::{InvalidConfig, ServerConfig};
 pub use event::{CallRefusal, PeerStats, ServerEvent};
 use peer::{Allowance, OwnState, Peer};
@@ -77,12 +79,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 .expect("whole numbers and bytes always encode")
                 .into_vec(),
         };
+        let budget = config.bytes_per_second.map(|bytes| Budget::new(bytes, rate, snapshot_rate));
         Ok(Server {
             listener: Listener::new(Box::new(transport), listening),
             peers: Vec::new(),
             joins: Vec::new(),
             store: Store::new(table, start_tick, history_ticks),
-            sender: send::Sender::new(config.interest, config.bytes_per_second),
+            sender: send::Sender::new(config.interest, budget),
             events: VecDeque::new(),
             dropped: Vec::new(),
             body: Vec::new(),

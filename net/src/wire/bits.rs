@@ -1,9 +1,11 @@
 //! Bit-packed writing and reading, least significant bit first.
 
+use std::ops::Range;
+
 use super::Malformed;
 
 /// The most bits that one call moves: with seven waiting, they fill one word.
-pub(crate) const MAX_BITS: u32 = 56;
+const MAX_BITS: u32 = 56;
 
 #[derive(Default)]
 pub(crate) struct BitWriter {
@@ -85,26 +87,54 @@ impl BitWriter {
 
     pub fn blob(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u32, 3);
-        self.append(bytes, bytes.len() * 8);
-    }
-
-    /// Copies the first `bits` of `bytes`.
-    #[inline]
-    pub fn append(&mut self, bytes: &[u8], bits: usize) {
-        for start in (0..bits).step_by(MAX_BITS as usize) {
-            let count = (bits - start).min(MAX_BITS as usize) as u32;
-            self.write(word_at(bytes, start / 8) & ((1 << count) - 1), count);
+        for piece in bytes.chunks(MAX_BITS as usize / 8) {
+            self.write(word_at(piece, 0), piece.len() as u32 * 8);
         }
     }
 
-    pub fn align(&mut self) {
-        self.write(0, (8 - self.waiting_bits) & 7);
+    /// Adds some of the bits that `source` has written.
+    #[inline]
+    pub fn copy(&mut self, source: &BitWriter, Range { start: mut at, end }: Range<usize>) {
+        let word = |at: usize| word_at(&source.buffer, at / 8) >> (at % 8);
+        if end - at > 2 * MAX_BITS as usize {
+            // From a byte's edge on, no word has to wait for the one before it.
+            let to_edge = (8 - self.waiting_bits) & 7;
+            self.write(word(at) & ((1 << to_edge) - 1), to_edge);
+            at += to_edge as usize;
+            let (words, shift) = ((end - at) / 64, at % 8);
+            while self.whole_bytes + words * 8 > self.buffer.len() {
+                self.grow();
+            }
+            let from = &source.buffer[at / 8..];
+            let pairs = from.as_chunks().0.iter().zip(from[1..].as_chunks().0);
+            let room = self.buffer[self.whole_bytes..][..words * 8].as_chunks_mut().0;
+            let copied = pairs.len().min(words);
+            for (out, (low, high)) in room.iter_mut().zip(pairs) {
+                let [low, high] = [*low, *high].map(u64::from_le_bytes);
+                *out = (low >> shift | high << (8 - shift)).to_le_bytes();
+            }
+            self.whole_bytes += copied * 8;
+            at += copied * 64;
+        }
+        while at < end {
+            let count = (end - at).min(MAX_BITS as usize);
+            self.write(word(at) & ((1 << count) - 1), count as u32);
+            at += count;
+        }
+    }
+
+    /// Keeps the first `bits` of those written.
+    pub fn truncate(&mut self, bits: usize) {
+        if bits < self.bit_len() {
+            (self.whole_bytes, self.waiting_bits) = (bits / 8, bits as u32 % 8);
+            self.waiting = u64::from(self.buffer[bits / 8]) & ((1 << self.waiting_bits) - 1);
+        }
     }
 }
 
 /// Eight bytes from `at`, with zeros past the end.
 #[inline]
-pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+fn word_at(bytes: &[u8], at: usize) -> u64 {
     let rest = bytes.get(at..).unwrap_or_default();
     match rest.first_chunk() {
         Some(word) => u64::from_le_bytes(*word),
@@ -202,6 +232,27 @@ mod tests {
             assert_eq!(reader.blob::<Vec<u8>>().unwrap(), b"longer than one word");
             assert_eq!(reader.wide(64), Ok(u64::MAX - 1));
             assert_eq!(reader.finish(), Ok(()));
+        }
+    }
+
+    #[test]
+    fn any_stretch_of_bits_is_copied_to_any_place() {
+        let bit = |at: usize| (at * at / 7 + at / 3).is_multiple_of(2);
+        let mut source = BitWriter::default();
+        (0..500).for_each(|at| _ = source.flag(!bit(at)));
+        source.truncate(0);
+        (0..445).for_each(|at| _ = source.flag(bit(at)));
+        for (before, start) in (0..9).flat_map(|before| (0..17).map(move |start| (before, start))) {
+            for end in start..=source.bit_len() {
+                let (mut copied, mut expected) = <(BitWriter, BitWriter)>::default();
+                copied.write(0xffff, 16);
+                copied.truncate(before);
+                copied.copy(&source, start..end);
+                copied.flag(true);
+                let bits = (0..before).map(|_| true).chain((start..end).map(bit)).chain([true]);
+                bits.for_each(|bit| _ = expected.flag(bit));
+                assert_eq!(copied.bytes(), expected.bytes(), "{start}..{end} after {before}");
+            }
         }
     }
 

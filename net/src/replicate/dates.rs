@@ -1,0 +1,106 @@
+//! A tick for some of a block's slots. Most share theirs with many, so each tick is kept once.
+
+use smallvec::SmallVec;
+
+use crate::Tick;
+
+#[derive(Default)]
+pub(super) struct Dates {
+    /// Newest first. No set is empty, and no two share a slot.
+    groups: SmallVec<[(Tick, u64); 3]>,
+}
+
+impl Dates {
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Tick, u64)> {
+        self.groups.iter().copied()
+    }
+
+    #[inline]
+    pub fn slots(&self) -> u64 {
+        self.iter().fold(0, |all, (_, slots)| all | slots)
+    }
+
+    #[inline]
+    pub fn after(&self, tick: Tick) -> u64 {
+        let later = self.iter().take_while(|(date, _)| date.is_after(tick));
+        later.fold(0, |all, (_, slots)| all | slots)
+    }
+
+    #[inline]
+    pub fn set(&mut self, slots: u64, tick: Tick) {
+        if slots == 0 {
+            return;
+        }
+        self.remove(slots);
+        let at = self.iter().take_while(|(date, _)| date.is_after(tick)).count();
+        match self.groups.get_mut(at) {
+            Some((date, group)) if *date == tick => *group |= slots,
+            _ => self.groups.insert(at, (tick, slots)),
+        }
+    }
+
+    /// Moves those of `slots` that have an earlier date to `tick`.
+    #[inline]
+    pub fn advance(&mut self, slots: u64, tick: Tick) {
+        match &mut self.groups[..] {
+            [(date, all)] if *all & !slots == 0 && tick.is_after(*date) => *date = tick,
+            _ => self.set(slots & self.slots() & !self.after(tick), tick),
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, slots: u64) {
+        self.retain(|_, _| !slots);
+    }
+
+    /// Keeps, of each group, the slots that `keep` answers with.
+    #[inline]
+    pub fn retain(&mut self, mut keep: impl FnMut(Tick, u64) -> u64) {
+        let (groups, mut kept) = (&mut self.groups[..], 0);
+        for at in 0..groups.len() {
+            let (date, slots) = groups[at];
+            groups[kept] = (date, slots & keep(date, slots));
+            kept += usize::from(groups[kept].1 != 0);
+        }
+        self.groups.truncate(kept);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    const START: Tick = Tick(u32::MAX - 4);
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn they_behave_as_one_tick_for_each_slot(steps: Vec<(u8, u8, u8)>) {
+            let (mut dates, mut plain) = (Dates::default(), [None; 8]);
+            for (action, slots, ticks) in steps {
+                let (ticks, set) = (u32::from(ticks % 10), u64::from(slots));
+                match action % 3 {
+                    0 => dates.set(set, START + ticks),
+                    1 => dates.advance(set, START + ticks),
+                    _ => dates.remove(set),
+                }
+                for (_, date) in plain.iter_mut().enumerate().filter(|(at, _)| set >> at & 1 == 1) {
+                    *date = [Some(ticks), date.map(|old: u32| old.max(ticks)), None][usize::from(action % 3)];
+                }
+                let those = |test: &dyn Fn(u32) -> bool| {
+                    (0..8).filter(|&at| plain[at].is_some_and(test)).map(|at| 1 << at).sum::<u64>()
+                };
+                prop_assert_eq!(dates.slots(), those(&|_| true));
+                for ticks in 0..10 {
+                    prop_assert_eq!(dates.after(START + ticks), those(&|date| date > ticks));
+                }
+                prop_assert!(dates.iter().all(|(_, slots)| slots != 0));
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What has happened to one block of entities, in the form in which every client's feed reads it.
+//!
+//! A component is *public* if every client but the owner holds it, whoever that client is.
+
+use super::dates::Dates;
+use crate::Tick;
+
+#[derive(Default)]
+pub(super) struct News {
+    /// Since the last snapshot, a value changed.
+    pub changed: Scoped,
+    /// Since the last snapshot, something altered who may hold what: a spawn or a despawn, the
+    /// owner, the set of components.
+    pub reshaped: Scoped,
+    /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
+    pub fresh: u64,
+    /// They have a component with a condition, which must be asked again for each snapshot.
+    pub conditional: u64,
+    /// They may have an interpolated value that has yet to be given its resting sample.
+    pub unsettled: u64,
+    /// For each, the last snapshot in which a public value had changed.
+    pub public_changes: Dates,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scoped {
+    pub any: u64,
+    pub public: u64,
+}
+
+impl Scoped {
+    #[inline]
+    pub fn note(&mut self, bit: u64, is_public: bool) {
+        self.any |= bit;
+        self.public |= if is_public { bit } else { 0 };
+    }
+}
+
+impl News {
+    pub fn begin_snapshot(&mut self, tick: Tick) {
+        self.public_changes.set(self.changed.public, tick);
+    }
+
+    pub fn end_snapshot(&mut self) {
+        (self.changed, self.reshaped, self.fresh) = Default::default();
+    }
+}
