@@ -13,6 +13,7 @@ mod id;
 mod moves;
 mod networked;
 mod predict;
+mod prefetch;
 mod protocol;
 mod replicate;
 mod rewind;

@@ -10,6 +10,7 @@ use super::packet::{ConnectionId, connection_id, kind};
 use super::reason::DisconnectReason;
 use super::registry::{Entry, MAX_PEERS, Peer, Registry, Stage};
 use super::session::{Farewell, Opened, Scratch, Session, Side};
+use crate::prefetch::prefetch;
 use crate::transport::{MAX_DATAGRAM, Transport};
 
 // A round is the polls up to a `None`. These bound its work.
@@ -127,6 +128,12 @@ impl Listener {
         self.transport.flush(now);
         self.round = Round::Receiving { taken: 0 };
         None
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.slots[..]);
+        let live = self.slots.iter().filter(|slot| slot.live);
+        live.for_each(|slot| slot.session.connection.prefetch());
     }
 
     /// Stays readable after the peer has gone, until its slot is reused.

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
 
 use super::{Arrival, EARLIEST, MovePacket, PATIENCE, QUEUED};
+use crate::prefetch::prefetch_ends;
 use crate::wire::{Malformed, codec};
 use crate::{Tick, TickRate, View};
 
@@ -44,7 +46,8 @@ pub(crate) struct MoveBuffer<I> {
     joined: Tick,
     ran_in: (Tick, u32),
     worst_arrival: Option<Arrival>,
-    lag_claims: VecDeque<i32>,
+    /// Oldest first.
+    lag_claims: SmallVec<[i32; LAG_CLAIMS]>,
     patience: u32,
     earliest: u32,
     window: u32,
@@ -60,7 +63,7 @@ impl<I> MoveBuffer<I> {
             joined: now,
             ran_in: (now, 0),
             worst_arrival: None,
-            lag_claims: VecDeque::new(),
+            lag_claims: SmallVec::new(),
             patience: rate.ticks_covering(PATIENCE),
             earliest: rate.ticks_covering(EARLIEST),
             window: rate.ticks_covering(QUEUED),
@@ -70,6 +73,10 @@ impl<I> MoveBuffer<I> {
 
     pub fn last_run(&self) -> Option<Tick> {
         self.last_run
+    }
+
+    pub fn prefetch(&self) {
+        prefetch_ends(&self.queue, 0);
     }
 
     pub fn take_arrival(&mut self) -> Option<Arrival> {
@@ -114,9 +121,9 @@ impl<I> MoveBuffer<I> {
         })?;
         if self.newest_received != before {
             if self.lag_claims.len() == LAG_CLAIMS {
-                self.lag_claims.pop_front();
+                self.lag_claims.remove(0);
             }
-            self.lag_claims.push_back(packet.view_lag);
+            self.lag_claims.push(packet.view_lag);
         }
         Ok(packet.newest)
     }
@@ -158,8 +165,7 @@ impl<I> MoveBuffer<I> {
     }
 
     fn usual_lag(&self, first_claim: i32) -> f64 {
-        let mut claims: smallvec::SmallVec<[i32; LAG_CLAIMS]> =
-            self.lag_claims.iter().copied().collect();
+        let mut claims = self.lag_claims.clone();
         claims.sort_unstable();
         f64::from(claims.get(claims.len() / 2).copied().unwrap_or(first_claim)) / 4.0
     }

@@ -96,12 +96,7 @@ fn read_input(from: &mut BitReader, input: &mut Bytes) -> Result<(), Malformed> 
         let len = Some(from.number(3)? as usize).filter(|&len| len <= MAX_INPUT_BYTES);
         input.resize(len.ok_or(Malformed)?, 0);
     }
-    for byte in input {
-        if from.flag()? {
-            *byte = from.read(8)? as u8;
-        }
-    }
-    Ok(())
+    from.changed_bytes(input)
 }
 
 #[cfg(test)]

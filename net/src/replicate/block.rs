@@ -17,7 +17,7 @@ pub(super) fn first_slot(block: usize, set: u64) -> usize {
 
 /// Each bit of a set alone, lowest first.
 #[inline]
-pub(super) fn each_bit(mut set: u64) -> impl Iterator<Item = u64> {
+pub(super) fn each_bit(mut set: u64) -> impl Iterator<Item = u64> + Clone {
     std::iter::from_fn(move || {
         let lowest = lowest_bit(set);
         set ^= lowest;

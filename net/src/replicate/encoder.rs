@@ -10,7 +10,6 @@ use super::Store;
 use super::block::{each_bit, first_slot, lowest_bit, rank};
 use super::entry::{EntryWriter, Header, Kind};
 use super::stay::Stay;
-use super::store::Cell;
 use super::value::{Held, write_sample};
 use crate::Tick;
 use crate::wire::bits::BitWriter;
@@ -128,15 +127,22 @@ impl Encoder {
     ) -> Page {
         let page = Page { block, kind: Kind::Delta(age), slots, first: self.entries.len() };
         let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
-        for slot in each_bit(slots).map(|bit| first_slot(block, bit)) {
-            let changes = || store.changes(slot, visible, baseline);
-            let rules = changes().fold(0, |rules, cell| rules | 1 << cell.rule);
-            headers.write(&mut self.arena, &Header { slot: slot as u16, kind: page.kind, rules });
-            let start = self.arena.bit_len();
-            for cell in changes() {
-                self.component(store, cell, (age <= store.keep_ticks).then_some(baseline));
+        let slots = each_bit(slots).map(|bit| first_slot(block, bit));
+        self.entries.extend(slots.clone().map(|slot| {
+            let mut rules = 0;
+            for cell in store.changes(slot, visible, baseline) {
+                rules |= 1 << cell.rule;
+                cell.held.history().inspect(|history| history.prefetch_back(age));
             }
-            self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
+            Encoded { bits: 0..0, rules }
+        }));
+        for (slot, Encoded { bits, rules }) in slots.zip(&mut self.entries[page.first..]) {
+            let header = Header { slot: slot as u16, kind: page.kind, rules: *rules };
+            headers.write(&mut self.arena, &header);
+            bits.start = self.arena.bit_len();
+            let baseline = (age <= store.keep_ticks).then_some(baseline);
+            write_components(&mut self.arena, store, slot, *rules, baseline);
+            bits.end = self.arena.bit_len();
         }
         page
     }
@@ -144,15 +150,13 @@ impl Encoder {
     /// The entity, and all of its components that the client may hold.
     pub(super) fn whole(&mut self, store: &Store, block: usize, bit: u64, stay: &Stay) -> Page {
         let start = self.arena.bit_len();
-        if let Some(entity) = &store.entities[first_slot(block, bit)] {
-            self.arena.number(stay.generation, 1);
-            self.arena.number(store.tick.since(stay.since) as u32, 3);
-            self.arena.flag(entity.owner.is_some());
-            entity.owner.inspect(|owner| owner.write(&mut self.arena));
-            for cell in entity.cells.iter().filter(|cell| stay.visible >> cell.rule & 1 == 1) {
-                self.component(store, cell, None);
-            }
-        }
+        let slot = first_slot(block, bit);
+        let owner = store.entities[slot].as_ref().and_then(|entity| entity.owner);
+        self.arena.number(stay.generation, 1);
+        self.arena.number(store.tick.since(stay.since) as u32, 3);
+        self.arena.flag(owner.is_some());
+        owner.inspect(|owner| owner.write(&mut self.arena));
+        write_components(&mut self.arena, store, slot, stay.visible, None);
         self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules: stay.visible });
         Page { block, kind: Kind::Whole, slots: bit, first: self.entries.len() - 1 }
     }
@@ -190,16 +194,23 @@ impl Encoder {
     fn find(&self, block: usize, age: u32) -> Option<usize> {
         self.index.get(age as usize)?.get(block)?.map(usize::from)
     }
+}
 
-    #[inline]
-    fn component(&mut self, store: &Store, cell: &Cell, baseline: Option<Tick>) {
+#[inline]
+fn write_components(
+    out: &mut BitWriter,
+    store: &Store,
+    slot: usize,
+    rules: u64,
+    baseline: Option<Tick>,
+) {
+    for cell in store.cells(slot).iter().filter(|cell| rules >> cell.rule & 1 == 1) {
         match &cell.held {
-            Held::Plain(value) => self.arena.blob(value.bytes().unwrap_or_default()),
+            Held::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
             Held::Sampled(history) => {
-                let Some(newest) = history.newest() else { return };
+                let Some(newest) = history.newest() else { continue };
                 let baseline = baseline.and_then(|tick| history.current_in(tick));
-                let row = &store.table.states[cell.rule];
-                write_sample(&mut self.arena, row, store.tick, newest, baseline);
+                write_sample(out, &store.table.states[cell.rule], store.tick, newest, baseline);
             }
         }
     }

@@ -10,6 +10,7 @@ use super::stay::Span;
 use super::stays::Stays;
 use super::{Store, Viewer};
 use crate::connection::Window;
+use crate::prefetch::prefetch;
 use crate::{ClientId, EntityId, Tick};
 
 /// The game's own test of whether a client may hold an entity.
@@ -25,7 +26,7 @@ pub(super) enum Holding {
 }
 
 pub(crate) struct Feed {
-    client: ClientId,
+    pub(super) client: ClientId,
     pub entity: EntityId,
     pub team: u32,
     pub log: SentLog,
@@ -39,6 +40,11 @@ impl Feed {
     pub fn new(client: ClientId, entity: EntityId) -> Feed {
         let (log, blocks, past) = Default::default();
         Feed { client, entity, team: 0, log, blocks, past }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.blocks[..]);
+        self.log.prefetch();
     }
 
     /// Where the client is, for interest and for its budget.
@@ -81,9 +87,9 @@ impl Feed {
         }
     }
 
-    /// Whether a call that is made now on `entity` could be for this client, without a search.
+    /// Whether a call on `entity` since the last snapshot could be for this client.
     #[inline]
-    pub fn may_hold(&self, entity: EntityId) -> bool {
+    pub(super) fn may_hold(&self, entity: EntityId) -> bool {
         let (block, bit) = locate(entity.slot());
         self.blocks.get(block).is_some_and(|stays| stays.present() & bit != 0)
     }

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use super::feed::Holding;
 use super::{Feed, Message, Store};
-use crate::Tick;
 use crate::connection::{Connection, QueueFull};
+use crate::{ClientId, Tick};
 
 const MAX_RELIABLE_BYTES: usize = 1 << 20;
 const MAX_UNRELIABLE: usize = 1024;
+const MAX_EFFECTS: usize = 16_384;
 
 struct Waiting {
     message: Message,
@@ -34,6 +35,34 @@ impl Waiting {
     }
 }
 
+/// The unreliable multicasts since the last snapshot. They are many, and most clients can be sent
+/// theirs at once, so they are kept once for all and wait in no outbox unless they must.
+#[derive(Default)]
+pub(crate) struct Effects(Vec<Effect>);
+
+struct Effect {
+    message: Message,
+    made_in: Tick,
+    skipped: Option<ClientId>,
+}
+
+impl Effects {
+    pub fn push(&mut self, message: Message, made_in: Tick, skipped: Option<ClientId>) {
+        if self.0.len() < MAX_EFFECTS {
+            self.0.push(Effect { message, made_in, skipped });
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn meant_for(&self, feed: &Feed) -> impl Iterator<Item = &Effect> {
+        let is_near = |effect: &&Effect| feed.may_hold(effect.message.entity);
+        self.0.iter().filter(is_near).filter(|effect| effect.skipped != Some(feed.client))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Outbox {
     reliable: VecDeque<Waiting>,
@@ -56,16 +85,13 @@ impl Outbox {
         Ok(())
     }
 
-    /// Hands over what may go. Unreliable messages are dropped if they were made before `oldest`,
-    /// or do not fit in `unreliable_room` bytes, which is reduced by those that do.
-    pub fn release(
-        &mut self,
-        feed: &Feed,
-        store: &Store,
-        connection: &mut Connection,
-        oldest: Tick,
-        unreliable_room: &mut usize,
-    ) {
+    /// For a client that is not sent this snapshot.
+    pub fn keep(&mut self, effects: &Effects, feed: &Feed) {
+        effects.meant_for(feed).for_each(|effect| _ = self.push(&effect.message, effect.made_in));
+    }
+
+    /// Hands over the reliable messages that may go.
+    pub fn release_reliable(&mut self, feed: &Feed, store: &Store, connection: &mut Connection) {
         let mut in_order = true;
         self.reliable.retain_mut(|waiting| {
             let is_done = match waiting.is_ready(feed, store) {
@@ -80,14 +106,35 @@ impl Outbox {
             self.reliable_bytes -= if is_done { waiting.message.bytes.len() } else { 0 };
             !is_done
         });
+    }
+
+    /// Gives `send` the unreliable messages that may go, and drops those made before `oldest`.
+    pub fn release_unreliable(
+        &mut self,
+        effects: &Effects,
+        feed: &Feed,
+        store: &Store,
+        oldest: Tick,
+        mut send: impl FnMut(&[u8]),
+    ) {
         self.unreliable.retain_mut(|waiting| {
-            let (is_ready, bytes) = (waiting.is_ready(feed, store), &waiting.message.bytes);
-            if let (Some(true), Some(room)) = (is_ready, unreliable_room.checked_sub(bytes.len()))
-                && connection.send_unreliable(bytes).is_ok()
-            {
-                *unreliable_room = room;
+            let is_ready = waiting.is_ready(feed, store);
+            if is_ready == Some(true) {
+                send(&waiting.message.bytes);
             }
             is_ready == Some(false) && !oldest.is_after(waiting.made_in)
         });
+        for &Effect { ref message, made_in, .. } in effects.meant_for(feed) {
+            let mut names = message.names.iter();
+            match feed.holding(store, message.entity, made_in) {
+                Holding::Absent => {}
+                Holding::Known
+                    if names.all(|&name| feed.holding(store, name, made_in) != Holding::Unsure) =>
+                {
+                    send(&message.bytes)
+                }
+                _ => _ = self.push(message, made_in),
+            }
+        }
     }
 }

@@ -133,10 +133,10 @@ pub(super) fn write(
     let Some((old, ticks)) = baseline else {
         return new.iter().for_each(|&value| out.signed(value, WHOLE_ORDER));
     };
-    for ((coding, &value), &was) in codings.iter().zip(new).zip(old) {
+    out.signed_each(codings.iter().zip(new).zip(old).map(|((coding, &value), &was)| {
         let miss = value.wrapping_sub(was).wrapping_sub(coding.drift(old, new, ticks));
-        out.signed(miss << coding.unused_bits >> coding.unused_bits, coding.order);
-    }
+        (miss << coding.unused_bits >> coding.unused_bits, coding.order)
+    }));
 }
 
 /// Needs no baseline, so an entry whose baseline is gone can still be stepped over.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::block::locate;
 use crate::Tick;
 use crate::connection::Window;
+use crate::prefetch::prefetch_ends;
 
 pub(crate) struct Sent {
     pub seq: u64,
@@ -46,9 +47,18 @@ pub(crate) struct SentLog {
     /// The numbers that the oldest datagram and the oldest part have, or will have.
     first_seq: u64,
     first_part: u32,
+    newest_acked: u64,
 }
 
 impl SentLog {
+    /// For the next datagram, and for the acks of those that are in flight.
+    pub(super) fn prefetch(&self) {
+        let unacked = (self.first_seq + self.sent.len() as u64).saturating_sub(self.newest_acked);
+        let in_flight = unacked.min(Window::WIDTH) as usize;
+        prefetch_ends(&self.sent, in_flight);
+        prefetch_ends(&self.parts, in_flight * self.parts.len() / self.sent.len().max(1));
+    }
+
     pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) {
         self.first_seq = seq - self.sent.len() as u64;
         let first_part = self.first_part.wrapping_add(self.parts.len() as u32);
@@ -86,6 +96,7 @@ impl SentLog {
     ) -> Option<(&Sent, impl Iterator<Item = (usize, u64)>)> {
         let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
         let sent = self.sent.get_mut(index)?;
+        self.newest_acked = self.newest_acked.max(seq);
         (sent.acked, sent.acked_with_move) = (true, newest_move);
         Some((&self.sent[index], self.parts_of(&self.sent[index])))
     }

@@ -1,13 +1,14 @@
 //! The server's replicated entities, and when each part of them last changed.
 
 use std::any::type_name;
-use std::collections::VecDeque;
 
 use super::block::{each_bit, first_slot, locate, put};
 use super::news::News;
+use super::slots::{Pool, Slots};
 use super::table::{Audience, Table};
 use super::value::Held;
-use super::{MAX_ENTITIES, MAX_ENTITY_BYTES, ReplicationError, Viewer};
+use super::{MAX_ENTITY_BYTES, ReplicationError, Viewer};
+use crate::prefetch::prefetch;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
 pub(super) struct Cell {
@@ -44,29 +45,22 @@ pub(crate) struct Store {
     pub(super) entities: Vec<Option<Entity>>,
     /// By block.
     pub(super) news: Vec<News>,
-    /// The ids to hand out next, longest free first, each with the tick in which it was freed.
-    free: VecDeque<(EntityId, Tick)>,
+    slots: Slots,
 }
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
-        let (entities, news, free) = Default::default();
-        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, news, free }
+        let (entities, news, slots) = Default::default();
+        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, news, slots }
     }
 
-    pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
-        // A slot lies fallow, so that acks can still say who held its last entity and is due its calls.
-        let is_full = self.entities.len() == MAX_ENTITIES;
+    pub fn spawn(&mut self, pool: Pool) -> Result<EntityId, ReplicationError> {
         let has_rested = |freed: Tick| self.tick.since(freed) as u32 > self.keep_ticks;
-        let id = match self.free.pop_front_if(|(_, freed)| is_full || has_rested(*freed)) {
-            Some((id, _)) => id,
-            None if is_full => return Err(ReplicationError::TooManyEntities),
-            None => {
-                self.news.resize_with(locate(self.entities.len()).0 + 1, News::default);
-                self.entities.push(None);
-                EntityId::new(self.entities.len() - 1, 0)
-            }
-        };
+        let id = self.slots.take(pool, has_rested).ok_or(ReplicationError::TooManyEntities)?;
+        if self.entities.len() <= id.slot() {
+            self.entities.resize_with(id.slot() + 1, || None);
+            self.news.resize_with(locate(id.slot()).0 + 1, News::default);
+        }
         let entity = Entity { id, owner: None, place: None, priority: 1.0, cells: Vec::new() };
         self.entities[id.slot()] = Some(entity);
         self.refresh(id);
@@ -77,7 +71,7 @@ impl Store {
         self.entity_mut(id)?;
         self.entities[id.slot()] = None;
         self.reshape(id, true);
-        self.free.push_back((EntityId::new(id.slot(), id.generation().wrapping_add(1)), self.tick));
+        self.slots.give_back(id, self.tick);
         Ok(())
     }
 
@@ -234,6 +228,17 @@ impl Store {
         }
     }
 
+    /// What changed in the last snapshot will most likely be written again.
+    pub fn prefetch(&self) {
+        let busy = self.news.iter().enumerate().flat_map(|(block, news)| {
+            let changed = news.public_changes.after(self.last_snapshot - 1);
+            each_bit(changed).filter_map(move |bit| self.entities[first_slot(block, bit)].as_ref())
+        });
+        busy.clone().for_each(|entity| prefetch(&entity.cells[..]));
+        let cells = busy.flat_map(|entity| &entity.cells);
+        cells.filter_map(|cell| cell.held.history()).for_each(History::prefetch);
+    }
+
     /// Call it once for each snapshot, after the last write.
     pub fn begin_snapshot(&mut self) {
         self.news.iter_mut().for_each(|news| news.begin_snapshot(self.tick));
@@ -243,11 +248,6 @@ impl Store {
     pub fn end_snapshot(&mut self) {
         self.news.iter_mut().for_each(News::end_snapshot);
         self.last_snapshot = self.tick;
-    }
-
-    pub fn is_fresh(&self, id: EntityId) -> bool {
-        let (block, bit) = locate(id.slot());
-        self.news.get(block).is_some_and(|news| news.fresh & bit != 0)
     }
 
     pub(super) fn visible(&self, entity: &Entity, viewer: Viewer) -> Visible {
@@ -265,6 +265,11 @@ impl Store {
         visible
     }
 
+    #[inline]
+    pub(super) fn cells(&self, slot: usize) -> &[Cell] {
+        self.entities[slot].as_ref().map_or(&[], |entity| &entity.cells)
+    }
+
     /// The `visible` components of the entity in `slot` that changed after `baseline`.
     #[inline]
     pub(super) fn changes(
@@ -273,7 +278,7 @@ impl Store {
         visible: u64,
         baseline: Tick,
     ) -> impl Iterator<Item = &Cell> {
-        let cells = self.entities[slot].as_ref().map_or(&[][..], |entity| &entity.cells).iter();
+        let cells = self.cells(slot).iter();
         cells
             .filter(move |cell| visible >> cell.rule & 1 == 1 && cell.changed_in.is_after(baseline))
     }

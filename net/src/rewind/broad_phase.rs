@@ -71,9 +71,11 @@ impl Cells {
 /// One unbroken stretch of a thing's past. Any blend of its samples lies within `whole`.
 struct Trail<K> {
     key: K,
-    /// Each with the tick at which it began.
-    pieces: VecDeque<(Tick, Bounds)>,
+    /// Each with the tick at which it began. The last is kept apart, as every tick touches it.
+    closed_pieces: VecDeque<(Tick, Bounds)>,
+    open_piece: (Tick, Bounds),
     whole: Bounds,
+    filed: Cells,
     last_recorded: Tick,
 }
 
@@ -84,14 +86,14 @@ pub struct BroadPhase<K> {
     trails: Vec<Option<Trail<K>>>,
     free: Vec<u32>,
     growing: BTreeMap<K, u32>,
-    buckets: Vec<Vec<u32>>,
+    buckets: Vec<SmallVec<[u32; 6]>>,
     keep_ticks: u32,
 }
 
 impl<K: Copy + Ord> BroadPhase<K> {
     /// Remembers `keep_ticks` of the past, like the [`History`](crate::History) beside it.
     pub fn new(keep_ticks: u32) -> Self {
-        let buckets = vec![Vec::new(); BUCKETS + 1];
+        let buckets = vec![SmallVec::new(); BUCKETS + 1];
         BroadPhase {
             trails: Vec::new(),
             free: Vec::new(),
@@ -111,23 +113,24 @@ impl<K: Copy + Ord> BroadPhase<K> {
         else {
             return self.begin_trail(tick, key, bounds);
         };
-        let (filed, piece_ticks) = (trail.whole.cells(), self.keep_ticks.div_ceil(PIECES) as i32);
+        let (before, (began, piece)) = (trail.whole, &mut trail.open_piece);
         trail.last_recorded = tick;
-        match trail.pieces.back_mut() {
-            Some((began, piece)) if tick.since(*began) < piece_ticks => {
-                *piece = piece.union(bounds);
-                trail.whole = trail.whole.union(bounds);
+        if tick.since(*began) < self.keep_ticks.div_ceil(PIECES) as i32 {
+            *piece = piece.union(bounds);
+            trail.whole = trail.whole.union(bounds);
+        } else {
+            let (horizon, pieces) = (tick - self.keep_ticks, &mut trail.closed_pieces);
+            pieces.push_back(std::mem::replace(&mut trail.open_piece, (tick, bounds)));
+            while pieces.get(1).is_some_and(|(began, _)| horizon.is_after(*began)) {
+                pieces.pop_front();
             }
-            _ => {
-                let horizon = tick - self.keep_ticks;
-                while trail.pieces.get(1).is_some_and(|(began, _)| horizon.is_after(*began)) {
-                    trail.pieces.pop_front();
-                }
-                trail.pieces.push_back((tick, bounds));
-                trail.whole = trail.pieces.iter().fold(bounds, |all, (_, piece)| all.union(*piece));
-            }
+            trail.whole = pieces.iter().fold(bounds, |all, (_, piece)| all.union(*piece));
+        }
+        if trail.whole == before {
+            return;
         }
         let cells = trail.whole.cells();
+        let filed = std::mem::replace(&mut trail.filed, cells);
         if cells != filed {
             self.unfile(index, filed);
             cells.each_bucket(|bucket| self.buckets[bucket].push(index));
@@ -145,7 +148,7 @@ impl<K: Copy + Ord> BroadPhase<K> {
         for index in 0..self.trails.len() as u32 {
             let slot = &mut self.trails[index as usize];
             if let Some(trail) = slot.take_if(|trail| horizon.is_after(trail.last_recorded)) {
-                self.unfile(index, trail.whole.cells());
+                self.unfile(index, trail.filed);
                 self.free.push(index);
                 if self.growing.get(&trail.key) == Some(&index) {
                     self.growing.remove(&trail.key);
@@ -209,15 +212,20 @@ impl<K: Copy + Ord> BroadPhase<K> {
             self.trails.push(None);
             self.trails.len() as u32 - 1
         });
-        let pieces = VecDeque::from([(tick, bounds)]);
-        self.trails[index as usize] =
-            Some(Trail { key, pieces, whole: bounds, last_recorded: tick });
+        self.trails[index as usize] = Some(Trail {
+            key,
+            closed_pieces: VecDeque::new(),
+            open_piece: (tick, bounds),
+            whole: bounds,
+            filed: bounds.cells(),
+            last_recorded: tick,
+        });
         self.growing.insert(key, index);
         bounds.cells().each_bucket(|bucket| self.buckets[bucket].push(index));
     }
 
     fn unfile(&mut self, index: u32, cells: Cells) {
-        cells.each_bucket(|bucket| self.buckets[bucket].retain(|&other| other != index));
+        cells.each_bucket(|bucket| self.buckets[bucket].retain(|other| *other != index));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Between, Phase, Sample};
+use crate::prefetch::{prefetch, prefetch_ends};
 use crate::{Moment, Tick};
 
 /// The recent samples of one value: a replicated state, or bone transforms of your own.
@@ -39,6 +40,11 @@ impl<T> History<T> {
                 return replaced;
             }
             phase.woke = if last.phase.resting { time - 1 } else { last.phase.woke };
+        }
+        // A full ring with no room to spare has both its ends in one place in the cache.
+        if self.samples.len() == self.samples.capacity() {
+            let missing = (self.keep_ticks as usize + 2).saturating_sub(self.samples.len());
+            self.samples.reserve_exact(missing.clamp(1, self.samples.len().max(4)));
         }
         self.samples.push_back(Sample { tick, time, value, phase });
         self.forget_before(tick - self.keep_ticks);
@@ -79,6 +85,19 @@ impl<T> History<T> {
             Some(guess) if guess.tick == tick => Some(guess),
             _ => self.samples.get(self.count_up_to(tick).checked_sub(1)?),
         }
+    }
+
+    /// For the next [`record`](Self::record).
+    pub(crate) fn prefetch(&self) {
+        prefetch_ends(&self.samples, 1);
+        self.samples.get(1).into_iter().for_each(prefetch);
+    }
+
+    /// For a moving value's sample of `ticks` ago.
+    #[inline]
+    pub(crate) fn prefetch_back(&self, ticks: u32) {
+        let at = self.samples.len().wrapping_sub(ticks as usize + 1);
+        self.samples.get(at).into_iter().for_each(prefetch);
     }
 
     /// Files a sample that may have come out of order.

@@ -3,13 +3,13 @@
 use serde::Serialize;
 
 use super::Server;
-use crate::replicate::{Message, Route};
+use crate::replicate::{Message, Pool, Route};
 use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
 
 impl<S: Networked, I: Networked> Server<S, I> {
     /// A new entity, with no components and no owner.
     pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
-        self.store.spawn()
+        self.store.spawn(Pool::Others)
     }
 
     /// Removes an entity, here and from every client.
@@ -101,21 +101,20 @@ impl<S: Networked, I: Networked> Server<S, I> {
     ) -> Result<(), ReplicationError> {
         let message = Message::new(&self.store.table, entity, rpc, false)?;
         let owner = self.store.owner(entity)?;
+        let skipped = owner.filter(|_| message.route == Route::ToOthers);
         let peers = match message.route {
             Route::ToOwner => {
                 let slot = owner.ok_or(ReplicationError::NoOwner(entity))?.slot();
                 &mut self.peers[slot..=slot]
             }
-            _ => &mut self.peers[..],
+            _ if message.reliable => &mut self.peers[..],
+            _ => {
+                self.effects.push(message, self.store.tick, skipped);
+                return Ok(());
+            }
         };
-        let skipped = owner.filter(|_| message.route == Route::ToOthers);
-        // In a large match most clients are far from most effects, and are passed over at once.
-        let may_wait = message.reliable || self.store.is_fresh(entity);
         let mut behind = Vec::new();
         for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
-            if !may_wait && !peer.feed.may_hold(entity) && peer.interest_reviewed.is_some() {
-                continue;
-            }
             if peer.outbox.push(&message, self.store.tick).is_err() {
                 behind.push(peer.id);
             }

@@ -20,8 +20,9 @@ use peer::{Allowance, OwnState, Peer};
 
 use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
 use crate::moves::MoveBuffer;
+use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
-use crate::replicate::{Feed, Message, Outbox, Store, Table};
+use crate::replicate::{Effects, Feed, Message, Outbox, Pool, Store, Table};
 use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
@@ -39,6 +40,7 @@ pub struct Server<S, I> {
     peers: Vec<Option<Peer<S, I>>>,
     joins: Vec<u32>,
     store: Store,
+    effects: Effects,
     sender: send::Sender,
     events: VecDeque<ServerEvent>,
     /// Those whom the game or `send` dropped, to be told of in the next tick.
@@ -85,6 +87,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             peers: Vec::new(),
             joins: Vec::new(),
             store: Store::new(table, start_tick, history_ticks),
+            effects: Effects::default(),
             sender: send::Sender::new(config.interest, budget),
             events: VecDeque::new(),
             dropped: Vec::new(),
@@ -113,6 +116,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         }
         (self.elapsed, self.now) = (elapsed, now);
         self.store.tick = self.tick();
+        self.prefetch();
         self.events.clear();
         self.events.extend(self.dropped.drain(..));
 
@@ -205,6 +209,16 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.listener.flush(self.now);
     }
 
+    fn prefetch(&self) {
+        prefetch(&self.peers[..]);
+        self.listener.prefetch();
+        for peer in self.peers.iter().flatten() {
+            peer.feed.prefetch();
+            peer.moves.prefetch();
+        }
+        self.store.prefetch();
+    }
+
     fn peer(&self, client: ClientId) -> Option<&Peer<S, I>> {
         self.peers.get(client.slot())?.as_ref().filter(|peer| peer.id == client)
     }
@@ -214,7 +228,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     fn admit(&mut self, slot: usize, greeting: &[u8], user: Option<u64>) {
-        let Ok(entity) = self.store.spawn() else {
+        let Ok(entity) = self.store.spawn(Pool::Players) else {
             return self.listener.disconnect(slot, DisconnectReason::Full, self.now);
         };
         if self.peers.len() <= slot {

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::Server;
 use super::budget::{Budget, WORTHWHILE_BYTES};
 use super::peer::Peer;
-use crate::connection::{Listener, MAX_BODY};
+use crate::connection::{Connection, Listener, MAX_BODY};
 use crate::protocol::SnapshotHead;
-use crate::replicate::{Due, Encoder, Filter, Neighbourhood, Store};
+use crate::replicate::{Due, Effects, Encoder, Filter, Neighbourhood, Store};
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::Unsendable;
 use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
@@ -38,6 +38,7 @@ pub(super) struct Sender {
 /// What is the same for every client in one snapshot.
 struct Snapshot<'a> {
     store: &'a Store,
+    effects: &'a Effects,
     now: Duration,
     unreliable_since: Tick,
 }
@@ -66,6 +67,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.prepare_snapshot(filter);
             self.store.end_snapshot();
             self.send_snapshot();
+            self.effects.clear();
         }
         self.store.tick = tick + 1;
         self.listener.flush(self.now);
@@ -102,6 +104,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     fn send_snapshot(&mut self) {
         let snapshot = Snapshot {
             store: &self.store,
+            effects: &self.effects,
             now: self.now,
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
@@ -116,6 +119,26 @@ impl<S: Networked, I: Networked> Server<S, I> {
             let event = self.expel(client.slot(), DisconnectReason::ProtocolViolation);
             self.dropped.extend(event);
         }
+    }
+}
+
+impl Snapshot<'_> {
+    /// Queues the calls that may go. Unreliable ones that do not fit in `unreliable_room` bytes are
+    /// dropped; returns the bytes of those that do.
+    fn release_calls<S, I>(
+        &self,
+        Peer { outbox, feed, .. }: &mut Peer<S, I>,
+        connection: &mut Connection,
+        unreliable_room: usize,
+    ) -> usize {
+        outbox.release_reliable(feed, self.store, connection);
+        let mut used = 0;
+        outbox.release_unreliable(self.effects, feed, self.store, self.unreliable_since, |bytes| {
+            if used + bytes.len() <= unreliable_room && connection.send_unreliable(bytes).is_ok() {
+                used += bytes.len();
+            }
+        });
+        used
     }
 }
 
@@ -142,18 +165,14 @@ impl Sender {
         let tick = store.tick;
         let (mut room, mut unreliable_room) = (MAX_ENTITY_DATAGRAMS * MAX_BODY, usize::MAX);
         if let Some(budget) = self.budget {
-            let Some(left) = budget.room(peer, tick) else { return Ok(()) };
+            let Some(left) = budget.room(peer, tick) else {
+                peer.outbox.keep(snapshot.effects, &peer.feed);
+                return Ok(());
+            };
             (room, unreliable_room) = (room.min(left), budget.unreliable_room(peer, tick));
         }
-        let before = unreliable_room;
-        peer.outbox.release(
-            &peer.feed,
-            store,
-            listener.connection_mut(slot),
-            snapshot.unreliable_since,
-            &mut unreliable_room,
-        );
-        peer.unreliable_bytes.left -= (before - unreliable_room) as f32;
+        let charged = snapshot.release_calls(peer, listener.connection_mut(slot), unreliable_room);
+        peer.unreliable_bytes.left -= charged as f32;
         peer.feed.forget_before(tick - store.keep_ticks);
         peer.last_sent = Some(tick);
 

@@ -66,23 +66,37 @@ impl BitWriter {
     /// `order + 2` bits, and each doubling two more.
     #[inline(always)]
     pub fn number(&mut self, value: u32, order: u32) {
-        let shifted = u64::from(value.saturating_sub(1)) + (1 << order);
+        let (code, bits) = code_of(value, order);
+        if bits <= MAX_BITS { self.write(code, bits) } else { self.long_number(value, order) }
+    }
+
+    #[cold]
+    fn long_number(&mut self, value: u32, order: u32) {
+        let shifted = u64::from(value - 1) + (1 << order);
         let low_bits = shifted.ilog2();
-        let prefix_bits = low_bits - order + 2;
-        let (marker, low) = (1 << (prefix_bits - 1), shifted ^ 1 << low_bits);
-        if prefix_bits + low_bits <= MAX_BITS {
-            let code = (marker | low << prefix_bits, prefix_bits + low_bits);
-            let (code, bits) = std::hint::select_unpredictable(value == 0, (1, 1), code);
-            self.write(code, bits);
-        } else {
-            self.write(marker, prefix_bits);
-            self.write(low, low_bits);
-        }
+        self.write(1 << (low_bits - order + 1), low_bits - order + 2);
+        self.write(shifted ^ 1 << low_bits, low_bits);
     }
 
     #[inline]
     pub fn signed(&mut self, value: i32, order: u32) {
-        self.number((value << 1 ^ value >> 31) as u32, order);
+        self.number(fold(value), order);
+    }
+
+    /// [`signed`](Self::signed) for each value and order. Most such lists fit one word.
+    #[inline(always)]
+    pub fn signed_each(&mut self, values: impl Iterator<Item = (i32, u32)>) {
+        let (mut word, mut used) = (0, 0);
+        for (value, order) in values {
+            let (code, bits) = code_of(fold(value), order);
+            if used + bits <= MAX_BITS {
+                (word, used) = (word | code << used, used + bits);
+            } else {
+                self.write(std::mem::take(&mut word), std::mem::take(&mut used));
+                self.signed(value, order);
+            }
+        }
+        self.write(word, used);
     }
 
     pub fn blob(&mut self, bytes: &[u8]) {
@@ -132,6 +146,21 @@ impl BitWriter {
     }
 }
 
+/// A number's code and its length. The code is right only if it fits a word.
+#[inline(always)]
+fn code_of(value: u32, order: u32) -> (u64, u32) {
+    let Some(less_one) = value.checked_sub(1) else { return (1, 1) };
+    let shifted = u64::from(less_one) + (1 << order);
+    let low_bits = shifted.ilog2();
+    let zeros = low_bits - order + 1;
+    (((shifted ^ 1 << low_bits) << 1 | 1) << zeros, zeros + 1 + low_bits)
+}
+
+#[inline(always)]
+fn fold(value: i32) -> u32 {
+    (value << 1 ^ value >> 31) as u32
+}
+
 /// Eight bytes from `at`, with zeros past the end.
 #[inline]
 fn word_at(bytes: &[u8], at: usize) -> u64 {
@@ -167,6 +196,21 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn flag(&mut self) -> Result<bool, Malformed> {
         Ok(self.read(1)? == 1)
+    }
+
+    /// Replaces each byte for which a set flag and a new byte come.
+    #[inline]
+    pub fn changed_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Malformed> {
+        for six in bytes.chunks_mut(MAX_BITS as usize / 9) {
+            let (word, mut used) = (self.peek(), 0);
+            for byte in six {
+                let is_new = word >> used & 1 == 1;
+                *byte = std::hint::select_unpredictable(is_new, (word >> (used + 1)) as u8, *byte);
+                used += 1 + 8 * u32::from(is_new);
+            }
+            self.read(used)?;
+        }
+        Ok(())
     }
 
     pub fn wide(&mut self, bits: u32) -> Result<u64, Malformed> {
@@ -223,10 +267,11 @@ mod tests {
         for order in 0..=16 {
             let mut writer = BitWriter::default();
             values.iter().for_each(|&value| writer.signed(value, order));
+            writer.signed_each(values.iter().map(|&value| (value, order)));
             writer.blob(b"longer than one word");
             writer.wide(u64::MAX - 1, 64);
             let mut reader = BitReader::new(writer.bytes());
-            for &value in &values {
+            for &value in values.iter().chain(&values) {
                 assert_eq!(reader.signed(order), Ok(value));
             }
             assert_eq!(reader.blob::<Vec<u8>>().unwrap(), b"longer than one word");

@@ -128,6 +128,10 @@ impl Connection {
         }
     }
 
+    pub(super) fn prefetch(&self) {
+        self.sent.prefetch();
+    }
+
     /// Whether polling has found the peer's reliable stream to be malformed.
     pub(super) fn is_broken(&self) -> bool {
         self.reliable_in.broken

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::header::Echo;
 use super::stats::{Loss, RoundTrip};
 use super::window::Window;
+use crate::prefetch::prefetch_ends;
 
 /// How many datagrams are remembered, and how many acknowledgements wait to be polled.
 pub(super) const HISTORY: usize = 1024;
@@ -29,9 +30,22 @@ pub(super) struct SentLog {
     pub loss: Loss,
 }
 
-struct Record {
-    at: Duration,
-    acked: bool,
+/// When a datagram left, in nanoseconds, and below that a bit for whether it was acknowledged.
+#[derive(Clone, Copy)]
+struct Record(u64);
+
+impl Record {
+    fn new(at: Duration) -> Record {
+        Record((at.as_nanos() as u64) << 1)
+    }
+
+    fn at(self) -> Duration {
+        Duration::from_nanos(self.0 >> 1)
+    }
+
+    fn is_acked(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 impl SentLog {
@@ -51,13 +65,18 @@ impl SentLog {
         self.newest
     }
 
+    pub fn prefetch(&self) {
+        prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
+        prefetch_ends(&self.acked, 0);
+    }
+
     pub fn record(&mut self, now: Duration) {
         while self.records.len() == HISTORY || self.oldest() + 3 * Window::WIDTH < self.judged {
             self.judge_through(self.oldest());
             self.records.pop_front();
         }
         self.newest += 1;
-        self.records.push_back(Record { at: now, acked: false });
+        self.records.push_back(Record::new(now));
     }
 
     /// Calls `fresh` with each number that `accepted` is the first to acknowledge.
@@ -69,7 +88,8 @@ impl SentLog {
             news ^= 1 << age;
             let seq = accepted.newest - u64::from(age);
             let Some(index) = self.index(seq) else { continue };
-            if !std::mem::replace(&mut self.records[index].acked, true) {
+            if !self.records[index].is_acked() {
+                self.records[index].0 |= 1;
                 self.report(seq);
                 fresh(seq);
             }
@@ -81,7 +101,7 @@ impl SentLog {
     }
 
     pub fn handle_echo(&mut self, echo: Echo, now: Duration) {
-        let running = self.records.back().is_some_and(|last| now <= last.at + STALL);
+        let running = self.records.back().is_some_and(|last| now <= last.at() + STALL);
         if let Some(at) = self.sent_at(echo.seq).filter(|_| running) {
             self.round_trip.sample(now.saturating_sub(at + echo.held), now);
         }
@@ -96,7 +116,10 @@ impl SentLog {
             self.acked.pop_front();
         }
         let later = self.acked.iter().rev().take_while(|&&other| other > seq).count();
-        self.acked.insert(self.acked.len() - later, seq);
+        match later {
+            0 => self.acked.push_back(seq),
+            _ => self.acked.insert(self.acked.len() - later, seq),
+        }
     }
 
     /// What was sent into an outage, or to a stalled peer, says nothing about the link as it is now.
@@ -110,7 +133,7 @@ impl SentLog {
 
     fn judge_through(&mut self, seq: u64) {
         if let Some(index) = self.index(seq).filter(|_| seq > self.judged) {
-            self.loss.sample(!self.records[index].acked, self.records[index].at);
+            self.loss.sample(!self.records[index].is_acked(), self.records[index].at());
             self.judged = seq;
         }
     }
@@ -124,6 +147,6 @@ impl SentLog {
     }
 
     fn sent_at(&self, seq: u64) -> Option<Duration> {
-        self.index(seq).map(|index| self.records[index].at)
+        self.index(seq).map(|index| self.records[index].at())
     }
 }

@@ -1,0 +1,80 @@
+//! Which slot a new entity takes.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::MAX_ENTITIES;
+use super::block::BLOCK_SLOTS;
+use crate::{EntityId, Tick};
+
+/// Players' entities have blocks of their own. They change together and are acknowledged together,
+/// so side by side they need one bit of header each, and are copied in long runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Pool {
+    Players,
+    Others,
+}
+
+#[derive(Default)]
+struct Vacancies {
+    /// Longest free first, each with the tick in which it was freed.
+    freed: VecDeque<(EntityId, Tick)>,
+    unused: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Slots {
+    pools: [Vacancies; 2],
+    /// By block.
+    owners: Vec<Pool>,
+}
+
+impl Slots {
+    /// `None` if every slot is taken.
+    pub fn take(&mut self, pool: Pool, has_rested: impl Fn(Tick) -> bool) -> Option<EntityId> {
+        // A slot lies fallow, so that acks can still say who held its last entity and is due its calls.
+        let own = &mut self.pools[pool as usize];
+        if let Some((id, _)) = own.freed.pop_front_if(|(_, freed)| has_rested(*freed)) {
+            return Some(id);
+        }
+        let end = self.owners.len() * BLOCK_SLOTS;
+        if own.unused.is_empty() && end < MAX_ENTITIES {
+            own.unused = end..end + BLOCK_SLOTS;
+            self.owners.push(pool);
+        }
+        let unused = own.unused.next();
+        let unused = unused.or_else(|| self.pools.iter_mut().find_map(|any| any.unused.next()));
+        unused.map(|slot| EntityId::new(slot, 0)).or_else(|| {
+            let waiting = self.pools.iter_mut().filter(|any| !any.freed.is_empty());
+            Some(waiting.max_by_key(|any| has_rested(any.freed[0].1))?.freed.pop_front()?.0)
+        })
+    }
+
+    pub fn give_back(&mut self, id: EntityId, tick: Tick) {
+        let pool = self.owners[id.slot() / BLOCK_SLOTS];
+        let next = EntityId::new(id.slot(), id.generation().wrapping_add(1));
+        self.pools[pool as usize].freed.push_back((next, tick));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn players_lie_side_by_side_and_either_pool_can_have_every_slot() {
+        let mut slots = Slots::default();
+        let mut take = |pool| slots.take(pool, |_| false);
+        let pairs =
+            [(); 3].map(|()| [Pool::Others, Pool::Players].map(|it| take(it).unwrap().slot()));
+        assert_eq!(pairs, [[0, 64], [1, 65], [2, 66]]);
+        let rest: BTreeSet<_> = std::iter::from_fn(|| take(Pool::Others)).collect();
+        assert_eq!(rest.len(), MAX_ENTITIES - 6);
+
+        slots.give_back(EntityId::new(2, 0), Tick(0));
+        assert_eq!(slots.take(Pool::Players, |_| false), Some(EntityId::new(2, 1)));
+        assert_eq!(slots.take(Pool::Players, |_| true), None);
+    }
+}
