@@ -165,7 +165,7 @@ impl Level {
         let offsets = self.offsets(at, rate);
         let cast = |movers: usize| {
             let (movers, offsets) = (&self.mover_meshes[..movers], &offsets[..movers]);
-            let scene = Scene { fixed: &self.fixed, movers, offsets };
+            let scene = Scene { fixed: &self.fixed, movers, offsets, vicinity: None };
             scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into()).map(|hit| hit.0)
         };
         let first = cast(offsets.len());
@@ -191,7 +191,7 @@ impl Level {
     }
 
     pub(crate) fn scene<'a>(&'a self, offsets: &'a [Point]) -> Scene<'a> {
-        Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets }
+        Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets, vicinity: None }
     }
 }
 

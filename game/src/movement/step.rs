@@ -29,6 +29,8 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     if placement::is_fresh(motion) {
         feet = placement::arrive(motion, &mut body, feet, ground);
     }
+    let vicinity = body.vicinity(feet, f64::from(motion.velocity.norm()) * seconds);
+    body.scene.vicinity = Some(&vicinity);
     (body, feet) = riding::make_room(body, feet);
     crouch(motion, input.flags.contains(MoveFlags::CROUCH), &mut body, feet, ground);
 

@@ -13,6 +13,10 @@ use crate::player::{Body, PlayerState};
 use crate::replicated::{Dead, Health, Inventory, Lying, Ping, Score};
 use crate::sim::Shot;
 
+/// With more players than this, news of every kill and score for everyone would cost more than
+/// the characters around them.
+const LARGE_MATCH: usize = 64;
+
 pub type NetServer = Server<PlayerState, MoveInput>;
 
 /// One player's place on the network.
@@ -22,7 +26,8 @@ pub struct Seat {
     /// The line on the scoreboard.
     pub(super) card: EntityId,
     /// As last written, so that a quiet tick encodes none of it.
-    pub(super) published: Option<(Health, Inventory, Option<Dead>, Score)>,
+    pub(super) published: Option<(Health, Inventory, Option<Dead>)>,
+    pub(super) score: Option<Score>,
     pub(super) ping: Ping,
     /// The move of a reload that was asked for and has not been seen to run.
     pub(super) reload_owed: Option<Tick>,
@@ -59,6 +64,10 @@ impl Links {
     /// How many players have ever joined.
     pub fn joined(&self) -> u32 {
         self.joined
+    }
+
+    pub(super) fn is_large(&self) -> bool {
+        self.seats.len() > LARGE_MATCH
     }
 
     pub(super) fn samples_seen<'h>(

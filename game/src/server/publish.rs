@@ -13,6 +13,10 @@ use crate::sim::{Item, Journal, Life, Player, Setup};
 /// Every client is sent every ping, so they are refreshed seldom, and not for small changes.
 const PING_SECONDS: u16 = 3;
 const PING_NOISE_MS: u16 = 8;
+/// The lines of this many players who joined in a row are refreshed in one tick. Their entities are
+/// neighbours, so they travel as one run. In a large match scores wait for such a turn too.
+const LINES_TOGETHER: u32 = 64;
+const SCORE_SECONDS: u16 = 1;
 
 /// Straight after the moves: this is the state that each client has predicted.
 pub(super) fn report_moves(world: &mut World, resources: &Resources, _: Tick) {
@@ -28,6 +32,7 @@ pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
     let (net, mut links) = (&mut *resources.get_mut::<NetServer>(), resources.get_mut::<Links>());
     let (setup, journal) = (resources.get::<Setup>(), resources.get::<Journal>());
     let ping_ticks = setup.ticks(PING_SECONDS);
+    let score_ticks = if links.is_large() { setup.ticks(SCORE_SECONDS) } else { 1 };
     type Parts<'a> = (&'a Player, &'a PlayerState, &'a Ssr, &'a Life, &'a Inventory, &'a Score);
     for (player, state, ssr, life, inventory, score) in world.query_mut::<Parts>() {
         let Some(seat) = links.seats.get_mut(&player.id) else { continue };
@@ -41,16 +46,21 @@ pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
             }
             net.set_at(seat.character, &ssr.body, player.time)?;
             net.place(seat.character, Some(setup.physics.feet(state, player.time).into()))?;
-            if tick.0.wrapping_add(player.id.0).is_multiple_of(ping_ticks) {
+            // The odd stride spreads the groups' turns.
+            let turn = tick.0.wrapping_add(player.id.0 / LINES_TOGETHER * 7);
+            if turn.is_multiple_of(ping_ticks) {
                 ping(net, seat)?;
             }
-            let vitals = Some((life.health, *inventory, life.dead, *score));
+            let may_score = seat.score.is_none() || turn.is_multiple_of(score_ticks);
+            if may_score && seat.score.replace(*score) != Some(*score) {
+                net.set(seat.card, score)?;
+            }
+            let vitals = Some((life.health, *inventory, life.dead));
             if std::mem::replace(&mut seat.published, vitals) == vitals {
                 return Ok(());
             }
             net.set(seat.character, &life.health)?;
             net.set(seat.character, inventory)?;
-            net.set(seat.card, score)?;
             match &life.dead {
                 Some(dead) => net.set(seat.character, dead),
                 None => net.remove::<Dead>(seat.character),

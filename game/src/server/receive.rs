@@ -61,6 +61,7 @@ fn seat(
         character,
         card,
         published: None,
+        score: None,
         ping: Ping::default(),
         reload_owed: None,
         last_reload: None,

@@ -37,7 +37,9 @@ pub(super) fn tell(_: &mut World, resources: &Resources, _: Tick) {
             call(net, character(victim), &Hurt { from });
         }
         if killed {
-            call(net, links.match_entity, &Killed { killer: attacker, victim, weapon, head });
+            // A call on the victim goes only to those who are near.
+            let audience = if links.is_large() { character(victim) } else { links.match_entity };
+            call(net, audience, &Killed { killer: attacker, victim, weapon, head });
         }
     }
 }

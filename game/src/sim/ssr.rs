@@ -101,6 +101,19 @@ pub fn rewind(
     body.alive.then_some(Candidate { player, before, after, stance: body.stance })
 }
 
+/// A cheap test that is never wrong when it says yes: the ray misses whatever is drawn from these
+/// samples. Most of the characters whose past a long shot crosses end here.
+fn passes_wide(ray: &Ray, samples: &Between<&Body>, outline: &Capsule) -> bool {
+    const ROUNDING: f32 = 0.05;
+    let from = samples.before.value;
+    let Some(to) = samples.after.as_ref().map(|after| after.value) else { return false };
+    let carried = from.stance.velocity.norm() * EXTRAPOLATION_SECONDS;
+    let strays = (to.stance.root - from.stance.root).norm().max(carried);
+    let reach = (outline.b - outline.a).norm() / 2.0 + outline.radius + strays + ROUNDING;
+    let middle = from.stance.root + (outline.a + outline.b) / 2.0 - ray.origin;
+    from.ride.is_none() && to.ride.is_none() && middle.cross(&ray.direction).norm() > reach
+}
+
 /// One ray through the past.
 pub struct Trace {
     pub shooter: PlayerId,
@@ -127,8 +140,11 @@ impl Trace {
             resources.get::<Crowd>().cast(origin.into(), direction.into(), self.reach, |player| {
                 let (ssr, life) =
                     characters.get(roster.entity(player).filter(|_| player != self.shooter)?)?;
-                let candidate =
-                    rewind(player, &samples(player, &ssr.history)?, self.movers_at, &setup)?;
+                let samples = samples(player, &ssr.history)?;
+                if passes_wide(&self.ray, &samples, &outline) {
+                    return None;
+                }
+                let candidate = rewind(player, &samples, self.movers_at, &setup)?;
                 outline
                     .moved(candidate.stance.root)
                     .cast(&self.ray)

@@ -136,6 +136,13 @@ impl Listener {
         live.for_each(|slot| slot.session.connection.prefetch());
     }
 
+    /// For a [`send`](Self::send).
+    pub fn prefetch_peer(&self, peer: Peer) {
+        prefetch(&self.slots[peer]);
+        self.connection(peer).prefetch();
+        self.connection(peer).prefetch_queues();
+    }
+
     /// Stays readable after the peer has gone, until its slot is reused.
     pub fn connection(&self, peer: Peer) -> &Connection {
         &self.slots[peer].session.connection

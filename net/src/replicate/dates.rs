@@ -7,13 +7,18 @@ use crate::Tick;
 #[derive(Default)]
 pub(super) struct Dates {
     /// Newest first. No set is empty, and no two share a slot.
-    groups: SmallVec<[(Tick, u64); 3]>,
+    groups: SmallVec<[(Tick, u64); 4]>,
 }
 
 impl Dates {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Tick, u64)> {
         self.groups.iter().copied()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
     }
 
     #[inline]
@@ -37,6 +42,16 @@ impl Dates {
         match self.groups.get_mut(at) {
             Some((date, group)) if *date == tick => *group |= slots,
             _ => self.groups.insert(at, (tick, slots)),
+        }
+    }
+
+    /// Gives `tick`, which no date is after, to those of `slots` that have none.
+    #[inline]
+    pub fn add_newest(&mut self, slots: u64, tick: Tick) {
+        match (slots & !self.slots(), self.groups.first_mut()) {
+            (0, _) => {}
+            (new, Some((date, group))) if *date == tick => *group |= new,
+            (new, _) => self.groups.insert(0, (tick, new)),
         }
     }
 
@@ -84,13 +99,14 @@ mod tests {
             let (mut dates, mut plain) = (Dates::default(), [None; 8]);
             for (action, slots, ticks) in steps {
                 let (ticks, set) = (u32::from(ticks % 10), u64::from(slots));
-                match action % 3 {
+                match action % 4 {
                     0 => dates.set(set, START + ticks),
                     1 => dates.advance(set, START + ticks),
+                    2 => dates.add_newest(set, START + 9),
                     _ => dates.remove(set),
                 }
                 for (_, date) in plain.iter_mut().enumerate().filter(|(at, _)| set >> at & 1 == 1) {
-                    *date = [Some(ticks), date.map(|old: u32| old.max(ticks)), None][usize::from(action % 3)];
+                    *date = [Some(ticks), date.map(|old: u32| old.max(ticks)), date.or(Some(9)), None][usize::from(action % 4)];
                 }
                 let those = |test: &dyn Fn(u32) -> bool| {
                     (0..8).filter(|&at| plain[at].is_some_and(test)).map(|at| 1 << at).sum::<u64>()

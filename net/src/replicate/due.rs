@@ -45,7 +45,7 @@ impl Due {
     /// Lists everything that a client which has ordered its deltas is due.
     pub fn list(&mut self, feed: &Feed, store: &Store, encoder: &mut Encoder) {
         encoder.begin_client();
-        for stays in &feed.blocks {
+        for stays in feed.blocks.iter().filter(|stays| !stays.is_quiet()) {
             self.find_sources(stays, store, encoder);
             self.merge_sources(encoder);
         }
@@ -62,11 +62,11 @@ impl Due {
                 sources.push((public, encoder.public_deltas(store, block, public, age)));
             }
             for bit in each_bit(slots & stays.private) {
-                sources.push((bit, encoder.deltas(store, block, bit, stays.get(bit).visible, age)));
+                sources.push((bit, encoder.deltas(store, block, bit, stays.visible(bit, store), age)));
             }
         }
         for bit in each_bit(stays.introducing) {
-            sources.push((bit, encoder.whole(store, block, bit, stays.get(bit))));
+            sources.push((bit, encoder.whole(store, stays, bit)));
         }
         each_bit(stays.leaving).for_each(|bit| sources.push((bit, encoder.gone(block, bit))));
     }
@@ -137,11 +137,13 @@ impl Due {
         out: &mut BitWriter,
     ) {
         feed.log.push(seq, store.tick, true);
-        let mut headers = EntryWriter::new(&store.table);
+        let (mut headers, mut unlogged) = (EntryWriter::new(&store.table), (0, 0));
         let mut copy = |page: &Page, out: &mut BitWriter| {
             encoder.copy(page, &mut headers, out);
-            feed.log.add(page.block, page.slots);
-            feed.blocks[page.block].served |= page.slots;
+            if page.block != unlogged.0 {
+                feed.note_sent(std::mem::replace(&mut unlogged, (page.block, 0)));
+            }
+            unlogged.1 |= page.slots;
         };
         while let Some(page) = self.pages.get_mut(self.written)
             && let Some(room) = (MAX_BODY * 8 - MAX_HEADER_BITS).checked_sub(out.bit_len())
@@ -157,6 +159,7 @@ impl Due {
             copy(page, out);
             self.written += 1;
         }
+        feed.note_sent(unlogged);
         headers.finish(out);
     }
 }

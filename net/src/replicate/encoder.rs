@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::Store;
 use super::block::{each_bit, first_slot, lowest_bit, rank};
 use super::entry::{EntryWriter, Header, Kind};
-use super::stay::Stay;
+use super::stays::Stays;
 use super::value::{Held, write_sample};
 use crate::Tick;
 use crate::wire::bits::BitWriter;
@@ -23,19 +23,22 @@ pub(super) struct Page {
     pub block: usize,
     pub kind: Kind,
     pub slots: u64,
+    /// Its first entry and its last.
     first: usize,
+    last: usize,
 }
 
 impl Page {
     /// The page of `slots` alone, which must follow one another in this one.
     #[inline]
     pub fn part(&self, slots: u64) -> Page {
-        Page { slots, first: self.first + rank(self.slots, lowest_bit(slots)), ..*self }
+        let first = self.first + rank(self.slots, lowest_bit(slots));
+        Page::new(self.block, self.kind, slots, first)
     }
 
     #[inline]
-    fn last(&self) -> usize {
-        self.first + self.slots.count_ones() as usize - 1
+    fn new(block: usize, kind: Kind, slots: u64, first: usize) -> Page {
+        Page { block, kind, slots, first, last: first + slots.count_ones() as usize - 1 }
     }
 }
 
@@ -80,7 +83,7 @@ impl Encoder {
                 let row = &mut self.index[age as usize];
                 row.resize(row.len().max(block + 1), None);
                 row[block] = Some(self.shared.len() as u16);
-                self.shared.push(Page { block, kind: Kind::Delta(age), slots, first: 0 });
+                self.shared.push(Page::new(block, Kind::Delta(age), slots, 0));
             }
         }
     }
@@ -125,7 +128,7 @@ impl Encoder {
         visible: u64,
         age: u32,
     ) -> Page {
-        let page = Page { block, kind: Kind::Delta(age), slots, first: self.entries.len() };
+        let page = Page::new(block, Kind::Delta(age), slots, self.entries.len());
         let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
         let slots = each_bit(slots).map(|bit| first_slot(block, bit));
         self.entries.extend(slots.clone().map(|slot| {
@@ -148,28 +151,31 @@ impl Encoder {
     }
 
     /// The entity, and all of its components that the client may hold.
-    pub(super) fn whole(&mut self, store: &Store, block: usize, bit: u64, stay: &Stay) -> Page {
+    pub(super) fn whole(&mut self, store: &Store, stays: &Stays, bit: u64) -> Page {
+        let (block, stay) = (stays.block, stays.get(bit));
         let start = self.arena.bit_len();
         let slot = first_slot(block, bit);
+        let present = store.cells(slot).iter().fold(0, |rules, cell| rules | 1 << cell.rule);
+        let rules = present & stays.visible(bit, store);
         let owner = store.entities[slot].as_ref().and_then(|entity| entity.owner);
         self.arena.number(stay.generation, 1);
         self.arena.number(store.tick.since(stay.since) as u32, 3);
         self.arena.flag(owner.is_some());
         owner.inspect(|owner| owner.write(&mut self.arena));
-        write_components(&mut self.arena, store, slot, stay.visible, None);
-        self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules: stay.visible });
-        Page { block, kind: Kind::Whole, slots: bit, first: self.entries.len() - 1 }
+        write_components(&mut self.arena, store, slot, rules, None);
+        self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
+        Page::new(block, Kind::Whole, bit, self.entries.len() - 1)
     }
 
     pub(super) fn gone(&mut self, block: usize, bit: u64) -> Page {
         self.entries.push(Encoded { bits: 0..0, rules: 0 });
-        Page { block, kind: Kind::Gone, slots: bit, first: self.entries.len() - 1 }
+        Page::new(block, Kind::Gone, bit, self.entries.len() - 1)
     }
 
     /// What a page takes, without its first header.
     #[inline]
     pub(super) fn bits(&self, page: &Page) -> usize {
-        self.entries[page.last()].bits.end - self.entries[page.first].bits.start
+        self.entries[page.last].bits.end - self.entries[page.first].bits.start
     }
 
     /// The first of the page's slots, for as long as they take no more than `bits`.
@@ -181,11 +187,11 @@ impl Encoder {
 
     #[inline]
     pub(super) fn copy(&self, page: &Page, headers: &mut EntryWriter, out: &mut BitWriter) {
-        let (first, last) = (&self.entries[page.first], &self.entries[page.last()]);
+        let (first, last) = (&self.entries[page.first], &self.entries[page.last]);
         let slot = first_slot(page.block, page.slots) as u16;
         headers.write(out, &Header { slot, kind: page.kind, rules: first.rules });
         out.copy(&self.arena, first.bits.start..last.bits.end);
-        if !page.slots.is_power_of_two() {
+        if page.last != page.first {
             headers.skip_to(first_slot(page.block, 1 << page.slots.ilog2()) as u16, last.rules);
         }
     }
@@ -196,7 +202,7 @@ impl Encoder {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write_components(
     out: &mut BitWriter,
     store: &Store,

@@ -65,19 +65,22 @@ impl EntryWriter {
 
     fn write_in_full(&mut self, out: &mut BitWriter, header: &Header) {
         let last = &mut self.last;
-        out.flag(false);
-        out.number(u32::from(header.slot) - last.next_slot + 1, 0);
-        last.next_slot = u32::from(header.slot) + 1;
-        match header.kind {
-            Kind::Delta(age) => {
-                out.flag(true);
-                out.signed(age.wrapping_sub(last.age) as i32, 2);
-                last.age = age;
+        let has_new_rules = header.kind != Kind::Gone && header.rules != last.rules;
+        out.pack(|out| {
+            out.flag(false);
+            out.number(u32::from(header.slot) - last.next_slot + 1, 0);
+            match header.kind {
+                Kind::Delta(age) => {
+                    out.flag(true);
+                    out.signed(age.wrapping_sub(std::mem::replace(&mut last.age, age)) as i32, 2);
+                }
+                Kind::Whole => out.write(0b10, 2),
+                Kind::Gone => return out.write(0b00, 2),
             }
-            Kind::Whole => out.write(0b10, 2),
-            Kind::Gone => return out.write(0b00, 2),
-        }
-        if !out.flag(header.rules == last.rules) {
+            out.flag(!has_new_rules);
+        });
+        last.next_slot = u32::from(header.slot) + 1;
+        if has_new_rules {
             out.wide(header.rules, self.rule_count);
             last.rules = header.rules;
         }

@@ -58,7 +58,7 @@ impl Feed {
         &mut self,
         store: &Store,
         reach: &[Reach],
-        far_turn: u64,
+        is_far_turn: bool,
         mut filter: Option<&mut Filter>,
     ) {
         if self.blocks.len() < store.news.len() {
@@ -72,7 +72,7 @@ impl Feed {
                 let ended = |span| self.past.push_back((store.tick, span));
                 take_interest(stays, reach, store, viewer, filter.as_deref_mut(), ended);
             }
-            stays.served &= !far_turn;
+            if is_far_turn { stays.served = 0; }
             stays.find_changes(store);
         }
     }
@@ -84,6 +84,15 @@ impl Feed {
                 let age = store.tick.since(baseline) as u32;
                 encoder.order(stays.block, age, slots & stays.ready() & !stays.private);
             }
+        }
+    }
+
+    /// The newest datagram holds these slots of this block.
+    #[inline]
+    pub(super) fn note_sent(&mut self, (block, slots): (usize, u64)) {
+        if slots != 0 {
+            self.log.add(block, slots);
+            self.blocks[block].served |= slots;
         }
     }
 

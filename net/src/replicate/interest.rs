@@ -3,6 +3,7 @@
 use super::block::{each_bit, first_slot, locate};
 use super::store::Entity;
 use super::{Feed, Store};
+use crate::ClientId;
 
 /// Interest by distance between placed entities and each client's own.
 ///
@@ -87,14 +88,12 @@ impl Neighbourhood {
         (self.is_sorted, self.has_fresh) = (false, store.news.iter().any(|news| news.fresh != 0));
     }
 
-    /// The slots, in any block, whose turn to be sent to far clients comes with this snapshot. An
-    /// entity has the same turn for all of them, so that they share its encoding.
-    pub fn far_turn(&self, store: &Store) -> u64 {
+    /// Whether this snapshot is a client's turn for far entities. They all go together, so that
+    /// they share a baseline, and clients' turns are spread over the ticks.
+    pub fn is_far_turn(&self, store: &Store, client: ClientId) -> bool {
         let period = self.interest.map_or(1, |interest| interest.far_ticks.max(1).into());
         let passed = store.tick.since(store.last_snapshot) as u32;
-        // Four neighbours go together, so a game that spawns in pairs or threes still spreads out.
-        let has_come = |four: &u32| (store.tick + *four).0 % period < passed;
-        (0..16).filter(has_come).map(|four| 0xf << (4 * four)).sum()
+        (store.tick + client.slot() as u32).0 % period < passed
     }
 
     /// Looks at the store's fresh entities only.

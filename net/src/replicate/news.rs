@@ -3,12 +3,15 @@
 //! A component is *public* if every client but the owner holds it, whoever that client is.
 
 use super::dates::Dates;
+use super::table::Audience;
 use crate::Tick;
 
 #[derive(Default)]
 pub(super) struct News {
     /// Since the last snapshot, a value changed.
     pub changed: Scoped,
+    /// The same, of the values that an owner may hold.
+    pub changed_for_owner: u64,
     /// Since the last snapshot, something altered who may hold what: a spawn or a despawn, the
     /// owner, the set of components.
     pub reshaped: Scoped,
@@ -37,11 +40,17 @@ impl Scoped {
 }
 
 impl News {
+    #[inline]
+    pub fn note_change(&mut self, bit: u64, audience: &Audience) {
+        self.changed.note(bit, audience.is_public());
+        self.changed_for_owner |= if matches!(audience, Audience::Others) { 0 } else { bit };
+    }
+
     pub fn begin_snapshot(&mut self, tick: Tick) {
         self.public_changes.set(self.changed.public, tick);
     }
 
     pub fn end_snapshot(&mut self) {
-        (self.changed, self.reshaped, self.fresh) = Default::default();
+        (self.changed, self.changed_for_owner, self.reshaped, self.fresh) = Default::default();
     }
 }

@@ -7,6 +7,8 @@ use crate::wire::bits::{BitReader, BitWriter};
 const SLOPE_BITS: u32 = 24;
 /// With no baseline a field is sent whole, and whole values are large.
 const WHOLE_ORDER: u32 = 8;
+/// The misses of this many fields are worked out together, in a loop small enough to unroll.
+const BATCH: usize = 16;
 
 /// A type that is a fixed list of whole numbers, each sent as a delta against what the client
 /// last acknowledged. Opt in with [`Rule::quantised`](crate::Rule::quantised).
@@ -112,31 +114,47 @@ impl Coding {
     }
 
     #[inline]
-    fn drift(&self, old: &[i32], new: &[i32], ticks: i32) -> i32 {
-        if self.slope == 0 {
-            return 0;
-        }
-        let rates = i64::from(old[self.rate_field]) + i64::from(new[self.rate_field]);
+    fn drift(&self, old_rate: i32, new_rate: i32, ticks: i32) -> i32 {
+        let rates = i64::from(old_rate) + i64::from(new_rate);
         let moved = rates.wrapping_mul(self.slope.wrapping_mul(ticks.into()));
         (moved.wrapping_add(1 << (SLOPE_BITS - 1)) >> SLOPE_BITS) as i32
     }
 }
 
-/// `baseline` is the values that the reader has, and how many ticks older they are.
-#[inline]
-pub(super) fn write(
+/// [`write_delta`] for one type.
+pub(super) type WriteDelta = fn(&mut BitWriter, &[Coding], &[i32], &[i32], i32);
+
+/// `old` is the values that the reader has, which are `ticks` older. The server spends more time
+/// here than anywhere, so it is compiled for each type, with its fields' hints as constants.
+pub(super) fn write_delta<T: Quantised>(
     out: &mut BitWriter,
     codings: &[Coding],
     new: &[i32],
-    baseline: Option<(&[i32], i32)>,
+    old: &[i32],
+    ticks: i32,
 ) {
-    let Some((old, ticks)) = baseline else {
-        return new.iter().for_each(|&value| out.signed(value, WHOLE_ORDER));
-    };
-    out.signed_each(codings.iter().zip(new).zip(old).map(|((coding, &value), &was)| {
-        let miss = value.wrapping_sub(was).wrapping_sub(coding.drift(old, new, ticks));
-        (miss << coding.unused_bits >> coding.unused_bits, coding.order)
-    }));
+    let count = T::FIELDS.len();
+    let (codings, new, old) = (&codings[..count], &new[..count], &old[..count]);
+    out.pack(|out| {
+        for first in (0..count).step_by(BATCH) {
+            let (fields, mut misses) = (&T::FIELDS[first..count.min(first + BATCH)], [0; BATCH]);
+            for ((miss, field), at) in misses.iter_mut().zip(fields).zip(first..) {
+                let drift = field
+                    .moved_by
+                    .map_or(0, |(rate, _)| codings[at].drift(old[rate], new[rate], ticks));
+                let unused_bits = 32 - field.bits;
+                *miss =
+                    new[at].wrapping_sub(old[at]).wrapping_sub(drift) << unused_bits >> unused_bits;
+            }
+            for (&miss, field) in misses.iter().zip(fields) {
+                out.signed(miss, field.order.into());
+            }
+        }
+    });
+}
+
+pub(super) fn write_whole(out: &mut BitWriter, values: &[i32]) {
+    out.pack(|out| values.iter().for_each(|&value| out.signed(value, WHOLE_ORDER)));
 }
 
 /// Needs no baseline, so an entry whose baseline is gone can still be stepped over.
@@ -155,8 +173,8 @@ pub(super) fn read(
 /// Turns the deltas that [`read`] gave into values.
 pub(super) fn add_baseline(codings: &[Coding], values: &mut [i32], old: &[i32], ticks: i32) {
     for (index, coding) in codings.iter().enumerate() {
-        let sum =
-            values[index].wrapping_add(old[index]).wrapping_add(coding.drift(old, values, ticks));
+        let drift = coding.drift(old[coding.rate_field], values[coding.rate_field], ticks);
+        let sum = values[index].wrapping_add(old[index]).wrapping_add(drift);
         values[index] = sum & (u32::MAX >> coding.unused_bits) as i32;
     }
 }
@@ -171,11 +189,27 @@ mod tests {
         Field::changing_by(4).wrapping(12),
     ];
 
-    fn bits_for_round_trip(old: [i32; 3], new: [i32; 3], ticks: i32) -> usize {
-        let codings = FIELDS.map(|field| Coding::new(&field, TickRate::default()));
+    /// Those three fields, over and over. The position of each three is moved by the first field.
+    struct Repeated<const COUNT: usize>([i32; COUNT]);
+
+    impl<const COUNT: usize> Quantised for Repeated<COUNT> {
+        const FIELDS: &[Field] = [FIELDS; 12].as_flattened().split_at(COUNT).0;
+
+        fn to_fields(&self, fields: &mut [i32]) {
+            fields.copy_from_slice(&self.0);
+        }
+
+        fn from_fields(fields: &[i32]) -> Self {
+            Repeated(std::array::from_fn(|at| fields[at]))
+        }
+    }
+
+    fn bits_for_round_trip<const N: usize>(old: [i32; N], new: [i32; N], ticks: i32) -> usize {
+        let coding = |field| Coding::new(field, TickRate::default());
+        let codings: Vec<_> = Repeated::<N>::FIELDS.iter().map(coding).collect();
         let mut out = BitWriter::default();
-        write(&mut out, &codings, &new, Some((&old, ticks)));
-        let mut values = [0; 3];
+        write_delta::<Repeated<N>>(&mut out, &codings, &new, &old, ticks);
+        let mut values = [0; N];
         read(&mut BitReader::new(out.bytes()), &codings, true, &mut values).unwrap();
         add_baseline(&codings, &mut values, &old, ticks);
         assert_eq!(values, new);
@@ -189,6 +223,12 @@ mod tests {
             bits_for_round_trip([0, 0, 4095], [0, 0, 0], 6),
             bits_for_round_trip([0; 3], [0, 0, 1], 6)
         );
+    }
+
+    #[test]
+    fn more_fields_than_a_batch_come_back() {
+        let values = |step| std::array::from_fn::<_, 35, _>(|at| at as i32 * step + 5);
+        bits_for_round_trip(values(3), values(101), 6);
     }
 
     #[test]

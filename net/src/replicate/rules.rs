@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::quantised::{self, Field, Quantised};
+use super::quantised::{self, Field, Quantised, WriteDelta};
 use super::table::{Audience, Boxed, Codec, Route, RpcRow, StateRow};
 use super::value::Value;
 use crate::wire::codec;
@@ -67,6 +67,7 @@ impl Rules {
             on_change: rule.on_change,
             interpolated: rule.interpolated,
             fields: rule.fields,
+            write_delta: rule.write_delta,
             codings: Vec::new(),
             codec: Arc::new(rule.codec),
             decode: Arc::new(move |value| Some(Box::new(decode(value)?))),
@@ -109,6 +110,7 @@ pub struct Rule<T> {
     on_change: bool,
     interpolated: bool,
     fields: Option<&'static [Field]>,
+    write_delta: Option<WriteDelta>,
     codec: Codec<T>,
     condition: Option<Condition<T>>,
 }
@@ -165,6 +167,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
     {
         quantised::assert_valid(T::FIELDS);
         self.fields = Some(T::FIELDS);
+        self.write_delta = Some(quantised::write_delta::<T>);
         self.codec = Codec {
             encode: |value| {
                 let mut fields = Value::zeroed_fields(T::FIELDS.len());
@@ -187,6 +190,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             on_change: false,
             interpolated: false,
             fields: None,
+            write_delta: None,
             codec,
             condition: None,
         }

@@ -67,16 +67,12 @@ impl SentLog {
         push_tightly(&mut self.sent, sent);
     }
 
-    /// Adds entities to the newest datagram, in rising order.
+    /// Adds one block's entities to the newest datagram.
     #[inline]
     pub(super) fn add(&mut self, block: usize, slots: u64) {
-        let Some(sent) = self.sent.back_mut() else { return };
-        match self.parts.back_mut() {
-            Some(last) if sent.parts > 0 && usize::from(last.block) == block => last.slots |= slots,
-            _ => {
-                sent.parts += 1;
-                push_tightly(&mut self.parts, Part { block: block as u8, slots });
-            }
+        if let Some(sent) = self.sent.back_mut() {
+            sent.parts += 1;
+            push_tightly(&mut self.parts, Part { block: block as u8, slots });
         }
     }
 

@@ -14,14 +14,12 @@ pub(super) struct Stay {
     pub stage_since: Tick,
     /// Kept up only while the client's room is short.
     pub sent: Tick,
-    /// A bit for each rule whose component the client may hold.
-    pub visible: u64,
 }
 
 impl Stay {
     pub fn begin(id: EntityId, tick: Tick) -> Stay {
         let (generation, sent) = (id.generation(), tick - HEAD_START_TICKS);
-        Stay { generation, since: tick, stage_since: tick, sent, visible: 0 }
+        Stay { generation, since: tick, stage_since: tick, sent }
     }
 }
 

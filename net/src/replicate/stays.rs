@@ -18,9 +18,9 @@ pub(super) struct Stays {
     pub owned: u64,
     /// The client may hold other components than the public ones, so it shares no encoding.
     pub private: u64,
-    /// Updated only in their turn.
+    /// Updated only once in each of the client's turns.
     pub far: u64,
-    /// Sent since their last turn came.
+    /// Sent since the client's last turn.
     pub served: u64,
     /// The baseline of each followed entity that has a change which is not yet acknowledged.
     pub behind: Dates,
@@ -28,6 +28,8 @@ pub(super) struct Stays {
     known: u64,
     /// In the order of their slots.
     all: Vec<Stay>,
+    /// For each private one, in the same order, a bit for each rule that the client may hold.
+    private_rules: Vec<u64>,
     pub block: usize,
 }
 
@@ -47,6 +49,12 @@ impl Stays {
         self.held() | self.leaving
     }
 
+    /// Whether nothing is due, now or in its turn.
+    #[inline]
+    pub fn is_quiet(&self) -> bool {
+        self.introducing | self.leaving == 0 && self.behind.is_empty()
+    }
+
     /// Those that need not wait for their turn.
     #[inline]
     pub fn ready(&self) -> u64 {
@@ -63,6 +71,15 @@ impl Stays {
     pub fn get_mut(&mut self, bit: u64) -> &mut Stay {
         let at = rank(self.present(), bit);
         &mut self.all[at]
+    }
+
+    /// A bit for each rule whose component the client may hold, if the entity has it.
+    #[inline]
+    pub fn visible(&self, bit: u64, store: &Store) -> u64 {
+        match self.private & bit {
+            0 => store.table.public,
+            _ => self.private_rules[rank(self.private, bit)],
+        }
     }
 
     pub fn span(&self, bit: u64) -> Span {
@@ -113,25 +130,33 @@ impl Stays {
         let Some(entity) = store.entity(self.span(bit).id) else {
             return self.leave(bit, store.tick);
         };
-        let visible = store.visible(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
-        put(&mut self.private, bit, visible.is_private);
-        let before = std::mem::replace(&mut self.get_mut(bit).visible, visible.rules);
-        if is_reshaped || before != visible.rules {
+        let rules = store.private_rules(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
+        if self.set_private(bit, rules) != rules || is_reshaped {
             self.end_stage(bit, store.tick);
             self.introducing |= bit;
         }
     }
 
+    /// Returns what it was before.
+    fn set_private(&mut self, bit: u64, rules: Option<u64>) -> Option<u64> {
+        let (at, was_private) = (rank(self.private, bit), self.private & bit != 0);
+        let before = was_private.then(|| self.private_rules.remove(at));
+        rules.inspect(|&rules| self.private_rules.insert(at, rules));
+        put(&mut self.private, bit, rules.is_some());
+        before
+    }
+
     /// Leaves in [`behind`](Self::behind) exactly those with a change that the client may lack.
     #[inline]
     pub fn find_changes(&mut self, store: &Store) {
-        let (news, present) = (&store.news[self.block], self.present());
+        let news = &store.news[self.block];
         // What the client had acknowledged of these was still their value in the last snapshot.
-        let changed = news.changed.public & !self.private | news.changed.any & self.private;
-        self.behind.set(changed & self.following & !self.behind.slots(), store.last_snapshot);
+        let privately = news.changed_for_owner & self.owned | news.changed.any & !self.owned;
+        let changed = news.changed.public & !self.private | privately & self.private;
+        self.behind.add_newest(changed & self.following, store.last_snapshot);
         self.behind.retain(|baseline, slots| {
             let private = each_bit(slots & self.private).filter(|&bit| {
-                let visible = self.all[rank(present, bit)].visible;
+                let visible = self.private_rules[rank(self.private, bit)];
                 store.changes(first_slot(self.block, bit), visible, baseline).next().is_some()
             });
             private.sum::<u64>() | news.public_changes.after(baseline) & !self.private
@@ -169,9 +194,9 @@ impl Stays {
     fn remove(&mut self, bit: u64) -> Span {
         let span = self.span(bit);
         self.all.remove(rank(self.present(), bit));
-        for set in [&mut self.leaving, &mut self.known, &mut self.private] {
-            *set &= !bit;
-        }
+        self.leaving &= !bit;
+        self.known &= !bit;
+        self.set_private(bit, None);
         span
     }
 }

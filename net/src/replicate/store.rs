@@ -29,13 +29,6 @@ pub(super) struct Entity {
     pub cells: Vec<Cell>,
 }
 
-/// Which of an entity's components one client may hold.
-pub(super) struct Visible {
-    pub rules: u64,
-    /// They are not simply its public ones.
-    pub is_private: bool,
-}
-
 pub(crate) struct Store {
     pub table: Table,
     /// The tick of the next snapshot, to which writes are dated.
@@ -128,14 +121,14 @@ impl Store {
         }
 
         let (block, bit) = locate(id.slot());
-        let (news, is_public) = (&mut self.news[block], self.table.is_public(rule));
+        let news = &mut self.news[block];
         let at = cells.binary_search_by_key(&rule, |cell| cell.rule).unwrap_or_else(|at| {
             let held = match row.keeps_samples() {
                 true => Held::Sampled(History::new(self.keep_ticks)),
                 false => Held::Plain(value.clone()),
             };
             cells.insert(at, Cell { rule, changed_in: tick, held, worst_bytes, stamped: false });
-            news.reshaped.note(bit, is_public);
+            news.reshaped.note(bit, row.audience.is_public());
             news.conditional |= if row.is_conditional() { bit } else { 0 };
             at
         });
@@ -154,7 +147,7 @@ impl Store {
         };
         if is_news && !matches!(row.audience, Audience::Initial) {
             cell.changed_in = tick;
-            news.changed.note(bit, is_public);
+            news.note_change(bit, &row.audience);
         }
         Ok(())
     }
@@ -221,7 +214,7 @@ impl Store {
                     if last.tick != self.tick {
                         history.record(self.tick, self.tick, last.value.clone());
                         cell.changed_in = self.tick;
-                        news.changed.note(bit, self.table.is_public(cell.rule));
+                        news.note_change(bit, &self.table.states[cell.rule].audience);
                     }
                 }
             }
@@ -250,8 +243,10 @@ impl Store {
         self.last_snapshot = self.tick;
     }
 
-    pub(super) fn visible(&self, entity: &Entity, viewer: Viewer) -> Visible {
-        let mut visible = Visible { rules: 0, is_private: false };
+    /// A bit for each of the entity's components that a client may hold; `None` if those are
+    /// simply its public ones.
+    pub(super) fn private_rules(&self, entity: &Entity, viewer: Viewer) -> Option<u64> {
+        let (mut rules, mut is_private) = (0, false);
         for cell in &entity.cells {
             let allowed = match &self.table.states[cell.rule].audience {
                 Audience::Everyone | Audience::Initial => true,
@@ -259,10 +254,10 @@ impl Store {
                 Audience::Others => !viewer.is_owner,
                 Audience::When(holds) => cell.held.value().is_some_and(|it| holds(it, viewer)),
             };
-            visible.rules |= u64::from(allowed) << cell.rule;
-            visible.is_private |= allowed != self.table.is_public(cell.rule);
+            rules |= u64::from(allowed) << cell.rule;
+            is_private |= allowed != self.table.is_public(cell.rule);
         }
-        visible
+        is_private.then_some(rules)
     }
 
     #[inline]

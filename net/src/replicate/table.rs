@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::quantised::{self, Coding, Field};
+use super::quantised::{self, Coding, Field, WriteDelta};
 use super::value::Value;
 use super::{ReplicationError, Rules, Viewer};
 use crate::TickRate;
@@ -23,6 +23,12 @@ pub(super) enum Audience {
     When(Test),
 }
 
+impl Audience {
+    pub fn is_public(&self) -> bool {
+        !matches!(self, Audience::Owner | Audience::When(_))
+    }
+}
+
 pub(super) struct Codec<T> {
     pub encode: fn(&T) -> Option<Value>,
     pub decode: fn(&Value) -> Option<T>,
@@ -36,6 +42,7 @@ pub(super) struct StateRow {
     pub on_change: bool,
     pub interpolated: bool,
     pub fields: Option<&'static [Field]>,
+    pub write_delta: Option<WriteDelta>,
     /// Filled in once the tick rate is known.
     pub codings: Vec<Coding>,
     /// A `Codec` of the row's type.
@@ -87,9 +94,8 @@ impl Table {
             let fields = row.fields.unwrap_or_default();
             row.codings = fields.iter().map(|field| Coding::new(field, rate)).collect();
         }
-        let is_public =
-            |row: &StateRow| !matches!(row.audience, Audience::Owner | Audience::When(_));
-        let public = (0..).zip(&states).map(|(at, row)| u64::from(is_public(row)) << at).sum();
+        let public =
+            (0..).zip(&states).map(|(at, row)| u64::from(row.audience.is_public()) << at).sum();
         Table { states, rpcs: rules.rpcs.clone(), public }
     }
 

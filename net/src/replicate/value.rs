@@ -45,7 +45,7 @@ impl Value {
 }
 
 /// Writes a sample for the snapshot of `tick`, to a reader that has `baseline`.
-#[inline]
+#[inline(always)]
 pub(super) fn write_sample(
     out: &mut BitWriter,
     row: &StateRow,
@@ -54,21 +54,27 @@ pub(super) fn write_sample(
     baseline: Option<&Sample<Value>>,
 ) {
     let same_phase = baseline.is_some_and(|old| old.phase == sample.phase);
-    if !out.flag(same_phase && sample.time == tick) {
-        out.signed(tick.since(sample.time), 1);
-        if !out.flag(same_phase) {
-            out.flag(baseline.is_some());
-            out.write(sample.phase.teleports.into(), 8);
-            out.flag(sample.phase.resting);
-            out.signed(sample.time.since(sample.phase.woke), 4);
+    out.pack(|out| {
+        if !out.flag(same_phase && sample.time == tick) {
+            out.signed(tick.since(sample.time), 1);
+            if !out.flag(same_phase) {
+                out.flag(baseline.is_some());
+                out.write(sample.phase.teleports.into(), 8);
+                out.flag(sample.phase.resting);
+                out.signed(sample.time.since(sample.phase.woke), 4);
+            }
         }
-    }
+    });
     match &sample.value {
         Value::Bytes(bytes) => out.blob(bytes),
         Value::Fields(fields) => {
-            let old =
-                baseline.and_then(|old| Some((old.value.fields()?, sample.time.since(old.time))));
-            quantised::write(out, &row.codings, fields, old);
+            let old = baseline.and_then(|old| Some((old.value.fields()?, old.time)));
+            match old.zip(row.write_delta) {
+                Some(((old, then), write)) => {
+                    write(out, &row.codings, fields, old, sample.time.since(then))
+                }
+                None => quantised::write_whole(out, fields),
+            }
         }
     }
 }

@@ -63,7 +63,8 @@ impl<T> History<T> {
 
     /// The samples around `time`, out of all that were recorded.
     pub fn around(&self, time: Moment) -> Option<Between<&T>> {
-        Between::find(time, self.samples.iter().rev())
+        let skipped = self.surely_after(time).map_or(0, |at| self.samples.len() - 1 - at);
+        Between::find(time, self.samples.iter().rev().skip(skipped))
     }
 
     /// The samples around `time`, out of those that were current in `ticks`, newest first. With
@@ -73,7 +74,20 @@ impl<T> History<T> {
         ticks: impl IntoIterator<Item = Tick>,
         time: Moment,
     ) -> Option<Between<&T>> {
-        Between::find(time, ticks.into_iter().filter_map(|tick| self.current_in(tick)))
+        let later = self.surely_after(time).map(|at| self.samples[at].tick);
+        let is_later = |tick: &Tick| later.is_some_and(|later| !later.is_after(*tick));
+        let mut ticks = ticks.into_iter().peekable();
+        let last_later = std::iter::from_fn(|| ticks.next_if(is_later)).last();
+        let ticks = last_later.into_iter().chain(ticks);
+        Between::find(time, ticks.filter_map(|tick| self.current_in(tick)))
+    }
+
+    /// A sample after `time`, and for a moving value the first. Times never run backwards, so the
+    /// newer ones need not be read, which in a large match would each miss the cache.
+    fn surely_after(&self, time: Moment) -> Option<usize> {
+        let back = usize::try_from(self.newest()?.time.since(time.tick())).ok()?;
+        let at = self.samples.len().checked_sub(back)?;
+        self.samples.get(at)?.time.is_after(time.tick()).then_some(at)
     }
 
     /// The sample that was the newest at the end of `tick`.
@@ -177,6 +191,25 @@ mod tests {
         assert_eq!(seen(&history, &[2], 5.0), Some(1.0));
         assert_eq!(seen(&history, &[2, 7], 5.0), Some(1.0));
         assert_eq!(seen(&history, &[2, 7], 6.5), Some(2.0));
+    }
+
+    #[test]
+    fn the_shortcut_finds_what_reading_every_sample_finds() {
+        // It moves, waits for a late move, catches up, rests and moves on.
+        let times = [0, 1, 2, 2, 2, 5, 6, 7, 8, 9, 10, 11, 12, 12, 14];
+        let mut history = History::new(100);
+        for (tick, time) in (0..).zip(times) {
+            let value = if (7..11).contains(&time) { 7 } else { time };
+            history.record(START + tick, START + time, value);
+            for time in (-2..34).map(|halves| Moment::from(START).offset(f64::from(halves) / 2.0)) {
+                assert_eq!(history.around(time), Between::find(time, history.samples.iter().rev()));
+                for every in 1..4 {
+                    let ticks = (0..=tick).rev().step_by(every).map(|ticks| START + ticks);
+                    let each = ticks.clone().filter_map(|tick| history.current_in(tick));
+                    assert_eq!(history.among(ticks, time), Between::find(time, each));
+                }
+            }
+        }
     }
 
     #[test]

@@ -82,8 +82,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let can_change = filter.is_some() || around.is_by_distance();
         around.begin_snapshot(store);
         encoder.begin_snapshot();
-        let far_turn = around.far_turn(store);
         for peer in self.peers.iter_mut().flatten() {
+            let is_far_turn = around.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
             let reach = if filter_dropped || peer.interest_reviewed.is_none_or(is_old) {
                 // Clients that join together are spread over the ticks.
@@ -93,7 +93,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             } else {
                 around.reach_of_fresh(store, &peer.feed)
             };
-            peer.feed.follow(store, reach, far_turn, filter.as_deref_mut());
+            peer.feed.follow(store, reach, is_far_turn, filter.as_deref_mut());
             if budget.is_none_or(|budget| budget.room(peer, tick).is_some()) {
                 peer.feed.order(store, encoder);
             }
@@ -109,7 +109,12 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
         let mut unsendable = Vec::new();
-        for peer in self.peers.iter_mut().flatten() {
+        let mut peers = self.peers.iter_mut().flatten().peekable();
+        while let Some(peer) = peers.next() {
+            if let Some(next) = peers.peek() {
+                next.feed.prefetch();
+                self.listener.prefetch_peer(next.id.slot());
+            }
             if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
                 unsendable.push(peer.id);
             }

@@ -34,15 +34,21 @@ impl BitWriter {
     #[inline]
     pub fn write(&mut self, value: u64, bits: u32) {
         debug_assert!(bits <= MAX_BITS && value >> bits == 0);
-        if self.whole_bytes + 8 > self.buffer.len() {
-            self.grow();
-        }
         let word = self.waiting | value << self.waiting_bits;
         let total = self.waiting_bits + bits;
-        self.buffer[self.whole_bytes..self.whole_bytes + 8].copy_from_slice(&word.to_le_bytes());
+        match self.buffer.get_mut(self.whole_bytes..self.whole_bytes + 8) {
+            Some(room) => room.copy_from_slice(&word.to_le_bytes()),
+            None => self.grow_with(word),
+        }
         self.whole_bytes += (total / 8) as usize;
         self.waiting = word >> (total & !7);
         self.waiting_bits = total & 7;
+    }
+
+    #[cold]
+    fn grow_with(&mut self, word: u64) {
+        self.grow();
+        self.buffer[self.whole_bytes..][..8].copy_from_slice(&word.to_le_bytes());
     }
 
     #[cold]
@@ -70,6 +76,12 @@ impl BitWriter {
         if bits <= MAX_BITS { self.write(code, bits) } else { self.long_number(value, order) }
     }
 
+    #[inline(never)]
+    fn spill(&mut self, word: u64, bits: u32, number: u32, order: u32) {
+        self.write(word, bits);
+        self.number(number, order);
+    }
+
     #[cold]
     fn long_number(&mut self, value: u32, order: u32) {
         let shifted = u64::from(value - 1) + (1 << order);
@@ -83,20 +95,12 @@ impl BitWriter {
         self.number(fold(value), order);
     }
 
-    /// [`signed`](Self::signed) for each value and order. Most such lists fit one word.
+    /// For several short codes in a row.
     #[inline(always)]
-    pub fn signed_each(&mut self, values: impl Iterator<Item = (i32, u32)>) {
-        let (mut word, mut used) = (0, 0);
-        for (value, order) in values {
-            let (code, bits) = code_of(fold(value), order);
-            if used + bits <= MAX_BITS {
-                (word, used) = (word | code << used, used + bits);
-            } else {
-                self.write(std::mem::take(&mut word), std::mem::take(&mut used));
-                self.signed(value, order);
-            }
-        }
-        self.write(word, used);
+    pub fn pack(&mut self, fill: impl FnOnce(&mut Packer)) {
+        let mut packer = Packer { out: self, word: 0, used: 0 };
+        fill(&mut packer);
+        packer.flush();
     }
 
     pub fn blob(&mut self, bytes: &[u8]) {
@@ -143,6 +147,50 @@ impl BitWriter {
             (self.whole_bytes, self.waiting_bits) = (bits / 8, bits as u32 % 8);
             self.waiting = u64::from(self.buffer[bits / 8]) & ((1 << self.waiting_bits) - 1);
         }
+    }
+}
+
+/// Writes as a [`BitWriter`] does, but gathers a word in registers before it touches memory.
+pub(crate) struct Packer<'a> {
+    out: &'a mut BitWriter,
+    word: u64,
+    used: u32,
+}
+
+impl Packer<'_> {
+    #[inline(always)]
+    pub fn write(&mut self, value: u64, bits: u32) {
+        if self.used + bits > MAX_BITS {
+            self.flush();
+        }
+        (self.word, self.used) = (self.word | value << self.used, self.used + bits);
+    }
+
+    #[inline(always)]
+    pub fn flag(&mut self, on: bool) -> bool {
+        self.write(on.into(), 1);
+        on
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, value: u32, order: u32) {
+        match code_of(value, order) {
+            (code, bits) if self.used + bits <= MAX_BITS => self.write(code, bits),
+            _ => {
+                let (word, used) = (std::mem::take(&mut self.word), std::mem::take(&mut self.used));
+                self.out.spill(word, used, value, order);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn signed(&mut self, value: i32, order: u32) {
+        self.number(fold(value), order);
+    }
+
+    #[inline(always)]
+    fn flush(&mut self) {
+        self.out.write(std::mem::take(&mut self.word), std::mem::take(&mut self.used));
     }
 }
 
@@ -267,7 +315,7 @@ mod tests {
         for order in 0..=16 {
             let mut writer = BitWriter::default();
             values.iter().for_each(|&value| writer.signed(value, order));
-            writer.signed_each(values.iter().map(|&value| (value, order)));
+            writer.pack(|out| values.iter().for_each(|&value| out.signed(value, order)));
             writer.blob(b"longer than one word");
             writer.wide(u64::MAX - 1, 64);
             let mut reader = BitReader::new(writer.bytes());

@@ -1,7 +1,5 @@
 //! The one place that calls bincode, with the checks that it leaves out.
 
-use std::io::Write;
-
 use bincode::config::{Config, standard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -38,15 +36,25 @@ pub(crate) fn decode_fixed<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Res
 
 /// Sixteen bits are enough: a difference that slips past one move is caught on the next.
 pub(crate) fn checksum<T: Serialize>(value: &T) -> u16 {
-    let mut sink = Sink(Bytes::new());
-    let _unwritable = bincode::serde::encode_into_std_write(value, &mut sink, standard());
-    xxh3_64(&sink.0) as u16
+    with_bytes(value, standard(), xxh3_64).unwrap_or(0) as u16
 }
 
 fn encode_with<T: Serialize>(value: &T, config: impl Config) -> Result<Bytes, Unsendable> {
-    let mut sink = Sink(Bytes::new());
-    bincode::serde::encode_into_std_write(value, &mut sink, config).map_err(|_| Unsendable)?;
-    if is_finite(value) { Ok(sink.0) } else { Err(Unsendable) }
+    with_bytes(value, config, Bytes::from_slice).filter(|_| is_finite(value)).ok_or(Unsendable)
+}
+
+/// Nearly every value fits on the stack, where it is written without a call for each field.
+#[inline]
+fn with_bytes<T: Serialize, R>(
+    value: &T,
+    config: impl Config,
+    take: impl FnOnce(&[u8]) -> R,
+) -> Option<R> {
+    let mut room = [0; 256];
+    match bincode::serde::encode_into_slice(value, &mut room, config) {
+        Ok(length) => Some(take(&room[..length])),
+        Err(_) => bincode::serde::encode_to_vec(value, config).ok().map(|bytes| take(&bytes)),
+    }
 }
 
 fn decode_with<T>(bytes: &[u8], config: impl Config) -> Result<T, Malformed>
@@ -74,20 +82,6 @@ fn is_finite<T: Serialize>(value: &T) -> bool {
     let mut all = AllFinite(true);
     walk(value, &mut all);
     all.0
-}
-
-struct Sink(Bytes);
-
-impl Write for Sink {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.extend_from_slice(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(test)]

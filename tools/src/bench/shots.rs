@@ -88,13 +88,14 @@ impl Range {
         Shot { shooter: player.id, ray, view }
     }
 
-    /// The player and the bone that the shot hits, as the server finds them.
+    /// The player and the bone that the shot hits, as the server finds them for a shooter who had
+    /// every snapshot.
     pub fn judge(&self, shot: &Shot) -> Option<(PlayerId, usize)> {
         let (shooter, ray, reach) = (shot.shooter, shot.ray, self.reach(shot));
         let (hit, _) = Trace { shooter, ray, reach, movers_at: shot.view }.run(
             &self.engine.world,
             &self.engine.resources,
-            |_, history| history.around(shot.view),
+            |_, history| history.among((0..HISTORY_TICKS).map(|back| self.tick - back), shot.view),
         );
         hit.map(|hit| (hit.player, hit.bone))
     }

@@ -1,5 +1,6 @@
 //! A character's capsule in a scene: sweeping it, and getting it out of what it overlaps.
 
+use super::mesh::Vicinity;
 use super::triangle::{Axis, Contact};
 use super::{Point, RADIUS, Scene, UP};
 
@@ -7,6 +8,7 @@ use super::{Point, RADIUS, Scene, UP};
 const TOLERATED_DEPTH: f64 = 0.002;
 /// How far a buried capsule is moved to free it.
 const MAX_RESCUE: f64 = 8.0;
+const VICINITY_MARGIN: f64 = 0.05;
 
 /// Positions given to a body are those of its feet.
 #[derive(Clone, Copy)]
@@ -27,6 +29,13 @@ pub(super) struct Hit {
 }
 
 impl Body<'_> {
+    /// What the capsule is likely to touch or look at, on a way of up to `travel` from `feet`.
+    pub fn vicinity(&self, feet: Point, travel: f64) -> Vicinity {
+        let (low, high) = self.bounds(feet, feet);
+        let around = Point::repeat(travel + VICINITY_MARGIN) + UP * self.step_height;
+        self.scene.fixed.vicinity(low - around - UP * self.step_height, high + around)
+    }
+
     /// How far the capsule gets along a straight line.
     pub fn advance(&self, feet: Point, shift: Point) -> Point {
         feet + shift * self.sweep(feet, shift).map_or(1.0, |hit| hit.fraction)
@@ -91,6 +100,8 @@ impl Body<'_> {
     }
 
     pub(super) fn sweep(&self, feet: Point, shift: Point) -> Option<Hit> {
+        if shift == Point::zeros() {
+ return None; }
         let mut first: Option<Hit> = None;
         self.visit_hits(feet, shift, |hit| {
             if first.is_none_or(|first| hit.fraction < first.fraction) {

@@ -1,4 +1,4 @@
-//! Triangles under a bounding volume hierarchy, and the meshes of a level at one instant.
+//! Triangles under a bounding volume hierarchy.
 
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::Vector;
@@ -21,6 +21,40 @@ pub(crate) struct Mesh {
 #[inline]
 fn vector(p: Point) -> Vector {
     Vector::new(p.x as f32, p.y as f32, p.z as f32)
+}
+
+#[inline]
+fn bounds(low: Point, high: Point) -> Aabb {
+    Aabb::new(vector(low), vector(high))
+}
+
+#[inline]
+fn meet(a: &Aabb, b: &Aabb) -> bool {
+    !(a.mins.cmpgt(b.maxs).any() | a.maxs.cmplt(b.mins).any())
+}
+
+/// The triangles around one character. A step makes a dozen queries in one spot, and these answer
+/// them exactly as the mesh would, for one walk through its hierarchy.
+pub(crate) struct Vicinity {
+    bounds: Aabb,
+    triangles: SmallVec<[(Aabb, u32); 64]>,
+}
+
+impl Vicinity {
+    /// `mesh` is the one that it was taken from. `None` if the box reaches beyond it.
+    #[inline]
+    pub(super) fn within<'a>(
+        &self,
+        mesh: &'a Mesh,
+        low: Point,
+        high: Point,
+    ) -> Option<impl Iterator<Item = &'a Triangle>> {
+        let asked = bounds(low, high);
+        let is_inside =
+            self.bounds.mins.cmple(asked.mins).all() & self.bounds.maxs.cmpge(asked.maxs).all();
+        let met = self.triangles.iter().filter(move |(bounds, _)| meet(bounds, &asked));
+        is_inside.then_some(met.map(|&(_, index)| &mesh.triangles[index as usize]))
+    }
 }
 
 impl Mesh {
@@ -46,19 +80,32 @@ impl Mesh {
     /// Visits at least every triangle that reaches into a box.
     #[inline]
     pub fn visit(&self, low: Point, high: Point, mut visit: impl FnMut(&Triangle)) {
-        let (low, high) = (vector(low), vector(high));
         // Listed first, which keeps the walk through the hierarchy a tight loop.
         let mut near = SmallVec::<[u32; 64]>::new();
+        self.each_leaf(bounds(low, high), |_, index| near.push(index));
+        near.iter().for_each(|&index| visit(&self.triangles[index as usize]));
+    }
+
+    pub fn vicinity(&self, low: Point, high: Point) -> Vicinity {
+        let mut vicinity = Vicinity { bounds: bounds(low, high), triangles: SmallVec::new() };
+        self.each_leaf(vicinity.bounds, |bounds, index| {
+            vicinity.triangles.push((bounds, index));
+        });
+        vicinity
+    }
+
+    /// Any two leaves come in the same order, whatever the box.
+    #[inline]
+    fn each_leaf(&self, within: Aabb, mut visit: impl FnMut(Aabb, u32)) {
         self.hierarchy.traverse(|node| {
-            if node.mins().cmpgt(high).any() | node.maxs().cmplt(low).any() {
+            if !meet(&node.aabb(), &within) {
                 return TraversalAction::Prune;
             }
             if let Some(index) = node.leaf_data() {
-                near.push(index);
+                visit(node.aabb(), index);
             }
             TraversalAction::Continue
         });
-        near.iter().for_each(|&index| visit(&self.triangles[index as usize]));
     }
 
     /// The distance to the first triangle along a ray, and that triangle.
@@ -88,50 +135,9 @@ impl Mesh {
     }
 
     #[inline]
-    fn reaches(&self, low: Point, high: Point) -> bool {
+    pub(super) fn reaches(&self, low: Point, high: Point) -> bool {
         let (least, most) = (&self.low, &self.high);
         (low.x <= most.x && low.y <= most.y && low.z <= most.z)
             && (high.x >= least.x && high.y >= least.y && high.z >= least.z)
-    }
-}
-
-/// The fixed geometry, and the movers where they stand at one instant.
-#[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
-    pub fixed: &'a Mesh,
-    pub movers: &'a [Mesh],
-    /// One for each mover.
-    pub offsets: &'a [Point],
-}
-
-impl<'a> Scene<'a> {
-    pub fn without_movers(fixed: &'a Mesh) -> Scene<'a> {
-        Scene { fixed, movers: &[], offsets: &[] }
-    }
-
-    /// Visits the triangles near a box, each with its mesh's offset and its mover.
-    #[inline]
-    pub(super) fn visit(
-        &self,
-        low: Point,
-        high: Point,
-        mut visit: impl FnMut(&Triangle, Point, Option<u8>),
-    ) {
-        self.fixed.visit(low, high, |triangle| visit(triangle, Point::zeros(), None));
-        for (index, (mesh, &offset)) in self.movers.iter().zip(self.offsets).enumerate() {
-            let (low, high) = (low - offset, high - offset);
-            if mesh.reaches(low, high) {
-                mesh.visit(low, high, |triangle| visit(triangle, offset, Some(index as u8)));
-            }
-        }
-    }
-
-    pub fn cast_ray(&self, origin: Point, direction: Point, max: f64) -> Option<(f64, &Triangle)> {
-        let mut nearest = self.fixed.cast_ray(origin, direction, max);
-        for (mesh, offset) in self.movers.iter().zip(self.offsets) {
-            let reach = nearest.map_or(max, |(distance, _)| distance);
-            nearest = mesh.cast_ray(origin - offset, direction, reach).or(nearest);
-        }
-        nearest
     }
 }

@@ -6,11 +6,13 @@
 mod body;
 mod flight;
 mod mesh;
+mod scene;
 mod triangle;
 mod walk;
 
 pub(crate) use body::Body;
-pub(crate) use mesh::{Mesh, Scene};
+pub(crate) use mesh::Mesh;
+pub(crate) use scene::Scene;
 use triangle::Triangle;
 pub(crate) use walk::Footing;
 

@@ -92,6 +92,8 @@ impl Triangle {
             }
             fraction += contact.gap / closing;
             steps_left -= 1;
+            if fraction > limit {
+ return None; }
         }
     }
 

@@ -132,6 +132,11 @@ impl Connection {
         self.sent.prefetch();
     }
 
+    pub(super) fn prefetch_queues(&self) {
+        self.unreliable_out.prefetch();
+        self.reliable_out.prefetch();
+    }
+
     /// Whether polling has found the peer's reliable stream to be malformed.
     pub(super) fn is_broken(&self) -> bool {
         self.reliable_in.broken

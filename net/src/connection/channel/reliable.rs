@@ -10,6 +10,7 @@ use super::chunk::{ChunkWriter, OFFSET_BITS};
 use super::sent::HISTORY;
 use super::stats::RoundTrip;
 use crate::connection::packet::expand;
+use crate::prefetch::prefetch_ends;
 
 pub(crate) const MAX_RELIABLE: usize = 256 << 10;
 
@@ -68,6 +69,14 @@ impl ReliableSender {
 
     pub fn is_empty(&self) -> bool {
         self.stream.is_empty()
+    }
+
+    pub fn prefetch(&self) {
+        if !self.is_empty() {
+            prefetch_ends(&self.stream, 0);
+            prefetch_ends(&self.segments, 0);
+            prefetch_ends(&self.carried, 0);
+        }
     }
 
     pub fn is_due(&self, round_trip: &RoundTrip, now: Duration) -> bool {
