@@ -5,6 +5,10 @@ mod app;
 
 use std::process::ExitCode;
 
+/// It keeps the heap in huge pages, which spares a large match many misses of the address cache.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     app::run()
 }

@@ -81,9 +81,9 @@ impl Effects {
             if let Some(character) =
                 frame.characters.iter().find(|character| character.player == shooter)
             {
-                let chest =
+                let gun =
                     character.stance.root + Vec3::y() * (1.45 - 0.5 * character.stance.crouch);
-                self.play(shooter, fired.end, [chest, fired.point(chest)], None);
+                self.play(shooter, fired.end, [gun, fired.point(gun)], None);
             }
         }
         self.heard = heard;

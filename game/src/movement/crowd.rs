@@ -37,10 +37,12 @@ pub fn nudge(motion: &mut Motion, shift: Vec3, tick: Tick, ground: &Ground) {
     }
     let shift = widen(shift).cap_magnitude(MAX_NUDGE);
     let offsets = ground.level.offsets(tick.into(), ground.rate);
-    let body = ground.body(motion.crouch, &offsets);
+    let mut body = ground.body(motion.crouch, &offsets);
     let base = motion.base.and_then(|index| offsets.get(usize::from(index)).copied());
     let base = base.unwrap_or_else(Point::zeros);
     let feet = widen(motion.position) + base;
+    let vicinity = body.vicinity(feet, shift.norm());
+    body.scene.vicinity = Some(&vicinity);
     let footing = if motion.grounded { body.find_footing(feet, GROUND_REACH) } else { None };
     let feet = match footing {
         Some(footing) => body.walk(footing, flatten(shift), 1.0).feet,

@@ -57,7 +57,7 @@ pub(crate) struct MoveBuffer<I> {
 impl<I> MoveBuffer<I> {
     pub fn new(now: Tick, rate: TickRate) -> Self {
         MoveBuffer {
-            queue: VecDeque::new(),
+            queue: VecDeque::with_capacity(8),
             last_run: None,
             newest_received: None,
             joined: now,

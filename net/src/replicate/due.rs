@@ -45,7 +45,7 @@ impl Due {
     /// Lists everything that a client which has ordered its deltas is due.
     pub fn list(&mut self, feed: &Feed, store: &Store, encoder: &mut Encoder) {
         encoder.begin_client();
-        for stays in feed.blocks.iter().filter(|stays| !stays.is_quiet()) {
+        for stays in feed.busy_blocks() {
             self.find_sources(stays, store, encoder);
             self.merge_sources(encoder);
         }
@@ -62,7 +62,8 @@ impl Due {
                 sources.push((public, encoder.public_deltas(store, block, public, age)));
             }
             for bit in each_bit(slots & stays.private) {
-                sources.push((bit, encoder.deltas(store, block, bit, stays.visible(bit, store), age)));
+                sources
+                    .push((bit, encoder.deltas(store, block, bit, stays.visible(bit, store), age)));
             }
         }
         for bit in each_bit(stays.introducing) {

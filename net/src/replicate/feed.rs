@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use smallvec::SmallVec;
+
 use super::block::{each_bit, first_slot, locate};
 use super::encoder::Encoder;
 use super::interest::Reach;
@@ -32,18 +34,21 @@ pub(crate) struct Feed {
     pub log: SentLog,
     /// By block.
     pub(super) blocks: Vec<Stays>,
+    /// By block. One that is not busy has nothing to do until it has news, and is not read.
+    is_busy: SmallVec<[bool; 32]>,
     /// Stays that have ended, in that order, each with the tick in which it did.
     past: VecDeque<(Tick, Span)>,
 }
 
 impl Feed {
-    pub fn new(client: ClientId, entity: EntityId) -> Feed {
-        let (log, blocks, past) = Default::default();
-        Feed { client, entity, team: 0, log, blocks, past }
+    pub fn new(client: ClientId, entity: EntityId, store: &Store) -> Feed {
+        let (log, past) = (SentLog::reaching(store.keep_ticks), VecDeque::new());
+        let blocks = Vec::with_capacity(store.news.len() + 1);
+        Feed { client, entity, team: 0, log, blocks, is_busy: SmallVec::new(), past }
     }
 
     pub fn prefetch(&self) {
-        prefetch(&self.blocks[..]);
+        self.busy_blocks().for_each(prefetch);
         self.log.prefetch();
     }
 
@@ -64,22 +69,36 @@ impl Feed {
         if self.blocks.len() < store.news.len() {
             self.blocks.reserve_exact(store.news.len() - self.blocks.len());
             self.blocks.extend((self.blocks.len()..store.news.len()).map(Stays::of_block));
+            self.is_busy.resize(store.news.len(), false);
         }
         let viewer = Viewer { client: self.client, is_owner: false, team: self.team };
-        for (block, stays) in self.blocks.iter_mut().enumerate() {
+        for (block, is_busy) in self.is_busy.iter_mut().enumerate() {
+            let reach = reach.get(block).filter(|reach| reach.asked != 0);
+            if !*is_busy && reach.is_none() && store.news[block].is_empty() {
+                continue;
+            }
+            let stays = &mut self.blocks[block];
             stays.review_news(store, viewer);
-            if let Some(reach) = reach.get(block).filter(|reach| reach.asked != 0) {
+            if let Some(reach) = reach {
                 let ended = |span| self.past.push_back((store.tick, span));
                 take_interest(stays, reach, store, viewer, filter.as_deref_mut(), ended);
             }
-            if is_far_turn { stays.served = 0; }
+            if is_far_turn {
+                stays.served = 0;
+            }
             stays.find_changes(store);
+            *is_busy = stays.is_busy();
         }
+    }
+
+    #[inline]
+    pub(super) fn busy_blocks(&self) -> impl Iterator<Item = &Stays> {
+        self.blocks.iter().zip(&self.is_busy).filter_map(|(stays, busy)| busy.then_some(stays))
     }
 
     /// Tells the encoder which of the deltas that clients can share this one is due.
     pub fn order(&self, store: &Store, encoder: &mut Encoder) {
-        for stays in &self.blocks {
+        for stays in self.busy_blocks() {
             for (baseline, slots) in stays.behind.iter() {
                 let age = store.tick.since(baseline) as u32;
                 encoder.order(stays.block, age, slots & stays.ready() & !stays.private);
@@ -92,7 +111,8 @@ impl Feed {
     pub(super) fn note_sent(&mut self, (block, slots): (usize, u64)) {
         if slots != 0 {
             self.log.add(block, slots);
-            self.blocks[block].served |= slots;
+            let stays = &mut self.blocks[block];
+            stays.served |= slots & stays.far;
         }
     }
 

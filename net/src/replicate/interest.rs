@@ -1,5 +1,7 @@
 //! Which entities are near enough to a client to be sent, and how often.
 
+use std::hint::select_unpredictable;
+
 use super::block::{each_bit, first_slot, locate};
 use super::store::Entity;
 use super::{Feed, Store};
@@ -41,12 +43,13 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    /// An entity with no distance interests everyone.
-    #[inline]
+    /// `apart` holds the square of its distance. An entity with none interests everyone.
+    #[inline(always)]
     fn add(&mut self, bit: u64, apart: Option<(Interest, f32)>) {
         let within = |limit: fn(&Interest) -> f32| {
-            let is_beyond = apart.is_some_and(|(interest, distance)| distance > limit(&interest));
-            if is_beyond { 0 } else { bit }
+            let is_beyond =
+                |(interest, squared)| squared > limit(&interest) * limit(&interest).abs();
+            select_unpredictable(apart.is_some_and(is_beyond), 0, bit)
         };
         self.enter |= within(|interest| interest.enter);
         self.stay |= within(|interest| interest.leave);
@@ -103,7 +106,8 @@ impl Neighbourhood {
             let mut reach = Reach { asked: news.fresh, ..Reach::default() };
             for bit in each_bit(news.fresh) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
-                    let apart = feed.eye(store).zip(entity.place).map(|(a, b)| distance(a, b));
+                    let apart =
+                        feed.eye(store).zip(entity.place).map(|(a, b)| distance_squared(a, b));
                     reach.add(bit, self.interest.zip(apart));
                 }
             }
@@ -127,8 +131,10 @@ impl Neighbourhood {
                 let [x, z] = cell(interest, eye);
                 for x in x - 1..=x + 1 {
                     let from = self.placed.partition_point(|placed| placed.cell < [x, z - 1]);
-                    let row = self.placed[from..].iter().take_while(|it| it.cell <= [x, z + 1]);
-                    row.for_each(|it| add(it, Some((interest, distance(it.place, eye)))));
+                    let to = self.placed.partition_point(|placed| placed.cell <= [x, z + 1]);
+                    for placed in &self.placed[from..to] {
+                        add(placed, Some((interest, distance_squared(placed.place, eye))));
+                    }
                 }
             }
         }
@@ -157,13 +163,13 @@ impl Neighbourhood {
 /// How much an entity matters to a client at `eye` whose room is short.
 pub(super) fn weight(entity: &Entity, eye: Option<[f32; 3]>) -> f32 {
     // Twice the claim at arm's length as at 20 units, and never less than half.
-    let nearness = |(eye, place)| (40.0 / (20.0 + distance(eye, place))).max(0.5);
+    let nearness = |(eye, place)| (40.0 / (20.0 + distance_squared(eye, place).sqrt())).max(0.5);
     entity.priority * eye.zip(entity.place).map_or(1.0, nearness)
 }
 
 #[inline]
-fn distance(a: [f32; 3], b: [f32; 3]) -> f32 {
-    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f32>().sqrt()
+fn distance_squared(a: [f32; 3], b: [f32; 3]) -> f32 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
 }
 
 fn cell(interest: Interest, place: [f32; 3]) -> [i32; 2] {

@@ -41,6 +41,11 @@ impl Scoped {
 
 impl News {
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.changed.any | self.reshaped.any | self.conditional == 0
+    }
+
+    #[inline]
     pub fn note_change(&mut self, bit: u64, audience: &Audience) {
         self.changed.note(bit, audience.is_public());
         self.changed_for_owner |= if matches!(audience, Audience::Others) { 0 } else { bit };

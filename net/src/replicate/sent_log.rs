@@ -51,6 +51,14 @@ pub(crate) struct SentLog {
 }
 
 impl SentLog {
+    /// With room for a datagram in each of `ticks`. Made in one go, a client's rings lie together.
+    pub(super) fn reaching(ticks: u32) -> SentLog {
+        let datagrams = ticks as usize + 8;
+        let (sent, parts) =
+            (VecDeque::with_capacity(datagrams), VecDeque::with_capacity(2 * datagrams));
+        SentLog { sent, parts, ..SentLog::default() }
+    }
+
     /// For the next datagram, and for the acks of those that are in flight.
     pub(super) fn prefetch(&self) {
         let unacked = (self.first_seq + self.sent.len() as u64).saturating_sub(self.newest_acked);

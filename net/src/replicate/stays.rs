@@ -20,7 +20,7 @@ pub(super) struct Stays {
     pub private: u64,
     /// Updated only once in each of the client's turns.
     pub far: u64,
-    /// Sent since the client's last turn.
+    /// Far ones that were sent since the client's last turn.
     pub served: u64,
     /// The baseline of each followed entity that has a change which is not yet acknowledged.
     pub behind: Dates,
@@ -49,10 +49,10 @@ impl Stays {
         self.held() | self.leaving
     }
 
-    /// Whether nothing is due, now or in its turn.
+    /// Whether anything is due, or waits for a turn.
     #[inline]
-    pub fn is_quiet(&self) -> bool {
-        self.introducing | self.leaving == 0 && self.behind.is_empty()
+    pub fn is_busy(&self) -> bool {
+        self.introducing | self.leaving | self.served != 0 || !self.behind.is_empty()
     }
 
     /// Those that need not wait for their turn.
@@ -130,7 +130,8 @@ impl Stays {
         let Some(entity) = store.entity(self.span(bit).id) else {
             return self.leave(bit, store.tick);
         };
-        let rules = store.private_rules(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
+        let rules =
+            store.private_rules(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
         if self.set_private(bit, rules) != rules || is_reshaped {
             self.end_stage(bit, store.tick);
             self.introducing |= bit;

@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 
 use crate::Tick;
 
-const CELL_METRES: f32 = 8.0;
+const CELL_METRES: f32 = 16.0;
 const BUCKETS: usize = 4096;
 /// A trail is forgotten in this many pieces, so its box shrinks now and then, not every tick.
 const PIECES: u32 = 8;
 /// A box over more cells than this is offered to every ray instead of being filed.
 const MAX_CELLS: i64 = 256;
-/// A ray is followed through at most this many cells: 32 km or more.
+/// A ray is followed through at most this many cells: 64 km or more.
 const MAX_RAY_CELLS: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,11 +34,14 @@ impl Bounds {
     }
 
     fn meets(self, origin: [f32; 3], inverse: [f32; 3], reach: f32) -> bool {
+        // Unlike `f32::min` and `max`, each of these is one instruction.
+        let least = |a: f32, b: f32| if a < b { a } else { b };
+        let most = |a: f32, b: f32| if a > b { a } else { b };
         let (mut enter, mut leave) = (0.0, reach);
         for axis in 0..3 {
             let a = (self.min[axis] - origin[axis]) * inverse[axis];
             let b = (self.max[axis] - origin[axis]) * inverse[axis];
-            (enter, leave) = (a.min(b).max(enter), a.max(b).min(leave));
+            (enter, leave) = (most(least(a, b), enter), least(most(a, b), leave));
         }
         enter <= leave
     }
@@ -68,22 +71,22 @@ impl Cells {
     }
 }
 
-/// One unbroken stretch of a thing's past. Any blend of its samples lies within `whole`.
-struct Trail<K> {
-    key: K,
+/// One unbroken stretch of a thing's past.
+struct Trail {
     /// Each with the tick at which it began. The last is kept apart, as every tick touches it.
     closed_pieces: VecDeque<(Tick, Bounds)>,
     open_piece: (Tick, Bounds),
-    whole: Bounds,
     filed: Cells,
     last_recorded: Tick,
 }
 
 /// Finds what a ray could have met at any time in the recent past, so only those need posing.
 ///
-/// It hashes the plane of the first and third axes, in cells of 8 units.
+/// It hashes the plane of the first and third axes, in cells of 16 units.
 pub struct BroadPhase<K> {
-    trails: Vec<Option<Trail<K>>>,
+    trails: Vec<Option<Trail>>,
+    /// For each trail, all that a ray reads: a box round any blend of its samples, and its key.
+    wholes: Vec<(Bounds, K)>,
     free: Vec<u32>,
     growing: BTreeMap<K, u32>,
     buckets: Vec<SmallVec<[u32; 6]>>,
@@ -96,6 +99,7 @@ impl<K: Copy + Ord> BroadPhase<K> {
         let buckets = vec![SmallVec::new(); BUCKETS + 1];
         BroadPhase {
             trails: Vec::new(),
+            wholes: Vec::new(),
             free: Vec::new(),
             growing: BTreeMap::new(),
             buckets,
@@ -113,23 +117,24 @@ impl<K: Copy + Ord> BroadPhase<K> {
         else {
             return self.begin_trail(tick, key, bounds);
         };
-        let (before, (began, piece)) = (trail.whole, &mut trail.open_piece);
+        let (whole, _) = &mut self.wholes[index as usize];
+        let (before, (began, piece)) = (*whole, &mut trail.open_piece);
         trail.last_recorded = tick;
         if tick.since(*began) < self.keep_ticks.div_ceil(PIECES) as i32 {
             *piece = piece.union(bounds);
-            trail.whole = trail.whole.union(bounds);
+            *whole = whole.union(bounds);
         } else {
             let (horizon, pieces) = (tick - self.keep_ticks, &mut trail.closed_pieces);
             pieces.push_back(std::mem::replace(&mut trail.open_piece, (tick, bounds)));
             while pieces.get(1).is_some_and(|(began, _)| horizon.is_after(*began)) {
                 pieces.pop_front();
             }
-            trail.whole = pieces.iter().fold(bounds, |all, (_, piece)| all.union(*piece));
+            *whole = pieces.iter().fold(bounds, |all, (_, piece)| all.union(*piece));
         }
-        if trail.whole == before {
+        if *whole == before {
             return;
         }
-        let cells = trail.whole.cells();
+        let cells = whole.cells();
         let filed = std::mem::replace(&mut trail.filed, cells);
         if cells != filed {
             self.unfile(index, filed);
@@ -150,8 +155,9 @@ impl<K: Copy + Ord> BroadPhase<K> {
             if let Some(trail) = slot.take_if(|trail| horizon.is_after(trail.last_recorded)) {
                 self.unfile(index, trail.filed);
                 self.free.push(index);
-                if self.growing.get(&trail.key) == Some(&index) {
-                    self.growing.remove(&trail.key);
+                let (_, key) = self.wholes[index as usize];
+                if self.growing.get(&key) == Some(&index) {
+                    self.growing.remove(&key);
                 }
             }
         }
@@ -171,18 +177,17 @@ impl<K: Copy + Ord> BroadPhase<K> {
         let mut offered = SmallVec::<[K; 32]>::new();
         let mut nearest: Option<(K, f32)> = None;
         let mut search = |bucket: usize, mut reach: f32| {
-            let trails =
-                self.buckets[bucket].iter().filter_map(|&i| self.trails[i as usize].as_ref());
-            for trail in trails {
-                if trail.whole.meets(origin, inverse, reach) && !offered.contains(&trail.key) {
-                    offered.push(trail.key);
+            for &index in &self.buckets[bucket] {
+                let (whole, key) = self.wholes[index as usize];
+                if whole.meets(origin, inverse, reach) && !offered.contains(&key) {
+                    offered.push(key);
                     // Ties go to the lesser key, so the order of the search never shows.
                     let beats = |&distance: &f32| match nearest {
-                        Some((key, _)) if distance == reach => trail.key < key,
+                        Some((other, _)) if distance == reach => key < other,
                         _ => distance <= reach,
                     };
-                    if let Some(distance) = trace(trail.key).filter(beats) {
-                        (nearest, reach) = (Some((trail.key, distance)), distance);
+                    if let Some(distance) = trace(key).filter(beats) {
+                        (nearest, reach) = (Some((key, distance)), distance);
                     }
                 }
             }
@@ -210,13 +215,13 @@ impl<K: Copy + Ord> BroadPhase<K> {
     fn begin_trail(&mut self, tick: Tick, key: K, bounds: Bounds) {
         let index = self.free.pop().unwrap_or_else(|| {
             self.trails.push(None);
+            self.wholes.push((bounds, key));
             self.trails.len() as u32 - 1
         });
+        self.wholes[index as usize] = (bounds, key);
         self.trails[index as usize] = Some(Trail {
-            key,
             closed_pieces: VecDeque::new(),
             open_piece: (tick, bounds),
-            whole: bounds,
             filed: bounds.cells(),
             last_recorded: tick,
         });

@@ -6,6 +6,10 @@ use super::{Between, Phase, Sample};
 use crate::prefetch::{prefetch, prefetch_ends};
 use crate::{Moment, Tick};
 
+/// A value that has changed more often than this is taken to keep changing, and gets room for many.
+const FEW_SAMPLES: usize = 8;
+const MANY_SAMPLES: usize = 256;
+
 /// The recent samples of one value: a replicated state, or bone transforms of your own.
 ///
 /// A value that stays the same adds no samples. The newest sample is never forgotten.
@@ -44,7 +48,12 @@ impl<T> History<T> {
         // A full ring with no room to spare has both its ends in one place in the cache.
         if self.samples.len() == self.samples.capacity() {
             let missing = (self.keep_ticks as usize + 2).saturating_sub(self.samples.len());
-            self.samples.reserve_exact(missing.clamp(1, self.samples.len().max(4)));
+            let most = if self.samples.len() < FEW_SAMPLES {
+                FEW_SAMPLES
+            } else {
+                MANY_SAMPLES.max(self.samples.len())
+            };
+            self.samples.reserve_exact(missing.clamp(1, most));
         }
         self.samples.push_back(Sample { tick, time, value, phase });
         self.forget_before(tick - self.keep_ticks);

@@ -240,7 +240,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let _just_spawned = self.store.set_owner(entity, Some(client));
         self.peers[slot] = Some(Peer {
             id: client,
-            feed: Feed::new(client, entity),
+            feed: Feed::new(client, entity, &self.store),
             outbox: Outbox::default(),
             moves: MoveBuffer::new(tick, self.rate),
             own: OwnState::default(),

@@ -7,5 +7,7 @@ mod joining;
 mod mistakes;
 mod prediction;
 mod rewind;
+mod sharing;
 mod state;
+mod steady;
 mod walk;

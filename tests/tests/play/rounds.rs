@@ -41,6 +41,30 @@ fn a_client_sees_the_phases_the_scores_the_pings_and_the_kills() {
 }
 
 #[test]
+fn in_a_large_match_scores_reach_everyone_and_a_kill_only_those_near_it() {
+    for (players, far_sees_the_kill) in [(64, true), (65, false)] {
+        let mut text = "seconds = 3\nlink = 'average'\ndamage = true\ninterest_m = 40
+            [[player]]\nname = 'killer'\nat = [0, 0, 0]\naim = { player = 'victim', bone = 'head' }
+            script = [{ hold = ['fire'], seconds = 1 }, { hold = [], seconds = 9 }]
+            [[player]]\nname = 'victim'\nat = [0, 0, -5]\n"
+            .to_owned();
+        for number in 2..players {
+            let (x, z) = (100 + number % 8 * 50, number / 8 * 50);
+            text += &format!("[[player]]\nname = 'far{number}'\nat = [{x}, 0, {z}]\n");
+        }
+        let (mut saw_the_kill, mut best_scores) = ([false; 3], [0; 3]);
+        watch(&scenario(&text), |lab, step, _| {
+            if let Step::Frame(index @ 0..3) = step {
+                let hud = &lab.actors[index].client.frame().hud;
+                saw_the_kill[index] |= hud.kill_feed.iter().any(|kill| &*kill.victim == "victim");
+                best_scores[index] = hud.scoreboard[0].kills;
+            }
+        });
+        assert_eq!((saw_the_kill, best_scores), ([true, true, far_sees_the_kill], [1; 3]));
+    }
+}
+
+#[test]
 fn a_lone_player_stays_in_warm_up_and_a_round_ends_on_time() {
     let mut sim = BareSim::new(Level::flat(), |rules| {
         (rules.rounds, rules.warm_up_seconds, rules.countdown_seconds, rules.round_seconds) =

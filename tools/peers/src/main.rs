@@ -15,6 +15,10 @@ use replication::contender::Entry;
 use replication::run::{self, Fault, Plan};
 use report::{Comparison, Setup};
 
+/// The game's allocator, for every library.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const LEGEND: &str = "\
 ms a tick: the server's processor time, on one thread; the median tick of the fastest round.
 bytes: downstream, for each character, client and tick, with the library's headers.

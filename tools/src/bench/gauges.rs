@@ -2,7 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use cap::Cap;
 use cpu_time::ThreadTime;
+use mimalloc::MiMalloc;
+
+/// The game's allocator, with a count of what the whole process holds.
+#[global_allocator]
+static HEAP: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 /// The mean processor time of `count` calls, in microseconds, in the quickest of five rounds.
 pub fn microseconds_each(count: usize, mut call: impl FnMut(usize)) -> f64 {
@@ -33,9 +39,11 @@ pub fn percentile_ms(times: impl Iterator<Item = Duration>, percent: usize) -> f
     times.get(rank).map_or(f64::NAN, |time| time.as_secs_f64() * 1000.0)
 }
 
-/// The heap that `value` holds, which is what dropping it frees.
+/// The heap that `value` holds, which is what dropping it frees. Other threads must be still.
 pub fn kilobytes_held<T>(value: T) -> f64 {
-    -allocation_counter::measure(|| drop(value)).bytes_current as f64 / 1000.0
+    let before = HEAP.allocated();
+    drop(value);
+    (before as f64 - HEAP.allocated() as f64) / 1000.0
 }
 
 #[cfg(test)]
@@ -46,6 +54,8 @@ mod tests {
     fn the_gauges_read_true() {
         let times = || (1..=200).rev().map(Duration::from_millis);
         assert_eq!([50, 99].map(|percent| percentile_ms(times(), percent)), [100.0, 198.0]);
-        assert_eq!(kilobytes_held(std::hint::black_box(vec![1u8; 5000])), 5.0);
+        // Other tests allocate meanwhile, but not during every one of so many readings.
+        let reading = |_| kilobytes_held(std::hint::black_box(vec![1u8; 5000]));
+        assert!((0..10_000).map(reading).any(|kilobytes| kilobytes == 5.0));
     }
 }

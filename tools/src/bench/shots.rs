@@ -133,7 +133,8 @@ impl Range {
             .map(|all| all / self.inputs.len() as f64)
     }
 
-    fn reach(&self, shot: &Shot) -> f32 {
+    /// How far the shot flies before it meets the level.
+    pub fn reach(&self, shot: &Shot) -> f32 {
         let (physics, range) = (&self.engine.resources.get::<Setup>().physics, Weapon::RIFLE.range);
         physics.level.cast_ray(&shot.ray, range, shot.view, physics.rate).unwrap_or(range)
     }

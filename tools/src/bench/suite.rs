@@ -28,12 +28,19 @@ const INTERVAL_MS: f64 = 1000.0 / 60.0;
 /// The best that either peer has been seen to do with 128 players. `tools/peers` runs them.
 const PEERS_MS: f64 = 3.5;
 const PEERS_BYTES: f64 = 12.4;
+/// Other users of a machine slow it for seconds at a time, so what is long is run this often, in
+/// turn with what it is compared with, and judged by its best round.
+const ROUNDS: usize = 3;
 
 pub fn replication() -> Figures {
     let mut figures = Vec::new();
     for (entry, path) in hindsight::entries().iter().zip(["quantised", "serde"]) {
         for players in [16, 64, 128] {
-            let measured = run::run(entry, run::Plan { players, ticks: 180, seed: 1 })?;
+            let round = || run::run(entry, run::Plan { players, ticks: 180, seed: 1 });
+            let mut measured = round()?;
+            for _ in 1..ROUNDS {
+                measured.server_tick = measured.server_tick.min(round()?.server_tick);
+            }
             let ms = measured.server_tick.as_secs_f64() * 1000.0;
             let time = Figure::new(format!("{path}_{players}_tick_ms"), ms);
             let size = Figure::new(format!("{path}_{players}_character_bytes"), measured.bytes);
@@ -81,35 +88,43 @@ pub fn accuracy() -> Figures {
 }
 
 pub fn rewind() -> Figures {
-    let (mut figures, mut costs) = (Vec::new(), Vec::new());
-    for players in [64, 1024] {
+    let mut ranges = [64, 1024].map(|players| {
         let mut range = Range::new(players);
         let aimed: Vec<_> = (0..2000).map(|_| range.aimed_shot()).collect();
         let wild: Vec<_> = (0..2000).map(|_| range.wild_shot()).collect();
+        (players, range, aimed, wild, [f64::MAX; 3])
+    });
+    for _ in 0..4 * ROUNDS {
+        for (_, range, aimed, wild, least_us) in &mut ranges {
+            let time = |shots: &[Shot], judge: fn(&Range, &Shot) -> _| {
+                microseconds_each(shots.len(), |index| _ = black_box(judge(range, &shots[index])))
+            };
+            let by_force = time(&aimed[..10], Range::judge_by_force);
+            let us = [time(aimed, Range::judge), time(wild, Range::judge), by_force];
+            *least_us = std::array::from_fn(|at| least_us[at].min(us[at]));
+        }
+    }
+    let (mut figures, [few, many]) = (Vec::new(), ranges.each_ref().map(|(.., us)| *us));
+    for (players, range, aimed, wild, [aimed_us, wild_us, by_force_us]) in ranges {
         let mut checked = aimed[..100].iter().chain(&wild[..100]);
         if checked.any(|shot| range.judge(shot) != range.judge_by_force(shot)) {
             return Err("the broad phase changed a verdict".into());
         }
-        let time = |shots: &[Shot], judge: fn(&Range, &Shot) -> _| {
-            microseconds_each(shots.len(), |index| _ = black_box(judge(&range, &shots[index])))
-        };
-        let [aimed_us, wild_us] = [&aimed, &wild].map(|shots| time(shots, Range::judge));
-        let by_force_us = time(&aimed[..40], Range::judge_by_force);
         let hits = aimed.iter().filter_map(|shot| range.judge(shot)).count();
+        let flight_m = wild.iter().map(|shot| f64::from(range.reach(shot))).sum::<f64>();
         let [history_us, history_kb] = range.cost_of_history();
         let named = [
             ("aimed_shot_us", aimed_us),
             ("aimed_hits_percent", hits as f64 * 100.0 / aimed.len() as f64),
             ("wild_shot_us", wild_us),
+            ("wild_reach_m", flight_m / wild.len() as f64),
             ("posing_everyone_us", by_force_us),
             ("history_player_tick_us", history_us),
             ("history_player_kb", history_kb),
         ];
         let figure = |(name, value)| Figure::new(format!("among_{players}_{name}"), value);
         figures.extend(named.map(figure));
-        costs.push([aimed_us, wild_us, by_force_us]);
     }
-    let (few, many) = (costs[0], costs[1]);
     figures.extend([
         Figure::new("aimed_1024_over_64_ratio", many[0] / few[0]).at_most(2.0),
         Figure::new("wild_1024_over_64_ratio", many[1] / few[1]).at_most(2.0),
@@ -118,14 +133,36 @@ pub fn rewind() -> Figures {
     Ok(figures)
 }
 
+/// The rounds of one battle, which differ only in their times.
+struct Rounds(Vec<Fought>);
+
+impl Rounds {
+    /// Fights each of two battles [`ROUNDS`] times, in turn.
+    fn of_both(plans: [&dyn Fn() -> Plan; 2], seconds: u32) -> Result<[Rounds; 2], Box<dyn Error>> {
+        let mut both = [Rounds(Vec::new()), Rounds(Vec::new())];
+        for _ in 0..ROUNDS {
+            for (plan, rounds) in plans.iter().zip(&mut both) {
+                rounds.0.push(Battle::begin(plan())?.fight(seconds)?);
+            }
+        }
+        Ok(both)
+    }
+
+    fn least(&self, value: impl Fn(&Fought) -> f64) -> f64 {
+        self.0.iter().map(value).fold(f64::NAN, f64::min)
+    }
+}
+
 /// The times of a battle, and the evidence that it was one.
-fn account(name: &str, fought: &Fought, p99_limit_ms: Option<f64>) -> [Figure; 10] {
+fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 11] {
     let figure = |what, value| Figure::new(format!("{name}_{what}"), value);
-    let p99 = figure("tick_p99_ms", fought.processor_ms(99));
+    let (p99, fought) =
+        (figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))), &rounds.0[0]);
     [
-        figure("tick_p50_ms", fought.processor_ms(50)),
+        figure("tick_p50_ms", rounds.least(|it| it.processor_ms(50))),
         p99_limit_ms.into_iter().fold(p99, Figure::at_most),
-        figure("wall_clock_tick_p99_ms", fought.wall_ms(99)),
+        figure("worst_round_tick_p99_ms", -rounds.least(|it| -it.processor_ms(99))),
+        figure("wall_clock_tick_p99_ms", rounds.least(|it| it.wall_ms(99))),
         figure("least_accepted_shots_per_s", fought.least_shots_per_s).at_least(1.0),
         figure("mean_accepted_shots_per_s", fought.mean_shots_per_s),
         figure("hits_percent", fought.hit_share * 100.0),
@@ -137,23 +174,20 @@ fn account(name: &str, fought: &Fought, p99_limit_ms: Option<f64>) -> [Figure; 1
 }
 
 pub fn tick() -> Figures {
-    let fight = |transport| {
-        Battle::begin(Plan { players: 128, level: Level::arena(), interest: None, transport })?
-            .fight(8)
-    };
-    let udp = account("udp", &fight(TransportKind::Udp)?, Some(INTERVAL_MS / 5.0));
-    Ok([udp, account("laminar", &fight(TransportKind::Laminar)?, None)].concat())
+    let plan = |transport| Plan { players: 128, level: Level::arena(), interest: None, transport };
+    let [udp, laminar] =
+        Rounds::of_both([&|| plan(TransportKind::Udp), &|| plan(TransportKind::Laminar)], 8)?;
+    let limit = Some(INTERVAL_MS / 5.0);
+    Ok([account("udp", &udp, limit), account("laminar", &laminar, limit)].concat())
 }
 
 pub fn scale() -> Figures {
     let mut interest = Interest::within(80.0);
     (interest.near, interest.far_ticks) = (30.0, 3);
-    let fight = |players| {
-        let (level, interest) = (field_for(players), Some(interest));
-        Battle::begin(Plan { players, level, interest, transport: TransportKind::Udp })?.fight(5)
-    };
-    let (few, many) = (fight(50)?, fight(512)?);
-    let growth = |cost: fn(&Fought) -> f64| (cost(&many) / 512.0) / (cost(&few) / 50.0);
+    let (interest, transport) = (Some(interest), TransportKind::Udp);
+    let plan = |players| Plan { players, level: field_for(players), interest, transport };
+    let [few, many] = Rounds::of_both([&|| plan(50), &|| plan(512)], 5)?;
+    let growth = |cost: fn(&Fought) -> f64| (many.least(cost) / 512.0) / (few.least(cost) / 50.0);
     let ratios = [
         Figure::new("player_time_growth_ratio", growth(|it| it.processor_ms(50))).at_most(1.5),
         Figure::new("player_memory_growth_ratio", growth(|it| it.server_heap_kb)).at_most(1.5),

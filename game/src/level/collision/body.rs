@@ -101,7 +101,8 @@ impl Body<'_> {
 
     pub(super) fn sweep(&self, feet: Point, shift: Point) -> Option<Hit> {
         if shift == Point::zeros() {
- return None; }
+            return None;
+        }
         let mut first: Option<Hit> = None;
         self.visit_hits(feet, shift, |hit| {
             if first.is_none_or(|first| hit.fraction < first.fraction) {
@@ -117,7 +118,13 @@ impl Body<'_> {
     #[inline]
     pub(super) fn visit_hits(&self, feet: Point, shift: Point, mut visit: impl FnMut(Hit) -> f64) {
         let mut limit = 1.0;
-        let (low, high) = self.bounds(feet, feet + shift);
+        let (mut low, mut high) = self.bounds(feet, feet + shift);
+        // Straight down or up, only the leading end can close on anything.
+        match shift.x == 0.0 && shift.z == 0.0 {
+            true if shift.y < 0.0 => high.y = feet.y + RADIUS,
+            true => low.y = feet.y + self.height - RADIUS,
+            false => {}
+        }
         self.scene.visit(low, high, |triangle, offset, mover| {
             if let Some((fraction, mut contact)) =
                 triangle.sweep(self.axis(feet - offset), shift, limit)

@@ -1,8 +1,10 @@
 //! Triangles under a bounding volume hierarchy.
 
+use std::cell::Cell;
+
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::Vector;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode, TraversalAction};
 use smallvec::SmallVec;
 
 use super::{Point, Triangle};
@@ -113,25 +115,20 @@ impl Mesh {
         // Finite, so that a ray along a box's side multiplies to zero and not to NaN.
         let inverse = vector(direction).recip().clamp(Vector::splat(-1e30), Vector::splat(1e30));
         let start = vector(origin);
-        let mut nearest = None;
-        let mut reach = max;
-        self.hierarchy.traverse(|node| {
+        let nearest = Cell::new(None);
+        let enters = |node: &BvhNode, _| {
             let (a, b) = ((node.mins() - start) * inverse, (node.maxs() - start) * inverse);
             let enters = a.min(b).max_element().max(0.0);
-            if enters > a.max(b).min_element() || f64::from(enters) > reach {
-                return TraversalAction::Prune;
-            }
-            if let Some(index) = node.leaf_data() {
-                let triangle = &self.triangles[index as usize];
-                if let Some(distance) = triangle.cast_ray(origin, direction)
-                    && distance <= reach
-                {
-                    (reach, nearest) = (distance, Some((distance, triangle)));
-                }
-            }
-            TraversalAction::Continue
+            if enters > a.max(b).min_element() { f32::MAX } else { enters }
+        };
+        // Rounded well up, so that the hierarchy passes over nothing that could tie.
+        let reach = |distance: f64| (distance as f32 * 1.001 + PADDING).min(f32::MAX);
+        self.hierarchy.find_best(reach(max), enters, |index, _| {
+            let triangle = &self.triangles[index as usize];
+            nearest.set(triangle.if_nearer(nearest.get(), origin, direction, max));
+            nearest.get().map(|(distance, _)| reach(distance))
         });
-        nearest
+        nearest.get()
     }
 
     #[inline]

@@ -45,11 +45,9 @@ impl<'a> Scene<'a> {
         let near =
             self.vicinity.and_then(|it| it.within(self.fixed, origin.inf(&end), origin.sup(&end)));
         let mut nearest = match near {
-            Some(near) => near.fold(None, |nearest, triangle| {
-                let reach = nearest.map_or(max, |(distance, _)| distance);
-                let distance = triangle.cast_ray(origin, direction).filter(|&it| it <= reach);
-                distance.map(|distance| (distance, triangle)).or(nearest)
-            }),
+            Some(near) => {
+                near.fold(None, |nearest, it| it.if_nearer(nearest, origin, direction, max))
+            }
             None => self.fixed.cast_ray(origin, direction, max),
         };
         for (mesh, offset) in self.movers.iter().zip(self.offsets) {

@@ -64,21 +64,44 @@ impl Triangle {
         (u.min(v).min(w) >= 0.0 || u.max(v).max(w) <= 0.0).then_some(distance)
     }
 
+    /// This triangle with its distance along a ray, if that is within `max` and beats `nearest`.
+    /// A tie goes to the later triangle of a mesh, so the order of a search never shows.
+    #[inline]
+    pub(super) fn if_nearer<'a>(
+        &'a self,
+        nearest: Option<(f64, &'a Triangle)>,
+        origin: Point,
+        direction: Point,
+        max: f64,
+    ) -> Option<(f64, &'a Triangle)> {
+        let beats = |&distance: &f64| match nearest {
+            Some((least, other)) if distance == least => std::ptr::from_ref(self) > other,
+            Some((least, _)) => distance < least,
+            None => distance <= max,
+        };
+        self.cast_ray(origin, direction).filter(beats).map(|distance| (distance, self)).or(nearest)
+    }
+
     /// The fraction of `shift` after which the capsule touches, and the contact there.
     ///
     /// The gap is a convex function of that fraction, so Newton's method never steps past the
     /// first touch, and reaches a face in one step. A capsule that already overlaps may still
     /// move along or away. A touch after the fraction `limit` may be left out.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sweep(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
         let (plane_gap, away) = self.plane_gap(axis);
-        if plane_gap > -EDGE_RELIEF && plane_gap + away.dot(&shift) >= plane_gap.min(0.0) - GRAZE {
+        if plane_gap > -EDGE_RELIEF && plane_gap + away.dot(&shift) >= least(plane_gap, 0.0) - GRAZE
+        {
             return None;
         }
-        let nearest_to_plane = plane_gap + RADIUS + (away.dot(&shift) * limit).min(0.0);
+        let nearest_to_plane = plane_gap + RADIUS + least(away.dot(&shift) * limit, 0.0);
         if self.stays_clear(axis, shift * limit, nearest_to_plane) {
             return None;
         }
+        self.close_in(axis, shift, limit)
+    }
+
+    fn close_in(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
         let mut fraction = 0.0;
         let mut steps_left = 16;
         loop {
@@ -93,7 +116,8 @@ impl Triangle {
             fraction += contact.gap / closing;
             steps_left -= 1;
             if fraction > limit {
- return None; }
+                return None;
+            }
         }
     }
 
@@ -112,10 +136,10 @@ impl Triangle {
     fn stays_clear(&self, axis: Axis, shift: Point, nearest_to_plane: f64) -> bool {
         let mut beside = 0.0;
         for (corner, outward) in self.corners.iter().zip(&self.outward) {
-            let nearer = (outward.y * axis.length).min(0.0) + outward.dot(&shift).min(0.0);
-            beside = f64::max(beside, outward.dot(&(axis.bottom - corner)) + nearer);
+            let nearer = least(outward.y * axis.length, 0.0) + least(outward.dot(&shift), 0.0);
+            beside = most(outward.dot(&(axis.bottom - corner)) + nearer, beside);
         }
-        let (above, reach) = (nearest_to_plane.max(0.0), RADIUS + 10.0 * GRAZE);
+        let (above, reach) = (most(nearest_to_plane, 0.0), RADIUS + 10.0 * GRAZE);
         beside * beside + above * above > reach * reach
     }
 
@@ -164,6 +188,17 @@ impl Triangle {
         };
         inside(a, b) && inside(b, c) && inside(c, a)
     }
+}
+
+/// Unlike `f64::min`, which minds NaN, this is one instruction.
+#[inline(always)]
+fn least(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn most(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 /// The point of an edge that is nearest to the axis, and the way from it to the axis.

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::header::Echo;
 use super::stats::{Loss, RoundTrip};
 use super::window::Window;
@@ -25,7 +27,8 @@ pub(super) struct SentLog {
     records: VecDeque<Record>,
     judged: u64,
     known: Window,
-    acked: VecDeque<u64>,
+    /// Newest first.
+    acked: SmallVec<[u64; 4]>,
     pub round_trip: RoundTrip,
     pub loss: Loss,
 }
@@ -52,10 +55,10 @@ impl SentLog {
     pub fn new(handshake_rtt: Duration) -> Self {
         Self {
             newest: 0,
-            records: VecDeque::new(),
+            records: VecDeque::with_capacity(4 * Window::WIDTH as usize),
             judged: 0,
             known: Window::default(),
-            acked: VecDeque::new(),
+            acked: SmallVec::new(),
             round_trip: RoundTrip::new(handshake_rtt),
             loss: Loss::default(),
         }
@@ -67,7 +70,6 @@ impl SentLog {
 
     pub fn prefetch(&self) {
         prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
-        prefetch_ends(&self.acked, 0);
     }
 
     pub fn record(&mut self, now: Duration) {
@@ -108,18 +110,15 @@ impl SentLog {
     }
 
     pub fn poll_acked(&mut self) -> Option<u64> {
-        self.acked.pop_front()
+        self.acked.pop()
     }
 
     fn report(&mut self, seq: u64) {
         if self.acked.len() == HISTORY {
-            self.acked.pop_front();
+            self.acked.pop();
         }
-        let later = self.acked.iter().rev().take_while(|&&other| other > seq).count();
-        match later {
-            0 => self.acked.push_back(seq),
-            _ => self.acked.insert(self.acked.len() - later, seq),
-        }
+        let later = self.acked.iter().take_while(|&&other| other > seq).count();
+        self.acked.insert(later, seq);
     }
 
     /// What was sent into an outage, or to a stalled peer, says nothing about the link as it is now.
