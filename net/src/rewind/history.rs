@@ -47,7 +47,8 @@ impl<T> History<T> {
         }
         // A full ring with no room to spare has both its ends in one place in the cache.
         if self.samples.len() == self.samples.capacity() {
-            let missing = (self.keep_ticks as usize + 2).saturating_sub(self.samples.len());
+            let missing =
+                (self.keep_ticks.saturating_add(2) as usize).saturating_sub(self.samples.len());
             let most = if self.samples.len() < FEW_SAMPLES {
                 FEW_SAMPLES
             } else {

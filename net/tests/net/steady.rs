@@ -55,7 +55,7 @@ fn a_steady_tick_allocates_nothing() {
     let mut clients: Vec<_> = (2..10).map(join).collect();
 
     let mut allocations = Vec::new();
-    for tick in 0..900 {
+    for tick in 0..900u32 {
         let now = Duration::from_micros(u64::from(tick) * 16_667);
         let made = allocation_counter::measure(|| {
             server.receive(now);

@@ -6,6 +6,7 @@ mod figure;
 mod gauges;
 pub mod replay;
 pub mod replication;
+mod rounds;
 pub mod shots;
 mod suite;
 

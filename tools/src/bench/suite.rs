@@ -12,11 +12,12 @@ use hindsight_net::{Interest, Moment, TickRate};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::battle::{Battle, Fought, Plan};
+use super::battle::{Fought, Plan};
 use super::figure::Figure;
 use super::gauges::{Took, microseconds_each, percentile_ms};
 use super::replay::{Roamer, SAVED_MOVES};
 use super::replication::{hindsight, run};
+use super::rounds::{ROUNDS, Rounds};
 use super::shots::{Range, Shot, field_for};
 use crate::lab::{Lab, PlayerReport, Report};
 use crate::scenario::{Scenario, built_in};
@@ -28,9 +29,6 @@ const INTERVAL_MS: f64 = 1000.0 / 60.0;
 /// The best that either peer has been seen to do with 128 players. `tools/peers` runs them.
 const PEERS_MS: f64 = 3.5;
 const PEERS_BYTES: f64 = 12.4;
-/// Other users of a machine slow it for seconds at a time, so what is long is run this often, in
-/// turn with what it is compared with, and judged by its best round.
-const ROUNDS: usize = 3;
 
 pub fn replication() -> Figures {
     let mut figures = Vec::new();
@@ -133,31 +131,11 @@ pub fn rewind() -> Figures {
     Ok(figures)
 }
 
-/// The rounds of one battle, which differ only in their times.
-struct Rounds(Vec<Fought>);
-
-impl Rounds {
-    /// Fights each of two battles [`ROUNDS`] times, in turn.
-    fn of_both(plans: [&dyn Fn() -> Plan; 2], seconds: u32) -> Result<[Rounds; 2], Box<dyn Error>> {
-        let mut both = [Rounds(Vec::new()), Rounds(Vec::new())];
-        for _ in 0..ROUNDS {
-            for (plan, rounds) in plans.iter().zip(&mut both) {
-                rounds.0.push(Battle::begin(plan())?.fight(seconds)?);
-            }
-        }
-        Ok(both)
-    }
-
-    fn least(&self, value: impl Fn(&Fought) -> f64) -> f64 {
-        self.0.iter().map(value).fold(f64::NAN, f64::min)
-    }
-}
-
 /// The times of a battle, and the evidence that it was one.
 fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 11] {
     let figure = |what, value| Figure::new(format!("{name}_{what}"), value);
     let (p99, fought) =
-        (figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))), &rounds.0[0]);
+        (figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))), rounds.any());
     [
         figure("tick_p50_ms", rounds.least(|it| it.processor_ms(50))),
         p99_limit_ms.into_iter().fold(p99, Figure::at_most),
