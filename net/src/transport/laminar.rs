@@ -62,6 +62,7 @@ impl LaminarTransport {
         let gate = self.manager.socket_mut();
         (gate.allowance, gate.heartbeats) = (allowance, 0);
         self.manager.manual_poll(self.epoch.checked_add(now).unwrap_or(self.epoch));
+        self.manager.socket_mut().udp.flush(now);
     }
 
     fn take(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
@@ -271,6 +272,7 @@ mod tests {
         ours.admit(raw.local_addr());
         ours.send(raw.local_addr(), b"hi", ZERO);
         raw.send(ours.local_addr(), &wrapped, ZERO);
+        raw.flush(ZERO);
         assert_eq!(drain(&mut ours, ZERO), [b"hi"]);
         assert_eq!(drain(&mut raw, ZERO), [wrapped.clone(), wrapped]);
 
@@ -289,6 +291,7 @@ mod tests {
             raw.send(ours.local_addr(), &HEARTBEAT, ZERO);
         }
         raw.send(ours.local_addr(), &[&HEADER[..], b"hi"].concat(), ZERO);
+        raw.flush(ZERO);
         assert_eq!(drain(&mut ours, ZERO).last().unwrap(), b"hi");
     }
 
@@ -297,6 +300,7 @@ mod tests {
         let (mut ours, mut raw) = pair();
         let unreliable = [&HEADER[..], b"hi"].concat();
         raw.send(ours.local_addr(), &unreliable, ZERO);
+        raw.flush(ZERO);
         ours.run(BATCH, ZERO);
         assert!(ours.manager.event_receiver().is_empty());
         assert_eq!(drain(&mut ours, ZERO), [b"hi"]);
@@ -307,6 +311,7 @@ mod tests {
             other[index] ^= 1;
             raw.send(ours.local_addr(), &other, ZERO);
         }
+        raw.flush(ZERO);
         ours.run(BATCH, ZERO);
         assert!(ours.manager.event_receiver().is_empty());
         assert_eq!(drain(&mut ours, ZERO), [[]; HEADER.len()]);

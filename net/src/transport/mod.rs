@@ -4,6 +4,8 @@
 //! encryption, acknowledgements and reliability are built above it.
 
 mod address;
+#[cfg(all(feature = "udp", target_os = "linux"))]
+mod batched;
 mod conditioned;
 mod delay;
 mod either;
@@ -13,7 +15,9 @@ mod link;
 mod memory;
 mod profile;
 #[cfg(feature = "udp")]
-pub(crate) mod udp;
+pub(crate) mod socket;
+#[cfg(feature = "udp")]
+mod udp;
 
 use std::net::SocketAddr;
 use std::time::Duration;

@@ -1,6 +1,5 @@
 //! A plain UDP socket.
 
-use std::fmt::Debug;
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
@@ -8,6 +7,7 @@ use std::time::Duration;
 use socket2::{Domain, Protocol, Type};
 
 use super::address::memory_number;
+use super::socket::Socket;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
 /// Asked of the system for each direction, to outlast a stall or a burst. It may grant less.
@@ -15,24 +15,8 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// Each dead peer can queue an error. A socket that gives nothing else is left until next time.
 const ERRORS_IN_A_ROW: usize = 1024;
 
-/// What the transport asks of a socket, so that a test can stand in for another system's.
-pub(crate) trait Socket: Debug + Send + Sync {
-    fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<usize>;
-    fn recv_from(&self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)>;
-}
-
-impl Socket for UdpSocket {
-    fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<usize> {
-        UdpSocket::send_to(self, datagram, to)
-    }
-
-    fn recv_from(&self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        UdpSocket::recv_from(self, buffer)
-    }
-}
-
 /// Datagrams on a UDP socket, with no header and no state for each peer: the lighter transport
-/// for large servers.
+/// for large servers. On Linux they go in batches, at the latest on [`flush`](Transport::flush).
 #[derive(Debug)]
 pub struct UdpTransport {
     socket: Box<dyn Socket>,
@@ -57,6 +41,8 @@ impl UdpTransport {
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);
         let address = socket.local_addr()?;
+        #[cfg(target_os = "linux")]
+        let socket = super::batched::BatchedSocket::new(socket, address);
         Ok(Self::over(socket, address))
     }
 
@@ -74,14 +60,16 @@ impl Transport for UdpTransport {
             }
             _ => to,
         };
-        if let Err(error) = self.socket.send_to(datagram, to) {
-            tracing::trace!(%to, %error, "a datagram was not sent");
-        }
+        self.socket.send(to, datagram);
+    }
+
+    fn flush(&mut self, _now: Duration) {
+        self.socket.flush();
     }
 
     fn receive(&mut self, buffer: &mut [u8], _now: Duration) -> Option<(SocketAddr, usize)> {
         for _ in 0..ERRORS_IN_A_ROW {
-            match self.socket.recv_from(&mut self.arrived[..]) {
+            match self.socket.receive(&mut self.arrived[..]) {
                 Ok((_, from)) if memory_number(from).is_some() => {}
                 Ok((length, mut from)) => {
                     from.set_ip(from.ip().to_canonical());
@@ -109,5 +97,57 @@ impl Transport for UdpTransport {
 
     fn name(&self) -> &'static str {
         "udp"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ZERO: Duration = Duration::ZERO;
+
+    fn bind(address: &str) -> UdpTransport {
+        UdpTransport::bind(address.parse().unwrap()).unwrap()
+    }
+
+    fn drain(transport: &mut UdpTransport) -> Vec<(SocketAddr, Vec<u8>)> {
+        let mut buffer = [0; MAX_DATAGRAM];
+        let next = || {
+            transport.receive(&mut buffer, ZERO).map(|(from, end)| (from, buffer[..end].to_vec()))
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    #[test]
+    fn a_burst_arrives_in_order_whatever_cannot_be_sent_in_it() {
+        // IPv6 comes between, on the same thread, because its addresses are longer.
+        for address in ["127.0.0.1:0", "[::1]:0", "127.0.0.1:0"] {
+            let (mut sender, mut receivers) = (bind(address), [bind(address), bind(address)]);
+            let (from, mut expected) = (sender.local_addr(), [Vec::new(), Vec::new()]);
+            for number in 0..=70 {
+                let to = receivers[number % 2].local_addr();
+                if number % 7 < 2 {
+                    sender.send(to, &[0; 70_000], ZERO);
+                }
+                let datagram = vec![number as u8; number * 18];
+                sender.send(to, &datagram, ZERO);
+                let is_too_long = datagram.len() > MAX_DATAGRAM;
+                expected[number % 2].push((from, if is_too_long { Vec::new() } else { datagram }));
+            }
+            sender.flush(ZERO);
+            assert_eq!(receivers.each_mut().map(drain), expected);
+        }
+    }
+
+    #[test]
+    fn what_was_not_flushed_goes_with_the_next_receive_or_the_drop() {
+        let (mut sender, mut receiver) = (bind("127.0.0.1:0"), bind("127.0.0.1:0"));
+        let from = sender.local_addr();
+        sender.send(receiver.local_addr(), b"hi", ZERO);
+        assert_eq!(drain(&mut sender), []);
+        assert_eq!(drain(&mut receiver), [(from, b"hi".to_vec())]);
+        sender.send(receiver.local_addr(), b"bye", ZERO);
+        drop(sender);
+        assert_eq!(drain(&mut receiver), [(from, b"bye".to_vec())]);
     }
 }

@@ -2,14 +2,13 @@
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use super::rig::*;
 use crate::connection::*;
-use crate::transport::udp::Socket;
+use crate::transport::socket::Socket;
 use crate::transport::*;
 
 type Wrap = fn(UdpTransport) -> Boxed;
@@ -30,18 +29,19 @@ fn join(rig: &mut Rig, transport: Boxed) -> Result<(), DisconnectReason> {
 
 /// Reports errors between good datagrams, as Windows does after sending to a closed port.
 #[derive(Debug)]
-struct Resetting(UdpSocket, AtomicUsize);
+struct Resetting(UdpSocket, usize);
 
 impl Socket for Resetting {
-    fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<usize> {
-        self.0.send_to(datagram, to)
+    fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
+        Socket::send(&mut self.0, to, datagram);
     }
 
-    fn recv_from(&self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        match self.1.fetch_add(1, Ordering::Relaxed) % 3 {
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+        self.1 += 1;
+        match self.1 % 3 {
             0 => Err(io::ErrorKind::ConnectionReset.into()),
             1 => Err(io::ErrorKind::ConnectionRefused.into()),
-            _ => self.0.recv_from(buffer),
+            _ => self.0.receive(buffer),
         }
     }
 }
@@ -52,7 +52,7 @@ fn connection_resets_cost_the_other_players_nothing() {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         socket.set_nonblocking(true).unwrap();
         let address = socket.local_addr().unwrap();
-        let mut rig = serve(wrap(UdpTransport::over(Resetting(socket, 0.into()), address)));
+        let mut rig = serve(wrap(UdpTransport::over(Resetting(socket, 0), address)));
         for _ in 0..3 {
             join(&mut rig, wrap(loopback())).unwrap();
         }
@@ -77,6 +77,7 @@ fn junk_from_two_thousand_ports_does_not_keep_a_client_out() {
                 let bytes: Vec<u8> = (0..length).map(|_| random.random()).collect();
                 junk.send(server, &bytes, rig.now);
             }
+            junk.flush(rig.now);
             if sender == 1000 {
                 rig.dial(wrap(loopback()), client_config(Credential::none()));
             }
