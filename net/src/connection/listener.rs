@@ -130,6 +130,10 @@ impl Listener {
         None
     }
 
+    pub fn peer_count(&self) -> usize {
+        self.live
+    }
+
     pub fn prefetch(&self) {
         prefetch(&self.slots[..]);
         let live = self.slots.iter().filter(|slot| slot.live);
@@ -139,7 +143,6 @@ impl Listener {
     /// For a [`send`](Self::send).
     pub fn prefetch_peer(&self, peer: Peer) {
         prefetch(&self.slots[peer]);
-        self.connection(peer).prefetch();
         self.connection(peer).prefetch_queues();
     }
 
@@ -210,9 +213,12 @@ impl Listener {
         body: &mut Vec<u8>,
     ) -> Outcome {
         let Some(id) = connection_id(datagram) else { return self.greet(from, datagram, now) };
+        if let Some(peer) = self.registry.live_peer(id) {
+            return self.handle_peer(peer, from, datagram, now, body);
+        }
         let Some(entry) = self.registry.get_mut(id) else { return Outcome::Rejected };
         match &mut entry.stage {
-            &mut Stage::Live(peer) => self.handle_peer(peer, from, datagram, now, body),
+            Stage::Live(_) => Outcome::Rejected,
             Stage::Pending(_) => self.confirm(id, datagram, now),
             Stage::Closed(_) if entry.address != from => Outcome::Rejected,
             Stage::Closed(farewell) => {

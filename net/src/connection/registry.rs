@@ -37,6 +37,8 @@ pub(super) struct Registry {
     entries: BTreeMap<ConnectionId, Entry>,
     by_address: BTreeSet<(SocketAddr, ConnectionId)>,
     pending: BTreeSet<ConnectionId>,
+    /// By id. Every datagram looks here, so it is kept small.
+    live: Vec<(ConnectionId, u16)>,
     /// With the time at which to forget each, soonest first.
     closed: VecDeque<(ConnectionId, Duration)>,
     last_id: ConnectionId,
@@ -45,6 +47,12 @@ pub(super) struct Registry {
 impl Registry {
     pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Entry> {
         self.entries.get_mut(&id)
+    }
+
+    #[inline]
+    pub fn live_peer(&self, id: ConnectionId) -> Option<Peer> {
+        let at = self.live.binary_search_by_key(&id, |(id, _)| *id).ok()?;
+        Some(self.live[at].1.into())
     }
 
     #[cfg(test)]
@@ -98,7 +106,9 @@ impl Registry {
     /// Makes an applicant the peer in slot `peer`, and hands over its session.
     pub fn promote(&mut self, id: ConnectionId, peer: Peer) -> Option<(Session, Applicant)> {
         self.pending.remove(&id);
-        match std::mem::replace(&mut self.entries.get_mut(&id)?.stage, Stage::Live(peer)) {
+        let stage = std::mem::replace(&mut self.entries.get_mut(&id)?.stage, Stage::Live(peer));
+        self.live.insert(self.live.partition_point(|(other, _)| *other < id), (id, peer as u16));
+        match stage {
             Stage::Pending(pending) => Some(*pending),
             _ => None,
         }
@@ -115,6 +125,7 @@ impl Registry {
         let Some(entry) = self.entries.get_mut(&id) else { return };
         entry.stage = Stage::Closed(farewell);
         self.pending.remove(&id);
+        self.live.retain(|(other, _)| *other != id);
         self.closed.push_back((id, now + LINGER));
         self.forget(now);
     }

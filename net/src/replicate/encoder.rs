@@ -6,9 +6,12 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::Store;
-use super::block::{each_bit, first_slot, lowest_bit, rank};
+use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
 use super::entry::{EntryWriter, Header, Kind};
+use super::mover::Mover;
 use super::stays::Stays;
 use super::value::{Held, write_sample};
 use crate::Tick;
@@ -90,11 +93,27 @@ impl Encoder {
 
     /// Encodes all that was ordered.
     pub fn encode_shared(&mut self, store: &Store) {
-        for at in 0..self.shared.len() {
-            if let Page { block, kind: Kind::Delta(age), slots, .. } = self.shared[at] {
-                self.shared[at] = self.deltas(store, block, slots, store.table.public, age);
+        let mut pages = std::mem::take(&mut self.shared);
+        for block in 0..store.news.len() {
+            let ages = 0..self.index.len() as u32;
+            let ordered: SmallVec<[_; MAX_SHARED_AGE]> =
+                ages.filter_map(|age| Some((age, self.find(block, age)?))).collect();
+            let wanted = ordered.iter().fold(0, |all, &(_, at)| all | pages[at].slots);
+            if wanted == 0 {
+                continue;
+            }
+            let mut movers = [None; BLOCK_SLOTS];
+            for bit in each_bit(wanted) {
+                movers[first_slot(0, bit)] = Mover::of(store, first_slot(block, bit));
+            }
+            for &(age, at) in &ordered {
+                let page = pages[at];
+                let wanted = each_bit(page.slots).filter_map(|bit| movers[first_slot(0, bit)]);
+                wanted.for_each(|mover| mover.prefetch(age));
+                pages[at] = self.encode(store, page, store.table.public, age, &movers);
             }
         }
+        self.shared = pages;
         self.shared_end = (self.entries.len(), self.arena.bit_len());
     }
 
@@ -128,24 +147,39 @@ impl Encoder {
         visible: u64,
         age: u32,
     ) -> Page {
-        let page = Page::new(block, Kind::Delta(age), slots, self.entries.len());
+        self.encode(store, Page::new(block, Kind::Delta(age), slots, 0), visible, age, &[])
+    }
+
+    /// `movers` are by slot within the block. They only save work.
+    fn encode(
+        &mut self,
+        store: &Store,
+        Page { block, kind, slots, .. }: Page,
+        visible: u64,
+        age: u32,
+        movers: &[Option<Mover>],
+    ) -> Page {
+        let page = Page::new(block, kind, slots, self.entries.len());
         let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
-        let slots = each_bit(slots).map(|bit| first_slot(block, bit));
-        self.entries.extend(slots.clone().map(|slot| {
-            let mut rules = 0;
-            for cell in store.changes(slot, visible, baseline) {
-                rules |= 1 << cell.rule;
-                cell.held.history().inspect(|history| history.prefetch_back(age));
+        let is_kept = age <= store.keep_ticks;
+        for bit in each_bit(slots) {
+            let slot = first_slot(block, bit);
+            let mover = movers.get(first_slot(0, bit)).and_then(Option::as_ref);
+            let mover = mover.filter(|mover| is_kept && mover.is_alone_for(age));
+            let rules = mover.map_or_else(|| store.changes(slot, visible, baseline), Mover::rules);
+            headers.write(&mut self.arena, &Header { slot: slot as u16, kind, rules });
+            let start = self.arena.bit_len();
+            match mover {
+                Some(mover) => mover.write(&mut self.arena, store.tick, baseline),
+                None => write_components(
+                    &mut self.arena,
+                    store,
+                    slot,
+                    rules,
+                    is_kept.then_some(baseline),
+                ),
             }
-            Encoded { bits: 0..0, rules }
-        }));
-        for (slot, Encoded { bits, rules }) in slots.zip(&mut self.entries[page.first..]) {
-            let header = Header { slot: slot as u16, kind: page.kind, rules: *rules };
-            headers.write(&mut self.arena, &header);
-            bits.start = self.arena.bit_len();
-            let baseline = (age <= store.keep_ticks).then_some(baseline);
-            write_components(&mut self.arena, store, slot, *rules, baseline);
-            bits.end = self.arena.bit_len();
+            self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
         }
         page
     }
@@ -202,7 +236,6 @@ impl Encoder {
     }
 }
 
-#[inline(always)]
 fn write_components(
     out: &mut BitWriter,
     store: &Store,

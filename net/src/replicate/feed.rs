@@ -31,6 +31,9 @@ pub(crate) struct Feed {
     pub(super) client: ClientId,
     pub entity: EntityId,
     pub team: u32,
+    /// Whether to build on even ticks only, where that costs one tick of age. It halves the
+    /// encodings that a snapshot needs, for a few percent more bytes.
+    pub thins_baselines: bool,
     pub log: SentLog,
     /// By block.
     pub(super) blocks: Vec<Stays>,
@@ -44,12 +47,26 @@ impl Feed {
     pub fn new(client: ClientId, entity: EntityId, store: &Store) -> Feed {
         let (log, past) = (SentLog::reaching(store.keep_ticks), VecDeque::new());
         let blocks = Vec::with_capacity(store.news.len() + 1);
-        Feed { client, entity, team: 0, log, blocks, is_busy: SmallVec::new(), past }
+        Feed {
+            client,
+            entity,
+            team: 0,
+            thins_baselines: false,
+            log,
+            blocks,
+            is_busy: SmallVec::new(),
+            past,
+        }
     }
 
     pub fn prefetch(&self) {
         self.busy_blocks().for_each(prefetch);
-        self.log.prefetch();
+        self.log.prefetch_next_ack();
+    }
+
+    /// Its blocks were read a moment ago, as it followed the store.
+    pub fn prefetch_for_sending(&self) {
+        self.log.prefetch_ends();
     }
 
     /// Where the client is, for interest and for its budget.
@@ -128,7 +145,7 @@ impl Feed {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
             let ended = |span| self.past.push_back((now, span));
-            self.blocks[block].acknowledge(slots, sent.tick, ended);
+            self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
         sent.is_snapshot.then_some(sent.tick)
     }

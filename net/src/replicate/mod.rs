@@ -10,6 +10,7 @@ mod entry;
 mod error;
 mod feed;
 mod interest;
+mod mover;
 mod news;
 mod outbox;
 mod quantised;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::block::locate;
 use crate::Tick;
 use crate::connection::Window;
-use crate::prefetch::prefetch_ends;
+use crate::prefetch::{prefetch, prefetch_ends};
 
 pub(crate) struct Sent {
     pub seq: u64,
@@ -47,7 +47,8 @@ pub(crate) struct SentLog {
     /// The numbers that the oldest datagram and the oldest part have, or will have.
     first_seq: u64,
     first_part: u32,
-    newest_acked: u64,
+    /// The datagram and the part that follow the last ack.
+    after_ack: (u64, u32),
 }
 
 impl SentLog {
@@ -59,12 +60,15 @@ impl SentLog {
         SentLog { sent, parts, ..SentLog::default() }
     }
 
-    /// For the next datagram, and for the acks of those that are in flight.
-    pub(super) fn prefetch(&self) {
-        let unacked = (self.first_seq + self.sent.len() as u64).saturating_sub(self.newest_acked);
-        let in_flight = unacked.min(Window::WIDTH) as usize;
-        prefetch_ends(&self.sent, in_flight);
-        prefetch_ends(&self.parts, in_flight * self.parts.len() / self.sent.len().max(1));
+    pub(super) fn prefetch_ends(&self) {
+        prefetch_ends(&self.sent, 0);
+        prefetch_ends(&self.parts, 0);
+    }
+
+    pub(super) fn prefetch_next_ack(&self) {
+        let (seq, part) = self.after_ack;
+        self.sent.get(seq.wrapping_sub(self.first_seq) as usize).into_iter().for_each(prefetch);
+        self.parts.get(part.wrapping_sub(self.first_part) as usize).into_iter().for_each(prefetch);
     }
 
     pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) {
@@ -100,7 +104,7 @@ impl SentLog {
     ) -> Option<(&Sent, impl Iterator<Item = (usize, u64)>)> {
         let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
         let sent = self.sent.get_mut(index)?;
-        self.newest_acked = self.newest_acked.max(seq);
+        self.after_ack = (seq + 1, sent.first_part.wrapping_add(sent.parts.into()));
         (sent.acked, sent.acked_with_move) = (true, newest_move);
         Some((&self.sent[index], self.parts_of(&self.sent[index])))
     }

@@ -158,16 +158,27 @@ impl Stays {
         self.behind.retain(|baseline, slots| {
             let private = each_bit(slots & self.private).filter(|&bit| {
                 let visible = self.private_rules[rank(self.private, bit)];
-                store.changes(first_slot(self.block, bit), visible, baseline).next().is_some()
+                store.changes(first_slot(self.block, bit), visible, baseline) != 0
             });
             private.sum::<u64>() | news.public_changes.after(baseline) & !self.private
         });
     }
 
-    /// The client has the entries for `slots` of the snapshot of `tick`.
+    /// The client has the entries for `slots` of the snapshot of `tick`. If it `thins` its baselines,
+    /// one that would move on by a single tick waits for an even one.
     #[inline]
-    pub fn acknowledge(&mut self, slots: u64, tick: Tick, mut ended: impl FnMut(Span)) {
-        self.behind.advance(slots, tick);
+    pub fn acknowledge(
+        &mut self,
+        slots: u64,
+        tick: Tick,
+        thins: bool,
+        mut ended: impl FnMut(Span),
+    ) {
+        let passes_over = thins && !tick.0.is_multiple_of(2);
+        let held_back = if passes_over { self.behind.after(tick - 2) } else { 0 };
+        if slots & !held_back != 0 {
+            self.behind.advance(slots & !held_back, tick);
+        }
         for bit in each_bit(slots & (self.introducing | self.leaving)) {
             let &Stay { since, stage_since, .. } = self.get(bit);
             if stage_since.is_after(tick) {

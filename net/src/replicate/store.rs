@@ -13,7 +13,7 @@ use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
 pub(super) struct Cell {
     pub rule: usize,
-    changed_in: Tick,
+    pub changed_in: Tick,
     pub held: Held,
     worst_bytes: usize,
     /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
@@ -265,17 +265,11 @@ impl Store {
         self.entities[slot].as_ref().map_or(&[], |entity| &entity.cells)
     }
 
-    /// The `visible` components of the entity in `slot` that changed after `baseline`.
+    /// Those of the `visible` rules whose components in `slot` changed after `baseline`.
     #[inline]
-    pub(super) fn changes(
-        &self,
-        slot: usize,
-        visible: u64,
-        baseline: Tick,
-    ) -> impl Iterator<Item = &Cell> {
-        let cells = self.cells(slot).iter();
-        cells
-            .filter(move |cell| visible >> cell.rule & 1 == 1 && cell.changed_in.is_after(baseline))
+    pub(super) fn changes(&self, slot: usize, visible: u64, baseline: Tick) -> u64 {
+        let changed = self.cells(slot).iter().filter(|cell| cell.changed_in.is_after(baseline));
+        changed.fold(0, |rules, cell| rules | 1 << cell.rule) & visible
     }
 
     #[inline]

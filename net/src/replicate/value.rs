@@ -54,17 +54,9 @@ pub(super) fn write_sample(
     baseline: Option<&Sample<Value>>,
 ) {
     let same_phase = baseline.is_some_and(|old| old.phase == sample.phase);
-    out.pack(|out| {
-        if !out.flag(same_phase && sample.time == tick) {
-            out.signed(tick.since(sample.time), 1);
-            if !out.flag(same_phase) {
-                out.flag(baseline.is_some());
-                out.write(sample.phase.teleports.into(), 8);
-                out.flag(sample.phase.resting);
-                out.signed(sample.time.since(sample.phase.woke), 4);
-            }
-        }
-    });
+    if !out.flag(same_phase && sample.time == tick) {
+        write_timing(out, tick, sample, baseline.is_some(), same_phase);
+    }
     match &sample.value {
         Value::Bytes(bytes) => out.blob(bytes),
         Value::Fields(fields) => {
@@ -76,6 +68,23 @@ pub(super) fn write_sample(
                 None => quantised::write_whole(out, fields),
             }
         }
+    }
+}
+
+#[inline(never)]
+fn write_timing(
+    out: &mut BitWriter,
+    tick: Tick,
+    sample: &Sample<Value>,
+    is_delta: bool,
+    same_phase: bool,
+) {
+    out.signed(tick.since(sample.time), 1);
+    if !out.flag(same_phase) {
+        out.flag(is_delta);
+        out.write(sample.phase.teleports.into(), 8);
+        out.flag(sample.phase.resting);
+        out.signed(sample.time.since(sample.phase.woke), 4);
     }
 }
 

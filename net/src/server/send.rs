@@ -20,6 +20,8 @@ const MAX_ENTITY_DATAGRAMS: usize = 12;
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
 /// How often each client's interest is worked out in full.
 const INTEREST_REVIEW: Duration = Duration::from_millis(100);
+/// With more clients than this, encoding for every baseline is a third of the time to replicate.
+const CROWD: usize = 64;
 const UNRELIABLE_LIFE: Duration = Duration::from_secs(1);
 /// Past this, the low 16 bits of a tick may no longer say which tick it is.
 const SHORT_TICK_RANGE: i32 = 8192;
@@ -82,7 +84,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let can_change = filter.is_some() || around.is_by_distance();
         around.begin_snapshot(store);
         encoder.begin_snapshot();
+        let is_crowded = self.listener.peer_count() > CROWD;
         for peer in self.peers.iter_mut().flatten() {
+            peer.feed.thins_baselines = is_crowded;
             let is_far_turn = around.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
             let reach = if filter_dropped || peer.interest_reviewed.is_none_or(is_old) {
@@ -112,7 +116,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut peers = self.peers.iter_mut().flatten().peekable();
         while let Some(peer) = peers.next() {
             if let Some(next) = peers.peek() {
-                next.feed.prefetch();
+                next.feed.prefetch_for_sending();
                 self.listener.prefetch_peer(next.id.slot());
             }
             if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {

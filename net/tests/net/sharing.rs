@@ -116,6 +116,32 @@ fn over_many_blocks_and_datagrams_a_client_only_ever_holds_what_was_written() {
 }
 
 #[test]
+fn in_a_crowd_whose_baselines_are_thinned_every_change_arrives_and_then_costs_nothing() {
+    let links: Vec<_> = LINKS.into_iter().take(3).cycle().take(66).collect();
+    let mut config = config(rules());
+    config.max_clients = links.len();
+    let mut rig = settled(config, &links, 1, Stamping::new(1, 5));
+    let sent_in_a_second = |rig: &mut Rig<Walk, Stamping>| {
+        let sent = |rig: &Rig<_, _>| rig.server.stats(ids(rig, 0).0).unwrap().link.bytes_sent;
+        let before = sent(rig);
+        rig.run(seconds(1.0));
+        sent(rig) - before
+    };
+    rig.run(seconds(1.0));
+    let idle = sent_in_a_second(&mut rig);
+    let entities: Vec<_> = (0..20).map(|_| spawn_at(&mut rig, 0.0)).collect();
+    rig.run(seconds(2.0));
+    rig.hooks.entities.clear();
+    rig.run(seconds(1.5));
+    for (Player { client, .. }, &entity) in
+        rig.players.iter().flat_map(|player| entities.iter().map(move |it| (player, it)))
+    {
+        assert_eq!(client.get::<Stamp>(entity), rig.server.get(entity));
+    }
+    assert_eq!(sent_in_a_second(&mut rig), idle);
+}
+
+#[test]
 fn a_far_entity_comes_at_its_own_rate_whatever_the_snapshots() {
     for (snapshot_rate, far_ticks, far_rate) in [(60, 3, 20), (60, 12, 5), (20, 6, 10), (20, 2, 20)]
     {

@@ -123,6 +123,9 @@ impl SentLog {
 
     /// What was sent into an outage, or to a stalled peer, says nothing about the link as it is now.
     fn pass_over_outage(&mut self, newest_acked: u64) {
+        if newest_acked <= self.known.newest + 1 {
+            return;
+        }
         let times = self.sent_at(self.known.newest + 1).zip(self.sent_at(newest_acked));
         let long_gap = times.is_some_and(|(from, to)| to >= from + OUTAGE);
         if long_gap || newest_acked > self.known.newest + Window::WIDTH {

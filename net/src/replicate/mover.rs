@@ -1,0 +1,60 @@
+//! The usual entry: an entity of which one sampled component changes while the rest stand. What
+//! does not depend on the baseline is looked up once, for all of a snapshot's baselines.
+
+use super::Store;
+use super::store::Cell;
+use super::table::StateRow;
+use super::value::{Value, write_sample};
+use crate::wire::bits::BitWriter;
+use crate::{History, Sample, Tick};
+
+#[derive(Clone, Copy)]
+pub(super) struct Mover<'a> {
+    rule: usize,
+    row: &'a StateRow,
+    history: &'a History<Value>,
+    newest: &'a Sample<Value>,
+    /// How many ticks ago another public component last changed.
+    others_age: u32,
+}
+
+impl<'a> Mover<'a> {
+    /// `None` unless a public, sampled component has changed since the last snapshot was sent.
+    #[inline]
+    pub fn of(store: &'a Store, slot: usize) -> Option<Mover<'a>> {
+        let public = || store.cells(slot).iter().filter(|cell| store.table.is_public(cell.rule));
+        let age = |cell: &Cell| store.tick.since(cell.changed_in) as u32;
+        let (cell, history) = public()
+            .filter(|cell| cell.changed_in.is_after(store.last_snapshot))
+            .find_map(|cell| Some((cell, cell.held.history()?)))?;
+        let others = public().filter(|other| other.rule != cell.rule);
+        Some(Mover {
+            rule: cell.rule,
+            row: &store.table.states[cell.rule],
+            history,
+            newest: history.newest()?,
+            others_age: others.map(age).min().unwrap_or(u32::MAX),
+        })
+    }
+
+    /// Whether it is all that has changed since the snapshot `age` ticks ago.
+    #[inline]
+    pub fn is_alone_for(&self, age: u32) -> bool {
+        age <= self.others_age
+    }
+
+    #[inline]
+    pub fn rules(&self) -> u64 {
+        1 << self.rule
+    }
+
+    #[inline]
+    pub fn prefetch(&self, age: u32) {
+        self.history.prefetch_back(age);
+    }
+
+    #[inline(always)]
+    pub fn write(&self, out: &mut BitWriter, tick: Tick, baseline: Tick) {
+        write_sample(out, self.row, tick, self.newest, self.history.current_in(baseline));
+    }
+}
