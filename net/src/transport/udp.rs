@@ -122,6 +122,10 @@ mod tests {
     fn a_burst_arrives_in_order_whatever_cannot_be_sent_in_it() {
         // IPv6 comes between, on the same thread, because its addresses are longer.
         for address in ["127.0.0.1:0", "[::1]:0", "127.0.0.1:0"] {
+            if address.starts_with('[') && UdpSocket::bind(address).is_err() {
+                println!("skipped: this system cannot bind ::1");
+                continue;
+            }
             let (mut sender, mut receivers) = (bind(address), [bind(address), bind(address)]);
             let (from, mut expected) = (sender.local_addr(), [Vec::new(), Vec::new()]);
             for number in 0..=70 {
