@@ -6,6 +6,8 @@
 
 use std::collections::VecDeque;
 
+pub(crate) const LINE_BYTES: usize = 64;
+
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     prefetch_bytes(std::ptr::from_ref(value).cast(), size_of_val(value));
 }
@@ -25,7 +27,6 @@ pub(crate) fn prefetch_ends<T>(ring: &VecDeque<T>, newest: usize) {
 #[inline]
 fn prefetch_bytes(start: *const i8, length: usize) {
     use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-    const LINE_BYTES: usize = 64;
 
     let into_line = start.addr() % LINE_BYTES;
     for line in 0..(into_line + length).div_ceil(LINE_BYTES) {

@@ -7,13 +7,22 @@ use crate::Tick;
 #[derive(Default)]
 pub(super) struct Dates {
     /// Newest first. No set is empty, and no two share a slot.
-    groups: SmallVec<[(Tick, u64); 4]>,
+    groups: SmallVec<[Group; 8]>,
+}
+
+/// Packed, because a client with near and far entities has many, and those on the heap are not
+/// prefetched.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct Group {
+    date: Tick,
+    slots: u64,
 }
 
 impl Dates {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Tick, u64)> {
-        self.groups.iter().copied()
+        self.groups.iter().map(|&Group { date, slots }| (date, slots))
     }
 
     #[inline]
@@ -40,8 +49,8 @@ impl Dates {
         self.remove(slots);
         let at = self.iter().take_while(|(date, _)| date.is_after(tick)).count();
         match self.groups.get_mut(at) {
-            Some((date, group)) if *date == tick => *group |= slots,
-            _ => self.groups.insert(at, (tick, slots)),
+            Some(group) if group.date == tick => group.slots |= slots,
+            _ => self.groups.insert(at, Group { date: tick, slots }),
         }
     }
 
@@ -50,8 +59,8 @@ impl Dates {
     pub fn add_newest(&mut self, slots: u64, tick: Tick) {
         match (slots & !self.slots(), self.groups.first_mut()) {
             (0, _) => {}
-            (new, Some((date, group))) if *date == tick => *group |= new,
-            (new, _) => self.groups.insert(0, (tick, new)),
+            (new, Some(group)) if group.date == tick => group.slots |= new,
+            (new, _) => self.groups.insert(0, Group { date: tick, slots: new }),
         }
     }
 
@@ -59,7 +68,7 @@ impl Dates {
     #[inline]
     pub fn advance(&mut self, slots: u64, tick: Tick) {
         match &mut self.groups[..] {
-            [(date, all)] if *all & !slots == 0 && tick.is_after(*date) => *date = tick,
+            [only] if only.slots & !slots == 0 && tick.is_after(only.date) => only.date = tick,
             _ => self.set(slots & self.slots() & !self.after(tick), tick),
         }
     }
@@ -74,9 +83,10 @@ impl Dates {
     pub fn retain(&mut self, mut keep: impl FnMut(Tick, u64) -> u64) {
         let (groups, mut kept) = (&mut self.groups[..], 0);
         for at in 0..groups.len() {
-            let (date, slots) = groups[at];
-            groups[kept] = (date, slots & keep(date, slots));
-            kept += usize::from(groups[kept].1 != 0);
+            let Group { date, slots } = groups[at];
+            let slots = slots & keep(date, slots);
+            groups[kept] = Group { date, slots };
+            kept += usize::from(slots != 0);
         }
         self.groups.truncate(kept);
     }

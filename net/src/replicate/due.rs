@@ -47,8 +47,10 @@ impl Due {
         encoder.begin_client();
         for stays in feed.busy_blocks() {
             self.find_sources(stays, store, encoder);
-            self.merge_sources(encoder);
+            self.merge_sources();
         }
+        // In a loop of its own, where the reads need not wait for one another.
+        self.bits = self.pages.iter().map(|page| encoder.bits(page) + TYPICAL_HEADER_BITS).sum();
     }
 
     #[inline]
@@ -74,7 +76,7 @@ impl Due {
 
     /// Takes from the sources by slot, as many at a time as follow one another in one page.
     #[inline]
-    fn merge_sources(&mut self, encoder: &Encoder) {
+    fn merge_sources(&mut self) {
         let mut left = self.sources.iter().fold(0, |all, (slots, _)| all | slots);
         while let Some((slots, page)) = self.sources.iter().find(|it| it.0 & lowest_bit(left) != 0)
         {
@@ -82,7 +84,6 @@ impl Due {
             let obstacle = lowest_bit((left | page.slots) & !slots & from_here);
             let part = page.part(left & obstacle.wrapping_sub(1));
             left ^= part.slots;
-            self.bits += encoder.bits(&part) + TYPICAL_HEADER_BITS;
             self.pages.push(part);
         }
     }

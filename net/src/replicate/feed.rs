@@ -59,13 +59,18 @@ impl Feed {
         }
     }
 
-    pub fn prefetch(&self) {
+    /// A large match's blocks outgrow the cache, so each pass over the clients asks again.
+    pub fn prefetch_blocks(&self) {
         self.busy_blocks().for_each(prefetch);
+    }
+
+    pub fn prefetch_for_acks(&self) {
+        self.prefetch_blocks();
         self.log.prefetch_next_ack();
     }
 
-    /// Its blocks were read a moment ago, as it followed the store.
     pub fn prefetch_for_sending(&self) {
+        self.prefetch_blocks();
         self.log.prefetch_ends();
     }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::block::locate;
 use crate::Tick;
 use crate::connection::Window;
-use crate::prefetch::{prefetch, prefetch_ends};
+use crate::prefetch::{LINE_BYTES, prefetch, prefetch_ends};
 
 pub(crate) struct Sent {
     pub seq: u64,
@@ -39,6 +39,8 @@ struct Part {
     slots: u64,
 }
 
+const PARTS_IN_A_LINE: usize = LINE_BYTES / size_of::<Part>();
+
 /// Every datagram of the last while, in order and with no gap.
 #[derive(Default)]
 pub(crate) struct SentLog {
@@ -68,7 +70,9 @@ impl SentLog {
     pub(super) fn prefetch_next_ack(&self) {
         let (seq, part) = self.after_ack;
         self.sent.get(seq.wrapping_sub(self.first_seq) as usize).into_iter().for_each(prefetch);
-        self.parts.get(part.wrapping_sub(self.first_part) as usize).into_iter().for_each(prefetch);
+        let first = part.wrapping_sub(self.first_part) as usize;
+        let lines = [first, first + PARTS_IN_A_LINE];
+        lines.into_iter().filter_map(|at| self.parts.get(at)).for_each(prefetch);
     }
 
     pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) {

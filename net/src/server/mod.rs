@@ -213,7 +213,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         prefetch(&self.peers[..]);
         self.listener.prefetch();
         for peer in self.peers.iter().flatten() {
-            peer.feed.prefetch();
+            peer.feed.prefetch_for_acks();
             peer.moves.prefetch();
         }
         self.store.prefetch();
@@ -272,6 +272,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     fn handle_datagram(&mut self, slot: usize, body: &[u8]) -> Result<(), Malformed> {
         let tick = self.tick();
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
+        peer.feed.prefetch_for_acks();
         let connection = self.listener.connection_mut(slot);
         let link = connection.stats();
         let fallen = peer.recent_round_trip.saturating_sub(self.rate.interval() / ROUND_TRIP_FALL);

@@ -85,7 +85,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         around.begin_snapshot(store);
         encoder.begin_snapshot();
         let is_crowded = self.listener.peer_count() > CROWD;
-        for peer in self.peers.iter_mut().flatten() {
+        let mut peers = self.peers.iter_mut().flatten().peekable();
+        while let Some(peer) = peers.next() {
+            peers.peek().inspect(|next| next.feed.prefetch_blocks());
             peer.feed.thins_baselines = is_crowded;
             let is_far_turn = around.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
