@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
+use hindsight_game::frame::PlayerId;
 use hindsight_game::level::Level;
 use hindsight_game::server::{GameServer, ServerSetup};
 use hindsight_net::Interest;
@@ -19,10 +20,13 @@ use super::fighter::Fighter;
 use super::gauges::{Took, kilobytes_held, percentile_ms};
 use crate::sockets::TransportKind;
 
-const HZ: u32 = 60;
+const HZ: f64 = 60.0;
 const LONGEST_JOINING: Duration = Duration::from_secs(30);
 /// After the last player is in, so that every history is full.
 const WARM_UP_TICKS: u32 = 150;
+/// A prime, so that no periodic work of the server's always falls in the ticks that are not timed.
+const TURN_TICKS: u32 = 31;
+const REFILL_TICKS: u32 = 2;
 
 pub struct Plan {
     pub players: usize,
@@ -34,6 +38,19 @@ pub struct Plan {
 pub struct Battle {
     server: GameServer,
     fighters: Vec<Fighter>,
+    tally: Tally,
+}
+
+/// Sums over a battle's turns.
+#[derive(Default)]
+struct Tally {
+    timed: Vec<Took>,
+    ticks: u32,
+    shots: BTreeMap<PlayerId, u32>,
+    hits: u32,
+    speeds: f64,
+    seen: f64,
+    bytes_before: u64,
 }
 
 pub struct Fought {
@@ -73,7 +90,7 @@ impl Battle {
             fighters.push(Fighter::new(link, address, level.clone(), &rig, seed));
         }
 
-        let mut battle = Battle { server, fighters };
+        let mut battle = Battle { server, fighters, tally: Tally::default() };
         while battle.fighters.iter().any(|fighter| fighter.client.state().is_none()) {
             if battle.server.next_due() > LONGEST_JOINING {
                 return Err("not every player could join over loopback".into());
@@ -81,6 +98,8 @@ impl Battle {
             battle.tick();
         }
         (0..WARM_UP_TICKS).for_each(|_| _ = battle.tick());
+        battle.tally.shots = battle.server.links().seats.keys().map(|&id| (id, 0)).collect();
+        battle.tally.bytes_before = battle.bytes_down();
         Ok(battle)
     }
 
@@ -92,36 +111,49 @@ impl Battle {
         took
     }
 
-    pub fn fight(mut self, seconds: u32) -> Result<Fought, Box<dyn Error>> {
-        let mut shots: BTreeMap<_, u32> =
-            self.server.links().seats.keys().map(|&player| (player, 0)).collect();
-        let (mut ticks, mut hits, mut speeds, mut seen) = (Vec::new(), 0.0, 0.0, 0.0);
-        let bytes_before = self.bytes_down();
-        for _ in 0..seconds * HZ {
-            ticks.push(self.tick());
-            for shot in &self.server.journal().shots {
-                *shots.entry(shot.shooter).or_default() += 1;
-                hits += f64::from(shot.hit.is_some());
-            }
-            for fighter in &self.fighters {
-                let speed = fighter.client.state().map(|state| state.motion.velocity.xz().norm());
-                speeds += f64::from(speed.unwrap_or(0.0));
-                seen += fighter.characters_seen as f64;
-            }
+    /// Fights on for half a second, and returns the median tick in milliseconds. The first ticks
+    /// only refill the caches, which another battle's turn has emptied, so their times are not kept.
+    pub fn take_turn(&mut self) -> f64 {
+        let turn_began = self.tally.timed.len();
+        for tick in 0..TURN_TICKS {
+            let took = self.tick();
+            self.tally.timed.extend((tick >= REFILL_TICKS).then_some(took));
+            self.count_tick();
         }
+        percentile_ms(self.tally.timed[turn_began..].iter().map(|took| took.processor), 50)
+    }
+
+    fn count_tick(&mut self) {
+        let tally = &mut self.tally;
+        tally.ticks += 1;
+        for shot in &self.server.journal().shots {
+            *tally.shots.entry(shot.shooter).or_default() += 1;
+            tally.hits += u32::from(shot.hit.is_some());
+        }
+        for fighter in &self.fighters {
+            let speed = fighter.client.state().map(|state| state.motion.velocity.xz().norm());
+            tally.speeds += f64::from(speed.unwrap_or(0.0));
+            tally.seen += fighter.characters_seen as f64;
+        }
+    }
+
+    /// What came of its turns.
+    pub fn end(self) -> Result<Fought, Box<dyn Error>> {
         if let Some(reason) = self.fighters.iter().find_map(|each| each.client.ended()) {
             return Err(format!("a player was dropped: {reason}").into());
         }
-        let (players, seconds) = (self.fighters.len() as f64, f64::from(seconds));
-        let (frames, all_shots) = (players * ticks.len() as f64, shots.values().sum::<u32>());
+        let bytes = (self.bytes_down() - self.tally.bytes_before) as f64;
+        let Tally { timed, ticks, shots, hits, speeds, seen, .. } = self.tally;
+        let (players, seconds) = (self.fighters.len() as f64, f64::from(ticks) / HZ);
+        let (frames, all_shots) = (players * f64::from(ticks), shots.values().sum::<u32>());
         Ok(Fought {
-            ticks,
+            ticks: timed,
             least_shots_per_s: f64::from(shots.into_values().min().unwrap_or(0)) / seconds,
             mean_shots_per_s: f64::from(all_shots) / players / seconds,
-            hit_share: hits / f64::from(all_shots),
+            hit_share: f64::from(hits) / f64::from(all_shots),
             mean_speed_m_s: speeds / frames,
             mean_characters_seen: seen / frames,
-            mean_down_kb_per_s: (self.bytes_down() - bytes_before) as f64 / players / seconds / 1e3,
+            mean_down_kb_per_s: bytes / players / seconds / 1e3,
             // The clients still hold the level, so that is not counted.
             server_heap_kb: kilobytes_held(self.server),
         })
@@ -139,8 +171,11 @@ mod tests {
     #[test]
     fn everyone_runs_fires_and_sees_everyone() {
         let (level, transport) = (Level::field(40.0, 1), TransportKind::Udp);
-        let battle = Battle::begin(Plan { players: 6, level, interest: None, transport }).unwrap();
-        let fought = battle.fight(4).unwrap();
+        let plan = Plan { players: 6, level, interest: None, transport };
+        let mut battle = Battle::begin(plan).unwrap();
+        (0..8).for_each(|_| _ = battle.take_turn());
+        let fought = battle.end().unwrap();
+        assert_eq!(fought.ticks.len(), 8 * 29);
         assert!(fought.least_shots_per_s >= 1.0 && fought.hit_share > 0.0);
         assert!(fought.mean_speed_m_s > 2.0 && fought.mean_characters_seen > 4.9);
     }

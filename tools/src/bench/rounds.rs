@@ -1,5 +1,5 @@
-//! Other users of a machine slow it for seconds at a time. So what is long is run several times, in
-//! turn with what it is compared with, and judged by its best round.
+//! A shared machine slows down for seconds at a time. So what is long is run several times and judged
+//! by its best round, and what is compared takes short turns, so that both meet the same machine.
 
 use std::error::Error;
 
@@ -8,28 +8,59 @@ use super::battle::{Battle, Fought, Plan};
 pub const ROUNDS: usize = 3;
 
 /// The rounds of one battle, which differ only in their times.
-pub struct Rounds(Vec<Fought>);
+#[derive(Default)]
+pub struct Rounds {
+    fought: Vec<Fought>,
+    /// The median tick of each turn.
+    turns_ms: Vec<f64>,
+}
 
 impl Rounds {
-    /// Fights each of two battles [`ROUNDS`] times, in turn.
+    /// Fights each of two battles [`ROUNDS`] times, in `turns` turns of half a second.
     pub fn of_both(
         plans: [&dyn Fn() -> Plan; 2],
-        seconds: u32,
+        turns: u32,
     ) -> Result<[Rounds; 2], Box<dyn Error>> {
-        let mut both = [Rounds(Vec::new()), Rounds(Vec::new())];
+        let mut both = <[Rounds; 2]>::default();
         for _ in 0..ROUNDS {
-            for (plan, rounds) in plans.iter().zip(&mut both) {
-                rounds.0.push(Battle::begin(plan())?.fight(seconds)?);
+            let mut battles = [Battle::begin(plans[0]())?, Battle::begin(plans[1]())?];
+            for _ in 0..turns {
+                for (battle, rounds) in battles.iter_mut().zip(&mut both) {
+                    rounds.turns_ms.push(battle.take_turn());
+                }
+            }
+            for (battle, rounds) in battles.into_iter().zip(&mut both) {
+                rounds.fought.push(battle.end()?);
             }
         }
         Ok(both)
     }
 
     pub fn any(&self) -> &Fought {
-        &self.0[0]
+        &self.fought[0]
     }
 
     pub fn least(&self, value: impl Fn(&Fought) -> f64) -> f64 {
-        self.0.iter().map(value).fold(f64::NAN, f64::min)
+        self.fought.iter().map(value).fold(f64::NAN, f64::min)
+    }
+
+    /// How many times longer its tick is than the other's: the median over the pairs of turns.
+    pub fn times_slower_than(&self, other: &Rounds) -> f64 {
+        let pairs = self.turns_ms.iter().zip(&other.turns_ms);
+        let mut ratios: Vec<_> = pairs.map(|(ours, theirs)| ours / theirs).collect();
+        ratios.sort_by(f64::total_cmp);
+        ratios.get(ratios.len() / 2).copied().unwrap_or(f64::NAN)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_spell_or_one_lucky_turn_does_not_move_the_ratio() {
+        let of = |turns_ms: [f64; 5]| Rounds { fought: Vec::new(), turns_ms: turns_ms.to_vec() };
+        let (few, many) = (of([1.0, 2.0, 2.0, 0.5, 1.0]), of([12.0, 24.0, 24.0, 12.0, 12.0]));
+        assert_eq!(many.times_slower_than(&few), 12.0);
     }
 }

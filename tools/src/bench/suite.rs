@@ -12,7 +12,7 @@ use hindsight_net::{Interest, Moment, TickRate};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::battle::{Fought, Plan};
+use super::battle::Plan;
 use super::figure::Figure;
 use super::gauges::{Took, microseconds_each, percentile_ms};
 use super::replay::{Roamer, SAVED_MOVES};
@@ -154,7 +154,7 @@ fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 1
 pub fn tick() -> Figures {
     let plan = |transport| Plan { players: 128, level: Level::arena(), interest: None, transport };
     let [udp, laminar] =
-        Rounds::of_both([&|| plan(TransportKind::Udp), &|| plan(TransportKind::Laminar)], 8)?;
+        Rounds::of_both([&|| plan(TransportKind::Udp), &|| plan(TransportKind::Laminar)], 16)?;
     let limit = Some(INTERVAL_MS / 5.0);
     Ok([account("udp", &udp, limit), account("laminar", &laminar, limit)].concat())
 }
@@ -164,11 +164,12 @@ pub fn scale() -> Figures {
     (interest.near, interest.far_ticks) = (30.0, 3);
     let (interest, transport) = (Some(interest), TransportKind::Udp);
     let plan = |players| Plan { players, level: field_for(players), interest, transport };
-    let [few, many] = Rounds::of_both([&|| plan(50), &|| plan(512)], 5)?;
-    let growth = |cost: fn(&Fought) -> f64| (many.least(cost) / 512.0) / (few.least(cost) / 50.0);
+    let [few, many] = Rounds::of_both([&|| plan(50), &|| plan(512)], 10)?;
+    let growth = |ratio: f64| ratio * 50.0 / 512.0;
+    let heap_ratio = many.any().server_heap_kb / few.any().server_heap_kb;
     let ratios = [
-        Figure::new("player_time_growth_ratio", growth(|it| it.processor_ms(50))).at_most(1.5),
-        Figure::new("player_memory_growth_ratio", growth(|it| it.server_heap_kb)).at_most(1.5),
+        Figure::new("player_time_growth_ratio", growth(many.times_slower_than(&few))).at_most(1.5),
+        Figure::new("player_memory_growth_ratio", growth(heap_ratio)).at_most(1.5),
     ];
     let (few, many) = (account("of_50", &few, None), account("of_512", &many, Some(INTERVAL_MS)));
     Ok([&few[..], &many, &ratios].concat())
