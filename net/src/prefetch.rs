@@ -1,39 +1,50 @@
-//! Hints to the processor about memory that will soon be read.
+//! Reads memory ahead of its use, to bring it into the cache.
 //!
 //! Between two ticks a server's data falls out of the cache, and a tick then touches a little of
 //! each client's in many places. Asked for together, those places arrive together, where otherwise
-//! each would be waited for in turn. docs/performance.md has the gain.
+//! each would be waited for in turn. These are real reads, because a processor is free to ignore its
+//! prefetch instruction, and some do. docs/performance.md has the gain.
+#![expect(unsafe_code, reason = "safe Rust cannot read a byte of any type, padding included")]
 
 use std::collections::VecDeque;
 
 pub(crate) const LINE_BYTES: usize = 64;
 
+#[inline]
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
-    prefetch_bytes(std::ptr::from_ref(value).cast(), size_of_val(value));
+    // SAFETY: these are the bytes of a borrowed value.
+    unsafe { read_lines(std::ptr::from_ref(value).cast(), size_of_val(value)) }
 }
 
 /// The oldest item of a ring, its `newest` few, and the place where the next will go.
 #[inline]
 pub(crate) fn prefetch_ends<T>(ring: &VecDeque<T>, newest: usize) {
     let (older, newer) = ring.as_slices();
-    let last = if newer.is_empty() { older } else { newer };
-    let recent = &last[last.len().saturating_sub(newest)..];
-    prefetch_bytes(recent.as_ptr().cast(), size_of_val(recent) + size_of::<T>());
     older.first().into_iter().for_each(prefetch);
+    if newer.is_empty() {
+        // The buffer may end with the newest item, so the place after it is left alone.
+        return prefetch(&older[older.len().saturating_sub(newest.max(1))..]);
+    }
+    let recent = &newer[newer.len().saturating_sub(newest)..];
+    // SAFETY: the ring has wrapped, so `older` lies after `newer` in the borrowed buffer, and the
+    // place after `newer` is either spare or the first of `older`.
+    unsafe { read_lines(recent.as_ptr().cast(), size_of_val(recent) + size_of::<T>()) }
 }
 
-#[cfg(target_arch = "x86_64")]
-#[expect(unsafe_code, reason = "Rust has no stable, safe prefetch")]
+/// # Safety
+///
+/// The `length` bytes from `start` must be allocated. They need not be initialised.
+#[cfg(all(target_arch = "x86_64", not(miri)))]
 #[inline]
-fn prefetch_bytes(start: *const i8, length: usize) {
-    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-
-    let into_line = start.addr() % LINE_BYTES;
-    for line in 0..(into_line + length).div_ceil(LINE_BYTES) {
-        // SAFETY: every x86-64 has the instruction, and it neither reads nor faults at any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(line * LINE_BYTES)) }
+unsafe fn read_lines(start: *const u8, length: usize) {
+    let Some(last) = length.checked_sub(1) else { return };
+    for line in 0..(start.addr() % LINE_BYTES + length).div_ceil(LINE_BYTES) {
+        let byte = start.wrapping_add(last.min(line * LINE_BYTES));
+        // SAFETY: the byte is allocated. Its value goes nowhere, so it may be padding, or be written
+        // by another thread meanwhile.
+        unsafe { std::arch::asm!("cmp byte ptr [{}], 0", in(reg) byte, options(readonly, nostack)) }
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-fn prefetch_bytes(_: *const i8, _: usize) {}
+#[cfg(any(not(target_arch = "x86_64"), miri))]
+unsafe fn read_lines(_: *const u8, _: usize) {}

@@ -60,8 +60,14 @@ impl Feed {
     }
 
     /// A large match's blocks outgrow the cache, so each pass over the clients asks again.
-    pub fn prefetch_blocks(&self) {
+    fn prefetch_blocks(&self) {
         self.busy_blocks().for_each(prefetch);
+    }
+
+    pub fn prefetch_for_following(&self, store: &Store) {
+        let blocks = self.blocks.iter().zip(&self.is_busy).zip(&store.news);
+        let read = blocks.filter(|&((_, &is_busy), news)| is_busy || !news.is_empty());
+        read.for_each(|((stays, _), _)| prefetch(stays));
     }
 
     pub fn prefetch_for_acks(&self) {

@@ -87,7 +87,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let is_crowded = self.listener.peer_count() > CROWD;
         let mut peers = self.peers.iter_mut().flatten().peekable();
         while let Some(peer) = peers.next() {
-            peers.peek().inspect(|next| next.feed.prefetch_blocks());
+            peers.peek().inspect(|next| next.feed.prefetch_for_following(store));
             peer.feed.thins_baselines = is_crowded;
             let is_far_turn = around.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
