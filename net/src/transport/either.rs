@@ -15,12 +15,13 @@ pub struct Either<A, B> {
     second: B,
     /// They take turns, so that a flood on one cannot starve the other.
     firsts_turn: bool,
+    waited: Duration,
 }
 
 impl<A: Transport, B: Transport> Either<A, B> {
     /// The pair goes by the address and name of `first`.
     pub fn new(first: A, second: B) -> Self {
-        Self { first, second, firsts_turn: false }
+        Self { first, second, firsts_turn: false, waited: Duration::ZERO }
     }
 
     fn route(&mut self, address: SocketAddr) -> &mut dyn Transport {
@@ -35,11 +36,19 @@ impl<A: Transport, B: Transport> Transport for Either<A, B> {
 
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
         self.firsts_turn = !self.firsts_turn;
-        if self.firsts_turn {
-            self.first.receive(buffer, now).or_else(|| self.second.receive(buffer, now))
-        } else {
-            self.second.receive(buffer, now).or_else(|| self.first.receive(buffer, now))
+        let mut in_turn: [&mut dyn Transport; 2] = [&mut self.first, &mut self.second];
+        if !self.firsts_turn {
+            in_turn.reverse();
         }
+        in_turn.into_iter().find_map(|transport| {
+            let received = transport.receive(buffer, now)?;
+            self.waited = transport.waited();
+            Some(received)
+        })
+    }
+
+    fn waited(&self) -> Duration {
+        self.waited
     }
 
     fn local_addr(&self) -> SocketAddr {

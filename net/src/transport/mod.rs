@@ -49,6 +49,12 @@ pub trait Transport {
     /// so that the caller can count it and bound its work.
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)>;
 
+    /// How long the datagram that [`receive`](Self::receive) last returned had been at this end
+    /// before that call. The ping leaves this wait out; a transport that cannot tell says zero.
+    fn waited(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// The address at which this end is reached.
     fn local_addr(&self) -> SocketAddr;
 
@@ -90,6 +96,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
         (**self).receive(buffer, now)
+    }
+
+    fn waited(&self) -> Duration {
+        (**self).waited()
     }
 
     fn local_addr(&self) -> SocketAddr {
