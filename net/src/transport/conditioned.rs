@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::delay::DelayQueue;
 use super::link::{Direction, Link};
+use super::path::LinkPath;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
 /// The most datagrams that one call takes from the inner transport.
@@ -12,53 +13,84 @@ const BATCH: usize = 1024;
 
 /// Applies a [`Link`] to another transport in both directions, to feel a bad network on a good one.
 ///
-/// Delayed datagrams move only while the transport is being called. Those still on their way out
-/// when it is dropped are sent at once, as a real network would still deliver them.
+/// Delayed datagrams move only while the transport is being called. An incoming one loses nothing
+/// by that, because [`waited`](Transport::waited) says when it was due. An outgoing one leaves on
+/// the first `receive` or `flush` after it is due, so its peer sees up to one frame more delay.
+/// Those still on their way out when the transport is dropped are sent at once, as a real network
+/// would still deliver them.
 #[derive(Debug)]
 pub struct Conditioned<T: Transport> {
     inner: T,
-    link: Link,
+    sending: LinkPath<SocketAddr>,
+    receiving: LinkPath<SocketAddr>,
     outgoing: DelayQueue,
     incoming: DelayQueue,
     now: Duration,
+    waited: Duration,
 }
 
 impl<T: Transport> Conditioned<T> {
     /// Puts `link` between `inner` and its user.
     pub fn new(inner: T, link: Link) -> Self {
-        let (outgoing, incoming) = Default::default();
-        Self { inner, link, outgoing, incoming, now: Duration::ZERO }
+        Self {
+            sending: LinkPath::new(link.clone(), Direction::Outgoing, inner.overhead()),
+            receiving: LinkPath::new(link, Direction::Incoming, inner.overhead()),
+            inner,
+            outgoing: DelayQueue::default(),
+            incoming: DelayQueue::default(),
+            now: Duration::ZERO,
+            waited: Duration::ZERO,
+        }
     }
 
-    fn send_due(&mut self, by: Duration) {
-        while let Some((to, datagram)) = self.outgoing.pop(by) {
+    /// Passes on the outgoing datagrams that are due `by` then, and returns whether there were any.
+    fn send_due(&mut self, by: Duration) -> bool {
+        self.sending.advance(self.now, |due, to, datagram| self.outgoing.push(due, to, datagram));
+        let mut has_sent = false;
+        while let Some((_, to, datagram)) = self.outgoing.pop(by) {
             self.inner.send(to, datagram, self.now);
+            has_sent = true;
         }
-        self.inner.flush(self.now);
+        has_sent
+    }
+
+    fn pop_incoming(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+        let (due, from, datagram) = self.incoming.pop(self.now)?;
+        self.waited = self.now - due;
+        Some((from, deliver(datagram, buffer)))
     }
 }
 
 impl<T: Transport> Transport for Conditioned<T> {
     fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration) {
         self.now = now;
-        for due in self.link.carry(Direction::Outgoing, datagram, now).into_iter().flatten() {
-            self.outgoing.push(due, to, datagram);
-        }
+        self.sending.carry(to, datagram, now, |due, to, bytes| self.outgoing.push(due, to, bytes));
     }
 
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
+        let is_new_time = std::mem::replace(&mut self.now, now) != now;
+        if is_new_time && self.send_due(now) {
+            self.inner.flush(now);
+        }
         let mut arrived = [0; MAX_DATAGRAM];
         for _ in 0..BATCH {
-            if let Some((from, datagram)) = self.incoming.pop(now) {
-                return Some((from, deliver(datagram, buffer)));
+            if let Some(received) = self.pop_incoming(buffer) {
+                return Some(received);
             }
-            let (from, length) = self.inner.receive(&mut arrived, now)?;
-            let datagram = &arrived[..length];
-            for due in self.link.carry(Direction::Incoming, datagram, now).into_iter().flatten() {
-                self.incoming.push(due, from, datagram);
-            }
+            let arrive = |due, from, datagram: &[u8]| self.incoming.push(due, from, datagram);
+            let Some((from, length)) = self.inner.receive(&mut arrived, now) else {
+                // Only now has the bottleneck seen everything that reached it before `now`.
+                self.receiving.advance(now, arrive);
+                return self.pop_incoming(buffer);
+            };
+            let entered = now.saturating_sub(self.inner.waited());
+            self.receiving.carry(from, &arrived[..length], entered, arrive);
         }
         None
+    }
+
+    fn waited(&self) -> Duration {
+        self.waited
     }
 
     fn local_addr(&self) -> SocketAddr {
@@ -68,6 +100,7 @@ impl<T: Transport> Transport for Conditioned<T> {
     fn flush(&mut self, now: Duration) {
         self.now = now;
         self.send_due(now);
+        self.inner.flush(now);
     }
 
     fn admit(&mut self, peer: SocketAddr) {
@@ -98,6 +131,8 @@ impl<T: Transport> Transport for Conditioned<T> {
 impl<T: Transport> Drop for Conditioned<T> {
     fn drop(&mut self) {
         self.send_due(Duration::MAX);
+        self.sending.drain(|to, datagram| self.inner.send(to, datagram, self.now));
+        self.inner.flush(self.now);
     }
 }
 

@@ -44,9 +44,13 @@ impl DelayQueue {
         }
     }
 
-    /// Takes the earliest datagram, if its time has come.
-    pub fn pop(&mut self, now: Duration) -> Option<(SocketAddr, &[u8])> {
-        let Parcel { address, bytes, .. } = match self.overtaking.peek() {
+    pub fn is_empty(&self) -> bool {
+        self.in_order.is_empty() && self.overtaking.is_empty()
+    }
+
+    /// Takes the earliest datagram, if its time has come, and says what that time was.
+    pub fn pop(&mut self, now: Duration) -> Option<(Duration, SocketAddr, &[u8])> {
+        let Parcel { due, address, bytes, .. } = match self.overtaking.peek() {
             Some(Reverse(first))
                 if first.due <= now && self.in_order.front().is_none_or(|other| first < other) =>
             {
@@ -56,7 +60,7 @@ impl DelayQueue {
         };
         self.spare.truncate(SPARE_BUFFERS - 1);
         self.spare.push(bytes);
-        self.spare.last().map(|bytes| (address, bytes.as_slice()))
+        self.spare.last().map(|bytes| (due, address, bytes.as_slice()))
     }
 }
 
@@ -70,7 +74,7 @@ mod tests {
         for (number, due) in (0..).zip([2, 5, 2, 1, 9, 5, 8]) {
             queue.push(Duration::from_secs(due), ([127, 0, 0, 1], 1).into(), &[number]);
         }
-        let next = || queue.pop(Duration::from_secs(7)).map(|(_, bytes)| bytes[0]);
+        let next = || queue.pop(Duration::from_secs(7)).map(|(.., bytes)| bytes[0]);
         assert_eq!(std::iter::from_fn(next).collect::<Vec<_>>(), [3, 0, 2, 1, 5]);
     }
 }

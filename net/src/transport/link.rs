@@ -1,4 +1,4 @@
-//! Decides the fate of each datagram on a simulated link.
+//! A simulated link: its settings, its random numbers and its figures.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -7,39 +7,52 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::profile::LinkProfile;
+use super::bottleneck::Capacity;
+use super::lane_stats::LaneStats;
+use super::loss::LossModel;
+use super::profile::{Lane, LinkProfile};
+use super::trace::{CapacityTrace, Playback};
 
 /// Which way a datagram travels, as seen from the transport that the [`Link`] was given to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
-    /// Sent by that transport.
+    /// Sent by that transport. It takes the profile's [`up`](LinkProfile::up) lane.
     Outgoing,
-    /// Sent to that transport.
+    /// Sent to that transport. It takes the profile's [`down`](LinkProfile::down) lane.
     Incoming,
 }
 
 type Filter = Box<dyn FnMut(Direction, u64, &[u8]) -> bool + Send>;
 
+/// When each copy of a datagram comes out: never, once or twice.
+pub(super) type Arrivals = [Option<Duration>; 2];
+
 /// A seeded, simulated link. Clones are handles to the same link, so a test keeps one and
-/// changes the weather while a client owns the transport.
+/// changes the conditions while a client owns the transport.
+///
+/// A datagram meets, in this order: the filter, an outage and the MTU; the bottleneck's queue;
+/// then random loss, duplication and delay. Transports that share a link each have their own queue.
 ///
 /// Its times are on the clock of the [`MemoryNetwork`](super::MemoryNetwork), or, inside a
 /// [`Conditioned`](super::Conditioned), on the clock of the transport's caller.
 #[derive(Clone)]
 pub struct Link(Arc<Mutex<State>>);
 
-struct State {
+pub(super) struct State {
     profile: LinkProfile,
     outage_until: Duration,
     hold_until: Duration,
     filter: Option<Filter>,
     /// One for each direction, so that traffic one way does not change the luck of the other.
-    lanes: [Lane; 2],
+    directions: [DirectionState; 2],
 }
 
-struct Lane {
+struct DirectionState {
     random: Pcg32,
-    carried: u64,
+    entered: u64,
+    paused_until: Duration,
+    trace: Option<Playback>,
+    stats: LaneStats,
 }
 
 impl Link {
@@ -51,11 +64,18 @@ impl Link {
             outage_until: Duration::ZERO,
             hold_until: Duration::ZERO,
             filter: None,
-            lanes: [(); 2].map(|()| Lane { random: Pcg32::from_rng(&mut seeds), carried: 0 }),
+            directions: [(); 2].map(|()| DirectionState {
+                random: Pcg32::from_rng(&mut seeds),
+                entered: 0,
+                paused_until: Duration::ZERO,
+                trace: None,
+                stats: LaneStats::default(),
+            }),
         })))
     }
 
-    /// Applies to datagrams that enter the link from now on.
+    /// Applies to datagrams that enter the link from now on, and to those that are waiting at a
+    /// bottleneck. A trace or a pause stays in force.
     pub fn set_profile(&self, profile: LinkProfile) {
         self.state().profile = profile;
     }
@@ -70,6 +90,41 @@ impl Link {
         self.state().hold_until = time;
     }
 
+    /// Stops the bottleneck until `time`. Nothing is lost while its queue has room. The queue then
+    /// drains at the link's rate, or at once if it has none. Replaces any earlier pause.
+    pub fn pause_until(&self, direction: Direction, time: Duration) {
+        self.state().directions[direction as usize].paused_until = time;
+    }
+
+    /// From the time `start` on, the bottleneck follows `trace` in place of its lane's
+    /// [`kbit`](Lane::kbit), beginning `skip` into the trace. Replaces any earlier trace.
+    pub fn set_trace(
+        &self,
+        direction: Direction,
+        trace: CapacityTrace,
+        start: Duration,
+        skip: Duration,
+    ) {
+        self.state().directions[direction as usize].trace = Some(Playback { trace, start, skip });
+    }
+
+    /// Returns the bottleneck to its lane's [`kbit`](Lane::kbit).
+    pub fn clear_trace(&self, direction: Direction) {
+        self.state().directions[direction as usize].trace = None;
+    }
+
+    /// The figures since the link was made, or since [`reset_stats`](Self::reset_stats).
+    pub fn stats(&self, direction: Direction) -> LaneStats {
+        self.state().stats(direction).clone()
+    }
+
+    /// Starts the figures of both directions again from zero.
+    pub fn reset_stats(&self) {
+        for direction in &mut self.state().directions {
+            direction.stats = LaneStats::default();
+        }
+    }
+
     /// Shows `filter` every datagram that enters the link, with its number in that direction
     /// (from 0), and loses those for which it returns true. Replaces any earlier filter.
     ///
@@ -78,25 +133,72 @@ impl Link {
         self.state().filter = Some(Box::new(filter));
     }
 
-    /// When each copy of a datagram that enters at `now` comes out: never, once or twice.
-    pub(super) fn carry(
-        &self,
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    pub fn lane(&self, direction: Direction) -> &Lane {
+        match direction {
+            Direction::Outgoing => &self.profile.up,
+            Direction::Incoming => &self.profile.down,
+        }
+    }
+
+    pub fn capacity(&self, direction: Direction) -> Capacity<'_> {
+        let state = &self.directions[direction as usize];
+        Capacity {
+            kbit: self.lane(direction).kbit,
+            trace: state.trace.as_ref(),
+            paused_until: state.paused_until,
+        }
+    }
+
+    pub fn stats(&mut self, direction: Direction) -> &mut LaneStats {
+        &mut self.directions[direction as usize].stats
+    }
+
+    /// When a datagram that enters at `now` reaches the bottleneck, which a hold puts off.
+    pub fn release_time(&self, direction: Direction, now: Duration) -> Duration {
+        match direction {
+            Direction::Outgoing => now.max(self.hold_until),
+            Direction::Incoming => now,
+        }
+    }
+
+    /// Whether a datagram gets past the filter, an outage and the MTU. Call it once for each.
+    pub fn lets_in(
+        &mut self,
         direction: Direction,
         datagram: &[u8],
+        udp_bytes: usize,
         now: Duration,
-    ) -> [Option<Duration>; 2] {
-        let state = &mut *self.state();
-        let LinkProfile { min_delay, max_delay, loss, duplicate } = state.profile;
-        let Lane { random, carried } = &mut state.lanes[direction as usize];
-        let chosen = state.filter.as_mut().is_some_and(|drop| drop(direction, *carried, datagram));
-        *carried += 1;
-        if chosen || now < state.outage_until || random.random::<f64>() < loss {
+    ) -> bool {
+        let is_too_long = self.lane(direction).mtu.is_some_and(|mtu| udp_bytes > mtu);
+        let DirectionState { entered, stats, .. } = &mut self.directions[direction as usize];
+        let chosen = self.filter.as_mut().is_some_and(|drop| drop(direction, *entered, datagram));
+        *entered += 1;
+        let is_lost = chosen || is_too_long || now < self.outage_until;
+        stats.lost += u64::from(is_lost);
+        !is_lost
+    }
+
+    /// Draws the fate of a datagram that leaves the bottleneck at `departure`. Seeded tests depend
+    /// on the number and order of these draws.
+    pub fn propagate(
+        &mut self,
+        direction: Direction,
+        loss_model: &mut LossModel,
+        departure: Duration,
+    ) -> Arrivals {
+        let LinkProfile { min_delay, max_delay, loss, duplicate, .. } = self.profile;
+        let burst = self.lane(direction).burst;
+        let DirectionState { random, stats, .. } = &mut self.directions[direction as usize];
+        if loss_model.is_lost(loss, burst, departure, random) {
+            stats.lost += 1;
             return [None; 2];
         }
-        let departure = match direction {
-            Direction::Outgoing => now.max(state.hold_until),
-            Direction::Incoming => now,
-        };
         let twice = random.random::<f64>() < duplicate;
         let spread_ns = max_delay.saturating_sub(min_delay).as_nanos() as u64;
         let mut arrival = || {
@@ -104,10 +206,6 @@ impl Link {
             departure.saturating_add(min_delay).saturating_add(jitter)
         };
         [Some(arrival()), twice.then(arrival)]
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -119,7 +217,15 @@ impl fmt::Debug for Link {
 
 #[cfg(test)]
 mod tests {
+    use super::super::path::LinkPath;
     use super::*;
+
+    impl Link {
+        fn carry(&self, direction: Direction, datagram: &[u8], now: Duration) -> Arrivals {
+            let mut path = LinkPath::<()>::new(self.clone(), direction, 0);
+            path.carry_unqueued(datagram, now).expect("the link has no bottleneck")
+        }
+    }
 
     fn fates(seed: u64) -> Vec<[Option<Duration>; 2]> {
         let link = Link::new(LinkProfile::AWFUL, seed);

@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::address::{memory_address, memory_number};
 use super::delay::DelayQueue;
 use super::link::{Direction, Link};
+use super::path::LinkPath;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
 /// A network with no sockets, for tests, bots and the host of a listen server. Clones are handles
@@ -29,13 +30,24 @@ struct Network {
     /// From the number in an address to an index into `endpoints`.
     routes: BTreeMap<u64, usize>,
     last_number: u64,
+    /// The endpoints that have datagrams at or before a bottleneck. Only these cost anything when
+    /// the clock moves.
+    backlogged: Vec<usize>,
 }
 
 #[derive(Debug)]
 struct Endpoint {
     number: u64,
     link: Option<Link>,
+    /// Boxed, because it is taken out while it delivers to other endpoints.
+    uplink: Option<Box<LinkPath<SocketAddr>>>,
+    downlink: Option<Box<LinkPath<SocketAddr>>>,
+    /// On their way to the downlink's bottleneck, which must see them in order of arrival.
+    approaching: DelayQueue,
     inbox: DelayQueue,
+    is_backlogged: bool,
+    /// Its transport was dropped. It stays until its uplink has sent what was queued.
+    is_closed: bool,
 }
 
 /// One end on a [`MemoryNetwork`]. Dropping it frees its address; what it sent still arrives.
@@ -43,6 +55,7 @@ struct Endpoint {
 pub struct MemoryTransport {
     network: MemoryNetwork,
     index: usize,
+    waited: Duration,
 }
 
 impl MemoryNetwork {
@@ -59,7 +72,9 @@ impl MemoryNetwork {
 
     /// Sets the network's clock, by which datagrams leave and arrive.
     pub fn set_time(&self, now: Duration) {
-        self.lock().now = now;
+        let mut network = self.lock();
+        network.now = now;
+        network.run_bottlenecks();
     }
 
     /// An end at a new address, with no delay or loss of its own.
@@ -81,7 +96,7 @@ impl MemoryNetwork {
         if network.routes.contains_key(&number) {
             return Err(io::ErrorKind::AddrInUse.into());
         }
-        Ok(MemoryTransport { network: self.clone(), index: network.attach(number, link) })
+        Ok(self.transport(network.attach(number, link)))
     }
 
     /// Moves the end at `address` to a new address, as a router might, and returns that. What was
@@ -93,14 +108,18 @@ impl MemoryNetwork {
         network.routes.insert(number, index);
         let endpoint = network.endpoint(index);
         endpoint.number = number;
-        endpoint.inbox = DelayQueue::default();
+        endpoint.discard_incoming();
         Some(memory_address(number))
     }
 
     fn bind_new(&self, link: Option<Link>) -> MemoryTransport {
         let mut network = self.lock();
         let number = network.new_number();
-        MemoryTransport { network: self.clone(), index: network.attach(number, link) }
+        self.transport(network.attach(number, link))
+    }
+
+    fn transport(&self, index: usize) -> MemoryTransport {
+        MemoryTransport { network: self.clone(), index, waited: Duration::ZERO }
     }
 
     fn lock(&self) -> MutexGuard<'_, Network> {
@@ -125,7 +144,7 @@ impl Network {
             self.endpoints.push(None);
             self.endpoints.len() - 1
         });
-        self.endpoints[index] = Some(Endpoint { number, link, inbox: DelayQueue::default() });
+        self.endpoints[index] = Some(Endpoint::new(number, link));
         self.routes.insert(number, index);
         index
     }
@@ -133,36 +152,129 @@ impl Network {
     fn endpoint(&mut self, index: usize) -> &mut Endpoint {
         self.endpoints[index].as_mut().expect("an endpoint lives as long as its transport")
     }
+
+    fn send(&mut self, index: usize, to: SocketAddr, datagram: &[u8]) {
+        let now = self.now;
+        let sender = self.endpoint(index);
+        let from = memory_address(sender.number);
+        let Some(mut uplink) = sender.uplink.take() else {
+            return self.route(now, from, to, datagram);
+        };
+        uplink.carry(to, datagram, now, |time, to, datagram| self.route(time, from, to, datagram));
+        if uplink.has_backlog() {
+            self.mark_backlogged(index);
+        }
+        self.endpoint(index).uplink = Some(uplink);
+    }
+
+    /// Hands over a datagram that reaches the receiver's link at `time`.
+    fn route(&mut self, time: Duration, from: SocketAddr, to: SocketAddr, datagram: &[u8]) {
+        let Some(&index) = memory_number(to).and_then(|to| self.routes.get(&to)) else { return };
+        let receiver = self.endpoint(index);
+        let arrivals = match &mut receiver.downlink {
+            None => Some([Some(time), None]),
+            Some(_) if !receiver.approaching.is_empty() => None,
+            Some(downlink) => downlink.carry_unqueued(datagram, time),
+        };
+        if let Some(arrivals) = arrivals {
+            arrivals.into_iter().flatten().for_each(|due| receiver.inbox.push(due, from, datagram));
+        } else {
+            receiver.approaching.push(time, from, datagram);
+            self.mark_backlogged(index);
+        }
+    }
+
+    fn mark_backlogged(&mut self, index: usize) {
+        if !std::mem::replace(&mut self.endpoint(index).is_backlogged, true) {
+            self.backlogged.push(index);
+        }
+    }
+
+    /// Brings every bottleneck up to the present. Uplinks go first, because they feed downlinks.
+    fn run_bottlenecks(&mut self) {
+        let now = self.now;
+        for position in 0..self.backlogged.len() {
+            let index = self.backlogged[position];
+            let sender = self.endpoint(index);
+            let from = memory_address(sender.number);
+            let Some(mut uplink) = sender.uplink.take() else { continue };
+            uplink.advance(now, |time, to, datagram| self.route(time, from, to, datagram));
+            self.endpoint(index).uplink = Some(uplink);
+        }
+        self.backlogged.retain(|&index| {
+            let slot = &mut self.endpoints[index];
+            if let Some(endpoint) = slot {
+                endpoint.run_downlink(now);
+                endpoint.is_backlogged = endpoint.has_backlog();
+            }
+            slot.take_if(|endpoint| endpoint.is_finished());
+            slot.as_ref().is_some_and(|endpoint| endpoint.is_backlogged)
+        });
+    }
 }
 
 impl Endpoint {
-    fn carry(&self, direction: Direction, datagram: &[u8], now: Duration) -> [Option<Duration>; 2] {
-        self.link.as_ref().map_or([Some(now), None], |link| link.carry(direction, datagram, now))
+    fn new(number: u64, link: Option<Link>) -> Self {
+        Self {
+            number,
+            uplink: Self::path(&link, Direction::Outgoing),
+            downlink: Self::path(&link, Direction::Incoming),
+            link,
+            approaching: DelayQueue::default(),
+            inbox: DelayQueue::default(),
+            is_backlogged: false,
+            is_closed: false,
+        }
+    }
+
+    fn path(link: &Option<Link>, direction: Direction) -> Option<Box<LinkPath<SocketAddr>>> {
+        link.clone().map(|link| Box::new(LinkPath::new(link, direction, 0)))
+    }
+
+    fn run_downlink(&mut self, now: Duration) {
+        let Some(downlink) = &mut self.downlink else { return };
+        let mut arrive = |due, from, datagram: &[u8]| self.inbox.push(due, from, datagram);
+        while let Some((time, from, datagram)) = self.approaching.pop(now) {
+            downlink.carry(from, datagram, time, &mut arrive);
+        }
+        downlink.advance(now, arrive);
+    }
+
+    fn has_backlog(&self) -> bool {
+        let mut paths = self.uplink.iter().chain(&self.downlink);
+        !self.approaching.is_empty() || paths.any(|path| path.has_backlog())
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_closed && !self.is_backlogged
+    }
+
+    fn discard_incoming(&mut self) {
+        self.downlink = Self::path(&self.link, Direction::Incoming);
+        self.approaching = DelayQueue::default();
+        self.inbox = DelayQueue::default();
     }
 }
 
 impl Transport for MemoryTransport {
     fn send(&mut self, to: SocketAddr, datagram: &[u8], _now: Duration) {
         let datagram = if datagram.len() > MAX_DATAGRAM { &[] } else { datagram };
-        let mut network = self.network.lock();
-        let now = network.now;
-        let sender = network.endpoint(self.index);
-        let from = memory_address(sender.number);
-        let halfway = sender.carry(Direction::Outgoing, datagram, now);
-        let Some(&index) = memory_number(to).and_then(|to| network.routes.get(&to)) else { return };
-        let receiver = network.endpoint(index);
-        for time in halfway.into_iter().flatten() {
-            for due in receiver.carry(Direction::Incoming, datagram, time).into_iter().flatten() {
-                receiver.inbox.push(due, from, datagram);
-            }
-        }
+        self.network.lock().send(self.index, to, datagram);
     }
 
     fn receive(&mut self, buffer: &mut [u8], _now: Duration) -> Option<(SocketAddr, usize)> {
         let mut network = self.network.lock();
         let now = network.now;
-        let (from, datagram) = network.endpoint(self.index).inbox.pop(now)?;
+        let endpoint = network.endpoint(self.index);
+        // What was sent since the clock last moved may cross at this very time.
+        endpoint.run_downlink(now);
+        let (due, from, datagram) = endpoint.inbox.pop(now)?;
+        self.waited = now - due;
         Some((from, deliver(datagram, buffer)))
+    }
+
+    fn waited(&self) -> Duration {
+        self.waited
     }
 
     fn local_addr(&self) -> SocketAddr {
@@ -185,9 +297,12 @@ impl Transport for MemoryTransport {
 impl Drop for MemoryTransport {
     fn drop(&mut self) {
         let mut network = self.network.lock();
-        if let Some(endpoint) = network.endpoints[self.index].take() {
-            network.routes.remove(&endpoint.number);
-        }
+        let endpoint = network.endpoint(self.index);
+        let number = endpoint.number;
+        endpoint.is_closed = true;
+        endpoint.discard_incoming();
+        network.routes.remove(&number);
+        network.endpoints[self.index].take_if(|endpoint| endpoint.is_finished());
     }
 }
 

@@ -6,16 +6,21 @@
 mod address;
 #[cfg(all(feature = "udp", target_os = "linux"))]
 mod batched;
+mod bottleneck;
 mod conditioned;
 mod delay;
 mod either;
 #[cfg(feature = "laminar")]
 mod laminar;
+mod lane_stats;
 mod link;
+mod loss;
 mod memory;
+mod path;
 mod profile;
 #[cfg(feature = "udp")]
 pub(crate) mod socket;
+mod trace;
 #[cfg(feature = "udp")]
 mod udp;
 
@@ -26,9 +31,11 @@ use std::time::Duration;
 pub use self::laminar::LaminarTransport;
 pub use conditioned::Conditioned;
 pub use either::Either;
+pub use lane_stats::LaneStats;
 pub use link::{Direction, Link};
 pub use memory::{MemoryNetwork, MemoryTransport};
-pub use profile::{InvalidLinkProfile, LinkProfile};
+pub use profile::{InvalidLinkProfile, Lane, LinkProfile};
+pub use trace::{CapacityTrace, InvalidTrace};
 #[cfg(feature = "udp")]
 pub use udp::UdpTransport;
 

@@ -4,6 +4,7 @@ mod bandwidth;
 mod calls;
 mod churn;
 mod joining;
+mod links;
 mod mistakes;
 mod prediction;
 mod rewind;

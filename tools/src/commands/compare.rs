@@ -13,6 +13,12 @@ use crate::lab::{Flaw, Lab, PlayerReport, Report};
 use crate::progress;
 use crate::scenario::{Scenario, built_in};
 
+const LINKS: [(&str, LinkProfile); 4] = [
+    ("perfect", LinkProfile::PERFECT),
+    ("average", LinkProfile::AVERAGE),
+    ("bad", LinkProfile::BAD),
+    ("awful", LinkProfile::AWFUL),
+];
 const AWFUL_CAP: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -39,13 +45,13 @@ pub fn run(args: &Args) -> Outcome {
         .chain([("sprint", &sprint, Some(Flaw::SprintByRpc)), ("sprint", &sprint, None)])
         .collect();
 
-    let bar = progress::bar("comparing", (LinkProfile::NAMED.len() * runs.len()) as u64);
+    let bar = progress::bar("comparing", (LINKS.len() * runs.len()) as u64);
     let mut rewind_table =
         "| Link | Flaw | Mean error (cm) | p99 (cm) | On the aimed bone |\n|---|---|--:|--:|--:|"
             .to_owned();
     let mut sprint_table = "| Link | Flaw | Mispredictions |\n|---|---|--:|".to_owned();
     let mut reports = Vec::new();
-    for &(link, profile) in LinkProfile::NAMED {
+    for (link, profile) in LINKS {
         for &(subject, scenario, flaw) in &runs {
             let mut scenario = scenario.clone();
             scenario.set_link(profile);
