@@ -221,6 +221,9 @@ pub struct NetGraph {
     pub corrections: u64,
     pub bytes_up: u64,
     pub bytes_down: u64,
+    /// What each direction is estimated to carry, in bytes a second, while that is too little.
+    pub bandwidth_up: Option<u32>,
+    pub bandwidth_down: Option<u32>,
 }
 
 /// How the server judged one of the player's recent shots.

@@ -13,6 +13,7 @@ use crate::{ClientId, EntityId, Tick, TickRate};
 pub(crate) const MAX_NAME_BYTES: usize = 64;
 pub(crate) const MAX_WELCOME_BYTES: usize = 480;
 pub(crate) const MAX_REWIND: Duration = Duration::from_secs(2);
+pub(crate) const MAX_MOVE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How far history outlasts the rewind cap, for targets that skipped snapshots.
 pub(crate) const LONGEST_SKIP: Duration = Duration::from_secs(2);
 
@@ -21,6 +22,7 @@ pub(crate) struct Welcome {
     pub tick_rate: TickRate,
     pub snapshot_rate: u32,
     pub history_ticks: u32,
+    pub move_timeout_ticks: u32,
     pub game: Vec<u8>,
 }
 
@@ -32,6 +34,42 @@ impl Welcome {
     pub fn is_sane(&self) -> bool {
         (1..=self.tick_rate.hz()).contains(&self.snapshot_rate)
             && self.history_ticks <= self.tick_rate.ticks_covering(MAX_REWIND + LONGEST_SKIP)
+            && self.move_timeout_ticks <= self.tick_rate.ticks_covering(MAX_MOVE_TIMEOUT)
+    }
+}
+
+/// The unit in which a client is told the bandwidth of its downlink.
+const BANDWIDTH_STEP: u32 = 250;
+
+/// What congestion control is doing to a client's snapshots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Throttle {
+    None,
+    /// They are cut to this many bytes a second.
+    Bandwidth(u32),
+    /// This one holds no entity, and stands in for many.
+    Heartbeat,
+}
+
+impl Throttle {
+    fn write(self, out: &mut BitWriter) {
+        if out.flag(self != Throttle::None) {
+            let steps = match self {
+                Throttle::Bandwidth(bytes) => bytes.div_ceil(BANDWIDTH_STEP),
+                _ => 0,
+            };
+            out.number(steps, 5);
+        }
+    }
+
+    fn read(from: &mut BitReader) -> Result<Throttle, Malformed> {
+        if !from.flag()? {
+            return Ok(Throttle::None);
+        }
+        Ok(match from.number(5)? {
+            0 => Throttle::Heartbeat,
+            steps => Throttle::Bandwidth(steps.saturating_mul(BANDWIDTH_STEP)),
+        })
     }
 }
 
@@ -39,6 +77,7 @@ pub(crate) struct SnapshotHead {
     pub tick: Tick,
     /// Repeated, with the whole tick, until the client has acknowledged a recent snapshot.
     pub you: Option<(ClientId, EntityId)>,
+    pub throttle: Throttle,
     /// In the first datagram of a snapshot.
     pub answer: Option<Answer>,
 }
@@ -54,6 +93,7 @@ impl SnapshotHead {
             }
             None => out.write(u64::from(self.tick.0 as u16), 16),
         }
+        self.throttle.write(out);
         out.flag(self.answer.is_some());
         self.answer.as_ref().inspect(|answer| answer.write(out, self.tick));
     }
@@ -66,8 +106,9 @@ impl SnapshotHead {
             }
             false => (known.ok_or(Malformed)?.nearest_with(from.read(16)? as u16), None),
         };
+        let throttle = Throttle::read(from)?;
         let answer = if from.flag()? { Some(Answer::read(from, tick)?) } else { None };
-        Ok(SnapshotHead { tick, you, answer })
+        Ok(SnapshotHead { tick, you, throttle, answer })
     }
 }
 

@@ -7,6 +7,7 @@ use hdrhistogram::Histogram;
 use hindsight_game::frame::PlayerId;
 use hindsight_game::server::{Arrivals, GameServer};
 use hindsight_game::sim::Inbox;
+use hindsight_net::LinkStats;
 use serde::Serialize;
 
 /// The upper bounds of the metrics' buckets of tick time.
@@ -26,6 +27,9 @@ pub struct Figures {
     pub packets_rejected: u64,
     pub mean_loss: f32,
     pub worst_loss: f32,
+    pub players_congested: usize,
+    pub worst_queue_delay: Duration,
+    pub worst_off: Option<(PlayerId, LinkStats)>,
     pub corrections: u64,
     pub shots_accepted: u64,
     pub shots_clamped: u64,
@@ -120,6 +124,9 @@ impl Ledger {
         figures.players_joined = links.joined().into();
         figures.packets_rejected = net.packets_rejected();
         (figures.mean_loss, figures.worst_loss) = (0.0, 0.0);
+        figures.players_congested = 0;
+        figures.worst_queue_delay = Duration::ZERO;
+        figures.worst_off = None;
         for (player, guest) in &mut self.guests {
             let Some(stats) = links.seats.get(player).and_then(|seat| net.stats(seat.client))
             else {
@@ -127,6 +134,11 @@ impl Ledger {
             };
             figures.mean_loss += stats.link.loss / figures.players as f32;
             figures.worst_loss = figures.worst_loss.max(stats.link.loss);
+            figures.players_congested += usize::from(stats.link.is_congested);
+            figures.worst_queue_delay = figures.worst_queue_delay.max(stats.link.queue_delay);
+            if figures.worst_off.is_none_or(|(_, worst)| is_worse(&stats.link, &worst)) {
+                figures.worst_off = Some((*player, stats.link));
+            }
             let before = std::mem::replace(&mut guest.corrections, stats.corrections);
             figures.corrections += stats.corrections - before;
         }
@@ -134,6 +146,8 @@ impl Ledger {
 
     pub fn log_status(&mut self) {
         let (figures, times) = (&self.figures, TickTimes::of(&self.ticks_since_status));
+        let worst = figures.worst_off.map(|(_, link)| link);
+        let guest = figures.worst_off.and_then(|(player, _)| self.guests.get(&player));
         tracing::info!(
             players = figures.players,
             tick_ms_p50 = times.p50,
@@ -142,6 +156,11 @@ impl Ledger {
             corrections = figures.corrections,
             shots_clamped = figures.shots_clamped,
             packets_rejected = figures.packets_rejected,
+            players_congested = figures.players_congested,
+            worst_off = guest.map(|guest| tracing::field::debug(&guest.name)),
+            worst_off_kbit = worst.map(|link| link.bandwidth / 125),
+            worst_off_queue_ms = worst.map(|link| link.queue_delay.as_millis() as u64),
+            worst_off_rtt_ms = worst.map(|link| link.rtt.as_millis() as u64),
             "status"
         );
         self.ticks_since_status.reset();
@@ -159,6 +178,16 @@ impl Ledger {
             tick_ms: TickTimes::of(&self.all_ticks),
         }
     }
+}
+
+/// The narrowest congested link is the worst. Among those with room, it is the one that takes
+/// longest to deliver, counting what its loss costs.
+fn is_worse(link: &LinkStats, than: &LinkStats) -> bool {
+    let rank = |link: &LinkStats| match link.is_congested {
+        true => (true, -(link.bandwidth as f32)),
+        false => (false, (link.rtt.as_secs_f32() + 0.001) / (1.0 - link.loss).max(0.01)),
+    };
+    rank(link) > rank(than)
 }
 
 /// Where the server's thread posts its figures for other threads.

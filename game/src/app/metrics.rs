@@ -93,10 +93,26 @@ fn exposition(figures: &Figures) -> String {
     for (name, help, count) in counters {
         text += &format!("{}hindsight_{name} {count}\n", heading(name, "counter", help));
     }
+    let worst_off_bandwidth = figures.worst_off.map_or(0, |(_, link)| link.bandwidth);
     let gauges = [
         ("players", "Players connected, with bots and the host.", figures.players as f32),
         ("loss_ratio", "Recent loss on the way to players: the mean.", figures.mean_loss),
         ("worst_loss_ratio", "Recent loss on the way to players: the worst.", figures.worst_loss),
+        (
+            "players_congested",
+            "Players whose link is too narrow.",
+            figures.players_congested as f32,
+        ),
+        (
+            "worst_bandwidth_bytes_per_second",
+            "The estimate of the path to the worst-off player.",
+            worst_off_bandwidth as f32,
+        ),
+        (
+            "worst_queue_delay_seconds",
+            "The longest queue on the way to a player.",
+            figures.worst_queue_delay.as_secs_f32(),
+        ),
     ];
     for (name, help, value) in gauges {
         text += &format!("{}hindsight_{name} {value}\n", heading(name, "gauge", help));

@@ -96,6 +96,9 @@ group!(
         /// Places, counting the bots and the host [default: 64]
         #[arg(long, value_name = "N")]
         max_players: u16,
+        /// Places for one IPv4 address or IPv6 /64; 0 for no limit [default: 0]
+        #[arg(long, value_name = "N")]
+        max_players_per_host: u16,
         /// Ticks a second, from 10 to 240 [default: 60]
         #[arg(long, value_name = "HZ")]
         tick_rate: u32,
@@ -105,6 +108,9 @@ group!(
         /// How far back a shot may look, up to 2000 [default: 500]
         #[arg(long, value_name = "MS")]
         max_rewind_ms: u32,
+        /// How long a late move is waited for, up to 1000 [default: 250]
+        #[arg(long, value_name = "MS")]
+        move_timeout_ms: u32,
         /// Send a player only what is this near; 0 for everything [default: 0]
         #[arg(long = "interest", value_name = "METRES")]
         interest_m: f32,

@@ -119,6 +119,9 @@ impl Settings {
         }
         net.snapshot_rate = options.snapshot_rate;
         net.max_rewind = options.max_rewind_ms.map_or(net.max_rewind, milliseconds);
+        net.move_timeout = options.move_timeout_ms.map_or(net.move_timeout, milliseconds);
+        net.max_clients_per_host =
+            options.max_players_per_host.filter(|&most| most != 0).map(usize::from);
         net.interest = options.interest_m.filter(|&metres| metres != 0.0).map(Interest::within);
         net.bytes_per_second = options.budget_bytes_per_s.filter(|&bytes| bytes != 0);
         Ok(setup)

@@ -64,7 +64,7 @@ impl Effects {
         }
     }
 
-    /// The server never sees a shot whose move was void, so only its state tells of that.
+    /// A correction tells of a shot whose move was void sooner than the server's refusal does.
     pub fn cancel_unfired(&mut self, acked: Tick, last_fired: Option<Tick>) {
         let is_unfired = |shot: &Tick| {
             !shot.is_after(acked) && last_fired.is_none_or(|last| shot.is_after(last))

@@ -75,6 +75,8 @@ impl GameClient {
             corrections: stats.corrections,
             bytes_up: stats.link.bytes_sent,
             bytes_down: stats.link.bytes_received,
+            bandwidth_up: stats.link.is_congested.then_some(stats.link.bandwidth),
+            bandwidth_down: stats.downlink_bandwidth,
         };
         let state = *after;
         self.fill_player_hud(own, &state);

@@ -8,7 +8,7 @@ use crate::input::{Aim, MoveInput};
 use crate::math::Vec3;
 use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Request, ShotView};
 
-const FAULTS: [(ViewFault, format::ViewFault); 7] = [
+const FAULTS: [(ViewFault, format::ViewFault); 9] = [
     (ViewFault::Malformed, format::ViewFault::Malformed),
     (ViewFault::Future, format::ViewFault::Future),
     (ViewFault::TooOld, format::ViewFault::TooOld),
@@ -16,6 +16,8 @@ const FAULTS: [(ViewFault, format::ViewFault); 7] = [
     (ViewFault::BeyondDelay, format::ViewFault::BeyondDelay),
     (ViewFault::InventedGap, format::ViewFault::InventedGap),
     (ViewFault::EyeOutOfStep, format::ViewFault::EyeOutOfStep),
+    (ViewFault::Outage, format::ViewFault::Outage),
+    (ViewFault::Starved, format::ViewFault::Starved),
 ];
 
 pub(super) fn stored_fault(fault: ViewFault) -> format::ViewFault {

@@ -89,6 +89,8 @@ impl Links {
 #[derive(Default)]
 pub struct Arrivals {
     pub departures: Vec<(PlayerId, DisconnectReason)>,
+    /// The shooter and the move of each shot whose move will never run.
+    pub voided_shots: Vec<(PlayerId, Tick)>,
     /// RPCs for other systems.
     pub calls: Vec<(PlayerId, Call)>,
 }

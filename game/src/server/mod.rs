@@ -116,6 +116,7 @@ impl GameServer {
             .add_after(sim::system::RUN_MOVES, "report_moves", publish::report_moves)
             .and(schedule.replace(sim::system::JUDGE_SHOTS, judge_as_seen))
             .expect("the sim has these systems");
+        schedule.add(Group::PostPhysics, "refuse_voided_shots", receive::refuse_voided_shots);
         schedule.add(Group::Send, "publish_players", publish::players);
         schedule.add(Group::Send, "publish_world", publish::world);
         schedule.add(Group::Send, "tell", tell::tell);

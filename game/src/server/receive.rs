@@ -7,7 +7,7 @@ use super::link::settle;
 use super::{Arrivals, Links, NetServer, Seat};
 use crate::frame::PlayerId;
 use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
-use crate::sim::{Inbox, ItemId, PlayerMove, Request, ShotView};
+use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request, ShotView};
 
 pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
@@ -15,6 +15,7 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
         (&mut *resources.get_mut::<Inbox>(), &mut *resources.get_mut::<Arrivals>());
     arrivals.departures.clear();
     arrivals.calls.clear();
+    arrivals.voided_shots.clear();
     while let Some(event) = net.poll_event() {
         match event {
             ServerEvent::Connected { client, entity, name, .. } => {
@@ -36,9 +37,21 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
                     arrivals.calls.push((player, call));
                 }
             }
+            ServerEvent::ShotVoided { client, tick, .. } => {
+                arrivals
+                    .voided_shots
+                    .extend(links.players.get(&client).map(|&player| (player, tick)));
+            }
             _ => {}
         }
     }
+}
+
+/// The sim never sees these shots, but the shooter and a recording are owed their verdict.
+pub(super) fn refuse_voided_shots(_: &mut World, resources: &Resources, _: Tick) {
+    let voided = &resources.get::<Arrivals>().voided_shots;
+    let refusals = voided.iter().map(|&(player, tick)| (player, tick, Refusal::MoveVoided));
+    resources.get_mut::<Journal>().refused.extend(refusals);
 }
 
 fn seat(

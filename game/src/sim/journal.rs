@@ -74,6 +74,8 @@ pub enum Refusal {
     /// Cooling down, reloading or empty.
     WeaponNotReady,
     View(ViewFault),
+    /// Its move came too late to run, or never came.
+    MoveVoided,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,107 +1,38 @@
 //! The client's two places on the server's timeline: ahead of it for its own moves, so that they
 //! arrive in time, and behind it for everyone else, so that there are samples to draw between.
 //!
-//! Each is the local clock plus an offset. Every measurement says what offset would have been just
-//! enough, whatever the offset was then, so following them cannot oscillate.
+//! Each is the local clock plus a [`ClockOffset`]: the *lead* follows how late the server says that
+//! moves came, and the *lag* how old the newest snapshot had become when a newer one came. Neither
+//! learns from a time when congestion control was blocked, since an outage says nothing of the link
+//! after it. If the lead is plainly impossible, it is guessed afresh.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::moves::Arrival;
+use super::offset::ClockOffset;
+use crate::moves::{Arrival, EARLIEST};
 use crate::protocol::Welcome;
-use crate::{LinkStats, Moment, Tick, TickRate};
+use crate::{Moment, Tick, TickRate};
 
-/// How much of the past the measurements cover.
-const MEMORY_SECONDS: u32 = 4;
 /// The offsets converge faster for this long, before anyone is watching closely.
 const SETTLING: Duration = Duration::from_secs(3);
-/// Kept in hand beyond what nearly all measurements needed.
+/// Added to the offset that covers nearly all measurements.
 const MARGIN: Duration = Duration::from_millis(10);
-/// What follows a silence this long tells of the outage or the stall, not of the link...
-const SILENCE: Duration = Duration::from_millis(200);
-/// ...and is ignored for this long.
-const AFTERMATH: Duration = Duration::from_millis(350);
-/// A larger error is jumped rather than slewed.
-const JUMP: Duration = Duration::from_millis(250);
-/// To stay within the rewind cap, the view may draw ahead of all but this share of snapshots...
-const LEAST_SHARE_COVERED: f64 = 0.25;
-/// ...but not if even that leaves it this far beyond the cap, when it would be jerky for nothing.
+/// The view gives up smoothness to stay within the rewind cap, but not if even its least usable lag
+/// is this far beyond the cap, when it would be jerky for nothing.
 const HOPELESS: Duration = Duration::from_millis(40);
 /// The offsets in force when the last moves fell due, which is more than are ever in flight.
 const REMEMBERED_MOVES: usize = 1024;
+/// A snapshot may merely be stale, so the lead must look too long for this long.
+const TOO_FAR_AHEAD_FOR: Duration = Duration::from_millis(500);
 
-/// An offset, in ticks, that follows the needs measured for it. Larger is safer and slower.
-struct Follower {
-    offset: f64,
-    needs: VecDeque<f64>,
-    memory: usize,
-    /// The offset rises to cover the first share of needs, and falls only to cover the second.
-    shares: [f64; 2],
-    margin: f64,
-    range: [f64; 2],
-    /// The least that is still usable, and the most that is allowed.
-    floor: f64,
-    ceiling: f64,
-    silence: Duration,
-    last_heard: Duration,
-    deaf_until: Duration,
-    sorted: Vec<f64>,
-}
-
-impl Follower {
-    fn new(offset: f64, margin: f64, shares: [f64; 2], snapshot_rate: u32, now: Duration) -> Self {
-        Follower {
-            offset,
-            needs: VecDeque::new(),
-            memory: (snapshot_rate * MEMORY_SECONDS) as usize,
-            shares,
-            margin,
-            range: [offset; 2],
-            floor: offset,
-            ceiling: f64::INFINITY,
-            silence: SILENCE + Duration::from_secs(2) / snapshot_rate,
-            last_heard: now,
-            deaf_until: Duration::ZERO,
-            sorted: Vec::new(),
-        }
-    }
-
-    fn measure(&mut self, need: f64, now: Duration) {
-        let silent_for = now.saturating_sub(std::mem::replace(&mut self.last_heard, now));
-        // One silence after another is how this link is, and must be followed.
-        if silent_for > self.silence
-            && !self.needs.is_empty()
-            && now > self.deaf_until + 2 * AFTERMATH
-        {
-            self.deaf_until = now + AFTERMATH;
-        }
-        if now < self.deaf_until {
-            return;
-        }
-        if self.needs.len() == self.memory {
-            self.needs.pop_front();
-        }
-        self.needs.push_back(need);
-        self.sorted.clear();
-        self.sorted.extend(&self.needs);
-        let mut covering = |share: f64| {
-            let rank = (self.sorted.len() as f64 * share).ceil() as usize - 1;
-            *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1
-        };
-        self.floor = covering(LEAST_SHARE_COVERED);
-        self.range = self.shares.map(|share| covering(share) + self.margin);
-    }
-
-    fn error(&self) -> f64 {
-        self.offset.max(self.range[0]).min(self.range[1]).min(self.ceiling) - self.offset
-    }
-
-    /// Closes the error in proportion, so that small ones change the speed of time by very little.
-    fn slew(&mut self, seconds: f64, ticks: f64, is_settled: bool) {
-        let (time_constant, fastest) = if is_settled { (1.0, 0.2) } else { (0.25, 0.4) };
-        let step = self.error() * (seconds / time_constant).min(1.0);
-        self.offset += step.clamp(-fastest * ticks, fastest * ticks);
-    }
+/// What the connection knows that the clocks need.
+#[derive(Clone, Copy)]
+pub(super) struct Timing {
+    /// From sending a datagram to its acknowledgement, with both ends' waits.
+    pub round_trip: Duration,
+    pub deviation: Duration,
+    /// Acknowledgements are overdue.
+    pub is_blocked: bool,
 }
 
 pub(super) struct Clocks {
@@ -109,11 +40,14 @@ pub(super) struct Clocks {
     /// The first snapshot and when it came: the zero of both scales.
     origin: (Tick, Duration),
     now: Duration,
-    lead: Follower,
-    lag: Follower,
-    lead_at_move: Vec<f64>,
+    lead: ClockOffset,
+    lag: ClockOffset,
+    /// By tick. `None` for a move whose lateness would not be the link's usual.
+    lead_at_move: Vec<Option<(Tick, f64)>>,
     /// The newest snapshot, as ticks since the first.
     newest: f64,
+    was_heartbeat: bool,
+    too_far_ahead_since: Option<Duration>,
     rewind_cap: f64,
     /// The usual length of a frame, in ticks.
     frame: f64,
@@ -121,19 +55,23 @@ pub(super) struct Clocks {
 }
 
 impl Clocks {
-    pub fn new(first: Tick, now: Duration, link: LinkStats, welcome: &Welcome) -> Clocks {
-        let (rate, snapshot_rate) = (welcome.tick_rate, welcome.snapshot_rate);
-        let (margin, jitter) = (rate.ticks_in(MARGIN), rate.ticks_in(2 * link.rtt_deviation));
-        let lead = rate.ticks_in(link.rtt) + jitter + 1.0;
+    pub fn new(first: Tick, now: Duration, link: Timing, welcome: &Welcome) -> Clocks {
+        let rate = welcome.tick_rate;
+        let interval = Duration::from_secs(1) / welcome.snapshot_rate;
+        let margin = rate.ticks_in(MARGIN);
+        let jitter = rate.ticks_in(2 * link.deviation);
+        let lead = rate.ticks_in(link.round_trip) + jitter + 1.0;
         Clocks {
             rate,
             origin: (first, now),
             now,
             // Arrivals come in whole ticks. The wide range keeps the pace of moves very steady.
-            lead: Follower::new(lead, margin.ceil(), [0.95, 0.995], snapshot_rate, now),
-            lag: Follower::new(jitter + 1.0, margin, [0.97, 0.97], snapshot_rate, now),
-            lead_at_move: vec![lead; REMEMBERED_MOVES],
+            lead: ClockOffset::new(lead, margin.ceil(), [0.95, 0.995], rate, interval, now),
+            lag: ClockOffset::new(jitter + 1.0, margin, [0.97, 0.97], rate, interval, now),
+            lead_at_move: vec![None; REMEMBERED_MOVES],
             newest: 0.0,
+            was_heartbeat: false,
+            too_far_ahead_since: None,
             rewind_cap: welcome.rewind_cap_ticks().into(),
             frame: 1.0,
             follows_pacing: true,
@@ -145,53 +83,68 @@ impl Clocks {
     }
 
     pub fn own_time(&self) -> Moment {
-        self.moment(self.local() + self.lead.offset)
+        self.moment(self.local() + self.lead.ticks)
     }
 
     pub fn view_time(&self) -> Moment {
-        self.moment(self.local() - self.lag.offset)
+        self.moment(self.local() - self.lag.ticks)
     }
 
     /// Call it before [`Self::advance`]: the need is that of the last frame, which lacked `tick`.
-    pub fn handle_newer_snapshot(&mut self, tick: Tick, now: Duration) {
-        self.lag.measure(self.local() - self.newest, now);
+    pub fn handle_newer_snapshot(&mut self, tick: Tick, is_heartbeat: bool, now: Duration) {
+        if !std::mem::replace(&mut self.was_heartbeat, is_heartbeat) && !is_heartbeat {
+            self.lag.measure(self.local() - self.newest, now);
+        }
         self.newest += f64::from(tick.since(self.moment(self.newest).tick()));
     }
 
     pub fn handle_arrival(&mut self, arrival: Arrival, now: Duration) {
-        if self.follows_pacing || !self.is_settled() {
-            let lead_then = self.lead_at_move[arrival.of.0 as usize % REMEMBERED_MOVES];
+        let made = self.lead_at_move[arrival.of.0 as usize % REMEMBERED_MOVES];
+        if let Some((_, lead_then)) = made.filter(|&(tick, _)| tick == arrival.of)
+            && (self.follows_pacing || !self.is_settled())
+        {
             self.lead.measure(lead_then + f64::from(arrival.ticks_late), now);
         }
     }
 
     pub fn handle_move_made(&mut self, tick: Tick) {
-        self.lead_at_move[tick.0 as usize % REMEMBERED_MOVES] = self.lead.offset;
+        self.lead_at_move[tick.0 as usize % REMEMBERED_MOVES] = Some((tick, self.lead.ticks));
     }
 
-    pub fn advance(&mut self, now: Duration) {
+    pub fn advance(&mut self, link: Timing, now: Duration) {
         let elapsed = now.saturating_sub(self.now);
-        let (ticks, jump) = (self.rate.ticks_in(elapsed), self.rate.ticks_in(JUMP));
         self.now += elapsed;
+        if link.is_blocked {
+            self.lead_at_move.fill(None);
+        }
+        self.keep_within_the_rewind_cap(self.rate.ticks_in(elapsed));
+        // Moves already made cannot be unmade, so the lead never jumps down.
+        self.lead.jump_up();
+        self.lag.jump_up();
+        self.lag.jump_down();
         let is_settled = self.is_settled();
-        self.keep_within_the_rewind_cap(ticks);
-        // Moves already made cannot be unmade, so the lead never jumps back.
-        if self.lead.error() > jump {
-            self.lead.offset += self.lead.error();
-        }
-        if self.lag.error().abs() > jump {
-            self.lag.offset += self.lag.error();
-        }
-        self.lead.slew(elapsed.as_secs_f64(), ticks, is_settled);
-        self.lag.slew(elapsed.as_secs_f64(), ticks, is_settled);
+        self.lead.slew(elapsed, is_settled);
+        self.lag.slew(elapsed, is_settled);
     }
 
-    /// Forgets the lead, and guesses it afresh from the newest snapshot.
-    pub fn restart_lead(&mut self, link: LinkStats) {
-        self.lead.offset = self.newest - self.local() + self.rate.ticks_in(link.rtt) + 2.0;
-        self.lead.range = [self.lead.offset; 2];
-        self.lead.needs.clear();
-        self.lead_at_move.fill(self.lead.offset);
+    /// Call it in a frame that brought a newer snapshot. If the lead cannot be right, it is guessed
+    /// afresh from that snapshot. Returns whether own time then went back.
+    pub fn check_lead(&mut self, link: Timing) -> bool {
+        let ahead = self.local() + self.lead.ticks - self.newest;
+        // While acknowledgements are on time, no snapshot is older than their round trip.
+        let furthest = self.rate.ticks_in(link.round_trip + 4 * link.deviation + EARLIEST);
+        let looks_too_far = ahead > furthest && !link.is_blocked && self.follows_pacing;
+        let since = self.too_far_ahead_since.unwrap_or(self.now);
+        self.too_far_ahead_since = looks_too_far.then_some(since);
+        let is_too_far = looks_too_far && self.now >= since + TOO_FAR_AHEAD_FOR;
+        // A snapshot is never from the future, however late it comes.
+        if is_too_far || ahead < -1.0 {
+            self.lead
+                .restart(self.newest - self.local() + self.rate.ticks_in(link.round_trip) + 2.0);
+            self.lead_at_move.fill(None);
+            self.too_far_ahead_since = None;
+        }
+        is_too_far
     }
 
     /// A clamped shot misses what was aimed at, while an extrapolated target is still hit where it
@@ -199,9 +152,9 @@ impl Clocks {
     fn keep_within_the_rewind_cap(&mut self, frame: f64) {
         self.frame += (frame.min(2.0 * self.frame + 1.0) - self.frame) / 16.0;
         // A shot goes in a move up to a frame and a tick after its own, and the view clock trails.
-        let room = self.rewind_cap - self.lead.offset - self.frame.max(1.0) - 1.5;
-        let is_hopeless = self.lag.floor - room > self.rate.ticks_in(HOPELESS);
-        self.lag.ceiling = if is_hopeless { f64::INFINITY } else { room.max(self.lag.floor) };
+        let room = self.rewind_cap - self.lead.ticks - self.frame.max(1.0) - 1.5;
+        let is_hopeless = self.lag.floor() - room > self.rate.ticks_in(HOPELESS);
+        self.lag.ceiling = if is_hopeless { f64::INFINITY } else { room.max(self.lag.floor()) };
     }
 
     fn local(&self) -> f64 {

@@ -49,6 +49,10 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// Makes an RPC to the server, on an entity that this client owns.
+    ///
+    /// Calls keep to their [rate](crate::Rpc::per_second). A reliable one that is over it waits its
+    /// turn, with every later reliable call behind it, so each that is accepted arrives. An
+    /// unreliable one is dropped.
     pub fn call<T: Serialize + 'static>(
         &mut self,
         entity: EntityId,
@@ -56,16 +60,16 @@ impl<S: Networked, I: Networked> Client<S, I> {
     ) -> Result<(), ReplicationError> {
         let connected = self
             .session
-            .as_ref()
+            .as_mut()
             .zip(self.dialer.connection_mut())
             .filter(|_| self.ended.is_none());
         let (session, connection) = connected.ok_or(ReplicationError::NotConnected)?;
         let message = Message::new(&session.replica.table, entity, rpc, true)?;
-        let queued = match message.reliable {
-            true => connection.send_reliable(&message.bytes),
-            false => connection.send_unreliable(&message.bytes),
-        };
-        queued.map_err(|_| ReplicationError::QueueFull)
+        let row = &session.replica.table.rpcs[message.rule];
+        if row.per_second == 0 {
+            return Err(ReplicationError::NoRule(row.name));
+        }
+        session.calls.call(message, connection)
     }
 
     fn replica(&self) -> Option<&Replica> {

@@ -43,6 +43,9 @@ pub struct Correction {
 pub struct ClientStats {
     /// The connection.
     pub link: LinkStats,
+    /// What the server estimates that the path to this client carries, in bytes a second, while
+    /// that is too little for all that it has to send. The other direction is in `link`.
+    pub downlink_bandwidth: Option<u32>,
     /// Moves made.
     pub moves_sent: u64,
     /// Rewinds and replays.

@@ -1,25 +1,27 @@
 //! The ready client. This file holds its frame: receive, predict, send.
 
+mod calls;
 mod clock;
 mod config;
 mod entities;
 mod event;
+mod offset;
 mod own;
 mod session;
+mod unacked;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use clock::Clocks;
+use clock::{Clocks, Timing};
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
 use own::Own;
 use session::Session;
 
-use crate::connection::{Dialer, DialerConfig, DialerEvent, Identity};
-use crate::moves::{EARLIEST, PATIENCE};
-use crate::protocol::plain_name;
+use crate::connection::{Connection, Dialer, DialerConfig, DialerEvent, Identity, MAX_BODY, Pace};
+use crate::protocol::{Throttle, plain_name};
 use crate::replicate::Table;
 use crate::transport::Transport;
 use crate::wire::bits::BitWriter;
@@ -127,7 +129,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let session = self.session.as_ref().filter(|_| self.ended.is_none())?;
         let tick = session.own.as_ref()?.predictor.tick() + 1;
         let overdue = (session.clocks.as_ref()?.own_time().tick() + 1).since(tick);
-        let is_missed = overdue > session.welcome.tick_rate.ticks_covering(PATIENCE) as i32;
+        let is_missed = overdue > session.welcome.move_timeout_ticks as i32;
         (overdue >= 0).then_some(DueMove { tick, is_missed, is_newest: overdue == 0 })
     }
 
@@ -150,9 +152,10 @@ impl<S: Networked, I: Networked> Client<S, I> {
         }
     }
 
-    /// Sends the moves that the server lacks, with acks and RPCs, at most about once a tick.
+    /// Sends the moves that the server lacks, with acks and RPCs, at most about once a tick, and
+    /// less often on a path that is too narrow for that.
     pub fn send(&mut self) {
-        let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection())
+        let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection_mut())
         else {
             return;
         };
@@ -160,19 +163,34 @@ impl<S: Networked, I: Networked> Client<S, I> {
         if self.ended.is_some() || is_quiet && !self.has_new_moves {
             return;
         }
+        let room = match connection.pace(self.now) {
+            Pace::Wait => return,
+            Pace::Heartbeat => 0,
+            Pace::Send(bytes) => bytes,
+        };
         self.out.clear();
         if let (Some(own), Some(clocks)) = (&mut session.own, &session.clocks) {
-            own.write_packet(
-                &mut self.out,
-                connection.next_seq(),
-                clocks.own_time().since(clocks.view_time()),
-            );
+            let view_lag = clocks.own_time().since(clocks.view_time());
+            own.write_packet(&mut self.out, connection.next_seq(), view_lag);
         }
-        self.dialer.send(self.out.bytes(), usize::MAX, self.now);
-        for _ in 0..MAX_MESSAGE_DATAGRAMS {
-            if self.dialer.connection().is_some_and(|connection| connection.has_messages(self.now))
-            {
-                self.dialer.send(&[], usize::MAX, self.now);
+        let overhead = connection.overhead();
+        let moves_bytes = self.out.bytes().len() + overhead;
+        let mut message_room = 0;
+        if room > 0 {
+            // Calls get a share even if the moves take it all, and an unreliable one cannot be cut.
+            let unreliable = connection.unreliable_bytes(self.now).min(MAX_BODY);
+            message_room = room.saturating_sub(moves_bytes).max(room / 2).max(unreliable);
+        }
+        let mut body = self.out.bytes();
+        for _ in 0..=MAX_MESSAGE_DATAGRAMS {
+            let size = self.dialer.send(body, message_room, self.now);
+            message_room = message_room.saturating_sub(size.saturating_sub(body.len() + overhead));
+            body = &[];
+            let is_worth_another = |connection: &Connection| {
+                message_room > 2 * overhead && connection.has_messages(self.now)
+            };
+            if !self.dialer.connection().is_some_and(is_worth_another) {
+                break;
             }
         }
         (self.has_new_moves, self.last_sent) = (false, self.now);
@@ -286,8 +304,15 @@ impl<S: Networked, I: Networked> Client<S, I> {
                 }
             }
         }
-        if let Some(connection) = self.dialer.connection() {
+        if let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection_mut())
+        {
+            session.calls.advance(connection, self.now);
             self.stats.link = connection.stats();
+            match session.throttle {
+                Throttle::None => self.stats.downlink_bandwidth = None,
+                Throttle::Bandwidth(bytes) => self.stats.downlink_bandwidth = Some(bytes),
+                Throttle::Heartbeat => {}
+            }
         }
         Ok(())
     }
@@ -298,10 +323,14 @@ impl<S: Networked, I: Networked> Client<S, I> {
         was_newest: Option<Tick>,
         movement: &mut M,
     ) -> Result<(), Malformed> {
-        let Some(session) = &mut self.session else { return Ok(()) };
+        let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection())
+        else {
+            return Ok(());
+        };
         let Some(newest) = session.newest else { return Ok(()) };
-        let (rate, link, answer) =
-            (session.welcome.tick_rate, self.stats.link, session.answer.take());
+        let (round_trip, deviation) = connection.round_trip();
+        let link = Timing { round_trip, deviation, is_blocked: connection.is_blocked() };
+        let answer = session.answer.take();
         let is_newer = was_newest != Some(newest);
         let (Some(clocks), Some(own)) = (&mut session.clocks, &mut session.own) else {
             if let Some((revision, state)) = answer.and_then(|answer| answer.state) {
@@ -309,19 +338,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
                 session.own = Some(Own::new(
                     Ack::new(clocks.own_time().tick(), revision),
                     codec::decode(&state)?,
-                    rate,
+                    &session.welcome,
                 ));
                 session.clocks = Some(clocks);
             }
             return Ok(());
         };
         if is_newer {
-            clocks.handle_newer_snapshot(newest, self.now);
+            clocks.handle_newer_snapshot(newest, session.throttle == Throttle::Heartbeat, self.now);
         }
-        clocks.advance(self.now);
-        let furthest_ahead = rate.ticks_covering(link.rtt + 4 * link.rtt_deviation + EARLIEST);
-        if is_newer && own.predictor.tick().since(newest) > furthest_ahead as i32 {
-            clocks.restart_lead(link);
+        clocks.advance(link, self.now);
+        if is_newer && clocks.check_lead(link) {
             own.restart_at(clocks.own_time().tick());
         }
         if let Some(answer) = answer

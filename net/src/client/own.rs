@@ -1,39 +1,52 @@
-//! The client's own player: its predicted moves, and which of them the server still lacks.
+//! The client's own player: its predicted moves, and what the server answers to them.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Correction;
-use crate::connection::MAX_BODY;
-use crate::moves::{Answer, MAX_INPUT_BYTES, MovePacket, QUEUED, REPEATED, WireMove};
+use super::unacked::UnackedMoves;
+use crate::moves::{
+    Answer, EARLIEST, MAX_INPUT_BYTES, MAX_MOVES, MovePacket, QUEUED, REPEATED_BEYOND_TIMEOUT,
+    WireMove,
+};
+use crate::protocol::Welcome;
 use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
 use crate::{Ack, Difference, Movement, Networked, Predictor, Reconciled, Tick, TickRate, View};
 
 /// After a longer stall, the missed moves are skipped instead of being made.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(1200);
-const REMEMBERED_PACKETS: usize = 512;
 
 pub(super) struct Own<S, I> {
     pub predictor: Predictor<S, I>,
-    /// The newest moves, up to the predictor's tick, that the server may not have.
-    undelivered: VecDeque<WireMove>,
-    /// The number and the newest move of each packet in flight.
-    packets: VecDeque<(u64, Tick)>,
+    pub unacked: UnackedMoves,
+    /// After a restart, the server may run other moves than the saved ones up to this tick, so a
+    /// difference is no misprediction.
+    restarted_until: Option<Tick>,
     rate: TickRate,
 }
 
 impl<S: Networked, I: Networked> Own<S, I> {
-    pub fn new(start: Ack, state: S, rate: TickRate) -> Self {
-        let predictor =
-            Predictor::new(start, state).with_capacity(rate.ticks_covering(QUEUED) as usize);
-        Own { predictor, undelivered: VecDeque::new(), packets: VecDeque::new(), rate }
+    pub fn new(start: Ack, state: S, welcome: &Welcome) -> Self {
+        let rate = welcome.tick_rate;
+        let repeated = welcome.move_timeout_ticks + rate.ticks_covering(REPEATED_BEYOND_TIMEOUT);
+        Own {
+            predictor: Self::predictor(start, state, rate),
+            unacked: UnackedMoves::new(repeated.min(MAX_MOVES) as usize),
+            restarted_until: None,
+            rate,
+        }
+    }
+
+    fn predictor(start: Ack, state: S, rate: TickRate) -> Predictor<S, I> {
+        Predictor::new(start, state).with_capacity(rate.ticks_covering(QUEUED) as usize)
     }
 
     /// Goes on from `tick` with the state as it is; the server's next answer will set it right.
     pub fn restart_at(&mut self, tick: Tick) {
         let start = Ack::new(tick, self.predictor.acked().revision);
-        *self = Own::new(start, self.predictor.state().clone(), self.rate);
+        self.predictor = Self::predictor(start, self.predictor.state().clone(), self.rate);
+        self.unacked.restart();
+        self.restarted_until = Some(tick + self.rate.ticks_covering(2 * EARLIEST));
     }
 
     pub fn skip_if_far_behind(&mut self, tick: Tick) {
@@ -60,11 +73,9 @@ impl<S: Networked, I: Networked> Own<S, I> {
                 (sendable(&I::default()).unwrap_or_default(), I::default())
             }
         };
-        if self.undelivered.len() >= self.rate.ticks_covering(REPEATED) as usize {
-            self.undelivered.pop_front();
-        }
-        self.undelivered.push_back(WireMove { input: bytes, view });
-        self.predictor.predict(movement, input)
+        let tick = self.predictor.predict(movement, input);
+        self.unacked.push(tick, WireMove { input: bytes, view });
+        tick
     }
 
     pub fn handle_answer<M: Movement<State = S, Input = I>>(
@@ -74,16 +85,24 @@ impl<S: Networked, I: Networked> Own<S, I> {
         explain: bool,
     ) -> Result<Option<Correction>, Malformed> {
         let Some(tick) = answer.ack else { return Ok(None) };
+        let was_restarted = self.restarted_until.is_some();
+        self.restarted_until.take_if(|until| tick.is_after(*until));
         let Some((revision, state)) = &answer.state else {
             self.predictor.confirm(tick);
             return Ok(None);
         };
-        let is_misprediction = *revision == self.predictor.acked().revision;
+        let is_same_revision = *revision == self.predictor.acked().revision;
+        // While the server runs without our moves, each answer would differ again. Its first real
+        // move raises the revision, and one correction then settles them all.
+        if answer.is_forced && is_same_revision {
+            return Ok(None);
+        }
+        let is_misprediction = is_same_revision && !was_restarted;
         let outcome =
             self.predictor.reconcile(movement, Ack::new(tick, *revision), codec::decode(state)?);
         let Reconciled::Corrected { replayed, predicted } = outcome else { return Ok(None) };
         if predicted.is_none() {
-            self.undelivered.clear();
+            self.unacked.restart();
         }
         let states = predicted.as_ref().zip(self.predictor.state_at(tick)).filter(|_| explain);
         let difference =
@@ -96,27 +115,12 @@ impl<S: Networked, I: Networked> Own<S, I> {
         Ok(Some(Correction { tick, replayed, is_misprediction, difference }))
     }
 
-    pub fn handle_ack(&mut self, seq: u64) {
-        let Ok(at) = self.packets.binary_search_by_key(&seq, |&(seq, _)| seq) else { return };
-        let newer = self.predictor.tick().since(self.packets[at].1).max(0) as usize;
-        self.undelivered.drain(..self.undelivered.len().saturating_sub(newer));
-        self.packets.drain(..=at);
-    }
-
     pub fn write_packet(&mut self, out: &mut BitWriter, seq: u64, view_lag_ticks: f64) {
-        let (newest, mut bytes) = (self.predictor.tick(), 16);
-        let fit = self.undelivered.iter().rev().take_while(|one| {
-            bytes += one.worst_bytes();
-            bytes <= MAX_BODY
-        });
-        let first = self.undelivered.len() - fit.count();
-        let checksum = codec::checksum(&(self.predictor.acked().revision, self.predictor.state()));
-        let packet =
-            MovePacket { newest, checksum, view_lag: (view_lag_ticks * 4.0).round() as i32 };
-        packet.write(out, self.undelivered.range(first..));
-        if self.packets.len() == REMEMBERED_PACKETS {
-            self.packets.pop_front();
-        }
-        self.packets.push_back((seq, newest));
+        let packet = MovePacket {
+            newest: self.predictor.tick(),
+            checksum: codec::checksum(&(self.predictor.acked().revision, self.predictor.state())),
+            view_lag: (view_lag_ticks * 4.0).round() as i32,
+        };
+        self.unacked.write(out, packet, seq);
     }
 }

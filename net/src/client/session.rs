@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::ClientEvent;
+use super::calls::CallPacer;
 use super::clock::Clocks;
 use super::own::Own;
 use crate::connection::Connection;
 use crate::moves::Answer;
-use crate::protocol::{SnapshotHead, Welcome};
+use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::{Message, Replica, Table, Update};
 use crate::wire::bits::BitReader;
 use crate::wire::{Malformed, codec};
@@ -22,6 +23,9 @@ pub(super) struct Session<S, I> {
     pub replica: Replica,
     pub you: Option<(ClientId, EntityId)>,
     pub newest: Option<Tick>,
+    /// As the newest snapshot told.
+    pub throttle: Throttle,
+    pub calls: CallPacer,
     pub clocks: Option<Clocks>,
     pub own: Option<Own<S, I>>,
     /// Only the newest matters, so a backlog of datagrams costs one replay.
@@ -37,6 +41,8 @@ impl<S: Networked, I: Networked> Session<S, I> {
             Replica::new(Table::new(rules, rate), history_ticks, rate.ticks_covering(SAMPLE_SLACK));
         Ok(Session {
             welcome,
+            throttle: Throttle::None,
+            calls: CallPacer::new(&replica.table),
             replica,
             you: None,
             newest: None,
@@ -58,7 +64,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
             self.handle_snapshot(body, now, events)?;
         }
         while let Some(seq) = connection.poll_acked() {
-            self.own.iter_mut().for_each(|own| own.handle_ack(seq));
+            self.own.iter_mut().for_each(|own| own.unacked.handle_ack(seq));
         }
         while let Some(message) = connection.poll_message() {
             self.you.ok_or(Malformed)?;
@@ -76,13 +82,15 @@ impl<S: Networked, I: Networked> Session<S, I> {
         events: &mut VecDeque<ClientEvent>,
     ) -> Result<(), Malformed> {
         let mut from = BitReader::new(body);
-        let SnapshotHead { tick, you, answer } = SnapshotHead::read(&mut from, self.newest)?;
+        let SnapshotHead { tick, you, throttle, answer } =
+            SnapshotHead::read(&mut from, self.newest)?;
         if self.you.is_none() {
             self.you = you;
             events.push_back(ClientEvent::Connected);
         }
         if self.newest.is_none_or(|newest| tick.is_after(newest)) {
             self.newest = Some(tick);
+            self.throttle = throttle;
         }
         if let Some((clocks, arrival)) =
             self.clocks.as_mut().zip(answer.as_ref().and_then(|a| a.arrival))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::channel::{Connection, Unaccepted};
 use super::handshake::{Caller, DialerConfig, Progress};
 use super::reason::DisconnectReason;
-use super::session::{Farewell, Opened, Scratch, Session, Side};
+use super::session::{Data, Farewell, Opened, Scratch, Session, Side};
 use crate::transport::{MAX_DATAGRAM, Transport};
 
 /// Bounds the work of the polls up to a `None`.
@@ -128,13 +128,15 @@ impl Dialer {
             },
             State::Connected(session) if from != self.server && !session.is_encrypted() => None,
             State::Connected(session) => match session.open(datagram, &mut self.scratch)? {
-                Opened::Data { seq, payload } => match session.accept(seq, payload, now, body) {
-                    Ok(()) => Some(DialerEvent::Datagram { seq }),
-                    Err(Unaccepted::Backlogged) => None,
-                    Err(Unaccepted::Malformed) => {
-                        Some(self.close(DisconnectReason::ProtocolViolation, now))
+                Opened::Data(data @ Data { seq, .. }) => {
+                    match session.accept(data, self.transport.waited(), now, body) {
+                        Ok(is_whole) => is_whole.then_some(DialerEvent::Datagram { seq }),
+                        Err(Unaccepted::Backlogged) => None,
+                        Err(Unaccepted::Malformed) => {
+                            Some(self.close(DisconnectReason::ProtocolViolation, now))
+                        }
                     }
-                },
+                }
                 Opened::Path { seq, secret } => {
                     session.path_checked = seq;
                     self.transport.send(self.server, &session.seal_path(seq, secret), now);

@@ -9,9 +9,9 @@ use super::handshake::{Attempt, Doorman, Heard, ListenerConfig, Request};
 use super::packet::{ConnectionId, connection_id, kind};
 use super::reason::DisconnectReason;
 use super::registry::{Entry, MAX_PEERS, Peer, Registry, Stage};
-use super::session::{Farewell, Opened, Scratch, Session, Side};
+use super::session::{Data, Farewell, Opened, Scratch, Session, Side};
 use crate::prefetch::prefetch;
-use crate::transport::{MAX_DATAGRAM, Transport};
+use crate::transport::{MAX_DATAGRAM, Transport, is_in_memory};
 
 // A round is the polls up to a `None`. These bound its work.
 const DATAGRAMS_A_ROUND: usize = 2048;
@@ -44,6 +44,7 @@ pub(crate) struct Listener {
     slots: Vec<Slot>,
     live: usize,
     max_peers: usize,
+    pub max_peers_per_host: Option<usize>,
     scratch: Scratch,
     inbox: Vec<u8>,
     /// The sender and length of a datagram in `inbox` that has more events to raise. A first
@@ -84,6 +85,7 @@ impl Listener {
     pub fn new(transport: Box<dyn Transport + Send>, config: ListenerConfig) -> Self {
         Self {
             max_peers: config.max_peers.min(MAX_PEERS),
+            max_peers_per_host: None,
             doorman: Doorman::new(config, transport.needs_encryption()),
             transport,
             registry: Registry::default(),
@@ -158,11 +160,6 @@ impl Listener {
     /// The address at which the peer last proved that it receives.
     pub fn peer_addr(&self, peer: Peer) -> SocketAddr {
         self.slots[peer].session.address
-    }
-
-    /// The most bytes that a datagram adds to its body, messages aside.
-    pub fn overhead(&self, peer: Peer) -> usize {
-        self.slots[peer].session.overhead()
     }
 
     /// Sends one datagram: acknowledgements, `body`, and up to `message_room` bytes of messages
@@ -262,7 +259,8 @@ impl Listener {
             self.registry.at(from).any(|(_, entry)| !matches!(entry.stage, Stage::Closed(_)));
         let has_room = holds_a_place || self.live + self.registry.reserved() < self.max_peers;
         let id = has_room.then(|| self.registry.new_id(from));
-        match self.doorman.examine(request, id, now) {
+        let examined = self.doorman.examine(request, id, now);
+        match examined.and_then(|admitted| self.check_host(from).map(|()| admitted)) {
             Ok((keys, applicant)) => {
                 self.transport.send(from, &applicant.accept, now);
                 let session = Session::new(Side::Server, keys, self.transport.overhead(), now);
@@ -277,6 +275,14 @@ impl Listener {
         }
     }
 
+    /// Applicants count, or one host could hold every place by never finishing its handshakes.
+    fn check_host(&self, from: SocketAddr) -> Result<(), DisconnectReason> {
+        // Players in this process are on no host.
+        let limit = self.max_peers_per_host.filter(|_| !is_in_memory(from));
+        let is_full = limit.is_some_and(|limit| self.registry.others_on_host(from) >= limit);
+        if is_full { Err(DisconnectReason::TooManyFromHost) } else { Ok(()) }
+    }
+
     /// Makes a peer of an applicant whose datagram shows that it holds the keys.
     fn confirm(&mut self, id: ConnectionId, datagram: &[u8], now: Duration) -> Outcome {
         let Some(&mut Entry { address, attempt, stage: Stage::Pending(ref pending), .. }) =
@@ -285,7 +291,7 @@ impl Listener {
             return Outcome::Rejected;
         };
         match pending.0.open(datagram, &mut self.scratch) {
-            Some(Opened::Data { .. }) => {}
+            Some(Opened::Data(_)) => {}
             Some(Opened::Close(_)) => {
                 self.registry.close(id, None, now);
                 return Outcome::Quiet;
@@ -333,23 +339,27 @@ impl Listener {
         body: &mut Vec<u8>,
     ) -> Outcome {
         let Slot { session, attempt, .. } = &mut self.slots[peer];
+        let waited = self.transport.waited();
         match session.open(datagram, &mut self.scratch) {
-            Some(Opened::Data { seq, payload }) => match session.accept(seq, payload, now, body) {
-                Ok(()) => {
-                    // The datagram is genuine, but anyone could have put that sender on it. The
-                    // snapshots go on to the old address until the new one answers.
-                    if from != session.address && seq == session.connection.received().newest {
-                        let secret = self.doorman.path_secret(from, *attempt, seq);
-                        self.transport.send(from, &session.seal_path(seq, secret), now);
+            Some(Opened::Data(data @ Data { seq, .. })) => {
+                match session.accept(data, waited, now, body) {
+                    Ok(false) => Outcome::Quiet,
+                    Ok(true) => {
+                        // The datagram is genuine, but anyone could have put that sender on it. The
+                        // snapshots go on to the old address until the new one answers.
+                        if from != session.address && seq == session.connection.received().newest {
+                            let secret = self.doorman.path_secret(from, *attempt, seq);
+                            self.transport.send(from, &session.seal_path(seq, secret), now);
+                        }
+                        Outcome::Event(ListenerEvent::Datagram { peer, seq })
                     }
-                    Outcome::Event(ListenerEvent::Datagram { peer, seq })
+                    Err(Unaccepted::Backlogged) => Outcome::Rejected,
+                    Err(Unaccepted::Malformed) => {
+                        self.rejected += 1;
+                        Outcome::Event(self.evict(peer, DisconnectReason::ProtocolViolation, now))
+                    }
                 }
-                Err(Unaccepted::Backlogged) => Outcome::Rejected,
-                Err(Unaccepted::Malformed) => {
-                    self.rejected += 1;
-                    Outcome::Event(self.evict(peer, DisconnectReason::ProtocolViolation, now))
-                }
-            },
+            }
             Some(Opened::Path { seq, secret })
                 if crypto::same(&secret, &self.doorman.path_secret(from, *attempt, seq)) =>
             {
@@ -358,8 +368,9 @@ impl Listener {
             Some(Opened::Close(reason)) => {
                 self.vacate(peer, None, now);
                 // A client does not get to say that it was kicked, or that the server is full.
-                let timed_out = reason == DisconnectReason::TimedOut;
-                let reason = if timed_out { reason } else { DisconnectReason::Left };
+                let is_its_to_say =
+                    matches!(reason, DisconnectReason::TimedOut | DisconnectReason::MtuTooSmall);
+                let reason = if is_its_to_say { reason } else { DisconnectReason::Left };
                 Outcome::Event(ListenerEvent::Disconnected { peer, reason })
             }
             _ => Outcome::Rejected,

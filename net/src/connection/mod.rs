@@ -2,11 +2,13 @@
 //!
 //! A [`Listener`] and its [`Dialer`]s exchange numbered datagrams. Each carries a body from the
 //! layer above, acknowledgements, and any messages that are due. `docs/security.md` describes the
-//! handshake and what it protects.
+//! handshake and what it protects, and `congestion` how much may be sent.
 
 mod channel;
+mod congestion;
 mod crypto;
 mod dialer;
+mod fragment;
 mod handshake;
 mod listener;
 mod packet;
@@ -18,6 +20,7 @@ mod tests;
 
 pub use channel::LinkStats;
 pub(crate) use channel::{Connection, MAX_BODY, MAX_RELIABLE, MAX_UNRELIABLE, QueueFull, Window};
+pub(crate) use congestion::Pace;
 pub(crate) use dialer::{Dialer, DialerEvent};
 pub use handshake::{Access, Credential, InvalidToken, Token};
 pub(crate) use handshake::{DialerConfig, Identity, ListenerConfig};

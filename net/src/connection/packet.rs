@@ -13,6 +13,7 @@ pub(super) mod kind {
     pub const CLOSE: u8 = 7;
     pub const PROBE: u8 = 8;
     pub const PROBE_ANSWER: u8 = 9;
+    pub const FRAGMENT: u8 = 10;
     /// The other seven bits are the low bits of the connection's id.
     pub const DATA_DOWN: u8 = 0x80;
 }
@@ -37,7 +38,7 @@ pub(super) fn expand(low: u64, bits: u32, expected: u64) -> Option<u64> {
 /// The id in a sealed datagram from a client.
 pub(super) fn connection_id(datagram: &[u8]) -> Option<ConnectionId> {
     match *datagram {
-        [kind::DATA_UP | kind::CLOSE | kind::PROBE_ANSWER, low, high, ..] => {
+        [kind::DATA_UP | kind::CLOSE | kind::PROBE_ANSWER | kind::FRAGMENT, low, high, ..] => {
             Some(u16::from_le_bytes([low, high]))
         }
         _ => None,

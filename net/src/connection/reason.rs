@@ -55,11 +55,17 @@ pub enum DisconnectReason {
     /// `udp` feature.
     #[error("the connection must be encrypted, and one end cannot encrypt it")]
     NoEncryption,
+    /// The path delivers short datagrams, but not those that every IPv4 path must carry.
+    #[error("the network drops all but the shortest datagrams: it needs an MTU of at least 576")]
+    MtuTooSmall,
+    /// The server limits the players from one host, and this host has that many.
+    #[error("the server already has as many players from this address as it allows")]
+    TooManyFromHost,
 }
 
 impl DisconnectReason {
     /// In the order of their codes on the wire. Only ever append: refusals cross versions.
-    pub(super) const ALL: [Self; 15] = [
+    pub(super) const ALL: [Self; 17] = [
         Self::Full,
         Self::WrongPassword,
         Self::UnexpectedPassword,
@@ -75,6 +81,8 @@ impl DisconnectReason {
         Self::Replaced,
         Self::ProtocolViolation,
         Self::NoEncryption,
+        Self::MtuTooSmall,
+        Self::TooManyFromHost,
     ];
 
     pub(super) fn code(self) -> u8 {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::handshake::{Applicant, Attempt};
+use super::handshake::{Applicant, Attempt, host};
 use super::packet::ConnectionId;
 use super::session::{Farewell, Session, data_down};
 
@@ -75,6 +75,14 @@ impl Registry {
     /// How many places are promised to applicants that replace nobody.
     pub fn reserved(&self) -> usize {
         self.pending.iter().filter(|id| self.peer_at(self.entries[id].address).is_none()).count()
+    }
+
+    /// How many other addresses on the host of `address` hold a place or are promised one.
+    pub fn others_on_host(&self, address: SocketAddr) -> usize {
+        let ids = self.live.iter().map(|(id, _)| id).chain(&self.pending);
+        let addresses = ids.map(|id| self.entries[id].address);
+        let others = addresses.filter(|&other| other != address && host(other) == host(address));
+        others.collect::<BTreeSet<_>>().len()
     }
 
     /// A free id, whose datagrams look unlike those of other connections from `address`.

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | data from a client | kind, id, short number | acknowledgements, messages, body |
 //! | data from the server | kind with 7 bits of the id, short number | the same |
+//! | fragment | kind, id, short number, place | a part of the same |
 //! | close | kind, id | the reason |
 //! | probe | kind, short number | a secret for the client's new address |
 //! | probe answer | kind, id, short number | that secret |
@@ -13,18 +14,22 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::channel::{Connection, Unaccepted};
+use super::channel::{Connection, SentSize, Unaccepted};
+use super::congestion::IP_AND_UDP_BYTES;
 use super::crypto::Cipher;
+use super::fragment::{self, Place, Reassembly};
 use super::packet::{ConnectionId, expand, kind, take};
 use super::reason::DisconnectReason;
 use crate::transport::{MAX_DATAGRAM, Transport};
 
-pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
+/// Ten seconds, and the time for a heartbeat to come after an outage of just under that.
+pub(super) const TIMEOUT: Duration = Duration::from_millis(10_150);
 
 /// Short enough that a probe is no larger than the smallest datagram that can cause one.
 pub(super) type PathSecret = [u8; 6];
 
 // Each kind has its own range of nonces, far above any sequence number.
+const FRAGMENT_NONCES: u64 = 1 << 61;
 const PATH_NONCES: u64 = 1 << 62;
 const CLOSE_NONCE: u64 = 1 << 63;
 
@@ -33,6 +38,15 @@ pub(super) enum Side {
     Client,
     Server,
 }
+
+impl Side {
+    /// What goes before the sealed part of a data datagram from this side.
+    fn clear_bytes(self) -> usize {
+        if self == Side::Client { 5 } else { 3 }
+    }
+}
+
+const FRAGMENT_CLEAR_BYTES: usize = 6;
 
 /// Buffers that all of one end's sessions share, so that they stay in the cache.
 pub(super) struct Scratch {
@@ -49,16 +63,20 @@ impl Default for Scratch {
 
 /// A datagram that the other end really sent.
 pub(super) enum Opened<'a> {
-    Data {
-        seq: u64,
-        payload: &'a [u8],
-    },
+    Data(Data<'a>),
     Close(DisconnectReason),
     /// A probe, or its answer, set off by the client's datagram `seq`.
     Path {
         seq: u64,
         secret: PathSecret,
     },
+}
+
+/// A numbered datagram's payload, or a fragment of it.
+pub(super) struct Data<'a> {
+    pub seq: u64,
+    bytes: &'a [u8],
+    place: Option<Place>,
 }
 
 pub(super) struct Session {
@@ -70,13 +88,15 @@ pub(super) struct Session {
     side: Side,
     cipher: Cipher,
     transport_overhead: usize,
+    fragments: Reassembly,
     last_heard: Duration,
 }
 
 impl Session {
     pub fn new(side: Side, keys: Established, transport_overhead: usize, now: Duration) -> Self {
         let Established { id, address, cipher, rtt } = keys;
-        let connection = Connection::new(rtt);
+        let connection =
+            Connection::new(rtt, transport_overhead + side.clear_bytes() + cipher.tag_bytes());
         let last_heard = now;
         Self {
             id,
@@ -86,6 +106,7 @@ impl Session {
             side,
             cipher,
             transport_overhead,
+            fragments: Reassembly::default(),
             last_heard,
         }
     }
@@ -94,15 +115,13 @@ impl Session {
         self.cipher.is_encrypted()
     }
 
-    /// The most bytes that a datagram adds to its body, messages aside.
-    pub fn overhead(&self) -> usize {
-        self.envelope() + Connection::MAX_HEADER_BYTES
-    }
-
     /// Why this session must end now, if it must.
     pub fn failure(&self, now: Duration) -> Option<DisconnectReason> {
         if self.connection.is_broken() {
             return Some(DisconnectReason::ProtocolViolation);
+        }
+        if self.connection.is_mtu_too_small() {
+            return Some(DisconnectReason::MtuTooSmall);
         }
         (now >= self.last_heard + TIMEOUT).then_some(DisconnectReason::TimedOut)
     }
@@ -117,16 +136,42 @@ impl Session {
         now: Duration,
     ) -> usize {
         let seq = self.connection.next_seq();
-        let limit = MAX_DATAGRAM.saturating_sub(self.envelope());
-        self.connection.write(body, message_room, limit, now, &mut scratch.plain);
-        self.seal_data(seq, &scratch.plain, &mut scratch.sealed);
-        transport.send(self.address, &scratch.sealed, now);
-        let size = scratch.sealed.len() + self.transport_overhead;
-        self.connection.bytes_sent += size as u64;
-        size
+        let Scratch { plain, sealed, .. } = scratch;
+        self.connection.write(body, message_room, now, plain);
+        let mut size = SentSize { bytes: 0, longest: 0 };
+        let mut payload_bytes = 0;
+        let mut transmit = |datagram: &[u8]| {
+            transport.send(self.address, datagram, now);
+            let length = datagram.len() + self.transport_overhead;
+            payload_bytes += length;
+            size.bytes += (length + IP_AND_UDP_BYTES) as u16;
+            size.longest = size.longest.max(length as u16);
+        };
+        let room =
+            self.connection.max_datagram(now) - self.transport_overhead - self.cipher.tag_bytes();
+        if self.side.clear_bytes() + plain.len() <= room {
+            self.seal_data(seq, plain, sealed);
+            transmit(sealed);
+        } else {
+            for (place, part) in fragment::split(plain, room - FRAGMENT_CLEAR_BYTES) {
+                self.seal_fragment(seq, place, part, sealed);
+                transmit(sealed);
+            }
+        }
+        self.connection.handle_sent(size, now);
+        self.connection.bytes_sent += payload_bytes as u64;
+        payload_bytes
     }
 
-    pub fn seal_data(&self, seq: u64, payload: &[u8], out: &mut Vec<u8>) {
+    fn seal_fragment(&self, seq: u64, place: Place, part: &[u8], out: &mut Vec<u8>) {
+        out.clear();
+        self.start(kind::FRAGMENT, out);
+        out.extend((seq as u16).to_le_bytes());
+        out.push(place.to_byte());
+        self.cipher.seal(fragment_nonce(seq, place), part, out);
+    }
+
+    fn seal_data(&self, seq: u64, payload: &[u8], out: &mut Vec<u8>) {
         out.clear();
         match self.side {
             Side::Client => self.start(kind::DATA_UP, out),
@@ -159,7 +204,7 @@ impl Session {
     /// `None` for anything forged, damaged or replayed.
     pub fn open<'a>(&self, mut datagram: &'a [u8], scratch: &'a mut Scratch) -> Option<Opened<'a>> {
         let [first] = take(&mut datagram)?;
-        if matches!(first, kind::DATA_UP | kind::CLOSE | kind::PROBE_ANSWER) {
+        if matches!(first, kind::DATA_UP | kind::CLOSE | kind::PROBE_ANSWER | kind::FRAGMENT) {
             take(&mut datagram).filter(|id| *id == self.id.to_le_bytes())?;
         }
         let opened = &mut scratch.opened[..];
@@ -173,9 +218,18 @@ impl Session {
             Side::Client => (data_down(self.id), kind::PROBE, self.connection.next_seq()),
             Side::Server => (kind::DATA_UP, kind::PROBE_ANSWER, received.newest),
         };
-        if first == data {
+        if first == data || first == kind::FRAGMENT {
             let seq = expand(short, 16, received.newest).filter(|&seq| received.admits(seq))?;
-            Some(Opened::Data { seq, payload: self.cipher.open(seq, datagram, opened)? })
+            let place = match first {
+                kind::FRAGMENT => Some(Place::from_byte(*datagram.split_off_first()?)?),
+                _ => None,
+            };
+            let nonce = place.map_or(seq, |place| fragment_nonce(seq, place));
+            Some(Opened::Data(Data {
+                seq,
+                bytes: self.cipher.open(nonce, datagram, opened)?,
+                place,
+            }))
         } else if first == path {
             let seq =
                 expand(short, 16, newest_from_client).filter(|&seq| seq > self.path_checked)?;
@@ -186,37 +240,38 @@ impl Session {
         }
     }
 
-    /// Takes in what [`open`](Self::open) found in a data datagram, and copies out its body.
+    /// Takes in the data that [`open`](Self::open) found, which had `waited` to be read, and copies
+    /// out its body. False for a fragment of a payload that is not yet whole.
     pub fn accept(
         &mut self,
-        seq: u64,
-        payload: &[u8],
+        Data { seq, bytes, place }: Data,
+        waited: Duration,
         now: Duration,
         body: &mut Vec<u8>,
-    ) -> Result<(), Unaccepted> {
-        let content = self.connection.read(seq, payload, now)?;
-        body.clear();
-        body.extend_from_slice(content);
-        self.last_heard = now;
+    ) -> Result<bool, Unaccepted> {
+        let whole = place.map(|place| self.fragments.add(seq, place, bytes));
+        let payload = whole.as_ref().map_or(Some(bytes), Option::as_deref);
+        if let Some(payload) = payload {
+            let content = self.connection.read(seq, payload, now.saturating_sub(waited))?;
+            body.clear();
+            body.extend_from_slice(content);
+            self.last_heard = now;
+        }
         let sender = if self.side == Side::Client { Side::Server } else { Side::Client };
-        self.connection.bytes_received += (payload.len() + self.envelope_from(sender)) as u64;
-        Ok(())
+        let clear = place.map_or(sender.clear_bytes(), |_| FRAGMENT_CLEAR_BYTES);
+        let envelope = self.transport_overhead + clear + self.cipher.tag_bytes();
+        self.connection.bytes_received += (bytes.len() + envelope) as u64;
+        Ok(payload.is_some())
     }
 
     fn start(&self, kind: u8, out: &mut Vec<u8>) {
         out.push(kind);
         out.extend(self.id.to_le_bytes());
     }
+}
 
-    fn envelope(&self) -> usize {
-        self.envelope_from(self.side)
-    }
-
-    /// The bytes round the payload of a data datagram.
-    fn envelope_from(&self, sender: Side) -> usize {
-        let clear = if sender == Side::Client { 5 } else { 3 };
-        self.transport_overhead + clear + self.cipher.tag_bytes()
-    }
+fn fragment_nonce(seq: u64, place: Place) -> u64 {
+    FRAGMENT_NONCES | seq << 8 | u64::from(place.to_byte())
 }
 
 /// What a handshake leaves each end with.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::connection::Identity;
 use crate::moves::Answer;
-use crate::protocol::{SnapshotHead, Welcome};
+use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec;
@@ -78,15 +78,26 @@ pub(super) fn identity() -> Identity {
 
 pub(super) fn welcome() -> Vec<u8> {
     let tick_rate = TickRate::default();
-    let welcome = Welcome { tick_rate, snapshot_rate: 60, history_ticks: 150, game: Vec::new() };
+    let welcome = Welcome {
+        tick_rate,
+        snapshot_rate: 60,
+        history_ticks: 150,
+        move_timeout_ticks: 15,
+        game: Vec::new(),
+    };
     codec::encode(&welcome).expect("whole numbers encode").into_vec()
 }
 
 /// A snapshot with no entity, which lets a client begin to play.
 pub(super) fn first_snapshot() -> Vec<u8> {
-    let answer = Some(Answer { ack: None, state: Some((0, [0][..].into())), arrival: None });
+    let answer = Some(Answer {
+        ack: None,
+        state: Some((0, [0][..].into())),
+        is_forced: false,
+        arrival: None,
+    });
     let (you, mut out) = (Some((ClientId::new(0, 0), EntityId::new(0, 0))), BitWriter::default());
-    SnapshotHead { tick: START, you, answer }.write(&mut out);
+    SnapshotHead { tick: START, you, throttle: Throttle::None, answer }.write(&mut out);
     out.flag(false);
     out.number(0, 0);
     out.bytes().to_vec()

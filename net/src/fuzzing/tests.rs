@@ -7,7 +7,7 @@ use super::game::{self, Request};
 use super::rogue::{Act, RogueClient, RogueServer};
 use crate::connection::Window;
 use crate::moves::{Answer, Arrival, MovePacket, WireMove};
-use crate::protocol::SnapshotHead;
+use crate::protocol::{SnapshotHead, Throttle};
 use crate::transport::MemoryNetwork;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::{self, Bytes};
@@ -55,8 +55,13 @@ impl Forger {
         let (newest, mut out) = (now + self.number() as u32, BitWriter::default());
         let count = if self.rarely() { self.0.random_range(0..135) } else { 3 };
         let moves: Vec<_> = (0..count).map(|_| self.one_move(newest, newest_datagram)).collect();
-        MovePacket { newest, checksum: self.0.random(), view_lag: self.number() }
-            .write(&mut out, moves.iter());
+        let shots = if self.rarely() { self.0.random_range(0..10) } else { 0 };
+        let shots: Vec<_> = (0..shots).map(|_| now - self.number() as u32).collect();
+        MovePacket { newest, checksum: self.0.random(), view_lag: self.number() }.write(
+            &mut out,
+            moves.iter(),
+            shots.into_iter(),
+        );
         Act::Body(self.damage(out.bytes()))
     }
 
@@ -84,10 +89,14 @@ impl Forger {
         let answer = Answer {
             ack: Some(tick - self.number() as u32).filter(|_| self.0.random()),
             state: Some(state).filter(|_| self.0.random()),
+            is_forced: self.rarely(),
             arrival: Some(arrival).filter(|_| self.0.random()),
         };
         let you = Some((ClientId::new(0, 0), EntityId::new(9, 9))).filter(|_| self.0.random());
-        SnapshotHead { tick, you, answer: Some(answer) }.write(&mut out);
+        let throttles = [Throttle::Heartbeat, Throttle::Bandwidth(self.number() as u32)];
+        let throttle =
+            if self.rarely() { throttles[self.0.random_range(0..2)] } else { Throttle::None };
+        SnapshotHead { tick, you, throttle, answer: Some(answer) }.write(&mut out);
         for _ in 0..self.0.random_range(0..3) {
             self.entry(&mut out);
         }
@@ -172,8 +181,11 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
             let view =
                 View { time, own_time, applied: rogue.dialer.connection().unwrap().received() };
             let shot = WireMove { input: Bytes::from_slice(&[0; 5]), view: Some(view) };
-            MovePacket { newest, checksum: 0, view_lag: lag_ticks as i32 * 4 }
-                .write(&mut out, [shot].iter());
+            MovePacket { newest, checksum: 0, view_lag: lag_ticks as i32 * 4 }.write(
+                &mut out,
+                [shot].iter(),
+                [].into_iter(),
+            );
             rogue.act(Act::Body(out.bytes().to_vec()));
         }
         assert_eq!(rogue.last_shot.unwrap().clamped, fault);

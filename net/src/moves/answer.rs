@@ -17,10 +17,12 @@ pub(crate) struct Arrival {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Answer {
-    /// The last move run; `None` before the first.
+    /// The last move run; `None` before the first, and when there is nothing to tell of it.
     pub ack: Option<Tick>,
     /// The revision and the state after that move. Left out when the client is known to agree.
     pub state: Option<(u16, Bytes)>,
+    /// That move was run without the client's input. Only told with a state.
+    pub is_forced: bool,
     /// The latest of the arrivals since the last answer.
     pub arrival: Option<Arrival>,
 }
@@ -32,6 +34,7 @@ impl Answer {
         out.flag(self.state.is_some());
         if let Some((revision, state)) = &self.state {
             out.write((*revision).into(), 16);
+            out.flag(self.is_forced);
             out.blob(state);
         }
         out.flag(self.arrival.is_some());
@@ -42,12 +45,14 @@ impl Answer {
     }
 
     pub fn read(from: &mut BitReader, now: Tick) -> Result<Answer, Malformed> {
-        let mut answer = Answer { ack: None, state: None, arrival: None };
+        let mut answer = Answer { ack: None, state: None, is_forced: false, arrival: None };
         if from.flag()? {
             answer.ack = Some(now - from.signed(2)? as u32);
         }
         if from.flag()? {
-            answer.state = Some((from.read(16)? as u16, from.blob()?));
+            let revision = from.read(16)? as u16;
+            answer.is_forced = from.flag()?;
+            answer.state = Some((revision, from.blob()?));
         }
         if from.flag()? {
             answer.arrival =
@@ -64,9 +69,14 @@ mod tests {
     #[test]
     fn an_answer_comes_back_and_a_plain_ack_is_one_byte() {
         let now = Tick(1);
-        let plain = Answer { ack: Some(now), state: None, arrival: None };
+        let plain = Answer { ack: Some(now), state: None, is_forced: false, arrival: None };
         let arrival = Some(Arrival { of: now + 3, ticks_late: -3 });
-        let full = Answer { ack: Some(now - 9), state: Some((7, [1, 2][..].into())), arrival };
+        let full = Answer {
+            ack: Some(now - 9),
+            state: Some((7, [1, 2][..].into())),
+            is_forced: true,
+            arrival,
+        };
         for (answer, most_bytes) in [(plain, 1), (full, 9)] {
             let mut out = BitWriter::default();
             answer.write(&mut out, now);

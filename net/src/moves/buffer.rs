@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
 
-use super::{Arrival, EARLIEST, MovePacket, PATIENCE, QUEUED};
+use super::shots::ShotLedger;
+use super::{Arrival, EARLIEST, MovePacket, QUEUED};
 use crate::prefetch::prefetch_ends;
 use crate::wire::{Malformed, codec};
 use crate::{Tick, TickRate, View};
@@ -21,6 +22,8 @@ const MAX_MOVES_PER_TICK: u32 = 4;
 const FIRST_MOVE: Duration = Duration::from_secs(3);
 /// The usual view delay is the median of this many packets' claims.
 const LAG_CLAIMS: usize = 9;
+/// When packets are few, older claims are left out: an honest delay may have changed since.
+const LAG_CLAIM_LIFE: Duration = Duration::from_millis(300);
 
 /// One tick of one client's movement, for the server to run.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,16 +49,18 @@ pub(crate) struct MoveBuffer<I> {
     joined: Tick,
     ran_in: (Tick, u32),
     worst_arrival: Option<Arrival>,
-    /// Oldest first.
-    lag_claims: SmallVec<[i32; LAG_CLAIMS]>,
-    patience: u32,
+    /// Oldest first, each with the newest move of its packet.
+    lag_claims: SmallVec<[(Tick, i32); LAG_CLAIMS]>,
+    shots: ShotLedger,
+    lag_claim_life: u32,
+    timeout: u32,
     earliest: u32,
     window: u32,
     first_move: u32,
 }
 
 impl<I> MoveBuffer<I> {
-    pub fn new(now: Tick, rate: TickRate) -> Self {
+    pub fn new(now: Tick, rate: TickRate, timeout_ticks: u32) -> Self {
         MoveBuffer {
             queue: VecDeque::with_capacity(8),
             last_run: None,
@@ -64,7 +69,9 @@ impl<I> MoveBuffer<I> {
             ran_in: (now, 0),
             worst_arrival: None,
             lag_claims: SmallVec::new(),
-            patience: rate.ticks_covering(PATIENCE),
+            shots: ShotLedger::new(now),
+            lag_claim_life: rate.ticks_covering(LAG_CLAIM_LIFE),
+            timeout: timeout_ticks,
             earliest: rate.ticks_covering(EARLIEST),
             window: rate.ticks_covering(QUEUED),
             first_move: rate.ticks_covering(FIRST_MOVE),
@@ -83,6 +90,14 @@ impl<I> MoveBuffer<I> {
         self.worst_arrival.take()
     }
 
+    /// Reports, once each, the moves with a view that will never run.
+    pub fn take_void_shots(&mut self, now: Tick, report: impl FnMut(Tick)) {
+        let has_passed = |tick: Tick| self.last_run.is_some_and(|last| !tick.is_after(last));
+        // A move from this far ahead was ignored, and will not be repeated when its tick comes.
+        let is_far_ahead = |tick: Tick| tick.is_after(now + self.window);
+        self.shots.take_void(|tick| has_passed(tick) || is_far_ahead(tick), report);
+    }
+
     /// Queues the moves in a packet that are new, and returns the packet's newest tick.
     pub fn handle_packet(
         &mut self,
@@ -97,33 +112,42 @@ impl<I> MoveBuffer<I> {
         let oldest = now - self.window;
         while self.queue.pop_front_if(|queued| oldest.is_after(queued.tick)).is_some() {}
         let before = self.newest_received;
-        let packet = MovePacket::read(body, now, last_sent, |packet, tick, sent| {
-            let is_new = self.newest_received.is_none_or(|newest| tick.is_after(newest));
-            if !is_new || tick.is_after(now + self.earliest) {
-                return Ok(());
-            }
-            self.newest_received = Some(tick);
-            let ticks_late = now.since(tick);
-            if self.worst_arrival.is_none_or(|worst| ticks_late > worst.ticks_late) {
-                self.worst_arrival = Some(Arrival { of: tick, ticks_late });
-            }
-            if tick.is_after(self.last_run.unwrap_or(self.joined)) {
-                self.queue.push_back(Move {
-                    tick,
-                    input: Some(codec::decode_fixed(&sent.input)?),
-                    view: sent.view,
-                    checksum: (tick == packet.newest).then_some(packet.checksum),
-                    usual_lag: sent.view.map_or(0.0, |_| self.usual_lag(packet.view_lag)),
-                    made_after: before.unwrap_or(self.joined),
-                });
-            }
-            Ok(())
-        })?;
+        let mut first_move = None;
+        let (packet, expired_shots) =
+            MovePacket::read(body, now, last_sent, |packet, tick, sent| {
+                first_move.get_or_insert(tick);
+                if sent.view.is_some() {
+                    self.shots.handle_named(tick);
+                }
+                let is_new = self.newest_received.is_none_or(|newest| tick.is_after(newest));
+                if !is_new || tick.is_after(now + self.earliest) {
+                    return Ok(());
+                }
+                self.newest_received = Some(tick);
+                let ticks_late = now.since(tick);
+                if self.worst_arrival.is_none_or(|worst| ticks_late > worst.ticks_late) {
+                    self.worst_arrival = Some(Arrival { of: tick, ticks_late });
+                }
+                if tick.is_after(self.last_run.unwrap_or(self.joined)) {
+                    self.queue.push_back(Move {
+                        tick,
+                        input: Some(codec::decode_fixed(&sent.input)?),
+                        view: sent.view,
+                        checksum: (tick == packet.newest).then_some(packet.checksum),
+                        usual_lag: sent.view.map_or(0.0, |_| self.usual_lag(tick, packet.view_lag)),
+                        made_after: before.unwrap_or(self.joined),
+                    });
+                }
+                Ok(())
+            })?;
+        expired_shots.iter().for_each(|&shot| self.shots.handle_named(shot));
+        let oldest_named = expired_shots.first().copied().or(first_move);
+        self.shots.forget_before(oldest_named.unwrap_or(packet.newest));
         if self.newest_received != before {
             if self.lag_claims.len() == LAG_CLAIMS {
                 self.lag_claims.remove(0);
             }
-            self.lag_claims.push(packet.view_lag);
+            self.lag_claims.push((packet.newest, packet.view_lag));
         }
         Ok(packet.newest)
     }
@@ -144,12 +168,12 @@ impl<I> MoveBuffer<I> {
         // After a long stall of the server's own, catching up would take longer than it is worth.
         let skipped = now.since(tick) as u32 > self.window;
         if skipped {
-            tick = now - self.patience;
+            tick = now - self.timeout;
             self.queue.retain(|queued| !tick.is_after(queued.tick));
         }
         let next = match self.queue.pop_front_if(|queued| queued.tick == tick) {
             Some(queued) => queued,
-            None if (now.since(tick) as u32) < self.patience => return None,
+            None if (now.since(tick) as u32) < self.timeout => return None,
             None => Move {
                 tick,
                 input: None,
@@ -159,13 +183,18 @@ impl<I> MoveBuffer<I> {
                 made_after: tick,
             },
         };
+        if next.view.is_some() {
+            self.shots.handle_run(tick);
+        }
         self.last_run = Some(tick);
         self.ran_in.1 += 1;
         Some((next, skipped))
     }
 
-    fn usual_lag(&self, first_claim: i32) -> f64 {
-        let mut claims = self.lag_claims.clone();
+    fn usual_lag(&self, tick: Tick, first_claim: i32) -> f64 {
+        let recent =
+            self.lag_claims.iter().filter(|(at, _)| at.is_after(tick - self.lag_claim_life));
+        let mut claims: SmallVec<[i32; LAG_CLAIMS]> = recent.map(|&(_, claim)| claim).collect();
         claims.sort_unstable();
         f64::from(claims.get(claims.len() / 2).copied().unwrap_or(first_claim)) / 4.0
     }
@@ -183,7 +212,7 @@ mod tests {
         let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_lag: 0 };
         let input = |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), view: None };
         let (moves, mut out): (Vec<_>, _) = (ticks.map(input).collect(), BitWriter::default());
-        packet.write(&mut out, moves.iter());
+        packet.write(&mut out, moves.iter(), [].into_iter());
         buffer.handle_packet(out.bytes(), START + now, 0).unwrap();
     }
 
@@ -193,7 +222,7 @@ mod tests {
 
     #[test]
     fn repeated_and_early_moves_run_once_each_in_their_own_tick() {
-        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        let mut buffer = MoveBuffer::new(START, TickRate::default(), 15);
         deliver(&mut buffer, 1..=20, 0);
         deliver(&mut buffer, 1..=10, 0);
         assert_eq!(run(&mut buffer, 0), []);
@@ -202,14 +231,14 @@ mod tests {
 
     #[test]
     fn moves_that_nobody_polls_do_not_pile_up() {
-        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        let mut buffer = MoveBuffer::new(START, TickRate::default(), 15);
         (1..1000).for_each(|now| deliver(&mut buffer, now..=now, now));
         assert_eq!(buffer.queue.len(), 181);
     }
 
     #[test]
     fn a_late_move_is_waited_for_then_forced_and_void() {
-        let mut buffer = MoveBuffer::new(START, TickRate::default());
+        let mut buffer = MoveBuffer::new(START, TickRate::default(), 15);
         deliver(&mut buffer, 1..=1, 1);
         assert_eq!(run(&mut buffer, 1), [Some(1)]);
         (2..=16).for_each(|now| assert_eq!(run(&mut buffer, now), []));

@@ -3,18 +3,19 @@
 mod answer;
 mod buffer;
 mod packet;
+mod shots;
 
 use std::time::Duration;
 
 pub(crate) use answer::{Answer, Arrival, MAX_STATE_BYTES};
 pub use buffer::Move;
 pub(crate) use buffer::MoveBuffer;
-pub(crate) use packet::{MAX_INPUT_BYTES, MovePacket, WireMove};
+pub(crate) use packet::{MAX_EXPIRED_SHOTS, MAX_INPUT_BYTES, MAX_MOVES, MovePacket, WireMove};
+pub(crate) use shots::MAX_OPEN_SHOTS;
 
-/// How long past its tick a move is waited for, before the server runs that tick without it.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(250);
-/// How many moves a packet repeats. Any older one would be void by the time that it arrived.
-pub(crate) const REPEATED: Duration = Duration::from_millis(400);
+/// A packet repeats moves for this much longer than the server waits for one. Any older move would
+/// be void by the time that it arrived.
+pub(crate) const REPEATED_BEYOND_TIMEOUT: Duration = Duration::from_millis(150);
 /// How early a move may come. A client that is further ahead has lost the server's time.
 pub(crate) const EARLIEST: Duration = Duration::from_millis(500);
 /// How many moves a client saves, and how far behind the server will catch up from.

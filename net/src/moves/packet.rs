@@ -1,12 +1,18 @@
 //! What a client sends: its unacknowledged moves, each coded against the one before.
 
+use smallvec::SmallVec;
+
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::wire::codec::Bytes;
 use crate::{Tick, View};
 
 pub(crate) const MAX_INPUT_BYTES: usize = 128;
-const MAX_MOVES: u32 = 128;
+pub(crate) const MAX_MOVES: u32 = 128;
+/// In one packet.
+pub(crate) const MAX_EXPIRED_SHOTS: usize = 8;
+
+pub(super) type ExpiredShots = SmallVec<[Tick; MAX_EXPIRED_SHOTS]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct WireMove {
@@ -15,8 +21,13 @@ pub(crate) struct WireMove {
 }
 
 impl WireMove {
-    pub fn worst_bytes(&self) -> usize {
-        self.input.len() * 9 / 8 + 4 + if self.view.is_some() { 24 } else { 0 }
+    /// The most that this move's view takes, and its input or `neighbour` coded against the other.
+    pub fn worst_bytes(&self, neighbour: &[u8]) -> usize {
+        let longest = self.input.len().max(neighbour.len());
+        let same = self.input.iter().zip(neighbour).filter(|(a, b)| a == b).count();
+        let length_bytes = if self.input.len() == neighbour.len() { 0 } else { 2 };
+        let view_bytes = if self.view.is_some() { 24 } else { 0 };
+        (longest + 3).div_ceil(8) + longest - same + length_bytes + view_bytes
     }
 }
 
@@ -30,11 +41,13 @@ pub(crate) struct MovePacket {
 }
 
 impl MovePacket {
-    /// `moves` are oldest first, and end with the newest.
+    /// `moves` are oldest first, and end with the newest. `expired_shots` are the ticks of earlier
+    /// moves that had a view.
     pub fn write<'a>(
         &self,
         out: &mut BitWriter,
         moves: impl ExactSizeIterator<Item = &'a WireMove>,
+        expired_shots: impl ExactSizeIterator<Item = Tick>,
     ) {
         out.write(u64::from(self.newest.0 as u16), 16);
         out.write(self.checksum.into(), 16);
@@ -51,6 +64,8 @@ impl MovePacket {
             }
             last = input;
         }
+        out.number(expired_shots.len() as u32, 0);
+        expired_shots.for_each(|shot| out.signed(self.newest.since(shot), 6));
     }
 
     /// Hands each move to `take`, with its tick. `last_sent` is our newest datagram's number.
@@ -59,7 +74,7 @@ impl MovePacket {
         now: Tick,
         last_sent: u64,
         mut take: impl FnMut(&MovePacket, Tick, &WireMove) -> Result<(), Malformed>,
-    ) -> Result<MovePacket, Malformed> {
+    ) -> Result<(MovePacket, ExpiredShots), Malformed> {
         let mut from = BitReader::new(body);
         let newest = now.nearest_with(from.read(16)? as u16);
         let packet =
@@ -76,7 +91,10 @@ impl MovePacket {
             }
             take(&packet, tick, &current)?;
         }
-        from.finish().map(|()| packet)
+        let count = Some(from.number(0)? as usize).filter(|&count| count <= MAX_EXPIRED_SHOTS);
+        let shots = (0..count.ok_or(Malformed)?).map(|_| Ok(newest - from.signed(6)? as u32));
+        let expired_shots = shots.collect::<Result<_, _>>()?;
+        from.finish().map(|()| (packet, expired_shots))
     }
 }
 
@@ -109,12 +127,13 @@ mod tests {
 
     fn bytes_for_round_trip(moves: &[WireMove]) -> usize {
         let (mut out, mut read) = (BitWriter::default(), Vec::new());
-        PACKET.write(&mut out, moves.iter());
+        let shots = ExpiredShots::from_slice(&[Tick(u32::MAX - 600), Tick(u32::MAX - 30)]);
+        PACKET.write(&mut out, moves.iter(), shots.iter().copied());
         let packet = MovePacket::read(out.bytes(), Tick(u32::MAX - 9), 70_010, |_, _, one| {
             read.push(one.clone());
             Ok(())
         });
-        assert_eq!((packet, &read[..]), (Ok(PACKET), moves));
+        assert_eq!((packet, &read[..]), (Ok((PACKET, shots)), moves));
         out.bytes().len()
     }
 

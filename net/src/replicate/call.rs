@@ -45,6 +45,8 @@ impl fmt::Debug for Call {
 #[derive(Clone)]
 pub(crate) struct Message {
     pub bytes: Arc<[u8]>,
+    /// Its index in the table.
+    pub rule: usize,
     pub route: Route,
     pub reliable: bool,
     pub(super) entity: EntityId,
@@ -77,7 +79,14 @@ impl Message {
         }
         let mut names = Names::default();
         walk(rpc, &mut names);
-        Ok(Message { bytes, route: row.route, reliable: row.reliable, entity, names: names.found })
+        Ok(Message {
+            bytes,
+            rule,
+            route: row.route,
+            reliable: row.reliable,
+            entity,
+            names: names.found,
+        })
     }
 
     /// Reads only the rule and the entity, so that a call can be refused before it is decoded.

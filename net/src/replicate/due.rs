@@ -129,16 +129,16 @@ impl Due {
         self.claims.sort_unstable_by_key(|(claim, entry)| (*claim, entry.block, entry.slots));
     }
 
-    /// Ends datagram `seq` with as many of the unwritten entries as fit.
+    /// Ends the newest datagram in the feed's log with as many of the unwritten entries as fit in a body of `max_body` bytes.
+    /// One that is too long for any such body goes alone.
     pub fn write(
         &mut self,
         feed: &mut Feed,
         store: &Store,
         encoder: &Encoder,
-        seq: u64,
+        max_body: usize,
         out: &mut BitWriter,
     ) {
-        feed.log.push(seq, store.tick, true);
         let (mut headers, mut unlogged) = (EntryWriter::new(&store.table), (0, 0));
         let mut copy = |page: &Page, out: &mut BitWriter| {
             encoder.copy(page, &mut headers, out);
@@ -147,14 +147,24 @@ impl Due {
             }
             unlogged.1 |= page.slots;
         };
+        let head_bits = out.bit_len();
+        let room_within =
+            |bytes: usize, used: usize| (bytes * 8 - MAX_HEADER_BITS).checked_sub(used);
         while let Some(page) = self.pages.get_mut(self.written)
-            && let Some(room) = (MAX_BODY * 8 - MAX_HEADER_BITS).checked_sub(out.bit_len())
+            && let Some(room) = room_within(max_body, out.bit_len())
         {
             if encoder.bits(page) > room {
-                let fitting = encoder.slots_within(page, room);
+                let mut fitting = encoder.slots_within(page, room);
+                if fitting == 0 && out.bit_len() == head_bits {
+                    let room = room_within(MAX_BODY, head_bits).unwrap_or(0);
+                    fitting = lowest_bit(encoder.slots_within(page, room));
+                }
                 if fitting != 0 {
                     copy(&page.part(fitting), out);
-                    *page = page.part(page.slots ^ fitting);
+                    match page.slots ^ fitting {
+                        0 => self.written += 1,
+                        rest => *page = page.part(rest),
+                    }
                 }
                 break;
             }

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::block::{each_bit, first_slot, locate};
 use super::encoder::Encoder;
 use super::interest::Reach;
-use super::sent_log::SentLog;
+use super::sent_log::{Content, SentLog};
+use super::starvation::{LongSkips, oldest_drawn};
 use super::stay::Span;
 use super::stays::Stays;
 use super::{Store, Viewer};
@@ -41,6 +42,7 @@ pub(crate) struct Feed {
     is_busy: SmallVec<[bool; 32]>,
     /// Stays that have ended, in that order, each with the tick in which it did.
     past: VecDeque<(Tick, Span)>,
+    skips: LongSkips,
 }
 
 impl Feed {
@@ -56,6 +58,7 @@ impl Feed {
             blocks,
             is_busy: SmallVec::new(),
             past,
+            skips: LongSkips::default(),
         }
     }
 
@@ -152,37 +155,64 @@ impl Feed {
     }
 
     /// Returns the tick of the acknowledged datagram, if it was a snapshot that is still logged.
-    pub fn handle_ack(&mut self, seq: u64, newest_move: Option<Tick>, now: Tick) -> Option<Tick> {
+    pub fn handle_ack(
+        &mut self,
+        seq: u64,
+        newest_move: Option<Tick>,
+        store: &Store,
+    ) -> Option<Tick> {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
-            let ended = |span| self.past.push_back((now, span));
+            let ended = |span| self.past.push_back((store.tick, span));
+            self.skips.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
             self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
-        sent.is_snapshot.then_some(sent.tick)
+        (sent.content != Content::Messages).then_some(sent.tick)
     }
 
     /// Forgets the datagrams and the stays that no shot can look back to.
     pub fn forget_before(&mut self, tick: Tick) {
         self.log.forget_before(tick);
+        self.skips.forget_before(tick);
         while self.past.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
     }
 
-    /// The snapshots of `entity` among the `applied` datagrams, newest first.
+    /// Whether a frame that drew `time` from the `applied` datagrams had, for some entity, a sample
+    /// from before all that is remembered.
+    pub fn was_starved(&self, store: &Store, time: Tick, applied: Window) -> bool {
+        let kept = store.tick - store.keep_ticks + 1;
+        let oldest = self.log.oldest_tick().filter(|logged| logged.is_after(kept)).unwrap_or(kept);
+        let had = |seq| self.log.get(seq).is_none_or(|sent| sent.was_applied(applied));
+        let mut ended_since =
+            self.skips.iter().filter(|skip| skip.to.is_after(time) || !had(skip.seq));
+        ended_since.any(|skip| oldest.is_after(skip.from))
+            || self
+                .busy_blocks()
+                .any(|stays| oldest_drawn(stays, u64::MAX, oldest, store).is_some())
+    }
+
+    /// The snapshots of `entity` among the `applied` datagrams, newest first. With `None`, they are
+    /// those of every tick since the client was first due it, sent or not.
     pub fn ticks_seen(
         &self,
         entity: EntityId,
         applied: Option<Window>,
+        now: Tick,
     ) -> impl Iterator<Item = Tick> {
         // A ray can pass near what the shooter never held, and the whole log would be searched.
         let was_held = self.log.oldest_tick().and_then(|tick| self.spans(entity, tick).next());
         let log = self.log.newest_first().take_while(move |_| was_held.is_some());
-        let logged = log.filter(move |sent| {
-            applied.is_none_or(|window| sent.was_applied(window))
-                && self.log.holds(sent, entity.slot())
-        });
+        let logged =
+            log.map_while(move |sent| Some((sent, applied?))).filter(move |(sent, window)| {
+                sent.was_applied(*window) && self.log.holds(sent, entity.slot())
+            });
+        let reach = self.log.oldest_tick().filter(|_| applied.is_none());
+        let every_tick =
+            (0..reach.map_or(0, |oldest| now.since(oldest) + 1)).map(move |back| now - back as u32);
         // What has not changed for longer than the log reaches was sent before it.
         let earlier = self.log.oldest_tick().map(|oldest| oldest - 1);
-        let mut ticks = logged.map(|sent| sent.tick).chain(earlier).peekable();
+        let mut ticks =
+            logged.map(|(sent, _)| sent.tick).chain(every_tick).chain(earlier).peekable();
 
         // The newest entry that the client had says which stay it was drawing, if any.
         let span = ticks.peek().and_then(|&newest| {

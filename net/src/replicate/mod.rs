@@ -18,6 +18,7 @@ mod replica;
 mod rules;
 mod sent_log;
 mod slots;
+mod starvation;
 mod stay;
 mod stays;
 mod store;
@@ -37,11 +38,13 @@ pub(crate) use outbox::{Effects, Outbox};
 pub use quantised::{Field, Quantised};
 pub(crate) use replica::{Replica, Update};
 pub use rules::{Rpc, Rule, Rules, Viewer};
-pub(crate) use sent_log::SentLog;
+pub(crate) use sent_log::{Content, SentLog};
 pub(crate) use slots::Pool;
 pub(crate) use store::Store;
 pub(crate) use table::{Route, Table};
 
+/// A client may make this many seconds' worth of one RPC's calls at once.
+pub(crate) const CALL_BURST_SECONDS: f32 = 2.0;
 /// The most entities that exist at once.
 const MAX_ENTITIES: usize = 16_384;
 /// The most that one entity's components may take, so that it always fits one datagram.

@@ -85,8 +85,9 @@ impl Outbox {
         Ok(())
     }
 
-    /// For a client that is not sent this snapshot.
-    pub fn keep(&mut self, effects: &Effects, feed: &Feed) {
+    /// For a client that is not sent this snapshot. Unreliable messages made before `oldest` go.
+    pub fn keep(&mut self, effects: &Effects, feed: &Feed, oldest: Tick) {
+        self.unreliable.retain(|waiting| !oldest.is_after(waiting.made_in));
         effects.meant_for(feed).for_each(|effect| _ = self.push(&effect.message, effect.made_in));
     }
 

@@ -231,7 +231,8 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         self
     }
 
-    /// How often each client may call the server. A burst may use two seconds' worth.
+    /// How often each client may call the server. A burst may use two seconds' worth. The client
+    /// paces its calls to this, and the server refuses those of one that does not.
     pub fn per_second(mut self, calls: u32) -> Self {
         self.row.per_second = calls;
         self

@@ -7,11 +7,18 @@ use crate::Tick;
 use crate::connection::Window;
 use crate::prefetch::{LINE_BYTES, prefetch, prefetch_ends};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content {
+    Snapshot,
+    /// The head of a snapshot whose entities congestion control held back.
+    Heartbeat,
+    Messages,
+}
+
 pub(crate) struct Sent {
     pub seq: u64,
     pub tick: Tick,
-    /// False for a datagram that carried only messages.
-    pub is_snapshot: bool,
+    pub content: Content,
     pub acked: bool,
     /// The newest move that the client had made when it first acknowledged this.
     pub acked_with_move: Option<Tick>,
@@ -75,11 +82,11 @@ impl SentLog {
         lines.into_iter().filter_map(|at| self.parts.get(at)).for_each(prefetch);
     }
 
-    pub fn push(&mut self, seq: u64, tick: Tick, is_snapshot: bool) {
+    pub fn push(&mut self, seq: u64, tick: Tick, content: Content) {
         self.first_seq = seq - self.sent.len() as u64;
         let first_part = self.first_part.wrapping_add(self.parts.len() as u32);
         let (acked, acked_with_move) = (false, None);
-        let sent = Sent { seq, tick, is_snapshot, acked, acked_with_move, first_part, parts: 0 };
+        let sent = Sent { seq, tick, content, acked, acked_with_move, first_part, parts: 0 };
         push_tightly(&mut self.sent, sent);
     }
 
@@ -111,6 +118,10 @@ impl SentLog {
         self.after_ack = (seq + 1, sent.first_part.wrapping_add(sent.parts.into()));
         (sent.acked, sent.acked_with_move) = (true, newest_move);
         Some((&self.sent[index], self.parts_of(&self.sent[index])))
+    }
+
+    pub(super) fn get(&self, seq: u64) -> Option<&Sent> {
+        self.sent.get(usize::try_from(seq.checked_sub(self.first_seq)?).ok()?)
     }
 
     pub(super) fn holds(&self, sent: &Sent, slot: usize) -> bool {

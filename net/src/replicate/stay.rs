@@ -14,12 +14,14 @@ pub(super) struct Stay {
     pub stage_since: Tick,
     /// Kept up only while the client's room is short.
     pub sent: Tick,
+    /// Once it is known and no longer followed: the last snapshot that the client is sure to have.
+    pub baseline: Tick,
 }
 
 impl Stay {
     pub fn begin(id: EntityId, tick: Tick) -> Stay {
         let (generation, sent) = (id.generation(), tick - HEAD_START_TICKS);
-        Stay { generation, since: tick, stage_since: tick, sent }
+        Stay { generation, since: tick, stage_since: tick, sent, baseline: tick }
     }
 }
 

@@ -182,7 +182,11 @@ impl Stays {
         for bit in each_bit(slots & (self.introducing | self.leaving)) {
             let &Stay { since, stage_since, .. } = self.get(bit);
             if stage_since.is_after(tick) {
-                self.known |= if since.is_after(tick) { 0 } else { bit };
+                if !since.is_after(tick) {
+                    self.known |= bit;
+                    let baseline = &mut self.get_mut(bit).baseline;
+                    *baseline = if tick.is_after(*baseline) { tick } else { *baseline };
+                }
             } else if self.leaving & bit != 0 {
                 ended(self.remove(bit));
             } else {
@@ -194,8 +198,20 @@ impl Stays {
         }
     }
 
+    /// Those of `slots` that the client draws and is due news of, by the last snapshot that it has.
+    #[inline]
+    pub fn outdated(&self, slots: u64) -> impl Iterator<Item = (Tick, u64)> {
+        let unfollowed = each_bit(slots & self.known & (self.introducing | self.leaving));
+        let followed = self.behind.iter().map(move |(baseline, group)| (baseline, group & slots));
+        followed.chain(unfollowed.map(|bit| (self.get(bit).baseline, bit)))
+    }
+
     /// The caller must put it in another stage.
     fn end_stage(&mut self, bit: u64, tick: Tick) {
+        if self.following & bit != 0 {
+            let behind = self.behind.iter().find(|(_, slots)| slots & bit != 0);
+            self.get_mut(bit).baseline = behind.map_or(tick - 1, |(baseline, _)| baseline);
+        }
         self.get_mut(bit).stage_since = tick;
         self.introducing &= !bit;
         self.following &= !bit;

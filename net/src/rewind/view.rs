@@ -79,12 +79,21 @@ pub enum ViewFault {
     /// Clamped to what the round trip explains.
     #[error("the view was older than the connection's delay explains")]
     BeyondDelay,
-    /// Judged with the datagrams that the view left out.
-    #[error("the view claimed an implausible gap in its snapshots")]
+    /// The view denied datagrams that its client had acknowledged. Judged against all of history.
+    #[error("the view denied snapshots that the shooter had acknowledged")]
     InventedGap,
     /// The eye's time was clamped to the frames that could have made this move.
     #[error("the shot was fired from another time than its move")]
     EyeOutOfStep,
+    /// The link had stopped, or had only just recovered, so the shooter's picture was stale or its
+    /// clock unsettled. It is no sign of cheating. Clamped as for the check that it failed; a stale
+    /// picture is judged against all of history.
+    #[error("the shooter's link had been interrupted")]
+    Outage,
+    /// The shooter had been sent nothing of some entity for longer than history reaches, as under a
+    /// very tight budget. That entity does not rewind exactly; the others do.
+    #[error("the shooter drew something from a snapshot that is older than the server's history")]
+    Starved,
 }
 
 /// A view that the server is willing to rewind to.
@@ -101,6 +110,6 @@ pub struct CheckedView {
     pub claimed_time: Moment,
     /// Why the view was changed, if it was.
     pub clamped: Option<ViewFault>,
-    /// `None` counts every datagram as applied.
+    /// `None` counts every sample as seen.
     pub(crate) applied: Option<Window>,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::protocol::{MAX_REWIND, MAX_WELCOME_BYTES};
+use crate::protocol::{MAX_MOVE_TIMEOUT, MAX_REWIND, MAX_WELCOME_BYTES};
 use crate::{Access, Interest, Rules, Tick, TickRate};
 
 const MAX_CLIENTS: usize = 4096;
@@ -23,11 +23,19 @@ pub struct ServerConfig {
     pub start_tick: Tick,
     /// From 1 to 4,096; 64 by default.
     pub max_clients: usize,
+    /// The most clients from one IPv4 address or IPv6 /64; `None`, the default, for no limit.
+    /// Players behind one router share an address.
+    pub max_clients_per_host: Option<usize>,
+    /// How long past its tick a move is waited for, before that tick is run with no keys held and
+    /// the move is void: 250 ms by default, a second at most. A longer wait corrects a player on a
+    /// bad link less often, and lets anyone hang in the air for that long.
+    pub move_timeout: Duration,
     /// How far back a shot may look: half a second by default, two at most.
     pub max_rewind: Duration,
     /// `None`, the default, sends every entity to every client.
     pub interest: Option<Interest>,
-    /// What each client may be sent, with all headers; at least 1,000. `None` for no limit.
+    /// What each client may be sent, with all headers; at least 1,000. `None` for no limit
+    /// but that of its path, which congestion control always keeps to.
     pub bytes_per_second: Option<u32>,
     /// Who may join; anyone by default.
     pub access: Access,
@@ -53,6 +61,8 @@ impl ServerConfig {
             snapshot_rate: None,
             start_tick: Tick(0),
             max_clients: 64,
+            max_clients_per_host: None,
+            move_timeout: Duration::from_millis(250),
             max_rewind: Duration::from_millis(500),
             interest: None,
             bytes_per_second: None,
@@ -65,25 +75,31 @@ impl ServerConfig {
 
     pub(super) fn validate(&self) -> Result<(), InvalidConfig> {
         let hz = self.tick_rate.hz();
-        let fault =
-            if self.snapshot_rate.is_some_and(|rate| !(MIN_SNAPSHOT_RATE..=hz).contains(&rate)) {
-                format!("the snapshot rate must be from {MIN_SNAPSHOT_RATE} to the tick rate, {hz}")
-            } else if !(1..=MAX_CLIENTS).contains(&self.max_clients) {
-                format!("the most clients must be from 1 to {MAX_CLIENTS}")
-            } else if self.max_rewind > MAX_REWIND {
-                format!("the rewind cap must be at most {} ms", MAX_REWIND.as_millis())
-            } else if self
-                .interest
-                .is_some_and(|interest| interest.enter.is_nan() || interest.enter <= 0.0)
-            {
-                "the interest distance must be above zero".to_owned()
-            } else if self.bytes_per_second.is_some_and(|budget| budget < MIN_BUDGET) {
-                format!("a byte budget must be at least {MIN_BUDGET} bytes a second")
-            } else if self.welcome.len() > MAX_WELCOME_BYTES {
-                format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
-            } else {
-                return Ok(());
-            };
+        let fault = if self
+            .snapshot_rate
+            .is_some_and(|rate| !(MIN_SNAPSHOT_RATE..=hz).contains(&rate))
+        {
+            format!("the snapshot rate must be from {MIN_SNAPSHOT_RATE} to the tick rate, {hz}")
+        } else if !(1..=MAX_CLIENTS).contains(&self.max_clients) {
+            format!("the most clients must be from 1 to {MAX_CLIENTS}")
+        } else if self.max_clients_per_host == Some(0) {
+            "the most clients from one host must be at least 1".to_owned()
+        } else if self.move_timeout > MAX_MOVE_TIMEOUT {
+            format!("the wait for a late move must be at most {} ms", MAX_MOVE_TIMEOUT.as_millis())
+        } else if self.max_rewind > MAX_REWIND {
+            format!("the rewind cap must be at most {} ms", MAX_REWIND.as_millis())
+        } else if self
+            .interest
+            .is_some_and(|interest| interest.enter.is_nan() || interest.enter <= 0.0)
+        {
+            "the interest distance must be above zero".to_owned()
+        } else if self.bytes_per_second.is_some_and(|budget| budget < MIN_BUDGET) {
+            format!("a byte budget must be at least {MIN_BUDGET} bytes a second")
+        } else if self.welcome.len() > MAX_WELCOME_BYTES {
+            format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
+        } else {
+            return Ok(());
+        };
         Err(InvalidConfig(fault))
     }
 }

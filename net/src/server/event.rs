@@ -1,6 +1,6 @@
 //! What a server tells its game.
 
-use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats};
+use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats, Tick};
 
 /// Something that happened in the last [`Server::receive`](crate::Server::receive).
 #[derive(Debug)]
@@ -44,6 +44,15 @@ pub enum ServerEvent {
         /// Why.
         reason: CallRefusal,
     },
+    /// A move with a [view](crate::Move::view) will never run, because it came too late or not at
+    /// all. Every such move is either polled or reported here, once, so that you can refuse its shot.
+    #[non_exhaustive]
+    ShotVoided {
+        /// The shooter.
+        client: ClientId,
+        /// The move.
+        tick: Tick,
+    },
 }
 
 /// Why an RPC was not let through.
@@ -52,7 +61,8 @@ pub enum ServerEvent {
 pub enum CallRefusal {
     /// The caller does not own the entity, or it is gone.
     NotOwner,
-    /// The caller is over the RPC's rate.
+    /// The caller is over the RPC's rate, which a [`Client`](crate::Client) with the same rules
+    /// keeps to by itself.
     TooOften,
 }
 

@@ -1,6 +1,7 @@
 //! The ready server. This file holds its tick and its clients; the others add to its methods.
 
 mod budget;
+mod calls;
 mod config;
 mod entities;
 mod event;
@@ -13,7 +14,7 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use budget::Budget;
+use budget::{Budget, Room};
 pub use config::{InvalidConfig, ServerConfig};
 pub use event::{CallRefusal, PeerStats, ServerEvent};
 use peer::{Allowance, OwnState, Peer};
@@ -22,13 +23,15 @@ use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
 use crate::moves::MoveBuffer;
 use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
-use crate::replicate::{Effects, Feed, Message, Outbox, Pool, Store, Table};
+use crate::replicate::{Effects, Feed, Outbox, Pool, Store, Table};
 use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
 
 /// A peer's recent round trip falls by at most this fraction of a tick with each datagram.
 const ROUND_TRIP_FALL: u32 = 20;
+/// A link counts as interrupted when its client is silent, or its snapshots are queued, this long.
+const INTERRUPTION: Duration = Duration::from_millis(200);
 
 /// The authority for players whose predicted state is an `S` and whose moves are `I`s.
 ///
@@ -49,6 +52,7 @@ pub struct Server<S, I> {
     rate: TickRate,
     snapshot_rate: u32,
     max_rewind: Duration,
+    move_timeout_ticks: u32,
     start_tick: Tick,
     started: Option<Duration>,
     /// Ticks since the start; unlike a [`Tick`], it does not wrap.
@@ -67,8 +71,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let snapshot_rate = config.snapshot_rate.unwrap_or(rate.hz());
         let history_ticks = rate.ticks_covering(config.max_rewind + LONGEST_SKIP);
         let table = Table::new(&config.rules, rate);
-        let welcome =
-            Welcome { tick_rate: rate, snapshot_rate, history_ticks, game: config.welcome };
+        let move_timeout_ticks = rate.ticks_covering(config.move_timeout);
+        let welcome = Welcome {
+            tick_rate: rate,
+            snapshot_rate,
+            history_ticks,
+            move_timeout_ticks,
+            game: config.welcome,
+        };
         let listening = ListenerConfig {
             identity: Identity {
                 version: config.version,
@@ -81,9 +91,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 .expect("whole numbers and bytes always encode")
                 .into_vec(),
         };
-        let budget = config.bytes_per_second.map(|bytes| Budget::new(bytes, rate, snapshot_rate));
+        let budget = Budget::new(config.bytes_per_second, rate, snapshot_rate);
+        let mut listener = Listener::new(Box::new(transport), listening);
+        listener.max_peers_per_host = config.max_clients_per_host;
         Ok(Server {
-            listener: Listener::new(Box::new(transport), listening),
+            listener,
             peers: Vec::new(),
             joins: Vec::new(),
             store: Store::new(table, start_tick, history_ticks),
@@ -95,6 +107,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             rate,
             snapshot_rate,
             max_rewind: config.max_rewind,
+            move_timeout_ticks,
             start_tick,
             started: None,
             elapsed: 0,
@@ -139,6 +152,12 @@ impl<S: Networked, I: Networked> Server<S, I> {
             }
         }
         self.body = body;
+        let tick = self.tick();
+        for peer in self.peers.iter_mut().flatten() {
+            let client = peer.id;
+            let report = |tick| self.events.push_back(ServerEvent::ShotVoided { client, tick });
+            peer.moves.take_void_shots(tick, report);
+        }
         true
     }
 
@@ -242,12 +261,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
             id: client,
             feed: Feed::new(client, entity, &self.store),
             outbox: Outbox::default(),
-            moves: MoveBuffer::new(tick, self.rate),
+            moves: MoveBuffer::new(tick, self.rate, self.move_timeout_ticks),
             own: OwnState::default(),
             stats: PeerStats::default(),
             call_allowances: vec![Allowance::full(tick); self.store.table.rpcs.len()],
             bytes: Allowance::full(tick),
             unreliable_bytes: Allowance::full(tick),
+            room: Room::Nothing,
+            last_heard: tick,
+            last_interrupted: None,
             last_sent: None,
             last_acked: None,
             recent_round_trip: Duration::ZERO,
@@ -274,34 +296,26 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
         peer.feed.prefetch_for_acks();
         let connection = self.listener.connection_mut(slot);
-        let link = connection.stats();
+        let silent_ticks = tick.since(std::mem::replace(&mut peer.last_heard, tick));
+        if f64::from(silent_ticks - 1) > self.rate.ticks_in(INTERRUPTION)
+            || connection.is_blocked()
+            || connection.queue_delay() > INTERRUPTION
+        {
+            peer.last_interrupted = Some(tick);
+        }
+        let (round_trip, deviation) = connection.round_trip();
         let fallen = peer.recent_round_trip.saturating_sub(self.rate.interval() / ROUND_TRIP_FALL);
-        peer.recent_round_trip = fallen.max(link.rtt + 4 * link.rtt_deviation);
+        peer.recent_round_trip = fallen.max(round_trip + 4 * deviation);
         let newest_move = match body {
             [] => None,
             _ => Some(peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?),
         };
         while let Some(seq) = connection.poll_acked() {
-            peer.last_acked = peer.feed.handle_ack(seq, newest_move, tick).or(peer.last_acked);
+            peer.last_acked =
+                peer.feed.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);
         }
         while let Some(message) = connection.poll_message() {
-            let (client, call) = (peer.id, Message::open(&self.store.table, &message, true)?);
-            let (rpc, per_second) = (call.row.name, call.row.per_second as f32);
-            let allowance = &mut peer.call_allowances[call.rule];
-            let refusal =
-                if allowance.refill(tick, per_second * self.rate.dt_seconds(), per_second * 2.0)
-                    < 1.0
-                {
-                    Some(CallRefusal::TooOften)
-                } else {
-                    allowance.left -= 1.0;
-                    (self.store.owner(call.entity) != Ok(Some(client)))
-                        .then_some(CallRefusal::NotOwner)
-                };
-            self.events.push_back(match refusal {
-                Some(reason) => ServerEvent::CallRefused { client, rpc, reason },
-                None => ServerEvent::Call { client, call: call.decode()? },
-            });
+            self.events.push_back(calls::admit(peer, &message, &self.store, self.rate)?);
         }
         Ok(())
     }

@@ -36,7 +36,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         // The first move may not be the first that the client made.
         let is_first = peer.moves.last_run().is_none();
         let (next, skipped) = peer.moves.poll(now)?;
-        if is_first || skipped || next.input.is_none() {
+        peer.stats.corrections += u64::from(peer.own.begin_move(next.input.is_none()));
+        if is_first || skipped {
             peer.stats.corrections += u64::from(peer.own.revise());
         }
         match next.input {

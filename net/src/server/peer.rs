@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::PeerStats;
+use super::budget::Room;
 use crate::moves::{Answer, MAX_STATE_BYTES, MoveBuffer};
 use crate::replicate::{Feed, Outbox};
 use crate::wire::codec::{self, Unsendable};
@@ -21,6 +22,11 @@ pub(super) struct Peer<S, I> {
     pub call_allowances: Vec<Allowance>,
     pub bytes: Allowance,
     pub unreliable_bytes: Allowance,
+    /// For the snapshot that is being made.
+    pub room: Room,
+    pub last_heard: Tick,
+    /// When its link was last seen to be stopped or badly queued.
+    pub last_interrupted: Option<Tick>,
     pub last_sent: Option<Tick>,
     pub last_acked: Option<Tick>,
     /// The round trip with its jitter, which falls only slowly: so does an honest view's delay.
@@ -53,6 +59,10 @@ pub(super) struct OwnState<S> {
     pub state: S,
     revision: u16,
     agreed: bool,
+    /// The revision that the client last showed itself to have.
+    agreed_revision: Option<u16>,
+    /// The last move was run without the client's input.
+    is_forced: bool,
     /// What the client claimed for the move that is being run.
     pub claimed: Option<u16>,
 }
@@ -66,16 +76,34 @@ impl<S: Serialize> OwnState<S> {
         std::mem::take(&mut self.agreed)
     }
 
+    /// Call it for each move. A run of forced moves is one revision, made as it ends, so that it costs
+    /// the client one correction. Returns whether that ends an agreement.
+    pub fn begin_move(&mut self, is_forced: bool) -> bool {
+        match (std::mem::replace(&mut self.is_forced, is_forced), is_forced) {
+            (_, true) => std::mem::take(&mut self.agreed),
+            (true, false) => self.revise(),
+            (false, false) => false,
+        }
+    }
+
     /// Returns whether the comparison ends an agreement.
     pub fn compare_with_claim(&mut self) -> bool {
         let Some(claimed) = self.claimed.take() else { return false };
         let agreed = claimed == codec::checksum(&(self.revision, &self.state));
+        if agreed {
+            self.agreed_revision = Some(self.revision);
+        }
         std::mem::replace(&mut self.agreed, agreed) && !agreed
     }
 }
 
 impl<S: Serialize, I> Peer<S, I> {
     pub fn answer(&mut self) -> Result<Answer, Unsendable> {
+        let (is_forced, arrival) = (self.own.is_forced, self.moves.take_arrival());
+        // The client would ignore this state, and its link is in no shape to carry it.
+        if is_forced && self.own.agreed_revision == Some(self.own.revision) {
+            return Ok(Answer { ack: None, state: None, is_forced: false, arrival });
+        }
         let mut state = None;
         if !self.own.agreed {
             let bytes = codec::encode(&self.own.state)?;
@@ -84,6 +112,6 @@ impl<S: Serialize, I> Peer<S, I> {
             }
             state = Some((self.own.revision, bytes));
         }
-        Ok(Answer { ack: self.moves.last_run(), state, arrival: self.moves.take_arrival() })
+        Ok(Answer { ack: self.moves.last_run(), state, is_forced, arrival })
     }
 }

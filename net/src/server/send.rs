@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Server;
-use super::budget::{Budget, WORTHWHILE_BYTES};
+use super::budget::{Budget, Room, WORTHWHILE_BYTES};
 use super::peer::Peer;
 use crate::connection::{Connection, Listener, MAX_BODY};
-use crate::protocol::SnapshotHead;
-use crate::replicate::{Due, Effects, Encoder, Filter, Neighbourhood, Store};
+use crate::protocol::{SnapshotHead, Throttle};
+use crate::replicate::{Content, Due, Effects, Encoder, Filter, Neighbourhood, Store};
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::Unsendable;
 use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
@@ -27,7 +27,7 @@ const UNRELIABLE_LIFE: Duration = Duration::from_secs(1);
 const SHORT_TICK_RANGE: i32 = 8192;
 
 pub(super) struct Sender {
-    budget: Option<Budget>,
+    budget: Budget,
     around: Neighbourhood,
     encoder: Encoder,
     due: Due,
@@ -100,7 +100,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 around.reach_of_fresh(store, &peer.feed)
             };
             peer.feed.follow(store, reach, is_far_turn, filter.as_deref_mut());
-            if budget.is_none_or(|budget| budget.room(peer, tick).is_some()) {
+            let connection = self.listener.connection_mut(peer.id.slot());
+            peer.room = budget.room(peer, connection, tick, self.now);
+            if matches!(peer.room, Room::Snapshot { .. }) {
                 peer.feed.order(store, encoder);
             }
         }
@@ -154,7 +156,7 @@ impl Snapshot<'_> {
 }
 
 impl Sender {
-    pub fn new(interest: Option<Interest>, budget: Option<Budget>) -> Sender {
+    pub fn new(interest: Option<Interest>, budget: Budget) -> Sender {
         Sender {
             budget,
             around: Neighbourhood::new(interest),
@@ -172,54 +174,90 @@ impl Sender {
         peer: &mut Peer<S, I>,
         listener: &mut Listener,
     ) -> Result<(), Unsendable> {
-        let (store, now, slot) = (snapshot.store, snapshot.now, peer.id.slot());
-        let tick = store.tick;
-        let (mut room, mut unreliable_room) = (MAX_ENTITY_DATAGRAMS * MAX_BODY, usize::MAX);
-        if let Some(budget) = self.budget {
-            let Some(left) = budget.room(peer, tick) else {
-                peer.outbox.keep(snapshot.effects, &peer.feed);
-                return Ok(());
-            };
-            (room, unreliable_room) = (room.min(left), budget.unreliable_room(peer, tick));
+        if !matches!(peer.room, Room::Snapshot { .. }) {
+            peer.outbox.keep(snapshot.effects, &peer.feed, snapshot.unreliable_since);
         }
-        let charged = snapshot.release_calls(peer, listener.connection_mut(slot), unreliable_room);
-        peer.unreliable_bytes.left -= charged as f32;
+        if peer.room == Room::Nothing {
+            return Ok(());
+        }
+        let (store, slot) = (snapshot.store, peer.id.slot());
+        let tick = store.tick;
         peer.feed.forget_before(tick - store.keep_ticks);
         peer.last_sent = Some(tick);
 
         let is_known = peer.last_acked.is_some_and(|acked| tick.since(acked) < SHORT_TICK_RANGE);
         let you = (!is_known).then_some((peer.id, peer.feed.entity));
-        let mut head = SnapshotHead { tick, you, answer: Some(peer.answer()?) };
+        let throttle = match listener.connection(slot).congested_bandwidth() {
+            _ if peer.room == Room::Heartbeat => Throttle::Heartbeat,
+            Some(bytes) => Throttle::Bandwidth(bytes),
+            None => Throttle::None,
+        };
+        let head = SnapshotHead { tick, you, throttle, answer: Some(peer.answer()?) };
         self.out.clear();
         head.write(&mut self.out);
-        let headers = self.out.bytes().len() + listener.overhead(slot);
-        let (connection, spare) = (listener.connection(slot), room.saturating_sub(headers));
-        // Under a budget, entities leave half of the room to messages that wait.
-        let is_shared = self.budget.is_some() && connection.has_messages(now);
-        let reserved = if is_shared { spare / 2 } else { 0 };
         self.due.clear();
-        if room > 0 {
-            self.due.list(&peer.feed, store, &mut self.encoder);
-            if self.budget.is_some() || self.due.bytes() > spare {
-                self.due.ration(&mut peer.feed, store, &self.encoder, spare - reserved);
-            }
-        }
-        let mut message_room = usize::MAX;
-        if self.budget.is_some() {
-            let unused = spare.saturating_sub(self.due.bytes());
-            // An unreliable message cannot be cut, so it may overdraw. Its own allowance bounds that.
-            message_room = reserved.max(unused) + connection.unreliable_bytes();
+        let message_room = self.choose_contents(snapshot, peer, listener.connection_mut(slot));
+        let sent = self.send_datagrams(snapshot, peer, listener, head, message_room);
+        peer.bytes.left -= sent as f32;
+        Ok(())
+    }
+
+    /// Queues the calls and lists the entities that fit beside the head, which is written. Returns
+    /// the room that is left for messages.
+    fn choose_contents<S, I>(
+        &mut self,
+        snapshot: &Snapshot,
+        peer: &mut Peer<S, I>,
+        connection: &mut Connection,
+    ) -> usize {
+        let Room::Snapshot { bytes: room, unreliable_bytes } = peer.room else { return 0 };
+        let (store, now) = (snapshot.store, snapshot.now);
+        let charged =
+            snapshot.release_calls(peer, connection, unreliable_bytes.unwrap_or(usize::MAX));
+        if unreliable_bytes.is_some() {
+            peer.unreliable_bytes.left -= charged as f32;
         }
 
+        let spare = room.saturating_sub(self.out.bytes().len() + connection.overhead());
+        let unreliable = connection.unreliable_bytes(now);
+        // Entities leave up to half of the room to reliable messages, and a quarter to others.
+        let reliable = connection.reliable_bytes(now).min(spare / 2);
+        let entity_room = spare - reliable - unreliable.min(spare / 4);
+        let entity_room = entity_room.min(MAX_ENTITY_DATAGRAMS * MAX_BODY);
+        if room > 0 {
+            self.due.list(&peer.feed, store, &mut self.encoder);
+            if unreliable_bytes.is_some() || self.due.bytes() > entity_room {
+                self.due.ration(&mut peer.feed, store, &self.encoder, entity_room);
+            }
+        }
+        // An unreliable message cannot be cut, so one may overdraw.
+        spare.saturating_sub(self.due.bytes()).max(reliable + unreliable.min(MAX_BODY))
+    }
+
+    /// Returns their bytes.
+    fn send_datagrams<S, I>(
+        &mut self,
+        &Snapshot { store, now, .. }: &Snapshot,
+        peer: &mut Peer<S, I>,
+        listener: &mut Listener,
+        mut head: SnapshotHead,
+        mut message_room: usize,
+    ) -> usize {
+        let slot = peer.id.slot();
+        let overhead = listener.connection(slot).overhead();
         let mut sent = 0;
         let mut send = |listener: &mut Listener, body: &[u8], message_room: &mut usize| {
             let size = listener.send(slot, body, *message_room, now);
-            *message_room = message_room.saturating_sub(size.saturating_sub(body.len()));
+            *message_room = message_room.saturating_sub(size.saturating_sub(body.len() + overhead));
             sent += size;
         };
+        let content =
+            if peer.room == Room::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
         loop {
-            let seq = listener.connection(slot).next_seq();
-            self.due.write(&mut peer.feed, store, &self.encoder, seq, &mut self.out);
+            let connection = listener.connection(slot);
+            peer.feed.log.push(connection.next_seq(), store.tick, content);
+            let max_body = connection.max_body(now);
+            self.due.write(&mut peer.feed, store, &self.encoder, max_body, &mut self.out);
             send(listener, self.out.bytes(), &mut message_room);
             if self.due.is_all_written() {
                 break;
@@ -233,10 +271,9 @@ impl Sender {
             if is_spent || !listener.connection(slot).has_messages(now) {
                 break;
             }
-            peer.feed.log.push(listener.connection(slot).next_seq(), tick, false);
+            peer.feed.log.push(listener.connection(slot).next_seq(), store.tick, Content::Messages);
             send(listener, &[], &mut message_room);
         }
-        peer.bytes.left -= sent as f32;
-        Ok(())
+        sent
     }
 }

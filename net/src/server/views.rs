@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::Server;
 use crate::connection::Window;
-use crate::moves::PATIENCE;
-use crate::replicate::SentLog;
+use crate::replicate::{Content, SentLog};
 use crate::{
     CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, ViewFault,
 };
@@ -14,8 +13,13 @@ use crate::{
 const NEIGHBOUR_TOLERANCE: Duration = Duration::from_millis(60);
 /// What a view delay may hold beyond the round trip, its jitter, and the two ends' buffers.
 const DELAY_ALLOWANCE: Duration = Duration::from_millis(200);
-/// No honest link loses every snapshot for this long and still delivers the shot.
+/// A picture that lacks every snapshot for this long is too stale to judge by. Otherwise cutting
+/// one's own link would hold the targets still.
 const LONGEST_GAP: Duration = Duration::from_millis(300);
+/// How long before its move a shot's frame may have been drawn.
+const LONGEST_FRAME: Duration = Duration::from_millis(250);
+/// For this long after its link was interrupted, an honest client's clocks may be unsettled.
+const RECOVERY: Duration = Duration::from_secs(3);
 
 impl<S: Networked, I: Networked> Server<S, I> {
     /// How many ticks a [`History`](crate::History) of your own must keep to be rewound.
@@ -36,7 +40,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let snapshot_ticks = f64::from(self.rate.hz()) / f64::from(self.snapshot_rate);
 
         // The frame was drawn after the previous packet's moves were made, and before this one.
-        let longest_frame = ticks(PATIENCE).min(f64::from(shot.tick.since(shot.made_after)) + 2.0);
+        let longest_frame =
+            ticks(LONGEST_FRAME).min(f64::from(shot.tick.since(shot.made_after)) + 2.0);
         let eye_age = Moment::from(shot.tick).since(view.own_time);
         let own_time = Moment::from(shot.tick).offset(-eye_age.min(longest_frame).max(0.0));
 
@@ -67,9 +72,26 @@ impl<S: Networked, I: Networked> Server<S, I> {
         clamp(own_time != view.own_time, ViewFault::EyeOutOfStep);
 
         let longest_gap = ticks(LONGEST_GAP) + 2.0 * snapshot_ticks;
-        let hides_datagrams = denies_an_ack(&peer.feed.log, view.applied, view.own_time)
-            || gap_around(&peer.feed.log, view.applied, view.time) > longest_gap;
-        let applied = (!clamp(hides_datagrams, ViewFault::InventedGap)).then_some(view.applied);
+        let is_invented = denies_an_ack(&peer.feed.log, view.applied, view.own_time);
+        let is_stale = gap_around(&peer.feed.log, view.applied, view.time) > longest_gap;
+        clamp(is_invented, ViewFault::InventedGap);
+        clamp(is_stale, ViewFault::Outage);
+        clamp(peer.feed.was_starved(&self.store, time.tick(), view.applied), ViewFault::Starved);
+        let applied = (!is_invented && !is_stale).then_some(view.applied);
+
+        // The clamp stands either way, so a cheat gains nothing by the kinder reason.
+        let is_recovering = peer.last_interrupted.is_some_and(|at| now.since(at) < ticks(RECOVERY));
+        let clamped = clamped.map(|fault| match fault {
+            ViewFault::Future
+            | ViewFault::OutOfStep
+            | ViewFault::BeyondDelay
+            | ViewFault::EyeOutOfStep
+                if is_recovering =>
+            {
+                ViewFault::Outage
+            }
+            other => other,
+        });
         Ok(CheckedView { client, time, own_time, claimed_time: view.time, clamped, applied })
     }
 
@@ -90,10 +112,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// The ticks, newest first, of the snapshots of `entity` that the shooter had when it drew the
     /// view. Pass them to [`History::among`](crate::History::among) to rewind a record of your own.
     pub fn ticks_seen(&self, view: &CheckedView, entity: EntityId) -> impl Iterator<Item = Tick> {
-        let applied = view.applied;
+        let (applied, now) = (view.applied, self.tick());
         self.peer(view.client)
             .into_iter()
-            .flat_map(move |peer| peer.feed.ticks_seen(entity, applied))
+            .flat_map(move |peer| peer.feed.ticks_seen(entity, applied, now))
     }
 }
 
@@ -108,12 +130,12 @@ fn denies_an_ack(log: &SentLog, applied: Window, own_time: Moment) -> bool {
     })
 }
 
-/// For how many ticks, around `time`, the view claims to have missed every snapshot.
+/// For how many ticks, around `time`, the view lacks every snapshot, lost or held back.
 fn gap_around(log: &SentLog, applied: Window, time: Moment) -> f64 {
     let mut missed: Option<(Tick, Tick)> = None;
-    for sent in log.newest_first().filter(|sent| sent.is_snapshot) {
+    for sent in log.newest_first().filter(|sent| sent.content != Content::Messages) {
         let is_later = sent.tick.is_after(time.tick());
-        match (sent.was_applied(applied), is_later) {
+        match (sent.content == Content::Snapshot && sent.was_applied(applied), is_later) {
             (true, true) => missed = None,
             (true, false) => break,
             // Newer than all that the client had, so still on its way.

@@ -19,3 +19,7 @@ pub(super) fn memory_number(address: SocketAddr) -> Option<u64> {
     let bits = address.ip().to_bits();
     (bits >> 64 == u128::from(PREFIX)).then_some(bits as u64)
 }
+
+pub(crate) fn is_in_memory(address: SocketAddr) -> bool {
+    memory_number(address).is_some()
+}

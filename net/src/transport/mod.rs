@@ -29,6 +29,7 @@ use std::time::Duration;
 
 #[cfg(feature = "laminar")]
 pub use self::laminar::LaminarTransport;
+pub(crate) use address::is_in_memory;
 pub use conditioned::Conditioned;
 pub use either::Either;
 pub use lane_stats::LaneStats;

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use hindsight_net::testkit::Rig;
 use hindsight_net::transport::{Direction, LinkProfile};
 use hindsight_net::{
-    CallRefusal, ClientEvent, EntityId, ReplicationError, Rpc, Rules, ServerEvent,
+    CallRefusal, ClientConfig, ClientEvent, EntityId, ReplicationError, Rpc, Rules, ServerEvent,
 };
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
 
-use crate::walk::{LINKS, Log, Stick, Walk, config, ids, seconds, settled};
+use crate::walk::{LINKS, Log, Stick, Walk, config, ids, seconds, seeds, settled};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Request(EntityId);
@@ -21,15 +23,21 @@ struct Whisper(u32, Vec<u8>);
 struct Announce(Vec<EntityId>);
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Spark(u32, EntityId);
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Wave;
 
-fn playing(links: &[LinkProfile], seed: u64) -> Rig<Walk, Log> {
-    let rules = Rules::new()
-        .rpc(Rpc::<Request>::to_server().per_second(5))
+fn rules(requests_a_second: u32) -> Rules {
+    Rules::new()
+        .rpc(Rpc::<Request>::to_server().per_second(requests_a_second))
         .rpc(Rpc::<Upload>::to_server().per_second(1_000_000))
         .rpc(Rpc::<Whisper>::to_owner())
         .rpc(Rpc::<Announce>::multicast())
-        .rpc(Rpc::<Spark>::multicast_skip_owner().unreliable());
-    settled(config(rules), links, seed, Log::default())
+        .rpc(Rpc::<Spark>::multicast_skip_owner().unreliable())
+        .rpc(Rpc::<Wave>::to_server().per_second(requests_a_second).unreliable())
+}
+
+fn playing(links: &[LinkProfile], seed: u64) -> Rig<Walk, Log> {
+    settled(config(rules(5)), links, seed, Log::default())
 }
 
 fn refusals(rig: &Rig<Walk, Log>, why: CallRefusal) -> usize {
@@ -39,23 +47,82 @@ fn refusals(rig: &Rig<Walk, Log>, why: CallRefusal) -> usize {
 }
 
 #[test]
-fn only_the_owner_may_call_and_only_so_often() {
+fn only_the_owner_may_call() {
     let mut rig = playing(&[LinkProfile::PERFECT; 2], 1);
     let (mine, theirs) = (ids(&rig, 0).1, ids(&rig, 1).1);
     rig.players[1].client.call(mine, &Request(mine)).unwrap();
-    (0..25).for_each(|_| rig.players[0].client.call(mine, &Request(theirs)).unwrap());
+    rig.players[0].client.call(mine, &Request(theirs)).unwrap();
     rig.run(seconds(1.0));
-    assert_eq!(rig.hooks.server_calls().collect::<Vec<&Request>>(), [&Request(theirs); 10]);
-    assert_eq!(
-        [CallRefusal::NotOwner, CallRefusal::TooOften].map(|why| refusals(&rig, why)),
-        [1, 15]
-    );
+    assert_eq!(rig.hooks.server_calls().collect::<Vec<&Request>>(), [&Request(theirs)]);
+    assert_eq!(refusals(&rig, CallRefusal::NotOwner), 1);
+    let backwards = rig.players[0].client.call(mine, &Announce(vec![]));
+    assert!(matches!(backwards, Err(ReplicationError::NoRule(_))));
+}
+
+#[test]
+fn a_client_that_ignores_the_pace_is_refused_until_it_slows_down() {
+    let mut rig = playing(&[], 1);
+    rig.join_with(ClientConfig::new(rules(1000)), Walk, LinkProfile::PERFECT);
+    rig.settle();
+    let mine = ids(&rig, 0).1;
+    (0..25).for_each(|_| rig.players[0].client.call(mine, &Request(mine)).unwrap());
+    rig.run(seconds(1.0));
+    assert_eq!(rig.hooks.server_calls::<Request>().count(), 10);
+    assert_eq!(refusals(&rig, CallRefusal::TooOften), 15);
 
     rig.players[0].client.call(mine, &Request(mine)).unwrap();
     rig.run(seconds(1.0));
-    assert_eq!(rig.hooks.server_calls().last(), Some(&Request(mine)));
-    let backwards = rig.players[0].client.call(mine, &Announce(vec![]));
-    assert!(matches!(backwards, Err(ReplicationError::NoRule(_))));
+    assert_eq!(rig.hooks.server_calls::<Request>().count(), 11);
+}
+
+#[test]
+fn calls_over_the_rate_wait_their_turn_and_keep_their_order() {
+    let mut rig = playing(&[LinkProfile::PERFECT], 1);
+    let mine = ids(&rig, 0).1;
+    (0..200).for_each(|_| rig.players[0].client.call(mine, &Request(mine)).unwrap());
+    rig.players[0].client.call(mine, &Upload(0, vec![])).unwrap();
+    rig.run(seconds(10.1));
+    assert_eq!(rig.hooks.server_calls::<Request>().count(), 10 + 5 * 10);
+    assert_eq!(rig.hooks.server_calls::<Upload>().count(), 0);
+    rig.run(seconds(28.5));
+    assert_eq!(rig.hooks.server_calls::<Request>().count(), 200);
+    assert_eq!(rig.hooks.server_calls::<Upload>().count(), 1);
+
+    let calls = std::iter::repeat_with(|| rig.players[0].client.call(mine, &Request(mine)));
+    let (accepted, error) = calls.enumerate().find_map(|(n, sent)| Some((n, sent.err()?))).unwrap();
+    assert_eq!((accepted / 10, error), (409, ReplicationError::QueueFull));
+}
+
+#[test]
+fn no_call_of_an_honest_client_is_refused_however_the_link_bunches_them() {
+    for seed in seeds(12) {
+        let mut random = Pcg32::seed_from_u64(seed);
+        let mut rig = playing(&[LINKS[seed as usize % 4]], seed);
+        rig.players[0].clock_ppm = [0, 20_000, -20_000][seed as usize % 3];
+        let (mine, mut made) = (ids(&rig, 0).1, 0);
+        for _ in 0..4 {
+            let span = seconds(random.random_range(0.2..8.0));
+            let (link, until) = (rig.players[0].link.clone(), rig.now() + span);
+            match random.random_range(0..4) {
+                0 => link.outage_until(until),
+                1 => link.pause_until(Direction::Outgoing, until),
+                2 => link.pause_until(Direction::Incoming, until),
+                _ => rig.stall_server(span),
+            }
+            while rig.now() < until + seconds(3.0) {
+                for _ in 0..random.random_range(0..4) {
+                    rig.players[0].client.call(mine, &Request(mine)).unwrap();
+                    rig.players[0].client.call(mine, &Wave).unwrap();
+                    made += 1;
+                }
+                rig.run(seconds(0.25));
+            }
+        }
+        rig.run(seconds(50.0));
+        assert_eq!(rig.hooks.server_calls::<Request>().count(), made);
+        assert!(rig.hooks.server_calls::<Wave>().count() > 20);
+        assert_eq!(refusals(&rig, CallRefusal::TooOften), 0);
+    }
 }
 
 #[test]

@@ -125,6 +125,8 @@ fn fault_code(fault: ViewFault) -> &'static str {
         ViewFault::BeyondDelay => "beyond_delay",
         ViewFault::InventedGap => "invented_gap",
         ViewFault::EyeOutOfStep => "eye_out_of_step",
+        ViewFault::Outage => "outage",
+        ViewFault::Starved => "starved",
     }
 }
 
@@ -148,6 +150,11 @@ fn fault_cause(story: &Story, shot: &Shot, fault: ViewFault) -> String {
         ViewFault::EyeOutOfStep => {
             "the shooter's eye was at another time than its move, and was moved to fit".into()
         }
+        ViewFault::Outage => "the shooter's link had just been interrupted".into(),
+        ViewFault::Starved => {
+            "the shooter had been sent nothing of someone for longer than the server remembers"
+                .into()
+        }
     }
 }
 
@@ -155,6 +162,7 @@ fn refusal(story: &Story, shot: &Shot, refusal: Refusal) -> String {
     match refusal {
         Refusal::ShooterDead => "the shooter was already dead on the server".into(),
         Refusal::WeaponNotReady => "the weapon was cooling down, reloading or empty".into(),
+        Refusal::MoveVoided => "its move did not reach the server in time".into(),
         Refusal::View(fault) => fault_cause(story, shot, fault),
     }
 }

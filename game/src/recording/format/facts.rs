@@ -96,6 +96,8 @@ pub enum Refusal {
     ShooterDead,
     WeaponNotReady,
     View(ViewFault),
+    /// Since format 2.
+    MoveVoided,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

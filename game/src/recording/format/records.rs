@@ -14,7 +14,7 @@ use crate::recording::Fault;
 /// A transfer that takes the file for text changes the first byte or the line ends.
 pub const MAGIC: &[u8; 14] = b"\x89HINDSIGHT\r\n\x1a\n";
 /// Rises only if an older release could not even skip what is new.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 
 const HEAD_BYTES: usize = 13;
 
@@ -113,7 +113,7 @@ impl Reader {
             _ => {}
         }
         match reader.take(2)?.try_into().map(u16::from_le_bytes) {
-            Ok(VERSION) => Ok(reader),
+            Ok(1..=VERSION) => Ok(reader),
             Ok(0) => Err(Fault::Foreign),
             Ok(newer) => Err(Fault::Newer(newer)),
             Err(_) => Err(Fault::NoMatch),

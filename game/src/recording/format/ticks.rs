@@ -71,6 +71,9 @@ pub enum ViewFault {
     BeyondDelay,
     InventedGap,
     EyeOutOfStep,
+    /// Since format 2, as is the next.
+    Outage,
+    Starved,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

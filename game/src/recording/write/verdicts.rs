@@ -141,6 +141,7 @@ impl Scene<'_> {
         let outcome = Outcome::Refused(match why {
             Refusal::ShooterDead => format::Refusal::ShooterDead,
             Refusal::WeaponNotReady => format::Refusal::WeaponNotReady,
+            Refusal::MoveVoided => format::Refusal::MoveVoided,
             Refusal::View(fault) => format::Refusal::View(stored_fault(fault)),
         });
         format::Shot { outcome, ..self.fired(number, shooter, tick, state.arms.weapon(), &ray) }

@@ -55,7 +55,7 @@ impl NetPanel {
 
     pub fn draw(&self, canvas: &mut Canvas) {
         let Some(Sample { net, .. }) = self.samples.back() else { return };
-        let area = Rect::new(MARGIN, MARGIN, 216.0, 104.0);
+        let area = Rect::new(MARGIN, MARGIN, 216.0, 120.0);
         canvas.panel(area);
         let down = self.per_second(|sample| sample.net.bytes_down) / 1000.0;
         let up = self.per_second(|sample| sample.net.bytes_up) / 1000.0;
@@ -65,6 +65,7 @@ impl NetPanel {
         let (big, small) = (pen(13.0), pen(11.0).colour(MUTED));
         let flag = |raised, colour| if raised { colour } else { MUTED };
         let loss = big.colour(flag(net.loss >= 0.0005, DANGER)).right();
+        let is_congested = net.bandwidth_down.or(net.bandwidth_up).is_some();
         let corrections = small.colour(flag(net.corrections > 0, ACCENT));
         for (text, x, y, pen) in [
             (format!("RTT {} ms", net.rtt.as_millis()), left, 15.0, big.colour(COOL)),
@@ -73,6 +74,7 @@ impl NetPanel {
             (format!("{fps:.0} fps"), right, 75.0, small.right()),
             (format!("corrections {}", net.corrections), left, 91.0, corrections),
             (link, right, 91.0, small.colour(TEXT).right()),
+            (bandwidth(net), left, 107.0, small.colour(flag(is_congested, DANGER))),
         ] {
             canvas.text(&text, vec2(x, area.y + y), pen);
         }
@@ -95,6 +97,17 @@ impl NetPanel {
             }
             canvas.line(vec2(x, height(before)), vec2(x + pitch, height(after)), 1.5, COOL);
         }
+    }
+}
+
+/// A path is only measured as far as it is used, so there is a figure only where it is too narrow.
+fn bandwidth(net: &NetGraph) -> String {
+    let ways = [("↓", net.bandwidth_down), ("↑", net.bandwidth_up)].into_iter();
+    let limits =
+        ways.filter_map(|(arrow, bytes)| Some(format!("{arrow} {:.1}", bytes? as f32 / 1000.0)));
+    match limits.collect::<Vec<_>>().join("  ") {
+        none if none.is_empty() => "bandwidth: enough".into(),
+        limits => format!("bandwidth: {limits} kB/s"),
     }
 }
 

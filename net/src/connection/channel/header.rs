@@ -1,24 +1,32 @@
-//! The start of every sealed payload: acknowledgements, and the echo that times the round trip.
+//! The start of every sealed payload: acknowledgements, and the echo that times the path.
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 14 | the newest sequence number accepted, cut short |
+//! | 12 | the newest sequence number accepted, cut short |
 //! | 4 | how far before it the echoed datagram is |
-//! | 5 | how long ago that one arrived, in steps of 4 ms; all ones for no echo |
+//! | 5 | how long ago that one arrived, in steps of 8 ms; all ones for no echo |
+//! | 9 | when it arrived, on the receiver's clock, in steps of 2 ms |
+//! | 1 | the mask has gaps: a byte follows that says which of its bytes have one, then those bytes |
 //! | 1 | messages follow |
-//! | 8 | which bytes of the mask have a gap; those bytes follow |
 
 use std::time::Duration;
 
 use super::window::Window;
+use crate::connection::congestion::CLOCK_PERIOD;
 use crate::connection::packet::take;
 
-pub(super) const MAX_HEADER_BYTES: usize = 4 + 8;
+pub(super) const MAX_HEADER_BYTES: usize = 4 + 1 + 8;
+/// With more datagrams unacknowledged than this, a short number could name the wrong one.
+pub(super) const MAX_UNACKED: u64 = 1 << (NEWEST_BITS - 1);
 
-const NEWEST_BITS: u32 = 14;
+const NEWEST_BITS: u32 = 12;
 const MAX_ECHO_AGE: u64 = 15;
-const HOLD_STEP_US: u64 = 4000;
+const HOLD_STEP_US: u64 = 8000;
 const NO_ECHO: u64 = 31;
+const CLOCK_STEPS: u64 = 512;
+const CLOCK_STEP_US: u64 = CLOCK_PERIOD.as_micros() as u64 / CLOCK_STEPS;
+const HAS_GAPS: u64 = 1 << 30;
+const HAS_MESSAGES: u64 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Header {
@@ -33,6 +41,17 @@ pub(super) struct Header {
 pub(super) struct Echo {
     pub seq: u64,
     pub held: Duration,
+    /// Only its remainder within [`CLOCK_PERIOD`] is sent.
+    pub arrived_at: Duration,
+}
+
+impl Echo {
+    /// The echo in datagram `own_seq`. The wire rounds `held` down, so each datagram adds another
+    /// part of a step, and the mean of the round trips comes out right.
+    pub fn new(seq: u64, arrived_at: Duration, own_seq: u64, now: Duration) -> Echo {
+        let dither = Duration::from_micros((own_seq % 7 * 2 + 1) * HOLD_STEP_US / 14);
+        Echo { seq, held: now.saturating_sub(arrived_at) + dither, arrived_at }
+    }
 }
 
 /// The bits of a mask that stand for no datagram, being before the first.
@@ -43,22 +62,27 @@ fn before_first(newest: u64) -> u64 {
 impl Header {
     pub fn write(&self, out: &mut Vec<u8>) {
         let Window { newest, mask } = self.accepted;
-        let steps = |held: Duration| (held.as_micros() as u64 + HOLD_STEP_US / 2) / HOLD_STEP_US;
-        let (age, hold) = match self.echo {
-            Some(Echo { seq, held }) if newest - seq <= MAX_ECHO_AGE => {
-                (newest - seq, steps(held).min(NO_ECHO))
+        let mut fields = newest & ((1 << NEWEST_BITS) - 1);
+        fields |= match self.echo {
+            Some(Echo { seq, held, arrived_at }) if newest - seq <= MAX_ECHO_AGE => {
+                let hold = (held.as_micros() as u64 / HOLD_STEP_US).min(NO_ECHO);
+                let clock = arrived_at.as_micros() as u64 / CLOCK_STEP_US % CLOCK_STEPS;
+                (newest - seq) << 12 | hold << 16 | clock << 21
             }
-            _ => (0, NO_ECHO),
+            _ => NO_ECHO << 16,
         };
-        let fields = newest & ((1 << NEWEST_BITS) - 1)
-            | age << 14
-            | hold << 18
-            | u64::from(self.has_messages) << 23;
-        let start = out.len();
+        let mask = mask | before_first(newest);
+        fields |= if mask == u64::MAX { 0 } else { HAS_GAPS };
+        fields |= if self.has_messages { HAS_MESSAGES } else { 0 };
         out.extend_from_slice(&(fields as u32).to_le_bytes());
-        for (index, byte) in (mask | before_first(newest)).to_le_bytes().into_iter().enumerate() {
+        if mask == u64::MAX {
+            return;
+        }
+        let which = out.len();
+        out.push(0);
+        for (index, byte) in mask.to_le_bytes().into_iter().enumerate() {
             if byte != u8::MAX {
-                out[start + 3] |= 1 << index;
+                out[which] |= 1 << index;
                 out.push(byte);
             }
         }
@@ -66,7 +90,7 @@ impl Header {
 
     /// Sets `has_messages` in a header that was written before they were known to fit.
     pub fn announce_messages(written: &mut [u8]) {
-        written[2] |= 0x80;
+        written[3] |= (HAS_MESSAGES >> 24) as u8;
     }
 
     /// `None` if it is cut short, or acknowledges what was never sent.
@@ -75,20 +99,23 @@ impl Header {
         let behind = newest_sent.wrapping_sub(fields) & ((1 << NEWEST_BITS) - 1);
         let newest = newest_sent.checked_sub(behind)?;
         let mut mask = [u8::MAX; 8];
+        let [which] = if fields & HAS_GAPS == 0 { [0] } else { take(bytes)? };
         for (index, byte) in mask.iter_mut().enumerate() {
-            if fields >> (24 + index) & 1 == 1 {
+            if which >> index & 1 == 1 {
                 [*byte] = take(bytes)?;
             }
         }
-        let echo = match fields >> 18 & NO_ECHO {
+        let echo = match fields >> 16 & NO_ECHO {
             NO_ECHO => None,
             hold => Some(Echo {
-                seq: newest.checked_sub(fields >> 14 & MAX_ECHO_AGE)?,
+                seq: newest.checked_sub(fields >> 12 & MAX_ECHO_AGE)?,
                 held: Duration::from_micros(hold * HOLD_STEP_US),
+                arrived_at: Duration::from_micros((fields >> 21) % CLOCK_STEPS * CLOCK_STEP_US),
             }),
         };
         let mask = u64::from_le_bytes(mask) & !before_first(newest);
-        Some(Self { accepted: Window { newest, mask }, echo, has_messages: fields >> 23 & 1 == 1 })
+        let has_messages = fields & HAS_MESSAGES != 0;
+        Some(Self { accepted: Window { newest, mask }, echo, has_messages })
     }
 }
 
@@ -98,19 +125,23 @@ mod tests {
 
     #[test]
     fn headers_survive_the_wire_and_only_gaps_cost_bytes() {
-        let echo = |seq, ms| Some(Echo { seq, held: Duration::from_millis(ms) });
+        let ms = Duration::from_millis;
+        let echo = |seq, held, at| Some(Echo { seq, held: ms(held), arrived_at: ms(at) });
         for (newest, mask, echo, size) in [
             (0, 0, None, 4),
-            (3, 0b111, echo(3, 0), 4),
-            (3, 0b101, echo(1, 16), 5),
-            (0x3fff, u64::MAX, echo(0x3ff0, 120), 4),
+            (3, 0b111, echo(3, 0, 0), 4),
+            (3, 0b101, echo(1, 16, 514), 6),
+            (0x3fff, u64::MAX, echo(0x3ff0, 240, 1022), 4),
             (0x1_0000_0001, 1, None, MAX_HEADER_BYTES),
         ] {
             let header = Header { accepted: Window { newest, mask }, echo, has_messages: size > 4 };
             let mut bytes = Vec::new();
             header.write(&mut bytes);
             assert_eq!(bytes.len(), size);
-            assert_eq!(Header::read(&mut bytes.as_slice(), newest + 9000), Some(header));
+            assert_eq!(
+                Header::read(&mut bytes.as_slice(), newest + 2 * MAX_UNACKED - 1),
+                Some(header)
+            );
         }
     }
 }

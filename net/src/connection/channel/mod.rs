@@ -2,23 +2,29 @@
 
 mod chunk;
 mod header;
+mod mtu;
 mod reliable;
 mod sent;
 mod stats;
 mod unreliable;
 mod window;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use chunk::{Chunk, ChunkWriter, read_chunks};
 use header::{Echo, Header, MAX_HEADER_BYTES};
 pub(crate) use reliable::MAX_RELIABLE;
-use reliable::{ReliableReceiver, ReliableSender};
+use reliable::{ReliableReceiver, ReliableSender, ResendTiming};
 use sent::SentLog;
+pub(super) use sent::SentSize;
 pub use stats::LinkStats;
 pub(crate) use unreliable::MAX_UNRELIABLE;
 use unreliable::UnreliableQueue;
 pub(crate) use window::Window;
+
+use super::congestion::Pace;
+use crate::transport::MAX_DATAGRAM;
 
 /// The longest body. It fits a datagram beside every header and a full set of acknowledgements.
 pub(crate) const MAX_BODY: usize = 1100;
@@ -47,14 +53,14 @@ pub(crate) struct Connection {
     unreliable_out: UnreliableQueue,
     unreliable_in: UnreliableQueue,
     unreliable_first: bool,
+    /// The bytes that the session puts round each payload.
+    envelope: usize,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
 }
 
 impl Connection {
-    pub(super) const MAX_HEADER_BYTES: usize = MAX_HEADER_BYTES;
-
-    pub(super) fn new(handshake_rtt: Duration) -> Self {
+    pub(super) fn new(handshake_rtt: Duration, envelope: usize) -> Self {
         Self {
             sent: SentLog::new(handshake_rtt),
             received: Window::default(),
@@ -64,6 +70,7 @@ impl Connection {
             unreliable_out: UnreliableQueue::default(),
             unreliable_in: UnreliableQueue::default(),
             unreliable_first: true,
+            envelope,
             bytes_sent: 0,
             bytes_received: 0,
         }
@@ -108,24 +115,90 @@ impl Connection {
         self.sent.newest() + 1
     }
 
+    /// What congestion control allows now. Ask before sending, and keep to the answer.
+    pub fn pace(&mut self, now: Duration) -> Pace {
+        self.sent.pace(now)
+    }
+
+    /// Whether acknowledgements were overdue at the last [`pace`](Self::pace).
+    pub fn is_blocked(&self) -> bool {
+        self.sent.congestion.is_blocked()
+    }
+
+    /// The most bytes that a datagram adds to its body, messages aside.
+    pub fn overhead(&self) -> usize {
+        self.envelope + MAX_HEADER_BYTES
+    }
+
+    /// The longest body that the next datagram can carry in one piece. A longer one, up to
+    /// [`MAX_BODY`], goes in fragments.
+    pub fn max_body(&self, now: Duration) -> usize {
+        MAX_BODY.min(self.max_datagram(now) - self.overhead())
+    }
+
     /// Whether a message is due to be sent, or sent again.
     pub fn has_messages(&self, now: Duration) -> bool {
-        self.unreliable_out.is_due(now) || self.reliable_out.is_due(&self.sent.round_trip, now)
+        self.unreliable_bytes(now) + self.reliable_bytes(now) > 0
     }
 
     /// The room that the queued unreliable messages need.
-    pub fn unreliable_bytes(&self) -> usize {
-        self.unreliable_out.wire_bytes()
+    pub fn unreliable_bytes(&self, now: Duration) -> usize {
+        self.unreliable_out.due_bytes(now)
+    }
+
+    /// The room that the reliable bytes which are due need.
+    pub fn reliable_bytes(&self, now: Duration) -> usize {
+        if self.reliable_out.is_empty() {
+            return 0;
+        }
+        self.reliable_out.due_bytes(self.resend_timing(), now)
+    }
+
+    /// The part of the reliable stream that is queued and has not all arrived. A message has been
+    /// delivered once the start reaches what the end was just after it was queued.
+    pub fn reliable_unacked(&self) -> Range<u64> {
+        self.reliable_out.unacked()
+    }
+
+    /// The mean time from sending a datagram to its acknowledgement, and its deviation. Unlike the
+    /// ping, it has the peer's waits in it.
+    pub fn round_trip(&self) -> (Duration, Duration) {
+        let timing = self.resend_timing();
+        (timing.mean, timing.deviation)
+    }
+
+    /// The estimate of the path in bytes a second, while that is what limits this end.
+    pub fn congested_bandwidth(&self) -> Option<u32> {
+        let congestion = &self.sent.congestion;
+        congestion.is_congested().then(|| congestion.bandwidth() as u32)
+    }
+
+    pub fn queue_delay(&self) -> Duration {
+        self.sent.congestion.queue_delay()
     }
 
     pub fn stats(&self) -> LinkStats {
+        let congestion = &self.sent.congestion;
         LinkStats {
-            rtt: self.sent.round_trip.mean(),
-            rtt_deviation: self.sent.round_trip.deviation(),
+            rtt: self.sent.ping.mean(),
+            rtt_deviation: self.sent.ping.deviation(),
             loss: self.sent.loss.share(),
             bytes_sent: self.bytes_sent,
             bytes_received: self.bytes_received,
+            bandwidth: congestion.bandwidth() as u32,
+            is_congested: congestion.is_congested(),
+            queue_delay: congestion.queue_delay(),
+            max_datagram: self.sent.mtu.limit(),
         }
+    }
+
+    pub(super) fn max_datagram(&self, now: Duration) -> usize {
+        self.sent.mtu.limit_for_next(now)
+    }
+
+    /// Whether the path loses datagrams that every path should carry, and delivers shorter ones.
+    pub(super) fn is_mtu_too_small(&self) -> bool {
+        self.sent.mtu.is_hopeless()
     }
 
     pub(super) fn prefetch(&self) {
@@ -149,21 +222,26 @@ impl Connection {
     }
 
     /// Writes the payload of datagram [`next_seq`](Self::next_seq) to `out`. Messages take up to
-    /// `message_room` bytes, with their headers, and never push the whole past `limit`.
+    /// `message_room` bytes, with their headers. Follow it with [`handle_sent`](Self::handle_sent).
     pub(super) fn write(
         &mut self,
         body: &[u8],
         message_room: usize,
-        limit: usize,
         now: Duration,
         out: &mut Vec<u8>,
     ) {
         assert!(body.len() <= MAX_BODY, "a body of {} bytes cannot fit", body.len());
         let seq = self.next_seq();
-        let echo = self.latest.map(|(seq, at)| Echo { seq, held: now.saturating_sub(at) });
+        let echo = self.latest.map(|(echoed, at)| Echo::new(echoed, at, seq, now));
         out.clear();
         Header { accepted: self.received, echo, has_messages: false }.write(out);
         if !self.reliable_out.is_empty() || !self.unreliable_out.is_empty() {
+            let mut limit = self.max_datagram(now) - self.envelope;
+            // An unreliable message cannot be cut, so its datagram has to go in fragments.
+            if self.unreliable_out.holds_one_longer_than(limit - MAX_HEADER_BYTES) {
+                limit = MAX_DATAGRAM - self.envelope;
+            }
+            let timing = self.resend_timing();
             let room = message_room.min(limit.saturating_sub(out.len() + body.len()));
             let mut chunks = ChunkWriter::new(out, room);
             // The two kinds take turns to go first, so that neither can starve the other.
@@ -171,7 +249,7 @@ impl Connection {
             if unreliable_first {
                 self.unreliable_out.write(&mut chunks, now);
             }
-            self.reliable_out.write(&mut chunks, seq, &self.sent.round_trip, now);
+            self.reliable_out.write(&mut chunks, seq, timing, now);
             if !unreliable_first {
                 self.unreliable_out.write(&mut chunks, now);
             }
@@ -181,7 +259,10 @@ impl Connection {
             }
         }
         out.extend_from_slice(body);
-        self.sent.record(now);
+    }
+
+    pub(super) fn handle_sent(&mut self, size: SentSize, now: Duration) {
+        self.sent.record(size, now);
     }
 
     /// Takes in the payload of datagram `seq`, which [`Window::admits`], and returns its body.
@@ -190,7 +271,7 @@ impl Connection {
         &mut self,
         seq: u64,
         mut payload: &'a [u8],
-        now: Duration,
+        arrived: Duration,
     ) -> Result<&'a [u8], Unaccepted> {
         let header = Header::read(&mut payload, self.sent.newest()).ok_or(Unaccepted::Malformed)?;
         let body = self.check_messages(header.has_messages, payload)?;
@@ -198,12 +279,21 @@ impl Connection {
             read_chunks(payload, |chunk| self.take_chunk(chunk));
         }
         self.received.merge(Window { newest: seq, mask: 1 });
-        self.latest = Some((seq, now));
+        // Datagrams are read in order of arrival, whatever a transport says of their waits.
+        let arrived = self.latest.map_or(arrived, |(_, before)| before.max(arrived));
+        self.latest = Some((seq, arrived));
         self.sent.handle_acks(header.accepted, |seq| self.reliable_out.handle_ack(seq));
-        if let Some(echo) = header.echo {
-            self.sent.handle_echo(echo, now);
-        }
+        self.sent.handle_echo(header.echo, arrived);
         Ok(body)
+    }
+
+    fn resend_timing(&self) -> ResendTiming {
+        let SentLog { ack_delay, congestion, .. } = &self.sent;
+        ResendTiming {
+            mean: ack_delay.mean() + congestion.queue_delay(),
+            deviation: ack_delay.deviation(),
+            is_congested: congestion.is_congested(),
+        }
     }
 
     /// Returns the body behind the messages, if it and they can all be taken.

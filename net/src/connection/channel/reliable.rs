@@ -6,9 +6,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::chunk::{ChunkWriter, OFFSET_BITS};
+use super::chunk::{ChunkWriter, OFFSET_BITS, STREAM_HEADER};
 use super::sent::HISTORY;
-use super::stats::RoundTrip;
 use crate::connection::packet::expand;
 use crate::prefetch::prefetch_ends;
 
@@ -27,6 +26,16 @@ const EAGER_BYTES: u64 = 384;
 const LONE_BYTES: u64 = 2048;
 const LONG: u8 = u8::MAX;
 const LONG_PREFIX: usize = 4;
+
+/// What decides when bytes are sent again.
+#[derive(Clone, Copy)]
+pub(super) struct ResendTiming {
+    /// From sending to the acknowledgement.
+    pub mean: Duration,
+    pub deviation: Duration,
+    /// Early copies would take room from what is needed.
+    pub is_congested: bool,
+}
 
 #[derive(Default)]
 pub(super) struct ReliableSender {
@@ -79,20 +88,29 @@ impl ReliableSender {
         }
     }
 
-    pub fn is_due(&self, round_trip: &RoundTrip, now: Duration) -> bool {
+    /// The offset in the stream of the first byte that has not arrived, and of the next to be queued.
+    pub fn unacked(&self) -> Range<u64> {
+        self.base..self.base + self.stream.len() as u64
+    }
+
+    /// The room that all which is due would take.
+    pub fn due_bytes(&self, timing: ResendTiming, now: Duration) -> usize {
         if self.is_empty() {
-            return false;
+            return 0;
         }
-        let patience = self.patience(round_trip);
-        !self.unsent().is_empty() || self.segments.iter().any(|part| part.is_due(patience, now))
+        let patience = self.patience(timing);
+        let overdue = self.segments.iter().filter(|part| part.is_due(patience, now));
+        let ranges = overdue.map(|part| part.range.clone()).chain([self.unsent()]);
+        let lengths = ranges.map(|range| (range.end - range.start) as usize);
+        lengths.filter(|&length| length > 0).map(|length| STREAM_HEADER + length).sum()
     }
 
     /// Writes what is overdue, oldest first, and then what is new, into datagram `seq`.
-    pub fn write(&mut self, out: &mut ChunkWriter, seq: u64, trip: &RoundTrip, now: Duration) {
+    pub fn write(&mut self, out: &mut ChunkWriter, seq: u64, timing: ResendTiming, now: Duration) {
         while self.carried.front().is_some_and(|(old, _)| old + HISTORY as u64 <= seq) {
             self.carried.pop_front();
         }
-        let patience = self.patience(trip);
+        let patience = self.patience(timing);
         let mut index = 0;
         while let Some(segment) = self.segments.get(index).cloned() {
             if segment.is_due(patience, now) {
@@ -161,13 +179,13 @@ impl ReliableSender {
     }
 
     /// How long a segment goes unacknowledged before it is sent again.
-    fn patience(&self, trip: &RoundTrip) -> Duration {
+    fn patience(&self, timing: ResendTiming) -> Duration {
         let soonest = Duration::from_millis(30);
         let in_flight = self.sent_end() - self.base;
-        if in_flight > LONE_BYTES {
-            return trip.mean() + 2 * trip.deviation() + 2 * soonest;
+        if in_flight > LONE_BYTES || timing.is_congested {
+            return timing.mean + 2 * timing.deviation + 2 * soonest;
         }
-        (trip.mean() / 3 * if in_flight > EAGER_BYTES { 2 } else { 1 }).max(soonest)
+        (timing.mean / 3 * if in_flight > EAGER_BYTES { 2 } else { 1 }).max(soonest)
     }
 }
 

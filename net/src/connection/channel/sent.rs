@@ -5,20 +5,28 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::header::Echo;
+use super::header::{Echo, MAX_UNACKED};
+use super::mtu::MtuDiscovery;
 use super::stats::{Loss, RoundTrip};
 use super::window::Window;
+use crate::connection::congestion::{Congestion, Delivery, Pace, Totals};
 use crate::prefetch::prefetch_ends;
 
 /// How many datagrams are remembered, and how many acknowledgements wait to be polled.
 pub(super) const HISTORY: usize = 1024;
 /// A datagram counts as lost once one that left this much later has been acknowledged.
 const REORDERING: Duration = Duration::from_millis(250);
-/// We send ten times a second or more. After a longer silence it was this process that stalled,
+/// We send four times a second or more. After a longer silence it was this process that stalled,
 /// and the echoes that piled up meanwhile would time the stall.
 const STALL: Duration = Duration::from_millis(300);
 /// A run of losses this long is an outage.
 const OUTAGE: Duration = Duration::from_secs(1);
+/// The sender is blocked once this many datagrams are all overdue, which chance seldom causes.
+const OVERDUE_DATAGRAMS: u64 = 6;
+/// Added to the usual wait for an acknowledgement, so that a short queue blocks nobody.
+const OVERDUE_MARGIN: Duration = Duration::from_millis(120);
+/// The longest time between acknowledgements that a healthy peer leaves.
+const LONGEST_ACK_SPACING: Duration = Duration::from_millis(250);
 
 pub(super) struct SentLog {
     newest: u64,
@@ -29,25 +37,41 @@ pub(super) struct SentLog {
     known: Window,
     /// Newest first.
     acked: SmallVec<[u64; 4]>,
-    pub round_trip: RoundTrip,
+    totals: Totals,
+    last_echoed: u64,
+    last_heard: Duration,
+    /// The usual time between two datagrams from the peer.
+    ack_spacing: Duration,
+    /// Without the time that either end held a datagram.
+    pub ping: RoundTrip,
+    /// From sending a datagram to its acknowledgement, without any queue on its way out.
+    pub ack_delay: RoundTrip,
     pub loss: Loss,
+    pub congestion: Congestion,
+    pub mtu: MtuDiscovery,
 }
 
-/// When a datagram left, in nanoseconds, and below that a bit for whether it was acknowledged.
 #[derive(Clone, Copy)]
-struct Record(u64);
+struct Record {
+    at_ns: u64,
+    size: SentSize,
+    /// Its bytes, and those of the datagrams before it that left in the same instant.
+    burst_bytes: u16,
+    is_acked: bool,
+}
+
+/// The size of one numbered datagram, which may have gone as several fragments.
+#[derive(Clone, Copy)]
+pub(in crate::connection) struct SentSize {
+    /// In all, with IP and UDP.
+    pub bytes: u16,
+    /// Of the longest UDP payload.
+    pub longest: u16,
+}
 
 impl Record {
-    fn new(at: Duration) -> Record {
-        Record((at.as_nanos() as u64) << 1)
-    }
-
     fn at(self) -> Duration {
-        Duration::from_nanos(self.0 >> 1)
-    }
-
-    fn is_acked(self) -> bool {
-        self.0 & 1 == 1
+        Duration::from_nanos(self.at_ns)
     }
 }
 
@@ -59,8 +83,15 @@ impl SentLog {
             judged: 0,
             known: Window::default(),
             acked: SmallVec::new(),
-            round_trip: RoundTrip::new(handshake_rtt),
+            totals: Totals::default(),
+            last_echoed: 0,
+            last_heard: Duration::ZERO,
+            ack_spacing: LONGEST_ACK_SPACING / 5,
+            ping: RoundTrip::new(handshake_rtt),
+            ack_delay: RoundTrip::new(handshake_rtt),
             loss: Loss::default(),
+            congestion: Congestion::new(handshake_rtt),
+            mtu: MtuDiscovery::new(),
         }
     }
 
@@ -72,29 +103,51 @@ impl SentLog {
         prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
     }
 
-    pub fn record(&mut self, now: Duration) {
+    pub fn pace(&mut self, now: Duration) -> Pace {
+        let usual = self.ack_delay.mean() + 3 * self.ack_delay.deviation() + 2 * self.ack_spacing;
+        let age = |seq: u64| Some(now.saturating_sub(self.sent_at(seq.max(self.oldest()))?));
+        let is_overdue = self.newest - self.known.newest > MAX_UNACKED
+            || age(self.known.newest + OVERDUE_DATAGRAMS)
+                .is_some_and(|age| age > usual + OVERDUE_MARGIN);
+        let overdue_for = age(self.known.newest + 1).filter(|_| is_overdue);
+        self.congestion.pace(overdue_for, now)
+    }
+
+    pub fn record(&mut self, size: SentSize, now: Duration) {
         while self.records.len() == HISTORY || self.oldest() + 3 * Window::WIDTH < self.judged {
             self.judge_through(self.oldest());
             self.records.pop_front();
         }
         self.newest += 1;
-        self.records.push_back(Record::new(now));
+        let at_ns = now.as_nanos() as u64;
+        let ahead = self.records.back().filter(|last| last.at_ns == at_ns);
+        let burst_bytes = ahead.map_or(0, |last| last.burst_bytes).saturating_add(size.bytes);
+        self.records.push_back(Record { at_ns, size, burst_bytes, is_acked: false });
+        self.congestion.handle_sent(size.bytes.into(), now);
+        self.mtu.handle_sent(size.longest.into(), now);
     }
 
     /// Calls `fresh` with each number that `accepted` is the first to acknowledge.
     pub fn handle_acks(&mut self, accepted: Window, mut fresh: impl FnMut(u64)) {
         let mut news = accepted.mask & !self.known.mask_at(accepted.newest);
-        self.pass_over_outage(accepted.newest);
+        let follows_outage = self.follows_outage(accepted.newest);
         self.known.merge(accepted);
         while let Some(age) = news.checked_ilog2() {
             news ^= 1 << age;
             let seq = accepted.newest - u64::from(age);
             let Some(index) = self.index(seq) else { continue };
-            if !self.records[index].is_acked() {
-                self.records[index].0 |= 1;
+            if !std::mem::replace(&mut self.records[index].is_acked, true) {
+                self.totals.acked += 1;
+                self.totals.acked_bytes += u64::from(self.records[index].size.bytes);
                 self.report(seq);
                 fresh(seq);
             }
+        }
+        // What was sent into an outage, or to a stalled peer, is no part of the link's loss. It
+        // may have been too long for the path, though.
+        while follows_outage && self.judged < accepted.newest {
+            self.judged += 1;
+            self.judge_length(self.judged);
         }
         let Some(horizon) = self.sent_at(self.known.newest) else { return };
         while self.sent_at(self.judged + 1).is_some_and(|at| at + REORDERING <= horizon) {
@@ -102,10 +155,29 @@ impl SentLog {
         }
     }
 
-    pub fn handle_echo(&mut self, echo: Echo, now: Duration) {
-        let running = self.records.back().is_some_and(|last| now <= last.at() + STALL);
-        if let Some(at) = self.sent_at(echo.seq).filter(|_| running) {
-            self.round_trip.sample(now.saturating_sub(at + echo.held), now);
+    /// Call it for each datagram from the peer, after its acknowledgements.
+    pub fn handle_echo(&mut self, echo: Option<Echo>, arrived: Duration) {
+        let spacing = arrived.saturating_sub(std::mem::replace(&mut self.last_heard, arrived));
+        self.ack_spacing = (self.ack_spacing * 7 + spacing.min(LONGEST_ACK_SPACING)) / 8;
+
+        let running = self.records.back().is_some_and(|last| arrived <= last.at() + STALL);
+        let Some(echo) = echo.filter(|_| running) else { return };
+        let Some(record) = self.index(echo.seq).map(|index| self.records[index]) else { return };
+        let elapsed = arrived.saturating_sub(record.at());
+        let round_trip_s = elapsed.as_secs_f32() - echo.held.as_secs_f32();
+        self.ping.sample(round_trip_s, arrived);
+        if std::mem::replace(&mut self.last_echoed, echo.seq) == echo.seq {
+            return;
+        }
+        let delivery = Delivery {
+            sent_at: record.at(),
+            arrived_at: echo.arrived_at,
+            round_trip_s,
+            burst_bytes: record.burst_bytes.into(),
+            totals: Totals { sent: self.known.newest, ..self.totals },
+        };
+        if let Some(queued) = self.congestion.handle_delivery(&delivery, arrived) {
+            self.ack_delay.sample(elapsed.saturating_sub(queued).as_secs_f32(), arrived);
         }
     }
 
@@ -121,22 +193,28 @@ impl SentLog {
         self.acked.insert(later, seq);
     }
 
-    /// What was sent into an outage, or to a stalled peer, says nothing about the link as it is now.
-    fn pass_over_outage(&mut self, newest_acked: u64) {
+    fn follows_outage(&self, newest_acked: u64) -> bool {
         if newest_acked <= self.known.newest + 1 {
-            return;
+            return false;
         }
         let times = self.sent_at(self.known.newest + 1).zip(self.sent_at(newest_acked));
         let long_gap = times.is_some_and(|(from, to)| to >= from + OUTAGE);
-        if long_gap || newest_acked > self.known.newest + Window::WIDTH {
-            self.judged = self.judged.max(newest_acked);
-        }
+        long_gap || newest_acked > self.known.newest + Window::WIDTH
     }
 
     fn judge_through(&mut self, seq: u64) {
         if let Some(index) = self.index(seq).filter(|_| seq > self.judged) {
-            self.loss.sample(!self.records[index].is_acked(), self.records[index].at());
+            self.loss.sample(!self.records[index].is_acked, self.records[index].at());
+            self.judge_length(seq);
             self.judged = seq;
+        }
+    }
+
+    fn judge_length(&mut self, seq: u64) {
+        let Some(record) = self.index(seq).map(|index| self.records[index]) else { return };
+        match record.is_acked {
+            true => self.mtu.handle_delivered(record.size.longest.into(), record.at()),
+            false => self.mtu.handle_lost(record.size.longest.into(), record.at()),
         }
     }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LinkStats {
-    /// The mean round trip. It includes the time that datagrams wait for each end to poll.
+    /// The ping: the mean time that a datagram and its reply spend on the network. The waits for
+    /// each end's tick or frame are left out, as far as the transport
+    /// [reports them](crate::transport::Transport::waited).
     pub rtt: Duration,
     /// How far single round trips stray from `rtt`, on average.
     pub rtt_deviation: Duration,
@@ -17,6 +19,16 @@ pub struct LinkStats {
     pub bytes_sent: u64,
     /// UDP payload accepted since the handshake, with every header.
     pub bytes_received: u64,
+    /// What the path from this end is estimated to carry, in bytes a second, counting 28 for each
+    /// datagram's IP and UDP. It is only tested as far as there is traffic, so unless the link
+    /// [is congested](Self::is_congested) the path may carry far more.
+    pub bandwidth: u32,
+    /// The path is too narrow for all that this end has to send.
+    pub is_congested: bool,
+    /// How long this end's datagrams have lately waited in queues on their way.
+    pub queue_delay: Duration,
+    /// The longest UDP payload that the path from this end is taken to carry.
+    pub max_datagram: usize,
 }
 
 /// A mean that forgets with time, so that it settles as quickly at any rate of samples. While it
@@ -41,7 +53,7 @@ pub(super) struct RoundTrip {
     mean_s: f32,
     deviation_s: f32,
     fading: Fading,
-    /// The samples of one poll count as one. A stall or a held link releases hundreds at once,
+    /// Samples that arrive together count as one. A stall or a held link releases hundreds at once,
     /// and they say nothing about the next round trip.
     batch: Batch,
 }
@@ -67,12 +79,12 @@ impl RoundTrip {
         Self { mean_s, deviation_s: mean_s / 8.0, fading, batch }
     }
 
-    pub fn sample(&mut self, round_trip: Duration, now: Duration) {
+    pub fn sample(&mut self, round_trip_s: f32, now: Duration) {
         if now != self.batch.at {
             self.settle();
             self.batch.at = now;
         }
-        let error_s = round_trip.as_secs_f32() - self.mean_s;
+        let error_s = round_trip_s - self.mean_s;
         let error_s = error_s.min(Self::SURPRISE_S + 4.0 * self.deviation_s);
         self.batch.count += 1.0;
         self.batch.error_s += error_s;

@@ -50,12 +50,17 @@ impl UnreliableQueue {
         self.messages.is_empty()
     }
 
-    pub fn wire_bytes(&self) -> usize {
-        self.bytes + self.messages.len() * UNRELIABLE_HEADER
+    /// The room that they need, or zero once all have expired.
+    pub fn due_bytes(&self, now: Duration) -> usize {
+        let newest = self.messages.back();
+        let is_due = newest.is_some_and(|(_, since)| since.is_none_or(|at| now < at + LIFETIME));
+        if is_due { self.bytes + self.messages.len() * UNRELIABLE_HEADER } else { 0 }
     }
 
-    pub fn is_due(&self, now: Duration) -> bool {
-        self.messages.back().is_some_and(|(_, since)| since.is_none_or(|at| now < at + LIFETIME))
+    /// Whether a message would not fit in `room` even alone.
+    pub fn holds_one_longer_than(&self, room: usize) -> bool {
+        self.bytes + UNRELIABLE_HEADER > room
+            && self.messages.iter().any(|(message, _)| UNRELIABLE_HEADER + message.len() > room)
     }
 
     /// Writes every message that fits, so that a long one holds up no short ones.

@@ -16,7 +16,7 @@ pub(super) struct Backlog<T> {
 }
 
 /// One IPv6 host commonly has a whole /64 to itself.
-fn host(address: SocketAddr) -> IpAddr {
+pub(in crate::connection) fn host(address: SocketAddr) -> IpAddr {
     match address.ip() {
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         ip => ip,

@@ -13,6 +13,7 @@ mod server;
 mod token;
 
 pub use access::{Access, Credential};
+pub(super) use backlog::host;
 pub(crate) use client::DialerConfig;
 pub(super) use client::{Caller, Progress};
 pub(super) use message::Attempt;

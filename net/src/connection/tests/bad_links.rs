@@ -44,7 +44,12 @@ fn messages_are_cut_to_fit_room_that_keeps_changing() {
             let before = rig.clients[0].connection().stats().bytes_sent;
             rig.step();
             let size = (rig.clients[0].connection().stats().bytes_sent - before) as usize;
-            assert!(size <= rig.listener.overhead(0) + 2 + rig.body_bytes + rig.message_room);
+            assert!(
+                size <= rig.listener.connection(0).overhead()
+                    + 2
+                    + rig.body_bytes
+                    + rig.message_room
+            );
         }
         assert!(rig.peers[&0].messages == messages);
     }
@@ -126,8 +131,7 @@ fn round_trip_and_loss_are_unbiased_at_any_rate() {
     ] {
         let (mut rig, _) = Rig::pair(profile, 3);
         rig.tick = ms(1000) / rate;
-        // Each way, a datagram waits half a tick on average to be polled.
-        let truth = profile.min_delay + profile.max_delay + rig.tick;
+        let truth = profile.min_delay + profile.max_delay;
         let (mut rtt, mut loss) = (Duration::ZERO, 0.0);
         for _ in 0..100 {
             rig.run(ms(1000));
@@ -169,7 +173,7 @@ fn estimates_ride_out_outages_holds_and_stalls() {
         (rig.server_stalled, rig.clients[0].stalled) = (false, false);
         rig.run(ms(1000));
         for stats in both_ends(&mut rig) {
-            assert!(stats.rtt.abs_diff(ms(317)) < ms(40), "{stats:?}");
+            assert!(stats.rtt.abs_diff(ms(300)) < ms(40), "{stats:?}");
         }
         rig.run(ms(2000));
         for stats in both_ends(&mut rig) {
@@ -182,7 +186,7 @@ fn estimates_ride_out_outages_holds_and_stalls() {
 #[test]
 fn the_round_trip_follows_a_link_that_changes() {
     let (mut rig, link) = Rig::pair(LinkProfile::PERFECT, 1);
-    for (profile, truth) in [(LinkProfile::AWFUL, 517), (LinkProfile::AVERAGE, 107)] {
+    for (profile, truth) in [(LinkProfile::AWFUL, 500), (LinkProfile::AVERAGE, 90)] {
         rig.run(ms(2000));
         link.set_profile(profile);
         rig.run(ms(2500));

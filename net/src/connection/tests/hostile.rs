@@ -9,6 +9,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use super::rig::*;
+use crate::connection::channel::SentSize;
 use crate::connection::packet::{checksummed, kind};
 use crate::connection::*;
 use crate::transport::{MemoryNetwork, MemoryTransport, Transport};
@@ -184,14 +185,14 @@ fn a_flood_cannot_keep_a_poll_from_returning() {
 /// With no cipher, whatever is put after a datagram's clear header counts as well sealed.
 #[test]
 fn a_peer_that_seals_nonsense_is_dropped_and_the_others_play_on() {
-    let too_long = [0, 0, 0x80, 0, 4, 0xc0, 0, 0, 0, 0xff, 1, 0, 4];
+    let too_long = [0, 0, 0, 0x80, 4, 0xc0, 0, 0, 0, 0xff, 1, 0, 4];
     for (what, payload) in [
         ("no header", &[][..]),
         ("an ack of the future", &[0xff, 0x0f, 0, 0]),
-        ("a missing mask", &[0, 0, 0, 0xff]),
-        ("missing messages", &[0, 0, 0x80, 0]),
-        ("a chunk cut short", &[0, 0, 0x80, 0, 9, 0x40, 1]),
-        ("bytes far ahead", &[0, 0, 0x80, 0, 1, 0xc0, 0, 0, 0x10, 7]),
+        ("a missing mask", &[0, 0, 0, 0x40, 0xff]),
+        ("missing messages", &[0, 0, 0, 0x80]),
+        ("a chunk cut short", &[0, 0, 0, 0x80, 9, 0x40, 1]),
+        ("bytes far ahead", &[0, 0, 0, 0x80, 1, 0xc0, 0, 0, 0x10, 7]),
         ("a message over the limit", &too_long),
         ("a body over the limit", &[0; 4 + MAX_BODY + 1]),
     ] {
@@ -211,19 +212,24 @@ fn a_peer_that_seals_nonsense_is_dropped_and_the_others_play_on() {
     }
 }
 
+fn write(from: &mut Connection, body: &[u8], room: usize, now: Duration, out: &mut Vec<u8>) {
+    from.write(body, room, now, out);
+    from.handle_sent(SentSize { bytes: out.len() as u16, longest: out.len() as u16 }, now);
+}
+
 #[test]
 fn mangled_payloads_change_nothing_unless_they_are_accepted() {
     let (mut accepted, payload) = (0, &mut Vec::new());
     for seed in 0..cases().div_ceil(100) as u64 {
         let random = &mut Pcg32::seed_from_u64(seed);
-        let mut ends = [(); 2].map(|()| Connection::new(ms(50)));
+        let mut ends = [(); 2].map(|()| Connection::new(ms(50), 30));
         for tick in 0..100 {
             ends.swap(0, 1);
             let ([sender, receiver], now) = (&mut ends, ms(10 * tick));
             sender.send_reliable(&noise(random)).unwrap();
             _ = sender.send_unreliable(&noise(random));
             let seq = sender.next_seq();
-            sender.write(b"body", random.random_range(0..1200), 1170, now, payload);
+            write(sender, b"body", random.random_range(0..1200), now, payload);
             let before = (receiver.received(), receiver.stats());
             if receiver.read(seq, &mangle(payload, random), now).is_ok() {
                 accepted += 1;
@@ -244,17 +250,17 @@ fn mangled_payloads_change_nothing_unless_they_are_accepted() {
 
 #[test]
 fn a_receiver_that_does_not_poll_pushes_back_and_loses_nothing() {
-    let [mut sender, mut receiver] = [(); 2].map(|()| Connection::new(ms(1)));
+    let [mut sender, mut receiver] = [(); 2].map(|()| Connection::new(ms(1), 30));
     let (mut queued, mut polled, payload) = (0, 0, &mut Vec::new());
     for tick in 0..8000 {
         while tick < 4000 && sender.send_reliable(&[7; 1000]).is_ok() {
             queued += 1;
         }
         let (now, seq) = (ms(tick), sender.next_seq());
-        sender.write(&[], usize::MAX, 1170, now, payload);
+        write(&mut sender, &[], usize::MAX, now, payload);
         _ = receiver.read(seq, payload, now);
         let seq = receiver.next_seq();
-        receiver.write(&[], 0, 1170, now, payload);
+        write(&mut receiver, &[], 0, now, payload);
         sender.read(seq, payload, now).unwrap();
         if tick >= 4000 {
             polled += std::iter::from_fn(|| receiver.poll_message()).count();

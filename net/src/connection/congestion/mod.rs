@@ -1,0 +1,150 @@
+//! Congestion control: how much one end of a connection may send, and when.
+//!
+//! Each end controls its own direction. Every datagram from the peer says when one of ours arrived,
+//! and three parts turn that into a budget:
+//!
+//! 1. [`QueueDelay`] finds how long that datagram waited in a queue on the way there. It uses the
+//!    one-way delay, so a queue in the other direction does not count.
+//! 2. [`Bandwidth`] lowers the rate to what is being delivered while there is a queue, and raises it
+//!    while there is none and the sender wants more. Loss alone never lowers it.
+//! 3. [`Pacer`] hands that rate out as room for datagrams.
+//!
+//! Apart from the rate, a sender whose acknowledgements are overdue is *blocked*: it sends only a
+//! few small heartbeats a second, so an outage leaves next to nothing queued. It goes on at its old
+//! rate once they are acknowledged.
+//!
+//! Nothing is queued here. The layer above asks for the [`Pace`] and builds a datagram to fit.
+
+mod bandwidth;
+mod pacer;
+mod queue_delay;
+
+use std::time::Duration;
+
+use bandwidth::{Bandwidth, Verdict};
+use pacer::Pacer;
+use queue_delay::QueueDelay;
+pub(super) use queue_delay::{CLOCK_PERIOD, Delivery, Totals};
+
+/// IPv4 and UDP headers, which a bottleneck carries too.
+pub(super) const IP_AND_UDP_BYTES: usize = 28;
+
+/// However little the path carries, acknowledgements and moves go this often.
+const HEARTBEAT: Duration = Duration::from_millis(125);
+/// Heartbeats that carry a large state or input are spaced out to keep to this many bytes a second.
+const HEARTBEAT_BYTES_PER_SECOND: f32 = 2000.0;
+const SLOWEST_LARGE_HEARTBEAT: Duration = Duration::from_millis(400);
+/// A connection counts as congested for this long after the estimate last held something back.
+const CONGESTED_FOR: Duration = Duration::from_secs(1);
+
+/// What a sender may do now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    Wait,
+    /// It is blocked, and one datagram of bare essentials is due.
+    Heartbeat,
+    /// It may send about this many bytes of UDP payload. At zero, it sends the bare essentials.
+    Send(usize),
+}
+
+pub(super) struct Congestion {
+    delay: QueueDelay,
+    bandwidth: Bandwidth,
+    pacer: Pacer,
+    /// When the last datagram left, and its size.
+    last_sent: Option<(Duration, usize)>,
+    last_limited: Option<Duration>,
+    is_blocked: bool,
+}
+
+impl Congestion {
+    pub fn new(handshake_rtt: Duration) -> Congestion {
+        Congestion {
+            delay: QueueDelay::new(handshake_rtt),
+            bandwidth: Bandwidth::new(),
+            pacer: Pacer::default(),
+            last_sent: None,
+            last_limited: None,
+            is_blocked: false,
+        }
+    }
+
+    /// `overdue_for` is how long the sender has gone unacknowledged, if that is too long.
+    pub fn pace(&mut self, overdue_for: Option<Duration>, now: Duration) -> Pace {
+        self.is_blocked = overdue_for.is_some();
+        let (sent_at, sent_bytes) = self.last_sent.unwrap_or_default();
+        let quiet_for = now.saturating_sub(sent_at);
+        if let Some(unacked_for) = overdue_for {
+            let for_size = Duration::from_secs_f32(sent_bytes as f32 / HEARTBEAT_BYTES_PER_SECOND);
+            let interval =
+                heartbeat_interval(unacked_for).max(for_size.min(SLOWEST_LARGE_HEARTBEAT));
+            return if quiet_for >= interval { Pace::Heartbeat } else { Pace::Wait };
+        }
+        let rate = self.bandwidth.send_rate();
+        if self.pacer.is_short(rate) && self.last_sent.is_some() {
+            self.bandwidth.note_limited();
+            self.last_limited = Some(now);
+        }
+        self.pacer.refill(rate, self.bandwidth.has_met_a_bottleneck(), now);
+        if self.pacer.is_short(rate) && quiet_for < HEARTBEAT {
+            return Pace::Wait;
+        }
+        Pace::Send(self.pacer.payload_room())
+    }
+
+    /// `bytes` counts IP and UDP.
+    pub fn handle_sent(&mut self, bytes: usize, now: Duration) {
+        self.last_sent = Some((now, bytes));
+        // Heartbeats are not charged, or a long outage would leave a debt.
+        if !self.is_blocked {
+            self.pacer.spend(bytes);
+        }
+    }
+
+    /// Returns how long the datagram was queued, if that can be told.
+    pub fn handle_delivery(&mut self, delivery: &Delivery, now: Duration) -> Option<Duration> {
+        let bottleneck = self.bandwidth.bottleneck();
+        let Some(sample) = self.delay.measure(delivery, bottleneck, now) else {
+            self.bandwidth.restart_measuring();
+            return None;
+        };
+        if self.bandwidth.handle_sample(&sample, &self.delay, self.is_blocked)
+            == Verdict::LongerPath
+        {
+            self.delay.rebase();
+        }
+        // Jitter alone spreads delays over about three times the measure of it.
+        Some(Duration::from_secs_f32((sample.queued_s - 3.0 * self.delay.jitter_s()).max(0.0)))
+    }
+
+    /// Bytes a second, counting IP and UDP.
+    pub fn bandwidth(&self) -> f32 {
+        self.bandwidth.estimate()
+    }
+
+    pub fn queue_delay(&self) -> Duration {
+        Duration::from_secs_f32(self.bandwidth.queue_s())
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.is_blocked
+    }
+
+    /// Whether the path has been found to be narrow, and is holding the sender back.
+    pub fn is_congested(&self) -> bool {
+        let now = self.last_sent.unwrap_or_default().0;
+        self.bandwidth.has_met_a_bottleneck()
+            && self.last_limited.is_some_and(|at| now < at + CONGESTED_FOR)
+    }
+}
+
+fn heartbeat_interval(unacked_for: Duration) -> Duration {
+    match unacked_for.as_millis() {
+        ..3000 => HEARTBEAT,
+        // The peer is about to time us out, so the first moment of a working link must count.
+        9500..10_500 => HEARTBEAT / 3,
+        3000..9500 => HEARTBEAT * 2,
+        // Still connected, so heartbeats get through, but more slowly than they are sent.
+        10_500.. => HEARTBEAT * 8,
+    }
+}

@@ -1,0 +1,57 @@
+//! A token bucket that spreads a rate over datagrams of a useful size.
+
+use std::time::Duration;
+
+use super::IP_AND_UDP_BYTES;
+use crate::transport::MAX_DATAGRAM;
+
+/// On a narrow path, datagrams of this many seconds' worth keep headers to a small share.
+const BATCH_SECONDS: f32 = 0.045;
+const SMALLEST_BATCH: f32 = 150.0;
+const LARGEST_BATCH: f32 = 400.0;
+/// What may be saved up for a burst, in seconds' worth.
+const BURST_SECONDS: f32 = 0.05;
+/// Until the path has shown a limit, a burst may be this large whatever the rate.
+const FREE_BURST: f32 = 4.0 * MAX_DATAGRAM as f32;
+/// The longest time between two snapshots. A stall earns no more than this.
+const LONGEST_REFILL: Duration = Duration::from_millis(200);
+/// Small, so that the first datagram measures the path and not its own length.
+const FIRST_ROOM: f32 = 600.0;
+
+#[derive(Default)]
+pub(super) struct Pacer {
+    /// Below zero after a datagram that could not be cut to fit.
+    bytes: f32,
+    refilled: Option<Duration>,
+}
+
+impl Pacer {
+    /// `rate` is in bytes a second, here and below.
+    pub fn refill(&mut self, rate: f32, has_met_a_bottleneck: bool, now: Duration) {
+        let Some(last) = self.refilled.replace(now) else {
+            self.bytes = FIRST_ROOM;
+            return;
+        };
+        let least_burst = if has_met_a_bottleneck { batch(rate) } else { FREE_BURST };
+        let saved = self.bytes.min(least_burst.max(rate * BURST_SECONDS));
+        self.bytes = saved + rate * now.saturating_sub(last).min(LONGEST_REFILL).as_secs_f32();
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.bytes -= bytes as f32;
+    }
+
+    /// Whether too little is left to be worth a datagram's headers.
+    pub fn is_short(&self, rate: f32) -> bool {
+        self.bytes < batch(rate)
+    }
+
+    pub fn payload_room(&self) -> usize {
+        let bytes = self.bytes as usize;
+        bytes.saturating_sub(bytes.div_ceil(MAX_DATAGRAM) * IP_AND_UDP_BYTES)
+    }
+}
+
+fn batch(rate: f32) -> f32 {
+    (rate * BATCH_SECONDS).clamp(SMALLEST_BATCH, LARGEST_BATCH)
+}

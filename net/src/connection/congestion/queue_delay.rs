@@ -1,0 +1,162 @@
+//! How long our datagrams wait in queues on their way to the peer.
+//!
+//! The peer's clock at arrival, less ours at sending, is the one-way delay plus an unknown offset.
+//! Its lowest value is the *base*, and whatever lies above that is queue or jitter. The two clocks
+//! drift apart, so the round trip keeps the base honest: one direction cannot have gained more delay
+//! than both together.
+
+use std::time::Duration;
+
+/// The peer's clock is sent cut short, and repeats after this long.
+pub(in crate::connection) const CLOCK_PERIOD: Duration = Duration::from_millis(1024);
+/// With more added to the round trip than this, the peer's clock could be read in two ways.
+const LONGEST_READABLE_S: f32 = 0.9;
+/// The rounding in a header, and the waits that a transport may not report.
+const SLACK_S: f32 = 0.012;
+/// The shortest round trip is that of the last one or two spans of this length.
+const BASE_MEMORY: Duration = Duration::from_secs(10);
+/// A round trip that is too long to read and stays this level for this long is a new path.
+const LEVEL_WITHIN_S: f32 = 0.25;
+const LEVEL_FOR: Duration = Duration::from_millis(1500);
+const JITTER_SAMPLES: f32 = 48.0;
+
+/// What the peer reported of one datagram.
+pub(in crate::connection) struct Delivery {
+    pub sent_at: Duration,
+    /// On the peer's clock, within [`CLOCK_PERIOD`].
+    pub arrived_at: Duration,
+    /// Without the time that the peer held it.
+    pub round_trip_s: f32,
+    /// Its size, and that of the datagrams which left just ahead of it in the same instant.
+    pub burst_bytes: u32,
+    pub totals: Totals,
+}
+
+/// Counts since the connection began, up to one datagram.
+#[derive(Clone, Copy, Default)]
+pub(in crate::connection) struct Totals {
+    pub sent: u64,
+    pub acked: u64,
+    pub acked_bytes: u64,
+}
+
+pub(super) struct Sample {
+    /// In seconds on the peer's clock, from an arbitrary zero.
+    pub arrived_s: f64,
+    /// Jitter is part of it, and rounding can take it a little below zero.
+    pub queued_s: f32,
+    pub totals: Totals,
+}
+
+#[derive(Clone, Copy)]
+struct OneWay {
+    delay_s: f64,
+    /// A longer datagram takes longer to cross a bottleneck, without being queued.
+    burst_bytes: u32,
+}
+
+pub(super) struct QueueDelay {
+    base: Option<OneWay>,
+    /// The shortest round trips of this span and of the last, and when this one began.
+    shortest_s: [f32; 2],
+    span_began: Duration,
+    latest: Option<OneWay>,
+    latest_round_trip_s: f32,
+    latest_change_s: f32,
+    jitter_s: f32,
+    jitter_samples: f32,
+    /// The first of a run of like round trips that are too long to read, and its time.
+    unreadable: Option<(f32, Duration)>,
+}
+
+impl QueueDelay {
+    pub fn new(handshake_rtt: Duration) -> QueueDelay {
+        QueueDelay {
+            base: None,
+            shortest_s: [f32::INFINITY; 2],
+            span_began: Duration::ZERO,
+            latest: None,
+            latest_round_trip_s: 0.0,
+            latest_change_s: 0.0,
+            // Long paths tend to jitter more. The guess counts as a few samples.
+            jitter_s: (handshake_rtt.as_secs_f32() / 8.0).min(0.05),
+            jitter_samples: 6.0,
+            unreadable: None,
+        }
+    }
+
+    /// The mean difference between the delays of two datagrams, leaving out any trend.
+    pub fn jitter_s(&self) -> f32 {
+        self.jitter_s
+    }
+
+    pub fn base_round_trip_s(&self) -> f32 {
+        self.shortest_s[0].min(self.shortest_s[1])
+    }
+
+    /// `bottleneck` is the path's rate in bytes a second, if it is known.
+    pub fn measure(
+        &mut self,
+        delivery: &Delivery,
+        bottleneck: Option<f32>,
+        now: Duration,
+    ) -> Option<Sample> {
+        let &Delivery { sent_at, arrived_at, round_trip_s, burst_bytes, totals } = delivery;
+        let both_ways_s = self.added_to_round_trip(round_trip_s, now)?;
+
+        let wrapped_s = arrived_at.as_secs_f64() - sent_at.as_secs_f64();
+        let base = self.base.get_or_insert(OneWay { delay_s: wrapped_s, burst_bytes });
+        // Of the delays that the clock could mean, take the longest that the round trip allows.
+        let longest_s = base.delay_s + f64::from(both_ways_s + 4.0 * SLACK_S);
+        let delay_s = longest_s - (longest_s - wrapped_s).rem_euclid(CLOCK_PERIOD.as_secs_f64());
+        let this = OneWay { delay_s, burst_bytes };
+        if delay_s < base.delay_s {
+            *base = this;
+        }
+        base.delay_s = base.delay_s.max(delay_s - f64::from(both_ways_s + SLACK_S));
+
+        let longer_by = burst_bytes.saturating_sub(base.burst_bytes) as f32;
+        let crossing_s = bottleneck.map_or(0.0, |rate| longer_by / rate);
+        let queued_s = (delay_s - base.delay_s) as f32 - crossing_s;
+        if let Some(previous) = self.latest.replace(this) {
+            self.measure_jitter((delay_s - previous.delay_s) as f32);
+        }
+        Some(Sample { arrived_s: sent_at.as_secs_f64() + delay_s, queued_s, totals })
+    }
+
+    /// Takes the latest delay for the length of the path.
+    pub fn rebase(&mut self) {
+        self.base = self.latest;
+        self.shortest_s = [self.latest_round_trip_s; 2];
+    }
+
+    fn added_to_round_trip(&mut self, round_trip_s: f32, now: Duration) -> Option<f32> {
+        if now >= self.span_began + BASE_MEMORY {
+            self.span_began = now;
+            self.shortest_s = [f32::INFINITY, self.shortest_s[0]];
+        }
+        self.shortest_s[0] = self.shortest_s[0].min(round_trip_s);
+        self.latest_round_trip_s = round_trip_s;
+        let added_s = round_trip_s - self.base_round_trip_s();
+        if added_s <= LONGEST_READABLE_S {
+            self.unreadable = None;
+            return Some(added_s);
+        }
+        self.latest = None;
+        self.unreadable.take_if(|(first_s, _)| (*first_s - round_trip_s).abs() > LEVEL_WITHIN_S);
+        let &mut (_, since) = self.unreadable.get_or_insert((round_trip_s, now));
+        if now >= since + LEVEL_FOR {
+            self.rebase();
+        }
+        None
+    }
+
+    fn measure_jitter(&mut self, change_s: f32) {
+        // A queue that grows or drains changes each delay alike, which the second difference hides.
+        // For independent delays, that difference is the root of three times the first.
+        let bend_s = change_s - std::mem::replace(&mut self.latest_change_s, change_s);
+        let jitter_s = (bend_s.abs() / 3f32.sqrt()).min(3.0 * self.jitter_s + SLACK_S);
+        self.jitter_samples = (self.jitter_samples + 1.0).min(JITTER_SAMPLES);
+        self.jitter_s += (jitter_s - self.jitter_s) / self.jitter_samples;
+    }
+}

@@ -1,0 +1,56 @@
+//! Whether a client drew an entity from a sample that the server no longer has.
+//!
+//! A tight budget or an outage can keep an entity's updates from a client for longer than history
+//! reaches. The client then draws from its last sample, which no rewind can find.
+
+use std::collections::VecDeque;
+
+use super::Store;
+use super::block::{each_bit, first_slot};
+use super::stays::Stays;
+use crate::Tick;
+
+/// The updates, in the order of their acks, that ended a long wait.
+#[derive(Default)]
+pub(super) struct LongSkips(VecDeque<Skip>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Skip {
+    /// The snapshot that the client had until then.
+    pub from: Tick,
+    /// The snapshot that ended the wait, and its datagram.
+    pub to: Tick,
+    pub seq: u64,
+}
+
+impl LongSkips {
+    /// Call it before `stays` hears that `slots` of datagram `seq`, from `tick`, have arrived.
+    #[inline]
+    pub fn handle_ack(&mut self, stays: &Stays, slots: u64, tick: Tick, seq: u64, store: &Store) {
+        // At least half of history lies beyond the rewind cap, so no shot meets a shorter wait.
+        let long_ago = tick - store.keep_ticks / 4;
+        if let Some(from) = oldest_drawn(stays, slots, long_ago, store) {
+            self.0.push_back(Skip { from, to: tick, seq });
+        }
+    }
+
+    pub fn forget_before(&mut self, tick: Tick) {
+        while self.0.pop_front_if(|skip| tick.is_after(skip.to)).is_some() {}
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Skip> {
+        self.0.iter().copied()
+    }
+}
+
+/// The oldest snapshot before `limit` from which the client draws an outdated sample of `slots`.
+#[inline]
+pub(super) fn oldest_drawn(stays: &Stays, slots: u64, limit: Tick, store: &Store) -> Option<Tick> {
+    let is_drawn = |bit| {
+        let cells = store.cells(first_slot(stays.block, bit));
+        cells.iter().any(|cell| store.table.states[cell.rule].interpolated)
+    };
+    let old = stays.outdated(slots).filter(|&(tick, _)| limit.is_after(tick));
+    let drawn = old.filter(|&(_, slots)| each_bit(slots).any(is_drawn));
+    drawn.map(|(tick, _)| tick).min_by_key(|tick| tick.since(limit))
+}

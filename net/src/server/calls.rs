@@ -1,0 +1,42 @@
+//! Checks a client's RPCs for their rate and their owner, before anything is decoded.
+
+use super::peer::Peer;
+use super::{CallRefusal, ServerEvent};
+use crate::TickRate;
+use crate::replicate::{CALL_BURST_SECONDS, Message, Store};
+use crate::wire::Malformed;
+
+/// An honest client paces by its own clock, which may run this much faster than ours.
+const CLOCK_TOLERANCE: f32 = 1.03;
+/// Calls are counted in the tick that reads them, so one may seem this many ticks early.
+const EARLY_TICKS: f32 = 2.0;
+/// Nothing tells a client when an unreliable call has arrived, so the network may bunch this many
+/// seconds' worth on top of a burst.
+const UNRELIABLE_BUNCHING_SECONDS: f32 = 1.0;
+
+/// The event that a call from `peer` comes to.
+pub(super) fn admit<S, I>(
+    peer: &mut Peer<S, I>,
+    message: &[u8],
+    store: &Store,
+    rate: TickRate,
+) -> Result<ServerEvent, Malformed> {
+    let call = Message::open(&store.table, message, true)?;
+    let (client, rpc) = (peer.id, call.row.name);
+    let per_second = call.row.per_second as f32;
+    let per_tick = per_second * rate.dt_seconds();
+    let bunching = if call.row.reliable { 0.0 } else { UNRELIABLE_BUNCHING_SECONDS };
+    let burst = per_second * (CALL_BURST_SECONDS + bunching);
+
+    let allowance = &mut peer.call_allowances[call.rule];
+    if allowance.refill(store.tick, per_tick * CLOCK_TOLERANCE, burst) + EARLY_TICKS * per_tick
+        < 1.0
+    {
+        return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::TooOften });
+    }
+    allowance.left -= 1.0;
+    if store.owner(call.entity) != Ok(Some(client)) {
+        return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::NotOwner });
+    }
+    Ok(ServerEvent::Call { client, call: call.decode()? })
+}
