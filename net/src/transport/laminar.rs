@@ -14,6 +14,7 @@ use laminar::{
     OrderingGuarantee, Packet, SocketEvent, VirtualConnection,
 };
 
+use super::socket::Received;
 use super::udp::UdpTransport;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
@@ -52,6 +53,7 @@ impl LaminarTransport {
             udp,
             admitted: BTreeSet::new(),
             bypassed: VecDeque::new(),
+            passed: VecDeque::new(),
             allowance: 0,
             heartbeats: 0,
         };
@@ -65,13 +67,22 @@ impl LaminarTransport {
         self.manager.socket_mut().udp.flush(now);
     }
 
-    fn take(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+    fn take(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
         // Strangers first: a peer's bypassed datagrams are older than those since its admission.
-        if let Some((from, datagram)) = self.manager.socket_mut().bypassed.pop_front() {
-            return Some((from, deliver(&datagram, buffer)));
-        }
+        let (received, length) = match self.manager.socket_mut().bypassed.pop_front() {
+            Some((received, datagram)) => (received, deliver(&datagram, buffer)),
+            None => {
+                let length = self.take_from_laminar(buffer)?;
+                (self.manager.socket_mut().passed.pop_front()?, length)
+            }
+        };
+        self.manager.socket_mut().udp.mark_delivered(&received, now);
+        Some((received.from, length))
+    }
+
+    fn take_from_laminar(&mut self, buffer: &mut [u8]) -> Option<usize> {
         self.manager.event_receiver().try_iter().find_map(|event| match event {
-            SocketEvent::Packet(packet) => Some((packet.addr(), deliver(packet.payload(), buffer))),
+            SocketEvent::Packet(packet) => Some(deliver(packet.payload(), buffer)),
             _ => None,
         })
     }
@@ -91,10 +102,14 @@ impl Transport for LaminarTransport {
     }
 
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
-        self.take(buffer).or_else(|| {
+        self.take(buffer, now).or_else(|| {
             self.run(BATCH, now);
-            self.take(buffer)
+            self.take(buffer, now)
         })
+    }
+
+    fn waited(&self) -> Duration {
+        self.manager.socket().udp.waited()
     }
 
     fn local_addr(&self) -> SocketAddr {
@@ -107,9 +122,11 @@ impl Transport for LaminarTransport {
 
     fn admit(&mut self, peer: SocketAddr) {
         self.manager.socket_mut().admitted.insert(peer);
+        self.manager.socket_mut().udp.admit(peer);
     }
 
     fn release(&mut self, peer: SocketAddr) {
+        self.manager.socket_mut().udp.release(peer);
         if self.manager.socket_mut().admitted.remove(&peer) {
             self.submit(Releasable::signal(peer));
         }
@@ -134,7 +151,10 @@ struct Gate {
     udp: UdpTransport,
     admitted: BTreeSet<SocketAddr>,
     /// Strangers' datagrams, unwrapped here, and junk, as empty ones.
-    bypassed: VecDeque<(SocketAddr, Vec<u8>)>,
+    bypassed: VecDeque<(Received, Vec<u8>)>,
+    /// One for each packet that laminar was given and has yet to hand back. It hands back every
+    /// unreliable packet, in order, but carries nothing of ours beside the bytes.
+    passed: VecDeque<Received>,
     /// How many more datagrams this run may read.
     allowance: usize,
     /// How many heartbeats this run has read.
@@ -151,16 +171,20 @@ impl DatagramSocket for Gate {
         while self.allowance > 0 {
             self.allowance -= 1;
             let room = &mut buffer[..MAX_DATAGRAM];
-            let Some((from, length)) = self.udp.receive(room, Duration::ZERO) else { break };
+            let Some(received) = self.udp.read(room) else { break };
+            let Received { from, length, .. } = received;
             let payload = buffer[..length].strip_prefix(&HEADER);
             let heartbeat = buffer[..length] == HEARTBEAT;
             self.heartbeats += usize::from(heartbeat);
             let harmless =
                 payload.is_some() || (heartbeat && self.heartbeats <= HEARTBEATS_A_BATCH);
             if harmless && self.admitted.contains(&from) {
+                if !heartbeat {
+                    self.passed.push_back(received);
+                }
                 return Ok((&buffer[..length], from));
             }
-            self.bypassed.push_back((from, payload.unwrap_or_default().to_vec()));
+            self.bypassed.push_back((received, payload.unwrap_or_default().to_vec()));
         }
         Err(io::ErrorKind::WouldBlock.into())
     }

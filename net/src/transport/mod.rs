@@ -4,7 +4,7 @@
 //! encryption, acknowledgements and reliability are built above it.
 
 mod address;
-#[cfg(all(feature = "udp", target_os = "linux"))]
+#[cfg(all(feature = "udp", any(target_os = "linux", target_os = "android")))]
 mod batched;
 mod bottleneck;
 mod conditioned;
@@ -17,9 +17,15 @@ mod link;
 mod loss;
 mod memory;
 mod path;
+#[cfg(all(feature = "udp", any(test, not(any(target_os = "linux", target_os = "android")))))]
+pub(crate) mod portable;
 mod profile;
 #[cfg(feature = "udp")]
 pub(crate) mod socket;
+#[cfg(feature = "udp")]
+mod source_table;
+#[cfg(all(feature = "udp", any(target_os = "linux", target_os = "android")))]
+mod timestamp;
 mod trace;
 #[cfg(feature = "udp")]
 mod udp;

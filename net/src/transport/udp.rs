@@ -1,13 +1,18 @@
 //! A plain UDP socket.
 
 use std::io;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use socket2::{Domain, Protocol, Type};
 
 use super::address::memory_number;
-use super::socket::Socket;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+use super::batched::BatchedSocket as SystemSocket;
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+use super::portable::PortableSocket as SystemSocket;
+use super::socket::{Received, Socket};
+use super::source_table::SourceTable;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
 /// Asked of the system for each direction, to outlast a stall or a burst. It may grant less.
@@ -15,19 +20,26 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// Each dead peer can queue an error. A socket that gives nothing else is left until next time.
 const ERRORS_IN_A_ROW: usize = 1024;
 
-/// Datagrams on a UDP socket, with no header and no state for each peer: the lighter transport
-/// for large servers. On Linux they go in batches, at the latest on [`flush`](Transport::flush).
+/// Datagrams on a UDP socket, with no header: the lighter transport for large servers. On Linux
+/// they go in batches, at the latest on [`flush`](Transport::flush), and the kernel's timestamps
+/// tell how long each has [`waited`](Transport::waited).
 #[derive(Debug)]
 pub struct UdpTransport {
     socket: Box<dyn Socket>,
     address: SocketAddr,
     /// One byte longer than any of ours, so that a datagram that was cut short shows.
     arrived: Box<[u8; MAX_DATAGRAM + 1]>,
+    /// Only for a wildcard address. Any other is the source of all that is sent.
+    sources: Option<SourceTable>,
+    waited: Duration,
 }
 
 impl UdpTransport {
     /// Opens a non-blocking socket. Port 0 picks a free port, and `[::]` hears IPv4 as well where
     /// the system allows it.
+    ///
+    /// On `0.0.0.0` or `[::]`, each peer is answered from the address that it sent to. IPv4 on
+    /// macOS is the exception: if such a machine has several addresses, bind the one to be dialled.
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let domain = Domain::for_address(address);
         let socket = socket2::Socket::new(domain, Type::DGRAM, Some(Protocol::UDP))?;
@@ -38,17 +50,57 @@ impl UdpTransport {
             let _ = socket.set_only_v6(false);
         }
         socket.set_nonblocking(true)?;
-        socket.bind(&address.into())?;
-        let socket = UdpSocket::from(socket);
+        let socket = SystemSocket::bind(socket, address)?;
         let address = socket.local_addr()?;
-        #[cfg(target_os = "linux")]
-        let socket = super::batched::BatchedSocket::new(socket, address);
         Ok(Self::over(socket, address))
     }
 
     pub(crate) fn over(socket: impl Socket + 'static, address: SocketAddr) -> Self {
-        Self { socket: Box::new(socket), address, arrived: Box::new([0; MAX_DATAGRAM + 1]) }
+        Self {
+            socket: Box::new(socket),
+            address,
+            arrived: Box::new([0; MAX_DATAGRAM + 1]),
+            sources: address.ip().is_unspecified().then(SourceTable::default),
+            waited: Duration::ZERO,
+        }
     }
+
+    /// The first half of [`Transport::receive`], for a caller that reads ahead.
+    pub(super) fn read(&mut self, buffer: &mut [u8]) -> Option<Received> {
+        for _ in 0..ERRORS_IN_A_ROW {
+            match self.socket.receive(&mut self.arrived[..]) {
+                Ok(received) if memory_number(received.from).is_some() => {}
+                Ok(received) => {
+                    let datagram = match received.length {
+                        ..=MAX_DATAGRAM => &self.arrived[..received.length],
+                        _ => &[],
+                    };
+                    let length = deliver(datagram, buffer);
+                    return Some(Received { from: canonical(received.from), length, ..received });
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // Windows reports a dead peer, or an oversized datagram, as an error on the shared
+                // socket. Other players' datagrams wait behind it.
+                Err(error) => tracing::trace!(%error, "the socket reported an error"),
+            }
+        }
+        None
+    }
+
+    /// The second half, for when the datagram is handed over: `waited`, an answer and an `admit`
+    /// that follow are about this datagram, and not about one that was read after it.
+    pub(super) fn mark_delivered(&mut self, received: &Received, now: Duration) {
+        self.waited = received.arrived_at.map_or(Duration::ZERO, |time| time.elapsed());
+        if let (Some(sources), Some(local_ip)) = (&mut self.sources, received.local_ip) {
+            sources.record(received.from, local_ip, now);
+        }
+    }
+}
+
+/// Unmaps an IPv4 address that a dual-stack socket has written as IPv6.
+fn canonical(mut address: SocketAddr) -> SocketAddr {
+    address.set_ip(address.ip().to_canonical());
+    address
 }
 
 impl Transport for UdpTransport {
@@ -60,33 +112,38 @@ impl Transport for UdpTransport {
             }
             _ => to,
         };
-        self.socket.send(to, datagram);
+        let source = self.sources.as_mut().and_then(|sources| sources.source_for(canonical(to)));
+        self.socket.send(to, source, datagram);
     }
 
     fn flush(&mut self, _now: Duration) {
         self.socket.flush();
     }
 
-    fn receive(&mut self, buffer: &mut [u8], _now: Duration) -> Option<(SocketAddr, usize)> {
-        for _ in 0..ERRORS_IN_A_ROW {
-            match self.socket.receive(&mut self.arrived[..]) {
-                Ok((_, from)) if memory_number(from).is_some() => {}
-                Ok((length, mut from)) => {
-                    from.set_ip(from.ip().to_canonical());
-                    let length = if length > MAX_DATAGRAM { 0 } else { length };
-                    return Some((from, deliver(&self.arrived[..length], buffer)));
-                }
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                // Windows reports a dead peer, or an oversized datagram, as an error on the shared
-                // socket. Other players' datagrams wait behind it.
-                Err(error) => tracing::trace!(%error, "the socket reported an error"),
-            }
-        }
-        None
+    fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
+        let received = self.read(buffer)?;
+        self.mark_delivered(&received, now);
+        Some((received.from, received.length))
+    }
+
+    fn waited(&self) -> Duration {
+        self.waited
     }
 
     fn local_addr(&self) -> SocketAddr {
         self.address
+    }
+
+    fn admit(&mut self, peer: SocketAddr) {
+        if let Some(sources) = &mut self.sources {
+            sources.admit(peer);
+        }
+    }
+
+    fn release(&mut self, peer: SocketAddr) {
+        if let Some(sources) = &mut self.sources {
+            sources.release(peer);
+        }
     }
 
     fn reaches(&self, address: SocketAddr) -> bool {
@@ -102,6 +159,8 @@ impl Transport for UdpTransport {
 
 #[cfg(test)]
 mod tests {
+    use std::net::UdpSocket;
+
     use super::*;
 
     const ZERO: Duration = Duration::ZERO;

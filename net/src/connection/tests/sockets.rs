@@ -1,14 +1,15 @@
 //! What only real sockets can show. Everything goes to sockets that the test opened on loopback.
 
 use std::io;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use super::rig::*;
 use crate::connection::*;
-use crate::transport::socket::Socket;
+use crate::transport::portable::PortableSocket;
+use crate::transport::socket::{Received, Socket};
 use crate::transport::*;
 
 type Wrap = fn(UdpTransport) -> Boxed;
@@ -27,16 +28,26 @@ fn join(rig: &mut Rig, transport: Boxed) -> Result<(), DisconnectReason> {
     rig.join(transport, client_config(Credential::none()))
 }
 
+/// The socket that systems other than Linux use.
+fn portable(address: SocketAddr) -> PortableSocket {
+    let domain = socket2::Domain::for_address(address);
+    let socket = socket2::Socket::new(domain, socket2::Type::DGRAM, None).unwrap();
+    if address.is_ipv6() {
+        socket.set_only_v6(false).unwrap();
+    }
+    PortableSocket::bind(socket, address).unwrap()
+}
+
 /// Reports errors between good datagrams, as Windows does after sending to a closed port.
 #[derive(Debug)]
-struct Resetting(UdpSocket, usize);
+struct Resetting(PortableSocket, usize);
 
 impl Socket for Resetting {
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
-        Socket::send(&mut self.0, to, datagram);
+    fn send(&mut self, to: SocketAddr, source: Option<IpAddr>, datagram: &[u8]) {
+        self.0.send(to, source, datagram);
     }
 
-    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
+    fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received> {
         self.1 += 1;
         match self.1 % 3 {
             0 => Err(io::ErrorKind::ConnectionReset.into()),
@@ -49,8 +60,7 @@ impl Socket for Resetting {
 #[test]
 fn connection_resets_cost_the_other_players_nothing() {
     for wrap in [UDP, LAMINAR] {
-        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.set_nonblocking(true).unwrap();
+        let socket = portable(([127, 0, 0, 1], 0).into());
         let address = socket.local_addr().unwrap();
         let mut rig = serve(wrap(UdpTransport::over(Resetting(socket, 0), address)));
         for _ in 0..3 {
@@ -122,4 +132,191 @@ fn an_address_in_use_is_an_error() {
     let taken = loopback();
     let error = LaminarTransport::bind(taken.local_addr()).unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::AddrInUse);
+}
+
+/// macOS has no loopback address but 127.0.0.1 unless one is added.
+#[cfg(not(target_vendor = "apple"))]
+mod wildcard {
+    use super::*;
+
+    /// Hears only the address that it dialled, as a client behind a NAT or a firewall does.
+    #[derive(Debug)]
+    struct Connected(UdpSocket);
+
+    impl Socket for Connected {
+        fn send(&mut self, _: SocketAddr, _: Option<IpAddr>, datagram: &[u8]) {
+            self.0.send(datagram).unwrap();
+        }
+
+        fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received> {
+            let (length, from) = self.0.recv_from(buffer)?;
+            Ok(Received { from, length, local_ip: None, arrived_at: None })
+        }
+    }
+
+    /// A server for each wildcard address, socket and transport.
+    fn servers() -> Vec<(Rig, Wrap)> {
+        let mut wildcards: Vec<SocketAddr> = vec!["0.0.0.0:0".parse().unwrap()];
+        match UdpSocket::bind("[::1]:0") {
+            Ok(_) => wildcards.push("[::]:0".parse().unwrap()),
+            Err(_) => println!("skipped [::]: this system cannot bind ::1"),
+        }
+        let mut servers = Vec::new();
+        for wildcard in wildcards {
+            for wrap in [UDP, LAMINAR] {
+                servers.push((serve(wrap(UdpTransport::bind(wildcard).unwrap())), wrap));
+                let socket = portable(wildcard);
+                let address = socket.local_addr().unwrap();
+                servers.push((serve(wrap(UdpTransport::over(socket, address))), wrap));
+            }
+        }
+        servers
+    }
+
+    /// Adds a client that sends from `socket` to 127.0.0.`host`.
+    fn dial(rig: &mut Rig, wrap: Wrap, socket: &UdpSocket, host: u8) {
+        let server = ([127, 0, 0, host], rig.listener.local_addr().port()).into();
+        socket.connect(server).unwrap();
+        socket.set_nonblocking(true).unwrap();
+        let address = socket.local_addr().unwrap();
+        let transport = wrap(UdpTransport::over(Connected(socket.try_clone().unwrap()), address));
+        let index = rig.dial(wrap(loopback()), client_config(Credential::none()));
+        rig.clients[index].dialer =
+            Dialer::new(transport, server, client_config(Credential::none()));
+    }
+
+    fn client_socket() -> UdpSocket {
+        UdpSocket::bind("127.0.0.1:0").unwrap()
+    }
+
+    #[test]
+    fn each_client_is_answered_from_the_address_that_it_dialled() {
+        for (mut rig, wrap) in servers() {
+            for host in [2, 1, 3, 2] {
+                dial(&mut rig, wrap, &client_socket(), host);
+            }
+            rig.run(ms(1000));
+            dial(&mut rig, wrap, &client_socket(), 4);
+            rig.run(ms(500));
+            assert_eq!(rig.clients[4].ended, Some(DisconnectReason::Full));
+            for peer in 0..4 {
+                rig.kick(peer, DisconnectReason::Kicked);
+            }
+            rig.run(ms(50));
+            for client in &rig.clients[..4] {
+                assert!(client.log.datagrams.len() > 80);
+                assert!(client.log.datagrams.is_sorted_by(|a, b| a + 1 == *b));
+                assert_eq!(client.ended, Some(DisconnectReason::Kicked));
+            }
+        }
+    }
+
+    #[test]
+    fn datagrams_in_a_players_name_to_another_address_cost_it_nothing() {
+        for (mut rig, wrap) in servers() {
+            let socket = client_socket();
+            dial(&mut rig, wrap, &socket, 2);
+            rig.run(ms(500));
+            let dialled = socket.peer_addr().unwrap();
+            let other = SocketAddr::from(([127, 0, 0, 3], dialled.port()));
+            let heard = rig.clients[0].log.datagrams.len();
+            for _ in 0..60 {
+                rig.step();
+                // For one tick, the junk is all that the server has from this player.
+                socket.connect(other).unwrap();
+                socket.send(b"junk").unwrap();
+                socket.connect(dialled).unwrap();
+                rig.clients[0].stalled = true;
+                rig.step();
+                rig.clients[0].stalled = false;
+            }
+            rig.step();
+            assert_eq!(rig.listener.packets_rejected(), 60);
+            assert_eq!(rig.clients[0].log.datagrams.len(), heard + 121);
+        }
+    }
+
+    #[test]
+    fn a_client_that_starts_again_on_its_port_may_dial_another_address() {
+        for (mut rig, wrap) in servers() {
+            let socket = client_socket();
+            dial(&mut rig, wrap, &socket, 2);
+            rig.run(ms(500));
+            rig.clients[0].stalled = true;
+            dial(&mut rig, wrap, &socket, 3);
+            rig.run(ms(2000));
+            assert_eq!(rig.departures(), [DisconnectReason::Replaced]);
+            assert!(rig.clients[1].log.datagrams.len() > 40);
+        }
+    }
+
+    #[test]
+    fn answering_from_several_addresses_does_not_allocate() {
+        let mut server = UdpTransport::bind(([0, 0, 0, 0], 0).into()).unwrap();
+        let clients: Vec<_> = (0..40).map(|_| client_socket()).collect();
+        for (index, client) in clients.iter().enumerate() {
+            let host = IpAddr::from([127, 0, 0, 1 + index as u8 % 3]);
+            client.connect((host, server.local_addr().port())).unwrap();
+            client.set_nonblocking(true).unwrap();
+        }
+        let buffer = &mut [0; MAX_DATAGRAM];
+        let mut echo = || {
+            clients.iter().for_each(|client| assert_eq!(client.send(b"hi").unwrap(), 2));
+            while let Some((from, length)) = server.receive(buffer, ms(0)) {
+                server.admit(from);
+                server.send(from, &buffer[..length], ms(0));
+            }
+            server.flush(ms(0));
+            clients.iter().for_each(|client| assert_eq!(client.recv(buffer).unwrap(), 2));
+        };
+        echo();
+        assert_eq!(allocation_counter::measure(echo).count_total, 0);
+    }
+}
+
+/// Each wait must lie between readings of the clock that were taken around the send and the
+/// receive, so a slow machine only widens the bounds.
+#[cfg(target_os = "linux")]
+#[test]
+fn each_datagram_says_how_long_it_waited() {
+    use std::thread::sleep;
+    use std::time::Instant;
+
+    // For the gap between reading two clocks, and for the kernel's rounding.
+    let slack = ms(1);
+    for wrap in [UDP, LAMINAR] {
+        let mut receiver = wrap(loopback());
+        let mut senders = [wrap(loopback()), wrap(loopback())];
+        // Through laminar, the stranger's datagrams overtake this peer's, which has heartbeats too.
+        receiver.admit(senders[0].local_addr());
+        senders[0].admit(receiver.local_addr());
+        receiver.send(senders[0].local_addr(), b"hi", ms(0));
+        receiver.flush(ms(0));
+        let buffer = &mut [0; MAX_DATAGRAM];
+        senders[0].receive(buffer, ms(0)).unwrap();
+
+        // The kernel starts to take timestamps a moment after the first socket asks for them.
+        let mut attempts = (0..50).map(|attempt| {
+            let mut sent = Vec::new();
+            for length in 0..6 {
+                let now = ms(2000) * (6 * attempt + length as u32);
+                let sender = &mut senders[length % 2];
+                sender.flush(now);
+                let before = Instant::now();
+                sender.send(receiver.local_addr(), &[0; 6][..length], now);
+                sender.flush(now);
+                sent.push((before, Instant::now()));
+                sleep(ms(4));
+            }
+            let mut right = 0;
+            let asked = Instant::now();
+            while let Some((_, length)) = receiver.receive(buffer, ms(0)) {
+                let (before, after) = sent[length];
+                let bounds = asked - after - slack..=before.elapsed() + slack;
+                right += usize::from(bounds.contains(&receiver.waited()));
+            }
+            right
+        });
+        assert!(attempts.any(|right| right == 6));
+    }
 }
