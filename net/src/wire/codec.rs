@@ -1,15 +1,23 @@
 //! The one place that calls bincode, with the checks that it leaves out.
 
+use std::cell::Cell;
+use std::marker::PhantomData;
+
 use bincode::config::{Config, standard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Malformed;
+use super::budget::Budget;
+use super::metered::Metered;
 use super::walk::{Leaf, Visitor, walk};
 
-/// The most memory that one decoded value may claim. Without it a forged length allocates freely.
+/// The most heap memory that decoding one value may use at once. bincode's own limit would not do:
+/// with serde it counts the numbers that it reads, and not the containers that hold them.
 const MAX_DECODED_BYTES: usize = 2 << 20;
+/// The same for an input, of which a server keeps many for each client.
+const MAX_DECODED_INPUT_BYTES: usize = 4 << 10;
 
 pub(crate) type Bytes = smallvec::SmallVec<[u8; 64]>;
 
@@ -22,7 +30,7 @@ pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
 }
 
 pub(crate) fn decode<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
-    decode_with(bytes, standard().with_limit::<MAX_DECODED_BYTES>())
+    decode_with(bytes, standard(), MAX_DECODED_BYTES)
 }
 
 /// Every field keeps its place whatever its value, so like values have like bytes.
@@ -31,7 +39,7 @@ pub(crate) fn encode_fixed<T: Serialize>(value: &T) -> Result<Bytes, Unsendable>
 }
 
 pub(crate) fn decode_fixed<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
-    decode_with(bytes, standard().with_fixed_int_encoding().with_limit::<4096>())
+    decode_with(bytes, standard().with_fixed_int_encoding(), MAX_DECODED_INPUT_BYTES)
 }
 
 /// Sixteen bits are enough: a difference that slips past one move is caught on the next.
@@ -57,11 +65,13 @@ fn with_bytes<T: Serialize, R>(
     }
 }
 
-fn decode_with<T>(bytes: &[u8], config: impl Config) -> Result<T, Malformed>
+fn decode_with<T>(bytes: &[u8], config: impl Config, max_memory: usize) -> Result<T, Malformed>
 where
     T: Serialize + DeserializeOwned,
 {
-    match bincode::serde::decode_from_slice(bytes, config) {
+    let bytes_left = Cell::new(max_memory);
+    let seed = Metered { inner: PhantomData::<T>, budget: Budget::new(&bytes_left) };
+    match bincode::serde::seed_decode_from_slice(seed, bytes, config) {
         Ok((value, used)) if used == bytes.len() && is_finite(&value) => Ok(value),
         _ => Err(Malformed),
     }
