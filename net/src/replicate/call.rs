@@ -77,6 +77,11 @@ impl Message {
         if bytes.len() > limit {
             return Err(ReplicationError::TooLarge(limit));
         }
+        // A receiver disconnects a peer whose call it cannot decode, so an honest one finds out
+        // here. Plain data has no containers and no recursion, and is spared the trial.
+        if std::mem::needs_drop::<T>() && (row.decode)(&payload).is_none() {
+            return Err(ReplicationError::Undecodable(row.name));
+        }
         let mut names = Names::default();
         walk(rpc, &mut names);
         Ok(Message {

@@ -24,6 +24,10 @@ pub enum ReplicationError {
     /// The value holds a NaN or an infinity, or is not something that bincode can write.
     #[error("this {0} cannot be sent: floats must be finite and lengths known")]
     Unsendable(&'static str),
+    /// The receiver would refuse the RPC: decoded, it needs more than 2 MiB of memory or is nested
+    /// too deeply, or its `Deserialize` does not accept what its `Serialize` wrote.
+    #[error("this {0} cannot be sent: it must decode, within 2 MiB and 128 levels of nesting")]
+    Undecodable(&'static str),
     /// The client is not connected.
     #[error("not connected")]
     NotConnected,

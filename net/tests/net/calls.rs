@@ -47,6 +47,22 @@ fn refusals(rig: &Rig<Walk, Log>, why: CallRefusal) -> usize {
 }
 
 #[test]
+fn a_call_that_the_receiver_could_not_decode_is_an_error_to_the_sender() {
+    /// A `None` is one byte on the wire, and 264 in memory.
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Sparse(Vec<Option<[u64; 32]>>);
+
+    let rules = Rules::new().rpc(Rpc::<Sparse>::to_server());
+    let mut rig = settled(config(rules), &[LinkProfile::PERFECT], 1, Log::default());
+    let mine = ids(&rig, 0).1;
+    let refused = rig.players[0].client.call(mine, &Sparse(vec![None; 200_000]));
+    assert!(matches!(refused, Err(ReplicationError::Undecodable(_))), "{refused:?}");
+    rig.players[0].client.call(mine, &Sparse(vec![None; 4000])).unwrap();
+    rig.run(seconds(1.0));
+    assert!(rig.hooks.server_calls::<Sparse>().map(|call| call.0.len()).eq([4000]));
+}
+
+#[test]
 fn only_the_owner_may_call() {
     let mut rig = playing(&[LinkProfile::PERFECT; 2], 1);
     let (mine, theirs) = (ids(&rig, 0).1, ids(&rig, 1).1);
