@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use smallvec::SmallVec;
 
 use super::shots::ShotLedger;
 use super::{Arrival, EARLIEST, MovePacket, QUEUED};
@@ -20,10 +19,9 @@ use crate::{Tick, TickRate, View};
 const MAX_MOVES_PER_TICK: u32 = 4;
 /// How long a newcomer may take over its first move.
 const FIRST_MOVE: Duration = Duration::from_secs(3);
-/// The usual view delay is the median of this many packets' claims.
-const LAG_CLAIMS: usize = 9;
-/// When packets are few, older claims are left out: an honest delay may have changed since.
-const LAG_CLAIM_LIFE: Duration = Duration::from_millis(300);
+/// An honest client's view delay changes by at most this many ticks with each move, when both of its
+/// clocks slew at their fastest. The usual delay follows its claims no faster.
+const LAG_SLEW: f64 = 0.8;
 
 /// One tick of one client's movement, for the server to run.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,10 +47,9 @@ pub(crate) struct MoveBuffer<I> {
     joined: Tick,
     ran_in: (Tick, u32),
     worst_arrival: Option<Arrival>,
-    /// Oldest first, each with the newest move of its packet.
-    lag_claims: SmallVec<[(Tick, i32); LAG_CLAIMS]>,
+    /// In ticks.
+    usual_lag: Option<f64>,
     shots: ShotLedger,
-    lag_claim_life: u32,
     timeout: u32,
     earliest: u32,
     window: u32,
@@ -68,9 +65,8 @@ impl<I> MoveBuffer<I> {
             joined: now,
             ran_in: (now, 0),
             worst_arrival: None,
-            lag_claims: SmallVec::new(),
+            usual_lag: None,
             shots: ShotLedger::new(now),
-            lag_claim_life: rate.ticks_covering(LAG_CLAIM_LIFE),
             timeout: timeout_ticks,
             earliest: rate.ticks_covering(EARLIEST),
             window: rate.ticks_covering(QUEUED),
@@ -123,7 +119,12 @@ impl<I> MoveBuffer<I> {
                 if !is_new || tick.is_after(now + self.earliest) {
                     return Ok(());
                 }
-                self.newest_received = Some(tick);
+                let elapsed = self.newest_received.replace(tick).map_or(0, |last| tick.since(last));
+                let (claim, most) =
+                    (f64::from(packet.view_lag) / 4.0, LAG_SLEW * f64::from(elapsed));
+                let usual_lag =
+                    self.usual_lag.map_or(claim, |lag| claim.clamp(lag - most, lag + most));
+                self.usual_lag = Some(usual_lag);
                 let ticks_late = now.since(tick);
                 if self.worst_arrival.is_none_or(|worst| ticks_late > worst.ticks_late) {
                     self.worst_arrival = Some(Arrival { of: tick, ticks_late });
@@ -134,7 +135,7 @@ impl<I> MoveBuffer<I> {
                         input: Some(codec::decode_fixed(&sent.input)?),
                         view: sent.view,
                         checksum: (tick == packet.newest).then_some(packet.checksum),
-                        usual_lag: sent.view.map_or(0.0, |_| self.usual_lag(tick, packet.view_lag)),
+                        usual_lag,
                         made_after: before.unwrap_or(self.joined),
                     });
                 }
@@ -143,12 +144,6 @@ impl<I> MoveBuffer<I> {
         expired_shots.iter().for_each(|&shot| self.shots.handle_named(shot));
         let oldest_named = expired_shots.first().copied().or(first_move);
         self.shots.forget_before(oldest_named.unwrap_or(packet.newest));
-        if self.newest_received != before {
-            if self.lag_claims.len() == LAG_CLAIMS {
-                self.lag_claims.remove(0);
-            }
-            self.lag_claims.push((packet.newest, packet.view_lag));
-        }
         Ok(packet.newest)
     }
 
@@ -189,14 +184,6 @@ impl<I> MoveBuffer<I> {
         self.last_run = Some(tick);
         self.ran_in.1 += 1;
         Some((next, skipped))
-    }
-
-    fn usual_lag(&self, tick: Tick, first_claim: i32) -> f64 {
-        let recent =
-            self.lag_claims.iter().filter(|(at, _)| at.is_after(tick - self.lag_claim_life));
-        let mut claims: SmallVec<[i32; LAG_CLAIMS]> = recent.map(|&(_, claim)| claim).collect();
-        claims.sort_unstable();
-        f64::from(claims.get(claims.len() / 2).copied().unwrap_or(first_claim)) / 4.0
     }
 }
 

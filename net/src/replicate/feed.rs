@@ -221,7 +221,8 @@ impl Feed {
         });
         ticks.take_while(move |&tick| {
             span.is_some_and(|span| {
-                !span.since.is_after(tick) && (span.known || Some(tick) != earlier)
+                let was_known = span.known_since.is_some_and(|known| !known.is_after(tick));
+                !span.since.is_after(tick) && (was_known || Some(tick) != earlier)
             })
         })
     }
@@ -237,7 +238,7 @@ impl Feed {
         }
         let is_open = |span: &Span| span.gone_since.is_none_or(|gone| !tick.is_after(gone));
         match self.spans(entity, tick).find(is_open) {
-            Some(span) if span.known => Holding::Known,
+            Some(span) if span.known_since.is_some() => Holding::Known,
             Some(_) if self.present_span(entity).is_some() => Holding::Unsure,
             _ => Holding::Absent,
         }

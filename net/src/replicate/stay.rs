@@ -10,6 +10,8 @@ const HEAD_START_TICKS: u32 = 30;
 pub(super) struct Stay {
     pub generation: u32,
     pub since: Tick,
+    /// Once it is known: the first snapshot of it that the client is sure to have had.
+    pub known_since: Tick,
     /// Acks of older snapshots say nothing about the present stage.
     pub stage_since: Tick,
     /// Kept up only while the client's room is short.
@@ -21,7 +23,7 @@ pub(super) struct Stay {
 impl Stay {
     pub fn begin(id: EntityId, tick: Tick) -> Stay {
         let (generation, sent) = (id.generation(), tick - HEAD_START_TICKS);
-        Stay { generation, since: tick, stage_since: tick, sent, baseline: tick }
+        Stay { generation, since: tick, known_since: tick, stage_since: tick, sent, baseline: tick }
     }
 }
 
@@ -31,5 +33,5 @@ pub(super) struct Span {
     pub id: EntityId,
     pub since: Tick,
     pub gone_since: Option<Tick>,
-    pub known: bool,
+    pub known_since: Option<Tick>,
 }

@@ -88,7 +88,7 @@ impl Stays {
             id: EntityId::new(first_slot(self.block, bit), stay.generation),
             since: stay.since,
             gone_since: (self.leaving & bit != 0).then_some(stay.stage_since),
-            known: self.known & bit != 0,
+            known_since: (self.known & bit != 0).then_some(stay.known_since),
         }
     }
 
@@ -181,20 +181,31 @@ impl Stays {
         }
         for bit in each_bit(slots & (self.introducing | self.leaving)) {
             let &Stay { since, stage_since, .. } = self.get(bit);
+            if !since.is_after(tick) && (stage_since.is_after(tick) || self.leaving & bit == 0) {
+                self.note_known(bit, tick);
+            }
             if stage_since.is_after(tick) {
-                if !since.is_after(tick) {
-                    self.known |= bit;
-                    let baseline = &mut self.get_mut(bit).baseline;
-                    *baseline = if tick.is_after(*baseline) { tick } else { *baseline };
-                }
+                continue;
             } else if self.leaving & bit != 0 {
                 ended(self.remove(bit));
             } else {
                 self.introducing &= !bit;
                 self.following |= bit;
-                self.known |= bit;
                 self.behind.set(bit, tick);
             }
+        }
+    }
+
+    /// The client has had the entity in the snapshot of `tick`.
+    fn note_known(&mut self, bit: u64, tick: Tick) {
+        let was_known = self.known & bit != 0;
+        self.known |= bit;
+        let stay = self.get_mut(bit);
+        if !was_known || stay.known_since.is_after(tick) {
+            stay.known_since = tick;
+        }
+        if tick.is_after(stay.baseline) {
+            stay.baseline = tick;
         }
     }
 

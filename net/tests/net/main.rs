@@ -3,10 +3,14 @@
 mod bandwidth;
 mod calls;
 mod churn;
+mod congestion;
+mod crowd;
 mod joining;
 mod links;
 mod mistakes;
+mod mtu;
 mod prediction;
+mod recovery;
 mod rewind;
 mod sharing;
 mod state;

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use chunk::{Chunk, ChunkWriter, read_chunks};
 use header::{Echo, Header, MAX_HEADER_BYTES};
+use mtu::MIN_DATAGRAM;
 pub(crate) use reliable::MAX_RELIABLE;
 use reliable::{ReliableReceiver, ReliableSender, ResendTiming};
 use sent::SentLog;
@@ -193,7 +194,8 @@ impl Connection {
     }
 
     pub(super) fn max_datagram(&self, now: Duration) -> usize {
-        self.sent.mtu.limit_for_next(now)
+        // The block may be nothing but long datagrams vanishing.
+        if self.is_blocked() { MIN_DATAGRAM } else { self.sent.mtu.limit_for_next(now) }
     }
 
     /// Whether the path loses datagrams that every path should carry, and delivers shorter ones.

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::transport::MAX_DATAGRAM;
 
 /// IPv4's least MTU of 576, without its headers.
-pub(in crate::connection) const MIN_DATAGRAM: usize = 548;
+pub(super) const MIN_DATAGRAM: usize = 548;
 /// This many lost, with none as long delivered among them, is more than chance.
 const LOSSES: usize = 5;
 const FIRST_TRIAL_WAIT: Duration = Duration::from_millis(500);

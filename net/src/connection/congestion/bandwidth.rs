@@ -5,10 +5,12 @@
 //! goes below that until the queue has drained. Otherwise a sender that wants more speeds up, slowly
 //! near the last bottleneck and ever faster beyond it.
 
+use super::loss::{Finding, LossClassifier, Traffic};
 use super::queue_delay::{QueueDelay, Sample, Totals};
+use crate::transport::MAX_DATAGRAM;
 
 // Rates are in bytes a second, counting IP and UDP.
-const FIRST_RATE: f32 = 24_000.0;
+const FIRST_RATE: f32 = 12_000.0;
 const LEAST_RATE: f32 = 1000.0;
 const MOST_RATE: f32 = 100e6;
 
@@ -16,13 +18,14 @@ const ROUND_SECONDS: f32 = 0.1;
 const ROUND_SAMPLES: u32 = 3;
 /// With no delivery for this long the path had stopped, which says nothing of its rate.
 const GAP_SECONDS: f32 = 0.3;
+/// A long datagram may add the time that it takes to cross at this rate.
+const SLOW_PATH_RATE: f32 = 2500.0;
 /// A queue this long, on top of the jitter, is congestion.
-const QUEUE_SECONDS: f32 = 0.025;
-/// A short buffer never holds that much, so with this much loss any standing queue is congestion.
-const OVERFLOW_LOSS: f32 = 0.08;
-const STANDING_QUEUE_SECONDS: f32 = 0.004;
+const QUEUE_SECONDS: f32 = 0.018;
+/// A delay that remains once a queue has drained is discounted, up to this much.
+const MOST_RESIDUE_SECONDS: f32 = 0.03;
 /// The share of the bottleneck's rate at which sending goes on once the queue has drained.
-const CRUISE: f32 = 0.93;
+const CRUISE: f32 = 0.9;
 /// Two measurements that differ by less than this share are of the same bottleneck.
 const SAME_BOTTLENECK: f32 = 0.25;
 
@@ -42,9 +45,12 @@ pub(super) struct Bandwidth {
     /// The sender wanted more than the rate in this round.
     was_limited: bool,
     queue_s: f32,
-    loss: LossShare,
-    /// Measured only while there is no queue to overflow.
-    random_loss: LossShare,
+    /// The least queue since the last one drained. Slowing down did not remove it, so it is an
+    /// error in the base, and slowing down for it again and again would never end.
+    residue_s: f32,
+    loss: LossClassifier,
+    /// The rate and the bottleneck to go back to if slowing down turns out to have been needless.
+    before_slowing: (f32, Option<Bottleneck>),
 }
 
 #[derive(Clone, Copy)]
@@ -56,8 +62,6 @@ struct Bottleneck {
 
 /// From the round in which a queue is found until it has gone.
 struct Draining {
-    rate_before: f32,
-    bottleneck_before: Option<Bottleneck>,
     /// Fading sums of what was delivered.
     bytes: f32,
     seconds: f32,
@@ -93,24 +97,6 @@ struct Outcome {
     jitter_s: f32,
 }
 
-#[derive(Default)]
-struct LossShare {
-    sent: f32,
-    acked: f32,
-}
-
-impl LossShare {
-    fn add(&mut self, from: Totals, to: Totals, keep: f32) {
-        self.sent = self.sent * keep + to.sent.saturating_sub(from.sent) as f32;
-        self.acked = self.acked * keep + (to.acked - from.acked) as f32;
-    }
-
-    fn share(&self) -> f32 {
-        // The added datagrams keep one early loss from counting for much.
-        ((self.sent - self.acked) / (self.sent + 8.0)).clamp(0.0, 0.5)
-    }
-}
-
 impl Round {
     fn after(sample: &Sample) -> Round {
         Round {
@@ -126,8 +112,11 @@ impl Round {
     /// The queue that every datagram met. Under heavy jitter even the least sample lies well above
     /// the base, and the mean is the better guide.
     fn queue_s(&self, jitter_s: f32) -> f32 {
-        let mean_s = self.queued_sum_s / self.samples as f32;
-        self.least_queued_s.min(mean_s - 1.5 * jitter_s).max(0.0)
+        self.least_queued_s.min(self.mean_queue_s(jitter_s)).max(0.0)
+    }
+
+    fn mean_queue_s(&self, jitter_s: f32) -> f32 {
+        self.queued_sum_s / self.samples as f32 - 1.5 * jitter_s
     }
 }
 
@@ -140,8 +129,9 @@ impl Bandwidth {
             round: None,
             was_limited: false,
             queue_s: 0.0,
-            loss: LossShare::default(),
-            random_loss: LossShare::default(),
+            residue_s: 0.0,
+            loss: LossClassifier::default(),
+            before_slowing: (FIRST_RATE, None),
         }
     }
 
@@ -158,8 +148,9 @@ impl Bandwidth {
         self.bottleneck.is_some()
     }
 
-    pub fn bottleneck(&self) -> Option<f32> {
-        self.bottleneck.map(|known| known.rate.max(self.rate))
+    /// The estimate, or the last bottleneck's rate while the estimate is kept below that.
+    pub fn capacity(&self) -> f32 {
+        self.bottleneck.map_or(self.rate, |known| known.rate.max(self.rate))
     }
 
     pub fn queue_s(&self) -> f32 {
@@ -181,9 +172,10 @@ impl Bandwidth {
         is_blocked: bool,
     ) -> Verdict {
         let jitter_s = path.jitter_s();
-        let follows_on = |round: &&mut Round| {
-            ((sample.arrived_s - round.latest_s).abs() as f32) < GAP_SECONDS + 3.0 * jitter_s
-        };
+        let gap_s =
+            GAP_SECONDS + 3.0 * jitter_s + sample.bytes.min(MAX_DATAGRAM as f32) / SLOW_PATH_RATE;
+        let follows_on =
+            |round: &&mut Round| ((sample.arrived_s - round.latest_s).abs() as f32) < gap_s;
         let Some(round) = self.round.as_mut().filter(follows_on) else {
             self.round = Some(Round::after(sample));
             return Verdict::Nothing;
@@ -198,46 +190,64 @@ impl Bandwidth {
         }
 
         self.queue_s = round.queue_s(jitter_s);
+        self.residue_s = self.residue_s.min(self.queue_s);
+        let is_queue_forming =
+            round.mean_queue_s(jitter_s) - self.residue_s > (QUEUE_SECONDS + jitter_s) / 2.0;
         let before = std::mem::replace(round, Round::after(sample)).totals_before;
-        self.loss.add(before, sample.totals, 0.75);
-        let standing_s = STANDING_QUEUE_SECONDS + 3.0 * jitter_s;
-        let mut tolerated_s = QUEUE_SECONDS + jitter_s;
-        if self.queue_s < standing_s.min(tolerated_s) && self.draining.is_none() {
-            self.random_loss.add(before, sample.totals, 0.95);
-        }
-        if self.loss.share() > self.random_loss.share() + OVERFLOW_LOSS {
-            tolerated_s = tolerated_s.min(standing_s);
-        }
-        let acked_bytes = (sample.totals.acked_bytes - before.acked_bytes) as f32;
+        let was_limited = std::mem::take(&mut self.was_limited);
+        let traffic = Traffic {
+            seconds,
+            limited_seconds: if was_limited { seconds } else { 0.0 },
+            sent: (sample.totals.sent - before.sent) as f32,
+            acked: (sample.totals.acked - before.acked) as f32,
+            acked_bytes: (sample.totals.acked_bytes - before.acked_bytes) as f32,
+        };
         let outcome = Outcome {
             seconds,
-            delivered_bytes: acked_bytes / (1.0 - self.random_loss.share()),
+            delivered_bytes: traffic.acked_bytes / (1.0 - self.loss.random_share()),
             feedback_s: path.base_round_trip_s().max(0.0) + 3.0 * jitter_s + seconds,
             jitter_s,
         };
-        let was_limited = std::mem::take(&mut self.was_limited);
-        if self.queue_s > tolerated_s {
+        if self.queue_s > self.residue_s + QUEUE_SECONDS + jitter_s {
+            self.loss.restart();
             return self.slow_down(&outcome, is_blocked);
         }
         if self.draining.take().is_some() {
+            self.residue_s = self.queue_s.min(MOST_RESIDUE_SECONDS);
             self.rate = (self.rate * CRUISE).max(LEAST_RATE);
-        } else if was_limited {
-            self.speed_up(&outcome);
+            return Verdict::Nothing;
+        }
+        match self.loss.handle_round(traffic, outcome.feedback_s) {
+            Some(Finding::Overflow(delivered)) => {
+                self.before_slowing = (self.rate, self.bottleneck);
+                self.meet_bottleneck(delivered / (1.0 - self.loss.random_share()));
+                self.rate = (self.rate * CRUISE).max(LEAST_RATE);
+            }
+            Some(Finding::Random) => (self.rate, self.bottleneck) = self.before_slowing,
+            None if was_limited && !is_queue_forming && !self.loss.is_on_trial() => {
+                self.speed_up(&outcome);
+            }
+            None => {}
         }
         Verdict::Nothing
+    }
+
+    fn meet_bottleneck(&mut self, measured: f32) {
+        let measured = measured.clamp(LEAST_RATE, MOST_RATE);
+        let is_same = |known: &Bottleneck| (measured / known.rate - 1.0).abs() < SAME_BOTTLENECK;
+        let same = self.before_slowing.1.filter(is_same);
+        self.rate = same.map_or(measured, |known| measured.midpoint(known.rate));
+        self.bottleneck = Some(Bottleneck { rate: self.rate, is_steady: same.is_some() });
     }
 
     fn slow_down(&mut self, round: &Outcome, is_blocked: bool) -> Verdict {
         let delivered = round.delivered_bytes / round.seconds;
         let plateau = Plateau { queue_s: self.queue_s, first_rate: delivered, seconds: 0.0 };
-        let draining = self.draining.get_or_insert(Draining {
-            rate_before: self.rate,
-            bottleneck_before: self.bottleneck,
-            bytes: 0.0,
-            seconds: 0.0,
-            share: 1.0,
-            plateau,
-        });
+        if self.draining.is_none() {
+            self.before_slowing = (self.rate, self.bottleneck);
+        }
+        let draining =
+            self.draining.get_or_insert(Draining { bytes: 0.0, seconds: 0.0, share: 1.0, plateau });
 
         if (self.queue_s - draining.plateau.queue_s).abs() > QUEUE_SECONDS + round.jitter_s {
             draining.plateau = plateau;
@@ -247,8 +257,7 @@ impl Bandwidth {
             || delivered < 0.65 * draining.plateau.first_rate
             || self.rate * draining.share <= LEAST_RATE;
         if has_backed_off && draining.plateau.seconds > 0.3 + 2.0 * round.feedback_s {
-            self.rate = draining.rate_before;
-            self.bottleneck = draining.bottleneck_before;
+            (self.rate, self.bottleneck) = self.before_slowing;
             self.draining = None;
             self.queue_s = 0.0;
             return Verdict::LongerPath;
@@ -256,30 +265,26 @@ impl Bandwidth {
 
         draining.bytes = draining.bytes * 0.5 + round.delivered_bytes;
         draining.seconds = draining.seconds * 0.5 + round.seconds;
-        let measured = (draining.bytes / draining.seconds).clamp(LEAST_RATE, MOST_RATE);
-        let is_same = |known: &Bottleneck| (measured / known.rate - 1.0).abs() < SAME_BOTTLENECK;
-        let same = draining.bottleneck_before.filter(is_same);
-        self.rate = same.map_or(measured, |known| measured.midpoint(known.rate));
-        self.bottleneck = Some(Bottleneck { rate: self.rate, is_steady: same.is_some() });
         // Draining any faster would go on for too long after the queue had gone.
         draining.share = (1.0 - self.queue_s / (2.0 * round.feedback_s)).clamp(0.5, 0.85);
+        let measured = draining.bytes / draining.seconds;
+        self.meet_bottleneck(measured);
         Verdict::Nothing
     }
 
     fn speed_up(&mut self, round: &Outcome) {
-        // A rate that is far from being delivered has not been put to the test.
-        if self.rate * round.seconds > 3.0 * round.delivered_bytes {
-            return;
-        }
+        // Staying near what is being delivered bounds the queue that finding the limit leaves.
+        let furthest = if self.bottleneck.is_some() { 1.4 } else { 2.5 };
+        let most = furthest * round.delivered_bytes / round.seconds;
         let for_each_feedback = match self.bottleneck {
             None => 0.8 * self.rate,
             Some(Bottleneck { rate, is_steady }) => {
-                let least_share = if is_steady { 0.035 } else { 0.12 };
+                let least_share = if is_steady { 0.03 } else { 0.07 };
                 let distance = (self.rate - 1.05 * rate).max(0.9 * rate - self.rate);
-                (least_share * self.rate).max(0.6 * distance)
+                (least_share * self.rate).max(0.8 * distance)
             }
         };
         let growth = for_each_feedback * round.seconds / round.feedback_s;
-        self.rate = (self.rate + growth).min(MOST_RATE);
+        self.rate = (self.rate + growth).min(most.min(MOST_RATE)).max(self.rate);
     }
 }

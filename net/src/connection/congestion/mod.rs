@@ -6,7 +6,7 @@
 //! 1. [`QueueDelay`] finds how long that datagram waited in a queue on the way there. It uses the
 //!    one-way delay, so a queue in the other direction does not count.
 //! 2. [`Bandwidth`] lowers the rate to what is being delivered while there is a queue, and raises it
-//!    while there is none and the sender wants more. Loss alone never lowers it.
+//!    while there is none and the sender wants more. Random loss does not lower it.
 //! 3. [`Pacer`] hands that rate out as room for datagrams.
 //!
 //! Apart from the rate, a sender whose acknowledgements are overdue is *blocked*: it sends only a
@@ -16,6 +16,7 @@
 //! Nothing is queued here. The layer above asks for the [`Pace`] and builds a datagram to fit.
 
 mod bandwidth;
+mod loss;
 mod pacer;
 mod queue_delay;
 
@@ -81,7 +82,7 @@ impl Congestion {
             return if quiet_for >= interval { Pace::Heartbeat } else { Pace::Wait };
         }
         let rate = self.bandwidth.send_rate();
-        if self.pacer.is_short(rate) && self.last_sent.is_some() {
+        if self.pacer.is_limiting(rate) && self.last_sent.is_some() {
             self.bandwidth.note_limited();
             self.last_limited = Some(now);
         }
@@ -103,8 +104,9 @@ impl Congestion {
 
     /// Returns how long the datagram was queued, if that can be told.
     pub fn handle_delivery(&mut self, delivery: &Delivery, now: Duration) -> Option<Duration> {
-        let bottleneck = self.bandwidth.bottleneck();
-        let Some(sample) = self.delay.measure(delivery, bottleneck, now) else {
+        let (rate, is_bottleneck) =
+            (self.bandwidth.capacity(), self.bandwidth.has_met_a_bottleneck());
+        let Some(sample) = self.delay.measure(delivery, rate, is_bottleneck, now) else {
             self.bandwidth.restart_measuring();
             return None;
         };

@@ -16,12 +16,14 @@ const FREE_BURST: f32 = 4.0 * MAX_DATAGRAM as f32;
 /// The longest time between two snapshots. A stall earns no more than this.
 const LONGEST_REFILL: Duration = Duration::from_millis(200);
 /// Small, so that the first datagram measures the path and not its own length.
-const FIRST_ROOM: f32 = 600.0;
+const FIRST_ROOM: f32 = 150.0;
 
 #[derive(Default)]
 pub(super) struct Pacer {
     /// Below zero after a datagram that could not be cut to fit.
     bytes: f32,
+    /// What there was after the last refill.
+    offered: f32,
     refilled: Option<Duration>,
 }
 
@@ -35,6 +37,7 @@ impl Pacer {
         let least_burst = if has_met_a_bottleneck { batch(rate) } else { FREE_BURST };
         let saved = self.bytes.min(least_burst.max(rate * BURST_SECONDS));
         self.bytes = saved + rate * now.saturating_sub(last).min(LONGEST_REFILL).as_secs_f32();
+        self.offered = self.bytes;
     }
 
     pub fn spend(&mut self, bytes: usize) {
@@ -44,6 +47,12 @@ impl Pacer {
     /// Whether too little is left to be worth a datagram's headers.
     pub fn is_short(&self, rate: f32) -> bool {
         self.bytes < batch(rate)
+    }
+
+    /// Whether the sender could have used more. It fills its room by guesses that err on the safe
+    /// side, so some may be left even then.
+    pub fn is_limiting(&self, rate: f32) -> bool {
+        self.is_short(rate) || self.bytes < self.offered / 2.0
     }
 
     pub fn payload_room(&self) -> usize {

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 /// The peer's clock is sent cut short, and repeats after this long.
 pub(in crate::connection) const CLOCK_PERIOD: Duration = Duration::from_millis(1024);
-/// With more added to the round trip than this, the peer's clock could be read in two ways.
+/// With more added to the round trip than this, the peer's clock could be read in two ways,
+/// unless the delay got there by small steps.
 const LONGEST_READABLE_S: f32 = 0.9;
 /// The rounding in a header, and the waits that a transport may not report.
 const SLACK_S: f32 = 0.012;
@@ -45,14 +46,26 @@ pub(super) struct Sample {
     pub arrived_s: f64,
     /// Jitter is part of it, and rounding can take it a little below zero.
     pub queued_s: f32,
+    pub bytes: f32,
     pub totals: Totals,
 }
 
 #[derive(Clone, Copy)]
 struct OneWay {
     delay_s: f64,
-    /// A longer datagram takes longer to cross a bottleneck, without being queued.
-    burst_bytes: u32,
+    bytes: f32,
+    /// The most that the datagram's own length can have taken of that.
+    most_crossing_s: f32,
+}
+
+impl OneWay {
+    /// A datagram takes time to cross a `bottleneck` even if nothing is ahead of it, and that time
+    /// is no queue.
+    fn queued_s(self, base: OneWay, bottleneck: Option<f32>) -> f32 {
+        let longer_crossing_s = bottleneck
+            .map_or(0.0, |rate| self.bytes / rate - base.most_crossing_s.min(base.bytes / rate));
+        (self.delay_s - base.delay_s) as f32 - longer_crossing_s.max(0.0)
+    }
 }
 
 pub(super) struct QueueDelay {
@@ -94,34 +107,42 @@ impl QueueDelay {
         self.shortest_s[0].min(self.shortest_s[1])
     }
 
-    /// `bottleneck` is the path's rate in bytes a second, if it is known.
+    /// `rate` is the estimate of the path in bytes a second, which is only a lower bound unless it
+    /// `is_bottleneck`.
     pub fn measure(
         &mut self,
         delivery: &Delivery,
-        bottleneck: Option<f32>,
+        rate: f32,
+        is_bottleneck: bool,
         now: Duration,
     ) -> Option<Sample> {
         let &Delivery { sent_at, arrived_at, round_trip_s, burst_bytes, totals } = delivery;
         let both_ways_s = self.added_to_round_trip(round_trip_s, now)?;
 
         let wrapped_s = arrived_at.as_secs_f64() - sent_at.as_secs_f64();
-        let base = self.base.get_or_insert(OneWay { delay_s: wrapped_s, burst_bytes });
+        let bytes = burst_bytes as f32;
+        let at = |delay_s| OneWay { delay_s, bytes, most_crossing_s: bytes / rate };
+        let base = self.base.get_or_insert(at(wrapped_s));
         // Of the delays that the clock could mean, take the longest that the round trip allows.
-        let longest_s = base.delay_s + f64::from(both_ways_s + 4.0 * SLACK_S);
+        // Where that leaves a choice, take the nearest to the last.
+        let longest_s = match self.latest.filter(|_| both_ways_s > LONGEST_READABLE_S) {
+            Some(last) => last.delay_s + CLOCK_PERIOD.as_secs_f64() / 2.0,
+            None => base.delay_s + f64::from(both_ways_s + 4.0 * SLACK_S),
+        };
         let delay_s = longest_s - (longest_s - wrapped_s).rem_euclid(CLOCK_PERIOD.as_secs_f64());
-        let this = OneWay { delay_s, burst_bytes };
-        if delay_s < base.delay_s {
-            *base = this;
+        let least_base_s = delay_s - f64::from(both_ways_s + SLACK_S);
+        if delay_s < base.delay_s || least_base_s > base.delay_s {
+            *base = at(base.delay_s.clamp(least_base_s, delay_s));
+        } else if delay_s < base.delay_s + f64::from(SLACK_S) / 2.0 {
+            base.most_crossing_s = base.most_crossing_s.min(bytes / rate);
         }
-        base.delay_s = base.delay_s.max(delay_s - f64::from(both_ways_s + SLACK_S));
 
-        let longer_by = burst_bytes.saturating_sub(base.burst_bytes) as f32;
-        let crossing_s = bottleneck.map_or(0.0, |rate| longer_by / rate);
-        let queued_s = (delay_s - base.delay_s) as f32 - crossing_s;
-        if let Some(previous) = self.latest.replace(this) {
-            self.measure_jitter((delay_s - previous.delay_s) as f32);
+        let (base, bottleneck) = (*base, is_bottleneck.then_some(rate));
+        let queued_s = at(delay_s).queued_s(base, bottleneck);
+        if let Some(previous) = self.latest.replace(at(delay_s)) {
+            self.measure_jitter(queued_s - previous.queued_s(base, bottleneck));
         }
-        Some(Sample { arrived_s: sent_at.as_secs_f64() + delay_s, queued_s, totals })
+        Some(Sample { arrived_s: sent_at.as_secs_f64() + delay_s, queued_s, bytes, totals })
     }
 
     /// Takes the latest delay for the length of the path.
@@ -136,9 +157,11 @@ impl QueueDelay {
             self.shortest_s = [f32::INFINITY, self.shortest_s[0]];
         }
         self.shortest_s[0] = self.shortest_s[0].min(round_trip_s);
-        self.latest_round_trip_s = round_trip_s;
+        let change_s =
+            round_trip_s - std::mem::replace(&mut self.latest_round_trip_s, round_trip_s);
         let added_s = round_trip_s - self.base_round_trip_s();
-        if added_s <= LONGEST_READABLE_S {
+        let follows_on = self.latest.is_some() && change_s.abs() < LONGEST_READABLE_S / 2.0;
+        if added_s <= LONGEST_READABLE_S || follows_on {
             self.unreadable = None;
             return Some(added_s);
         }
