@@ -1,4 +1,5 @@
-//! The socket on systems other than Linux: quinn-udp, one datagram to a call.
+//! The socket on systems other than Linux: one datagram to a call, through quinn-udp where a
+//! wildcard address needs it.
 //!
 //! Linux does without it, because it has no call that sends to many addresses at once, and because
 //! there it turns on receive offload, which needs 64 KiB of buffer for each datagram of a batch.
@@ -16,14 +17,16 @@ use super::socket::{Received, Socket};
 #[derive(Debug)]
 pub(crate) struct PortableSocket {
     socket: UdpSocket,
-    state: UdpSocketState,
+    /// Only for a wildcard address. Any other has no source to choose, and does without what else
+    /// quinn-udp brings: it forbids fragmentation, and Wine 8 refuses its setup of an IPv4 socket.
+    state: Option<UdpSocketState>,
 }
 
 impl PortableSocket {
     /// Takes a socket that is not bound yet, so that no datagram comes without its destination.
-    /// Besides asking for that, quinn-udp forbids fragmentation.
     pub fn bind(socket: socket2::Socket, address: SocketAddr) -> io::Result<Self> {
-        let state = UdpSocketState::new((&socket).into())?;
+        let is_wildcard = address.ip().is_unspecified();
+        let state = is_wildcard.then(|| UdpSocketState::new((&socket).into())).transpose()?;
         socket.bind(&address.into())?;
         Ok(Self { socket: socket.into(), state })
     }
@@ -42,14 +45,22 @@ impl Socket for PortableSocket {
             segment_size: None,
             src_ip: source,
         };
-        if let Err(error) = self.state.try_send((&self.socket).into(), &transmit) {
+        let sent = match &self.state {
+            Some(state) => state.try_send((&self.socket).into(), &transmit),
+            None => self.socket.send_to(datagram, to).map(drop),
+        };
+        if let Err(error) = sent {
             tracing::trace!(%to, %error, "a datagram was not sent");
         }
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received> {
+        let Some(state) = &self.state else {
+            let (length, from) = self.socket.recv_from(buffer)?;
+            return Ok(Received { from, length, local_ip: None, arrived_at: None });
+        };
         let mut meta = [RecvMeta::default()];
-        self.state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut meta)?;
+        state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut meta)?;
         let [RecvMeta { addr, len, dst_ip, .. }] = meta;
         // quinn-udp has timestamps only on Linux.
         Ok(Received { from: addr, length: len, local_ip: dst_ip, arrived_at: None })

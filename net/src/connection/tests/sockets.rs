@@ -35,6 +35,7 @@ fn portable(address: SocketAddr) -> PortableSocket {
     if address.is_ipv6() {
         socket.set_only_v6(false).unwrap();
     }
+    socket.set_nonblocking(true).unwrap();
     PortableSocket::bind(socket, address).unwrap()
 }
 
