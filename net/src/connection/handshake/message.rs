@@ -10,7 +10,7 @@ use crate::connection::packet::{checksummed, kind, take, verified};
 use crate::connection::reason::DisconnectReason;
 
 /// Raise it with any change to what this folder or a session puts on the wire.
-pub(super) const WIRE_VERSION: u8 = 1;
+pub(super) const WIRE_VERSION: u8 = 2;
 pub(super) const MAX_GREETING: usize = 256;
 pub(super) const MAX_WELCOME: usize = 512;
 
