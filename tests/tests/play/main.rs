@@ -7,6 +7,7 @@ mod drawing;
 mod faults;
 mod items;
 mod lab_files;
+mod lab_links;
 mod policy;
 mod prediction;
 mod rewind;

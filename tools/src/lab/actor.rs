@@ -18,7 +18,7 @@ use rand_pcg::Pcg32;
 
 use super::flaw::{Flaw, Sprinting};
 use super::script::Script;
-use crate::scenario::{Forgery, PlayerPlan, Scenario};
+use crate::scenario::{Forgery, PlayerPlan, Scenario, Way};
 
 /// More than the frames between a trigger and its move, at the highest frame rate and lowest tick rate.
 const REMEMBERED_FRAMES: usize = 2048;
@@ -45,6 +45,8 @@ pub struct Actor {
     /// When its first frame is, which sets its phase against the server's ticks.
     pub(super) phase: Duration,
     pub(super) wakes: Duration,
+    /// For each direction of its link.
+    paused_until: [Duration; 2],
     bot: Option<Bot>,
     script: Script,
     /// The true time from which its clock is off.
@@ -83,6 +85,7 @@ impl Actor {
             visit,
             phase: Duration::from_secs_f64(dice.random::<f64>() / plan.fps),
             wakes: Duration::ZERO,
+            paused_until: [Duration::ZERO; 2],
             bot: plan.is_bot.then(|| Bot::new(dice.random())),
             script: Script::new(plan.script.clone()),
             // A cheat behaves until the scenario starts.
@@ -97,8 +100,18 @@ impl Actor {
 
     pub(super) fn start(&mut self, now: Duration) {
         self.skewed_from.get_or_insert(now);
+        self.plan.traces.start(&self.link, now);
         if self.plan.ignore_pacing {
             cheat::ignore_pacing(self.client.net_mut());
+        }
+    }
+
+    /// A short pause inside a longer one does not end it early.
+    pub(super) fn pause_link(&mut self, way: Way, until: Duration) {
+        for &direction in way.directions() {
+            let paused_until = &mut self.paused_until[direction as usize];
+            *paused_until = until.max(*paused_until);
+            self.link.pause_until(direction, *paused_until);
         }
     }
 

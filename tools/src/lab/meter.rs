@@ -8,9 +8,11 @@ use hindsight_game::player::PlayerState;
 use hindsight_game::replicated::Score;
 use hindsight_game::server::GameServer;
 use hindsight_game::sim::{Hit, Inbox, Player, Refusal, Roster};
+use hindsight_net::transport::{Direction, LaneStats};
 use hindsight_net::{ClientStats, Moment, Tick};
 
-use super::{Actor, PlayerReport};
+use super::freeze::FreezeTimer;
+use super::{Actor, PlayerReport, QueueDelay};
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -25,6 +27,13 @@ pub(super) struct Meter {
     feet: Vec3,
     jumps: u16,
     frames: u64,
+    freeze: FreezeTimer,
+    /// The downlink's figures when the keys were released.
+    downlink: Option<LaneStats>,
+}
+
+fn millis(span: Duration) -> f64 {
+    span.as_secs_f64() * 1000.0
 }
 
 fn newest_move(actor: &Actor) -> Tick {
@@ -47,7 +56,8 @@ pub(super) fn reason_name(reason: impl serde::Serialize) -> String {
 }
 
 impl Meter {
-    pub fn start(actor: &Actor, server: &GameServer) -> Meter {
+    pub fn start(actor: &Actor, server: &GameServer, now: Duration) -> Meter {
+        actor.link.reset_stats();
         let (state, time) = on_server(actor, server).unwrap_or_default();
         let feet = actor.client.physics().feet(&state, time);
         Meter {
@@ -56,12 +66,31 @@ impl Meter {
             start_height: feet.y,
             feet,
             jumps: state.motion.jumps,
+            freeze: FreezeTimer::new(now, actor.client.net().stats().moves_sent),
             ..Meter::default()
         }
     }
 
-    pub fn stop(&mut self, actor: &Actor) {
-        (self.last, self.last_move) = (Some(actor.client.net().stats()), Some(newest_move(actor)));
+    pub fn stop(&mut self, actor: &Actor, now: Duration) {
+        self.watch_for_freeze(actor, now);
+        self.last = Some(actor.client.net().stats());
+        self.last_move = Some(newest_move(actor));
+        self.downlink = Some(actor.link.stats(Direction::Incoming));
+    }
+
+    /// Call it whenever the client has run, also if it drew nothing.
+    pub fn watch_for_freeze(&mut self, actor: &Actor, now: Duration) {
+        let net = actor.client.net();
+        // A client that has been told why its connection ended is no longer running.
+        if self.last.is_none() && net.ended().is_none() {
+            self.freeze.observe(now, net.stats().moves_sent);
+        }
+    }
+
+    pub fn handle_stall(&mut self, actor: &Actor, now: Duration) {
+        if self.last.is_none() && actor.client.net().ended().is_none() {
+            self.freeze.exclude(now, actor.wakes);
+        }
     }
 
     pub fn handle_frame(&mut self, actor: &Actor, true_time: Moment) {
@@ -135,6 +164,8 @@ impl Meter {
             .norm()
         });
         let score = actor.player.and_then(|id| server.get::<Score>(id)).unwrap_or_default();
+        let downlink =
+            self.downlink.clone().unwrap_or_else(|| actor.link.stats(Direction::Incoming));
         PlayerReport {
             moves_sent: last.moves_sent - first.moves_sent,
             corrections: stats.corrections - first.corrections,
@@ -148,6 +179,12 @@ impl Meter {
             view_delay_ms: self.counts.view_delay_ms / self.frames.max(1) as f64,
             up_bytes_per_s: per_second(last.link.bytes_sent - first.link.bytes_sent),
             down_bytes_per_s: per_second(last.link.bytes_received - first.link.bytes_received),
+            down_link_bytes_per_s: per_second(downlink.bytes),
+            queue_delay_ms: QueueDelay {
+                p50: millis(downlink.wait_quantile(0.5)),
+                p95: millis(downlink.wait_quantile(0.95)),
+            },
+            longest_freeze_ms: millis(self.freeze.longest()),
             connected: net.ended().is_none() && truth.is_some(),
             ..self.counts.clone()
         }

@@ -2,6 +2,7 @@
 
 mod actor;
 mod flaw;
+mod freeze;
 mod meter;
 mod report;
 mod script;
@@ -21,7 +22,7 @@ use hindsight_game::sim::Command;
 use hindsight_net::transport::MemoryNetwork;
 use hindsight_net::{Moment, Tick};
 use meter::Meter;
-pub use report::{PlayerReport, Report, Spread};
+pub use report::{PlayerReport, QueueDelay, Report, Spread};
 use shots::ShotBook;
 pub use shots::ShotLine;
 
@@ -138,20 +139,16 @@ impl Lab {
             let next = tick_due.min(frame_due).max(self.now);
             if let Some(zero) = self.zero {
                 if let Some((at, event)) = self.events.pop_front_if(|(at, _)| zero + *at <= next) {
+                    self.stop_meters_by(zero + at);
+                    // The links must have run up to the event, or it would apply to their past.
+                    self.network.set_time(zero + at);
                     self.happen(event, zero + at);
                     continue;
                 }
+                self.stop_meters_by(next);
                 if next >= zero + self.length() {
                     self.is_over = true;
                     return Ok(None);
-                }
-                if next >= zero + self.scenario.length
-                    && !std::mem::replace(&mut self.is_draining, true)
-                {
-                    self.meters
-                        .iter_mut()
-                        .zip(&self.actors)
-                        .for_each(|(meter, actor)| meter.stop(actor));
                 }
             }
             self.now = next;
@@ -173,6 +170,10 @@ impl Lab {
         self.actors[index] =
             Actor::new(&self.scenario, index, visit, self.flaw, &self.network, address);
         self.meters[index] = Meter::default();
+        if let Some(zero) = self.zero {
+            let actor = &self.actors[index];
+            actor.plan.traces.start(&actor.link, zero);
+        }
     }
 
     /// The aimed shots that have been settled since the last call.
@@ -194,6 +195,17 @@ impl Lab {
             clamped_error_cm,
             shots_not_rewound: self.shots.not_rewound,
             players: players.collect(),
+        }
+    }
+
+    /// Starts the drain, if the scenario's last second is over by `time`.
+    fn stop_meters_by(&mut self, time: Duration) {
+        let Some(end) = self.zero.map(|zero| zero + self.scenario.length) else { return };
+        if time >= end && !std::mem::replace(&mut self.is_draining, true) {
+            self.network.set_time(end);
+            for (meter, actor) in self.meters.iter_mut().zip(&self.actors) {
+                meter.stop(actor, end);
+            }
         }
     }
 
@@ -229,7 +241,14 @@ impl Lab {
             self.actors[index].plan.aim.and_then(|(target, _)| self.actors[target].player);
         let (true_time, actor) = (self.server_time(), &mut self.actors[index]);
         self.frames.push(Reverse((actor.next_frame(self.now), index)));
-        if self.now < actor.wakes || !actor.draw(self.now, is_playing) {
+        if self.now < actor.wakes {
+            return None;
+        }
+        let has_drawn = actor.draw(self.now, is_playing);
+        if is_playing {
+            self.meters[index].watch_for_freeze(actor, self.now);
+        }
+        if !has_drawn {
             return None;
         }
         if actor.player.is_none() {
@@ -265,7 +284,7 @@ impl Lab {
             self.zero = Some(self.now);
             for (actor, meter) in self.actors.iter_mut().zip(&mut self.meters) {
                 actor.start(self.now);
-                *meter = Meter::start(actor, &self.server);
+                *meter = Meter::start(actor, &self.server, self.now);
             }
         }
         Ok(())
@@ -278,12 +297,19 @@ impl Lab {
                 .into_iter()
                 .for_each(|id| self.server.command(id, command)),
             Event::Stall(index, span) => {
-                self.actors[index].wakes = self.actors[index].wakes.max(at + span)
+                self.actors[index].wakes = self.actors[index].wakes.max(at + span);
+                self.meters[index].handle_stall(&self.actors[index], at);
             }
             Event::Outage(index, span) => self.actors[index].link.outage_until(at + span),
             Event::HoldMoves(index, span) => self.actors[index].link.hold_outgoing_until(at + span),
             Event::ForgeView(index, forgery) => self.actors[index].forge_next_shot(forgery),
             Event::ServerStall(span) => self.server_wakes = self.server_wakes.max(at + span),
+            Event::Pause(index, way, span) => self.actors[index].pause_link(way, at + span),
+            Event::ChangeLink { player, link } => {
+                let plan = &self.scenario.links[link];
+                self.actors[player].link.set_profile(plan.profile);
+                plan.traces.start(&self.actors[player].link, at);
+            }
         }
     }
 }

@@ -43,6 +43,13 @@ impl Spread {
     }
 }
 
+/// How long datagrams waited at a bottleneck.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct QueueDelay {
+    pub p50: f64,
+    pub p95: f64,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct PlayerReport {
     pub moves_sent: u64,
@@ -69,6 +76,11 @@ pub struct PlayerReport {
     pub view_delay_ms: f64,
     pub up_bytes_per_s: f64,
     pub down_bytes_per_s: f64,
+    /// What crossed the downlink's bottleneck, with the IP and UDP headers.
+    pub down_link_bytes_per_s: f64,
+    /// At the downlink's bottleneck.
+    pub queue_delay_ms: QueueDelay,
+    pub longest_freeze_ms: f64,
     pub connected: bool,
 }
 
@@ -87,6 +99,8 @@ impl fmt::Display for Report {
             "view ms",
             "up B/s",
             "down B/s",
+            "queue p95",
+            "freeze ms",
         ];
         let names: Vec<_> =
             self.players.keys().map(|name| name.escape_debug().to_string()).collect();
@@ -106,9 +120,15 @@ impl fmt::Display for Report {
                 one.hits,
             ];
             counts.iter().try_for_each(|count| write!(f, " {count:>9}"))?;
-            [one.rtt_ms, one.view_delay_ms, one.up_bytes_per_s, one.down_bytes_per_s]
-                .iter()
-                .try_for_each(|value| write!(f, " {value:>9.0}"))?;
+            let figures = [
+                one.rtt_ms,
+                one.view_delay_ms,
+                one.up_bytes_per_s,
+                one.down_bytes_per_s,
+                one.queue_delay_ms.p95,
+                one.longest_freeze_ms,
+            ];
+            figures.iter().try_for_each(|value| write!(f, " {value:>9.0}"))?;
             f.write_str(if one.connected { "" } else { "  disconnected" })?;
         }
         for (kind, Spread { mean, p99, max, shots }) in

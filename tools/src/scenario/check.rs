@@ -11,16 +11,16 @@ use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
-use hindsight_net::transport::LinkProfile;
 use hindsight_net::{Interest, MoveFlags, Tick};
 use toml::Spanned;
 
 use super::file::{self, File, Key, Kind, Point};
-use super::{Event, Fault, Forgery, PlayerPlan, Scenario, ScriptStep};
+use super::trace_files::TraceFiles;
+use super::{Event, Fault, Forgery, LinkPlan, PlayerPlan, Scenario, ScriptStep};
 
 const MAX_PLAYERS: usize = 1024;
 
-fn fault<T>(place: &Spanned<T>, cause: impl ToString) -> Fault {
+pub(super) fn fault<T>(place: &Spanned<T>, cause: impl ToString) -> Fault {
     Fault { at: Some(place.span().start), cause: cause.to_string() }
 }
 
@@ -64,18 +64,21 @@ pub(super) fn check(file: File, folder: &Path) -> Result<Scenario, Fault> {
         file.player.iter().map(|player| player.name.get_ref().clone()).collect();
     names.extend((1..=bots).map(|bot| format!("bot{bot}")));
     server.net.max_clients = names.len().max(1);
-    let link = file.link.map_or(LinkProfile::PERFECT, |link| link.0);
-    let mut players: Vec<_> = names.iter().map(|name| bot(name, link, &server)).collect();
+    let mut traces = TraceFiles::new(folder);
+    let link = file.link.unwrap_or_default().open(&mut traces)?;
+    let mut players: Vec<_> = names.iter().map(|name| bot(name, &link, &server)).collect();
     for (index, player) in file.player.iter().enumerate() {
         if names[index + 1..].contains(&names[index]) {
             return Err(fault(&player.name, format!("two players are named {:?}", names[index])));
         }
-        players[index] = scripted(player, link, &names, &server)?;
+        let own_link = player.link.as_ref().map(|own| own.open(&mut traces)).transpose()?;
+        players[index] = scripted(player, own_link.as_ref().unwrap_or(&link), &names, &server)?;
     }
-    let mut events =
-        file.event.iter().map(|one| event(one, &names)).collect::<Result<Vec<_>, _>>()?;
+    let mut links = Vec::new();
+    let events = file.event.iter().map(|one| event(one, &names, &mut traces, &mut links));
+    let mut events = events.collect::<Result<Vec<_>, _>>()?;
     events.sort_by_key(|&(at, _)| at);
-    Ok(Scenario { length, server, players, events })
+    Ok(Scenario { length, server, players, events, links })
 }
 
 fn server_setup(file: &File, folder: &Path) -> Result<ServerSetup, Fault> {
@@ -132,7 +135,7 @@ fn server_setup(file: &File, folder: &Path) -> Result<ServerSetup, Fault> {
     Ok(setup)
 }
 
-fn bot(name: &str, link: LinkProfile, server: &ServerSetup) -> PlayerPlan {
+fn bot(name: &str, link: &LinkPlan, server: &ServerSetup) -> PlayerPlan {
     PlayerPlan {
         name: name.to_owned(),
         is_bot: true,
@@ -140,7 +143,8 @@ fn bot(name: &str, link: LinkProfile, server: &ServerSetup) -> PlayerPlan {
         fps: server.net.tick_rate.hz().into(),
         clock_ppm: 0.0,
         ignore_pacing: false,
-        link,
+        link: link.profile,
+        traces: link.traces.clone(),
         has_launcher: false,
         aim: None,
         script: Vec::new(),
@@ -150,7 +154,7 @@ fn bot(name: &str, link: LinkProfile, server: &ServerSetup) -> PlayerPlan {
 
 fn scripted(
     player: &file::Player,
-    link: LinkProfile,
+    link: &LinkPlan,
     names: &[String],
     server: &ServerSetup,
 ) -> Result<PlayerPlan, Fault> {
@@ -176,7 +180,8 @@ fn scripted(
         fps: player.fps.map_or(60.0, |fps| fps.0),
         clock_ppm: player.clock_ppm.0,
         ignore_pacing: player.ignore_pacing,
-        link: player.link.map_or(link, |link| link.0),
+        link: link.profile,
+        traces: link.traces.clone(),
         has_launcher: player.weapon == WeaponKind::Launcher,
         aim: aim.transpose()?,
         script: player.script.iter().map(step).collect(),
@@ -211,14 +216,21 @@ fn step(step: &file::Step) -> ScriptStep {
     }
 }
 
-fn event(spanned: &Spanned<file::Event>, names: &[String]) -> Result<(Duration, Event), Fault> {
+/// A link that the event changes to is appended to `links`.
+fn event(
+    spanned: &Spanned<file::Event>,
+    names: &[String],
+    traces: &mut TraceFiles,
+    links: &mut Vec<LinkPlan>,
+) -> Result<(Duration, Event), Fault> {
     let given = spanned.get_ref();
     let needed = match given.kind {
         Kind::Push => "velocity",
         Kind::Teleport => "to",
         Kind::ForgeView => "shift_ms",
         Kind::ForgeGap => "datagrams",
-        Kind::Stall | Kind::Outage | Kind::HoldMoves | Kind::ServerStall => "seconds",
+        Kind::Link => "link",
+        Kind::Stall | Kind::Outage | Kind::HoldMoves | Kind::ServerStall | Kind::Pause => "seconds",
     };
     let keys = [
         ("player", given.player.is_some()),
@@ -227,7 +239,11 @@ fn event(spanned: &Spanned<file::Event>, names: &[String]) -> Result<(Duration, 
         ("shift_ms", given.shift_ms.is_some()),
         ("datagrams", given.datagrams.is_some()),
         ("seconds", given.seconds.is_some()),
+        ("link", given.link.is_some()),
     ];
+    if given.way.is_some() && given.kind != Kind::Pause {
+        return Err(fault(spanned, "this kind of event takes no `way`"));
+    }
     for (key, is_given) in keys {
         if is_given != (key == needed || key == "player" && given.kind != Kind::ServerStall) {
             return Err(fault(
@@ -261,6 +277,12 @@ fn event(spanned: &Spanned<file::Event>, names: &[String]) -> Result<(Duration, 
             Forgery::Gap { datagrams: given.datagrams.unwrap_or_default() },
         ),
         Kind::ServerStall => Event::ServerStall(span),
+        Kind::Pause => Event::Pause(player, given.way.unwrap_or_default(), span),
+        Kind::Link => {
+            let link = links.len();
+            links.extend(given.link.as_ref().map(|link| link.open(traces)).transpose()?);
+            Event::ChangeLink { player, link }
+        }
     };
     Ok((given.at_s.seconds(), event))
 }

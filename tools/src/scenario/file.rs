@@ -6,7 +6,8 @@ use hindsight_net::TickRate;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::values::{Link, Within};
+use super::link::{LinkValue, Way};
+use super::values::Within;
 
 type Seconds = Within<0, 86_400>;
 pub(super) type Point = [Within<-100_000, 100_000>; 3];
@@ -31,7 +32,7 @@ pub(super) struct File {
     pub interest_m: Within<0, 100_000>,
     pub budget_bytes_per_s: Option<Spanned<u32>>,
     pub bots: Option<Spanned<usize>>,
-    pub link: Option<Link>,
+    pub link: Option<LinkValue>,
     pub movement: Option<Spanned<Tuning>>,
     #[serde(default)]
     pub player: Vec<Player>,
@@ -50,7 +51,7 @@ pub(super) struct Player {
     pub clock_ppm: Within<-900_000, 9_000_000>,
     #[serde(default)]
     pub ignore_pacing: bool,
-    pub link: Option<Link>,
+    pub link: Option<LinkValue>,
     #[serde(default)]
     pub weapon: WeaponKind,
     pub aim: Option<Aim>,
@@ -106,6 +107,8 @@ pub(super) struct Event {
     pub seconds: Option<Seconds>,
     pub shift_ms: Option<f64>,
     pub datagrams: Option<u32>,
+    pub way: Option<Way>,
+    pub link: Option<LinkValue>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -119,4 +122,6 @@ pub(super) enum Kind {
     ForgeView,
     ForgeGap,
     ServerStall,
+    Pause,
+    Link,
 }

@@ -2,6 +2,8 @@
 
 mod check;
 mod file;
+mod link;
+mod trace_files;
 mod values;
 
 use std::io::Read;
@@ -12,6 +14,7 @@ use hindsight_game::input::Controls;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
 use hindsight_net::transport::LinkProfile;
+pub use link::{LinkPlan, Traces, Way};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -23,6 +26,8 @@ pub struct Scenario {
     pub players: Vec<PlayerPlan>,
     /// In order of time.
     pub events: Vec<(Duration, Event)>,
+    /// The links that [`Event::ChangeLink`] changes to.
+    pub links: Vec<LinkPlan>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +39,8 @@ pub struct PlayerPlan {
     pub clock_ppm: f64,
     pub ignore_pacing: bool,
     pub link: LinkProfile,
+    /// They start at the scenario's time 0.
+    pub traces: Traces,
     pub has_launcher: bool,
     /// The indices of a player and of a bone.
     pub aim: Option<(usize, usize)>,
@@ -59,6 +66,12 @@ pub enum Event {
     HoldMoves(usize, Duration),
     ForgeView(usize, Forgery),
     ServerStall(Duration),
+    Pause(usize, Way, Duration),
+    /// `link` is an index into [`Scenario::links`].
+    ChangeLink {
+        player: usize,
+        link: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,8 +143,12 @@ impl Scenario {
         )
     }
 
+    /// Replaces the link that each player starts on, its traces included.
     pub fn set_link(&mut self, link: LinkProfile) {
-        self.players.iter_mut().for_each(|player| player.link = link);
+        for player in &mut self.players {
+            player.link = link;
+            player.traces = Traces::default();
+        }
     }
 }
 
