@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::trace::Playback;
 
 /// The queue is full at this many datagrams, however small they are.
-pub(super) const MAX_QUEUED: usize = 32_768;
+const MAX_QUEUED: usize = 32_768;
 /// An empty queue keeps this much memory, and frees what a long backlog took beyond it.
 const RETAINED_BYTES: usize = 256 << 10;
 /// Progress is kept in millionths of a bit, because 1 kbit/s sends exactly one a nanosecond.
@@ -82,6 +82,10 @@ impl<A> Bottleneck<A> {
 
     pub fn len(&self) -> usize {
         self.queue.len()
+    }
+
+    pub fn payload_bytes(&self) -> usize {
+        self.payloads.len()
     }
 
     pub fn is_empty(&self) -> bool {

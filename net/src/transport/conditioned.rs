@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::delay::DelayQueue;
 use super::link::{Direction, Link};
 use super::path::LinkPath;
+use super::peer_paths::{MAX_PEERS, PeerPaths};
 use super::{MAX_DATAGRAM, Transport, deliver};
 
 /// The most datagrams that one call takes from the inner transport.
@@ -21,8 +22,8 @@ const BATCH: usize = 1024;
 #[derive(Debug)]
 pub struct Conditioned<T: Transport> {
     inner: T,
-    sending: LinkPath<SocketAddr>,
-    receiving: LinkPath<SocketAddr>,
+    sending: PeerPaths,
+    receiving: PeerPaths,
     outgoing: DelayQueue,
     incoming: DelayQueue,
     now: Duration,
@@ -32,9 +33,31 @@ pub struct Conditioned<T: Transport> {
 impl<T: Transport> Conditioned<T> {
     /// Puts `link` between `inner` and its user.
     pub fn new(inner: T, link: Link) -> Self {
+        Self::with_directions(inner, &link, Direction::Outgoing, Direction::Incoming, 0)
+    }
+
+    /// For a server's transport: every peer plays as if `link` were its own.
+    ///
+    /// Directions are as a peer sees them, so what the server sends is [`Direction::Incoming`] and
+    /// takes the profile's [`down`](super::LinkProfile::down) lane. Each address has its own queues
+    /// and bursts, up to 4,096 addresses; any more share one.
+    pub fn per_peer(inner: T, link: Link) -> Self {
+        Self::with_directions(inner, &link, Direction::Incoming, Direction::Outgoing, MAX_PEERS)
+    }
+
+    fn with_directions(
+        inner: T,
+        link: &Link,
+        sending: Direction,
+        receiving: Direction,
+        max_peers: usize,
+    ) -> Self {
+        let paths = |direction| {
+            PeerPaths::new(LinkPath::new(link.clone(), direction, inner.overhead()), max_peers)
+        };
         Self {
-            sending: LinkPath::new(link.clone(), Direction::Outgoing, inner.overhead()),
-            receiving: LinkPath::new(link, Direction::Incoming, inner.overhead()),
+            sending: paths(sending),
+            receiving: paths(receiving),
             inner,
             outgoing: DelayQueue::default(),
             incoming: DelayQueue::default(),

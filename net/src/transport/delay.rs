@@ -9,29 +9,53 @@ use std::time::Duration;
 pub(super) const CAPACITY: usize = 32_768;
 const SPARE_BUFFERS: usize = 1024;
 
-#[derive(Debug, Default)]
-pub(super) struct DelayQueue {
+/// `A` is the address that travels with each datagram.
+#[derive(Debug)]
+pub(super) struct DelayQueue<A = SocketAddr> {
     /// Those that overtake nothing, which on a link without jitter is all of them.
-    in_order: VecDeque<Parcel>,
-    overtaking: BinaryHeap<Reverse<Parcel>>,
+    in_order: VecDeque<Parcel<A>>,
+    overtaking: BinaryHeap<Reverse<Parcel<A>>>,
     entered: u64,
+    bytes: usize,
+    capacity: usize,
     spare: Vec<Vec<u8>>,
+    max_spare: usize,
 }
 
 /// Sorts by time of arrival, and then by order of entry.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Parcel {
+struct Parcel<A> {
     due: Duration,
     number: u64,
-    address: SocketAddr,
+    address: A,
     bytes: Vec<u8>,
 }
 
-impl DelayQueue {
-    pub fn push(&mut self, due: Duration, address: SocketAddr, datagram: &[u8]) {
-        if self.in_order.len() + self.overtaking.len() == CAPACITY {
+impl Default for DelayQueue {
+    fn default() -> Self {
+        Self::new(CAPACITY, SPARE_BUFFERS)
+    }
+}
+
+impl<A: Ord> DelayQueue<A> {
+    /// It holds up to `capacity` datagrams, and keeps up to `max_spare` buffers to use again.
+    pub fn new(capacity: usize, max_spare: usize) -> Self {
+        Self {
+            in_order: VecDeque::new(),
+            overtaking: BinaryHeap::new(),
+            entered: 0,
+            bytes: 0,
+            capacity,
+            spare: Vec::new(),
+            max_spare,
+        }
+    }
+
+    pub fn push(&mut self, due: Duration, address: A, datagram: &[u8]) {
+        if self.len() == self.capacity {
             return;
         }
+        self.bytes += datagram.len();
         let mut bytes = self.spare.pop().unwrap_or_default();
         bytes.clear();
         bytes.extend_from_slice(datagram);
@@ -44,12 +68,20 @@ impl DelayQueue {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.in_order.len() + self.overtaking.len()
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.in_order.is_empty() && self.overtaking.is_empty()
+        self.len() == 0
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Takes the earliest datagram, if its time has come, and says what that time was.
-    pub fn pop(&mut self, now: Duration) -> Option<(Duration, SocketAddr, &[u8])> {
+    pub fn pop(&mut self, now: Duration) -> Option<(Duration, A, &[u8])> {
         let Parcel { due, address, bytes, .. } = match self.overtaking.peek() {
             Some(Reverse(first))
                 if first.due <= now && self.in_order.front().is_none_or(|other| first < other) =>
@@ -58,7 +90,8 @@ impl DelayQueue {
             }
             _ => self.in_order.pop_front_if(|first| first.due <= now)?,
         };
-        self.spare.truncate(SPARE_BUFFERS - 1);
+        self.bytes -= bytes.len();
+        self.spare.truncate(self.max_spare.saturating_sub(1));
         self.spare.push(bytes);
         self.spare.last().map(|bytes| (due, address, bytes.as_slice()))
     }

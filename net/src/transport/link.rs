@@ -13,7 +13,8 @@ use super::loss::LossModel;
 use super::profile::{Lane, LinkProfile};
 use super::trace::{CapacityTrace, Playback};
 
-/// Which way a datagram travels, as seen from the transport that the [`Link`] was given to.
+/// Which way a datagram travels, as seen from the transport that the [`Link`] was given to; under
+/// [`Conditioned::per_peer`](super::Conditioned::per_peer), as seen from its peers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     /// Sent by that transport. It takes the profile's [`up`](LinkProfile::up) lane.

@@ -38,6 +38,23 @@ impl<A: Copy> LinkPath<A> {
         }
     }
 
+    /// Another path through the same link.
+    pub fn empty_copy(&self) -> Self {
+        Self::new(self.link.clone(), self.direction, self.overhead)
+    }
+
+    /// Whether a datagram that enters at `now` affects later ones, through a queue or a burst.
+    pub fn keeps_state_at(&self, now: Duration) -> bool {
+        let link = self.link.state();
+        let released = link.release_time(self.direction, now);
+        !link.capacity(self.direction).is_unlimited_at(released)
+            || !link.lane(self.direction).burst.is_zero()
+    }
+
+    pub fn bottleneck(&self) -> &Bottleneck<A> {
+        &self.bottleneck
+    }
+
     /// Whether datagrams are waiting, so that [`advance`](Self::advance) has work to do.
     pub fn has_backlog(&self) -> bool {
         !self.bottleneck.is_empty()

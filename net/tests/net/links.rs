@@ -291,3 +291,24 @@ fn a_conditioned_queue_leaves_on_any_call_and_empties_when_dropped() {
     drop(near);
     assert_eq!(arrivals(&mut far, ZERO).len(), 3);
 }
+
+#[test]
+fn on_a_servers_transport_down_is_towards_the_peers_and_each_has_its_own_queue() {
+    let network = MemoryNetwork::new();
+    let link = Link::new(with_down(|down| down.kbit = Some(80)), 1);
+    let mut server = Conditioned::per_peer(network.bind(), link.clone());
+    let mut peers = [network.bind(), network.bind()];
+    for peer in &mut peers {
+        (0..3).for_each(|_| server.send(peer.local_addr(), &PAYLOAD, ZERO));
+        peer.send(server.local_addr(), &PAYLOAD, ZERO);
+    }
+    assert_eq!(arrivals(&mut server, ZERO), [0, 0]);
+    server.flush(ms(100));
+    assert_eq!(peers.each_mut().map(|peer| arrivals(peer, ZERO).len()), [1, 1]);
+
+    // This is how a server that is closing gets its goodbyes past the queues.
+    link.set_profile(LinkProfile::PERFECT);
+    server.send(peers[0].local_addr(), b"goodbye", ms(100));
+    server.flush(ms(100));
+    assert_eq!(peers.each_mut().map(|peer| arrivals(peer, ZERO).len()), [3, 2]);
+}
