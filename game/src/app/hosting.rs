@@ -75,7 +75,9 @@ impl Hosting {
         let transport: AnyTransport = match socket {
             None => Box::new(memory),
             Some(socket) if locals == 0 && profile == LinkProfile::PERFECT => socket,
-            Some(socket) => Box::new(Either::new(Conditioned::new(socket, gate.clone()), memory)),
+            Some(socket) => {
+                Box::new(Either::new(Conditioned::per_peer(socket, gate.clone()), memory))
+            }
         };
         let squad = Squad {
             door: door.clone(),

@@ -75,7 +75,7 @@ group!(
         /// The password that the server asks for
         #[arg(long, value_name = "S", allow_hyphen_values = true)]
         password: String,
-        /// Simulate a network: perfect, average, bad or awful [default: perfect]
+        /// Simulate a network: perfect, average, bad, awful, mobile or wifi [default: perfect]
         #[arg(long, value_name = "PROFILE", value_parser = |name: &str| name.parse().map(NamedLink))]
         link: NamedLink,
         /// How much to log to standard error [default: info]

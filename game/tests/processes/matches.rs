@@ -54,6 +54,17 @@ fn a_server_whose_time_is_up_tells_its_players_and_all_exit_0() {
     assert_eq!(server.figure("players_joined"), 2.0);
 }
 
+#[test]
+fn goodbyes_get_out_both_ways_through_links_with_queues() {
+    let (mut server, address) = serve("--seconds 8 --link mobile");
+    let stayer = join(&address, "--link wifi");
+    let leaver = join(&address, "--link mobile --seconds 1").wait();
+    assert!(leaver.figure("moves_sent") > 0.0, "{leaver:?}");
+    let goodbye = server.await_log("left player=");
+    assert!(goodbye.contains("left the game"), "{goodbye}");
+    assert_eq!(stayer.wait().succeeded().err, ["hindsight: the server closed"]);
+}
+
 /// Elsewhere than on Linux, a display cannot be taken away.
 pub fn with_no_display_a_bot_plays_for_ten_seconds() {
     if cfg!(target_os = "linux") {

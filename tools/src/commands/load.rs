@@ -40,7 +40,7 @@ pub struct Args {
     /// The same as the server's
     #[arg(long, default_value = "laminar")]
     transport: TransportKind,
-    /// Simulate a network for each bot: perfect, average, bad or awful
+    /// Simulate a network for each bot: perfect, average, bad, awful, mobile or wifi
     #[arg(long, value_name = "PROFILE", default_value = "perfect")]
     link: LinkProfile,
     /// The password that the server asks for
