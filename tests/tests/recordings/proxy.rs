@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hindsight_net::transport::LinkProfile;
 use hindsight_tools::proxy::Relay;
+use hindsight_tools::scenario::LinkPlan;
 
 const ANY_PORT: &str = "127.0.0.1:0";
 
@@ -53,6 +54,67 @@ fn each_client_is_a_peer_of_its_own_and_any_datagram_is_delayed_both_ways() {
         peers.push((peer, client));
     }
     assert_ne!(peers[0].0, peers[1].0);
+}
+
+fn relay_to(server: &UdpSocket, link: &str) -> Relay {
+    let LinkPlan { profile, traces } = link.parse().unwrap();
+    let mut relay =
+        Relay::bind(ANY_PORT.parse().unwrap(), server.local_addr().unwrap(), profile, 1).unwrap();
+    relay.set_traces(traces);
+    relay
+}
+
+fn relayed_by(relay: &mut Relay, time_ms: u64) -> u64 {
+    relay.pump(ms(time_ms));
+    relay.counts().relayed
+}
+
+#[test]
+fn each_client_has_a_bottleneck_of_its_own() {
+    let server = socket();
+    let mut relay = relay_to(&server, "{ up = { kbit = 80, mtu = 1000 } }");
+    let clients = [socket(), socket()];
+    for (client, length) in [(0, 972), (0, 972), (1, 1001), (1, 972)] {
+        clients[client].send_to(&vec![0; length], relay.local_addr()).unwrap();
+        take_in(&mut relay, ms(0));
+    }
+    assert_eq!([99, 100, 199, 200].map(|time| relayed_by(&mut relay, time)), [0, 2, 2, 3]);
+    assert_eq!(relay.counts().lost, 1);
+}
+
+#[test]
+fn a_trace_and_a_pause_hold_up_only_their_own_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("slow.up");
+    std::fs::write(&trace, "500\n").unwrap();
+    let server = socket();
+    let link = format!("{{ up = {{ trace = '{}', trace_skip_s = 0.2 }} }}", trace.display());
+    let mut relay = relay_to(&server, &link);
+    relay.add_pause("0:2:down".parse().unwrap());
+
+    let client = socket();
+    client.send_to(b"question", relay.local_addr()).unwrap();
+    take_in(&mut relay, ms(0));
+    assert_eq!([299, 300].map(|time| relayed_by(&mut relay, time)), [0, 1]);
+    server.send_to(b"answer", receive(&server).1).unwrap();
+    take_in(&mut relay, ms(300));
+    assert_eq!([1999, 2000].map(|time| relayed_by(&mut relay, time)), [1, 2]);
+    assert_eq!(receive(&client).0, b"answer");
+}
+
+#[test]
+fn a_bad_link_on_the_command_line_says_what_is_wrong() {
+    for (text, advice) in [
+        ("dire", "mobile"),
+        ("loss = 0.1", "in braces"),
+        ("{ dwon = {} }", "`down`"),
+        ("{ up = { kbit = 0 }, loss = 0 }", "kbit = 0`"),
+        ("{ up = { trace = 'none.up' } }", "none.up"),
+        ("{ loss = 0", "`}`"),
+    ] {
+        let error = text.parse::<LinkPlan>().unwrap_err();
+        assert!(error.contains(advice), "{error}");
+    }
 }
 
 #[test]

@@ -1,15 +1,17 @@
 //! `hindsight-lab proxy`: a bad link between any UDP client and its server.
 
-mod delay;
+mod links;
+mod pause;
 mod relay;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use hindsight_net::transport::LinkProfile;
+pub use pause::Pause;
 pub use relay::{Counts, Relay};
 
 use crate::commands::{Outcome, print};
+use crate::scenario::LinkPlan;
 
 const POLL: Duration = Duration::from_micros(500);
 
@@ -22,9 +24,14 @@ pub struct Args {
     #[arg(long, visible_alias = "listen", value_name = "ADDR", value_parser = resolve)]
     #[arg(default_value = "127.0.0.1:0")]
     bind: SocketAddr,
-    /// perfect, average, bad or awful
+    /// Each client's link: perfect, average, bad, awful, mobile, wifi, or a scenario's table such
+    /// as '{ delay_ms = [20, 25], down = { kbit = 128 } }'
     #[arg(long, value_name = "PROFILE", default_value = "bad")]
-    link: LinkProfile,
+    link: LinkPlan,
+    /// AT seconds after starting, stop every link for SECONDS, losing nothing. WAY is down, up or
+    /// both (the default). May be repeated
+    #[arg(long, value_name = "AT:SECONDS[:WAY]")]
+    pause: Vec<Pause>,
     /// Stop after this long [default: run until interrupted]
     #[arg(long, value_name = "N", value_parser = seconds)]
     seconds: Option<Duration>,
@@ -45,8 +52,10 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let mut relay = Relay::bind(args.bind, args.to, args.link, args.seed)
+    let mut relay = Relay::bind(args.bind, args.to, args.link.profile, args.seed)
         .map_err(|error| format!("cannot relay from {} to {}: {error}", args.bind, args.to))?;
+    relay.set_traces(args.link.traces.clone());
+    args.pause.iter().for_each(|&pause| relay.add_pause(pause));
     print(format_args!("listening on {}", relay.local_addr()))?;
     let began = Instant::now();
     while args.seconds.is_none_or(|length| began.elapsed() < length) {

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use hindsight_net::transport::{Direction, LinkProfile};
 
-use super::delay::{DelayLine, Parcel};
+use super::Pause;
+use super::links::ClientLinks;
+use crate::scenario::Traces;
 
 const MAX_CLIENTS: usize = 256;
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
@@ -35,7 +37,7 @@ pub struct Relay {
     address: SocketAddr,
     server: SocketAddr,
     clients: BTreeMap<SocketAddr, Client>,
-    line: DelayLine,
+    links: ClientLinks,
     buffer: Vec<u8>,
     counts: Counts,
 }
@@ -57,9 +59,24 @@ impl Relay {
         if server.port() == 0 || (server.port() == address.port() && is_local && hears_it) {
             return Err(io::Error::other("the server needs a port of its own"));
         }
-        let (line, buffer) = (DelayLine::new(link, seed), vec![0; LONGEST_DATAGRAM]);
-        let (clients, counts) = Default::default();
-        Ok(Relay { front, address, server, clients, line, buffer, counts })
+        Ok(Relay {
+            front,
+            address,
+            server,
+            clients: BTreeMap::new(),
+            links: ClientLinks::new(link, seed),
+            buffer: vec![0; LONGEST_DATAGRAM],
+            counts: Counts::default(),
+        })
+    }
+
+    /// Every client's link follows these traces, which start at time 0.
+    pub fn set_traces(&mut self, traces: Traces) {
+        self.links.set_traces(traces);
+    }
+
+    pub fn add_pause(&mut self, pause: Pause) {
+        self.links.add_pause(pause);
     }
 
     pub fn local_addr(&self) -> SocketAddr {
@@ -67,19 +84,22 @@ impl Relay {
     }
 
     pub fn counts(&self) -> Counts {
-        let over_limit = self.counts.over_limit + self.line.over_limit;
-        Counts { lost: self.line.lost, over_limit, ..self.counts }
+        let over_limit = self.counts.over_limit + self.links.over_limit;
+        Counts { lost: self.links.lost(), over_limit, ..self.counts }
     }
 
     /// Takes in what has arrived and sends on what is due. Returns whether anything had arrived.
     pub fn pump(&mut self, now: Duration) -> bool {
-        self.clients.retain(|_, client| now < client.last_heard + FORGOTTEN_AFTER);
+        self.send_due(now);
+        self.clients.retain(|&address, client| {
+            now < client.last_heard + FORGOTTEN_AFTER || !self.links.forget_if_empty(address)
+        });
         let mut was_busy = false;
         for _ in 0..BATCH {
             // Any other error is a peer that has gone, which UDP does not mind.
             match self.front.recv_from(&mut self.buffer) {
                 Ok((length, from)) if self.admit(from, now) => {
-                    self.line.push(from, Direction::Outgoing, &self.buffer[..length], now)
+                    self.links.push(from, Direction::Outgoing, &self.buffer[..length], now)
                 }
                 Ok(_) => self.counts.over_limit += 1,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
@@ -90,18 +110,25 @@ impl Relay {
         for (&address, client) in &mut self.clients {
             for _ in 0..BATCH {
                 let Ok(length) = client.socket.recv(&mut self.buffer) else { break };
-                self.line.push(address, Direction::Incoming, &self.buffer[..length], now);
-                (client.last_heard, was_busy) = (now, true);
+                self.links.push(address, Direction::Incoming, &self.buffer[..length], now);
+                client.last_heard = now;
+                was_busy = true;
             }
         }
-        while let Some(Parcel { client, way, bytes }) = self.line.pop(now) {
-            let is_sent = match way == Direction::Outgoing {
-                true => self.clients.get(&client).is_some_and(|it| it.socket.send(&bytes).is_ok()),
-                false => self.front.send_to(&bytes, client).is_ok(),
-            };
-            self.counts.relayed += u64::from(is_sent);
+        if was_busy {
+            self.send_due(now);
         }
         was_busy
+    }
+
+    fn send_due(&mut self, now: Duration) {
+        self.links.advance(now, |client, way, bytes| {
+            let is_sent = match way == Direction::Outgoing {
+                true => self.clients.get(&client).is_some_and(|it| it.socket.send(bytes).is_ok()),
+                false => self.front.send_to(bytes, client).is_ok(),
+            };
+            self.counts.relayed += u64::from(is_sent);
+        });
     }
 
     fn admit(&mut self, from: SocketAddr, now: Duration) -> bool {

@@ -1,6 +1,8 @@
 //! A link as a scenario or a command line gives it: a profile's name, or a table.
 
 use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
 use std::time::Duration;
 
 use hindsight_net::transport::{CapacityTrace, Direction, Lane, Link, LinkProfile};
@@ -19,6 +21,30 @@ use super::values::{Whole, Within};
 pub struct LinkPlan {
     pub profile: LinkProfile,
     pub traces: Traces,
+}
+
+impl FromStr for LinkPlan {
+    type Err = String;
+
+    /// Reads a profile's name or an inline table, whose traces are relative to the current folder.
+    fn from_str(text: &str) -> Result<LinkPlan, String> {
+        let text = text.trim();
+        if !text.contains(['{', '=']) {
+            let profile = text.parse().map_err(|error| format!("{error}, or a table in braces"))?;
+            return Ok(LinkPlan { profile, traces: Traces::default() });
+        }
+        if !text.starts_with('{') {
+            return Err("put a table in braces, such as { down = { kbit = 128 } }".into());
+        }
+        let value = toml::de::ValueDeserializer::parse(text).and_then(LinkValue::deserialize);
+        let value = value.map_err(|error| {
+            // A wrong value's message does not say whose value it is, so quote up to there.
+            let before = error.span().and_then(|span| text.get(..span.end));
+            let place = before.map(|before| format!(" (at the end of `{before}`)"));
+            format!("{}{}", error.message().trim(), place.unwrap_or_default())
+        })?;
+        value.open(&mut TraceFiles::new(Path::new(""))).map_err(|fault| fault.cause)
+    }
 }
 
 /// For each direction that has one: a capacity trace, and where to start in it.
