@@ -137,6 +137,7 @@ impl Meter {
             let reason = match refusal {
                 Refusal::ShooterDead => "shooter_dead".to_owned(),
                 Refusal::WeaponNotReady => "weapon_not_ready".to_owned(),
+                Refusal::MoveVoided => "move_voided".to_owned(),
                 Refusal::View(fault) => reason_name(fault),
             };
             *counts.reasons.entry(reason).or_default() += 1;
@@ -148,6 +149,12 @@ impl Meter {
                 actor.target == Some(player) && actor.plan.aim.is_some_and(|aim| aim.1 == bone),
             );
         }
+    }
+
+    /// Shots that the client has fired, and that have had no verdict.
+    pub fn open_shots(&self, actor: &Actor) -> u64 {
+        let fired = actor.client.tally().shots_fired - self.first.1.shots_fired;
+        fired.saturating_sub(self.counts.shots_accepted + self.counts.shots_refused)
     }
 
     pub fn report(&self, actor: &Actor, server: &GameServer, length: Duration) -> PlayerReport {
@@ -166,6 +173,13 @@ impl Meter {
         let score = actor.player.and_then(|id| server.get::<Score>(id)).unwrap_or_default();
         let downlink =
             self.downlink.clone().unwrap_or_else(|| actor.link.stats(Direction::Incoming));
+        let connected = net.ended().is_none() && truth.is_some();
+        let mut counts = self.counts.clone();
+        // The server never heard of these, and the disconnection is their verdict.
+        if let (false, lost @ 1..) = (connected, self.open_shots(actor)) {
+            counts.shots_refused += lost;
+            counts.reasons.insert("disconnected".to_owned(), lost);
+        }
         PlayerReport {
             moves_sent: last.moves_sent - first.moves_sent,
             corrections: stats.corrections - first.corrections,
@@ -185,8 +199,8 @@ impl Meter {
                 p95: millis(downlink.wait_quantile(0.95)),
             },
             longest_freeze_ms: millis(self.freeze.longest()),
-            connected: net.ended().is_none() && truth.is_some(),
-            ..self.counts.clone()
+            connected,
+            ..counts
         }
     }
 }

@@ -30,6 +30,8 @@ use crate::scenario::{Event, Scenario};
 
 /// After the scenario's last second, so that what is in flight arrives.
 const DRAIN: Duration = Duration::from_secs(2);
+/// The drain goes on while a shot lacks its verdict, for at most this long, which outlasts a time-out.
+const LONGEST_DRAIN: Duration = Duration::from_secs(15);
 /// From putting the last player in its place to time 0, so that everyone has seen it there.
 const PLACING: Duration = Duration::from_secs(2);
 const LONGEST_JOINING: Duration = Duration::from_secs(60);
@@ -120,7 +122,7 @@ impl Lab {
         Some(self.now - self.zero?)
     }
 
-    /// How long the scenario runs, with its drain.
+    /// How long the scenario runs, with its usual drain.
     pub fn length(&self) -> Duration {
         self.scenario.length + DRAIN
     }
@@ -146,7 +148,8 @@ impl Lab {
                     continue;
                 }
                 self.stop_meters_by(next);
-                if next >= zero + self.length() {
+                let is_drained = next >= zero + self.length() && !self.awaits_a_verdict();
+                if is_drained || next >= zero + self.scenario.length + LONGEST_DRAIN {
                     self.is_over = true;
                     return Ok(None);
                 }
@@ -196,6 +199,13 @@ impl Lab {
             shots_not_rewound: self.shots.not_rewound,
             players: players.collect(),
         }
+    }
+
+    fn awaits_a_verdict(&self) -> bool {
+        let mut players = self.actors.iter().zip(&self.meters);
+        players.any(|(actor, meter)| {
+            actor.client.net().ended().is_none() && meter.open_shots(actor) > 0
+        })
     }
 
     /// Starts the drain, if the scenario's last second is over by `time`.

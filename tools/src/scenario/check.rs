@@ -117,6 +117,7 @@ fn server_setup(file: &File, folder: &Path) -> Result<ServerSetup, Fault> {
     let (net, hz) = (&mut setup.net, file.tick_rate.hz());
     (net.tick_rate, net.start_tick) = (file.tick_rate, Tick(file.start_tick));
     net.max_rewind = file.max_rewind_ms.map_or(net.max_rewind, |cap| cap.millis());
+    net.move_timeout = file.move_timeout_ms.map_or(net.move_timeout, |wait| wait.millis());
     net.interest =
         Some(file.interest_m.0 as f32).filter(|&metres| metres > 0.0).map(Interest::within);
     if let Some(rate) = &file.snapshot_rate {

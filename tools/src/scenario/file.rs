@@ -23,6 +23,7 @@ pub(super) struct File {
     #[serde(default)]
     pub start_tick: u32,
     pub max_rewind_ms: Option<Within<0, 2000>>,
+    pub move_timeout_ms: Option<Within<0, 1000>>,
     pub level: Option<Spanned<String>>,
     pub level_scale: Option<f32>,
     pub rig: Option<Spanned<String>>,
