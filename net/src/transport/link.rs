@@ -250,6 +250,13 @@ mod tests {
         assert!(fates(1) != fates(2));
     }
 
+    /// Embedders keep seeds that reproduce their bugs. The sum was taken with version 0.1.0.
+    #[test]
+    fn a_seed_gives_the_fates_that_it_gave_when_released() {
+        let delays: Duration = fates(1).iter().flatten().flatten().sum();
+        assert_eq!(delays.as_nanos(), 4_083_568_350_610);
+    }
+
     #[test]
     fn outages_holds_and_filters_apply_in_their_directions() {
         let s = Duration::from_secs;
