@@ -8,7 +8,7 @@
 
 use std::time::Duration;
 
-use super::offset::ClockOffset;
+use super::offset::{ClockOffset, Policy, Recovery};
 use crate::moves::{Arrival, EARLIEST};
 use crate::protocol::Welcome;
 use crate::{Moment, Tick, TickRate};
@@ -24,6 +24,15 @@ const HOPELESS: Duration = Duration::from_millis(40);
 const REMEMBERED_MOVES: usize = 1024;
 /// A snapshot may merely be stale, so the lead must look too long for this long.
 const TOO_FAR_AHEAD_FOR: Duration = Duration::from_millis(500);
+
+const CLEAR_RECOVERY: Recovery =
+    Recovery { span: Duration::from_millis(500), slack: Duration::from_millis(20), share: 0.5 };
+const LASTING_RECOVERY: Recovery =
+    Recovery { span: Duration::from_millis(1000), slack: Duration::from_millis(8), share: 0.25 };
+/// The wide range of shares keeps the pace of moves very steady.
+const LEAD: Policy = Policy { shares: [0.95, 0.995], recoveries: &[CLEAR_RECOVERY] };
+const LAG: Policy =
+    Policy { shares: [0.97, 0.97], recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY] };
 
 /// What the connection knows that the clocks need.
 #[derive(Clone, Copy)]
@@ -65,9 +74,9 @@ impl Clocks {
             rate,
             origin: (first, now),
             now,
-            // Arrivals come in whole ticks. The wide range keeps the pace of moves very steady.
-            lead: ClockOffset::new(lead, margin.ceil(), [0.95, 0.995], rate, interval, now),
-            lag: ClockOffset::new(jitter + 1.0, margin, [0.97, 0.97], rate, interval, now),
+            // Arrivals come in whole ticks.
+            lead: ClockOffset::new(lead, margin.ceil(), LEAD, rate, interval, now),
+            lag: ClockOffset::new(jitter + 1.0, margin, LAG, rate, interval, now),
             lead_at_move: vec![None; REMEMBERED_MOVES],
             newest: 0.0,
             was_heartbeat: false,

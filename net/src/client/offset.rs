@@ -14,17 +14,33 @@ const MEMORY: Duration = Duration::from_secs(4);
 /// The needs of this long, and at least this many, say how the link is now.
 const RECENT: Duration = Duration::from_millis(500);
 const RECENT_NEEDS: usize = 5;
-/// If the offset is this far above every recent need, on top of half their spread, the link has
-/// recovered, and the older needs are forgotten.
-const RECOVERED_BY: Duration = Duration::from_millis(20);
 /// What follows a silence this long tells of the outage or the stall, not of the link.
 const SILENCE: Duration = Duration::from_millis(200);
 /// It is ignored for the first of these, and up to the second while a backlog is still arriving.
 const AFTERMATH: [Duration; 2] = [Duration::from_millis(350), Duration::from_millis(1500)];
-/// A larger error is jumped rather than slewed, once every recent need confirms it.
-const JUMP: Duration = Duration::from_millis(250);
+/// Larger errors are jumped rather than slewed. The server has to clamp shots for a moment after a
+/// jump, so one downwards, which only makes the picture fresher, is worth less.
+const JUMP_UP: Duration = Duration::from_millis(250);
+const JUMP_DOWN: Duration = Duration::from_millis(500);
 /// The least offset that is still usable covers this share of needs.
 const LEAST_SHARE_COVERED: f64 = 0.25;
+
+/// A sign that the link has recovered, after which older needs are forgotten: the offset is above
+/// every need of the last `span` by `slack`, and by `share` of their spread on top.
+#[derive(Clone, Copy)]
+pub(super) struct Recovery {
+    pub span: Duration,
+    pub slack: Duration,
+    pub share: f64,
+}
+
+/// How an offset follows its needs.
+#[derive(Clone, Copy)]
+pub(super) struct Policy {
+    /// The offset rises to cover the first share of needs, and falls only to cover the second.
+    pub shares: [f64; 2],
+    pub recoveries: &'static [Recovery],
+}
 
 pub(super) struct ClockOffset {
     pub ticks: f64,
@@ -33,8 +49,7 @@ pub(super) struct ClockOffset {
     rate: TickRate,
     /// Oldest first, each with the time at which it was measured.
     needs: VecDeque<(Duration, f64)>,
-    /// The offset rises to cover the first share of needs, and falls only to cover the second.
-    shares: [f64; 2],
+    policy: Policy,
     margin: f64,
     /// The offsets that cover those shares, with the margin.
     range: [f64; 2],
@@ -53,7 +68,7 @@ impl ClockOffset {
     pub fn new(
         ticks: f64,
         margin: f64,
-        shares: [f64; 2],
+        policy: Policy,
         rate: TickRate,
         interval: Duration,
         now: Duration,
@@ -63,7 +78,7 @@ impl ClockOffset {
             ceiling: f64::INFINITY,
             rate,
             needs: VecDeque::new(),
-            shares,
+            policy,
             margin,
             range: [ticks; 2],
             floor: ticks,
@@ -103,7 +118,8 @@ impl ClockOffset {
             self.needs.pop_front();
         }
         self.needs.push_back((now, need));
-        self.forget_if_recovered(now);
+        self.least_recent = self.recent(RECENT, now).map_or(self.ticks, |(_, least, _)| least);
+        self.policy.recoveries.iter().for_each(|recovery| self.forget_if_recovered(recovery, now));
 
         self.sorted.clear();
         self.sorted.extend(self.needs.iter().map(|&(_, need)| need));
@@ -112,18 +128,18 @@ impl ClockOffset {
             *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1
         };
         self.floor = covering(LEAST_SHARE_COVERED);
-        self.range = self.shares.map(|share| covering(share) + self.margin);
+        self.range = self.policy.shares.map(|share| covering(share) + self.margin);
     }
 
     /// Jumps to the target if the recent needs are all far above the offset.
     pub fn jump_up(&mut self) {
-        if self.least_recent.min(self.ceiling) - self.ticks > self.rate.ticks_in(JUMP) {
+        if self.least_recent.min(self.ceiling) - self.ticks > self.rate.ticks_in(JUMP_UP) {
             self.ticks += self.error();
         }
     }
 
     pub fn jump_down(&mut self) {
-        if -self.error() > self.rate.ticks_in(JUMP) {
+        if -self.error() > self.rate.ticks_in(JUMP_DOWN) {
             self.ticks += self.error();
         }
     }
@@ -155,19 +171,22 @@ impl ClockOffset {
         self.is_in_aftermath
     }
 
-    fn forget_if_recovered(&mut self, now: Duration) {
-        let older = self.needs.partition_point(|&(at, _)| at + RECENT <= now);
-        let older = older.min(self.needs.len().saturating_sub(RECENT_NEEDS));
-        let recent = || self.needs.range(older..).map(|&(_, need)| need);
-        let least = recent().fold(f64::INFINITY, f64::min);
-        let most = recent().fold(f64::NEG_INFINITY, f64::max);
-        // After a silence, a few needs in one burst are no evidence of a lasting change.
-        let has_lasted = older == 0 || self.needs[older].0 + RECENT / 2 <= now;
-        self.least_recent = if has_lasted { least } else { least.min(self.ticks) };
-        let enough = most + (most - least) / 2.0 + self.rate.ticks_in(RECOVERED_BY) + self.margin;
-        if has_lasted && older > 0 && self.ticks.max(self.range[0]) > enough {
+    fn forget_if_recovered(&mut self, recovery: &Recovery, now: Duration) {
+        let Some((older @ 1.., least, most)) = self.recent(recovery.span, now) else { return };
+        let slack = (most - least) * recovery.share + self.rate.ticks_in(recovery.slack);
+        if self.ticks.max(self.range[0]) > most + self.margin + slack {
             self.needs.drain(..older);
             self.is_recovering = true;
         }
+    }
+
+    /// How many needs are older than `span`, and the least and the most of the others. `None` if
+    /// those came in one burst after a silence, which is no evidence of a lasting change.
+    fn recent(&self, span: Duration, now: Duration) -> Option<(usize, f64, f64)> {
+        let older = self.needs.partition_point(|&(at, _)| at + span <= now);
+        let older = older.min(self.needs.len().saturating_sub(RECENT_NEEDS));
+        let needs = || self.needs.range(older..).map(|&(_, need)| need);
+        let has_lasted = older == 0 || self.needs[older].0 + span / 2 <= now;
+        Some((older, needs().reduce(f64::min)?, needs().reduce(f64::max)?)).filter(|_| has_lasted)
     }
 }

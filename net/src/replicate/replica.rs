@@ -55,11 +55,34 @@ struct Reach {
     baseline_ticks: u32,
     /// For datagrams that come late, and for drawing.
     slack_ticks: u32,
+    /// The greatest age of a baseline in this span of `slack_ticks` and in the last. Baselines leap
+    /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
+    recent_ages: [u32; 2],
+    span_began: Tick,
+}
+
+impl Reach {
+    fn begin_datagram(&mut self, tick: Tick) {
+        if tick.since(self.span_began).unsigned_abs() > self.slack_ticks {
+            self.span_began = tick;
+            self.recent_ages = [0, self.recent_ages[0]];
+        }
+    }
+
+    /// How many ticks of samples to keep, after one whose baseline was this old.
+    fn needed(&self, age: Option<u32>) -> u32 {
+        let recent = self.recent_ages[0].max(self.recent_ages[1]).min(self.baseline_ticks);
+        age.unwrap_or(self.baseline_ticks).max(recent).saturating_add(self.slack_ticks)
+    }
 }
 
 impl Replica {
     pub fn new(table: Table, baseline_ticks: u32, slack_ticks: u32) -> Replica {
-        Replica { table, slots: Vec::new(), reach: Reach { baseline_ticks, slack_ticks } }
+        Replica {
+            table,
+            slots: Vec::new(),
+            reach: Reach { baseline_ticks, slack_ticks, recent_ages: [0; 2], span_began: Tick(0) },
+        }
     }
 
     /// Applies one datagram's entries, from the snapshot of `tick`.
@@ -70,7 +93,11 @@ impl Replica {
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         let mut entries = EntryReader::new(&self.table);
+        self.reach.begin_datagram(tick);
         while let Some(header) = entries.next(from)? {
+            if let Kind::Delta(age) = header.kind {
+                self.reach.recent_ages[0] = self.reach.recent_ages[0].max(age);
+            }
             let index = usize::from(header.slot);
             if self.slots.len() <= index {
                 self.slots.resize_with(index + 1, Slot::default);
@@ -246,10 +273,7 @@ impl Entry<'_> {
             history.clear();
         }
         history.insert(sample);
-        // Baselines only move forward, so nothing will build on what is older than this one.
-        let needed =
-            age.unwrap_or(self.reach.baseline_ticks).saturating_add(self.reach.slack_ticks);
-        history.forget_before(self.tick - needed);
+        history.forget_before(self.tick - self.reach.needed(age));
         Ok(())
     }
 }

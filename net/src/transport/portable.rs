@@ -18,7 +18,7 @@ use super::socket::{Received, Socket};
 pub(crate) struct PortableSocket {
     socket: UdpSocket,
     /// Only for a wildcard address. Any other has no source to choose, and does without what else
-    /// quinn-udp brings: it forbids fragmentation, and Wine 8 refuses its setup of an IPv4 socket.
+    /// quinn-udp brings: it forbids fragmentation.
     state: Option<UdpSocketState>,
 }
 
@@ -26,7 +26,9 @@ impl PortableSocket {
     /// Takes a socket that is not bound yet, so that no datagram comes without its destination.
     pub fn bind(socket: socket2::Socket, address: SocketAddr) -> io::Result<Self> {
         let is_wildcard = address.ip().is_unspecified();
-        let state = is_wildcard.then(|| UdpSocketState::new((&socket).into())).transpose()?;
+        // Wine 8 refuses this setup for IPv4. The socket works without it, and the routes then pick
+        // the source.
+        let state = is_wildcard.then(|| UdpSocketState::new((&socket).into())).and_then(Result::ok);
         socket.bind(&address.into())?;
         Ok(Self { socket: socket.into(), state })
     }

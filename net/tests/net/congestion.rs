@@ -36,88 +36,6 @@ fn assert_fills(rig: &mut Game, way: Direction, kbit: u32) {
 }
 
 #[test]
-#[ignore]
-fn sweep() {
-    for (delay, loss) in [
-        ([0, 0], 0.0),
-        ([20, 25], 0.0),
-        ([30, 60], 0.01),
-        ([100, 110], 0.0),
-        ([20, 25], 0.1),
-        ([100, 200], 0.05),
-        ([200, 300], 0.2),
-    ] {
-        for queue in [4_000_000, 2500] {
-            let mut line = format!("SW {delay:?} {loss} q{queue}:");
-            for kbit in [32, 64, 128, 256] {
-                let mut worst = [(0u128, 9.0f64); 4];
-                for seed in 0..4 {
-                    let mk = |k| {
-                        let mut l = link(delay, loss, k);
-                        l.down.queue_bytes = queue;
-                        l
-                    };
-                    let mut rig = joining(120, mk(Some(kbit)), seed, |_| {});
-                    let mut note = |i: usize, (w, u): (Duration, f64), k: u32| {
-                        worst[i] = (worst[i].0.max(w.as_millis()), worst[i].1.min(u / k as f64))
-                    };
-                    rig.run(seconds(3.5));
-                    note(0, measure(&mut rig, DOWN, 5.0), kbit);
-                    note(1, measure(&mut rig, DOWN, 30.0), kbit);
-                    let k2 = if kbit > 100 { kbit / 4 } else { kbit * 4 };
-                    rig.players[0].link.set_profile(mk(Some(k2)));
-                    rig.run(seconds(3.0));
-                    note(2, measure(&mut rig, DOWN, 5.0), k2);
-                    rig.players[0].link.pause_until(DOWN, rig.now() + seconds(2.0));
-                    rig.run(seconds(5.0));
-                    note(3, measure(&mut rig, DOWN, 5.0), k2);
-                }
-                line += &format!(
-                    "\n  SW {kbit:4} {}",
-                    worst.map(|(w, u)| format!("{w:4}ms {:3.0}%", u * 100.0)).join(" |")
-                );
-            }
-            println!("{line}");
-        }
-    }
-}
-
-#[test]
-#[ignore]
-fn follow() {
-    let v: Vec<f64> = std::env::var("F").unwrap().split(',').map(|x| x.parse().unwrap()).collect();
-    let mut rig = joining(
-        120,
-        link([v[0] as u64, v[1] as u64], v[2], Some(v[3] as u32)),
-        v[4] as u64,
-        |_| {},
-    );
-    for i in 0..v[5] as u32 {
-        if i == 50 {
-            rig.players[0].link.set_profile(link(
-                [v[0] as u64, v[1] as u64],
-                v[2],
-                Some(v[6] as u32),
-            ));
-        }
-        rig.players[0].link.reset_stats();
-        rig.run(seconds(0.2));
-        let Some(id) = rig.players[0].client.id() else { continue };
-        let (s, l) = (rig.players[0].link.stats(DOWN), rig.server.stats(id).unwrap().link);
-        println!(
-            "FO {:.1} wait {:?} n {} kbit {} est {} q {:?} mtu {}",
-            rig.now().as_secs_f32(),
-            s.wait_quantile(1.0).as_millis(),
-            s.datagrams,
-            s.bytes / 25,
-            l.bandwidth / 125,
-            l.queue_delay.as_millis(),
-            l.max_datagram
-        );
-    }
-}
-
-#[test]
 fn a_narrow_downlink_is_filled_with_a_short_queue_from_the_join_on_and_after_any_change() {
     let paths = [([20, 25], 0.0), ([30, 60], 0.01), ([0, 0], 0.0), ([50, 55], 0.05)];
     for seed in seeds(4) {
@@ -176,7 +94,7 @@ fn calls_and_their_resends_keep_to_the_path_in_both_directions() {
             }
         }
         assert_fills(&mut rig, way, 128);
-        assert_eq!(rig.server.stats(ids(&rig, 0).0).unwrap().moves_forced > 30, false);
+        assert!(rig.server.stats(ids(&rig, 0).0).unwrap().moves_forced < 30);
     }
 }
 

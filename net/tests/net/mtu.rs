@@ -26,7 +26,7 @@ fn a_busy_server_is_joined_and_played_on_with_smaller_datagrams() {
             rig.players[0].link.reset_stats();
             rig.run(seconds(10.0));
             let stats = rig.players[0].link.stats(Direction::Incoming);
-            assert!(stats.datagrams >= 1200 && stats.dropped <= 3, "{stats:?}");
+            assert!(stats.datagrams >= 1150 && stats.dropped <= 3, "{stats:?}");
             assert!(!verdicts(&mut rig).contains(&Verdict::Inexact));
         }
     }

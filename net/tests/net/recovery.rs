@@ -97,7 +97,8 @@ fn two_seconds_after_any_faults_the_client_moves_and_sees_as_before() {
         // A frame is up to two ticks long, and the clock keeps adjusting by a per cent or two.
         let is_normal = |stretch: &Stretch| {
             stretch.moves_missing.abs() <= 3
-                && stretch.moves_forced == 0
+                // A long burst of loss voids a move on its own now and then.
+                && (stretch.moves_forced == 0 || !usual.up.burst.is_zero())
                 && stretch.mean_view_delay_ms <= before.mean_view_delay_ms + 50.0
         };
         let is_honest = |verdict: &Verdict| {

@@ -159,6 +159,7 @@ impl SentLog {
     pub fn handle_echo(&mut self, echo: Option<Echo>, arrived: Duration) {
         let spacing = arrived.saturating_sub(std::mem::replace(&mut self.last_heard, arrived));
         self.ack_spacing = (self.ack_spacing * 7 + spacing.min(LONGEST_ACK_SPACING)) / 8;
+        self.congestion.handle_heard(spacing, arrived);
 
         let running = self.records.back().is_some_and(|last| arrived <= last.at() + STALL);
         let Some(echo) = echo.filter(|_| running) else { return };

@@ -16,6 +16,7 @@ const MOST_RATE: f32 = 100e6;
 
 const ROUND_SECONDS: f32 = 0.1;
 const ROUND_SAMPLES: u32 = 3;
+const JITTER_FOR_EACH_SAMPLE_SECONDS: f32 = 0.008;
 /// With no delivery for this long the path had stopped, which says nothing of its rate.
 const GAP_SECONDS: f32 = 0.3;
 /// A long datagram may add the time that it takes to cross at this rate.
@@ -62,6 +63,7 @@ struct Bottleneck {
 
 /// From the round in which a queue is found until it has gone.
 struct Draining {
+    rounds: u32,
     /// Fading sums of what was delivered.
     bytes: f32,
     seconds: f32,
@@ -185,7 +187,11 @@ impl Bandwidth {
         round.queued_sum_s += sample.queued_s;
         round.least_queued_s = round.least_queued_s.min(sample.queued_s);
         let seconds = (round.latest_s - round.began_s) as f32;
-        if round.samples < ROUND_SAMPLES || seconds < ROUND_SECONDS + 5.0 * jitter_s {
+        // Jitter takes more samples to see through, unless the queue is plainly longer than it.
+        let is_plain = round.least_queued_s > 4.0 * jitter_s + QUEUE_SECONDS;
+        let doubt_s = if is_plain { 0.0 } else { jitter_s };
+        let samples = ROUND_SAMPLES + (doubt_s / JITTER_FOR_EACH_SAMPLE_SECONDS) as u32;
+        if round.samples < samples || seconds < ROUND_SECONDS + 2.0 * jitter_s + 3.0 * doubt_s {
             return Verdict::Nothing;
         }
 
@@ -197,7 +203,6 @@ impl Bandwidth {
         let was_limited = std::mem::take(&mut self.was_limited);
         let traffic = Traffic {
             seconds,
-            limited_seconds: if was_limited { seconds } else { 0.0 },
             sent: (sample.totals.sent - before.sent) as f32,
             acked: (sample.totals.acked - before.acked) as f32,
             acked_bytes: (sample.totals.acked_bytes - before.acked_bytes) as f32,
@@ -212,12 +217,17 @@ impl Bandwidth {
             self.loss.restart();
             return self.slow_down(&outcome, is_blocked);
         }
-        if self.draining.take().is_some() {
-            self.residue_s = self.queue_s.min(MOST_RESIDUE_SECONDS);
-            self.rate = (self.rate * CRUISE).max(LEAST_RATE);
+        if let Some(draining) = self.draining.take() {
+            if draining.rounds == 1 && 1.5 * seconds < outcome.feedback_s {
+                // It went before slowing down could have had any effect, so it was not ours.
+                (self.rate, self.bottleneck) = self.before_slowing;
+            } else {
+                self.residue_s = self.queue_s.min(MOST_RESIDUE_SECONDS);
+                self.rate = (self.rate * CRUISE).max(LEAST_RATE);
+            }
             return Verdict::Nothing;
         }
-        match self.loss.handle_round(traffic, outcome.feedback_s) {
+        match self.loss.handle_round(traffic, was_limited, outcome.feedback_s) {
             Some(Finding::Overflow(delivered)) => {
                 self.before_slowing = (self.rate, self.bottleneck);
                 self.meet_bottleneck(delivered / (1.0 - self.loss.random_share()));
@@ -246,12 +256,18 @@ impl Bandwidth {
         if self.draining.is_none() {
             self.before_slowing = (self.rate, self.bottleneck);
         }
-        let draining =
-            self.draining.get_or_insert(Draining { bytes: 0.0, seconds: 0.0, share: 1.0, plateau });
+        let draining = self.draining.get_or_insert(Draining {
+            rounds: 0,
+            bytes: 0.0,
+            seconds: 0.0,
+            share: 1.0,
+            plateau,
+        });
 
         if (self.queue_s - draining.plateau.queue_s).abs() > QUEUE_SECONDS + round.jitter_s {
             draining.plateau = plateau;
         }
+        draining.rounds += 1;
         draining.plateau.seconds += round.seconds;
         let has_backed_off = is_blocked
             || delivered < 0.65 * draining.plateau.first_rate
@@ -279,7 +295,7 @@ impl Bandwidth {
         let for_each_feedback = match self.bottleneck {
             None => 0.8 * self.rate,
             Some(Bottleneck { rate, is_steady }) => {
-                let least_share = if is_steady { 0.03 } else { 0.07 };
+                let least_share = if is_steady { 0.025 } else { 0.05 };
                 let distance = (self.rate - 1.05 * rate).max(0.9 * rate - self.rate);
                 (least_share * self.rate).max(0.8 * distance)
             }

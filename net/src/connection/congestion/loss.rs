@@ -5,9 +5,14 @@
 //! random, and is not tried again.
 
 /// Fewer would not tell two shares of loss apart.
-const WINDOW_DATAGRAMS: f32 = 48.0;
+const WINDOW_DATAGRAMS: f32 = 96.0;
+/// A sender that has been limited for less may just be speeding up to what it needs.
+const LIMITED_SECONDS: f32 = 3.0;
 /// This much above the path's random loss is worth a trial.
 const SUSPICIOUS_SHARE: f32 = 0.12;
+/// Below this many bytes a second even one datagram's buffer shows as delay, so loss up to the share
+/// beside it is taken to be random with no trial.
+const SLOW_PATH: (f32, f32) = (24_000.0, 0.25);
 /// Beyond this, loss is not made up for in the estimate of what crossed the bottleneck.
 const MOST_RANDOM_SHARE: f32 = 0.5;
 
@@ -15,8 +20,6 @@ const MOST_RANDOM_SHARE: f32 = 0.5;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Traffic {
     pub seconds: f32,
-    /// The part of that in which the sender wanted more than its rate.
-    pub limited_seconds: f32,
     pub sent: f32,
     pub acked: f32,
     pub acked_bytes: f32,
@@ -37,6 +40,8 @@ pub(super) struct LossClassifier {
     trial: Option<f32>,
     /// What arrives in this long was sent before the trial began.
     skip_s: f32,
+    /// Rises while the sender wants more than its rate, and falls while it does not.
+    limited_s: f32,
 }
 
 impl LossClassifier {
@@ -54,13 +59,19 @@ impl LossClassifier {
         self.trial = None;
     }
 
-    pub fn handle_round(&mut self, round: Traffic, feedback_s: f32) -> Option<Finding> {
+    pub fn handle_round(
+        &mut self,
+        round: Traffic,
+        was_limited: bool,
+        feedback_s: f32,
+    ) -> Option<Finding> {
+        self.limited_s += if was_limited { round.seconds } else { -round.seconds };
+        self.limited_s = self.limited_s.clamp(0.0, LIMITED_SECONDS + 1.0);
         if self.skip_s > 0.0 {
             self.skip_s -= round.seconds;
             return None;
         }
         self.window.seconds += round.seconds;
-        self.window.limited_seconds += round.limited_seconds;
         self.window.sent += round.sent;
         self.window.acked += round.acked;
         self.window.acked_bytes += round.acked_bytes;
@@ -71,16 +82,18 @@ impl LossClassifier {
         let window = std::mem::take(&mut self.window);
         let share = (1.0 - window.acked / window.sent).max(0.0);
         if let Some(before) = self.trial.take() {
-            let is_random = share > before / 2.0;
+            let is_random = share > before / 3.0;
             self.random_share = if is_random { share.midpoint(before) } else { share };
             return is_random.then_some(Finding::Random);
         }
-        if window.limited_seconds < window.seconds / 2.0 {
-            self.random_share += (share - self.random_share) / 4.0;
-        } else if share > self.random_share + SUSPICIOUS_SHARE {
+        let delivered = window.acked_bytes / window.seconds;
+        if self.limited_s == 0.0 || delivered < SLOW_PATH.0 && share < SLOW_PATH.1 {
+            self.random_share += (share - self.random_share) / 2.0;
+        } else if self.limited_s >= LIMITED_SECONDS && share > self.random_share + SUSPICIOUS_SHARE
+        {
             self.trial = Some(share);
             self.skip_s = feedback_s;
-            return Some(Finding::Overflow(window.acked_bytes / window.seconds));
+            return Some(Finding::Overflow(delivered));
         }
         None
     }

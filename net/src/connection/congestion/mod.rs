@@ -32,6 +32,10 @@ pub(super) const IP_AND_UDP_BYTES: usize = 28;
 
 /// However little the path carries, acknowledgements and moves go this often.
 const HEARTBEAT: Duration = Duration::from_millis(125);
+/// When the peer is heard again after this long a silence, the outage is probably over, so heartbeats
+/// come quickly for the second span.
+const RECONTACT: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(800)];
+const QUICK_HEARTBEAT: Duration = Duration::from_millis(40);
 /// Heartbeats that carry a large state or input are spaced out to keep to this many bytes a second.
 const HEARTBEAT_BYTES_PER_SECOND: f32 = 2000.0;
 const SLOWEST_LARGE_HEARTBEAT: Duration = Duration::from_millis(400);
@@ -56,6 +60,7 @@ pub(super) struct Congestion {
     last_sent: Option<(Duration, usize)>,
     last_limited: Option<Duration>,
     is_blocked: bool,
+    quick_heartbeats_until: Duration,
 }
 
 impl Congestion {
@@ -67,6 +72,7 @@ impl Congestion {
             last_sent: None,
             last_limited: None,
             is_blocked: false,
+            quick_heartbeats_until: Duration::ZERO,
         }
     }
 
@@ -77,8 +83,9 @@ impl Congestion {
         let quiet_for = now.saturating_sub(sent_at);
         if let Some(unacked_for) = overdue_for {
             let for_size = Duration::from_secs_f32(sent_bytes as f32 / HEARTBEAT_BYTES_PER_SECOND);
-            let interval =
-                heartbeat_interval(unacked_for).max(for_size.min(SLOWEST_LARGE_HEARTBEAT));
+            let is_quick = now < self.quick_heartbeats_until;
+            let usual = if is_quick { QUICK_HEARTBEAT } else { heartbeat_interval(unacked_for) };
+            let interval = usual.max(for_size.min(SLOWEST_LARGE_HEARTBEAT));
             return if quiet_for >= interval { Pace::Heartbeat } else { Pace::Wait };
         }
         let rate = self.bandwidth.send_rate();
@@ -91,6 +98,13 @@ impl Congestion {
             return Pace::Wait;
         }
         Pace::Send(self.pacer.payload_room())
+    }
+
+    /// A datagram came from the peer, after `silence` with none.
+    pub fn handle_heard(&mut self, silence: Duration, now: Duration) {
+        if silence > RECONTACT[0] {
+            self.quick_heartbeats_until = now + RECONTACT[1];
+        }
     }
 
     /// `bytes` counts IP and UDP.
@@ -144,7 +158,7 @@ fn heartbeat_interval(unacked_for: Duration) -> Duration {
     match unacked_for.as_millis() {
         ..3000 => HEARTBEAT,
         // The peer is about to time us out, so the first moment of a working link must count.
-        9500..10_500 => HEARTBEAT / 3,
+        9500..10_500 => QUICK_HEARTBEAT,
         3000..9500 => HEARTBEAT * 2,
         // Still connected, so heartbeats get through, but more slowly than they are sent.
         10_500.. => HEARTBEAT * 8,

@@ -6,8 +6,8 @@ use super::IP_AND_UDP_BYTES;
 use crate::transport::MAX_DATAGRAM;
 
 /// On a narrow path, datagrams of this many seconds' worth keep headers to a small share.
-const BATCH_SECONDS: f32 = 0.045;
-const SMALLEST_BATCH: f32 = 150.0;
+const BATCH_SECONDS: f32 = 0.035;
+const SMALLEST_BATCH: f32 = 160.0;
 const LARGEST_BATCH: f32 = 400.0;
 /// What may be saved up for a burst, in seconds' worth.
 const BURST_SECONDS: f32 = 0.05;

@@ -10,8 +10,8 @@ use cpu_time::ProcessTime;
 use super::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
 use super::workload::{Mismatch, TICK, Workload, ack_age_ticks};
 
-/// Unmeasured ticks, in which clients join, round-trip estimates settle and buffers grow.
-const WARM_UP_TICKS: u32 = 90;
+/// Unmeasured ticks, in which clients join, estimates of the links settle and buffers grow.
+const WARM_UP_TICKS: u32 = 240;
 
 #[derive(Clone, Copy)]
 pub struct Plan {
