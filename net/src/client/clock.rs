@@ -30,9 +30,13 @@ const CLEAR_RECOVERY: Recovery =
 const LASTING_RECOVERY: Recovery =
     Recovery { span: Duration::from_millis(1000), slack: Duration::from_millis(8), share: 0.25 };
 /// The wide range of shares keeps the pace of moves very steady.
-const LEAD: Policy = Policy { shares: [0.95, 0.995], recoveries: &[CLEAR_RECOVERY] };
-const LAG: Policy =
-    Policy { shares: [0.97, 0.97], recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY] };
+const LEAD: Policy =
+    Policy { shares: [0.95, 0.995], recoveries: &[CLEAR_RECOVERY], hurries_beyond: None };
+const LAG: Policy = Policy {
+    shares: [0.97, 0.97],
+    recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY],
+    hurries_beyond: Some(Duration::from_millis(30)),
+};
 
 /// What the connection knows that the clocks need.
 #[derive(Clone, Copy)]

@@ -40,6 +40,8 @@ pub(super) struct Policy {
     /// The offset rises to cover the first share of needs, and falls only to cover the second.
     pub shares: [f64; 2],
     pub recoveries: &'static [Recovery],
+    /// After a recovery, it comes down at double speed if it is further off than this.
+    pub hurries_beyond: Option<Duration>,
 }
 
 pub(super) struct ClockOffset {
@@ -176,7 +178,8 @@ impl ClockOffset {
         let slack = (most - least) * recovery.share + self.rate.ticks_in(recovery.slack);
         if self.ticks.max(self.range[0]) > most + self.margin + slack {
             self.needs.drain(..older);
-            self.is_recovering = true;
+            let is_far = |far| self.ticks - most - self.margin > self.rate.ticks_in(far);
+            self.is_recovering |= self.policy.hurries_beyond.is_some_and(is_far);
         }
     }
 
