@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hindsight_net::transport::LinkProfile;
 use hindsight_tools::lab::{Lab, Report, Step};
 use hindsight_tools::scenario::Scenario;
+use hindsight_tools::scenario::built_in::DUEL;
 
 pub const LINKS: [&str; 4] = ["perfect", "average", "bad", "awful"];
 
@@ -24,6 +25,12 @@ pub fn on_link(text: &str, link: &str) -> Scenario {
     }
     println!("link {link}");
     scenario
+}
+
+/// The built-in duel among bots, with the shooter on `link`, as text to which events may be added.
+pub fn duel_among_bots(seconds: f64, bots: u32, link: &str) -> String {
+    DUEL.replace("seconds = 120\nlink = \"bad\"", &format!("seconds = {seconds}\nbots = {bots}"))
+        .replace("fps = 144", &format!("link = {link}"))
 }
 
 pub fn run(scenario: &Scenario) -> Report {

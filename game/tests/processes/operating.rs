@@ -36,6 +36,22 @@ fn a_name_cannot_forge_a_line_of_the_log() {
     assert!(line.chars().all(|letter| letter == ' ' || letter.is_ascii_graphic()), "{line}");
 }
 
+#[test]
+fn the_status_line_names_the_player_on_the_worst_link() {
+    let (mut server, address) = serve("--bots 2 --status-seconds 1");
+    let _far = join(&address, "--name far --link bad");
+    let line = server.await_log(r#"worst_off="far""#);
+    assert!(line.contains("worst_off_kbit=") && line.contains("worst_off_rtt_ms="), "{line}");
+}
+
+#[test]
+fn a_limit_for_each_host_counts_guests_and_not_bots() {
+    let (mut server, address) = serve("--bots 3 --max-players-per-host 1");
+    let _first = join(&address, "--name first");
+    server.await_log("first");
+    join(&address, "").wait().failed_with("from this address");
+}
+
 fn ask(address: &str, request: &str) -> String {
     let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
     stream.write_all(request.as_bytes()).unwrap();
@@ -60,7 +76,14 @@ fn the_metrics_follow_the_match_whatever_else_is_asked() {
 
     assert_eq!((read("players"), read("players_joined_total")), (2.0, 2.0));
     assert_eq!(read("loss_ratio"), 0.0);
-    for name in ["corrections_total", "shots_clamped_total", "tick_seconds_sum"] {
+    assert!(read("worst_bandwidth_bytes_per_second") >= 1000.0);
+    for name in [
+        "players_congested",
+        "worst_queue_delay_seconds",
+        "corrections_total",
+        "shots_clamped_total",
+        "tick_seconds_sum",
+    ] {
         assert!(read(name) >= 0.0);
     }
     let ticks = read("tick_seconds_count");
