@@ -4,9 +4,10 @@ use hindsight_tests::{duel_among_bots, sample, scenario, watch};
 use hindsight_tools::lab::Step;
 
 /// A direction that carries nothing for this long has a gap.
-const GAP_S: f64 = 0.5;
-/// A link is clear while neither direction rests for longer.
-const CLEAR_WITHIN_S: f64 = 0.2;
+const GAP_S: f64 = 0.25;
+/// A link is clear while neither direction rests for longer. At that pace it carries 120 kbit/s,
+/// which is a little less than the match needs.
+const CLEAR_WITHIN_S: f64 = 0.1;
 const RECOVERY_S: f64 = 2.0;
 
 struct Frame {
