@@ -8,6 +8,7 @@
 
 use std::time::Duration;
 
+use super::lateness::SteadyLateness;
 use super::offset::{ClockOffset, Policy, Recovery};
 use crate::moves::{Arrival, EARLIEST};
 use crate::protocol::Welcome;
@@ -22,8 +23,10 @@ const MARGIN: Duration = Duration::from_millis(10);
 const HOPELESS: Duration = Duration::from_millis(40);
 /// The offsets in force when the last moves fell due, which is more than are ever in flight.
 const REMEMBERED_MOVES: usize = 1024;
-/// A snapshot may merely be stale, so the lead must look too long for this long.
-const TOO_FAR_AHEAD_FOR: Duration = Duration::from_millis(500);
+/// No snapshot can be this stale, since the connection would have timed out.
+const FURTHEST_AHEAD: Duration = Duration::from_secs(15);
+/// After the lead is guessed afresh, reports on earlier moves may come for this long.
+const RESTART_ECHO: Duration = Duration::from_secs(2);
 
 const CLEAR_RECOVERY: Recovery =
     Recovery { span: Duration::from_millis(500), slack: Duration::from_millis(20), share: 0.5 };
@@ -48,6 +51,19 @@ pub(super) struct Timing {
     pub is_blocked: bool,
 }
 
+/// Which way own time jumped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Restart {
+    Forwards,
+    Backwards,
+}
+
+#[derive(Clone, Copy)]
+struct MadeMove {
+    tick: Tick,
+    lead: f64,
+}
+
 pub(super) struct Clocks {
     rate: TickRate,
     /// The first snapshot and when it came: the zero of both scales.
@@ -55,12 +71,17 @@ pub(super) struct Clocks {
     now: Duration,
     lead: ClockOffset,
     lag: ClockOffset,
-    /// By tick. `None` for a move whose lateness would not be the link's usual.
-    lead_at_move: Vec<Option<(Tick, f64)>>,
+    /// By tick.
+    made: Vec<Option<MadeMove>>,
+    /// Moves up to this one were under way while congestion control was blocked.
+    blocked_through: Option<Tick>,
+    steady_lateness: SteadyLateness,
     /// The newest snapshot, as ticks since the first.
     newest: f64,
     was_heartbeat: bool,
-    too_far_ahead_since: Option<Duration>,
+    /// The server has ignored a move for being too early.
+    is_too_early: bool,
+    restarted: Option<Duration>,
     rewind_cap: f64,
     /// The usual length of a frame, in ticks.
     frame: f64,
@@ -81,10 +102,13 @@ impl Clocks {
             // Arrivals come in whole ticks.
             lead: ClockOffset::new(lead, margin.ceil(), LEAD, rate, interval, now),
             lag: ClockOffset::new(jitter + 1.0, margin, LAG, rate, interval, now),
-            lead_at_move: vec![None; REMEMBERED_MOVES],
+            made: vec![None; REMEMBERED_MOVES],
+            blocked_through: None,
+            steady_lateness: SteadyLateness::default(),
             newest: 0.0,
             was_heartbeat: false,
-            too_far_ahead_since: None,
+            is_too_early: false,
+            restarted: None,
             rewind_cap: welcome.rewind_cap_ticks().into(),
             frame: 1.0,
             follows_pacing: true,
@@ -112,52 +136,65 @@ impl Clocks {
     }
 
     pub fn handle_arrival(&mut self, arrival: Arrival, now: Duration) {
-        let made = self.lead_at_move[arrival.of.0 as usize % REMEMBERED_MOVES];
-        if let Some((_, lead_then)) = made.filter(|&(tick, _)| tick == arrival.of)
-            && (self.follows_pacing || !self.is_settled())
+        if !self.follows_pacing && self.is_settled() {
+            return;
+        }
+        if arrival.ticks_late < -(self.rate.ticks_covering(EARLIEST) as i32) {
+            self.is_too_early = self.restarted.is_none_or(|at| now > at + RESTART_ECHO);
+            return;
+        }
+        let made = self.made[arrival.of.0 as usize % REMEMBERED_MOVES];
+        let Some(made) = made.filter(|made| made.tick == arrival.of) else { return };
+        let need = made.lead + f64::from(arrival.ticks_late);
+        let age_ticks = self.own_time().tick().since(made.tick);
+        if let Some(lead) =
+            self.steady_lateness.handle_report(need, age_ticks, self.lead.ticks, self.rate, now)
         {
-            self.lead.measure(lead_then + f64::from(arrival.ticks_late), now);
+            self.lead.restart(lead);
+        } else if self.blocked_through.is_none_or(|through| made.tick.is_after(through)) {
+            self.lead.measure(need, now);
         }
     }
 
     pub fn handle_move_made(&mut self, tick: Tick) {
-        self.lead_at_move[tick.0 as usize % REMEMBERED_MOVES] = Some((tick, self.lead.ticks));
+        self.made[tick.0 as usize % REMEMBERED_MOVES] =
+            Some(MadeMove { tick, lead: self.lead.ticks });
     }
 
     pub fn advance(&mut self, link: Timing, now: Duration) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
+        let newest_move = self.own_time().tick() + 1;
+        self.blocked_through
+            .take_if(|through| newest_move.since(*through) > REMEMBERED_MOVES as i32);
         if link.is_blocked {
-            self.lead_at_move.fill(None);
+            self.blocked_through = Some(newest_move);
         }
         self.keep_within_the_rewind_cap(self.rate.ticks_in(elapsed));
-        // Moves already made cannot be unmade, so the lead never jumps down.
-        self.lead.jump_up();
-        self.lag.jump_up();
-        self.lag.jump_down();
+        self.lag.jump_if_far_off();
         let is_settled = self.is_settled();
         self.lead.slew(elapsed, is_settled);
         self.lag.slew(elapsed, is_settled);
     }
 
     /// Call it in a frame that brought a newer snapshot. If the lead cannot be right, it is guessed
-    /// afresh from that snapshot. Returns whether own time then went back.
-    pub fn check_lead(&mut self, link: Timing) -> bool {
+    /// afresh from that snapshot. Going back takes proof, because a snapshot may merely be stale.
+    pub fn repair_lead(&mut self, link: Timing) -> Option<Restart> {
         let ahead = self.local() + self.lead.ticks - self.newest;
-        // While acknowledgements are on time, no snapshot is older than their round trip.
-        let furthest = self.rate.ticks_in(link.round_trip + 4 * link.deviation + EARLIEST);
-        let looks_too_far = ahead > furthest && !link.is_blocked && self.follows_pacing;
-        let since = self.too_far_ahead_since.unwrap_or(self.now);
-        self.too_far_ahead_since = looks_too_far.then_some(since);
-        let is_too_far = looks_too_far && self.now >= since + TOO_FAR_AHEAD_FOR;
-        // A snapshot is never from the future, however late it comes.
-        if is_too_far || ahead < -1.0 {
-            self.lead
-                .restart(self.newest - self.local() + self.rate.ticks_in(link.round_trip) + 2.0);
-            self.lead_at_move.fill(None);
-            self.too_far_ahead_since = None;
-        }
-        is_too_far
+        let is_lost = ahead > self.rate.ticks_in(FURTHEST_AHEAD) && self.follows_pacing;
+        let restart = if std::mem::take(&mut self.is_too_early) || is_lost {
+            self.made.fill(None);
+            self.blocked_through = None;
+            self.restarted = Some(self.now);
+            Restart::Backwards
+        } else if ahead < -1.0 {
+            // However late a snapshot comes, it is never from the future.
+            Restart::Forwards
+        } else {
+            return None;
+        };
+        self.lead.restart(self.newest - self.local() + self.rate.ticks_in(link.round_trip) + 2.0);
+        Some(restart)
     }
 
     /// A clamped shot misses what was aimed at, while an extrapolated target is still hit where it

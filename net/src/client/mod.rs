@@ -5,6 +5,7 @@ mod clock;
 mod config;
 mod entities;
 mod event;
+mod lateness;
 mod offset;
 mod own;
 mod session;
@@ -14,7 +15,7 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use clock::{Clocks, Timing};
+use clock::{Clocks, Restart, Timing};
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
 use own::Own;
@@ -30,6 +31,8 @@ use crate::{Ack, DisconnectReason, Movement, Networked, Predictor, Tick, TickRat
 
 /// Datagrams that follow a packet of moves to work off a backlog of messages.
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
+/// Small, because a queue on the way up makes moves late.
+const FREE_BURST_BYTES: usize = 3600;
 
 /// A player whose predicted state is an `S` and whose moves are `I`s.
 ///
@@ -163,7 +166,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         if self.ended.is_some() || is_quiet && !self.has_new_moves {
             return;
         }
-        let room = match connection.pace(self.now) {
+        let room = match connection.pace(FREE_BURST_BYTES, self.now) {
             Pace::Wait => return,
             Pace::Heartbeat => 0,
             Pace::Send(bytes) => bytes,
@@ -348,7 +351,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
             clocks.handle_newer_snapshot(newest, session.throttle == Throttle::Heartbeat, self.now);
         }
         clocks.advance(link, self.now);
-        if is_newer && clocks.check_lead(link) {
+        if is_newer && clocks.repair_lead(link) == Some(Restart::Backwards) {
             own.restart_at(clocks.own_time().tick());
         }
         if let Some(answer) = answer

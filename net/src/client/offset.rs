@@ -16,8 +16,10 @@ const RECENT: Duration = Duration::from_millis(500);
 const RECENT_NEEDS: usize = 5;
 /// What follows a silence this long tells of the outage or the stall, not of the link.
 const SILENCE: Duration = Duration::from_millis(200);
-/// It is ignored for the first of these, and up to the second while a backlog is still arriving.
-const AFTERMATH: [Duration; 2] = [Duration::from_millis(350), Duration::from_millis(1500)];
+/// It is ignored for this long.
+const AFTERMATH: Duration = Duration::from_millis(350);
+/// While a backlog is still arriving, it is ignored for up to this long.
+const LONGEST_AFTERMATH: Duration = Duration::from_millis(1500);
 /// Larger errors are jumped rather than slewed. The server has to clamp shots for a moment after a
 /// jump, so one downwards, which only makes the picture fresher, is worth less.
 const JUMP_UP: Duration = Duration::from_millis(250);
@@ -133,15 +135,11 @@ impl ClockOffset {
         self.range = self.policy.shares.map(|share| covering(share) + self.margin);
     }
 
-    /// Jumps to the target if the recent needs are all far above the offset.
-    pub fn jump_up(&mut self) {
-        if self.least_recent.min(self.ceiling) - self.ticks > self.rate.ticks_in(JUMP_UP) {
-            self.ticks += self.error();
-        }
-    }
-
-    pub fn jump_down(&mut self) {
-        if -self.error() > self.rate.ticks_in(JUMP_DOWN) {
+    /// It jumps up only if every recent need is far above it.
+    pub fn jump_if_far_off(&mut self) {
+        let shortfall = self.least_recent.min(self.ceiling) - self.ticks;
+        if shortfall > self.rate.ticks_in(JUMP_UP) || -self.error() > self.rate.ticks_in(JUMP_DOWN)
+        {
             self.ticks += self.error();
         }
     }
@@ -163,13 +161,13 @@ impl ClockOffset {
     fn is_aftermath(&mut self, need: f64, now: Duration) -> bool {
         let silent_for = now.saturating_sub(std::mem::replace(&mut self.last_heard, now));
         // One silence after another is how this link is, and must be followed.
-        let is_isolated = self.silence_ended.is_none_or(|last| now > last + 3 * AFTERMATH[0]);
+        let is_isolated = self.silence_ended.is_none_or(|last| now > last + 3 * AFTERMATH);
         if silent_for > self.silence && is_isolated && !self.needs.is_empty() {
             self.silence_ended = Some(now);
             self.is_in_aftermath = true;
         }
         let since = now.saturating_sub(self.silence_ended.unwrap_or_default());
-        self.is_in_aftermath &= since < AFTERMATH[0] || since < AFTERMATH[1] && need > self.ticks;
+        self.is_in_aftermath &= since < AFTERMATH || since < LONGEST_AFTERMATH && need > self.ticks;
         self.is_in_aftermath
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Own<S, I> {
     pub unacked: UnackedMoves,
     /// After a restart, the server may run other moves than the saved ones up to this tick, so a
     /// difference is no misprediction.
-    restarted_until: Option<Tick>,
+    excused_until: Option<Tick>,
     rate: TickRate,
 }
 
@@ -32,7 +32,7 @@ impl<S: Networked, I: Networked> Own<S, I> {
         Own {
             predictor: Self::predictor(start, state, rate),
             unacked: UnackedMoves::new(repeated.min(MAX_MOVES) as usize),
-            restarted_until: None,
+            excused_until: None,
             rate,
         }
     }
@@ -46,7 +46,7 @@ impl<S: Networked, I: Networked> Own<S, I> {
         let start = Ack::new(tick, self.predictor.acked().revision);
         self.predictor = Self::predictor(start, self.predictor.state().clone(), self.rate);
         self.unacked.restart();
-        self.restarted_until = Some(tick + self.rate.ticks_covering(2 * EARLIEST));
+        self.excused_until = Some(tick + self.rate.ticks_covering(2 * EARLIEST));
     }
 
     pub fn skip_if_far_behind(&mut self, tick: Tick) {
@@ -85,8 +85,8 @@ impl<S: Networked, I: Networked> Own<S, I> {
         explain: bool,
     ) -> Result<Option<Correction>, Malformed> {
         let Some(tick) = answer.ack else { return Ok(None) };
-        let was_restarted = self.restarted_until.is_some();
-        self.restarted_until.take_if(|until| tick.is_after(*until));
+        let was_restarted = self.excused_until.is_some();
+        self.excused_until.take_if(|until| tick.is_after(*until));
         let Some((revision, state)) = &answer.state else {
             self.predictor.confirm(tick);
             return Ok(None);

@@ -24,8 +24,8 @@ pub(super) struct UnackedMoves {
 
 struct SentPacket {
     seq: u64,
-    /// It held the moves after the first of these, up to the second.
-    moves: [Tick; 2],
+    oldest_move: Tick,
+    newest_move: Tick,
     last_expired_shot: Option<Tick>,
 }
 
@@ -52,10 +52,10 @@ impl UnackedMoves {
 
     pub fn handle_ack(&mut self, seq: u64) {
         let Ok(at) = self.packets.binary_search_by_key(&seq, |packet| packet.seq) else { return };
-        let SentPacket { moves: [before, newest], last_expired_shot, .. } = self.packets[at];
-        while self.moves.pop_front_if(|(tick, _)| !tick.is_after(newest)).is_some() {}
+        let SentPacket { oldest_move, newest_move, last_expired_shot, .. } = self.packets[at];
+        while self.moves.pop_front_if(|(tick, _)| !tick.is_after(newest_move)).is_some() {}
         self.expired_shots.retain(|&shot| {
-            let was_a_move = shot.is_after(before) && !shot.is_after(newest);
+            let was_a_move = !oldest_move.is_after(shot) && !shot.is_after(newest_move);
             !was_a_move && last_expired_shot.is_none_or(|last| shot.is_after(last))
         });
         self.packets.drain(..=at);
@@ -78,8 +78,13 @@ impl UnackedMoves {
         if self.packets.len() == REMEMBERED_PACKETS {
             self.packets.pop_front();
         }
-        let moves = [packet.newest - self.moves.len() as u32, packet.newest];
-        self.packets.push_back(SentPacket { seq, moves, last_expired_shot: shots.last() });
+        let oldest_move = packet.newest + 1 - self.moves.len() as u32;
+        self.packets.push_back(SentPacket {
+            seq,
+            oldest_move,
+            newest_move: packet.newest,
+            last_expired_shot: shots.last(),
+        });
     }
 
     fn keep_newest(&mut self, count: usize) {

@@ -256,6 +256,7 @@ impl Session {
             body.clear();
             body.extend_from_slice(content);
             self.last_heard = now;
+            self.connection.is_timed |= !waited.is_zero();
         }
         let sender = if self.side == Side::Client { Side::Server } else { Side::Client };
         let clear = place.map_or(sender.clear_bytes(), |_| FRAGMENT_CLEAR_BYTES);

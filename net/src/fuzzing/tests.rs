@@ -175,7 +175,7 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
     for (lag_ticks, fault) in [(6, None), (28, Some(ViewFault::BeyondDelay))] {
         let mut rogue = RogueClient::new(MemoryNetwork::new());
         rogue.join();
-        for _ in 0..120 {
+        for _ in 0..240 {
             let (newest, mut out) = (rogue.server.tick() + 1, BitWriter::default());
             let (own_time, time) = (newest.into(), (newest - lag_ticks).into());
             let view =

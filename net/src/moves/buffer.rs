@@ -82,6 +82,13 @@ impl<I> MoveBuffer<I> {
         prefetch_ends(&self.queue, 0);
     }
 
+    /// Whether the client's clock has lost the server's time, so that it is about to jump.
+    pub fn is_out_of_time(&self) -> bool {
+        let is_in_time =
+            |ticks_late| (-(self.earliest as i32)..=self.timeout as i32).contains(&ticks_late);
+        self.worst_arrival.is_some_and(|arrival| !is_in_time(arrival.ticks_late))
+    }
+
     pub fn take_arrival(&mut self) -> Option<Arrival> {
         self.worst_arrival.take()
     }
@@ -94,13 +101,14 @@ impl<I> MoveBuffer<I> {
         self.shots.take_void(|tick| has_passed(tick) || is_far_ahead(tick), report);
     }
 
-    /// Queues the moves in a packet that are new, and returns the packet's newest tick.
+    /// Queues the moves in a packet that are new, and returns the packet's newest tick, unless an
+    /// earlier packet went further.
     pub fn handle_packet(
         &mut self,
         body: &[u8],
         now: Tick,
         last_sent: u64,
-    ) -> Result<Tick, Malformed>
+    ) -> Result<Option<Tick>, Malformed>
     where
         I: Serialize + DeserializeOwned,
     {
@@ -142,9 +150,14 @@ impl<I> MoveBuffer<I> {
                 Ok(())
             })?;
         expired_shots.iter().for_each(|&shot| self.shots.handle_named(shot));
-        let oldest_named = expired_shots.first().copied().or(first_move);
-        self.shots.forget_before(oldest_named.unwrap_or(packet.newest));
-        Ok(packet.newest)
+        let oldest_named = expired_shots.first().copied().or(first_move).unwrap_or(packet.newest);
+        // A client that is far ahead will go back, and name earlier ticks again.
+        self.shots.forget_before(if oldest_named.is_after(now) { now } else { oldest_named });
+        if packet.newest.is_after(now + self.earliest) && self.worst_arrival.is_none() {
+            self.worst_arrival =
+                Some(Arrival { of: packet.newest, ticks_late: now.since(packet.newest) });
+        }
+        Ok(Some(packet.newest).filter(|&newest| self.newest_received == Some(newest)))
     }
 
     /// The next move to run in tick `now`, and whether ticks were dropped unrun before it.

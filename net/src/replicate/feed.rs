@@ -8,7 +8,7 @@ use super::block::{each_bit, first_slot, locate};
 use super::encoder::Encoder;
 use super::interest::Reach;
 use super::sent_log::{Content, SentLog};
-use super::starvation::{LongSkips, oldest_drawn};
+use super::starvation::{LateUpdates, oldest_drawn};
 use super::stay::Span;
 use super::stays::Stays;
 use super::{Store, Viewer};
@@ -42,7 +42,7 @@ pub(crate) struct Feed {
     is_busy: SmallVec<[bool; 32]>,
     /// Stays that have ended, in that order, each with the tick in which it did.
     past: VecDeque<(Tick, Span)>,
-    skips: LongSkips,
+    late_updates: LateUpdates,
 }
 
 impl Feed {
@@ -58,7 +58,7 @@ impl Feed {
             blocks,
             is_busy: SmallVec::new(),
             past,
-            skips: LongSkips::default(),
+            late_updates: LateUpdates::default(),
         }
     }
 
@@ -164,7 +164,7 @@ impl Feed {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
             let ended = |span| self.past.push_back((store.tick, span));
-            self.skips.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
+            self.late_updates.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
             self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
         (sent.content != Content::Messages).then_some(sent.tick)
@@ -173,7 +173,7 @@ impl Feed {
     /// Forgets the datagrams and the stays that no shot can look back to.
     pub fn forget_before(&mut self, tick: Tick) {
         self.log.forget_before(tick);
-        self.skips.forget_before(tick);
+        self.late_updates.forget_before(tick);
         while self.past.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
     }
 
@@ -184,8 +184,8 @@ impl Feed {
         let oldest = self.log.oldest_tick().filter(|logged| logged.is_after(kept)).unwrap_or(kept);
         let had = |seq| self.log.get(seq).is_none_or(|sent| sent.was_applied(applied));
         let mut ended_since =
-            self.skips.iter().filter(|skip| skip.to.is_after(time) || !had(skip.seq));
-        ended_since.any(|skip| oldest.is_after(skip.from))
+            self.late_updates.iter().filter(|update| update.to.is_after(time) || !had(update.seq));
+        ended_since.any(|update| oldest.is_after(update.from))
             || self
                 .busy_blocks()
                 .any(|stays| oldest_drawn(stays, u64::MAX, oldest, store).is_some())

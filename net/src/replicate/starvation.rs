@@ -12,10 +12,10 @@ use crate::Tick;
 
 /// The updates, in the order of their acks, that ended a long wait.
 #[derive(Default)]
-pub(super) struct LongSkips(VecDeque<Skip>);
+pub(super) struct LateUpdates(VecDeque<LateUpdate>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Skip {
+pub(super) struct LateUpdate {
     /// The snapshot that the client had until then.
     pub from: Tick,
     /// The snapshot that ended the wait, and its datagram.
@@ -23,22 +23,22 @@ pub(super) struct Skip {
     pub seq: u64,
 }
 
-impl LongSkips {
+impl LateUpdates {
     /// Call it before `stays` hears that `slots` of datagram `seq`, from `tick`, have arrived.
     #[inline]
     pub fn handle_ack(&mut self, stays: &Stays, slots: u64, tick: Tick, seq: u64, store: &Store) {
         // At least half of history lies beyond the rewind cap, so no shot meets a shorter wait.
         let long_ago = tick - store.keep_ticks / 4;
         if let Some(from) = oldest_drawn(stays, slots, long_ago, store) {
-            self.0.push_back(Skip { from, to: tick, seq });
+            self.0.push_back(LateUpdate { from, to: tick, seq });
         }
     }
 
     pub fn forget_before(&mut self, tick: Tick) {
-        while self.0.pop_front_if(|skip| tick.is_after(skip.to)).is_some() {}
+        while self.0.pop_front_if(|update| tick.is_after(update.to)).is_some() {}
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Skip> {
+    pub fn iter(&self) -> impl Iterator<Item = LateUpdate> {
         self.0.iter().copied()
     }
 }

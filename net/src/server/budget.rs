@@ -10,6 +10,8 @@ use crate::{Tick, TickRate};
 pub(super) const WORTHWHILE_BYTES: f32 = 120.0;
 /// ...but no longer than this, as it also carries the acks.
 const LONGEST_SILENCE: Duration = Duration::from_millis(250);
+/// About what TCP sends before it knows anything of a path.
+const FREE_BURST_BYTES: usize = 14_400;
 const UNRELIABLE_SHARE: f32 = 0.25;
 
 /// What one client may be sent in one snapshot.
@@ -48,7 +50,7 @@ impl Budget {
         tick: Tick,
         now: Duration,
     ) -> Room {
-        let pace = connection.pace(now);
+        let pace = connection.pace(FREE_BURST_BYTES, now);
         let Some(capped) = self.room_under_cap(peer, tick) else { return Room::Nothing };
         let bytes = match pace {
             Pace::Wait => return Room::Nothing,

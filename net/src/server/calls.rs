@@ -12,7 +12,7 @@ const CLOCK_TOLERANCE: f32 = 1.03;
 const EARLY_TICKS: f32 = 2.0;
 /// Nothing tells a client when an unreliable call has arrived, so the network may bunch this many
 /// seconds' worth on top of a burst.
-const UNRELIABLE_BUNCHING_SECONDS: f32 = 1.0;
+const UNRELIABLE_BUNCHING_SECONDS: f32 = 3.0;
 
 /// The event that a call from `peer` comes to.
 pub(super) fn admit<S, I>(

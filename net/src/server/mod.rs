@@ -269,7 +269,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_bytes: Allowance::full(tick),
             room: Room::Nothing,
             last_heard: tick,
-            last_interrupted: None,
+            last_interrupted: tick,
             last_sent: None,
             last_acked: None,
             recent_round_trip: Duration::ZERO,
@@ -301,15 +301,18 @@ impl<S: Networked, I: Networked> Server<S, I> {
             || connection.is_blocked()
             || connection.queue_delay() > INTERRUPTION
         {
-            peer.last_interrupted = Some(tick);
+            peer.last_interrupted = tick;
         }
         let (round_trip, deviation) = connection.round_trip();
         let fallen = peer.recent_round_trip.saturating_sub(self.rate.interval() / ROUND_TRIP_FALL);
         peer.recent_round_trip = fallen.max(round_trip + 4 * deviation);
         let newest_move = match body {
             [] => None,
-            _ => Some(peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?),
+            _ => peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?,
         };
+        if peer.moves.is_out_of_time() {
+            peer.last_interrupted = tick;
+        }
         while let Some(seq) = connection.poll_acked() {
             peer.last_acked =
                 peer.feed.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);

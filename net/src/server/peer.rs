@@ -25,8 +25,9 @@ pub(super) struct Peer<S, I> {
     /// For the snapshot that is being made.
     pub room: Room,
     pub last_heard: Tick,
-    /// When its link was last seen to be stopped or badly queued.
-    pub last_interrupted: Option<Tick>,
+    /// When its clocks last had cause to jump: it joined, its link stopped or was badly queued, or
+    /// its moves came out of time.
+    pub last_interrupted: Tick,
     pub last_sent: Option<Tick>,
     pub last_acked: Option<Tick>,
     /// The round trip with its jitter, which falls only slowly: so does an honest view's delay.

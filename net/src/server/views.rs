@@ -80,7 +80,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let applied = (!is_invented && !is_stale).then_some(view.applied);
 
         // The clamp stands either way, so a cheat gains nothing by the kinder reason.
-        let is_recovering = peer.last_interrupted.is_some_and(|at| now.since(at) < ticks(RECOVERY));
+        let is_recovering = (0.0..ticks(RECOVERY)).contains(&now.since(peer.last_interrupted));
         let clamped = clamped.map(|fault| match fault {
             ViewFault::Future
             | ViewFault::OutOfStep

@@ -12,6 +12,7 @@ mod mtu;
 mod prediction;
 mod recovery;
 mod rewind;
+mod routers;
 mod sharing;
 mod state;
 mod steady;

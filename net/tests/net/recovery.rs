@@ -37,6 +37,14 @@ fn play(rig: &mut Game, span_s: u32) -> Stretch {
     }
 }
 
+fn is_honest(verdict: &Verdict) -> bool {
+    use ViewFault::{Outage, Starved, TooOld};
+    matches!(
+        verdict,
+        Verdict::Exact | Verdict::Voided | Verdict::Flagged(Outage | Starved | TooOld)
+    )
+}
+
 fn random_link(random: &mut Pcg32) -> LinkProfile {
     if random.random_ratio(1, 3) {
         return LinkProfile::NAMED[random.random_range(0..LinkProfile::NAMED.len())].1;
@@ -55,7 +63,7 @@ fn suffer(rig: &mut Game, usual: LinkProfile, random: &mut Pcg32) {
     let span = seconds(random.random_range(0.1..longest));
     let (link, until) = (rig.players[0].link.clone(), rig.now() + span);
     let (mut narrow, kbit) = (usual, Some(random.random_range(24..100)));
-    let kind = random.random_range(0..9);
+    let kind = random.random_range(0..10);
     println!("fault {kind} for {span:?} at {:?}, {kbit:?} kbit/s", rig.now());
     match kind {
         0 => link.outage_until(until),
@@ -68,7 +76,8 @@ fn suffer(rig: &mut Game, usual: LinkProfile, random: &mut Pcg32) {
         5 => rig.players[0].stall(span),
         6 => rig.stall_server(span),
         7 => narrow.down.kbit = kbit,
-        _ => narrow.up.kbit = kbit,
+        8 => narrow.up.kbit = kbit,
+        _ => [&mut narrow.down, &mut narrow.up].into_iter().for_each(|lane| lane.kbit = kbit),
     }
     link.set_profile(narrow);
     rig.run(span);
@@ -100,13 +109,6 @@ fn two_seconds_after_any_faults_the_client_moves_and_sees_as_before() {
                 // A long burst of loss voids a move on its own now and then.
                 && (stretch.moves_forced == 0 || !usual.up.burst.is_zero())
                 && stretch.mean_view_delay_ms <= before.mean_view_delay_ms + 50.0
-        };
-        let is_honest = |verdict: &Verdict| {
-            use ViewFault::{Outage, Starved, TooOld};
-            matches!(
-                verdict,
-                Verdict::Exact | Verdict::Voided | Verdict::Flagged(Outage | Starved | TooOld)
-            )
         };
         let blamed: Vec<_> = verdicts(&mut rig).into_iter().filter(|it| !is_honest(it)).collect();
         let mispredictions = rig.players[0].mispredictions().count();
@@ -147,6 +149,36 @@ fn one_spike_on_the_uplink_costs_at_most_three_corrections() {
         rig.run(span + seconds(4.0));
         let corrections = &rig.players[0].corrections()[before..];
         assert!(corrections.len() <= 3, "{corrections:?}");
+    }
+}
+
+#[test]
+fn a_much_longer_path_voids_moves_only_until_the_server_can_say_so() {
+    for (seed, delay_ms) in (0..).zip([300, 500, 800]) {
+        let mut rig = playing(8, link([20, 25], 0.0, None), seed);
+        rig.players[0].link.set_profile(link([delay_ms, delay_ms + 5], 0.0, None));
+        // The report makes a round trip, must hold for a moment, and the next move goes one way.
+        let most = (3 * delay_ms + 600) * 60 / 1000;
+        let forced = play(&mut rig, 10).moves_forced;
+        assert!(forced <= most, "{forced} forced at {delay_ms} ms");
+    }
+}
+
+#[test]
+fn a_fault_in_the_middle_of_the_join_blames_nobody() {
+    for seed in seeds(60) {
+        let mut random = Pcg32::seed_from_u64(seed);
+        let usual = link([20, 25], 0.0, None);
+        let mut rig = joining(2, usual, seed, |_| {});
+        rig.run(seconds(random.random_range(0.11..0.3)));
+        let span = seconds(random.random_range(0.2..0.6));
+        match seed % 3 {
+            0 => rig.players[0].link.pause_until(Direction::Incoming, rig.now() + span),
+            1 => rig.players[0].stall(span),
+            _ => rig.stall_server(span),
+        }
+        rig.run(seconds(5.0));
+        assert_eq!(verdicts(&mut rig).into_iter().find(|it| !is_honest(it)), None);
     }
 }
 

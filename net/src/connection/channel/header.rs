@@ -2,7 +2,8 @@
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 12 | the newest sequence number accepted, cut short |
+//! | 11 | the newest sequence number accepted, cut short |
+//! | 1 | the receiver's transport tells when datagrams arrive, and not just when they are read |
 //! | 4 | how far before it the echoed datagram is |
 //! | 5 | how long ago that one arrived, in steps of 8 ms; all ones for no echo |
 //! | 9 | when it arrived, on the receiver's clock, in steps of 2 ms |
@@ -19,12 +20,13 @@ pub(super) const MAX_HEADER_BYTES: usize = 4 + 1 + 8;
 /// With more datagrams unacknowledged than this, a short number could name the wrong one.
 pub(super) const MAX_UNACKED: u64 = 1 << (NEWEST_BITS - 1);
 
-const NEWEST_BITS: u32 = 12;
+const NEWEST_BITS: u32 = 11;
 const MAX_ECHO_AGE: u64 = 15;
 const HOLD_STEP_US: u64 = 8000;
 const NO_ECHO: u64 = 31;
 const CLOCK_STEPS: u64 = 512;
 const CLOCK_STEP_US: u64 = CLOCK_PERIOD.as_micros() as u64 / CLOCK_STEPS;
+const IS_TIMED: u64 = 1 << NEWEST_BITS;
 const HAS_GAPS: u64 = 1 << 30;
 const HAS_MESSAGES: u64 = 1 << 31;
 
@@ -32,6 +34,7 @@ const HAS_MESSAGES: u64 = 1 << 31;
 pub(super) struct Header {
     pub accepted: Window,
     pub echo: Option<Echo>,
+    pub is_timed: bool,
     pub has_messages: bool,
 }
 
@@ -73,6 +76,7 @@ impl Header {
         };
         let mask = mask | before_first(newest);
         fields |= if mask == u64::MAX { 0 } else { HAS_GAPS };
+        fields |= if self.is_timed { IS_TIMED } else { 0 };
         fields |= if self.has_messages { HAS_MESSAGES } else { 0 };
         out.extend_from_slice(&(fields as u32).to_le_bytes());
         if mask == u64::MAX {
@@ -115,7 +119,8 @@ impl Header {
         };
         let mask = u64::from_le_bytes(mask) & !before_first(newest);
         let has_messages = fields & HAS_MESSAGES != 0;
-        Some(Self { accepted: Window { newest, mask }, echo, has_messages })
+        let is_timed = fields & IS_TIMED != 0;
+        Some(Self { accepted: Window { newest, mask }, echo, is_timed, has_messages })
     }
 }
 
@@ -134,7 +139,12 @@ mod tests {
             (0x3fff, u64::MAX, echo(0x3ff0, 240, 1022), 4),
             (0x1_0000_0001, 1, None, MAX_HEADER_BYTES),
         ] {
-            let header = Header { accepted: Window { newest, mask }, echo, has_messages: size > 4 };
+            let header = Header {
+                accepted: Window { newest, mask },
+                echo,
+                is_timed: size == 6,
+                has_messages: size > 4,
+            };
             let mut bytes = Vec::new();
             header.write(&mut bytes);
             assert_eq!(bytes.len(), size);

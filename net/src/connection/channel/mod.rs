@@ -56,6 +56,8 @@ pub(crate) struct Connection {
     unreliable_first: bool,
     /// The bytes that the session puts round each payload.
     envelope: usize,
+    /// The transport has shown that it knows how long datagrams wait to be read.
+    pub(super) is_timed: bool,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
 }
@@ -72,6 +74,7 @@ impl Connection {
             unreliable_in: UnreliableQueue::default(),
             unreliable_first: true,
             envelope,
+            is_timed: false,
             bytes_sent: 0,
             bytes_received: 0,
         }
@@ -116,9 +119,10 @@ impl Connection {
         self.sent.newest() + 1
     }
 
-    /// What congestion control allows now. Ask before sending, and keep to the answer.
-    pub fn pace(&mut self, now: Duration) -> Pace {
-        self.sent.pace(now)
+    /// What congestion control allows now. Ask before sending, and keep to the answer. Until the path
+    /// has shown a limit, a burst may take `free_burst` bytes whatever the rate.
+    pub fn pace(&mut self, free_burst: usize, now: Duration) -> Pace {
+        self.sent.pace(free_burst, now)
     }
 
     /// Whether acknowledgements were overdue at the last [`pace`](Self::pace).
@@ -236,7 +240,8 @@ impl Connection {
         let seq = self.next_seq();
         let echo = self.latest.map(|(echoed, at)| Echo::new(echoed, at, seq, now));
         out.clear();
-        Header { accepted: self.received, echo, has_messages: false }.write(out);
+        Header { accepted: self.received, echo, is_timed: self.is_timed, has_messages: false }
+            .write(out);
         if !self.reliable_out.is_empty() || !self.unreliable_out.is_empty() {
             let mut limit = self.max_datagram(now) - self.envelope;
             // An unreliable message cannot be cut, so its datagram has to go in fragments.
@@ -285,7 +290,7 @@ impl Connection {
         let arrived = self.latest.map_or(arrived, |(_, before)| before.max(arrived));
         self.latest = Some((seq, arrived));
         self.sent.handle_acks(header.accepted, |seq| self.reliable_out.handle_ack(seq));
-        self.sent.handle_echo(header.echo, arrived);
+        self.sent.handle_echo(&header, arrived);
         Ok(body)
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::header::{Echo, MAX_UNACKED};
+use super::header::{Header, MAX_UNACKED};
 use super::mtu::MtuDiscovery;
 use super::stats::{Loss, RoundTrip};
 use super::window::Window;
@@ -16,9 +16,11 @@ use crate::prefetch::prefetch_ends;
 pub(super) const HISTORY: usize = 1024;
 /// A datagram counts as lost once one that left this much later has been acknowledged.
 const REORDERING: Duration = Duration::from_millis(250);
-/// We send four times a second or more. After a longer silence it was this process that stalled,
-/// and the echoes that piled up meanwhile would time the stall.
-const STALL: Duration = Duration::from_millis(300);
+/// We send at least this often, except deep in an outage. After a longer silence it was this process
+/// that stalled, and the echoes that piled up meanwhile would time the stall.
+const STALL: Duration = Duration::from_millis(450);
+/// A header says nothing about congestion once one that is this much newer has overtaken it.
+const OUTDATED: Duration = Duration::from_millis(120);
 /// A run of losses this long is an outage.
 const OUTAGE: Duration = Duration::from_secs(1);
 /// The sender is blocked once this many datagrams are all overdue, which chance seldom causes.
@@ -58,6 +60,7 @@ struct Record {
     /// Its bytes, and those of the datagrams before it that left in the same instant.
     burst_bytes: u16,
     is_acked: bool,
+    is_heartbeat: bool,
 }
 
 /// The size of one numbered datagram, which may have gone as several fragments.
@@ -103,14 +106,14 @@ impl SentLog {
         prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
     }
 
-    pub fn pace(&mut self, now: Duration) -> Pace {
+    pub fn pace(&mut self, free_burst: usize, now: Duration) -> Pace {
         let usual = self.ack_delay.mean() + 3 * self.ack_delay.deviation() + 2 * self.ack_spacing;
         let age = |seq: u64| Some(now.saturating_sub(self.sent_at(seq.max(self.oldest()))?));
         let is_overdue = self.newest - self.known.newest > MAX_UNACKED
             || age(self.known.newest + OVERDUE_DATAGRAMS)
                 .is_some_and(|age| age > usual + OVERDUE_MARGIN);
         let overdue_for = age(self.known.newest + 1).filter(|_| is_overdue);
-        self.congestion.pace(overdue_for, now)
+        self.congestion.pace(overdue_for, free_burst, now)
     }
 
     pub fn record(&mut self, size: SentSize, now: Duration) {
@@ -119,10 +122,11 @@ impl SentLog {
             self.records.pop_front();
         }
         self.newest += 1;
+        let is_heartbeat = self.congestion.is_blocked();
         let at_ns = now.as_nanos() as u64;
         let ahead = self.records.back().filter(|last| last.at_ns == at_ns);
         let burst_bytes = ahead.map_or(0, |last| last.burst_bytes).saturating_add(size.bytes);
-        self.records.push_back(Record { at_ns, size, burst_bytes, is_acked: false });
+        self.records.push_back(Record { at_ns, size, burst_bytes, is_acked: false, is_heartbeat });
         self.congestion.handle_sent(size.bytes.into(), now);
         self.mtu.handle_sent(size.longest.into(), now);
     }
@@ -156,25 +160,31 @@ impl SentLog {
     }
 
     /// Call it for each datagram from the peer, after its acknowledgements.
-    pub fn handle_echo(&mut self, echo: Option<Echo>, arrived: Duration) {
+    pub fn handle_echo(&mut self, header: &Header, arrived: Duration) {
         let spacing = arrived.saturating_sub(std::mem::replace(&mut self.last_heard, arrived));
         self.ack_spacing = (self.ack_spacing * 7 + spacing.min(LONGEST_ACK_SPACING)) / 8;
         self.congestion.handle_heard(spacing, arrived);
 
         let running = self.records.back().is_some_and(|last| arrived <= last.at() + STALL);
-        let Some(echo) = echo.filter(|_| running) else { return };
+        let Some(echo) = header.echo.filter(|_| running) else { return };
         let Some(record) = self.index(echo.seq).map(|index| self.records[index]) else { return };
         let elapsed = arrived.saturating_sub(record.at());
         let round_trip_s = elapsed.as_secs_f32() - echo.held.as_secs_f32();
         self.ping.sample(round_trip_s, arrived);
-        if std::mem::replace(&mut self.last_echoed, echo.seq) == echo.seq {
+        // The totals have moved on since an overtaken header was written, and no longer fit its echo.
+        let acked = self.sent_at(header.accepted.newest).zip(self.sent_at(self.known.newest));
+        let is_outdated = acked.is_none_or(|(then, since)| then + OUTDATED < since);
+        if is_outdated || std::mem::replace(&mut self.last_echoed, echo.seq) == echo.seq {
             return;
         }
         let delivery = Delivery {
             sent_at: record.at(),
             arrived_at: echo.arrived_at,
             round_trip_s,
+            // A peer sends about as often as it reads.
+            unreported_wait: if header.is_timed { Duration::ZERO } else { self.ack_spacing },
             burst_bytes: record.burst_bytes.into(),
+            is_heartbeat: record.is_heartbeat,
             totals: Totals { sent: self.known.newest, ..self.totals },
         };
         if let Some(queued) = self.congestion.handle_delivery(&delivery, arrived) {

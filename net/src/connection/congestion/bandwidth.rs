@@ -5,13 +5,19 @@
 //! goes below that until the queue has drained. Otherwise a sender that wants more speeds up, slowly
 //! near the last bottleneck and ever faster beyond it.
 
-use super::loss::{Finding, LossClassifier, Traffic};
+use super::loss::{LossCause, LossClassifier, Traffic};
 use super::queue_delay::{QueueDelay, Sample, Totals};
 use crate::transport::MAX_DATAGRAM;
 
 // Rates are in bytes a second, counting IP and UDP.
 const FIRST_RATE: f32 = 12_000.0;
 const LEAST_RATE: f32 = 1000.0;
+/// Below this, finding more matters more than the queue that it may cause.
+const UNPLAYABLE_RATE: f32 = 2800.0;
+/// Until a bottleneck is met, a burst of this many bytes that crosses quickly raises the rate at once,
+/// though to no more than the rate beside it.
+const TELLING_BURST_BYTES: f32 = 4800.0;
+const MOST_RATE_FROM_A_BURST: f32 = 150_000.0;
 const MOST_RATE: f32 = 100e6;
 
 const ROUND_SECONDS: f32 = 0.1;
@@ -30,12 +36,11 @@ const CRUISE: f32 = 0.9;
 /// Two measurements that differ by less than this share are of the same bottleneck.
 const SAME_BOTTLENECK: f32 = 0.25;
 
-/// What a sample has shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Nothing,
+pub(super) enum PathChange {
+    None,
     /// The added delay does not answer to our rate, so it is no queue of ours.
-    LongerPath,
+    Longer,
 }
 
 pub(super) struct Bandwidth {
@@ -167,20 +172,20 @@ impl Bandwidth {
         self.round = None;
     }
 
-    pub fn handle_sample(
-        &mut self,
-        sample: &Sample,
-        path: &QueueDelay,
-        is_blocked: bool,
-    ) -> Verdict {
+    pub fn handle_sample(&mut self, sample: &Sample, path: &QueueDelay) -> PathChange {
         let jitter_s = path.jitter_s();
+        if self.bottleneck.is_none() && sample.bytes >= TELLING_BURST_BYTES {
+            let longest_crossing_s = sample.queued_s.max(0.0) + jitter_s + 2.0 * QUEUE_SECONDS;
+            self.rate =
+                self.rate.max(MOST_RATE_FROM_A_BURST.min(sample.bytes / longest_crossing_s));
+        }
         let gap_s =
             GAP_SECONDS + 3.0 * jitter_s + sample.bytes.min(MAX_DATAGRAM as f32) / SLOW_PATH_RATE;
         let follows_on =
             |round: &&mut Round| ((sample.arrived_s - round.latest_s).abs() as f32) < gap_s;
         let Some(round) = self.round.as_mut().filter(follows_on) else {
             self.round = Some(Round::after(sample));
-            return Verdict::Nothing;
+            return PathChange::None;
         };
         round.latest_s = sample.arrived_s;
         round.samples += 1;
@@ -192,7 +197,7 @@ impl Bandwidth {
         let doubt_s = if is_plain { 0.0 } else { jitter_s };
         let samples = ROUND_SAMPLES + (doubt_s / JITTER_FOR_EACH_SAMPLE_SECONDS) as u32;
         if round.samples < samples || seconds < ROUND_SECONDS + 2.0 * jitter_s + 3.0 * doubt_s {
-            return Verdict::Nothing;
+            return PathChange::None;
         }
 
         self.queue_s = round.queue_s(jitter_s);
@@ -215,31 +220,31 @@ impl Bandwidth {
         };
         if self.queue_s > self.residue_s + QUEUE_SECONDS + jitter_s {
             self.loss.restart();
-            return self.slow_down(&outcome, is_blocked);
+            return self.slow_down(&outcome, sample.is_heartbeat);
         }
         if let Some(draining) = self.draining.take() {
             if draining.rounds == 1 && 1.5 * seconds < outcome.feedback_s {
                 // It went before slowing down could have had any effect, so it was not ours.
                 (self.rate, self.bottleneck) = self.before_slowing;
-            } else {
+            } else if draining.seconds > 0.0 {
                 self.residue_s = self.queue_s.min(MOST_RESIDUE_SECONDS);
                 self.rate = (self.rate * CRUISE).max(LEAST_RATE);
             }
-            return Verdict::Nothing;
+            return PathChange::None;
         }
         match self.loss.handle_round(traffic, was_limited, outcome.feedback_s) {
-            Some(Finding::Overflow(delivered)) => {
+            Some(LossCause::Overflow(delivered)) => {
                 self.before_slowing = (self.rate, self.bottleneck);
-                self.meet_bottleneck(delivered / (1.0 - self.loss.random_share()));
+                self.meet_bottleneck(delivered);
                 self.rate = (self.rate * CRUISE).max(LEAST_RATE);
             }
-            Some(Finding::Random) => (self.rate, self.bottleneck) = self.before_slowing,
+            Some(LossCause::Random) => (self.rate, self.bottleneck) = self.before_slowing,
             None if was_limited && !is_queue_forming && !self.loss.is_on_trial() => {
                 self.speed_up(&outcome);
             }
             None => {}
         }
-        Verdict::Nothing
+        PathChange::None
     }
 
     fn meet_bottleneck(&mut self, measured: f32) {
@@ -250,7 +255,7 @@ impl Bandwidth {
         self.bottleneck = Some(Bottleneck { rate: self.rate, is_steady: same.is_some() });
     }
 
-    fn slow_down(&mut self, round: &Outcome, is_blocked: bool) -> Verdict {
+    fn slow_down(&mut self, round: &Outcome, is_of_heartbeats: bool) -> PathChange {
         let delivered = round.delivered_bytes / round.seconds;
         let plateau = Plateau { queue_s: self.queue_s, first_rate: delivered, seconds: 0.0 };
         if self.draining.is_none() {
@@ -269,38 +274,47 @@ impl Bandwidth {
         }
         draining.rounds += 1;
         draining.plateau.seconds += round.seconds;
-        let has_backed_off = is_blocked
+        let has_backed_off = is_of_heartbeats
             || delivered < 0.65 * draining.plateau.first_rate
             || self.rate * draining.share <= LEAST_RATE;
         if has_backed_off && draining.plateau.seconds > 0.3 + 2.0 * round.feedback_s {
             (self.rate, self.bottleneck) = self.before_slowing;
             self.draining = None;
             self.queue_s = 0.0;
-            return Verdict::LongerPath;
+            return PathChange::Longer;
         }
 
+        // Heartbeats are too few to keep a bottleneck busy, so their rate is not the path's.
+        if is_of_heartbeats {
+            return PathChange::None;
+        }
         draining.bytes = draining.bytes * 0.5 + round.delivered_bytes;
         draining.seconds = draining.seconds * 0.5 + round.seconds;
         // Draining any faster would go on for too long after the queue had gone.
         draining.share = (1.0 - self.queue_s / (2.0 * round.feedback_s)).clamp(0.5, 0.85);
         let measured = draining.bytes / draining.seconds;
         self.meet_bottleneck(measured);
-        Verdict::Nothing
+        PathChange::None
     }
 
     fn speed_up(&mut self, round: &Outcome) {
         // Staying near what is being delivered bounds the queue that finding the limit leaves.
         let furthest = if self.bottleneck.is_some() { 1.4 } else { 2.5 };
         let most = furthest * round.delivered_bytes / round.seconds;
-        let for_each_feedback = match self.bottleneck {
+        // What is added in one feedback time.
+        let step = match self.bottleneck {
             None => 0.8 * self.rate,
             Some(Bottleneck { rate, is_steady }) => {
-                let least_share = if is_steady { 0.025 } else { 0.05 };
+                let least_share = match is_steady {
+                    true => 0.025,
+                    false if self.rate < UNPLAYABLE_RATE => 0.25,
+                    false => 0.05,
+                };
                 let distance = (self.rate - 1.05 * rate).max(0.9 * rate - self.rate);
                 (least_share * self.rate).max(0.8 * distance)
             }
         };
-        let growth = for_each_feedback * round.seconds / round.feedback_s;
+        let growth = step * round.seconds / round.feedback_s;
         self.rate = (self.rate + growth).min(most.min(MOST_RATE)).max(self.rate);
     }
 }

@@ -1,7 +1,8 @@
 //! Tells random loss from the overflow of a buffer that is too short to show as delay.
 //!
-//! Only a sender that uses its whole rate can be the cause of loss. If such a sender meets more loss
-//! than the path is known to have, it tries sending only what is being delivered. Loss that stays is
+//! If a sender that uses its whole rate meets more loss than the path is known to have, or any sender
+//! meets a great deal, it
+//! tries sending only what is being delivered. Loss that stays is
 //! random, and is not tried again.
 
 /// Fewer would not tell two shares of loss apart.
@@ -10,9 +11,13 @@ const WINDOW_DATAGRAMS: f32 = 96.0;
 const LIMITED_SECONDS: f32 = 3.0;
 /// This much above the path's random loss is worth a trial.
 const SUSPICIOUS_SHARE: f32 = 0.12;
-/// Below this many bytes a second even one datagram's buffer shows as delay, so loss up to the share
-/// beside it is taken to be random with no trial.
-const SLOW_PATH: (f32, f32) = (24_000.0, 0.25);
+/// Below this many bytes a second, even a buffer of one datagram shows as delay.
+const SLOW_RATE: f32 = 24_000.0;
+/// More loss than this is never taken to be random without a trial. A path that has no buffer at all
+/// can drop this much of a sender that has long since reached the rate that it wants.
+const PLAUSIBLE_SHARE: f32 = 0.36;
+/// On a path that is known to overflow, a trial begins on this little evidence.
+const SHORT_WINDOW_DATAGRAMS: f32 = 16.0;
 /// Beyond this, loss is not made up for in the estimate of what crossed the bottleneck.
 const MOST_RANDOM_SHARE: f32 = 0.5;
 
@@ -25,7 +30,7 @@ pub(super) struct Traffic {
     pub acked_bytes: f32,
 }
 
-pub(super) enum Finding {
+pub(super) enum LossCause {
     /// Try this many bytes a second.
     Overflow(f32),
     /// The trial changed nothing, so take it back.
@@ -40,6 +45,8 @@ pub(super) struct LossClassifier {
     trial: Option<f32>,
     /// What arrives in this long was sent before the trial began.
     skip_s: f32,
+    /// The last trial ended the loss.
+    overflows: bool,
     /// Rises while the sender wants more than its rate, and falls while it does not.
     limited_s: f32,
 }
@@ -64,7 +71,7 @@ impl LossClassifier {
         round: Traffic,
         was_limited: bool,
         feedback_s: f32,
-    ) -> Option<Finding> {
+    ) -> Option<LossCause> {
         self.limited_s += if was_limited { round.seconds } else { -round.seconds };
         self.limited_s = self.limited_s.clamp(0.0, LIMITED_SECONDS + 1.0);
         if self.skip_s > 0.0 {
@@ -75,7 +82,8 @@ impl LossClassifier {
         self.window.sent += round.sent;
         self.window.acked += round.acked;
         self.window.acked_bytes += round.acked_bytes;
-        if self.window.sent < WINDOW_DATAGRAMS {
+        let is_hasty = self.overflows && self.trial.is_none();
+        if self.window.sent < if is_hasty { SHORT_WINDOW_DATAGRAMS } else { WINDOW_DATAGRAMS } {
             return None;
         }
 
@@ -84,16 +92,19 @@ impl LossClassifier {
         if let Some(before) = self.trial.take() {
             let is_random = share > before / 3.0;
             self.random_share = if is_random { share.midpoint(before) } else { share };
-            return is_random.then_some(Finding::Random);
+            self.overflows = !is_random;
+            return is_random.then_some(LossCause::Random);
         }
         let delivered = window.acked_bytes / window.seconds;
-        if self.limited_s == 0.0 || delivered < SLOW_PATH.0 && share < SLOW_PATH.1 {
+        let is_plausible = share < PLAUSIBLE_SHARE;
+        let cannot_be_ours = !self.overflows && (self.limited_s == 0.0 || delivered < SLOW_RATE);
+        let may_be_ours = self.limited_s >= LIMITED_SECONDS || !is_plausible || is_hasty;
+        if is_plausible && cannot_be_ours {
             self.random_share += (share - self.random_share) / 2.0;
-        } else if self.limited_s >= LIMITED_SECONDS && share > self.random_share + SUSPICIOUS_SHARE
-        {
+        } else if may_be_ours && share > self.random_share + SUSPICIOUS_SHARE {
             self.trial = Some(share);
             self.skip_s = feedback_s;
-            return Some(Finding::Overflow(delivered));
+            return Some(LossCause::Overflow(delivered));
         }
         None
     }

@@ -22,7 +22,7 @@ mod queue_delay;
 
 use std::time::Duration;
 
-use bandwidth::{Bandwidth, Verdict};
+use bandwidth::{Bandwidth, PathChange};
 use pacer::Pacer;
 use queue_delay::QueueDelay;
 pub(super) use queue_delay::{CLOCK_PERIOD, Delivery, Totals};
@@ -32,9 +32,10 @@ pub(super) const IP_AND_UDP_BYTES: usize = 28;
 
 /// However little the path carries, acknowledgements and moves go this often.
 const HEARTBEAT: Duration = Duration::from_millis(125);
-/// When the peer is heard again after this long a silence, the outage is probably over, so heartbeats
-/// come quickly for the second span.
-const RECONTACT: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(800)];
+/// When the peer is heard again after this long a silence, the outage is probably over.
+const LONG_SILENCE: Duration = Duration::from_millis(500);
+/// Heartbeats then come quickly for this long.
+const QUICK_HEARTBEATS_FOR: Duration = Duration::from_millis(800);
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(40);
 /// Heartbeats that carry a large state or input are spaced out to keep to this many bytes a second.
 const HEARTBEAT_BYTES_PER_SECOND: f32 = 2000.0;
@@ -77,7 +78,12 @@ impl Congestion {
     }
 
     /// `overdue_for` is how long the sender has gone unacknowledged, if that is too long.
-    pub fn pace(&mut self, overdue_for: Option<Duration>, now: Duration) -> Pace {
+    pub fn pace(
+        &mut self,
+        overdue_for: Option<Duration>,
+        free_burst: usize,
+        now: Duration,
+    ) -> Pace {
         self.is_blocked = overdue_for.is_some();
         let (sent_at, sent_bytes) = self.last_sent.unwrap_or_default();
         let quiet_for = now.saturating_sub(sent_at);
@@ -93,7 +99,8 @@ impl Congestion {
             self.bandwidth.note_limited();
             self.last_limited = Some(now);
         }
-        self.pacer.refill(rate, self.bandwidth.has_met_a_bottleneck(), now);
+        let is_untested = !self.bandwidth.has_met_a_bottleneck();
+        self.pacer.refill(rate, if is_untested { free_burst } else { 0 }, now);
         if self.pacer.is_short(rate) && quiet_for < HEARTBEAT {
             return Pace::Wait;
         }
@@ -102,8 +109,8 @@ impl Congestion {
 
     /// A datagram came from the peer, after `silence` with none.
     pub fn handle_heard(&mut self, silence: Duration, now: Duration) {
-        if silence > RECONTACT[0] {
-            self.quick_heartbeats_until = now + RECONTACT[1];
+        if silence > LONG_SILENCE {
+            self.quick_heartbeats_until = now + QUICK_HEARTBEATS_FOR;
         }
     }
 
@@ -124,9 +131,7 @@ impl Congestion {
             self.bandwidth.restart_measuring();
             return None;
         };
-        if self.bandwidth.handle_sample(&sample, &self.delay, self.is_blocked)
-            == Verdict::LongerPath
-        {
+        if self.bandwidth.handle_sample(&sample, &self.delay) == PathChange::Longer {
             self.delay.rebase();
         }
         // Jitter alone spreads delays over about three times the measure of it.

@@ -11,8 +11,6 @@ const SMALLEST_BATCH: f32 = 160.0;
 const LARGEST_BATCH: f32 = 400.0;
 /// What may be saved up for a burst, in seconds' worth.
 const BURST_SECONDS: f32 = 0.05;
-/// Until the path has shown a limit, a burst may be this large whatever the rate.
-const FREE_BURST: f32 = 4.0 * MAX_DATAGRAM as f32;
 /// The longest time between two snapshots. A stall earns no more than this.
 const LONGEST_REFILL: Duration = Duration::from_millis(200);
 /// Small, so that the first datagram measures the path and not its own length.
@@ -28,13 +26,14 @@ pub(super) struct Pacer {
 }
 
 impl Pacer {
-    /// `rate` is in bytes a second, here and below.
-    pub fn refill(&mut self, rate: f32, has_met_a_bottleneck: bool, now: Duration) {
+    /// `rate` is in bytes a second, here and below. Up to `free_burst` bytes may be saved up
+    /// whatever the rate.
+    pub fn refill(&mut self, rate: f32, free_burst: usize, now: Duration) {
         let Some(last) = self.refilled.replace(now) else {
             self.bytes = FIRST_ROOM;
             return;
         };
-        let least_burst = if has_met_a_bottleneck { batch(rate) } else { FREE_BURST };
+        let least_burst = batch(rate).max(free_burst as f32);
         let saved = self.bytes.min(least_burst.max(rate * BURST_SECONDS));
         self.bytes = saved + rate * now.saturating_sub(last).min(LONGEST_REFILL).as_secs_f32();
         self.offered = self.bytes;

@@ -28,8 +28,12 @@ pub(in crate::connection) struct Delivery {
     pub arrived_at: Duration,
     /// Without the time that the peer held it.
     pub round_trip_s: f32,
+    /// For how long it may have lain unread before `arrived_at`.
+    pub unreported_wait: Duration,
     /// Its size, and that of the datagrams which left just ahead of it in the same instant.
     pub burst_bytes: u32,
+    /// It was sent while the sender was blocked.
+    pub is_heartbeat: bool,
     pub totals: Totals,
 }
 
@@ -47,6 +51,7 @@ pub(super) struct Sample {
     /// Jitter is part of it, and rounding can take it a little below zero.
     pub queued_s: f32,
     pub bytes: f32,
+    pub is_heartbeat: bool,
     pub totals: Totals,
 }
 
@@ -54,8 +59,8 @@ pub(super) struct Sample {
 struct OneWay {
     delay_s: f64,
     bytes: f32,
-    /// The most that the datagram's own length can have taken of that.
-    most_crossing_s: f32,
+    /// The longest that a datagram of this size can have taken to cross the bottleneck at the time.
+    longest_crossing_s: f32,
 }
 
 impl OneWay {
@@ -63,7 +68,7 @@ impl OneWay {
     /// is no queue.
     fn queued_s(self, base: OneWay, bottleneck: Option<f32>) -> f32 {
         let longer_crossing_s = bottleneck
-            .map_or(0.0, |rate| self.bytes / rate - base.most_crossing_s.min(base.bytes / rate));
+            .map_or(0.0, |rate| self.bytes / rate - base.longest_crossing_s.min(base.bytes / rate));
         (self.delay_s - base.delay_s) as f32 - longer_crossing_s.max(0.0)
     }
 }
@@ -116,12 +121,20 @@ impl QueueDelay {
         is_bottleneck: bool,
         now: Duration,
     ) -> Option<Sample> {
-        let &Delivery { sent_at, arrived_at, round_trip_s, burst_bytes, totals } = delivery;
+        let &Delivery {
+            sent_at,
+            arrived_at,
+            round_trip_s,
+            unreported_wait,
+            burst_bytes,
+            is_heartbeat,
+            totals,
+        } = delivery;
         let both_ways_s = self.added_to_round_trip(round_trip_s, now)?;
 
         let wrapped_s = arrived_at.as_secs_f64() - sent_at.as_secs_f64();
         let bytes = burst_bytes as f32;
-        let at = |delay_s| OneWay { delay_s, bytes, most_crossing_s: bytes / rate };
+        let at = |delay_s| OneWay { delay_s, bytes, longest_crossing_s: bytes / rate };
         let base = self.base.get_or_insert(at(wrapped_s));
         // Of the delays that the clock could mean, take the longest that the round trip allows.
         // Where that leaves a choice, take the nearest to the last.
@@ -134,7 +147,7 @@ impl QueueDelay {
         if delay_s < base.delay_s || least_base_s > base.delay_s {
             *base = at(base.delay_s.clamp(least_base_s, delay_s));
         } else if delay_s < base.delay_s + f64::from(SLACK_S) / 2.0 {
-            base.most_crossing_s = base.most_crossing_s.min(bytes / rate);
+            base.longest_crossing_s = base.longest_crossing_s.min(bytes / rate);
         }
 
         let (base, bottleneck) = (*base, is_bottleneck.then_some(rate));
@@ -142,7 +155,15 @@ impl QueueDelay {
         if let Some(previous) = self.latest.replace(at(delay_s)) {
             self.measure_jitter(queued_s - previous.queued_s(base, bottleneck));
         }
-        Some(Sample { arrived_s: sent_at.as_secs_f64() + delay_s, queued_s, bytes, totals })
+        // A wait within the slack is too short to be taken for a queue.
+        let queued_s = queued_s - (unreported_wait.as_secs_f32() - SLACK_S).max(0.0);
+        Some(Sample {
+            arrived_s: sent_at.as_secs_f64() + delay_s,
+            queued_s,
+            bytes,
+            is_heartbeat,
+            totals,
+        })
     }
 
     /// Takes the latest delay for the length of the path.
