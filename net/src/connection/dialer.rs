@@ -29,6 +29,9 @@ pub(crate) struct Dialer {
     scratch: Scratch,
     inbox: Vec<u8>,
     taken: usize,
+    /// When the transport was last read to its end. Nothing has waited since before then, whatever a
+    /// real socket tells a caller whose clock is virtual.
+    last_round: Duration,
 }
 
 enum State {
@@ -52,6 +55,7 @@ impl Dialer {
             scratch: Scratch::default(),
             inbox: vec![0; MAX_DATAGRAM],
             taken: 0,
+            last_round: Duration::ZERO,
         }
     }
 
@@ -77,6 +81,7 @@ impl Dialer {
         };
         self.transport.flush(now);
         self.taken = 0;
+        self.last_round = now;
         failure.map(|reason| self.close(reason, now))
     }
 
@@ -116,6 +121,7 @@ impl Dialer {
         body: &mut Vec<u8>,
     ) -> Option<DialerEvent> {
         let datagram = self.inbox.get(..length)?;
+        let waited = self.transport.waited().min(now.saturating_sub(self.last_round));
         match &mut self.state {
             State::Calling(caller) => match caller.handle(datagram, now)? {
                 Progress::Accepted { keys, welcome } => {
@@ -129,7 +135,7 @@ impl Dialer {
             State::Connected(session) if from != self.server && !session.is_encrypted() => None,
             State::Connected(session) => match session.open(datagram, &mut self.scratch)? {
                 Opened::Data(data @ Data { seq, .. }) => {
-                    match session.accept(data, self.transport.waited(), now, body) {
+                    match session.accept(data, waited, now, body) {
                         Ok(is_whole) => is_whole.then_some(DialerEvent::Datagram { seq }),
                         Err(Unaccepted::Backlogged) => None,
                         Err(Unaccepted::Malformed) => {

@@ -51,6 +51,9 @@ pub(crate) struct Listener {
     /// datagram can raise three: it evicts, connects and delivers.
     unfinished: Option<(SocketAddr, usize)>,
     round: Round,
+    /// When the transport was last read to its end. Nothing has waited since before then, whatever a
+    /// real socket tells a caller whose clock is virtual.
+    last_round: Duration,
     rejected: u64,
 }
 
@@ -95,6 +98,7 @@ impl Listener {
             inbox: vec![0; MAX_DATAGRAM],
             unfinished: None,
             round: Round::Receiving { taken: 0 },
+            last_round: Duration::ZERO,
             rejected: 0,
         }
     }
@@ -129,6 +133,7 @@ impl Listener {
         }
         self.transport.flush(now);
         self.round = Round::Receiving { taken: 0 };
+        self.last_round = now;
         None
     }
 
@@ -339,7 +344,7 @@ impl Listener {
         body: &mut Vec<u8>,
     ) -> Outcome {
         let Slot { session, attempt, .. } = &mut self.slots[peer];
-        let waited = self.transport.waited();
+        let waited = self.transport.waited().min(now.saturating_sub(self.last_round));
         match session.open(datagram, &mut self.scratch) {
             Some(Opened::Data(data @ Data { seq, .. })) => {
                 match session.accept(data, waited, now, body) {

@@ -28,6 +28,8 @@ pub struct Conditioned<T: Transport> {
     incoming: DelayQueue,
     now: Duration,
     waited: Duration,
+    /// When the inner transport was last found empty.
+    drained: Duration,
 }
 
 impl<T: Transport> Conditioned<T> {
@@ -63,6 +65,7 @@ impl<T: Transport> Conditioned<T> {
             incoming: DelayQueue::default(),
             now: Duration::ZERO,
             waited: Duration::ZERO,
+            drained: Duration::ZERO,
         }
     }
 
@@ -103,10 +106,12 @@ impl<T: Transport> Transport for Conditioned<T> {
             let arrive = |due, from, datagram: &[u8]| self.incoming.push(due, from, datagram);
             let Some((from, length)) = self.inner.receive(&mut arrived, now) else {
                 // Only now has the bottleneck seen everything that reached it before `now`.
+                self.drained = now;
                 self.receiving.advance(now, arrive);
                 return self.pop_incoming(buffer);
             };
-            let entered = now.saturating_sub(self.inner.waited());
+            // A real socket's wait can be longer than all that has passed on a virtual clock.
+            let entered = now.saturating_sub(self.inner.waited()).max(self.drained);
             self.receiving.carry(from, &arrived[..length], entered, arrive);
         }
         None
