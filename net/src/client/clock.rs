@@ -33,12 +33,15 @@ const CLEAR_RECOVERY: Recovery =
 const LASTING_RECOVERY: Recovery =
     Recovery { span: Duration::from_millis(1000), slack: Duration::from_millis(8), share: 0.25 };
 /// The wide range of shares keeps the pace of moves very steady.
-const LEAD: Policy =
-    Policy { shares: [0.95, 0.995], recoveries: &[CLEAR_RECOVERY], hurries_beyond: None };
+const LEAD: Policy = Policy {
+    shares: [0.95, 0.995],
+    recoveries: &[CLEAR_RECOVERY],
+    hurries_beyond: Duration::from_millis(200),
+};
 const LAG: Policy = Policy {
     shares: [0.97, 0.97],
     recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY],
-    hurries_beyond: Some(Duration::from_millis(30)),
+    hurries_beyond: Duration::from_millis(30),
 };
 
 /// What the connection knows that the clocks need.
@@ -173,8 +176,10 @@ impl Clocks {
         self.keep_within_the_rewind_cap(self.rate.ticks_in(elapsed));
         self.lag.jump_if_far_off();
         let is_settled = self.is_settled();
-        self.lead.slew(elapsed, is_settled);
-        self.lag.slew(elapsed, is_settled);
+        // Both in a hurry would change the view delay faster than the server believes.
+        let is_lead_hurried = self.lead.is_recovering() && !self.lag.is_recovering();
+        self.lead.slew(elapsed, !is_settled || is_lead_hurried);
+        self.lag.slew(elapsed, !is_settled || self.lag.is_recovering());
     }
 
     /// Call it in a frame that brought a newer snapshot. If the lead cannot be right, it is guessed

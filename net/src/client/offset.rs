@@ -42,8 +42,8 @@ pub(super) struct Policy {
     /// The offset rises to cover the first share of needs, and falls only to cover the second.
     pub shares: [f64; 2],
     pub recoveries: &'static [Recovery],
-    /// After a recovery, it comes down at double speed if it is further off than this.
-    pub hurries_beyond: Option<Duration>,
+    /// After a recovery, it should come down at double speed if it is further off than this.
+    pub hurries_beyond: Duration,
 }
 
 pub(super) struct ClockOffset {
@@ -101,6 +101,11 @@ impl ClockOffset {
         self.floor
     }
 
+    /// The link has recovered, and the offset is still on its way down.
+    pub fn is_recovering(&self) -> bool {
+        self.is_recovering
+    }
+
     /// Forgets every need, and starts again from `ticks`.
     pub fn restart(&mut self, ticks: f64) {
         self.needs.clear();
@@ -145,13 +150,12 @@ impl ClockOffset {
     }
 
     /// Closes the error in proportion, so that small ones change the speed of time by very little.
-    pub fn slew(&mut self, elapsed: Duration, is_settled: bool) {
-        self.is_recovering &= self.error() < -self.margin;
-        let is_hurried = !is_settled || self.is_recovering;
+    pub fn slew(&mut self, elapsed: Duration, is_hurried: bool) {
         let (time_constant_s, fastest) = if is_hurried { (0.25, 0.4) } else { (1.0, 0.2) };
         let step = self.error() * (elapsed.as_secs_f64() / time_constant_s).min(1.0);
         let most = fastest * self.rate.ticks_in(elapsed);
         self.ticks += step.clamp(-most, most);
+        self.is_recovering &= self.error() < -self.margin;
     }
 
     fn error(&self) -> f64 {
@@ -176,8 +180,8 @@ impl ClockOffset {
         let slack = (most - least) * recovery.share + self.rate.ticks_in(recovery.slack);
         if self.ticks.max(self.range[0]) > most + self.margin + slack {
             self.needs.drain(..older);
-            let is_far = |far| self.ticks - most - self.margin > self.rate.ticks_in(far);
-            self.is_recovering |= self.policy.hurries_beyond.is_some_and(is_far);
+            let far = self.rate.ticks_in(self.policy.hurries_beyond);
+            self.is_recovering |= self.ticks - most - self.margin > far;
         }
     }
 

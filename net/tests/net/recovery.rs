@@ -165,6 +165,22 @@ fn a_much_longer_path_voids_moves_only_until_the_server_can_say_so() {
 }
 
 #[test]
+fn a_lead_that_rose_for_a_slow_spell_is_soon_given_back() {
+    for (seed, delay_ms) in (0..).zip([350, 400, 450]) {
+        let usual = link([20, 25], 0.0, None);
+        let mut rig = playing(8, usual, seed);
+        rig.players[0].link.set_profile(link([delay_ms, delay_ms + 5], 0.0, None));
+        rig.run(seconds(2.0));
+        rig.players[0].link.set_profile(usual);
+        let shedding = play(&mut rig, 2);
+        assert!(shedding.moves_missing > 10, "the lead never rose: {shedding:?}");
+        let after = play(&mut rig, 1);
+        assert!(after.moves_missing <= 2 && after.moves_forced == 0, "{delay_ms} ms: {after:?}");
+        assert_eq!(verdicts(&mut rig).into_iter().find(|it| !is_honest(it)), None);
+    }
+}
+
+#[test]
 fn a_fault_in_the_middle_of_the_join_blames_nobody() {
     for seed in seeds(60) {
         let mut random = Pcg32::seed_from_u64(seed);

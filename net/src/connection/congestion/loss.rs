@@ -1,9 +1,8 @@
 //! Tells random loss from the overflow of a buffer that is too short to show as delay.
 //!
 //! If a sender that uses its whole rate meets more loss than the path is known to have, or any sender
-//! meets a great deal, it
-//! tries sending only what is being delivered. Loss that stays is
-//! random, and is not tried again.
+//! meets a great deal, it tries sending only what is being delivered. Loss that stays is random, and
+//! is not tried again.
 
 /// Fewer would not tell two shares of loss apart.
 const WINDOW_DATAGRAMS: f32 = 96.0;
