@@ -29,7 +29,7 @@ fn rests(trace: &str, least_s: f64) -> Vec<[f64; 2]> {
 }
 
 /// Prints a row of the table in docs/networks.md.
-fn play_through(trace: &str, seconds: f64) {
+fn play_through(trace: &str, seconds: f64, clear_spells: u32) {
     let path = |way| sample(&format!("traces/{trace}.{way}"));
     let link = format!(
         "{{ delay_ms = [20, 25], down.trace = {:?}, up.trace = {:?} }}",
@@ -82,7 +82,8 @@ fn play_through(trace: &str, seconds: f64) {
         shooter.shots_fired,
         shooter.reasons,
     );
-    assert!(recoveries >= 3 && worst_ms <= 50.0);
+    assert_eq!(recoveries, clear_spells, "a property of the trace alone");
+    assert!(worst_ms <= 50.0);
     assert!(shooter.connected && shooter.mispredictions == 0 && shooter.longest_freeze_ms < 100.0);
     assert_eq!(shooter.shots_fired, shooter.shots_accepted + shooter.shots_refused);
     assert!(report.rewind_error_cm.max <= 0.1 && !shooter.reasons.contains_key("invented_gap"));
@@ -91,11 +92,11 @@ fn play_through(trace: &str, seconds: f64) {
 #[test]
 #[ignore = "needs HINDSIGHT_SAMPLES"]
 fn a_drive_on_lte() {
-    play_through("ATT-LTE-driving-2016", 120.0);
+    play_through("ATT-LTE-driving-2016", 120.0, 2);
 }
 
 #[test]
 #[ignore = "needs HINDSIGHT_SAMPLES"]
 fn a_drive_on_umts() {
-    play_through("TMobile-UMTS-driving", 928.0);
+    play_through("TMobile-UMTS-driving", 928.0, 32);
 }
