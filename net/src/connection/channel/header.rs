@@ -97,6 +97,13 @@ impl Header {
         written[3] |= (HAS_MESSAGES >> 24) as u8;
     }
 
+    /// Whether this may be the old acknowledgement of `newest_acked`, misread because so much has been
+    /// sent since that its short number has come round again. A peer that accepts nothing repeats it.
+    pub fn may_repeat(&self, newest_acked: u64) -> bool {
+        let advance = self.accepted.newest.saturating_sub(newest_acked);
+        advance > 0 && advance.is_multiple_of(1 << NEWEST_BITS)
+    }
+
     /// `None` if it is cut short, or acknowledges what was never sent.
     pub fn read(bytes: &mut &[u8], newest_sent: u64) -> Option<Self> {
         let fields = u64::from(u32::from_le_bytes(take(bytes)?));

@@ -289,8 +289,10 @@ impl Connection {
         // Datagrams are read in order of arrival, whatever a transport says of their waits.
         let arrived = self.latest.map_or(arrived, |(_, before)| before.max(arrived));
         self.latest = Some((seq, arrived));
-        self.sent.handle_acks(header.accepted, |seq| self.reliable_out.handle_ack(seq));
-        self.sent.handle_echo(&header, arrived);
+        if !header.may_repeat(self.sent.newest_acked()) {
+            self.sent.handle_acks(header.accepted, |seq| self.reliable_out.handle_ack(seq));
+            self.sent.handle_echo(&header, arrived);
+        }
         Ok(body)
     }
 

@@ -106,6 +106,10 @@ impl SentLog {
         prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
     }
 
+    pub fn newest_acked(&self) -> u64 {
+        self.known.newest
+    }
+
     pub fn pace(&mut self, free_burst: usize, now: Duration) -> Pace {
         let usual = self.ack_delay.mean() + 3 * self.ack_delay.deviation() + 2 * self.ack_spacing;
         let age = |seq: u64| Some(now.saturating_sub(self.sent_at(seq.max(self.oldest()))?));
