@@ -8,10 +8,9 @@ use std::time::Duration;
 use hindsight_net::{Interpolate, Moment, Quantised, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::frame::PlayerId;
 use crate::input::Aim;
 use crate::math::Vec3;
-use crate::player::Body;
+use crate::player::{Body, PlayerId};
 use crate::replicated::{Fired, Rocket};
 
 pub const PICTURES: usize = 49;

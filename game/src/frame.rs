@@ -4,11 +4,14 @@
 use std::time::Duration;
 
 use hindsight_net::{Moment, Tick, TickRate};
-use serde::{Deserialize, Serialize};
 
 use crate::character::{Rig, Stance, first_hit};
 use crate::input::Aim;
+use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
+use crate::player::PlayerId;
+use crate::replicated::Phase;
+use crate::weapon::WeaponKind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -61,12 +64,6 @@ pub struct Camera {
     pub correction_fading: bool,
 }
 
-/// Names a player for as long as the server runs.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct PlayerId(pub u32);
-
 #[derive(Clone, Debug)]
 pub struct Character {
     pub player: PlayerId,
@@ -78,14 +75,6 @@ pub struct Character {
     pub alive: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WeaponKind {
-    #[default]
-    Rifle,
-    Launcher,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Projectile {
     pub owner: PlayerId,
@@ -93,13 +82,6 @@ pub struct Projectile {
     pub shot: Tick,
     pub position: Vec3,
     pub direction: Vec3,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ItemKind {
-    HealthPack,
-    Ammo,
-    Launcher,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -183,15 +165,6 @@ pub struct Hud {
 pub struct Death {
     pub killer: Option<std::sync::Arc<str>>,
     pub respawn_in: Duration,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Phase {
-    #[default]
-    WarmUp,
-    Countdown,
-    Play,
-    Results,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -13,6 +13,7 @@ pub mod clip;
 pub mod frame;
 pub mod gltf_file;
 pub mod input;
+pub mod item;
 pub mod level;
 pub mod math;
 pub mod movement;
@@ -22,5 +23,6 @@ pub mod replicated;
 pub mod rules;
 pub mod server;
 pub mod sim;
+pub mod weapon;
 #[cfg(feature = "window")]
 pub mod window;

@@ -3,10 +3,11 @@
 use hindsight_net::{EntityId, Moment, Tick, TickRate};
 use serde::{Deserialize, Serialize};
 
-use crate::frame::{ItemKind, Phase, PlayerId, WeaponKind};
+use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
 use crate::movement::Tuning;
-use crate::player::Weapon;
+use crate::player::PlayerId;
+use crate::weapon::{Weapon, WeaponKind};
 
 /// What a client is told in the handshake.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +100,15 @@ impl Rocket {
             * rate.dt_seconds()
             * Weapon::LAUNCHER.projectile_speed.unwrap_or(0.0)
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    WarmUp,
+    Countdown,
+    Play,
+    Results,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
-use hindsight_game::frame::PlayerId;
+use hindsight_game::player::PlayerId;
 use hindsight_game::server::{Arrivals, GameServer};
 use hindsight_game::sim::Inbox;
 use hindsight_net::LinkStats;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hindsight_game::client::ClientSetup;
-use hindsight_game::frame::PlayerId;
+use hindsight_game::player::PlayerId;
 use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNetwork, Transport};
 
 use super::bots::{BackDoor, Squad};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hindsight_game::frame::{Frame, PlayerId};
+use hindsight_game::frame::Frame;
+use hindsight_game::player::PlayerId;
 use hindsight_game::recording::{Ending, Playback};
 use hindsight_game::window::{self, Options, Scene};
 

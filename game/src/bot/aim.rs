@@ -7,11 +7,12 @@ use hindsight_net::MoveFlags;
 use rand::Rng;
 use rand_pcg::Pcg32;
 
-use crate::frame::{Character, Frame, PlayerId};
+use crate::frame::{Character, Frame};
 use crate::input::Aim;
 use crate::level::Level;
 use crate::math::{Ray, Vec3};
-use crate::player::Weapon;
+use crate::player::PlayerId;
+use crate::weapon::Weapon;
 
 const LOOK_AROUND: Duration = Duration::from_millis(250);
 const REACTION: Duration = Duration::from_millis(350);

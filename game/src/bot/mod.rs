@@ -13,11 +13,13 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use crate::client::GameClient;
-use crate::frame::{Frame, Hud, Item, ItemKind, WeaponKind};
+use crate::frame::{Frame, Hud, Item};
 use crate::input::{Action, Controls, SWAP_WEAPON};
+use crate::item::ItemKind;
 use crate::level::Level;
 use crate::math::Vec3;
 use crate::replicated::Inventory;
+use crate::weapon::WeaponKind;
 
 /// Between two requests or weapon changes, so that the answer to one can arrive.
 const ERRAND_PAUSE: Duration = Duration::from_millis(700);

@@ -7,10 +7,11 @@ use hindsight_net::{Moment, Tick};
 
 use super::rockets::Rockets;
 use crate::character::Rig;
-use crate::frame::{Cue, Frame, PlayerId, WeaponKind};
+use crate::frame::{Cue, Frame};
 use crate::math::{Ray, Vec3};
-use crate::player::{Physics, Weapon};
+use crate::player::{Physics, PlayerId};
 use crate::replicated::{Fired, Rocket, ShotEnd};
+use crate::weapon::{Weapon, WeaponKind};
 
 /// More than a rifle fires in the longest round trip that is worth playing on.
 const CANCELLABLE_SHOTS: usize = 32;

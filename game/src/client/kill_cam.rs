@@ -7,7 +7,8 @@ use hindsight_net::{Interpolate, Moment, Tick};
 use super::GameClient;
 use super::cues::Effects;
 use crate::clip::{BETWEEN_PICTURES, Clip, MOST_CHARACTERS, PICTURES, Sighting, WantClips};
-use crate::frame::{Camera, Character, Cue, PlayerId, Projectile};
+use crate::frame::{Camera, Character, Cue, Projectile};
+use crate::player::PlayerId;
 use crate::replicated::Dead;
 
 /// The last picture stays for this long, so that the shot can be seen to land.

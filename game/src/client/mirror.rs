@@ -8,7 +8,8 @@ use hindsight_net::{EntityId, Handlers};
 
 use super::cues::Effects;
 use crate::clip::Clip;
-use crate::frame::{Cue, Kill, PlayerId, ScoreLine};
+use crate::frame::{Cue, Kill, ScoreLine};
+use crate::player::PlayerId;
 use crate::replicated::*;
 
 const KILL_FEED_LINES: usize = 6;

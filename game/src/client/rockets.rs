@@ -6,10 +6,11 @@ use std::time::Duration;
 use hindsight_net::{EntityId, Smoothing, Tick};
 
 use crate::character::Rig;
-use crate::frame::{Frame, PlayerId, Projectile};
+use crate::frame::{Frame, Projectile};
 use crate::math::{Ray, Vec3};
-use crate::player::{Physics, Weapon};
+use crate::player::{Physics, PlayerId};
 use crate::replicated::Rocket;
+use crate::weapon::Weapon;
 
 const MERGE: Duration = Duration::from_millis(300);
 

@@ -25,7 +25,7 @@ pub use source::{
     LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
 };
 
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
 
 /// How far below the lowest triangle the world ends.

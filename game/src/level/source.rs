@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{LevelFault, Mover};
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::math::Vec3;
 
 pub const MAX_TRIANGLES: usize = 1_000_000;

@@ -5,9 +5,8 @@ use std::time::Duration;
 use hindsight_net::{MoveFlags, Tick, TickRate};
 use serde::{Deserialize, Serialize};
 
-use super::Weapon;
-use crate::frame::WeaponKind;
 use crate::input::SWAP_WEAPON;
+use crate::weapon::{Weapon, WeaponKind};
 
 /// The cooldown counts thousandths of a tick, so a fire rate is exact at any tick rate.
 const TICK: i32 = 1000;

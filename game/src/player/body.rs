@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Physics, PlayerState};
 use crate::character::Stance;
-use crate::frame::WeaponKind;
 use crate::math::Vec3;
+use crate::weapon::WeaponKind;
 
 const STEPS_PER_METRE: f64 = 1000.0;
 /// Velocity only shapes the stride and extrapolates, so 12.5 cm/s is fine enough.

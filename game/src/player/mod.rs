@@ -2,10 +2,10 @@
 
 mod arms;
 mod body;
+mod id;
 mod state;
-mod weapon;
 
 pub use arms::{Arms, Rounds};
 pub use body::Body;
+pub use id::PlayerId;
 pub use state::{Physics, PlayerState};
-pub use weapon::Weapon;

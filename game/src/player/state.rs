@@ -8,12 +8,13 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
 
-use super::{Arms, Weapon};
+use super::Arms;
 use crate::character::{Stance, gait_per_metre};
 use crate::input::{Aim, MoveInput};
 use crate::level::Level;
 use crate::math::Vec3;
 use crate::movement::{self, Ground, Motion, Tuning};
+use crate::weapon::Weapon;
 
 const SIGHTS_SECONDS: f32 = 0.15;
 const AIRBORNE_SECONDS: f32 = 0.15;

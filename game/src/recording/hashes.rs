@@ -10,8 +10,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::format::Hashes;
-use crate::frame::PlayerId;
-use crate::player::PlayerState;
+use crate::player::{PlayerId, PlayerState};
 use crate::replicated::{Inventory, Match, Score};
 use crate::sim::combat::Flight;
 use crate::sim::ssr::Ssr;

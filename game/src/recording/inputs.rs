@@ -3,9 +3,9 @@
 use hindsight_net::{Moment, MoveFlags, Tick, ViewFault};
 
 use super::format::{self, STEPS_PER_TICK};
-use crate::frame::PlayerId;
 use crate::input::{Aim, MoveInput};
 use crate::math::Vec3;
+use crate::player::PlayerId;
 use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Request, ShotView};
 
 const FAULTS: [(ViewFault, format::ViewFault); 9] = [

@@ -7,7 +7,7 @@ use hindsight_net::{ServerConfig, TickRate};
 use super::Fault;
 use super::format::{self, Content, Header, Kind, Reader};
 use crate::character::{Rig, RigSource};
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::level::{Level, LevelSource, Mover, Spawn, Surface};
 use crate::math::Vec3;
 use crate::movement::Tuning;

@@ -7,10 +7,10 @@ use hindsight_net::Tick;
 
 use super::link::settle;
 use super::{Arrivals, Links, NetServer};
-use crate::frame::PlayerId;
-use crate::player::{PlayerState, Weapon};
+use crate::player::{PlayerId, PlayerState};
 use crate::replicated::{DebugTrace, WantDebugTraces};
 use crate::sim::{Journal, Player, Roster, Setup, Shot};
+use crate::weapon::Weapon;
 
 const MOST_CHARACTERS: usize = 3;
 

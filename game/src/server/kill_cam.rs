@@ -12,12 +12,12 @@ use crate::clip::{
     BETWEEN_PICTURES, Clip, MOST_CHARACTERS, MOST_ROCKETS, MOST_SHOTS, PICTURES, Sighting, Track,
     WantClips,
 };
-use crate::frame::{PlayerId, WeaponKind};
 use crate::math::{Ray, Vec3};
-use crate::player::{Body, Physics, PlayerState};
+use crate::player::{Body, Physics, PlayerId, PlayerState};
 use crate::replicated::{Fired, Rocket};
 use crate::sim::ssr::Ssr;
 use crate::sim::{Damage, Journal, Life, Player, Roster, Setup};
+use crate::weapon::WeaponKind;
 
 /// A clip, and the furthest back that a view reaches.
 const MEMORY: Duration = Duration::from_secs(5);

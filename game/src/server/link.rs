@@ -7,9 +7,8 @@ use hindsight_net::{
     Server, Tick,
 };
 
-use crate::frame::PlayerId;
 use crate::input::MoveInput;
-use crate::player::{Body, PlayerState};
+use crate::player::{Body, PlayerId, PlayerState};
 use crate::replicated::{Dead, Health, Inventory, Lying, Ping, Score};
 use crate::sim::Shot;
 

@@ -18,10 +18,9 @@ use hindsight_net::{InvalidConfig, ServerConfig, Tick};
 pub use link::{Arrivals, Links, NetServer, Seat};
 
 use crate::character::Rig;
-use crate::frame::PlayerId;
 use crate::level::Level;
 use crate::movement::{Tuning, TuningError};
-use crate::player::Physics;
+use crate::player::{Physics, PlayerId};
 use crate::replicated::Welcome;
 use crate::rules::{GAME_VERSION, content_fingerprint, rules};
 use crate::sim::ssr::{self, Ssr};

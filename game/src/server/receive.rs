@@ -5,7 +5,7 @@ use hindsight_net::{Call, ClientId, EntityId, MoveFlags, ServerEvent, Tick};
 
 use super::link::settle;
 use super::{Arrivals, Links, NetServer, Seat};
-use crate::frame::PlayerId;
+use crate::player::PlayerId;
 use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
 use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request, ShotView};
 

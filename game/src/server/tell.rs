@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::link::settle;
 use super::{Links, NetServer};
 use crate::character::BodyPart;
-use crate::player::Weapon;
 use crate::replicated::{Exploded, Fired, HitConfirmed, Hurt, Killed, ShotEnd, ShotRefused};
 use crate::sim::{Damage, Journal, Shot};
+use crate::weapon::Weapon;
 
 pub(super) fn tell(_: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), resources.get::<Links>());

@@ -4,9 +4,9 @@ use hindsight_net::{Moment, Tick, ViewFault};
 use serde::{Deserialize, Serialize};
 
 use super::ItemId;
-use crate::frame::PlayerId;
 use crate::input::MoveInput;
 use crate::math::Vec3;
+use crate::player::PlayerId;
 
 /// Whoever fills it also clears it, before the next tick.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

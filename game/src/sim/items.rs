@@ -8,10 +8,11 @@ use hindsight_net::Tick;
 use serde::{Deserialize, Serialize};
 
 use super::{Inbox, Life, Player, Request, Roster, Setup};
-use crate::frame::{ItemKind, PlayerId, WeaponKind};
+use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
-use crate::player::{PlayerState, Rounds};
+use crate::player::{PlayerId, PlayerState, Rounds};
 use crate::replicated::{Health, Inventory};
+use crate::weapon::WeaponKind;
 
 /// Further than a client offers, since the request and the moves travel apart.
 const REACH: f32 = 3.0;

@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 
 use super::ShotView;
 use crate::character::{BodyPart, Stance};
-use crate::frame::{PlayerId, WeaponKind};
 use crate::math::{Ray, Vec3};
+use crate::player::PlayerId;
 use crate::replicated::Rocket;
+use crate::weapon::WeaponKind;
 
 #[derive(Debug, Default)]
 pub struct Journal {

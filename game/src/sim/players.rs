@@ -9,12 +9,12 @@ use rand_pcg::Pcg32;
 
 use super::ssr::Ssr;
 use super::{Command, Inbox, Journal, Placement, Setup};
-use crate::frame::{PlayerId, WeaponKind};
 use crate::input::Aim;
 use crate::math::Vec3;
 use crate::movement::Motion;
-use crate::player::{Arms, PlayerState, Rounds};
+use crate::player::{Arms, PlayerId, PlayerState, Rounds};
 use crate::replicated::{Dead, Health, Inventory, Score};
+use crate::weapon::WeaponKind;
 
 /// A spawn point is the loneliest of this many, so it is safe but cannot be foretold.
 const SPAWNS_TRIED: usize = 4;

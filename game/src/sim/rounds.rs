@@ -4,8 +4,7 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
 use super::{Player, Roster, Setup, items, players};
-use crate::frame::Phase;
-use crate::replicated::{Match, Score};
+use crate::replicated::{Match, Phase, Score};
 
 const FEWEST_PLAYERS: usize = 2;
 

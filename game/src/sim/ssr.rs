@@ -11,9 +11,8 @@ use smallvec::SmallVec;
 
 use super::{Candidate, Hit, Journal, Life, Player, Roster, Setup};
 use crate::character::first_hit;
-use crate::frame::PlayerId;
 use crate::math::{Capsule, Ray, Vec3};
-use crate::player::{Body, PlayerState};
+use crate::player::{Body, PlayerId, PlayerState};
 
 /// As far back as a checked view's `own_time` reaches, with a tick to spare.
 const EYE_MEMORY: Duration = Duration::from_millis(350);

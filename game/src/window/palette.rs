@@ -2,7 +2,8 @@
 
 use macroquad::color::{Color, hsl_to_rgb};
 
-use crate::frame::{ItemKind, PlayerId};
+use crate::item::ItemKind;
+use crate::player::PlayerId;
 
 pub const TEXT: Color = Color::from_hex(0xf4f7fb);
 pub const MUTED: Color = Color::from_hex(0xaab6c6);

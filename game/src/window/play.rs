@@ -12,8 +12,9 @@ use super::look::Look;
 use super::painter::Painter;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
-use crate::frame::{Frame, Phase};
+use crate::frame::Frame;
 use crate::input::{Action, Aim, Controls, SWAP_WEAPON};
+use crate::replicated::Phase;
 
 /// A match that the window can play.
 pub trait Session {

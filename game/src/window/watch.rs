@@ -11,8 +11,9 @@ use super::look::Look;
 use super::painter::Painter;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
-use crate::frame::{Camera, Frame, PlayerId};
+use crate::frame::{Camera, Frame};
 use crate::math::Vec3;
+use crate::player::PlayerId;
 
 /// A recording that the window can show.
 pub trait Playback {

@@ -1,6 +1,6 @@
 //! OBJ files as tools write them, and files that must be refused.
 
-use hindsight_game::frame::ItemKind;
+use hindsight_game::item::ItemKind;
 use hindsight_game::level::{Level, LevelError};
 
 use crate::stage::*;

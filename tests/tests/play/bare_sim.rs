@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use hindsight_engine::Engine;
 use hindsight_game::character::Rig;
-use hindsight_game::frame::PlayerId;
 use hindsight_game::input::{Aim, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
-use hindsight_game::player::{Physics, PlayerState};
+use hindsight_game::player::{Physics, PlayerId, PlayerState};
 use hindsight_game::sim::{
     self, Command, Inbox, Journal, MatchRules, Placement, PlayerMove, Roster, Setup, ShotView,
 };

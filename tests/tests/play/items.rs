@@ -1,9 +1,9 @@
 //! Requests are validated, and items are neither duplicated nor lost.
 
-use hindsight_game::frame::{ItemKind, PlayerId};
+use hindsight_game::item::ItemKind;
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
-use hindsight_game::player::PlayerState;
+use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::replicated::{Health, Inventory};
 use hindsight_game::sim::{Item, ItemId, Life, Request, Whereabouts};
 use hindsight_tests::{scenario, watch};

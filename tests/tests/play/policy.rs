@@ -1,11 +1,10 @@
 //! Who is hit, and who is hurt, when the past and the present disagree.
 
 use hindsight_game::character::first_hit;
-use hindsight_game::frame::PlayerId;
 use hindsight_game::input::{Aim, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
-use hindsight_game::player::PlayerState;
+use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::replicated::Score;
 use hindsight_game::sim::ssr::{Crowd, Trace};
 use hindsight_game::sim::{Life, Refusal};

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::{Args, FromArgMatches};
-use hindsight_game::frame::{Cue, PlayerId};
+use hindsight_game::frame::Cue;
+use hindsight_game::player::PlayerId;
 use hindsight_game::recording::format::Outcome;
 use hindsight_game::recording::{Ending, Fault, Playback, verify};
 use hindsight_tools::recordings::{explain, report, shots};

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use hindsight_game::character::first_hit;
-use hindsight_game::frame::{Cue, Frame, PlayerId};
+use hindsight_game::frame::{Cue, Frame};
 use hindsight_game::math::Ray;
+use hindsight_game::player::PlayerId;
 use hindsight_game::recording::Playback;
 
 use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel};

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
-use hindsight_game::frame::PlayerId;
 use hindsight_game::level::Level;
+use hindsight_game::player::PlayerId;
 use hindsight_game::server::{GameServer, ServerSetup};
 use hindsight_net::Interest;
 use hindsight_net::transport::{Conditioned, Link, LinkProfile};

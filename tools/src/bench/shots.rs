@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use hindsight_engine::Engine;
 use hindsight_game::character::{Rig, first_hit};
-use hindsight_game::frame::PlayerId;
 use hindsight_game::input::{Aim, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
-use hindsight_game::player::{Physics, Weapon};
+use hindsight_game::player::{Physics, PlayerId};
 use hindsight_game::sim::ssr::{self, Crowd, Ssr, Trace};
 use hindsight_game::sim::{self, Inbox, MatchRules, Player, PlayerMove, Setup};
+use hindsight_game::weapon::Weapon;
 use hindsight_net::{Moment, Tick};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use hindsight_game::character::{Rig, Stance};
-use hindsight_game::frame::WeaponKind;
 use hindsight_game::math::Vec3;
 use hindsight_game::server::GameServer;
 use hindsight_game::sim::{Hit, Shot};
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::ViewFault;
 use serde::Serialize;
 

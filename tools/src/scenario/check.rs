@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
-use hindsight_game::frame::WeaponKind;
 use hindsight_game::input::{Action, Controls, SWAP_WEAPON};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::{Interest, MoveFlags, Tick};
 use toml::Spanned;
 

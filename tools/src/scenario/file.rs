@@ -1,7 +1,7 @@
 //! The keys of a scenario file. Users keep these files, so keys are only ever added.
 
-use hindsight_game::frame::WeaponKind;
 use hindsight_game::movement::Tuning;
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::TickRate;
 use serde::Deserialize;
 use toml::Spanned;

@@ -4,7 +4,7 @@
 //! the middle. In the north a mover shuttles between two towers; in the south a lift serves a keep.
 
 use super::shapes::{Along, Colour, Shapes};
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::level::spread::spread;
 use crate::level::{LevelSource, Mover, Spawn};
 use crate::math::Vec3;

@@ -4,7 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use super::shapes::{Colour, Shapes};
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::level::spread::spread;
 use crate::level::{LevelSource, Spawn};
 use crate::math::Vec3;

@@ -1,6 +1,6 @@
 //! A level being read: sorts a file's objects into geometry and markers, and applies the scale.
 
-use crate::frame::ItemKind;
+use crate::item::ItemKind;
 use crate::level::{LevelFault, LevelSource, MAX_TRIANGLES, Spawn, Surface};
 use crate::math::Vec3;
 

@@ -6,7 +6,8 @@ use hindsight_net::Tick;
 
 use super::reel::Figure;
 use super::{NEEDED_BEFORE, Playback};
-use crate::frame::{Death, Frame, Kill, PlayerId, ScoreLine};
+use crate::frame::{Death, Frame, Kill, ScoreLine};
+use crate::player::PlayerId;
 use crate::replicated::Health;
 
 pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId>) {

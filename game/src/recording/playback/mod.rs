@@ -14,10 +14,11 @@ use reel::{Figure, Reel};
 use super::format::STEPS_PER_TICK;
 use super::{Error, Fault, Story};
 use crate::character::{Rig, Stance};
-use crate::frame::{Camera, Character, Frame, PlayerId, Projectile};
+use crate::frame::{Camera, Character, Frame, Projectile};
 use crate::input::Aim;
 use crate::level::Level;
 use crate::math::Vec3;
+use crate::player::PlayerId;
 
 /// Before the moment drawn: the kill feed's memory, which is longer than any view's lag.
 const NEEDED_BEFORE: Duration = Duration::from_secs(6);

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use hindsight_net::{Moment, Tick};
 
 use crate::character::BodyPart;
-use crate::frame::{self, Cue, PlayerId};
-use crate::player::{PlayerState, Weapon};
+use crate::frame::{self, Cue};
+use crate::player::{PlayerId, PlayerState};
 use crate::recording::Fault;
 use crate::recording::replay::Replay;
 use crate::replicated::{Inventory, Killed, Match, Rocket, Score};
 use crate::sim::combat::Flight;
 use crate::sim::{Item, Journal, Life, Player, Setup};
+use crate::weapon::Weapon;
 
 /// About 80 MB, or seven minutes of 16 players. To go back further, the match is simulated anew.
 const MOST_FIGURES: usize = 400_000;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hindsight_engine::Resources;
 use hindsight_net::PeerStats;
 
-use crate::frame::PlayerId;
+use crate::player::PlayerId;
 use crate::recording::format::Link;
 use crate::server::{Links, NetServer};
 

@@ -3,9 +3,8 @@
 use hindsight_engine::World;
 
 use crate::character::{Rig, Stance, first_hit};
-use crate::frame::PlayerId;
 use crate::math::{Ray, Vec3};
-use crate::player::{Physics, PlayerState};
+use crate::player::{Physics, PlayerId, PlayerState};
 use crate::recording::format::Pass;
 use crate::sim::{Candidate, Player};
 

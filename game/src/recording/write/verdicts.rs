@@ -8,15 +8,15 @@ use hindsight_net::{Moment, Tick};
 use super::links;
 use super::nearest::{Approach, bystanders, least_gap, nearest};
 use crate::character::Stance;
-use crate::frame::{PlayerId, WeaponKind};
 use crate::math::{Ray, Vec3};
-use crate::player::{PlayerState, Weapon};
+use crate::player::{PlayerId, PlayerState};
 use crate::recording::format::{self, Obstacle, Outcome, Pose, Target};
 use crate::recording::inputs::{stored_fault, stored_view};
 use crate::replicated::Rocket;
 use crate::sim::combat::{Flight, STEP_SECONDS};
 use crate::sim::ssr::{self, Ssr};
 use crate::sim::{Candidate, Journal, Player, Refusal, RocketEnd, Roster, Setup, Shot};
+use crate::weapon::{Weapon, WeaponKind};
 
 /// A ray that was stopped was only "blocked" if it would otherwise have passed this near someone.
 const BLOCKED_WITHIN: f32 = 1.0;

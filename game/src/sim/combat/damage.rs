@@ -4,11 +4,11 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
 use crate::character::{BodyPart, Rig};
-use crate::frame::{Phase, PlayerId, WeaponKind};
 use crate::math::Vec3;
-use crate::player::{PlayerState, Weapon};
-use crate::replicated::{Dead, Health, Match, Score};
+use crate::player::{PlayerId, PlayerState};
+use crate::replicated::{Dead, Health, Match, Phase, Score};
 use crate::sim::{Damage, Hit, Journal, Life, Player, Roster, Setup, items};
+use crate::weapon::{Weapon, WeaponKind};
 
 fn percent(part: Option<BodyPart>) -> u32 {
     match part {

@@ -4,12 +4,12 @@
 use hindsight_engine::{Entity, Resources, World};
 use hindsight_net::{Moment, Tick};
 
-use crate::frame::WeaponKind;
 use crate::math::{Ray, Vec3};
-use crate::player::{PlayerState, Weapon};
+use crate::player::PlayerState;
 use crate::replicated::Rocket;
 use crate::sim::ssr::Trace;
 use crate::sim::{Damage, Hit, Journal, Player, RocketEnd, Setup};
+use crate::weapon::{Weapon, WeaponKind};
 
 /// Targets are posed afresh for each step. In this time a sprinter moves less than 4 cm.
 pub(crate) const STEP_SECONDS: f64 = 1.0 / 240.0;

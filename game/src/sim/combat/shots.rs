@@ -4,11 +4,11 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::{Between, History};
 
 use super::Flight;
-use crate::frame::PlayerId;
-use crate::player::{Body, Weapon};
+use crate::player::{Body, PlayerId};
 use crate::replicated::Rocket;
 use crate::sim::ssr::Trace;
 use crate::sim::{Damage, Journal, Setup, Shot};
+use crate::weapon::Weapon;
 
 /// Picks, from a character's history, the two samples that a shot's frame was drawn from.
 pub type SamplesSeen<'a> =

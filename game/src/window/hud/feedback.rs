@@ -6,7 +6,8 @@ use macroquad::color::Color;
 use macroquad::math::{Vec2, Vec3, vec2};
 
 use super::canvas::{CORNERS, Canvas, pen};
-use crate::frame::{Cue, Frame, WeaponKind};
+use crate::frame::{Cue, Frame};
+use crate::weapon::WeaponKind;
 use crate::window::lens::{Lens, point};
 use crate::window::palette::{ACCENT, DANGER, INK, TEXT};
 

@@ -3,7 +3,8 @@
 use macroquad::math::{Rect, vec2};
 
 use super::canvas::{Canvas, pen};
-use crate::frame::{Hud, Phase, ScoreLine};
+use crate::frame::{Hud, ScoreLine};
+use crate::replicated::Phase;
 use crate::window::palette::{self, ACCENT, INK, MUTED, TEXT};
 
 const MAX_ROWS: usize = 22;
@@ -88,7 +89,7 @@ pub fn draw(canvas: &mut Canvas, hud: &Hud) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::PlayerId;
+    use crate::player::PlayerId;
 
     #[test]
     fn the_last_of_a_crowd_still_finds_their_own_line() {

@@ -6,7 +6,10 @@ use macroquad::color::Color;
 use macroquad::math::{Rect, Vec2, vec2};
 
 use super::canvas::{Canvas, pen};
-use crate::frame::{Death, Hud, ItemKind, Kill, Phase, WeaponKind};
+use crate::frame::{Death, Hud, Kill};
+use crate::item::ItemKind;
+use crate::replicated::Phase;
+use crate::weapon::WeaponKind;
 use crate::window::palette::{self, ACCENT, COOL, DANGER, GOOD, INK, MUTED, TEXT};
 
 pub const MARGIN: f32 = 18.0;

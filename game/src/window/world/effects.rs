@@ -11,7 +11,8 @@ use rand_pcg::Pcg32;
 use super::glows::{Glows, haze, light};
 use super::{bodies, models};
 use crate::character::Rig;
-use crate::frame::{Cue, Frame, PlayerId};
+use crate::frame::{Cue, Frame};
+use crate::player::PlayerId;
 use crate::window::lens::{Lens, point};
 use crate::window::palette::DANGER;
 

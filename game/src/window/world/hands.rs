@@ -8,7 +8,8 @@ use super::effects::{FLAME, SPARK, is_own};
 use super::glows::{Glows, light};
 use super::models::{self, CARBON, SHELL};
 use super::solids::Solids;
-use crate::frame::{Cue, Frame, WeaponKind};
+use crate::frame::{Cue, Frame};
+use crate::weapon::WeaponKind;
 use crate::window::lens::Lens;
 use crate::window::palette;
 

@@ -4,7 +4,8 @@ use macroquad::color::Color;
 use macroquad::math::{Affine3A, Vec3, vec3};
 
 use super::solids::{Solids, glowing};
-use crate::frame::{ItemKind, WeaponKind};
+use crate::item::ItemKind;
+use crate::weapon::WeaponKind;
 use crate::window::palette::{ACCENT, COOL, GOOD};
 
 pub const CARBON: Color = Color::from_hex(0x2b303a);

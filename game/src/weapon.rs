@@ -2,7 +2,15 @@
 
 use std::time::Duration;
 
-use crate::frame::WeaponKind;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WeaponKind {
+    #[default]
+    Rifle,
+    Launcher,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Weapon {
