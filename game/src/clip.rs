@@ -41,7 +41,7 @@ pub struct Clip {
 
 /// One character in one picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sighting {
+pub struct ClipSample {
     /// In the world. Its yaw and pitch are coarser than `aim`.
     pub body: Body,
     pub aim: Aim,
@@ -58,9 +58,9 @@ type Row = [i32; FIELDS + 4];
 pub struct Track(Vec<Option<Row>>);
 
 impl Track {
-    pub fn new(sightings: impl Iterator<Item = Option<Sighting>>) -> Track {
+    pub fn new(samples: impl Iterator<Item = Option<ClipSample>>) -> Track {
         let mut last = Row::default();
-        let mut row = |Sighting { mut body, aim, eye_height, placements }| {
+        let mut row = |ClipSample { mut body, aim, eye_height, placements }| {
             (body.stance.yaw, body.stance.pitch) = (0.0, 0.0);
             let mut row = Row::default();
             body.to_fields(&mut row[..FIELDS]);
@@ -74,37 +74,42 @@ impl Track {
             let last = std::mem::replace(&mut last, row);
             std::array::from_fn(|at| row[at].wrapping_sub(last[at]))
         };
-        Track(sightings.map(|sighting| sighting.map(&mut row)).collect())
+        Track(samples.map(|sample| sample.map(&mut row)).collect())
     }
 
-    pub fn sightings(&self) -> Vec<Option<Sighting>> {
+    pub fn samples(&self) -> Vec<Option<ClipSample>> {
         let mut row = Row::default();
-        let mut sighting = |change: Row| {
+        let mut sample = |change: Row| {
             row = std::array::from_fn(|at| row[at].wrapping_add(change[at]));
             let [.., yaw, pitch, height, placements] = row;
             let aim = Aim { yaw: yaw as u16, pitch: pitch as i16 };
             let mut body = Body::from_fields(&row[..FIELDS]);
             (body.stance.yaw, body.stance.pitch) = (aim.yaw_radians(), aim.pitch_radians());
-            Sighting { body, aim, eye_height: height as f32 / 1000.0, placements: placements as u8 }
+            ClipSample {
+                body,
+                aim,
+                eye_height: height as f32 / 1000.0,
+                placements: placements as u8,
+            }
         };
-        self.0.iter().take(PICTURES).map(|change| change.map(&mut sighting)).collect()
+        self.0.iter().take(PICTURES).map(|change| change.map(&mut sample)).collect()
     }
 }
 
-impl Sighting {
+impl ClipSample {
     pub fn eye(&self) -> Vec3 {
         self.body.stance.root + Vec3::y() * self.eye_height
     }
 }
 
-impl Interpolate for Sighting {
-    fn interpolate(&self, next: &Sighting, fraction: f32) -> Sighting {
+impl Interpolate for ClipSample {
+    fn interpolate(&self, next: &ClipSample, fraction: f32) -> ClipSample {
         if self.placements != next.placements {
             return *self;
         }
         let [from, to] = [self.aim, next.aim];
         let turned = |by: i16| (f32::from(by) * fraction).round() as i16;
-        Sighting {
+        ClipSample {
             body: self.body.interpolate(&next.body, fraction),
             aim: Aim {
                 yaw: from.yaw.wrapping_add_signed(turned(to.yaw.wrapping_sub(from.yaw) as i16)),

@@ -10,7 +10,7 @@ use crate::input::Aim;
 use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
 use crate::player::PlayerId;
-use crate::replicated::Phase;
+use crate::replicated::MatchPhase;
 use crate::weapon::WeaponKind;
 
 #[derive(Clone, Debug, Default)]
@@ -147,7 +147,7 @@ pub struct Hud {
     pub within_reach: Option<ItemKind>,
     /// `Some` while dead.
     pub death: Option<Death>,
-    pub phase: Phase,
+    pub phase: MatchPhase,
     /// `None` in a phase with no time limit.
     pub phase_left: Option<Duration>,
     pub round: u32,

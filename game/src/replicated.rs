@@ -79,7 +79,7 @@ pub struct Ping {
 
 /// On an item while it lies in the world.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Lying {
+pub struct Pickup {
     pub kind: ItemKind,
     pub position: Vec3,
 }
@@ -103,7 +103,7 @@ impl Rocket {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Phase {
+pub enum MatchPhase {
     #[default]
     WarmUp,
     Countdown,
@@ -113,7 +113,7 @@ pub enum Phase {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Match {
-    pub phase: Phase,
+    pub phase: MatchPhase,
     pub ends_at: Option<Tick>,
     pub round: u32,
     pub score_limit: u16,

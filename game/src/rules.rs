@@ -23,7 +23,7 @@ pub fn rules() -> Rules {
         // The client must react to a change.
         .state(Rule::<Score>::everyone().on_change())
         .state(Rule::<Ping>::everyone().on_change())
-        .state(Rule::<Lying>::everyone().on_change())
+        .state(Rule::<Pickup>::everyone().on_change())
         // It never changes.
         .state(Rule::<Character>::initial_only().on_change())
         .state(Rule::<Profile>::initial_only().on_change())

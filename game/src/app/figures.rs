@@ -120,7 +120,7 @@ impl Ledger {
 
     fn read_connections(&mut self, server: &GameServer) {
         let (net, links, figures) = (server.net(), server.links(), &mut self.figures);
-        figures.players = links.seats.len();
+        figures.players = links.by_player.len();
         figures.players_joined = links.joined().into();
         figures.packets_rejected = net.packets_rejected();
         (figures.mean_loss, figures.worst_loss) = (0.0, 0.0);
@@ -128,7 +128,7 @@ impl Ledger {
         figures.worst_queue_delay = Duration::ZERO;
         figures.worst_off = None;
         for (player, guest) in &mut self.guests {
-            let Some(stats) = links.seats.get(player).and_then(|seat| net.stats(seat.client))
+            let Some(stats) = links.by_player.get(player).and_then(|seat| net.stats(seat.client))
             else {
                 continue;
             };

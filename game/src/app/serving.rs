@@ -72,7 +72,7 @@ fn run(server: &mut GameServer, duties: &Duties, stop: &Stop) -> ServerSummary {
 }
 
 fn close(server: &mut GameServer, clock: Clock) {
-    let players = server.links().seats.len();
+    let players = server.links().by_player.len();
     if players > 0 {
         tracing::info!(players, "closing");
     }

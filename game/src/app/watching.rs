@@ -23,9 +23,9 @@ struct Watched {
 
 pub fn watch(flags: Watch) -> Result<(), Failure> {
     let playback = Playback::open(&flags.file)?;
-    let (story, file) = (playback.story(), flags.file.display());
-    let length = story.seconds();
-    match &story.ending {
+    let (log, file) = (playback.log(), flags.file.display());
+    let length = log.seconds();
+    match &log.ending {
         Ending::Complete => {}
         Ending::Cut => logs::tell(&format!("hindsight: {file} is truncated, {length:.1} s in")),
         Ending::Unreadable(error) => {
@@ -33,11 +33,11 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
         }
     }
     let shot = flags.shot.map(|number| {
-        let shot = story.shots.iter().find(|shot| shot.number == number);
+        let shot = log.shots.iter().find(|shot| shot.number == number);
         shot.ok_or_else(|| Failure::Usage(format!("{file} has no shot {number}")))
     });
     let named = flags.player.map(|name| {
-        let player = story.players.iter().find(|(_, player)| player.name == name);
+        let player = log.players.iter().find(|(_, player)| player.name == name);
         player
             .map(|(&id, _)| id)
             .ok_or_else(|| Failure::Usage(format!("{file} has no player {name:?}")))

@@ -28,7 +28,7 @@ const ON_TARGET_RADIANS: f32 = 0.1;
 const SIGHTS_BEYOND: f32 = 25.0;
 
 #[derive(Default)]
-pub(super) struct Eyes {
+pub(super) struct Aiming {
     yaw: f32,
     pitch: f32,
     target: Option<PlayerId>,
@@ -42,7 +42,7 @@ fn chest(character: &Character) -> Vec3 {
     character.stance.root + Vec3::y() * (1.25 - 0.45 * character.stance.crouch)
 }
 
-impl Eyes {
+impl Aiming {
     pub fn aim(&self) -> Aim {
         Aim::from_radians(self.yaw, self.pitch)
     }
@@ -56,12 +56,12 @@ impl Eyes {
         frame: &'f Frame,
         level: &Level,
         now: Duration,
-        dice: &mut Pcg32,
+        random: &mut Pcg32,
     ) -> Option<&'f Character> {
         let (eye, living) = (frame.camera.eye, frame.characters.iter().filter(|other| other.alive));
         if now >= self.next_look {
-            self.next_look = now + LOOK_AROUND.mul_f32(dice.random_range(0.7..1.3));
-            self.wobble = Vec3::from_fn(|_, _| dice.random_range(-WOBBLE..WOBBLE));
+            self.next_look = now + LOOK_AROUND.mul_f32(random.random_range(0.7..1.3));
+            self.wobble = Vec3::from_fn(|_, _| random.random_range(-WOBBLE..WOBBLE));
             // The present target counts as nearer, so that the bot does not dither.
             let rank = |other: &Character| {
                 (chest(other) - eye).norm()
@@ -95,7 +95,7 @@ impl Eyes {
         way: Vec3,
         seconds: f32,
         now: Duration,
-        dice: &mut Pcg32,
+        random: &mut Pcg32,
     ) -> MoveFlags {
         let Some(enemy) = enemy else {
             if way != Vec3::zeros() {
@@ -112,8 +112,8 @@ impl Eyes {
             + (enemy.stance.velocity - frame.camera.stance.velocity) / TURN_EAGERNESS;
         let off = self.turn_towards(towards + lead, seconds);
         if now >= self.burst.end {
-            let start = now + Duration::from_millis(dice.random_range(250..600));
-            self.burst = start..start + Duration::from_millis(dice.random_range(250..550));
+            let start = now + Duration::from_millis(random.random_range(250..600));
+            self.burst = start..start + Duration::from_millis(random.random_range(250..550));
         }
         let mut keys = MoveFlags::empty();
         keys.set(

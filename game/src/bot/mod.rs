@@ -2,13 +2,13 @@
 //! so to the server it is an ordinary client.
 
 mod aim;
-mod legs;
+mod navigation;
 
 use std::time::Duration;
 
-use aim::Eyes;
+use aim::Aiming;
 use hindsight_net::MoveFlags;
-use legs::Legs;
+use navigation::Navigation;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -30,9 +30,9 @@ const DETOUR: f32 = 20.0;
 const DETOUR_UNDER_FIRE: f32 = 7.0;
 
 pub struct Bot {
-    dice: Pcg32,
-    eyes: Eyes,
-    legs: Legs,
+    random: Pcg32,
+    aiming: Aiming,
+    navigation: Navigation,
     last_frame: Duration,
     next_errand: Duration,
     /// In this life it goes for the launcher, however far and whoever is in the way.
@@ -41,11 +41,11 @@ pub struct Bot {
 
 impl Bot {
     pub fn new(seed: u64) -> Bot {
-        let (eyes, legs, last_frame, next_errand) = Default::default();
+        let (aiming, navigation, last_frame, next_errand) = Default::default();
         Bot {
-            dice: Pcg32::seed_from_u64(seed),
-            eyes,
-            legs,
+            random: Pcg32::seed_from_u64(seed),
+            aiming,
+            navigation,
             last_frame,
             next_errand,
             covets_launcher: false,
@@ -62,30 +62,33 @@ impl Bot {
 
     /// What to hold while the client's last frame is on screen.
     pub fn decide(&mut self, client: &mut GameClient, now: Duration) -> Controls {
-        client.take_spawn_aim().into_iter().for_each(|aim| self.eyes.face(aim));
+        client.take_spawn_aim().into_iter().for_each(|aim| self.aiming.face(aim));
         let (frame, level) = (client.frame(), &*client.physics().level);
         let seconds =
             now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
         if frame.hud.death.is_some() {
-            (self.legs, self.covets_launcher) = (Legs::default(), self.dice.random_ratio(1, 3));
-            return Controls { aim: self.eyes.aim(), ..Controls::default() };
+            (self.navigation, self.covets_launcher) =
+                (Navigation::default(), self.random.random_ratio(1, 3));
+            return Controls { aim: self.aiming.aim(), ..Controls::default() };
         }
 
-        let enemy = self.eyes.pick_target(frame, level, now, &mut self.dice);
+        let enemy = self.aiming.pick_target(frame, level, now, &mut self.random);
         let launchers = frame.items.iter().filter(|item| {
             item.kind == ItemKind::Launcher && self.covets_launcher && !frame.hud.has_launcher
         });
         let prize = nearest(frame, launchers.map(|item| item.position))
             .or(wanted_item(frame, DETOUR_UNDER_FIRE));
         let stride = match enemy.filter(|_| prize.is_none()) {
-            Some(enemy) => self.legs.dodge(frame, enemy.stance.root, level, now, &mut self.dice),
+            Some(enemy) => {
+                self.navigation.dodge(frame, enemy.stance.root, level, now, &mut self.random)
+            }
             None => {
-                let goal = |dice: &mut Pcg32| goal(frame, level, prize, dice);
-                self.legs.travel(frame, level, now, goal, &mut self.dice)
+                let goal = |random: &mut Pcg32| goal(frame, level, prize, random);
+                self.navigation.travel(frame, level, now, goal, &mut self.random)
             }
         };
-        let mut held =
-            stride.flags | self.eyes.track(frame, enemy, stride.way, seconds, now, &mut self.dice);
+        let mut held = stride.flags
+            | self.aiming.track(frame, enemy, stride.way, seconds, now, &mut self.random);
         let mut action = None;
         if now >= self.next_errand {
             let range = enemy.map(|enemy| (enemy.stance.root - frame.camera.eye).norm());
@@ -94,7 +97,7 @@ impl Bot {
                 (action, held, self.next_errand) = (errand, held | keys, now + ERRAND_PAUSE);
             }
         }
-        let aim = self.eyes.aim();
+        let aim = self.aiming.aim();
         Controls {
             stick: [stride.way.dot(&aim.right()), stride.way.dot(&aim.forward())],
             aim,
@@ -149,10 +152,10 @@ fn wanted_item(frame: &Frame, detour: f32) -> Option<Vec3> {
 }
 
 /// A wanted item or the nearest enemy, and now and then anywhere at all, in case there is no way.
-fn goal(frame: &Frame, level: &Level, prize: Option<Vec3>, dice: &mut Pcg32) -> Vec3 {
+fn goal(frame: &Frame, level: &Level, prize: Option<Vec3>, random: &mut Pcg32) -> Vec3 {
     let enemies =
         frame.characters.iter().filter(|other| other.alive).map(|other| other.stance.root);
-    let item = prize.or(wanted_item(frame, DETOUR).filter(|_| dice.random_bool(0.3)));
-    let chosen = item.or(nearest(frame, enemies)).filter(|_| dice.random_bool(0.9));
-    chosen.unwrap_or_else(|| level.paths().random_point(dice))
+    let item = prize.or(wanted_item(frame, DETOUR).filter(|_| random.random_bool(0.3)));
+    let chosen = item.or(nearest(frame, enemies)).filter(|_| random.random_bool(0.9));
+    chosen.unwrap_or_else(|| level.paths().random_point(random))
 }

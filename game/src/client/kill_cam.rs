@@ -6,7 +6,7 @@ use hindsight_net::{Interpolate, Moment, Tick};
 
 use super::GameClient;
 use super::cues::Effects;
-use crate::clip::{BETWEEN_PICTURES, Clip, MOST_CHARACTERS, PICTURES, Sighting, WantClips};
+use crate::clip::{BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, PICTURES, WantClips};
 use crate::frame::{Camera, Character, Cue, Projectile};
 use crate::player::PlayerId;
 use crate::replicated::Dead;
@@ -31,7 +31,7 @@ impl KillCam {
 
 struct Showing {
     clip: Clip,
-    tracks: Vec<(PlayerId, Vec<Option<Sighting>>)>,
+    tracks: Vec<(PlayerId, Vec<Option<ClipSample>>)>,
     /// Counted in pictures. `None` before the first frame.
     place: Option<f64>,
 }
@@ -39,12 +39,12 @@ struct Showing {
 impl Showing {
     fn new(clip: Clip) -> Showing {
         let tracks = clip.tracks.iter().take(MOST_CHARACTERS);
-        let tracks = tracks.map(|(player, track)| (*player, track.sightings())).collect();
+        let tracks = tracks.map(|(player, track)| (*player, track.samples())).collect();
         Showing { clip, tracks, place: None }
     }
 }
 
-fn sighting(track: &[Option<Sighting>], place: f64) -> Option<Sighting> {
+fn sample(track: &[Option<ClipSample>], place: f64) -> Option<ClipSample> {
     let before = (*track.get(place as usize)?)?;
     let after = track.get(place as usize + 1).copied().flatten().unwrap_or(before);
     Some(before.interpolate(&after, place.fract() as f32))
@@ -96,7 +96,7 @@ impl GameClient {
         });
         let now = *place.insert(was + pictures(elapsed));
         let shown = now.min(LAST);
-        let eye = sighting(eyes, shown).filter(|_| now <= LAST + pictures(HOLD))?;
+        let eye = sample(eyes, shown).filter(|_| now <= LAST + pictures(HOLD))?;
 
         let (level, rate) = (&self.physics.level, self.physics.rate);
         let time =
@@ -114,7 +114,7 @@ impl GameClient {
         frame.characters.clear();
         frame.characters.extend(others.iter().filter_map(|(player, track)| {
             let has_fallen = *player == frame.hud.player && now > LAST + pictures(HOLD / 2);
-            let body = sighting(track, shown)?.body;
+            let body = sample(track, shown)?.body;
             let (player, name) = (*player, self.mirror.name(*player));
             Some(Character {
                 player,

@@ -18,7 +18,7 @@ const KILL_FEED_LINES: usize = 6;
 pub(super) struct Mirror {
     pub now: Duration,
     pub characters: BTreeMap<EntityId, PlayerId>,
-    pub items: BTreeMap<EntityId, Lying>,
+    pub items: BTreeMap<EntityId, Pickup>,
     pub within_reach: Option<EntityId>,
     /// By the entity of each player's line.
     pub cards: BTreeMap<EntityId, ScoreLine>,
@@ -66,7 +66,7 @@ pub(super) fn handlers() -> Handlers<Mirror> {
         .on_change::<Character>(|mirror, entity, _, new| {
             mirror.characters.extend(new.map(|new| (entity, new.0)))
         })
-        .on_change::<Lying>(|mirror, entity, _, new| {
+        .on_change::<Pickup>(|mirror, entity, _, new| {
             mirror.items.remove(&entity);
             mirror.items.extend(new.map(|new| (entity, *new)));
         })

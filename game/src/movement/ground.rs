@@ -4,7 +4,7 @@ use hindsight_net::TickRate;
 
 use super::Tuning;
 use crate::level::Level;
-use crate::level::collision::{Body, Point};
+use crate::level::collision::{Collider, Point};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ground<'a> {
@@ -19,10 +19,10 @@ impl<'a> Ground<'a> {
     }
 
     /// The character's capsule, among movers at `offsets`.
-    pub(super) fn body(&self, crouch: f32, offsets: &'a [Point]) -> Body<'a> {
+    pub(super) fn body(&self, crouch: f32, offsets: &'a [Point]) -> Collider<'a> {
         // A slope of exactly the limit passes, however its corners were rounded.
         let limit = (self.tuning.slope_limit_degrees + 0.05).to_radians();
-        Body {
+        Collider {
             scene: self.level.scene(offsets),
             height: self.tuning.height(crouch).into(),
             step_height: self.tuning.step_height.into(),

@@ -1,7 +1,7 @@
 //! The first tick after a spawn or a teleport, which may have put a character anywhere.
 
 use super::{Ground, Motion};
-use crate::level::collision::{Body, Point, UP, widen};
+use crate::level::collision::{Collider, Point, UP, widen};
 
 /// Every step on the ground renews the grace, so only a fresh state has ground and none.
 pub(super) fn is_fresh(motion: &Motion) -> bool {
@@ -9,8 +9,13 @@ pub(super) fn is_fresh(motion: &Motion) -> bool {
 }
 
 /// Takes a character out of a solid, and crouches one who was put into a crawlway.
-pub(super) fn arrive(motion: &mut Motion, body: &mut Body, feet: Point, ground: &Ground) -> Point {
-    let crouched = Body { height: ground.tuning.crouched_height.into(), ..*body };
+pub(super) fn arrive(
+    motion: &mut Motion,
+    body: &mut Collider,
+    feet: Point,
+    ground: &Ground,
+) -> Point {
+    let crouched = Collider { height: ground.tuning.crouched_height.into(), ..*body };
     let is_outside = |feet: Point| !is_in_solid(feet + UP * (crouched.height / 2.0), body, ground);
     if !is_outside(feet) {
         return body.rescue(feet, is_outside).unwrap_or(feet);
@@ -23,7 +28,7 @@ pub(super) fn arrive(motion: &mut Motion, body: &mut Body, feet: Point, ground: 
 
 /// Triangles collide on both sides, so to the capsule a solid is just a room. It shows by the
 /// backs of its faces; and a room that was modelled inside out shows by having spawn points in it.
-fn is_in_solid(at: Point, body: &Body, ground: &Ground) -> bool {
+fn is_in_solid(at: Point, body: &Collider, ground: &Ground) -> bool {
     let mesh = body.scene.fixed;
     let shows_its_back = |way: &Point| {
         mesh.cast_ray(at, *way, f64::MAX).is_some_and(|(_, face)| face.normal.dot(way) > 0.0)

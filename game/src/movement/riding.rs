@@ -1,16 +1,16 @@
 //! What movers do to a character: carry it, shove it, and let it go.
 
-use crate::level::collision::{Body, Point, RADIUS, Scene, UP};
+use crate::level::collision::{Collider, Point, RADIUS, Scene, UP};
 
 /// How far beside or below its base an airborne rider may be and still be carried.
 const LEASH: f64 = RADIUS + 0.5;
 
-fn without_movers(body: Body) -> Body {
-    Body { scene: Scene::without_movers(body.scene.fixed), ..body }
+fn without_movers(body: Collider) -> Collider {
+    Collider { scene: Scene::without_movers(body.scene.fixed), ..body }
 }
 
 /// Where a rider is after its base has moved it by `shift` to `feet`. A wall holds it back.
-pub(super) fn carry(body: Body, feet: Point, shift: Point) -> Point {
+pub(super) fn carry(body: Collider, feet: Point, shift: Point) -> Point {
     let fixed = without_movers(body);
     if fixed.is_clear(feet - shift, shift) { feet } else { fixed.slide(feet - shift, shift) }
 }
@@ -19,7 +19,7 @@ pub(super) fn carry(body: Body, feet: Point, shift: Point) -> Point {
 ///
 /// The level always wins. A character squeezed against it by a mover is put on that mover's deck
 /// if there is room; if not, the movers pass through it for this tick.
-pub(super) fn make_room(body: Body, feet: Point) -> (Body, Point) {
+pub(super) fn make_room(body: Collider, feet: Point) -> (Collider, Point) {
     if let Some(free) = body.push_out(feet) {
         return (body, free);
     }

@@ -4,7 +4,7 @@ use hindsight_net::{MoveFlags, Tick};
 
 use super::{Ground, Motion, placement, riding, steer};
 use crate::input::MoveInput;
-use crate::level::collision::{Body, Point, narrow, widen};
+use crate::level::collision::{Collider, Point, narrow, widen};
 
 /// How far the ground may be below a character who is meant to be standing on it.
 pub(super) const GROUND_REACH: f64 = 0.05;
@@ -71,11 +71,11 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     trail_eye(motion, moved.stepped as f32, ground);
 }
 
-fn crouch(motion: &mut Motion, held: bool, body: &mut Body, feet: Point, ground: &Ground) {
+fn crouch(motion: &mut Motion, held: bool, body: &mut Collider, feet: Point, ground: &Ground) {
     let change = ground.rate.dt_seconds() / ground.tuning.crouch_seconds;
     let next = (motion.crouch + if held { change } else { -change }).clamp(0.0, 1.0);
     // Rising waits for room to stand, so that nobody is left half way up under a ceiling.
-    let standing = Body { height: ground.tuning.standing_height.into(), ..*body };
+    let standing = Collider { height: ground.tuning.standing_height.into(), ..*body };
     if next >= motion.crouch || standing.fits(feet) {
         motion.crouch = next;
         body.height = ground.tuning.height(next).into();

@@ -62,7 +62,7 @@ impl Hasher {
             self.running.remove(&Entity::Player(*player));
         }
         self.add(Entity::Match, *resources.get::<Match>());
-        let items: Vec<_> = world.query::<&Item>().iter().map(|item| item.whereabouts).collect();
+        let items: Vec<_> = world.query::<&Item>().iter().map(|item| item.state).collect();
         self.add(Entity::Items, items);
         let flight = |flight: &Flight| (flight.rocket, flight.flown_until);
         let flying: Vec<_> = world.query::<&Flight>().iter().map(flight).collect();

@@ -7,7 +7,7 @@ use hindsight_net::Tick;
 
 use super::format::{self, Header, Kind, Reader, Samples, Ticks};
 use super::hashes::{Entity, Hasher};
-use super::{Error, Fault, inputs, stage};
+use super::{Error, Fault, inputs, setup};
 use crate::sim::{self, Inbox, Player, Roster, combat};
 
 /// No server seats more.
@@ -54,7 +54,7 @@ impl Replay {
     pub fn open(path: &Path) -> Result<Replay, Fault> {
         let mut reader = Reader::open(path)?;
         let header: Header = reader.find(Kind::HEADER)?.read()?;
-        let mut engine = sim::new(stage::read_setup(&header, &mut reader)?);
+        let mut engine = sim::new(setup::read(&header, &mut reader)?);
         engine.resources.insert(Vec::<Samples>::new());
         let swapped = engine.schedule.replace(sim::system::JUDGE_SHOTS, judge_as_recorded);
         swapped.expect("the sim has this system");

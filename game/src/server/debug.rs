@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
-use super::link::settle;
+use super::link::replicate;
 use super::{Arrivals, Links, NetServer};
 use crate::player::{PlayerId, PlayerState};
 use crate::replicated::{DebugTrace, WantDebugTraces};
@@ -27,14 +27,14 @@ pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resource
         }
         let links = resources.get::<Links>();
         wanting.retain(|player| {
-            links.seats.contains_key(player) && only.is_none_or(|only| only == *player)
+            links.by_player.contains_key(player) && only.is_none_or(|only| only == *player)
         });
         for shot in &resources.get::<Journal>().shots {
             if wanting.contains(&shot.shooter) && Weapon::of(shot.weapon).projectile_speed.is_none()
             {
                 let (trace, shooter) =
-                    (trace_of(shot, world, resources), links.seats[&shot.shooter].character);
-                settle(&mut resources.get_mut::<NetServer>(), |net| net.call(shooter, &trace));
+                    (trace_of(shot, world, resources), links.by_player[&shot.shooter].character);
+                replicate(&mut resources.get_mut::<NetServer>(), |net| net.call(shooter, &trace));
             }
         }
     }

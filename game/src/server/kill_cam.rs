@@ -6,10 +6,10 @@ use std::time::Duration;
 use hindsight_engine::{Resources, World};
 use hindsight_net::{History, Moment, Tick};
 
-use super::link::settle;
-use super::{Arrivals, Links, NetServer, tell};
+use super::link::replicate;
+use super::{Arrivals, Links, NetServer, rpcs};
 use crate::clip::{
-    BETWEEN_PICTURES, Clip, MOST_CHARACTERS, MOST_ROCKETS, MOST_SHOTS, PICTURES, Sighting, Track,
+    BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, MOST_ROCKETS, MOST_SHOTS, PICTURES, Track,
     WantClips,
 };
 use crate::math::{Ray, Vec3};
@@ -27,44 +27,44 @@ const LOOK_EVERY: usize = 8;
 const MOST_LOOKED_AT: usize = 16;
 
 #[derive(Default)]
-struct Footage {
+struct ClipHistory {
     wanted_by: BTreeSet<PlayerId>,
-    players: BTreeMap<PlayerId, History<Sighting>>,
+    players: BTreeMap<PlayerId, History<ClipSample>>,
     /// Each at the time of its shooter's eye.
     shots: VecDeque<(Moment, PlayerId, Fired)>,
     rockets: VecDeque<(Rocket, Option<(Moment, Vec3)>)>,
 }
 
 pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
-    let mut footage = Footage::default();
+    let mut history = ClipHistory::default();
     move |world, resources, tick| {
         let (links, arrivals) = (resources.get::<Links>(), resources.get::<Arrivals>());
         let asking = arrivals.calls.iter().filter(|(_, call)| call.of::<WantClips>().is_some());
-        footage.wanted_by.extend(asking.map(|(player, _)| *player));
-        footage.wanted_by.retain(|player| links.seats.contains_key(player));
-        if footage.wanted_by.is_empty() {
-            footage = Footage::default();
+        history.wanted_by.extend(asking.map(|(player, _)| *player));
+        history.wanted_by.retain(|player| links.by_player.contains_key(player));
+        if history.wanted_by.is_empty() {
+            history = ClipHistory::default();
             return;
         }
         let (journal, physics) = (resources.get::<Journal>(), &resources.get::<Setup>().physics);
-        footage.players.retain(|player, _| links.seats.contains_key(player));
-        footage.film(world, &journal, physics, tick);
+        history.players.retain(|player, _| links.by_player.contains_key(player));
+        history.film(world, &journal, physics, tick);
 
         let deaths = journal.damage.iter().filter(|damage| damage.killed);
-        for death in deaths.filter(|death| footage.wanted_by.contains(&death.victim)) {
+        for death in deaths.filter(|death| history.wanted_by.contains(&death.victim)) {
             let life = resources.get::<Roster>().get::<&Life>(world, death.victim).copied();
             let respawn_at = life.and_then(|life| life.dead).map(|dead| dead.respawn_at);
             if let Some(clip) =
-                respawn_at.and_then(|at| footage.cut(death, [tick, at], &journal, physics))
+                respawn_at.and_then(|at| history.cut(death, [tick, at], &journal, physics))
             {
-                let victim = links.seats[&death.victim].character;
-                settle(&mut resources.get_mut::<NetServer>(), |net| net.call(victim, &clip));
+                let victim = links.by_player[&death.victim].character;
+                replicate(&mut resources.get_mut::<NetServer>(), |net| net.call(victim, &clip));
             }
         }
     }
 }
 
-impl Footage {
+impl ClipHistory {
     fn film(&mut self, world: &mut World, journal: &Journal, physics: &Physics, tick: Tick) {
         let kept = physics.rate.ticks_covering(MEMORY);
         for (player, state, ssr) in world.query_mut::<(&Player, &PlayerState, &Ssr)>() {
@@ -77,11 +77,11 @@ impl Footage {
             history.record(
                 tick,
                 player.time,
-                Sighting { body: ssr.body, aim, eye_height, placements },
+                ClipSample { body: ssr.body, aim, eye_height, placements },
             );
         }
         let fired =
-            journal.shots.iter().map(|shot| (shot.view.own_time, shot.shooter, tell::fired(shot)));
+            journal.shots.iter().map(|shot| (shot.view.own_time, shot.shooter, rpcs::fired(shot)));
         self.shots.extend(fired);
         self.rockets.extend(journal.launched.iter().map(|&rocket| (rocket, None)));
         for end in &journal.landed {
@@ -93,15 +93,15 @@ impl Footage {
         self.rockets.retain(|(_, end)| !end.is_some_and(|(time, _)| is_old(time)));
     }
 
-    fn sighting(
+    fn sample(
         &self,
         player: PlayerId,
         [time, movers_at]: [Moment; 2],
         physics: &Physics,
-    ) -> Option<Sighting> {
+    ) -> Option<ClipSample> {
         let samples = self.players.get(&player)?.around(time)?;
-        let body = Body::drawn(&samples.map(|sighting| sighting.body), movers_at, physics);
-        Some(Sighting { body, ..samples.map(|&&sighting| sighting).value(physics.rate) })
+        let body = Body::drawn(&samples.map(|sample| sample.body), movers_at, physics);
+        Some(ClipSample { body, ..samples.map(|&&sample| sample).value(physics.rate) })
     }
 
     /// `None` for a fall, for one's own rocket, and for the rocket of someone who has left.
@@ -127,7 +127,7 @@ impl Footage {
         let film = |player: PlayerId| -> Vec<_> {
             let end = if player == killer { own_time } else { view_time };
             let at = |picture| {
-                self.sighting(player, [back(end, picture), back(own_time, picture)], physics)
+                self.sample(player, [back(end, picture), back(own_time, picture)], physics)
             };
             (0..PICTURES).map(at).collect()
         };
@@ -137,7 +137,7 @@ impl Footage {
         if let (Some(shot), Some(Some(eye)), Some(Some(last))) =
             (shot, eyes.last_mut(), target.last_mut())
         {
-            eye.aim = self.sighting(killer, [shot.tick.into(), own_time], physics)?.aim;
+            eye.aim = self.sample(killer, [shot.tick.into(), own_time], physics)?.aim;
             last.body.stance = shot.candidates.iter().find(|it| it.player == victim)?.stance;
             last.body.alive = true;
         }
@@ -165,14 +165,14 @@ impl Footage {
     /// Everyone else, from the middle of the killer's last picture outwards.
     fn bystanders(
         &self,
-        eyes: &[Option<Sighting>],
+        eyes: &[Option<ClipSample>],
         leads: [PlayerId; 2],
         at: [Moment; 2],
         physics: &Physics,
     ) -> impl Iterator<Item = PlayerId> + use<> {
         let others = self.players.keys().filter(|player| !leads.contains(player));
         let others = others.filter_map(|&player| {
-            let (eye, other) = ((*eyes.last()?)?, self.sighting(player, at, physics)?);
+            let (eye, other) = ((*eyes.last()?)?, self.sample(player, at, physics)?);
             Some(((other.eye() - eye.eye()).try_normalize(1e-6)?.dot(&eye.aim.direction()), player))
         });
         let mut others: Vec<_> = others.collect();
@@ -183,8 +183,8 @@ impl Footage {
 
 /// Whoever was behind the killer or behind a wall throughout is none of the victim's business.
 fn is_seen(
-    eyes: &[Option<Sighting>],
-    other: &[Option<Sighting>],
+    eyes: &[Option<ClipSample>],
+    other: &[Option<ClipSample>],
     at: Moment,
     physics: &Physics,
 ) -> bool {

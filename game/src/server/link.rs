@@ -9,7 +9,7 @@ use hindsight_net::{
 
 use crate::input::MoveInput;
 use crate::player::{Body, PlayerId, PlayerState};
-use crate::replicated::{Dead, Health, Inventory, Lying, Ping, Score};
+use crate::replicated::{Dead, Health, Inventory, Pickup, Ping, Score};
 use crate::sim::Shot;
 
 /// With more players than this, news of every kill and score for everyone would cost more than
@@ -19,11 +19,11 @@ const LARGE_MATCH: usize = 64;
 pub type NetServer = Server<PlayerState, MoveInput>;
 
 /// One player's place on the network.
-pub struct Seat {
+pub struct PlayerLink {
     pub client: ClientId,
     pub character: EntityId,
     /// The line on the scoreboard.
-    pub(super) card: EntityId,
+    pub(super) score_entity: EntityId,
     /// As last written, so that a quiet tick encodes none of it.
     pub(super) published: Option<(Health, Inventory, Option<Dead>)>,
     pub(super) score: Option<Score>,
@@ -35,13 +35,13 @@ pub struct Seat {
 }
 
 pub struct Links {
-    pub seats: BTreeMap<PlayerId, Seat>,
-    pub(super) players: BTreeMap<ClientId, PlayerId>,
+    pub by_player: BTreeMap<PlayerId, PlayerLink>,
+    pub(super) by_client: BTreeMap<ClientId, PlayerId>,
     pub(super) joined: u32,
     /// Holds the match's state, and takes the RPCs that are for everyone.
     pub(super) match_entity: Option<EntityId>,
     /// By item id, with what was last written.
-    pub(super) items: Vec<(EntityId, Option<Lying>)>,
+    pub(super) items: Vec<(EntityId, Option<Pickup>)>,
     pub(super) rockets: BTreeMap<(PlayerId, u32), EntityId>,
     /// The views of this tick's shots, by shooter and move.
     pub views: BTreeMap<(PlayerId, u32), CheckedView>,
@@ -50,8 +50,8 @@ pub struct Links {
 impl Links {
     pub(super) fn new(net: &mut NetServer, items: usize) -> Links {
         Links {
-            seats: BTreeMap::new(),
-            players: BTreeMap::new(),
+            by_player: BTreeMap::new(),
+            by_client: BTreeMap::new(),
             joined: 0,
             match_entity: net.spawn().ok(),
             items: (0..items).map_while(|_| Some((net.spawn().ok()?, None))).collect(),
@@ -66,7 +66,7 @@ impl Links {
     }
 
     pub(super) fn is_large(&self) -> bool {
-        self.seats.len() > LARGE_MATCH
+        self.by_player.len() > LARGE_MATCH
     }
 
     pub(super) fn samples_seen<'h>(
@@ -77,8 +77,10 @@ impl Links {
         history: &'h History<Body>,
     ) -> Option<Between<&'h Body>> {
         match self.views.get(&(shot.shooter, shot.tick.0)) {
-            Some(view) => history
-                .among(net.ticks_seen(view, self.seats.get(&target)?.character), shot.view.time),
+            Some(view) => history.among(
+                net.ticks_seen(view, self.by_player.get(&target)?.character),
+                shot.view.time,
+            ),
             None => history.around(shot.view.time),
         }
     }
@@ -96,7 +98,7 @@ pub struct Arrivals {
 
 /// A write can only fail through a client that is too far behind, which is dropped, or through a
 /// mistake in the rules, which should not end the match.
-pub(super) fn settle(
+pub(super) fn replicate(
     net: &mut NetServer,
     write: impl FnOnce(&mut NetServer) -> Result<(), ReplicationError>,
 ) {

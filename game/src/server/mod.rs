@@ -6,7 +6,7 @@ mod kill_cam;
 mod link;
 mod publish;
 mod receive;
-mod tell;
+mod rpcs;
 
 use std::cell::{Ref, RefMut};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::time::Duration;
 use hindsight_engine::{Engine, FixedClock, Group, Resources, World};
 use hindsight_net::transport::Transport;
 use hindsight_net::{InvalidConfig, ServerConfig, Tick};
-pub use link::{Arrivals, Links, NetServer, Seat};
+pub use link::{Arrivals, Links, NetServer, PlayerLink};
 
 use crate::character::Rig;
 use crate::level::Level;
@@ -118,7 +118,7 @@ impl GameServer {
         schedule.add(Group::PostPhysics, "refuse_voided_shots", receive::refuse_voided_shots);
         schedule.add(Group::Send, "publish_players", publish::players);
         schedule.add(Group::Send, "publish_world", publish::world);
-        schedule.add(Group::Send, "tell", tell::tell);
+        schedule.add(Group::Send, "send_rpcs", rpcs::send);
         schedule.add(Group::Send, "kill_cam", kill_cam::system());
         #[cfg(feature = "debug-draw")]
         if allows_debug_draw || setup.host.is_some() {

@@ -3,10 +3,10 @@
 use hindsight_engine::{Resources, World};
 use hindsight_net::{ReplicationError, Tick};
 
-use super::link::settle;
-use super::{Links, NetServer, Seat};
+use super::link::replicate;
+use super::{Links, NetServer, PlayerLink};
 use crate::player::PlayerState;
-use crate::replicated::{Dead, Inventory, Lying, Match, Ping, Score};
+use crate::replicated::{Dead, Inventory, Match, Pickup, Ping, Score};
 use crate::sim::ssr::Ssr;
 use crate::sim::{Item, Journal, Life, Player, Setup};
 
@@ -22,8 +22,8 @@ const SCORE_SECONDS: u16 = 1;
 pub(super) fn report_moves(world: &mut World, resources: &Resources, _: Tick) {
     let (mut net, links) = (resources.get_mut::<NetServer>(), resources.get::<Links>());
     for (player, state) in world.query_mut::<(&Player, &PlayerState)>() {
-        if let Some(seat) = links.seats.get(&player.id).filter(|seat| seat.has_moved) {
-            net.run_move(seat.client, |reported| *reported = *state);
+        if let Some(link) = links.by_player.get(&player.id).filter(|link| link.has_moved) {
+            net.run_move(link.client, |reported| *reported = *state);
         }
     }
 }
@@ -35,68 +35,68 @@ pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
     let score_ticks = if links.is_large() { setup.ticks(SCORE_SECONDS) } else { 1 };
     type Parts<'a> = (&'a Player, &'a PlayerState, &'a Ssr, &'a Life, &'a Inventory, &'a Score);
     for (player, state, ssr, life, inventory, score) in world.query_mut::<Parts>() {
-        let Some(seat) = links.seats.get_mut(&player.id) else { continue };
+        let Some(link) = links.by_player.get_mut(&player.id) else { continue };
         // Whatever has changed the state since the moves were reported was the server's own act.
-        if net.state(seat.client) != Some(state) {
-            net.alter(seat.client, |reported| *reported = *state);
+        if net.state(link.client) != Some(state) {
+            net.alter(link.client, |reported| *reported = *state);
         }
-        settle(net, |net| {
+        replicate(net, |net| {
             if journal.teleported.contains(&player.id) {
-                net.teleport(seat.character)?;
+                net.teleport(link.character)?;
             }
-            net.set_at(seat.character, &ssr.body, player.time)?;
-            net.place(seat.character, Some(setup.physics.feet(state, player.time).into()))?;
+            net.set_at(link.character, &ssr.body, player.time)?;
+            net.place(link.character, Some(setup.physics.feet(state, player.time).into()))?;
             // The odd stride spreads the groups' turns.
             let turn = tick.0.wrapping_add(player.id.0 / LINES_TOGETHER * 7);
             if turn.is_multiple_of(ping_ticks) {
-                ping(net, seat)?;
+                ping(net, link)?;
             }
-            let may_score = seat.score.is_none() || turn.is_multiple_of(score_ticks);
-            if may_score && seat.score.replace(*score) != Some(*score) {
-                net.set(seat.card, score)?;
+            let may_score = link.score.is_none() || turn.is_multiple_of(score_ticks);
+            if may_score && link.score.replace(*score) != Some(*score) {
+                net.set(link.score_entity, score)?;
             }
             let vitals = Some((life.health, *inventory, life.dead));
-            if std::mem::replace(&mut seat.published, vitals) == vitals {
+            if std::mem::replace(&mut link.published, vitals) == vitals {
                 return Ok(());
             }
-            net.set(seat.character, &life.health)?;
-            net.set(seat.character, inventory)?;
+            net.set(link.character, &life.health)?;
+            net.set(link.character, inventory)?;
             match &life.dead {
-                Some(dead) => net.set(seat.character, dead),
-                None => net.remove::<Dead>(seat.character),
+                Some(dead) => net.set(link.character, dead),
+                None => net.remove::<Dead>(link.character),
             }
         });
     }
 }
 
-fn ping(net: &mut NetServer, seat: &mut Seat) -> Result<(), ReplicationError> {
-    let ms = net.stats(seat.client).map_or(0, |stats| stats.link.rtt.as_millis().min(9999) as u16);
-    if ms.abs_diff(seat.ping.ms) >= PING_NOISE_MS {
-        seat.ping = Ping { ms };
+fn ping(net: &mut NetServer, link: &mut PlayerLink) -> Result<(), ReplicationError> {
+    let ms = net.stats(link.client).map_or(0, |stats| stats.link.rtt.as_millis().min(9999) as u16);
+    if ms.abs_diff(link.ping.ms) >= PING_NOISE_MS {
+        link.ping = Ping { ms };
     }
-    net.set(seat.card, &seat.ping)
+    net.set(link.score_entity, &link.ping)
 }
 
 pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     if let Some(entity) = links.match_entity {
-        settle(net, |net| net.set(entity, &*resources.get::<Match>()));
+        replicate(net, |net| net.set(entity, &*resources.get::<Match>()));
     }
     for item in world.query_mut::<&Item>() {
         let Some((entity, published)) = links.items.get_mut(item.id.0 as usize) else { continue };
-        let lying = item.position().map(|position| Lying { kind: item.kind, position });
+        let lying = item.position().map(|position| Pickup { kind: item.kind, position });
         if std::mem::replace(published, lying) != lying {
-            settle(net, |net| match lying {
+            replicate(net, |net| match lying {
                 Some(lying) => {
                     net.set(*entity, &lying).and(net.place(*entity, Some(lying.position.into())))
                 }
-                None => net.remove::<Lying>(*entity),
+                None => net.remove::<Pickup>(*entity),
             });
         }
     }
     let journal = resources.get::<Journal>();
     for rocket in &journal.launched {
-        settle(net, |net| {
+        replicate(net, |net| {
             let entity = net.spawn()?;
             links.rockets.insert((rocket.owner, rocket.shot.0), entity);
             net.set(entity, rocket)
@@ -104,7 +104,7 @@ pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
     }
     for end in &journal.landed {
         if let Some(entity) = links.rockets.remove(&(end.rocket.owner, end.rocket.shot.0)) {
-            settle(net, |net| net.despawn(entity));
+            replicate(net, |net| net.despawn(entity));
         }
     }
 }

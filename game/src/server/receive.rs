@@ -3,8 +3,8 @@
 use hindsight_engine::{Resources, World};
 use hindsight_net::{Call, ClientId, EntityId, MoveFlags, ServerEvent, Tick};
 
-use super::link::settle;
-use super::{Arrivals, Links, NetServer, Seat};
+use super::link::replicate;
+use super::{Arrivals, Links, NetServer, PlayerLink};
 use crate::player::PlayerId;
 use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
 use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request, ShotView};
@@ -19,19 +19,19 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
     while let Some(event) = net.poll_event() {
         match event {
             ServerEvent::Connected { client, entity, name, .. } => {
-                inbox.joins.extend(seat(net, links, client, entity, name))
+                inbox.joins.extend(admit(net, links, client, entity, name))
             }
             ServerEvent::Disconnected { client, reason, .. } => {
-                let Some(player) = links.players.remove(&client) else { continue };
-                if let Some(seat) = links.seats.remove(&player) {
-                    settle(net, |net| net.despawn(seat.card));
+                let Some(player) = links.by_client.remove(&client) else { continue };
+                if let Some(link) = links.by_player.remove(&player) {
+                    replicate(net, |net| net.despawn(link.score_entity));
                 }
                 inbox.joins.retain(|(joining, _)| *joining != player);
                 inbox.leaves.push(player);
                 arrivals.departures.push((player, reason));
             }
             ServerEvent::Call { client, call, .. } => {
-                if let Some(&player) = links.players.get(&client)
+                if let Some(&player) = links.by_client.get(&client)
                     && !take_request(&call, player, links, inbox)
                 {
                     arrivals.calls.push((player, call));
@@ -40,7 +40,7 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
             ServerEvent::ShotVoided { client, tick, .. } => {
                 arrivals
                     .voided_shots
-                    .extend(links.players.get(&client).map(|&player| (player, tick)));
+                    .extend(links.by_client.get(&client).map(|&player| (player, tick)));
             }
             _ => {}
         }
@@ -54,25 +54,25 @@ pub(super) fn refuse_voided_shots(_: &mut World, resources: &Resources, _: Tick)
     resources.get_mut::<Journal>().refused.extend(refusals);
 }
 
-fn seat(
+fn admit(
     net: &mut NetServer,
     links: &mut Links,
     client: ClientId,
     character: EntityId,
     name: String,
 ) -> Option<(PlayerId, String)> {
-    let card = net.spawn().inspect_err(|_| net.kick(client)).ok()?;
+    let score_entity = net.spawn().inspect_err(|_| net.kick(client)).ok()?;
     links.joined = links.joined.wrapping_add(1);
     let player = PlayerId(links.joined);
     let name = if name.is_empty() { format!("player{}", player.0) } else { name };
-    settle(net, |net| net.set(character, &Character(player)));
-    settle(net, |net| net.set(card, &Profile { player, name: name.clone() }));
-    settle(net, |net| net.set(card, &Ping::default()));
-    links.players.insert(client, player);
-    let seat = Seat {
+    replicate(net, |net| net.set(character, &Character(player)));
+    replicate(net, |net| net.set(score_entity, &Profile { player, name: name.clone() }));
+    replicate(net, |net| net.set(score_entity, &Ping::default()));
+    links.by_client.insert(client, player);
+    let link = PlayerLink {
         client,
         character,
-        card,
+        score_entity,
         published: None,
         score: None,
         ping: Ping::default(),
@@ -80,14 +80,14 @@ fn seat(
         last_reload: None,
         has_moved: false,
     };
-    links.seats.insert(player, seat);
+    links.by_player.insert(player, link);
     Some((player, name))
 }
 
 /// False if the call is not one of the game's requests.
 fn take_request(call: &Call, player: PlayerId, links: &mut Links, inbox: &mut Inbox) -> bool {
     let request = if let Some(reload) = call.of::<Reload>() {
-        links.seats.entry(player).and_modify(|seat| seat.reload_owed = Some(reload.on));
+        links.by_player.entry(player).and_modify(|link| link.reload_owed = Some(reload.on));
         None
     } else if let Some(PickUp(entity)) = call.of() {
         let index = links.items.iter().position(|(item, _)| item == entity);
@@ -107,15 +107,15 @@ pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     let mut inbox = resources.get_mut::<Inbox>();
     links.views.clear();
-    for (&player, seat) in &mut links.seats {
-        seat.has_moved = false;
-        while let Some(next) = net.poll_move(seat.client) {
+    for (&player, link) in &mut links.by_player {
+        link.has_moved = false;
+        while let Some(next) = net.poll_move(link.client) {
             let holds = |flag| next.input.is_some_and(|input| input.flags.contains(flag));
             if holds(MoveFlags::RELOAD) {
-                seat.last_reload = Some(next.tick);
+                link.last_reload = Some(next.tick);
             }
             let view = holds(MoveFlags::FIRE).then(|| {
-                let view = net.check_view(seat.client, &next)?;
+                let view = net.check_view(link.client, &next)?;
                 links.views.insert((player, next.tick.0), view);
                 Ok(ShotView {
                     time: view.time,
@@ -125,10 +125,10 @@ pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
                 })
             });
             inbox.moves.push(PlayerMove { player, tick: next.tick, input: next.input, view });
-            seat.has_moved = true;
+            link.has_moved = true;
         }
-        if let Some(on) = seat.reload_owed.take_if(|on| !on.is_after(net.state_time(seat.client)))
-            && seat.last_reload.is_none_or(|last| on.is_after(last))
+        if let Some(on) = link.reload_owed.take_if(|on| !on.is_after(net.state_time(link.client)))
+            && link.last_reload.is_none_or(|last| on.is_after(last))
         {
             inbox.requests.push((player, Request::Reload));
         }

@@ -26,7 +26,7 @@ const LONGEST_DROP: f32 = 30.0;
 pub struct ItemId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Whereabouts {
+pub enum ItemState {
     Home,
     Held(PlayerId),
     /// A launcher keeps its rounds.
@@ -45,31 +45,28 @@ pub struct Item {
     pub id: ItemId,
     pub kind: ItemKind,
     pub home: Vec3,
-    pub whereabouts: Whereabouts,
+    pub state: ItemState,
 }
 
 impl Item {
     /// Where it lies, if it does.
     pub fn position(&self) -> Option<Vec3> {
-        match self.whereabouts {
-            Whereabouts::Home => Some(self.home),
-            Whereabouts::Dropped { at, .. } => Some(at),
-            Whereabouts::Held(_) | Whereabouts::Used { .. } => None,
+        match self.state {
+            ItemState::Home => Some(self.home),
+            ItemState::Dropped { at, .. } => Some(at),
+            ItemState::Held(_) | ItemState::Used { .. } => None,
         }
     }
 }
 
 pub(super) fn lay_out(world: &mut World, setup: &Setup) {
     for (index, &(kind, home)) in (0..).zip(setup.physics.level.item_spots()) {
-        world.spawn((Item { id: ItemId(index), kind, home, whereabouts: Whereabouts::Home },));
+        world.spawn((Item { id: ItemId(index), kind, home, state: ItemState::Home },));
     }
 }
 
 pub(super) fn send_all_home(world: &mut World) {
-    world
-        .query_mut::<&mut Item>()
-        .into_iter()
-        .for_each(|item| item.whereabouts = Whereabouts::Home);
+    world.query_mut::<&mut Item>().into_iter().for_each(|item| item.state = ItemState::Home);
 }
 
 /// Brings home what has been away long enough, and counts the inventories.
@@ -77,13 +74,13 @@ pub(super) fn keep(world: &mut World, resources: &Resources, tick: Tick) {
     let (roster, mut carriers) = (resources.get::<Roster>(), world.view::<&mut Inventory>());
     carriers.iter_mut().for_each(|inventory| *inventory = Inventory::default());
     for item in &mut world.query::<&mut Item>() {
-        match item.whereabouts {
-            Whereabouts::Dropped { home_at, .. } | Whereabouts::Used { home_at }
+        match item.state {
+            ItemState::Dropped { home_at, .. } | ItemState::Used { home_at }
                 if !home_at.is_after(tick) =>
             {
-                item.whereabouts = Whereabouts::Home;
+                item.state = ItemState::Home;
             }
-            Whereabouts::Held(player) => {
+            ItemState::Held(player) => {
                 if let Some(inventory) =
                     roster.entity(player).and_then(|entity| carriers.get_mut(entity))
                 {
@@ -98,16 +95,16 @@ pub(super) fn keep(world: &mut World, resources: &Resources, tick: Tick) {
 
 pub(super) fn handle_requests(world: &mut World, resources: &Resources, tick: Tick) {
     for &(player, request) in &resources.get::<Inbox>().requests {
-        with_hands(world, resources, player, tick, |hands| match request {
-            _ if !hands.state.alive => {}
-            Request::Reload => hands.state.arms.begin_reload(hands.setup.physics.rate),
-            Request::PickUp(item) => hands.pick_up(item),
-            Request::UseHealthPack => hands.heal(),
-            Request::Drop if hands.state.arms.weapon() == WeaponKind::Launcher => {
-                hands.put_down(ItemKind::Launcher);
+        with_handler(world, resources, player, tick, |handler| match request {
+            _ if !handler.state.alive => {}
+            Request::Reload => handler.state.arms.begin_reload(handler.setup.physics.rate),
+            Request::PickUp(item) => handler.pick_up(item),
+            Request::UseHealthPack => handler.heal(),
+            Request::Drop if handler.state.arms.weapon() == WeaponKind::Launcher => {
+                handler.put_down(ItemKind::Launcher);
             }
             Request::Drop => {
-                hands.put_down(ItemKind::HealthPack);
+                handler.put_down(ItemKind::HealthPack);
             }
         });
     }
@@ -115,13 +112,13 @@ pub(super) fn handle_requests(world: &mut World, resources: &Resources, tick: Ti
 
 /// For a player who dies or leaves.
 pub(super) fn drop_all(world: &mut World, resources: &Resources, player: PlayerId, tick: Tick) {
-    with_hands(world, resources, player, tick, |hands| {
-        while hands.put_down(ItemKind::Launcher) || hands.put_down(ItemKind::HealthPack) {}
+    with_handler(world, resources, player, tick, |handler| {
+        while handler.put_down(ItemKind::Launcher) || handler.put_down(ItemKind::HealthPack) {}
     });
 }
 
 /// One player, among all the items.
-struct Hands<'a> {
+struct ItemHandler<'a> {
     player: &'a Player,
     state: &'a mut PlayerState,
     life: &'a mut Life,
@@ -130,19 +127,19 @@ struct Hands<'a> {
     tick: Tick,
 }
 
-fn with_hands(
+fn with_handler(
     world: &World,
     resources: &Resources,
     id: PlayerId,
     tick: Tick,
-    act: impl FnOnce(&mut Hands),
+    act: impl FnOnce(&mut ItemHandler),
 ) {
     let mut players = world.view::<(&Player, &mut PlayerState, &mut Life)>();
     let mut items = world.query::<&mut Item>();
     if let Some((player, state, life)) =
         resources.get::<Roster>().entity(id).and_then(|entity| players.get_mut(entity))
     {
-        act(&mut Hands {
+        act(&mut ItemHandler {
             player,
             state,
             life,
@@ -153,16 +150,15 @@ fn with_hands(
     }
 }
 
-impl Hands<'_> {
+impl ItemHandler<'_> {
     fn held(&self, kind: ItemKind) -> impl Iterator<Item = usize> {
-        let is_held = move |item: &Item| {
-            item.kind == kind && item.whereabouts == Whereabouts::Held(self.player.id)
-        };
+        let is_held =
+            move |item: &Item| item.kind == kind && item.state == ItemState::Held(self.player.id);
         (0..self.items.len()).filter(move |&index| is_held(self.items[index]))
     }
 
-    fn used(&self) -> Whereabouts {
-        Whereabouts::Used { home_at: self.tick + self.setup.ticks(RETURN_SECONDS) }
+    fn used(&self) -> ItemState {
+        ItemState::Used { home_at: self.tick + self.setup.ticks(RETURN_SECONDS) }
     }
 
     fn can_reach(&self, position: Vec3) -> bool {
@@ -179,8 +175,8 @@ impl Hands<'_> {
             item.id == id && item.position().is_some_and(|at| self.can_reach(at))
         };
         let Some(index) = self.items.iter().position(is_at_hand) else { return };
-        let (item, held) = (*self.items[index], Whereabouts::Held(self.player.id));
-        self.items[index].whereabouts = match item.kind {
+        let (item, held) = (*self.items[index], ItemState::Held(self.player.id));
+        self.items[index].state = match item.kind {
             ItemKind::Ammo if self.state.arms.take_ammo() => self.used(),
             ItemKind::HealthPack
                 if self.held(item.kind).count() < Inventory::MAX_HEALTH_PACKS.into() =>
@@ -188,8 +184,8 @@ impl Hands<'_> {
                 held
             }
             ItemKind::Launcher if self.state.arms.launcher.is_none() => {
-                self.state.arms.replace_launcher(match item.whereabouts {
-                    Whereabouts::Dropped { rounds, .. } => rounds,
+                self.state.arms.replace_launcher(match item.state {
+                    ItemState::Dropped { rounds, .. } => rounds,
                     _ => Some(Rounds::full(WeaponKind::Launcher)),
                 });
                 held
@@ -202,7 +198,7 @@ impl Hands<'_> {
         let pack = self.held(ItemKind::HealthPack).next();
         if let Some(index) = pack.filter(|_| self.life.health != Health::FULL) {
             self.life.health = Health((self.life.health.0 + HEALING).min(Health::FULL.0));
-            self.items[index].whereabouts = self.used();
+            self.items[index].state = self.used();
         }
     }
 
@@ -217,8 +213,8 @@ impl Hands<'_> {
         let floor = physics.level.cast_ray(&down, LONGEST_DROP, time.into(), physics.rate);
         // What is spent, or has no still floor to lie on, comes back by way of its spot.
         let can_lie = self.state.motion.base.is_none() && rounds != Some(Rounds::default());
-        self.items[index].whereabouts = match floor.filter(|_| can_lie) {
-            Some(depth) => Whereabouts::Dropped {
+        self.items[index].state = match floor.filter(|_| can_lie) {
+            Some(depth) => ItemState::Dropped {
                 at: down.at(depth),
                 rounds,
                 home_at: self.tick + self.setup.ticks(ABANDONED_SECONDS),

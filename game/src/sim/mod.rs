@@ -15,7 +15,7 @@ pub mod ssr;
 use hindsight_engine::{Engine, Group};
 use hindsight_net::Tick;
 pub use inbox::{Command, Inbox, Placement, PlayerMove, Request, ShotView};
-pub use items::{Item, ItemId, Whereabouts};
+pub use items::{Item, ItemId, ItemState};
 pub use journal::{Candidate, Damage, Hit, Journal, Refusal, RocketEnd, Shot};
 pub use players::{Life, Player, Roster};
 pub use setup::{MatchRules, Setup};
@@ -39,7 +39,7 @@ pub fn new(setup: Setup) -> Engine<Tick> {
     resources.insert(Inbox::default());
     resources.insert(Journal::default());
     resources.insert(Roster::default());
-    resources.insert(players::Dice::new(setup.seed));
+    resources.insert(players::SpawnRandom::new(setup.seed));
     resources.insert(rounds::first(&setup));
     resources.insert(ssr::Crowd::new(setup.history_ticks));
     resources.insert(setup);

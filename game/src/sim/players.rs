@@ -58,11 +58,11 @@ impl Roster {
     }
 }
 
-pub(super) struct Dice(Pcg32);
+pub(super) struct SpawnRandom(Pcg32);
 
-impl Dice {
-    pub fn new(seed: u64) -> Dice {
-        Dice(Pcg32::seed_from_u64(seed))
+impl SpawnRandom {
+    pub fn new(seed: u64) -> SpawnRandom {
+        SpawnRandom(Pcg32::seed_from_u64(seed))
     }
 }
 
@@ -101,7 +101,7 @@ pub(super) fn respawn(world: &mut World, resources: &Resources, tick: Tick) {
 }
 
 pub(super) fn spawn(world: &mut World, resources: &Resources, id: PlayerId, tick: Tick) {
-    let (setup, dice) = (resources.get::<Setup>(), &mut resources.get_mut::<Dice>().0);
+    let (setup, random) = (resources.get::<Setup>(), &mut resources.get_mut::<SpawnRandom>().0);
     let others = world.query_mut::<(&Player, &PlayerState)>().into_iter();
     let others = others.filter(|(player, state)| player.id != id && state.alive);
     let others: Vec<Vec3> =
@@ -111,7 +111,7 @@ pub(super) fn spawn(world: &mut World, resources: &Resources, id: PlayerId, tick
     };
     let spawns = setup.physics.level.spawns();
     let tried =
-        (0..SPAWNS_TRIED).map(|_| spawns[dice.random_range(0..spawns.len() as u32) as usize]);
+        (0..SPAWNS_TRIED).map(|_| spawns[random.random_range(0..spawns.len() as u32) as usize]);
     let Some(spawn) = tried.max_by(|a, b| room(a.feet).total_cmp(&room(b.feet))) else { return };
 
     let Some((state, life)) =
@@ -129,7 +129,7 @@ pub(super) fn spawn(world: &mut World, resources: &Resources, id: PlayerId, tick
         aim: Aim::from_radians(spawn.yaw, 0.0),
         alive: true,
         placements: state.placements,
-        spread_seed: dice.random(),
+        spread_seed: random.random(),
         ..PlayerState::default()
     };
     place(state, Placement::At(spawn.feet), &setup);

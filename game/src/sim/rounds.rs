@@ -4,14 +4,14 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
 use super::{Player, Roster, Setup, items, players};
-use crate::replicated::{Match, Phase, Score};
+use crate::replicated::{Match, MatchPhase, Score};
 
 const FEWEST_PLAYERS: usize = 2;
 
 pub(super) fn first(setup: &Setup) -> Match {
     match setup.rules.rounds {
         true => Match { score_limit: setup.rules.score_limit, ..Match::default() },
-        false => Match { phase: Phase::Play, round: 1, ..Match::default() },
+        false => Match { phase: MatchPhase::Play, round: 1, ..Match::default() },
     }
 }
 
@@ -26,20 +26,24 @@ pub(super) fn advance(world: &mut World, resources: &Resources, tick: Tick) {
     let is_won =
         limit > 0 && world.query_mut::<&Score>().into_iter().any(|score| score.kills >= limit);
     let (phase, seconds) = match state.phase {
-        Phase::WarmUp | Phase::Countdown if players < FEWEST_PLAYERS => (Phase::WarmUp, None),
-        _ if players == 0 => (Phase::WarmUp, None),
-        Phase::WarmUp if state.ends_at.is_none() => (Phase::WarmUp, Some(rules.warm_up_seconds)),
-        Phase::WarmUp | Phase::Results if is_over => {
-            (Phase::Countdown, Some(rules.countdown_seconds))
+        MatchPhase::WarmUp | MatchPhase::Countdown if players < FEWEST_PLAYERS => {
+            (MatchPhase::WarmUp, None)
         }
-        Phase::Countdown if is_over => {
-            (Phase::Play, Some(rules.round_seconds).filter(|&seconds| seconds > 0))
+        _ if players == 0 => (MatchPhase::WarmUp, None),
+        MatchPhase::WarmUp if state.ends_at.is_none() => {
+            (MatchPhase::WarmUp, Some(rules.warm_up_seconds))
         }
-        Phase::Play if is_over || is_won => (Phase::Results, Some(rules.results_seconds)),
+        MatchPhase::WarmUp | MatchPhase::Results if is_over => {
+            (MatchPhase::Countdown, Some(rules.countdown_seconds))
+        }
+        MatchPhase::Countdown if is_over => {
+            (MatchPhase::Play, Some(rules.round_seconds).filter(|&seconds| seconds > 0))
+        }
+        MatchPhase::Play if is_over || is_won => (MatchPhase::Results, Some(rules.results_seconds)),
         _ => return,
     };
     (state.phase, state.ends_at) = (phase, seconds.map(|seconds| tick + setup.ticks(seconds)));
-    if phase == Phase::Play {
+    if phase == MatchPhase::Play {
         state.round += 1;
         begin_round(world, resources, tick);
     }

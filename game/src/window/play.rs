@@ -14,7 +14,7 @@ use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use crate::frame::Frame;
 use crate::input::{Action, Aim, Controls, SWAP_WEAPON};
-use crate::replicated::Phase;
+use crate::replicated::MatchPhase;
 
 /// A match that the window can play.
 pub trait Session {
@@ -167,7 +167,7 @@ impl<S: Session> Play<S> {
         if self.show_net {
             self.net.draw(canvas);
         }
-        if keys.held(KeyCode::Tab) || hud.phase == Phase::Results {
+        if keys.held(KeyCode::Tab) || hud.phase == MatchPhase::Results {
             scores::draw(canvas, hud);
         }
         true

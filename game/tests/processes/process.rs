@@ -42,8 +42,8 @@ pub fn join(address: &str, flags: &str) -> Process {
 /// For stories that mostly wait, of which the test harness would run only one a core.
 pub fn side_by_side(stories: &[&(dyn Fn() + Sync)]) {
     thread::scope(|scope| {
-        for story in stories {
-            scope.spawn(story);
+        for log in stories {
+            scope.spawn(log);
         }
     });
 }

@@ -3,7 +3,7 @@
 use hindsight_game::item::ItemKind;
 use hindsight_game::level::{Level, LevelError};
 
-use crate::stage::*;
+use crate::test_levels::*;
 
 const CORNERS: &str = "v -5 0 -5\nv -5 0 5\nv 5 0 5\nv 5 0 -5\n";
 

@@ -5,7 +5,7 @@ use hindsight_game::level::{Level, LevelError};
 use serde_json::{Value, json};
 
 use crate::files::{open, plan_area};
-use crate::stage::*;
+use crate::test_levels::*;
 
 /// The corners of a 10 m square in turn, then indices for two triangles and for a strip.
 fn buffer() -> Vec<u8> {

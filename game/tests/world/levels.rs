@@ -4,7 +4,7 @@ use hindsight_game::level::{Level, LevelSource};
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_net::{Tick, TickRate};
 
-use crate::stage::*;
+use crate::test_levels::*;
 
 fn cast(level: &Level, origin: Vec3, target: Vec3, tick: u32) -> Option<f32> {
     let ray = Ray { origin, direction: (target - origin).normalize() };

@@ -8,4 +8,4 @@ mod obstacles;
 mod roaming;
 mod routes;
 mod running;
-mod stage;
+mod test_levels;

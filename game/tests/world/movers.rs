@@ -5,7 +5,7 @@ use hindsight_game::movement::Motion;
 use hindsight_net::{Moment, MoveFlags, Tick, TickRate};
 
 use crate::roaming::Gauge;
-use crate::stage::*;
+use crate::test_levels::*;
 
 pub fn rider(level: &Level, mover: u8, hz: u32, tick: Tick) -> Walker<'_> {
     Walker {

@@ -3,7 +3,7 @@
 use hindsight_game::level::Level;
 use hindsight_net::MoveFlags;
 
-use crate::stage::*;
+use crate::test_levels::*;
 
 fn stairs(rise: f32, run: f32, lean: f32) -> Level {
     let mut points = vec![(-40.0, 0.0)];

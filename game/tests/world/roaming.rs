@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use crate::movers::rider;
-use crate::stage::*;
+use crate::test_levels::*;
 
 /// Measures how far a level's fixed triangles reach into a character.
 pub struct Gauge(TriMesh);

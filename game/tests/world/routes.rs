@@ -5,7 +5,7 @@ use hindsight_game::math::Vec3;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
 
-use crate::stage::*;
+use crate::test_levels::*;
 
 /// Runs at each waypoint until it is within `RADIUS` of it, with no second try.
 fn follow(level: &Level, from: Vec3, to: Vec3) {

@@ -5,7 +5,7 @@ use hindsight_game::level::Level;
 use hindsight_game::movement::{Motion, Tuning, nudge, separation};
 use hindsight_net::MoveFlags;
 
-use crate::stage::*;
+use crate::test_levels::*;
 
 #[test]
 fn a_run_reaches_its_speed_quickly_and_holds_it_exactly() {

@@ -5,7 +5,7 @@ use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::replicated::{Health, Inventory};
-use hindsight_game::sim::{Item, ItemId, Life, Request, Whereabouts};
+use hindsight_game::sim::{Item, ItemId, ItemState, Life, Request};
 use hindsight_tests::{scenario, watch};
 use hindsight_tools::lab::Step;
 
@@ -23,10 +23,10 @@ fn around(kind: ItemKind) -> (BareSim, [PlayerId; 3]) {
     (sim, players)
 }
 
-fn ask(sim: &mut BareSim, requests: &[(PlayerId, Request)]) -> Whereabouts {
+fn ask(sim: &mut BareSim, requests: &[(PlayerId, Request)]) -> ItemState {
     sim.inbox.requests.extend(requests);
     sim.run(1);
-    sim.engine.world.query_mut::<&Item>().into_iter().next().unwrap().whereabouts
+    sim.engine.world.query_mut::<&Item>().into_iter().next().unwrap().state
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn of_two_who_grab_one_item_in_one_tick_exactly_one_owns_it() {
     let (mut sim, [a, b, _]) = around(ItemKind::Launcher);
     assert_eq!(
         ask(&mut sim, &[(b, Request::PickUp(ITEM)), (a, Request::PickUp(ITEM))]),
-        Whereabouts::Held(b)
+        ItemState::Held(b)
     );
     assert_eq!([a, b].map(|player| sim.get::<Inventory>(player).has_launcher), [false, true]);
     assert_eq!(
@@ -52,7 +52,7 @@ fn the_far_and_the_dead_pick_up_nothing() {
         (a, Request::PickUp(ITEM)),
         (far, Request::PickUp(ItemId(9))),
     ];
-    assert_eq!(ask(&mut sim, &requests), Whereabouts::Home);
+    assert_eq!(ask(&mut sim, &requests), ItemState::Home);
 }
 
 #[test]
@@ -60,17 +60,17 @@ fn a_health_pack_heals_once_and_comes_back() {
     let (mut sim, [a, _, far]) = around(ItemKind::HealthPack);
     assert_eq!(
         ask(&mut sim, &[(a, Request::PickUp(ITEM)), (a, Request::UseHealthPack)]),
-        Whereabouts::Held(a)
+        ItemState::Held(a)
     );
     for bone in ["head", "pelvis"] {
         sim.fire(far, a, bone, sim.tick);
         sim.run(6);
     }
     let hurt = sim.get::<Life>(a).health.0;
-    assert!(matches!(ask(&mut sim, &[(a, Request::UseHealthPack); 2]), Whereabouts::Used { .. }));
+    assert!(matches!(ask(&mut sim, &[(a, Request::UseHealthPack); 2]), ItemState::Used { .. }));
     assert!(hurt < 50 && sim.get::<Life>(a).health == Health(hurt + 50));
     sim.run(15 * 60);
-    assert_eq!(ask(&mut sim, &[]), Whereabouts::Home);
+    assert_eq!(ask(&mut sim, &[]), ItemState::Home);
 }
 
 #[test]
@@ -84,10 +84,10 @@ fn what_is_dropped_or_left_behind_lies_where_its_holder_stood() {
             _ => sim.kill(far, a),
         }
         assert!(
-            matches!(ask(&mut sim, &[]), Whereabouts::Dropped { at, .. } if (at - Vec3::x()).norm() < 0.01),
+            matches!(ask(&mut sim, &[]), ItemState::Dropped { at, .. } if (at - Vec3::x()).norm() < 0.01),
             "{way}"
         );
-        assert_eq!(ask(&mut sim, &[(b, Request::PickUp(ITEM))]), Whereabouts::Held(b));
+        assert_eq!(ask(&mut sim, &[(b, Request::PickUp(ITEM))]), ItemState::Held(b));
     }
 }
 
@@ -105,9 +105,7 @@ fn a_long_bot_match_on_awful_duplicates_and_loses_nothing() {
             let has = |kind| {
                 items
                     .iter()
-                    .filter(|item| {
-                        (item.kind, item.whereabouts) == (kind, Whereabouts::Held(player))
-                    })
+                    .filter(|item| (item.kind, item.state) == (kind, ItemState::Held(player)))
                     .count()
             };
             let state: PlayerState = lab.server.get(player).unwrap();
@@ -115,12 +113,12 @@ fn a_long_bot_match_on_awful_duplicates_and_loses_nothing() {
             assert!(has(ItemKind::HealthPack) <= if state.alive { 2 } else { 0 });
             carried += has(ItemKind::Launcher) + has(ItemKind::HealthPack);
         }
-        let kinds = |is_it: fn(&Whereabouts) -> bool| {
-            items.iter().filter(move |item| is_it(&item.whereabouts)).map(|item| item.kind)
+        let kinds = |is_it: fn(&ItemState) -> bool| {
+            items.iter().filter(move |item| is_it(&item.state)).map(|item| item.kind)
         };
-        assert_eq!(carried, kinds(|place| matches!(place, Whereabouts::Held(_))).count());
-        held.extend(kinds(|place| matches!(place, Whereabouts::Held(_))));
-        used.extend(kinds(|place| matches!(place, Whereabouts::Used { .. })));
+        assert_eq!(carried, kinds(|place| matches!(place, ItemState::Held(_))).count());
+        held.extend(kinds(|place| matches!(place, ItemState::Held(_))));
+        used.extend(kinds(|place| matches!(place, ItemState::Used { .. })));
         lying_at_last =
             [items.iter().filter_map(Item::position).count(), client.frame().items.len()];
         // What only an owner may know is on no other entity that this client holds.

@@ -241,7 +241,7 @@ fn the_rewind_record_has_no_rule_by_which_it_could_be_replicated() {
     while lab.time().is_none() {
         lab.step().unwrap();
     }
-    let character = lab.server.links().seats.values().next().unwrap().character;
+    let character = lab.server.links().by_player.values().next().unwrap().character;
     let (mut records, mut net) = (lab.server.engine.world.query::<&Ssr>(), lab.server.net_mut());
     let record = records.iter().next().unwrap();
     assert!(matches!(net.set(character, record), Err(ReplicationError::NoRule(_))));

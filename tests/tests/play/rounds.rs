@@ -1,7 +1,7 @@
 //! The match, as its clients see it.
 
 use hindsight_game::level::Level;
-use hindsight_game::replicated::Phase::{Countdown, Play, Results, WarmUp};
+use hindsight_game::replicated::MatchPhase::{Countdown, Play, Results, WarmUp};
 use hindsight_game::replicated::{Match, Score};
 use hindsight_tests::{scenario, watch};
 use hindsight_tools::lab::Step;

@@ -3,7 +3,7 @@
 use hindsight_game::recording::format::{
     Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer,
 };
-use hindsight_game::recording::{Ending, Fault, Story};
+use hindsight_game::recording::{Ending, Fault, MatchLog};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -21,7 +21,7 @@ fn a_file_cut_anywhere_opens_up_to_its_last_whole_record() {
         match cut.verify() {
             Ok(verified) => {
                 assert!(!verified.is_complete && verified.ticks >= longest, "cut at {length}");
-                assert!(matches!(cut.story().ending, Ending::Cut));
+                assert!(matches!(cut.log().ending, Ending::Cut));
                 longest = verified.ticks;
             }
             Err(error) => assert!(matches!(error.fault, Fault::NoMatch) && longest == 0, "{error}"),
@@ -38,11 +38,8 @@ fn any_changed_byte_is_reported_as_corruption_and_never_as_a_cut() {
         changed[at] ^= 0x10;
         let take = Take::holding(&changed);
         assert!(matches!(take.verify().unwrap_err().fault, Fault::Damaged { .. }), "byte {at}");
-        let story = Story::read(&take.path, |_| true);
-        assert!(
-            story.is_err() || matches!(story.unwrap().ending, Ending::Unreadable(_)),
-            "byte {at}"
-        );
+        let log = MatchLog::read(&take.path, |_| true);
+        assert!(log.is_err() || matches!(log.unwrap().ending, Ending::Unreadable(_)), "byte {at}");
     }
 }
 
@@ -68,7 +65,7 @@ fn a_kind_of_record_from_a_later_release_is_skipped() {
     }
     let later = Take::holding(&bytes);
     assert_eq!(later.verify().unwrap(), take.verify().unwrap());
-    assert_eq!(later.story().shots, take.story().shots);
+    assert_eq!(later.log().shots, take.log().shots);
 }
 
 /// Changes a few bytes of a record's content, if what comes of that still decodes.
@@ -90,8 +87,8 @@ fn nonsense_under_good_checksums_never_panics() {
         noticed +=
             usize::from(take.edited(|ticks: &mut Ticks| garble(ticks, dice)).verify().is_err());
         let _may_be_harmless = take.edited(|header: &mut Header| garble(header, dice)).verify();
-        let story = take.edited(|facts: &mut Facts| garble(facts, dice)).story();
-        assert!(story.shots.iter().all(|shot| explanation(&story, shot).starts_with("Shot")));
+        let log = take.edited(|facts: &mut Facts| garble(facts, dice)).log();
+        assert!(log.shots.iter().all(|shot| explanation(&log, shot).starts_with("Shot")));
     }
     assert!(noticed > 15, "only {noticed} garblings decoded and differed");
     for number in [f32::NAN, f32::INFINITY, 3e38] {
@@ -113,7 +110,7 @@ fn only_a_recording_is_ever_overwritten() {
 
     let older = Take::of(&scenario());
     older.lab(&scenario(), None).record(&older.path).unwrap().finish().unwrap();
-    assert!(older.story().shots.is_empty());
+    assert!(older.log().shots.is_empty());
 }
 
 #[cfg(target_os = "linux")]

@@ -8,8 +8,8 @@ const AHEAD: [f32; 3] = [0.0, 0.0, -10.0];
 const LAUNCHER: &str = "weapon = 'launcher'\n";
 
 fn first_shot(scenario: &str) -> String {
-    let story = Take::of(scenario).story();
-    explanation(&story, &story.shots[0])
+    let log = Take::of(scenario).log();
+    explanation(&log, &log.shots[0])
 }
 
 #[track_caller]
@@ -83,19 +83,19 @@ fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
 #[test]
 fn only_the_forged_view_is_clamped() {
     let forgery = "[[event]]\nat_s = 0.6\nkind = 'forge_view'\nplayer = 'ann'\nshift_ms = -2000";
-    let story = Take::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).story();
-    let clamps: Vec<_> = story.shots.iter().map(|shot| shot.view.unwrap().clamped).collect();
+    let log = Take::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).log();
+    let clamps: Vec<_> = log.shots.iter().map(|shot| shot.view.unwrap().clamped).collect();
     assert_eq!(clamps, [None, Some(ViewFault::Future), None]);
-    assert_says(&explanation(&story, &story.shots[1]), &["the server's future", "ms ahead"]);
+    assert_says(&explanation(&log, &log.shots[1]), &["the server's future", "ms ahead"]);
 }
 
 #[test]
 fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
     let shooter = format!("{LAUNCHER}aim = {{ player = 'bob', bone = 'chest' }}\n{TAPS}");
-    let story =
-        Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).story();
-    assert_eq!(story.shots.len(), 1);
-    let text = explanation(&story, &story.shots[0]);
+    let log =
+        Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).log();
+    assert_eq!(log.shots.len(), 1);
+    let text = explanation(&log, &log.shots[0]);
     assert_says(
         &text,
         &["fired the launcher", "It hit bob's chest, 59.8 m away", "dealt 90 damage"],
@@ -112,10 +112,10 @@ fn a_shot_by_someone_already_dead_is_refused_and_says_why() {
         AHEAD,
         &target,
     ));
-    let story = take.story();
+    let log = take.log();
     let refused =
-        story.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
-    assert_says(&explanation(&story, refused.unwrap()), &["bob fired", "refused", "already dead"]);
-    assert!(story.shots.iter().map(|shot| shot.number).eq(1..=story.shots_in_file));
-    assert_eq!(take.verify().unwrap().shots, u64::from(story.shots_in_file));
+        log.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
+    assert_says(&explanation(&log, refused.unwrap()), &["bob fired", "refused", "already dead"]);
+    assert!(log.shots.iter().map(|shot| shot.number).eq(1..=log.shots_in_file));
+    assert_eq!(take.verify().unwrap().shots, u64::from(log.shots_in_file));
 }

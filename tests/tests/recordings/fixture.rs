@@ -10,7 +10,7 @@ use hindsight_game::recording::format::Outcome;
 use hindsight_game::recording::{Ending, Fault, Playback, verify};
 use hindsight_tools::recordings::{explain, report, shots};
 
-use crate::take::{explanation, story};
+use crate::take::{explanation, log};
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1.rec");
 /// Eight bots with rifles and rockets, recorded by release 0.1. The figures that the tests expect
@@ -20,9 +20,9 @@ const ARENA_SHOTS: usize = 1556;
 
 #[test]
 fn the_first_formats_recording_opens_and_explains_its_shots() {
-    let story = story(Path::new(FORMAT_1));
-    assert!(matches!(story.ending, Ending::Complete));
-    let all: Vec<_> = story.shots.iter().map(|shot| explanation(&story, shot)).collect();
+    let log = log(Path::new(FORMAT_1));
+    assert!(matches!(log.ending, Ending::Complete));
+    let all: Vec<_> = log.shots.iter().map(|shot| explanation(&log, shot)).collect();
     let phrases = [
         "It hit <script>'s head",
         "It missed",
@@ -61,15 +61,15 @@ fn the_released_match_verifies() {
 
 #[test]
 fn the_released_match_lists_and_explains_its_shots() {
-    let story = story(Path::new(ARENA));
-    let count = |is: fn(&Outcome) -> bool| story.shots.iter().filter(|it| is(&it.outcome)).count();
-    assert_eq!(story.shots.len(), ARENA_SHOTS);
+    let log = log(Path::new(ARENA));
+    let count = |is: fn(&Outcome) -> bool| log.shots.iter().filter(|it| is(&it.outcome)).count();
+    assert_eq!(log.shots.len(), ARENA_SHOTS);
     assert_eq!(count(|it| matches!(it, Outcome::Hit { .. })), 474);
     assert_eq!(count(|it| matches!(it, Outcome::Missed(_))), 859);
     assert_eq!(count(|it| matches!(it, Outcome::Blocked(_))), 136);
     assert_eq!(count(|it| matches!(it, Outcome::Refused(_))), 87);
 
-    let all: Vec<_> = story.shots.iter().map(|shot| explanation(&story, shot)).collect();
+    let all: Vec<_> = log.shots.iter().map(|shot| explanation(&log, shot)).collect();
     assert_eq!(all.iter().filter(|text| text.contains("fired the launcher")).count(), 17);
     for phrase in [
         "Shot 1552: bot8 fired the rifle at 94.05 s",
@@ -121,7 +121,7 @@ fn the_released_match_plays_to_its_end_and_through_a_shooters_eyes() {
     // Every shot that was not refused flashes, and every such rocket explodes.
     assert_eq!((flashes, explosions, most_characters), (ARENA_SHOTS - 87, 13, 8));
 
-    let shot = playback.story().shots[1551].clone();
+    let shot = playback.log().shots[1551].clone();
     let at = playback.tick_length() * shot.tick;
     let eye = playback.frame(at, Some(PlayerId(shot.shooter))).camera.eye;
     // Where the shot came from, give or take one tick of running.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hindsight_game::recording::format::{Content, Reader, Shot, Writer};
-use hindsight_game::recording::{Error, Story, Verified, verify};
+use hindsight_game::recording::{Error, MatchLog, Verified, verify};
 use hindsight_tools::lab::{Flaw, Lab};
 use hindsight_tools::recordings::words;
 use hindsight_tools::scenario::Scenario;
@@ -58,8 +58,8 @@ impl Take {
         verify(&self.path, |_| {})
     }
 
-    pub fn story(&self) -> Story {
-        story(&self.path)
+    pub fn log(&self) -> MatchLog {
+        log(&self.path)
     }
 
     /// A copy, with good checksums, in which each record of one kind has been through `edit`.
@@ -79,12 +79,12 @@ impl Take {
     }
 }
 
-pub fn story(path: &Path) -> Story {
-    Story::read(path, |_| true).unwrap()
+pub fn log(path: &Path) -> MatchLog {
+    MatchLog::read(path, |_| true).unwrap()
 }
 
-pub fn explanation(story: &Story, shot: &Shot) -> String {
-    words::explain(story, shot).join("\n")
+pub fn explanation(log: &MatchLog, shot: &Shot) -> String {
+    words::explain(log, shot).join("\n")
 }
 
 /// A shooter at the origin, and a target. Each `more` is added to its table.

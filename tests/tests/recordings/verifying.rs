@@ -52,11 +52,11 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
     }
     recorder.finish().unwrap();
 
-    let (verified, story) = (take.verify().unwrap(), take.story());
+    let (verified, log) = (take.verify().unwrap(), take.log());
     assert!(verified.is_complete && verified.moves > 9000 && verified.shots > 100, "{verified:?}");
-    assert_eq!(story.players.len(), 16);
-    assert!(story.players.values().any(|player| player.kills > 0));
-    for player in story.players.values() {
+    assert_eq!(log.players.len(), 16);
+    assert!(log.players.values().any(|player| player.kills > 0));
+    for player in log.players.values() {
         let (_, link) = player.links.last().unwrap();
         assert!((250..400).contains(&link.round_trip_ms) && link.bytes_up > 1000, "{link:?}");
     }
@@ -86,16 +86,16 @@ fn stalls_outages_pushes_rockets_leavers_and_the_tick_wrap_all_verify() {
     while lab.step().unwrap().is_some() {}
     drop(recorder);
 
-    let (verified, story) = (take.verify().unwrap(), take.story());
-    assert!(verified.ticks + 30 < story.ticks.into(), "the stall skipped ticks: {verified:?}");
-    assert!(story.players.values().any(|player| player.left.is_some()));
+    let (verified, log) = (take.verify().unwrap(), take.log());
+    assert!(verified.ticks + 30 < log.ticks.into(), "the stall skipped ticks: {verified:?}");
+    assert!(log.players.values().any(|player| player.left.is_some()));
 }
 
 #[test]
 fn changing_any_one_move_names_its_tick_and_its_player() {
     let take = Take::of(&strafing_duel());
-    let (story, mut changes) = (take.story(), 0);
-    for number in (story.ticks - 230..story.ticks - 10).step_by(7) {
+    let (log, mut changes) = (take.log(), 0);
+    for number in (log.ticks - 230..log.ticks - 10).step_by(7) {
         let mut player = None;
         let changed = take.edited(|Ticks(ticks)| {
             let moves =
@@ -113,7 +113,7 @@ fn changing_any_one_move_names_its_tick_and_its_player() {
         let Some(player) = player else { continue };
         assert_eq!(
             difference(&changed),
-            (number, format!("player {player} {:?}", story.name(player)))
+            (number, format!("player {player} {:?}", log.name(player)))
         );
         changes += 1;
     }
@@ -138,12 +138,12 @@ fn changing_the_samples_that_a_shot_saw_names_the_shooter() {
 fn a_server_that_rewinds_one_tick_late_is_caught_at_the_first_shot_at_a_moving_target() {
     let take = Take::flawed(&strafing_duel(), Some(Flaw::OneTickLate));
     // The first shot still sees the target as it stood before the start.
-    assert_eq!(difference(&take).0, take.story().shots[1].tick);
+    assert_eq!(difference(&take).0, take.log().shots[1].tick);
 }
 
 #[test]
 fn another_simulations_recording_says_so_and_still_tells_its_story() {
     let take = Take::of(&strafing_duel()).edited(|header: &mut Header| header.simulation += 1);
     assert!(matches!(take.verify().unwrap_err().fault, Fault::OtherSimulation { .. }));
-    assert_eq!(take.story().shots.len(), 4);
+    assert_eq!(take.log().shots.len(), 4);
 }

@@ -24,7 +24,7 @@ fn settled(playback: &mut Playback, at: Duration, eyes: Option<PlayerId>) -> Fra
 #[test]
 fn through_the_shooters_eyes_the_crosshair_is_on_the_head_that_was_hit() {
     let (mut playback, _file) = playback();
-    let shots = playback.story().shots.clone();
+    let shots = playback.log().shots.clone();
     assert!(shots.len() > 5);
     for shot in shots.iter().rev() {
         let at = playback.tick_length() * shot.tick;
@@ -43,7 +43,7 @@ fn playing_shows_each_shot_once_and_a_free_camera_sees_everyone() {
         let cues = &playback.frame(Duration::from_millis(frame * 7), None).cues;
         cues.iter().filter(|cue| matches!(cue, Cue::Muzzle { .. })).count()
     });
-    assert_eq!(flashes.sum::<usize>(), playback.story().shots.len());
+    assert_eq!(flashes.sum::<usize>(), playback.log().shots.len());
     assert_eq!(settled(&mut playback, Duration::from_secs(3600), None).characters.len(), 2);
 }
 

@@ -98,7 +98,7 @@ impl Battle {
             battle.tick();
         }
         (0..WARM_UP_TICKS).for_each(|_| _ = battle.tick());
-        battle.tally.shots = battle.server.links().seats.keys().map(|&id| (id, 0)).collect();
+        battle.tally.shots = battle.server.links().by_player.keys().map(|&id| (id, 0)).collect();
         battle.tally.bytes_before = battle.bytes_down();
         Ok(battle)
     }

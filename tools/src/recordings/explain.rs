@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hindsight_game::recording::Story;
+use hindsight_game::recording::MatchLog;
 
 use super::words::{Line, explain};
 use crate::commands::{Outcome, print};
@@ -20,24 +20,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let story = Story::read(&args.file, |shot| shot.number == args.shot)?;
-    let Some(shot) = story.shots.first() else {
-        let held = match story.shots_in_file {
+    let log = MatchLog::read(&args.file, |shot| shot.number == args.shot)?;
+    let Some(shot) = log.shots.first() else {
+        let held = match log.shots_in_file {
             0 => "no shots".into(),
             last => format!("shots 1 to {last}"),
         };
-        super::close(story, &args.file)?;
+        super::close(log, &args.file)?;
         return Err(
             format!("there is no shot {}: {} has {held}", args.shot, args.file.display()).into()
         );
     };
-    let sentences = explain(&story, shot);
+    let sentences = explain(&log, shot);
     if args.json {
-        let mut object = serde_json::to_value(Line::new(&story, shot))?;
+        let mut object = serde_json::to_value(Line::new(&log, shot))?;
         object["explanation"] = sentences.into();
         print(object)?;
     } else {
         print(sentences.join("\n"))?;
     }
-    super::close(story, &args.file)
+    super::close(log, &args.file)
 }

@@ -8,14 +8,14 @@ pub mod words;
 
 use std::path::Path;
 
-use hindsight_game::recording::{Ending, Story};
+use hindsight_game::recording::{Ending, MatchLog};
 
 use crate::commands::Outcome;
 
-/// For a command that has done what it could with `story`: a cut is a note, and damage an error.
-fn close(story: Story, path: &Path) -> Outcome {
-    let seconds = story.seconds();
-    match story.ending {
+/// For a command that has done what it could with `log`: a cut is a note, and damage an error.
+fn close(log: MatchLog, path: &Path) -> Outcome {
+    let seconds = log.seconds();
+    match log.ending {
         Ending::Complete => {}
         Ending::Cut => note_cut(path, seconds),
         Ending::Unreadable(error) => {

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use hindsight_game::recording::Story;
+use hindsight_game::recording::MatchLog;
 use hindsight_game::recording::format::Shot;
 
 use super::words::{Line, Verdict};
@@ -32,43 +32,42 @@ pub fn run(args: &Args) -> Outcome {
         args.outcome.is_none_or(|outcome| outcome == Verdict::of(shot))
             && (!args.clamped || shot.view.is_some_and(|view| view.clamped.is_some()))
     };
-    let mut story = Story::read(&args.file, is_wanted)?;
+    let mut log = MatchLog::read(&args.file, is_wanted)?;
     if let Some(name) = &args.player {
-        let names: Vec<_> = story.players.values().map(|player| &player.name).collect();
+        let names: Vec<_> = log.players.values().map(|player| &player.name).collect();
         if !names.contains(&name) {
             return Err(format!("nobody is called {name:?}: the players are {names:?}").into());
         }
-        let players = &story.players;
-        story.shots.retain(|shot| players.get(&shot.shooter).is_some_and(|it| it.name == *name));
+        let players = &log.players;
+        log.shots.retain(|shot| players.get(&shot.shooter).is_some_and(|it| it.name == *name));
     }
     let out = &mut BufWriter::new(io::stdout().lock());
-    let written = if args.json { write_json(&story, out) } else { write_table(&story, out) };
+    let written = if args.json { write_json(&log, out) } else { write_table(&log, out) };
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => super::close(story, &args.file),
+        _ => super::close(log, &args.file),
     }
 }
 
-fn write_json(story: &Story, out: &mut impl Write) -> io::Result<()> {
-    story.shots.iter().try_for_each(|shot| {
-        serde_json::to_writer(&mut *out, &Line::new(story, shot))?;
+fn write_json(log: &MatchLog, out: &mut impl Write) -> io::Result<()> {
+    log.shots.iter().try_for_each(|shot| {
+        serde_json::to_writer(&mut *out, &Line::new(log, shot))?;
         writeln!(out)
     })
 }
 
-fn write_table(story: &Story, out: &mut impl Write) -> io::Result<()> {
-    if story.shots.is_empty() {
-        let all = story.shots_in_file;
-        return writeln!(out, "no shots to list, of {all} in {:.1} s", story.seconds());
+fn write_table(log: &MatchLog, out: &mut impl Write) -> io::Result<()> {
+    if log.shots.is_empty() {
+        let all = log.shots_in_file;
+        return writeln!(out, "no shots to list, of {all} in {:.1} s", log.seconds());
     }
-    let width =
-        story.players.values().map(|it| it.name.chars().count()).fold(7, usize::max).min(64);
+    let width = log.players.values().map(|it| it.name.chars().count()).fold(7, usize::max).min(64);
     let row = |out: &mut dyn Write, [shot, time, shooter, weapon, back, result]: [&str; 6]| {
         writeln!(out, "{shot:>6}  {time:>8}  {shooter:width$}  {weapon:8}  {back:>7}  {result}")
     };
     row(out, ["shot", "time s", "shooter", "weapon", "back ms", "result"])?;
-    story.shots.iter().try_for_each(|shot| {
-        let line = Line::new(story, shot);
+    log.shots.iter().try_for_each(|shot| {
+        let line = Line::new(log, shot);
         let back = line.rewind_ms.map_or("-".into(), |ms| format!("{ms:.0}"));
         let clamp = line.clamped.map(|why| format!(" (clamped: {why})")).unwrap_or_default();
         let (number, time) = (line.shot.to_string(), format!("{:.2}", line.time_s));

@@ -1,6 +1,6 @@
 //! A stored shot in plain words. Nothing is judged here: every cause and figure is in the file.
 
-use hindsight_game::recording::Story;
+use hindsight_game::recording::MatchLog;
 use hindsight_game::recording::format::{
     Obstacle, Outcome, Pass, Refusal, STEPS_PER_TICK, Shot, Target, ViewFault, Weapon,
 };
@@ -50,25 +50,25 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(story: &'a Story, shot: &Shot) -> Line<'a> {
-        let (target, rewinds) = (shot.target.as_ref(), rewinds_ms(story, shot));
+    pub fn new(log: &'a MatchLog, shot: &Shot) -> Line<'a> {
+        let (target, rewinds) = (shot.target.as_ref(), rewinds_ms(log, shot));
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
         Line {
             shot: shot.number,
-            tick: server_tick(story, shot, 0),
-            time_s: rounded(story.header.seconds(shot.tick)),
-            shooter: story.name(shot.shooter),
+            tick: server_tick(log, shot, 0),
+            time_s: rounded(log.header.seconds(shot.tick)),
+            shooter: log.name(shot.shooter),
             weapon: weapon(shot),
             outcome: Verdict::of(shot),
-            target: target.map(|target| story.name(target.player)),
-            bone: target.map(|target| bone(story, target.pass)),
+            target: target.map(|target| log.name(target.player)),
+            bone: target.map(|target| bone(log, target.pass)),
             miss_cm: target.filter(|it| it.pass.gap_mm > 0).map(|target| gap_cm(target.pass)),
             distance_m: metres(shot.length_mm),
             rewind_ms: rewinds.map(|[used, _]| rounded(used)),
             claimed_rewind_ms: rewinds.map(|[_, claimed]| rounded(claimed)),
             clamped: shot.view.and_then(|view| view.clamped).map(fault_code),
             damage: shot.damage.iter().map(|damage| u32::from(damage.dealt)).sum(),
-            result: result(story, shot),
+            result: result(log, shot),
         }
     }
 }
@@ -81,13 +81,13 @@ fn gap_cm(pass: Pass) -> f64 {
     f64::from(pass.gap_mm) / 10.0
 }
 
-fn server_tick(story: &Story, shot: &Shot, ago: i32) -> u32 {
-    story.header.start_tick.wrapping_add(shot.tick).wrapping_sub(ago as u32)
+fn server_tick(log: &MatchLog, shot: &Shot, ago: i32) -> u32 {
+    log.header.start_tick.wrapping_add(shot.tick).wrapping_sub(ago as u32)
 }
 
 /// As used, and as claimed.
-fn rewinds_ms(story: &Story, shot: &Shot) -> Option<[f64; 2]> {
-    Some(shot.rewind_ticks()?.map(|ticks| story.header.seconds(ticks) * 1000.0))
+fn rewinds_ms(log: &MatchLog, shot: &Shot) -> Option<[f64; 2]> {
+    Some(shot.rewind_ticks()?.map(|ticks| log.header.seconds(ticks) * 1000.0))
 }
 
 fn weapon(shot: &Shot) -> &'static str {
@@ -97,19 +97,19 @@ fn weapon(shot: &Shot) -> &'static str {
     }
 }
 
-fn bone(story: &Story, pass: Pass) -> &str {
-    story.header.bones.get(usize::from(pass.bone)).map_or("body", |(name, _)| name)
+fn bone(log: &MatchLog, pass: Pass) -> &str {
+    log.header.bones.get(usize::from(pass.bone)).map_or("body", |(name, _)| name)
 }
 
-fn part(story: &Story, target: &Target, pass: Pass) -> String {
-    format!("{}'s {}", story.name(target.player), bone(story, pass))
+fn part(log: &MatchLog, target: &Target, pass: Pass) -> String {
+    format!("{}'s {}", log.name(target.player), bone(log, pass))
 }
 
-fn obstacle(story: &Story, obstacle: Obstacle) -> String {
+fn obstacle(log: &MatchLog, obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::Level => "the level (a wall or floor)".into(),
         Obstacle::Mover(mover) => {
-            let name = story.header.movers.get(usize::from(mover)).map_or("", String::as_str);
+            let name = log.header.movers.get(usize::from(mover)).map_or("", String::as_str);
             format!("the moving platform {name:?}")
         }
     }
@@ -130,14 +130,14 @@ fn fault_code(fault: ViewFault) -> &'static str {
     }
 }
 
-fn fault_cause(story: &Story, shot: &Shot, fault: ViewFault) -> String {
+fn fault_cause(log: &MatchLog, shot: &Shot, fault: ViewFault) -> String {
     let [round_trip, deviation] = shot.round_trip_ms;
     match fault {
         ViewFault::Other => "the view failed a check".into(),
         ViewFault::Malformed => "it came with no usable view".into(),
         ViewFault::Future => "the view was in the server's future".into(),
         ViewFault::TooOld => {
-            format!("the view was older than the rewind cap of {} ms", story.header.max_rewind_ms)
+            format!("the view was older than the rewind cap of {} ms", log.header.max_rewind_ms)
         }
         ViewFault::OutOfStep => "the view was out of step with the shooter's other frames".into(),
         ViewFault::BeyondDelay => format!(
@@ -158,59 +158,59 @@ fn fault_cause(story: &Story, shot: &Shot, fault: ViewFault) -> String {
     }
 }
 
-fn refusal(story: &Story, shot: &Shot, refusal: Refusal) -> String {
+fn refusal(log: &MatchLog, shot: &Shot, refusal: Refusal) -> String {
     match refusal {
         Refusal::ShooterDead => "the shooter was already dead on the server".into(),
         Refusal::WeaponNotReady => "the weapon was cooling down, reloading or empty".into(),
         Refusal::MoveVoided => "its move did not reach the server in time".into(),
-        Refusal::View(fault) => fault_cause(story, shot, fault),
+        Refusal::View(fault) => fault_cause(log, shot, fault),
     }
 }
 
 /// In a few words, for a table.
-fn result(story: &Story, shot: &Shot) -> String {
-    let target = shot.target.as_ref().map(|it| (part(story, it, it.pass), gap_cm(it.pass)));
+fn result(log: &MatchLog, shot: &Shot) -> String {
+    let target = shot.target.as_ref().map(|it| (part(log, it, it.pass), gap_cm(it.pass)));
     let verdict = match (shot.outcome, target) {
-        (Outcome::Refused(why), _) => format!("refused: {}", refusal(story, shot, why)),
+        (Outcome::Refused(why), _) => format!("refused: {}", refusal(log, shot, why)),
         (Outcome::Flying, _) => "still in flight".into(),
         (Outcome::Hit { is_too_late }, target) => {
             let late = if is_too_late { ", too late" } else { "" };
             format!("hit {}{late}", target.map_or("someone".into(), |(part, _)| part))
         }
         (Outcome::Blocked(by), _) => {
-            let by = if by == Obstacle::Level { "the level".into() } else { obstacle(story, by) };
+            let by = if by == Obstacle::Level { "the level".into() } else { obstacle(log, by) };
             format!("blocked by {by} at {:.1} m", metres(shot.length_mm))
         }
         (Outcome::Missed(_), Some((part, cm))) => format!("missed {part} by {cm:.1} cm"),
         (Outcome::Missed(_), None) => "missed, with nobody near".into(),
     };
     let killed = shot.damage.iter().filter(|damage| damage.killed);
-    killed.fold(verdict, |text, it| format!("{text}, killed {}", story.name(it.victim)))
+    killed.fold(verdict, |text, it| format!("{text}, killed {}", log.name(it.victim)))
 }
 
 /// One sentence or two for each of: who fired, the rewind, any clamp, the verdict, the damage.
-pub fn explain(story: &Story, shot: &Shot) -> Vec<String> {
-    let (shooter, [x, y, z]) = (story.name(shot.shooter), shot.point(0.0));
+pub fn explain(log: &MatchLog, shot: &Shot) -> Vec<String> {
+    let (shooter, [x, y, z]) = (log.name(shot.shooter), shot.point(0.0));
     let mut lines = vec![format!(
         "Shot {}: {shooter} fired the {} at {:.2} s (tick {}), from ({x:.2}, {y:.2}, {z:.2}).",
         shot.number,
         weapon(shot),
-        story.header.seconds(shot.tick),
-        server_tick(story, shot, 0),
+        log.header.seconds(shot.tick),
+        server_tick(log, shot, 0),
     )];
-    lines.extend(rewind(story, shot));
-    lines.push(verdict(story, shot));
+    lines.extend(rewind(log, shot));
+    lines.push(verdict(log, shot));
     if let Some(target) = &shot.target {
         lines.extend(target.pass_as_claimed.map(|pass| {
             format!(
                 "At the time that {shooter} claimed, it would have {}.",
-                passing(story, target, pass)
+                passing(log, target, pass)
             )
         }));
-        lines.push(samples(story, shot, target));
+        lines.push(samples(log, shot, target));
     }
     for damage in &shot.damage {
-        let (victim, dealt) = (story.name(damage.victim), damage.dealt);
+        let (victim, dealt) = (log.name(damage.victim), damage.dealt);
         lines.push(match damage.killed {
             true => format!("It dealt {dealt} damage and killed {victim}."),
             false if dealt > 0 => format!("It dealt {dealt} damage to {victim}."),
@@ -220,11 +220,11 @@ pub fn explain(story: &Story, shot: &Shot) -> Vec<String> {
     lines
 }
 
-fn rewind(story: &Story, shot: &Shot) -> Vec<String> {
-    let Some((view, [used, claimed])) = shot.view.zip(rewinds_ms(story, shot)) else {
+fn rewind(log: &MatchLog, shot: &Shot) -> Vec<String> {
+    let Some((view, [used, claimed])) = shot.view.zip(rewinds_ms(log, shot)) else {
         return Vec::new();
     };
-    let (shooter, round_trip) = (story.name(shot.shooter), shot.round_trip_ms[0]);
+    let (shooter, round_trip) = (log.name(shot.shooter), shot.round_trip_ms[0]);
     let looked = match shot.weapon {
         Weapon::Rifle => format!("The server looked back {used:.0} ms"),
         Weapon::Launcher => {
@@ -236,7 +236,7 @@ fn rewind(story: &Story, shot: &Shot) -> Vec<String> {
             "{looked}, to exactly the picture that {shooter} saw (round trip {round_trip} ms)."
         )];
     };
-    let moved_ms = story.header.seconds(view.moved_by as f64 / STEPS_PER_TICK) * 1000.0;
+    let moved_ms = log.header.seconds(view.moved_by as f64 / STEPS_PER_TICK) * 1000.0;
     let asked = match claimed < 0.0 {
         true => format!("{:.0} ms ahead", -claimed),
         false => format!("{claimed:.0} ms back"),
@@ -251,27 +251,27 @@ fn rewind(story: &Story, shot: &Shot) -> Vec<String> {
         format!(
             "The shot was clamped ({}): {}. It asked for {asked}, {moved}.",
             fault_code(fault),
-            fault_cause(story, shot, fault)
+            fault_cause(log, shot, fault)
         ),
     ]
 }
 
-fn passing(story: &Story, target: &Target, pass: Pass) -> String {
+fn passing(log: &MatchLog, target: &Target, pass: Pass) -> String {
     match pass.gap_mm {
-        0 => format!("hit {}", part(story, target, pass)),
-        _ => format!("missed {} by {:.1} cm", part(story, target, pass), gap_cm(pass)),
+        0 => format!("hit {}", part(log, target, pass)),
+        _ => format!("missed {} by {:.1} cm", part(log, target, pass), gap_cm(pass)),
     }
 }
 
-fn verdict(story: &Story, shot: &Shot) -> String {
+fn verdict(log: &MatchLog, shot: &Shot) -> String {
     let length = metres(shot.length_mm);
     let passed = shot.target.as_ref().map(|target| {
-        format!("{}, {:.1} m away", passing(story, target, target.pass), metres(target.distance_mm))
+        format!("{}, {:.1} m away", passing(log, target, target.pass), metres(target.distance_mm))
     });
     let struck = if shot.weapon == Weapon::Launcher { "exploded on" } else { "ended on" };
     match shot.outcome {
         Outcome::Refused(why) => {
-            format!("The server refused it, and traced nothing: {}.", refusal(story, shot, why))
+            format!("The server refused it, and traced nothing: {}.", refusal(log, shot, why))
         }
         Outcome::Flying => {
             let so_far = passed.map(|passed| format!("It {passed}. ")).unwrap_or_default();
@@ -285,12 +285,12 @@ fn verdict(story: &Story, shot: &Shot) -> String {
         Outcome::Blocked(by) => {
             let otherwise =
                 passed.map(|it| format!(" With nothing in the way it would have {it}."));
-            let by = obstacle(story, by);
+            let by = obstacle(log, by);
             format!("It was blocked by {by} after {length:.1} m.{}", otherwise.unwrap_or_default())
         }
         Outcome::Missed(end) => {
             let missed = passed.unwrap_or_else(|| "missed, with nobody near its path".into());
-            match end.map(|end| obstacle(story, end)) {
+            match end.map(|end| obstacle(log, end)) {
                 Some(end) => format!("It {missed}. It {struck} {end} after {length:.1} m."),
                 None => format!("It {missed}. It ran out of range after {length:.0} m."),
             }
@@ -298,9 +298,9 @@ fn verdict(story: &Story, shot: &Shot) -> String {
     }
 }
 
-fn samples(story: &Story, shot: &Shot, target: &Target) -> String {
+fn samples(log: &MatchLog, shot: &Shot, target: &Target) -> String {
     let [before, after] =
-        [Some(target.before), target.after].map(|ago| ago.map(|ago| server_tick(story, shot, ago)));
+        [Some(target.before), target.after].map(|ago| ago.map(|ago| server_tick(log, shot, ago)));
     let posed = match (before.unwrap_or_default(), after) {
         (before, Some(after)) => format!("between the samples of ticks {before} and {after}"),
         (before, None) => {
@@ -309,7 +309,7 @@ fn samples(story: &Story, shot: &Shot, target: &Target) -> String {
     };
     let apart = target.present.root().into_iter().zip(target.rewound.root());
     let apart_cm = apart.map(|(now, then)| (now - then).powi(2)).sum::<f32>().sqrt() * 100.0;
-    let name = story.name(target.player);
+    let name = log.name(target.player);
     match apart_cm < 0.5 {
         true => format!("The server posed {name} {posed}, and still had {name} in that place."),
         false => format!(

@@ -1,10 +1,10 @@
 //! Moving through the air: glancing off surfaces, and landing.
 
-use super::body::deflect;
+use super::collider::deflect;
 use super::walk::Moved;
-use super::{Body, Point, flatten};
+use super::{Collider, Point, flatten};
 
-impl Body<'_> {
+impl Collider<'_> {
     /// Flies for `seconds` under `gravity`, and walks out whatever time is left after landing.
     ///
     /// The ends of each call lie on the exact parabola, so a jump is the same at any tick rate.

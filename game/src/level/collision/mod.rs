@@ -3,14 +3,14 @@
 //! The arithmetic is `f64` with only `+ - * /` and square roots, so it is the same on every
 //! machine and stays exact enough against a triangle that is a kilometre wide.
 
-mod body;
+mod collider;
 mod flight;
 mod mesh;
 mod scene;
 mod triangle;
 mod walk;
 
-pub(crate) use body::Body;
+pub(crate) use collider::Collider;
 pub(crate) use mesh::Mesh;
 pub(crate) use scene::Scene;
 use triangle::Triangle;

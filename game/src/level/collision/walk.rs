@@ -1,7 +1,7 @@
 //! Moving over the ground: slopes, walls, steps, and keeping the feet down.
 
-use super::body::{Hit, deflect};
-use super::{Body, Point, RADIUS, UP, flatten};
+use super::collider::{Hit, deflect};
+use super::{Collider, Point, RADIUS, UP, flatten};
 
 /// The longest piece of a walk that is taken at once: shorter than any tread, so that stairs
 /// are climbed one step at a time at every speed and tick rate.
@@ -42,7 +42,7 @@ struct Glide {
     blocked: bool,
 }
 
-impl Body<'_> {
+impl Collider<'_> {
     /// Where the capsule would stand if it were lowered by up to `reach`.
     pub fn find_footing(&self, mut feet: Point, mut reach: f64) -> Option<Footing> {
         for _ in 0..3 {

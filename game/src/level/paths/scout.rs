@@ -1,6 +1,6 @@
 //! Tries places and straight lines with the same capsule and the same walk as a character.
 
-use crate::level::collision::{Body, Footing, Mesh, Point, RADIUS, Scene, UP, flatten};
+use crate::level::collision::{Collider, Footing, Mesh, Point, RADIUS, Scene, UP, flatten};
 
 const STRIDE: f64 = 0.2;
 /// How far off the line a climb is tried.
@@ -20,7 +20,7 @@ pub(in crate::level) type Track = [Point; 2];
 
 #[derive(Clone, Copy)]
 pub(super) struct Scout<'a> {
-    pub body: Body<'a>,
+    pub body: Collider<'a>,
     /// To be kept out of, since there may be a mover there when the route is followed.
     pub tracks: &'a [Track],
 }
@@ -29,7 +29,7 @@ impl<'a> Scout<'a> {
     /// With the default tuning's size and limits, among the fixed geometry alone.
     pub fn new(mesh: &'a Mesh) -> Scout<'a> {
         let scene = Scene::without_movers(mesh);
-        let body = Body { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
+        let body = Collider { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
         Scout { body, tracks: &[] }
     }
 

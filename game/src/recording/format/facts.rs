@@ -18,14 +18,14 @@ pub struct Facts {
     /// The last tick that it covers.
     pub until: u32,
     /// Each with its tick and its player.
-    pub news: Vec<(u32, u32, News)>,
+    pub events: Vec<(u32, u32, Event)>,
     pub links: Vec<Link>,
     /// A rocket comes twice under one number: when it leaves and when it lands.
     pub shots: Vec<Shot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum News {
+pub enum Event {
     Joined { name: String },
     Left { why: String },
     Died { killer: Option<u32> },
@@ -199,12 +199,12 @@ impl Content for Facts {
     fn pack(mut self) -> Vec<Vec<u8>> {
         self.take_differences(Way::Pack);
         let ends: Vec<_> = self.poses().map(|pose| take(&mut pose.ends_cm)).collect();
-        vec![encode(&(self.until, self.news, self.links, self.shots)), encode(&ends)]
+        vec![encode(&(self.until, self.events, self.links, self.shots)), encode(&ends)]
     }
 
     fn unpack(bytes: &[u8]) -> Result<Facts, String> {
-        let (until, news, links, shots, ends): (_, _, _, _, Vec<_>) = decode(bytes)?;
-        let (mut facts, mut ends) = (Facts { until, news, links, shots }, ends.into_iter());
+        let (until, events, links, shots, ends): (_, _, _, _, Vec<_>) = decode(bytes)?;
+        let (mut facts, mut ends) = (Facts { until, events, links, shots }, ends.into_iter());
         for pose in facts.poses() {
             pose.ends_cm = next(&mut ends)?;
         }

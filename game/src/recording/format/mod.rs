@@ -13,7 +13,7 @@ mod records;
 mod ticks;
 
 pub use facts::{
-    Damage, Facts, Link, News, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
+    Damage, Event, Facts, Link, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
 };
 pub use header::Header;
 pub use level::{Level, Mover, Surface};

@@ -49,8 +49,8 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
 }
 
 fn line(playback: &Playback, figure: &Figure, tick: Tick) -> ScoreLine {
-    let elapsed = tick.0.wrapping_sub(playback.story.header.start_tick);
-    let links = playback.story.players.get(&figure.id.0).map_or(&[][..], |player| &player.links);
+    let elapsed = tick.0.wrapping_sub(playback.log.header.start_tick);
+    let links = playback.log.players.get(&figure.id.0).map_or(&[][..], |player| &player.links);
     let link = links.get(links.partition_point(|link| link.0 < elapsed)).or(links.last());
     ScoreLine {
         player: figure.id,

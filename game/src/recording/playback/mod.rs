@@ -12,7 +12,7 @@ use hindsight_net::{Interpolate, Moment, Tick};
 use reel::{Figure, Reel};
 
 use super::format::STEPS_PER_TICK;
-use super::{Error, Fault, Story};
+use super::{Error, Fault, MatchLog};
 use crate::character::{Rig, Stance};
 use crate::frame::{Camera, Character, Frame, Projectile};
 use crate::input::Aim;
@@ -28,7 +28,7 @@ const NEEDED_AFTER: Duration = Duration::from_millis(500);
 const LONGEST_PLAYED: Duration = Duration::from_secs(2);
 
 pub struct Playback {
-    story: Story,
+    log: MatchLog,
     reel: Reel,
     names: BTreeMap<PlayerId, Arc<str>>,
     /// For each player, the tick of each shot and by how many ticks the others lagged in its view.
@@ -40,13 +40,13 @@ impl Playback {
     pub fn open(path: &Path) -> Result<Playback, Error> {
         let reel = Reel::open(path).map_err(|fault| fault.of(path))?;
         let mut lags = BTreeMap::<_, Vec<_>>::new();
-        let story = Story::read(path, |_| true)?;
-        for shot in &story.shots {
+        let log = MatchLog::read(path, |_| true)?;
+        for shot in &log.shots {
             let lag = shot.view.map(|view| (shot.tick.into(), view.lag as f64 / STEPS_PER_TICK));
             lags.entry(PlayerId(shot.shooter)).or_default().extend(lag);
         }
-        let names = story.players.iter().map(|(&id, it)| (PlayerId(id), it.name.as_str().into()));
-        Ok(Playback { names: names.collect(), story, reel, lags, frame: Frame::default() })
+        let names = log.players.iter().map(|(&id, it)| (PlayerId(id), it.name.as_str().into()));
+        Ok(Playback { names: names.collect(), log, reel, lags, frame: Frame::default() })
     }
 
     /// Trades seeking speed for memory: each player in each tick counts as one.
@@ -54,8 +54,8 @@ impl Playback {
         self.reel.most_figures = figures;
     }
 
-    pub fn story(&self) -> &Story {
-        &self.story
+    pub fn log(&self) -> &MatchLog {
+        &self.log
     }
 
     pub fn level(&self) -> &Arc<Level> {
@@ -67,7 +67,7 @@ impl Playback {
     }
 
     pub fn length(&self) -> Duration {
-        Duration::from_secs_f64(self.story.seconds())
+        Duration::from_secs_f64(self.log.seconds())
     }
 
     pub fn tick_length(&self) -> Duration {
@@ -88,7 +88,7 @@ impl Playback {
     /// long seek takes several calls, whose frames say so in their banner.
     pub fn frame(&mut self, at: Duration, eyes: Option<PlayerId>) -> &Frame {
         let rate = self.reel.setup.physics.rate;
-        let (start, elapsed) = (Tick(self.story.header.start_tick), rate.ticks_in(at));
+        let (start, elapsed) = (Tick(self.log.header.start_tick), rate.ticks_in(at));
         let wanted = Moment::from(start).offset(elapsed);
         let [before, after] = [NEEDED_BEFORE, NEEDED_AFTER].map(|span| rate.ticks_covering(span));
         let has_arrived = self.reel.wind(wanted.tick() - before, wanted.tick() + after);
@@ -195,12 +195,12 @@ impl Playback {
         use crate::math::Capsule;
 
         const SHOWN_FOR: Duration = Duration::from_secs(3);
-        let (shots, oldest) = (&self.story.shots, elapsed - frame.rate.ticks_in(SHOWN_FOR));
+        let (shots, oldest) = (&self.log.shots, elapsed - frame.rate.ticks_in(SHOWN_FOR));
         let past = shots[..shots.partition_point(|shot| f64::from(shot.tick) <= elapsed)].iter();
         let recent = past.rev().take_while(|shot| f64::from(shot.tick) > oldest);
         let shown = recent.filter(|shot| eyes.is_none_or(|eyes| eyes.0 == shot.shooter));
         let hitboxes = |pose: &Pose| -> Hitboxes {
-            let sized = pose.hitboxes().zip(&self.story.header.bones);
+            let sized = pose.hitboxes().zip(&self.log.header.bones);
             sized
                 .map(|([a, b], bone)| Capsule { a: a.into(), b: b.into(), radius: bone.1 })
                 .collect()

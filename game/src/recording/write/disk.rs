@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, channel, sync_channel}
 use std::time::Duration;
 
 use crate::recording::format::{Facts, Header, Kind, MAGIC, Ticks, Writer};
-use crate::recording::{Error, Fault, stage};
+use crate::recording::{Error, Fault, setup};
 use crate::sim::Setup;
 
 /// About as many seconds. It is all the memory that a recording can take.
@@ -47,7 +47,7 @@ impl Disk {
         let (level, rig) = (setup.physics.level.clone(), setup.rig.clone());
         Disk::start(file, path, pace, move |writer| {
             writer.write(header)?;
-            writer.write(stage::stored_level(level.source()))?;
+            writer.write(setup::stored_level(level.source()))?;
             writer.write(rig.source())
         })
     }

@@ -14,7 +14,7 @@ use crate::server::{Links, NetServer};
 pub(super) struct LinkWatch(BTreeMap<PlayerId, (u32, PeerStats)>);
 
 pub(super) fn stats(resources: &Resources, player: PlayerId) -> Option<PeerStats> {
-    resources.get::<NetServer>().stats(resources.get::<Links>().seats.get(&player)?.client)
+    resources.get::<NetServer>().stats(resources.get::<Links>().by_player.get(&player)?.client)
 }
 
 impl LinkWatch {

@@ -15,11 +15,11 @@ use disk::{Batch, Disk};
 use hindsight_engine::{Group, Resources, World};
 use hindsight_net::{ServerConfig, Tick};
 use links::LinkWatch;
-use verdicts::Witness;
+use verdicts::ShotRecorder;
 
-use super::format::{Facts, News, Ticks};
+use super::format::{Event, Facts, Ticks};
 use super::hashes::Hasher;
-use super::{Error, inputs, stage};
+use super::{Error, inputs, setup};
 use crate::server::{Arrivals, GameServer};
 use crate::sim::{Inbox, Journal, Setup};
 
@@ -27,7 +27,7 @@ use crate::sim::{Inbox, Journal, Setup};
 const MOST_MOVES_IN_A_RECORD: usize = 50_000;
 
 /// A recording that is being made. Dropping it finishes the file.
-pub struct Recorder(Rc<RefCell<Option<Take>>>);
+pub struct Recorder(Rc<RefCell<Option<Session>>>);
 
 impl Recorder {
     /// Records every tick of `server`, which must not have run one yet. `config` is the one that it
@@ -41,8 +41,8 @@ impl Recorder {
         pace: Pace,
     ) -> Result<Recorder, Error> {
         let setup = server.engine.resources.get::<Setup>().clone();
-        let take = Take {
-            disk: Disk::create(path, pace, stage::header(&setup, config), &setup)?,
+        let take = Session {
+            disk: Disk::create(path, pace, setup::header(&setup, config), &setup)?,
             start: config.start_tick,
             ticks_in_a_record: setup.physics.rate.hz(),
             written_until: 0,
@@ -50,7 +50,7 @@ impl Recorder {
             ticks: Ticks::default(),
             facts: Facts::default(),
             hasher: Hasher::default(),
-            witness: Witness::default(),
+            shots: ShotRecorder::default(),
             links: LinkWatch::default(),
         };
         let shared = Rc::new(RefCell::new(Some(take)));
@@ -70,7 +70,7 @@ impl Recorder {
 
     fn close(&self) -> Result<(), Error> {
         let Some(mut take) = self.0.take() else { return Ok(()) };
-        take.facts.shots.extend(take.witness.in_flight());
+        take.facts.shots.extend(take.shots.in_flight());
         take.hand_over();
         take.disk.finish()
     }
@@ -83,7 +83,7 @@ impl Drop for Recorder {
 }
 
 /// The second that has not gone to the disk yet, and what carries over to the next.
-struct Take {
+struct Session {
     disk: Disk,
     start: Tick,
     ticks_in_a_record: u32,
@@ -92,11 +92,11 @@ struct Take {
     ticks: Ticks,
     facts: Facts,
     hasher: Hasher,
-    witness: Witness,
+    shots: ShotRecorder,
     links: LinkWatch,
 }
 
-impl Take {
+impl Session {
     fn record(&mut self, world: &World, resources: &Resources, tick: Tick) {
         let (inbox, journal) = (resources.get::<Inbox>(), resources.get::<Journal>());
         let mut stored = inputs::stored_tick(tick, &inbox, &journal);
@@ -105,20 +105,20 @@ impl Take {
         self.ticks.0.push(stored);
 
         let elapsed = tick.0.wrapping_sub(self.start.0);
-        let mut note = |player: u32, news| self.facts.news.push((elapsed, player, news));
+        let mut note = |player: u32, events| self.facts.events.push((elapsed, player, events));
         for (player, name) in &inbox.joins {
-            note(player.0, News::Joined { name: name.clone() });
+            note(player.0, Event::Joined { name: name.clone() });
             self.links.begin(*player, elapsed);
         }
         for (player, why) in &resources.get::<Arrivals>().departures {
-            note(player.0, News::Left { why: why.to_string() });
+            note(player.0, Event::Left { why: why.to_string() });
             self.links.end(*player);
         }
         for damage in journal.damage.iter().filter(|damage| damage.killed) {
             let killer = damage.attacker.filter(|&attacker| attacker != damage.victim);
-            note(damage.victim.0, News::Died { killer: killer.map(|killer| killer.0) });
+            note(damage.victim.0, Event::Died { killer: killer.map(|killer| killer.0) });
         }
-        self.witness.observe(world, resources, tick, elapsed, &mut self.facts.shots);
+        self.shots.observe(world, resources, tick, elapsed, &mut self.facts.shots);
         self.facts.until = elapsed;
 
         if elapsed.wrapping_sub(self.written_until) >= self.ticks_in_a_record {

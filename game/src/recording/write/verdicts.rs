@@ -24,13 +24,13 @@ const BLOCKED_WITHIN: f32 = 1.0;
 const ROCKET_NOTICES_WITHIN: f32 = 5.0;
 
 #[derive(Default)]
-pub(super) struct Witness {
+pub(super) struct ShotRecorder {
     shots: u32,
     /// By owner and move.
-    rockets: BTreeMap<(PlayerId, u32), Followed>,
+    rockets: BTreeMap<(PlayerId, u32), RocketRecord>,
 }
 
-struct Followed {
+struct RocketRecord {
     shot: format::Shot,
     launched_in: Tick,
     until: Moment,
@@ -53,10 +53,10 @@ fn mm(metres: f32) -> u32 {
     (metres * 1000.0).round() as u32
 }
 
-impl Witness {
+impl ShotRecorder {
     /// The rockets that have not landed, with what they have passed so far.
     pub fn in_flight(&self) -> impl Iterator<Item = format::Shot> {
-        self.rockets.values().map(|followed| followed.shot.clone())
+        self.rockets.values().map(|record| record.shot.clone())
     }
 
     pub fn observe(
@@ -75,14 +75,14 @@ impl Witness {
                 scene.fired(self.shots, shot.shooter, shot.tick, shot.weapon, &shot.ray);
             stored.view = Some(stored_view(shot.view, shot.tick));
             if Weapon::of(shot.weapon).projectile_speed.is_some() {
-                let followed = Followed {
+                let record = RocketRecord {
                     shot: stored.clone(),
                     launched_in: tick,
                     until: shot.view.time,
                     movers_at: shot.view.own_time,
                     gap: ROCKET_NOTICES_WITHIN,
                 };
-                self.rockets.insert((shot.shooter, shot.tick.0), followed);
+                self.rockets.insert((shot.shooter, shot.tick.0), record);
             } else {
                 scene.judge(shot, &mut stored);
             }
@@ -93,13 +93,13 @@ impl Witness {
             shots.push(scene.refused(self.shots, shooter, move_tick, refusal));
         }
         for Flight { rocket, flown_until, .. } in &mut world.query::<&Flight>() {
-            if let Some(followed) = self.rockets.get_mut(&(rocket.owner, rocket.shot.0)) {
-                scene.follow(rocket, followed, *flown_until);
+            if let Some(record) = self.rockets.get_mut(&(rocket.owner, rocket.shot.0)) {
+                scene.follow(rocket, record, *flown_until);
             }
         }
         for end in &journal.landed {
-            let followed = self.rockets.remove(&(end.rocket.owner, end.rocket.shot.0));
-            shots.extend(followed.map(|followed| scene.land(end, followed)));
+            let record = self.rockets.remove(&(end.rocket.owner, end.rocket.shot.0));
+            shots.extend(record.map(|record| scene.land(end, record)));
         }
     }
 }
@@ -189,44 +189,44 @@ impl Scene<'_> {
     }
 
     /// Takes the very steps that the sim took, and notes whom the rocket passes.
-    fn follow(&self, rocket: &Rocket, followed: &mut Followed, until: Moment) {
+    fn follow(&self, rocket: &Rocket, record: &mut RocketRecord, until: Moment) {
         let (physics, rig) = (&self.setup.physics, &*self.setup.rig);
         let step = STEP_SECONDS * f64::from(physics.rate.hz());
         let stretch = |from: Moment, to: Moment| {
             let [from, to] = [from, to].map(|time| rocket.distance_at(time, physics.rate));
             (Ray { origin: rocket.path.at(from), ..rocket.path }, from, (to - from).max(0.0))
         };
-        let (ray, _, length) = stretch(followed.until, until);
+        let (ray, _, length) = stretch(record.until, until);
         let near = bystanders(self.world, physics, rocket.owner, &ray, length);
-        while until.since(followed.until) > 0.0 {
-            let (middle, end) = (followed.until.offset(step / 2.0), followed.until.offset(step));
-            let (ray, flown, length) = stretch(std::mem::replace(&mut followed.until, end), end);
-            followed.shot.length_mm = mm(flown + length);
-            if middle.since(followed.movers_at) > 0.0 {
-                followed.movers_at = middle;
+        while until.since(record.until) > 0.0 {
+            let (middle, end) = (record.until.offset(step / 2.0), record.until.offset(step));
+            let (ray, flown, length) = stretch(std::mem::replace(&mut record.until, end), end);
+            record.shot.length_mm = mm(flown + length);
+            if middle.since(record.movers_at) > 0.0 {
+                record.movers_at = middle;
             }
-            for candidate in near.iter().filter_map(|&it| self.at(it, middle, followed.movers_at)) {
-                if least_gap(&candidate.stance, &ray, length, rig) >= followed.gap {
+            for candidate in near.iter().filter_map(|&it| self.at(it, middle, record.movers_at)) {
+                if least_gap(&candidate.stance, &ray, length, rig) >= record.gap {
                     continue;
                 }
                 let mut approach = Approach::of(candidate, &ray, length, rig);
                 approach.distance += flown;
-                if approach.gap < followed.gap && approach.distance > 0.0 {
-                    followed.gap = approach.gap;
-                    followed.shot.target = Some(self.target(&approach, followed.launched_in));
+                if approach.gap < record.gap && approach.distance > 0.0 {
+                    record.gap = approach.gap;
+                    record.shot.target = Some(self.target(&approach, record.launched_in));
                 }
             }
         }
     }
 
-    fn land(&self, end: &RocketEnd, mut followed: Followed) -> format::Shot {
+    fn land(&self, end: &RocketEnd, mut record: RocketRecord) -> format::Shot {
         let (physics, rig, rocket) = (&self.setup.physics, &*self.setup.rig, &end.rocket);
         let length = end.hit.map_or((end.at - rocket.path.origin).norm(), |hit| hit.distance);
         let per_tick = rocket.distance_at(rocket.launched.offset(1.0), physics.rate);
         let landed = rocket.launched.offset(f64::from(length / per_tick));
-        self.follow(rocket, &mut followed, landed);
+        self.follow(rocket, &mut record, landed);
 
-        let Followed { mut shot, launched_in, movers_at, gap, .. } = followed;
+        let RocketRecord { mut shot, launched_in, movers_at, gap, .. } = record;
         let (range, mut approach) = (Weapon::LAUNCHER.range, None);
         let onward = Ray { origin: end.at, ..rocket.path };
         shot.outcome = if let Some(hit) = end.hit {

@@ -6,7 +6,7 @@ use hindsight_net::Tick;
 use crate::character::{BodyPart, Rig};
 use crate::math::Vec3;
 use crate::player::{PlayerId, PlayerState};
-use crate::replicated::{Dead, Health, Match, Phase, Score};
+use crate::replicated::{Dead, Health, Match, MatchPhase, Score};
 use crate::sim::{Damage, Hit, Journal, Life, Player, Roster, Setup, items};
 use crate::weapon::{Weapon, WeaponKind};
 
@@ -64,8 +64,8 @@ pub fn apply_damage(world: &mut World, resources: &Resources, tick: Tick) {
         }
     }
 
-    let weapons_hurt = setup.rules.damage && matches!(phase, Phase::WarmUp | Phase::Play);
-    let scored = u16::from(phase == Phase::Play);
+    let weapons_hurt = setup.rules.damage && matches!(phase, MatchPhase::WarmUp | MatchPhase::Play);
+    let scored = u16::from(phase == MatchPhase::Play);
     for damage in &mut journal.damage {
         let victim = roster.get::<(&mut Life, &mut PlayerState, &mut Score)>(world, damage.victim);
         let Some((life, state, score)) =

@@ -4,7 +4,7 @@ use macroquad::math::{Rect, vec2};
 
 use super::canvas::{Canvas, pen};
 use crate::frame::{Hud, ScoreLine};
-use crate::replicated::Phase;
+use crate::replicated::MatchPhase;
 use crate::window::palette::{self, ACCENT, INK, MUTED, TEXT};
 
 const MAX_ROWS: usize = 22;
@@ -23,7 +23,7 @@ fn shown(hud: &Hud) -> Vec<(usize, &ScoreLine)> {
 
 fn title(hud: &Hud) -> String {
     match &*hud.scoreboard {
-        _ if hud.phase != Phase::Results => "Scoreboard".into(),
+        _ if hud.phase != MatchPhase::Results => "Scoreboard".into(),
         [first, second, ..] if (first.kills, first.deaths) == (second.kills, second.deaths) => {
             "A draw".into()
         }
@@ -43,7 +43,7 @@ pub fn draw(canvas: &mut Canvas, hud: &Hud) {
         Rect::new((size.x - width) / 2.0, ((size.y - height) * 0.4).max(80.0), width, height);
     canvas.rounded(area, 10.0, INK.with_alpha(0.9));
 
-    let heading = pen(26.0).colour(if hud.phase == Phase::Results { ACCENT } else { TEXT });
+    let heading = pen(26.0).colour(if hud.phase == MatchPhase::Results { ACCENT } else { TEXT });
     canvas.text(&title(hud), area.point() + vec2(26.0, 34.0), heading.within(width - 200.0));
     let count = match hud.scoreboard.len() {
         1 => "1 player".into(),

@@ -8,7 +8,7 @@ use macroquad::math::{Rect, Vec2, vec2};
 use super::canvas::{Canvas, pen};
 use crate::frame::{Death, Hud, Kill};
 use crate::item::ItemKind;
-use crate::replicated::Phase;
+use crate::replicated::MatchPhase;
 use crate::weapon::WeaponKind;
 use crate::window::palette::{self, ACCENT, COOL, DANGER, GOOD, INK, MUTED, TEXT};
 
@@ -62,7 +62,7 @@ pub fn draw_match(canvas: &mut Canvas, hud: &Hud) {
         canvas.panel(Rect::new((size.x - width) / 2.0, 82.0, width, 38.0));
         canvas.text(banner, vec2(size.x / 2.0, 101.0), pen);
     }
-    if let (Phase::Countdown, Some(left)) = (hud.phase, hud.phase_left) {
+    if let (MatchPhase::Countdown, Some(left)) = (hud.phase, hud.phase_left) {
         let at = vec2(size.x / 2.0, size.y * 0.28);
         canvas.text(&seconds_left(left).to_string(), at, pen(96.0).colour(ACCENT).centred());
     }
@@ -71,14 +71,14 @@ pub fn draw_match(canvas: &mut Canvas, hud: &Hud) {
 fn draw_phase(canvas: &mut Canvas, hud: &Hud) {
     let middle = canvas.size().x / 2.0;
     let label = match (hud.phase, hud.score_limit) {
-        (Phase::WarmUp, _) => "WARM-UP".into(),
-        (Phase::Countdown, _) => "GET READY".into(),
-        (Phase::Play, 0) => format!("ROUND {}", hud.round),
-        (Phase::Play, limit) => format!("ROUND {} · FIRST TO {limit}", hud.round),
-        (Phase::Results, _) => "NEXT ROUND IN".into(),
+        (MatchPhase::WarmUp, _) => "WARM-UP".into(),
+        (MatchPhase::Countdown, _) => "GET READY".into(),
+        (MatchPhase::Play, 0) => format!("ROUND {}", hud.round),
+        (MatchPhase::Play, limit) => format!("ROUND {} · FIRST TO {limit}", hud.round),
+        (MatchPhase::Results, _) => "NEXT ROUND IN".into(),
     };
     let left = hud.phase_left.map(seconds_left);
-    let urgent = hud.phase == Phase::Play && left.is_some_and(|seconds| seconds <= 10);
+    let urgent = hud.phase == MatchPhase::Play && left.is_some_and(|seconds| seconds <= 10);
     canvas.panel(Rect::new(middle - 88.0, MARGIN, 176.0, 54.0));
     let digits = pen(26.0).colour(if urgent { DANGER } else { TEXT }).centred();
     canvas.text(&left.map_or("∞".into(), clock), vec2(middle, MARGIN + 20.0), digits);

@@ -4,12 +4,12 @@ mod bodies;
 mod chunks;
 mod effects;
 mod glows;
-mod hands;
 mod models;
 mod relief;
 mod solids;
 mod sun;
 mod terrain;
+mod viewmodel;
 
 use std::time::Duration;
 
@@ -24,9 +24,9 @@ use crate::math::{self, Ray};
 use bodies::Bodies;
 use effects::Effects;
 use glows::{Glows, light};
-use hands::Hands;
 use solids::Solids;
 use terrain::Terrain;
+use viewmodel::Viewmodel;
 
 /// Higher above the ground than this, a body has no shadow.
 const SHADOW_DROP: f32 = 5.0;
@@ -35,7 +35,7 @@ pub struct World {
     scene: Scene,
     terrain: Terrain,
     bodies: Bodies,
-    hands: Hands,
+    viewmodel: Viewmodel,
     effects: Effects,
     solids: Solids,
     glows: Glows,
@@ -49,7 +49,7 @@ impl World {
             terrain: Terrain::new(gpu, &scene.level),
             scene,
             bodies: Bodies::default(),
-            hands: Hands::default(),
+            viewmodel: Viewmodel::default(),
             effects: Effects::new(),
             solids: Solids::default(),
             glows: Glows::default(),
@@ -63,7 +63,7 @@ impl World {
 
     pub fn cut(&mut self) {
         self.effects = Effects::new();
-        self.hands = Hands::default();
+        self.viewmodel = Viewmodel::default();
         self.bodies.cut();
     }
 
@@ -77,8 +77,9 @@ impl World {
     ) {
         self.solids.mesh.clear();
         self.spin = (self.spin + dt_seconds * 1.5) % std::f32::consts::TAU;
-        self.hands.update(frame, lens, dt_seconds);
-        let muzzle = armed.then(|| self.hands.draw(&mut self.solids, &mut self.glows, frame, lens));
+        self.viewmodel.update(frame, lens, dt_seconds);
+        let muzzle =
+            armed.then(|| self.viewmodel.draw(&mut self.solids, &mut self.glows, frame, lens));
         self.bodies.draw(&mut self.solids, frame, &self.scene.rig, lens, dt_seconds);
         for other in frame.characters.iter().filter(|other| other.alive) {
             self.blob_shadow(frame, lens, other.stance.root);

@@ -6,7 +6,7 @@ use base64::Engine;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use hindsight_game::recording::format::{Link, Shot};
-use hindsight_game::recording::{Ending, Participant, Story};
+use hindsight_game::recording::{Ending, MatchLog, Participant};
 use serde_json::{Value, json};
 
 use crate::progress;
@@ -16,14 +16,14 @@ use crate::recordings::words::{Line, explain};
 /// The script inflates only the bundle of the shot that is chosen.
 const SHOTS_IN_A_BUNDLE: usize = 200;
 
-pub(super) fn gather(story: &Story, title: &str) -> io::Result<Value> {
-    let bar = progress::bar("writing", story.shots.len().div_ceil(SHOTS_IN_A_BUNDLE) as u64);
-    let bundles = bar.wrap_iter(story.shots.chunks(SHOTS_IN_A_BUNDLE));
-    let header = &story.header;
+pub(super) fn gather(log: &MatchLog, title: &str) -> io::Result<Value> {
+    let bar = progress::bar("writing", log.shots.len().div_ceil(SHOTS_IN_A_BUNDLE) as u64);
+    let bundles = bar.wrap_iter(log.shots.chunks(SHOTS_IN_A_BUNDLE));
+    let header = &log.header;
     Ok(json!({
         "title": title,
-        "seconds": story.seconds(),
-        "warning": match &story.ending {
+        "seconds": log.seconds(),
+        "warning": match &log.ending {
             Ending::Complete => None,
             Ending::Cut => Some("The recording is cut short; this is all up to its last whole record.".into()),
             Ending::Unreadable(error) => Some(format!("This is only a part: the recording {}.", error.fault)),
@@ -33,27 +33,27 @@ pub(super) fn gather(story: &Story, title: &str) -> io::Result<Value> {
         "snapshotRate": header.snapshot_rate,
         "maxRewindMs": header.max_rewind_ms,
         "bones": header.bones,
-        "players": story.players.iter().map(|(&id, it)| player(story, id, it)).collect::<Value>(),
-        "shots": story.shots.iter().map(|shot| row(story, shot)).collect::<Value>(),
+        "players": log.players.iter().map(|(&id, it)| player(log, id, it)).collect::<Value>(),
+        "shots": log.shots.iter().map(|shot| row(log, shot)).collect::<Value>(),
         "shotsInABundle": SHOTS_IN_A_BUNDLE,
-        "bundles": bundles.map(|shots| bundle(story, shots)).collect::<io::Result<Value>>()?,
+        "bundles": bundles.map(|shots| bundle(log, shots)).collect::<io::Result<Value>>()?,
     }))
 }
 
-fn player(story: &Story, id: u32, player: &Participant) -> Value {
+fn player(log: &MatchLog, id: u32, player: &Participant) -> Value {
     let column = |value: fn(&Link, f64) -> f64| -> Value {
         let each =
-            player.links.iter().map(|(_, it)| value(it, story.header.seconds(it.ticks.max(1))));
+            player.links.iter().map(|(_, it)| value(it, log.header.seconds(it.ticks.max(1))));
         each.map(|value| (value * 100.0).round() / 100.0).collect()
     };
-    let times = player.links.iter().map(|(tick, _)| story.header.seconds(*tick).round());
+    let times = player.links.iter().map(|(tick, _)| log.header.seconds(*tick).round());
     json!({
         "id": id,
         "name": player.name,
         "kills": player.kills,
         "deaths": player.deaths,
-        "joined": story.header.seconds(player.joined),
-        "left": player.left.as_ref().map(|(tick, why)| (story.header.seconds(*tick), why)),
+        "joined": log.header.seconds(player.joined),
+        "left": player.left.as_ref().map(|(tick, why)| (log.header.seconds(*tick), why)),
         "times": times.collect::<Value>(),
         "roundTrip": column(|link, _| link.round_trip_ms.into()),
         "loss": column(|link, _| f64::from(link.loss_per_mille) / 10.0),
@@ -65,8 +65,8 @@ fn player(story: &Story, id: u32, player: &Participant) -> Value {
 }
 
 /// In the order in which page.js names them.
-fn row(story: &Story, shot: &Shot) -> Value {
-    let line = Line::new(story, shot);
+fn row(log: &MatchLog, shot: &Shot) -> Value {
+    let line = Line::new(log, shot);
     let back = line.rewind_ms.map(|ms| ms.round() as i64);
     json!([
         line.shot,
@@ -80,7 +80,7 @@ fn row(story: &Story, shot: &Shot) -> Value {
     ])
 }
 
-fn bundle(story: &Story, shots: &[Shot]) -> io::Result<String> {
+fn bundle(log: &MatchLog, shots: &[Shot]) -> io::Result<String> {
     let detail = |shot: &Shot| {
         let target = shot.target.as_ref().map(|target| {
             json!({
@@ -91,7 +91,7 @@ fn bundle(story: &Story, shots: &[Shot]) -> io::Result<String> {
             })
         });
         json!({
-            "lines": explain(story, shot),
+            "lines": explain(log, shot),
             "origin": shot.point(0.0),
             "far": shot.point(1000.0),
             "length": f64::from(shot.length_mm) / 1000.0,

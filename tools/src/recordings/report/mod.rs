@@ -4,7 +4,7 @@ mod data;
 
 use std::path::{Path, PathBuf};
 
-use hindsight_game::recording::Story;
+use hindsight_game::recording::MatchLog;
 use hindsight_game::recording::format::Reader;
 
 use crate::commands::{Outcome, print};
@@ -33,14 +33,14 @@ pub fn run(args: &Args) -> Outcome {
         let path = output.display();
         return Err(format!("{path} exists and is not a web page, so it was left alone").into());
     }
-    let story = Story::read(&args.file, |_| true)?;
+    let log = MatchLog::read(&args.file, |_| true)?;
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-    let written = std::fs::write(&output, page(&story, &title)?);
+    let written = std::fs::write(&output, page(&log, &title)?);
     written.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
     if output.is_file() {
-        print(format_args!("wrote {}, with {} shots", output.display(), story.shots.len()))?;
+        print(format_args!("wrote {}, with {} shots", output.display(), log.shots.len()))?;
     }
-    super::close(story, &args.file)
+    super::close(log, &args.file)
 }
 
 fn is_precious(path: &Path) -> bool {
@@ -49,9 +49,9 @@ fn is_precious(path: &Path) -> bool {
     has_contents && (!is_html || Reader::open(path).is_ok())
 }
 
-fn page(story: &Story, title: &str) -> std::io::Result<String> {
+fn page(log: &MatchLog, title: &str) -> std::io::Result<String> {
     // Only `<` can end a script element, and JSON has it only inside strings.
-    let data = data::gather(story, title)?.to_string().replace('<', "\\u003c");
+    let data = data::gather(log, title)?.to_string().replace('<', "\\u003c");
     let page = PAGE.replacen("/*style*/", STYLE, 1).replacen("/*script*/", &SCRIPTS.join("\n"), 1);
     // Last, so that nothing from the recording is ever taken for a placeholder.
     Ok(page.replacen("/*data*/", &data, 1))

@@ -39,7 +39,7 @@ pub(super) fn header(setup: &Setup, net: &ServerConfig) -> Header {
 }
 
 /// Reads the records that follow `header`, up to the first tick.
-pub(super) fn read_setup(header: &Header, reader: &mut Reader) -> Result<Setup, Fault> {
+pub(super) fn read(header: &Header, reader: &mut Reader) -> Result<Setup, Fault> {
     if header.simulation != sim::VERSION {
         return Err(Fault::OtherSimulation { recorded: header.simulation, ours: sim::VERSION });
     }

@@ -24,7 +24,7 @@ pub(super) struct Stride {
 }
 
 #[derive(Default)]
-pub(super) struct Legs {
+pub(super) struct Navigation {
     /// The next waypoint last.
     route: Vec<Vec3>,
     planned: Option<Duration>,
@@ -39,14 +39,14 @@ fn level_way(offset: Vec3) -> Vec3 {
     Vec3::new(offset.x, 0.0, offset.z).try_normalize(1e-4).unwrap_or_default()
 }
 
-impl Legs {
+impl Navigation {
     pub fn travel(
         &mut self,
         frame: &Frame,
         level: &Level,
         now: Duration,
         goal: impl FnOnce(&mut Pcg32) -> Vec3,
-        dice: &mut Pcg32,
+        random: &mut Pcg32,
     ) -> Stride {
         let stance = &frame.camera.stance;
         if stance.velocity.xz().norm() > 1.0 || self.route.is_empty() {
@@ -55,7 +55,7 @@ impl Legs {
         let is_stuck = self.last_moving.take_if(|since| now > *since + STUCK).is_some();
         let patience = if self.route.is_empty() || is_stuck { SOONEST_REPLAN } else { REPLAN };
         if self.planned.is_none_or(|planned| now >= planned + patience) {
-            self.route = level.paths().route(stance.root, goal(dice)).unwrap_or_default();
+            self.route = level.paths().route(stance.root, goal(random)).unwrap_or_default();
             self.route.reverse();
             (self.planned, self.last_moving) = (Some(now), Some(now));
         }
@@ -73,15 +73,15 @@ impl Legs {
         enemy: Vec3,
         level: &Level,
         now: Duration,
-        dice: &mut Pcg32,
+        random: &mut Pcg32,
     ) -> Stride {
         let feet = frame.camera.stance.root;
         self.route.clear();
         if now >= self.next_dodge {
-            self.next_dodge = now + Duration::from_millis(dice.random_range(600..1600));
+            self.next_dodge = now + Duration::from_millis(random.random_range(600..1600));
             let closing = ((enemy - feet).norm() / FIGHTING_RANGE - 1.0).clamp(-0.7, 1.0);
-            self.dodge = [if dice.random() { 1.0 } else { -1.0 }, closing];
-            self.dodge_flags = match dice.random_range(0..10) {
+            self.dodge = [if random.random() { 1.0 } else { -1.0 }, closing];
+            self.dodge_flags = match random.random_range(0..10) {
                 0 => MoveFlags::JUMP,
                 1 => MoveFlags::CROUCH,
                 _ => MoveFlags::empty(),

@@ -12,7 +12,7 @@ const VICINITY_MARGIN: f64 = 0.05;
 
 /// Positions given to a body are those of its feet.
 #[derive(Clone, Copy)]
-pub(crate) struct Body<'a> {
+pub(crate) struct Collider<'a> {
     pub scene: Scene<'a>,
     pub height: f64,
     pub step_height: f64,
@@ -28,7 +28,7 @@ pub(super) struct Hit {
     pub mover: Option<u8>,
 }
 
-impl Body<'_> {
+impl Collider<'_> {
     /// What the capsule is likely to touch or look at, on a way of up to `travel` from `feet`.
     pub fn vicinity(&self, feet: Point, travel: f64) -> Vicinity {
         let (low, high) = self.bounds(feet, feet);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::format::{Facts, Header, Kind, Link, News, Reader, Shot};
+use super::format::{Event, Facts, Header, Kind, Link, Reader, Shot};
 use super::{Error, Fault};
 
 /// Of those that are kept. Each takes about 700 bytes.
@@ -12,7 +12,7 @@ const MAX_ENTRIES: usize = 8_000_000;
 
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Story {
+pub struct MatchLog {
     pub header: Header,
     /// The last tick that the facts cover.
     pub ticks: u32,
@@ -48,12 +48,12 @@ pub enum Ending {
     Unreadable(Error),
 }
 
-impl Story {
+impl MatchLog {
     /// Keeps the shots for which `keep` holds.
-    pub fn read(path: &Path, mut keep: impl FnMut(&Shot) -> bool) -> Result<Story, Error> {
+    pub fn read(path: &Path, mut keep: impl FnMut(&Shot) -> bool) -> Result<MatchLog, Error> {
         let mut reader = Reader::open(path).map_err(|fault| fault.of(path))?;
         let header = reader.find(Kind::HEADER).and_then(|record| record.read());
-        let mut story = Story {
+        let mut log = MatchLog {
             header: header.map_err(|fault| fault.of(path))?,
             ticks: 0,
             players: BTreeMap::new(),
@@ -65,13 +65,13 @@ impl Story {
         let mut read_facts = || {
             while let Some(record) = reader.poll_record()? {
                 if record.kind == Kind::FACTS {
-                    story.add(record.read()?, &mut keep)?;
+                    log.add(record.read()?, &mut keep)?;
                 }
             }
             Ok(if reader.is_complete() { Ending::Complete } else { Ending::Cut })
         };
-        story.ending = read_facts().unwrap_or_else(|it: Fault| Ending::Unreadable(it.of(path)));
-        Ok(story)
+        log.ending = read_facts().unwrap_or_else(|it: Fault| Ending::Unreadable(it.of(path)));
+        Ok(log)
     }
 
     pub fn name(&self, player: u32) -> &str {
@@ -83,17 +83,17 @@ impl Story {
     }
 
     fn add(&mut self, facts: Facts, keep: &mut impl FnMut(&Shot) -> bool) -> Result<(), Fault> {
-        self.entries += facts.news.len() + facts.links.len();
+        self.entries += facts.events.len() + facts.links.len();
         if self.entries > MAX_ENTRIES {
             return Err(Fault::TooMany { what: "events and link samples", limit: MAX_ENTRIES });
         }
         self.ticks = facts.until;
-        for (tick, player, news) in facts.news {
+        for (tick, player, events) in facts.events {
             let player = self.players.entry(player).or_default();
-            match news {
-                News::Joined { name } => (player.name, player.joined) = (printable(&name), tick),
-                News::Left { why } => player.left = Some((tick, printable(&why))),
-                News::Died { killer } => {
+            match events {
+                Event::Joined { name } => (player.name, player.joined) = (printable(&name), tick),
+                Event::Left { why } => player.left = Some((tick, printable(&why))),
+                Event::Died { killer } => {
                     player.deaths += 1;
                     if let Some(killer) = killer.and_then(|killer| self.players.get_mut(&killer)) {
                         killer.kills += 1;

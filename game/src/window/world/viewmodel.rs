@@ -21,7 +21,7 @@ const HIP: Vec3 = vec3(0.2, -0.27, -0.58);
 const FLASH_SECONDS: f32 = 0.045;
 
 #[derive(Default)]
-pub struct Hands {
+pub struct Viewmodel {
     weapon: WeaponKind,
     /// From 1, just drawn, to 0.
     lowered: f32,
@@ -33,7 +33,7 @@ pub struct Hands {
     last_forward: Option<Vec3>,
 }
 
-impl Hands {
+impl Viewmodel {
     pub fn update(&mut self, frame: &Frame, lens: &Lens, dt_seconds: f32) {
         let settle = |rate: f32| (-rate * dt_seconds).exp();
         self.lowered *= settle(10.0);

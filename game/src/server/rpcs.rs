@@ -4,17 +4,17 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::{EntityId, Tick};
 use serde::Serialize;
 
-use super::link::settle;
+use super::link::replicate;
 use super::{Links, NetServer};
 use crate::character::BodyPart;
 use crate::replicated::{Exploded, Fired, HitConfirmed, Hurt, Killed, ShotEnd, ShotRefused};
 use crate::sim::{Damage, Journal, Shot};
 use crate::weapon::Weapon;
 
-pub(super) fn tell(_: &mut World, resources: &Resources, _: Tick) {
+pub(super) fn send(_: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), resources.get::<Links>());
     let journal = resources.get::<Journal>();
-    let character = |player| links.seats.get(&player).map(|seat| seat.character);
+    let character = |player| links.by_player.get(&player).map(|link| link.character);
 
     for shot in &journal.shots {
         call(net, character(shot.shooter), &fired(shot));
@@ -46,7 +46,7 @@ pub(super) fn tell(_: &mut World, resources: &Resources, _: Tick) {
 
 fn call<T: Serialize + 'static>(net: &mut NetServer, entity: Option<EntityId>, rpc: &T) {
     if let Some(entity) = entity {
-        settle(net, |net| net.call(entity, rpc));
+        replicate(net, |net| net.call(entity, rpc));
     }
 }
 
