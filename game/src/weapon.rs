@@ -12,6 +12,20 @@ pub enum WeaponKind {
     Launcher,
 }
 
+impl WeaponKind {
+    /// In the order of their indices.
+    pub const ALL: [WeaponKind; 2] = [WeaponKind::Rifle, WeaponKind::Launcher];
+
+    /// Recordings store it, so it never changes.
+    pub fn index(self) -> u8 {
+        self as u8
+    }
+
+    pub fn from_index(index: u8) -> Option<WeaponKind> {
+        WeaponKind::ALL.get(usize::from(index)).copied()
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Weapon {
     pub between_rounds: Duration,
