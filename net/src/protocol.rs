@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::moves::Answer;
+use crate::moves::MoveAck;
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::{ClientId, EntityId, Tick, TickRate};
@@ -79,7 +79,7 @@ pub(crate) struct SnapshotHead {
     pub you: Option<(ClientId, EntityId)>,
     pub throttle: Throttle,
     /// In the first datagram of a snapshot.
-    pub answer: Option<Answer>,
+    pub move_ack: Option<MoveAck>,
 }
 
 impl SnapshotHead {
@@ -94,8 +94,8 @@ impl SnapshotHead {
             None => out.write(u64::from(self.tick.0 as u16), 16),
         }
         self.throttle.write(out);
-        out.flag(self.answer.is_some());
-        self.answer.as_ref().inspect(|answer| answer.write(out, self.tick));
+        out.flag(self.move_ack.is_some());
+        self.move_ack.as_ref().inspect(|move_ack| move_ack.write(out, self.tick));
     }
 
     /// `known` is the tick of any recent snapshot.
@@ -107,8 +107,8 @@ impl SnapshotHead {
             false => (known.ok_or(Malformed)?.nearest_with(from.read(16)? as u16), None),
         };
         let throttle = Throttle::read(from)?;
-        let answer = if from.flag()? { Some(Answer::read(from, tick)?) } else { None };
-        Ok(SnapshotHead { tick, you, throttle, answer })
+        let move_ack = if from.flag()? { Some(MoveAck::read(from, tick)?) } else { None };
+        Ok(SnapshotHead { tick, you, throttle, move_ack })
     }
 }
 

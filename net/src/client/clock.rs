@@ -8,8 +8,8 @@
 
 use std::time::Duration;
 
+use super::clock_offset::{ClockOffset, Policy, Recovery};
 use super::lateness::SteadyLateness;
-use super::offset::{ClockOffset, Policy, Recovery};
 use crate::moves::{Arrival, EARLIEST};
 use crate::protocol::Welcome;
 use crate::{Moment, Tick, TickRate};
@@ -46,7 +46,7 @@ const LAG: Policy = Policy {
 
 /// What the connection knows that the clocks need.
 #[derive(Clone, Copy)]
-pub(super) struct Timing {
+pub(super) struct LinkTiming {
     /// From sending a datagram to its acknowledgement, with both ends' waits.
     pub round_trip: Duration,
     pub deviation: Duration,
@@ -92,7 +92,7 @@ pub(super) struct Clocks {
 }
 
 impl Clocks {
-    pub fn new(first: Tick, now: Duration, link: Timing, welcome: &Welcome) -> Clocks {
+    pub fn new(first: Tick, now: Duration, link: LinkTiming, welcome: &Welcome) -> Clocks {
         let rate = welcome.tick_rate;
         let interval = Duration::from_secs(1) / welcome.snapshot_rate;
         let margin = rate.ticks_in(MARGIN);
@@ -164,7 +164,7 @@ impl Clocks {
             Some(MadeMove { tick, lead: self.lead.ticks });
     }
 
-    pub fn advance(&mut self, link: Timing, now: Duration) {
+    pub fn advance(&mut self, link: LinkTiming, now: Duration) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
         let newest_move = self.own_time().tick() + 1;
@@ -184,7 +184,7 @@ impl Clocks {
 
     /// Call it in a frame that brought a newer snapshot. If the lead cannot be right, it is guessed
     /// afresh from that snapshot. Going back takes proof, because a snapshot may merely be stale.
-    pub fn repair_lead(&mut self, link: Timing) -> Option<Restart> {
+    pub fn repair_lead(&mut self, link: LinkTiming) -> Option<Restart> {
         let ahead = self.local() + self.lead.ticks - self.newest;
         let is_lost = ahead > self.rate.ticks_in(FURTHEST_AHEAD) && self.follows_pacing;
         let restart = if std::mem::take(&mut self.is_too_early) || is_lost {

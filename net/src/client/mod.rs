@@ -2,23 +2,23 @@
 
 mod calls;
 mod clock;
+mod clock_offset;
 mod config;
 mod entities;
 mod event;
 mod lateness;
-mod offset;
-mod own;
+mod local_player;
 mod session;
-mod unacked;
+mod unacked_moves;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use clock::{Clocks, Restart, Timing};
+use clock::{Clocks, LinkTiming, Restart};
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
-use own::Own;
+use local_player::LocalPlayer;
 use session::Session;
 
 use crate::connection::{Connection, Dialer, DialerConfig, DialerEvent, Identity, MAX_BODY, Pace};
@@ -130,7 +130,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// The move to make next, until the prediction has caught up with the clock.
     pub fn due_move(&self) -> Option<DueMove> {
         let session = self.session.as_ref().filter(|_| self.ended.is_none())?;
-        let tick = session.own.as_ref()?.predictor.tick() + 1;
+        let tick = session.player.as_ref()?.predictor.tick() + 1;
         let overdue = (session.clocks.as_ref()?.own_time().tick() + 1).since(tick);
         let is_missed = overdue > session.welcome.move_timeout_ticks as i32;
         (overdue >= 0).then_some(DueMove { tick, is_missed, is_newest: overdue == 0 })
@@ -146,10 +146,10 @@ impl<S: Networked, I: Networked> Client<S, I> {
         view: Option<View>,
     ) {
         let is_due = self.due_move().is_some();
-        if let Some(Session { own: Some(own), clocks: Some(clocks), .. }) =
+        if let Some(Session { player: Some(player), clocks: Some(clocks), .. }) =
             self.session.as_mut().filter(|_| is_due)
         {
-            clocks.handle_move_made(own.predict(movement, input, view));
+            clocks.handle_move_made(player.predict(movement, input, view));
             self.stats.moves_sent += 1;
             self.has_new_moves = true;
         }
@@ -172,9 +172,9 @@ impl<S: Networked, I: Networked> Client<S, I> {
             Pace::Send(bytes) => bytes,
         };
         self.out.clear();
-        if let (Some(own), Some(clocks)) = (&mut session.own, &session.clocks) {
+        if let (Some(player), Some(clocks)) = (&mut session.player, &session.clocks) {
             let view_lag = clocks.own_time().since(clocks.view_time());
-            own.write_packet(&mut self.out, connection.next_seq(), view_lag);
+            player.write_packet(&mut self.out, connection.next_seq(), view_lag);
         }
         let overhead = connection.overhead();
         let moves_bytes = self.out.bytes().len() + overhead;
@@ -235,7 +235,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// The saved moves, once play has begun.
     pub fn predictor(&self) -> Option<&Predictor<S, I>> {
-        Some(&self.session.as_ref()?.own.as_ref()?.predictor)
+        Some(&self.session.as_ref()?.player.as_ref()?.predictor)
     }
 
     /// The two predicted states to draw the player between in this frame, and how far between.
@@ -332,13 +332,13 @@ impl<S: Networked, I: Networked> Client<S, I> {
         };
         let Some(newest) = session.newest else { return Ok(()) };
         let (round_trip, deviation) = connection.round_trip();
-        let link = Timing { round_trip, deviation, is_blocked: connection.is_blocked() };
-        let answer = session.answer.take();
+        let link = LinkTiming { round_trip, deviation, is_blocked: connection.is_blocked() };
+        let move_ack = session.move_ack.take();
         let is_newer = was_newest != Some(newest);
-        let (Some(clocks), Some(own)) = (&mut session.clocks, &mut session.own) else {
-            if let Some((revision, state)) = answer.and_then(|answer| answer.state) {
+        let (Some(clocks), Some(player)) = (&mut session.clocks, &mut session.player) else {
+            if let Some((revision, state)) = move_ack.and_then(|move_ack| move_ack.state) {
                 let clocks = Clocks::new(newest, self.now, link, &session.welcome);
-                session.own = Some(Own::new(
+                session.player = Some(LocalPlayer::new(
                     Ack::new(clocks.own_time().tick(), revision),
                     codec::decode(&state)?,
                     &session.welcome,
@@ -352,17 +352,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
         }
         clocks.advance(link, self.now);
         if is_newer && clocks.repair_lead(link) == Some(Restart::Backwards) {
-            own.restart_at(clocks.own_time().tick());
+            player.restart_at(clocks.own_time().tick());
         }
-        if let Some(answer) = answer
+        if let Some(move_ack) = move_ack
             && let Some(correction) =
-                own.handle_answer(movement, &answer, self.config.explain_corrections)?
+                player.handle_move_ack(movement, &move_ack, self.config.explain_corrections)?
         {
             self.stats.corrections += 1;
             self.stats.mispredictions += u64::from(correction.is_misprediction);
             self.events.push_back(ClientEvent::Corrected(correction));
         }
-        own.skip_if_far_behind(clocks.own_time().tick());
+        player.skip_if_far_behind(clocks.own_time().tick());
         Ok(())
     }
 }

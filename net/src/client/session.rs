@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::ClientEvent;
 use super::calls::CallPacer;
 use super::clock::Clocks;
-use super::own::Own;
+use super::local_player::LocalPlayer;
 use crate::connection::Connection;
-use crate::moves::Answer;
+use crate::moves::MoveAck;
 use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::{Message, Replica, Table, Update};
 use crate::wire::bits::BitReader;
@@ -27,10 +27,10 @@ pub(super) struct Session<S, I> {
     pub throttle: Throttle,
     pub calls: CallPacer,
     pub clocks: Option<Clocks>,
-    pub own: Option<Own<S, I>>,
+    pub player: Option<LocalPlayer<S, I>>,
     /// Only the newest matters, so a backlog of datagrams costs one replay.
-    pub answer: Option<Answer>,
-    answered: Option<Tick>,
+    pub move_ack: Option<MoveAck>,
+    move_ack_tick: Option<Tick>,
 }
 
 impl<S: Networked, I: Networked> Session<S, I> {
@@ -47,9 +47,9 @@ impl<S: Networked, I: Networked> Session<S, I> {
             you: None,
             newest: None,
             clocks: None,
-            own: None,
-            answer: None,
-            answered: None,
+            player: None,
+            move_ack: None,
+            move_ack_tick: None,
         })
     }
 
@@ -64,7 +64,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
             self.handle_snapshot(body, now, events)?;
         }
         while let Some(seq) = connection.poll_acked() {
-            self.own.iter_mut().for_each(|own| own.unacked.handle_ack(seq));
+            self.player.iter_mut().for_each(|player| player.unacked.handle_ack(seq));
         }
         while let Some(message) = connection.poll_message() {
             self.you.ok_or(Malformed)?;
@@ -82,7 +82,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
         events: &mut VecDeque<ClientEvent>,
     ) -> Result<(), Malformed> {
         let mut from = BitReader::new(body);
-        let SnapshotHead { tick, you, throttle, answer } =
+        let SnapshotHead { tick, you, throttle, move_ack } =
             SnapshotHead::read(&mut from, self.newest)?;
         if self.you.is_none() {
             self.you = you;
@@ -93,12 +93,14 @@ impl<S: Networked, I: Networked> Session<S, I> {
             self.throttle = throttle;
         }
         if let Some((clocks, arrival)) =
-            self.clocks.as_mut().zip(answer.as_ref().and_then(|a| a.arrival))
+            self.clocks.as_mut().zip(move_ack.as_ref().and_then(|a| a.arrival))
         {
             clocks.handle_arrival(arrival, now);
         }
-        if answer.is_some() && self.answered.is_none_or(|answered| tick.is_after(answered)) {
-            (self.answer, self.answered) = (answer, Some(tick));
+        if move_ack.is_some()
+            && self.move_ack_tick.is_none_or(|move_ack_tick| tick.is_after(move_ack_tick))
+        {
+            (self.move_ack, self.move_ack_tick) = (move_ack, Some(tick));
         }
         self.replica.apply(&mut from, tick, &mut |update| {
             events.push_back(match update {

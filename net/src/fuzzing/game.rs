@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::connection::Identity;
-use crate::moves::Answer;
+use crate::moves::MoveAck;
 use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
@@ -90,14 +90,14 @@ pub(super) fn welcome() -> Vec<u8> {
 
 /// A snapshot with no entity, which lets a client begin to play.
 pub(super) fn first_snapshot() -> Vec<u8> {
-    let answer = Some(Answer {
+    let move_ack = Some(MoveAck {
         ack: None,
         state: Some((0, [0][..].into())),
         is_forced: false,
         arrival: None,
     });
     let (you, mut out) = (Some((ClientId::new(0, 0), EntityId::new(0, 0))), BitWriter::default());
-    SnapshotHead { tick: START, you, throttle: Throttle::None, answer }.write(&mut out);
+    SnapshotHead { tick: START, you, throttle: Throttle::None, move_ack }.write(&mut out);
     out.flag(false);
     out.number(0, 0);
     out.bytes().to_vec()

@@ -6,7 +6,7 @@ use rand_pcg::Pcg32;
 use super::game::{self, Request};
 use super::rogue::{Act, RogueClient, RogueServer};
 use crate::connection::Window;
-use crate::moves::{Answer, Arrival, MovePacket, WireMove};
+use crate::moves::{Arrival, MoveAck, MovePacket, WireMove};
 use crate::protocol::{SnapshotHead, Throttle};
 use crate::transport::MemoryNetwork;
 use crate::wire::bits::BitWriter;
@@ -86,7 +86,7 @@ impl Forger {
         let (tick, mut out) = (now + self.number() as u32, BitWriter::default());
         let state = (self.number() as u16, codec::encode(&self.number()).unwrap());
         let arrival = Arrival { of: tick + self.number() as u32, ticks_late: self.number() };
-        let answer = Answer {
+        let move_ack = MoveAck {
             ack: Some(tick - self.number() as u32).filter(|_| self.0.random()),
             state: Some(state).filter(|_| self.0.random()),
             is_forced: self.rarely(),
@@ -96,7 +96,7 @@ impl Forger {
         let throttles = [Throttle::Heartbeat, Throttle::Bandwidth(self.number() as u32)];
         let throttle =
             if self.rarely() { throttles[self.0.random_range(0..2)] } else { Throttle::None };
-        SnapshotHead { tick, you, throttle, answer: Some(answer) }.write(&mut out);
+        SnapshotHead { tick, you, throttle, move_ack: Some(move_ack) }.write(&mut out);
         for _ in 0..self.0.random_range(0..3) {
             self.entry(&mut out);
         }

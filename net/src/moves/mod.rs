@@ -1,15 +1,15 @@
-//! Moves between client and server: their packet, the server's buffer, and the answer.
+//! Moves between client and server: their packet, the server's buffer, and the move ack.
 
-mod answer;
 mod buffer;
+mod move_ack;
 mod packet;
 mod shots;
 
 use std::time::Duration;
 
-pub(crate) use answer::{Answer, Arrival, MAX_STATE_BYTES};
 pub use buffer::Move;
 pub(crate) use buffer::MoveBuffer;
+pub(crate) use move_ack::{Arrival, MAX_STATE_BYTES, MoveAck};
 pub(crate) use packet::{MAX_EXPIRED_SHOTS, MAX_INPUT_BYTES, MAX_MOVES, MovePacket, WireMove};
 pub(crate) use shots::MAX_OPEN_SHOTS;
 

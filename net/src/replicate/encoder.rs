@@ -1,6 +1,6 @@
 //! Encodes an entity once for each baseline, for all the clients that share that baseline.
 //!
-//! The entities of one block that are wanted against one baseline make a *page*: their entries lie
+//! The entities of one block that are wanted against one baseline make a *batch*: their entries lie
 //! end to end, with the headers between them, just as they would in a datagram. A client that is
 //! due several in a row takes them in one copy.
 
@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 use super::Store;
 use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
 use super::entry::{EntryWriter, Header, Kind};
-use super::mover::Mover;
-use super::stays::Stays;
-use super::value::{Held, write_sample};
+use super::fast_delta::FastDelta;
+use super::scope_block::ScopeBlock;
+use super::value::{ComponentData, write_sample};
 use crate::Tick;
 use crate::wire::bits::BitWriter;
 
@@ -22,7 +22,7 @@ const MAX_SHARED_AGE: usize = 128;
 
 /// Entries of one kind and one block, as they lie in the encoder.
 #[derive(Clone, Copy)]
-pub(super) struct Page {
+pub(super) struct Batch {
     pub block: usize,
     pub kind: Kind,
     pub slots: u64,
@@ -31,17 +31,17 @@ pub(super) struct Page {
     last: usize,
 }
 
-impl Page {
-    /// The page of `slots` alone, which must follow one another in this one.
+impl Batch {
+    /// The batch of `slots` alone, which must follow one another in this one.
     #[inline]
-    pub fn part(&self, slots: u64) -> Page {
+    pub fn part(&self, slots: u64) -> Batch {
         let first = self.first + rank(self.slots, lowest_bit(slots));
-        Page::new(self.block, self.kind, slots, first)
+        Batch::new(self.block, self.kind, slots, first)
     }
 
     #[inline]
-    fn new(block: usize, kind: Kind, slots: u64, first: usize) -> Page {
-        Page { block, kind, slots, first, last: first + slots.count_ones() as usize - 1 }
+    fn new(block: usize, kind: Kind, slots: u64, first: usize) -> Batch {
+        Batch { block, kind, slots, first, last: first + slots.count_ones() as usize - 1 }
     }
 }
 
@@ -55,7 +55,7 @@ struct Encoded {
 pub(crate) struct Encoder {
     arena: BitWriter,
     entries: Vec<Encoded>,
-    shared: Vec<Page>,
+    shared: Vec<Batch>,
     /// By the baseline's age, then by block: an index into `shared`.
     index: Vec<Vec<Option<u16>>>,
     /// How many entries and bits are shared. What follows them is for one client.
@@ -64,9 +64,9 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub fn begin_snapshot(&mut self) {
-        for page in self.shared.drain(..) {
-            if let Kind::Delta(age) = page.kind {
-                self.index[age as usize][page.block] = None;
+        for batch in self.shared.drain(..) {
+            if let Kind::Delta(age) = batch.kind {
+                self.index[age as usize][batch.block] = None;
             }
         }
         self.shared_end = (0, 0);
@@ -75,7 +75,7 @@ impl Encoder {
 
     /// Asks for the public changes of `slots` since the snapshot `age` ticks ago.
     #[inline]
-    pub(super) fn order(&mut self, block: usize, age: u32, slots: u64) {
+    pub(super) fn request(&mut self, block: usize, age: u32, slots: u64) {
         if slots == 0 || age as usize >= MAX_SHARED_AGE {
             return;
         }
@@ -86,44 +86,45 @@ impl Encoder {
                 let row = &mut self.index[age as usize];
                 row.resize(row.len().max(block + 1), None);
                 row[block] = Some(self.shared.len() as u16);
-                self.shared.push(Page::new(block, Kind::Delta(age), slots, 0));
+                self.shared.push(Batch::new(block, Kind::Delta(age), slots, 0));
             }
         }
     }
 
-    /// Encodes all that was ordered.
+    /// Encodes all that was requested.
     pub fn encode_shared(&mut self, store: &Store) {
-        let mut pages = std::mem::take(&mut self.shared);
-        for block in 0..store.news.len() {
+        let mut batches = std::mem::take(&mut self.shared);
+        for block in 0..store.dirty.len() {
             let ages = 0..self.index.len() as u32;
-            let ordered: SmallVec<[_; MAX_SHARED_AGE]> =
+            let requested: SmallVec<[_; MAX_SHARED_AGE]> =
                 ages.filter_map(|age| Some((age, self.find(block, age)?))).collect();
-            let wanted = ordered.iter().fold(0, |all, &(_, at)| all | pages[at].slots);
+            let wanted = requested.iter().fold(0, |all, &(_, at)| all | batches[at].slots);
             if wanted == 0 {
                 continue;
             }
-            let mut movers = [None; BLOCK_SLOTS];
+            let mut fast_deltas = [None; BLOCK_SLOTS];
             for bit in each_bit(wanted) {
-                movers[first_slot(0, bit)] = Mover::of(store, first_slot(block, bit));
+                fast_deltas[first_slot(0, bit)] = FastDelta::of(store, first_slot(block, bit));
             }
-            for &(age, at) in &ordered {
-                let page = pages[at];
-                let wanted = each_bit(page.slots).filter_map(|bit| movers[first_slot(0, bit)]);
-                wanted.for_each(|mover| mover.prefetch(age));
-                pages[at] = self.encode(store, page, store.table.public, age, &movers);
+            for &(age, at) in &requested {
+                let batch = batches[at];
+                let wanted =
+                    each_bit(batch.slots).filter_map(|bit| fast_deltas[first_slot(0, bit)]);
+                wanted.for_each(|fast_delta| fast_delta.prefetch(age));
+                batches[at] = self.encode(store, batch, store.table.public, age, &fast_deltas);
             }
         }
-        self.shared = pages;
+        self.shared = batches;
         self.shared_end = (self.entries.len(), self.arena.bit_len());
     }
 
-    /// Drops the pages that were made for the last client alone.
+    /// Drops the batches that were made for the last client alone.
     pub(super) fn begin_client(&mut self) {
         self.entries.truncate(self.shared_end.0);
         self.arena.truncate(self.shared_end.1);
     }
 
-    /// A page that holds the public changes of `slots`, which were ordered.
+    /// A batch that holds the public changes of `slots`, which were requested.
     #[inline]
     pub(super) fn public_deltas(
         &mut self,
@@ -131,7 +132,7 @@ impl Encoder {
         block: usize,
         slots: u64,
         age: u32,
-    ) -> Page {
+    ) -> Batch {
         match self.find(block, age) {
             Some(at) => self.shared[at],
             None => self.deltas(store, block, slots, store.table.public, age),
@@ -146,31 +147,33 @@ impl Encoder {
         slots: u64,
         visible: u64,
         age: u32,
-    ) -> Page {
-        self.encode(store, Page::new(block, Kind::Delta(age), slots, 0), visible, age, &[])
+    ) -> Batch {
+        self.encode(store, Batch::new(block, Kind::Delta(age), slots, 0), visible, age, &[])
     }
 
-    /// `movers` are by slot within the block. They only save work.
+    /// `fast_deltas` are by slot within the block. They only save work.
     fn encode(
         &mut self,
         store: &Store,
-        Page { block, kind, slots, .. }: Page,
+        Batch { block, kind, slots, .. }: Batch,
         visible: u64,
         age: u32,
-        movers: &[Option<Mover>],
-    ) -> Page {
-        let page = Page::new(block, kind, slots, self.entries.len());
+        fast_deltas: &[Option<FastDelta>],
+    ) -> Batch {
+        let batch = Batch::new(block, kind, slots, self.entries.len());
         let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
         let is_kept = age <= store.keep_ticks;
         for bit in each_bit(slots) {
             let slot = first_slot(block, bit);
-            let mover = movers.get(first_slot(0, bit)).and_then(Option::as_ref);
-            let mover = mover.filter(|mover| is_kept && mover.is_alone_for(age));
-            let rules = mover.map_or_else(|| store.changes(slot, visible, baseline), Mover::rules);
+            let fast_delta = fast_deltas.get(first_slot(0, bit)).and_then(Option::as_ref);
+            let fast_delta =
+                fast_delta.filter(|fast_delta| is_kept && fast_delta.is_alone_for(age));
+            let rules =
+                fast_delta.map_or_else(|| store.changes(slot, visible, baseline), FastDelta::rules);
             headers.write(&mut self.arena, &Header { slot: slot as u16, kind, rules });
             let start = self.arena.bit_len();
-            match mover {
-                Some(mover) => mover.write(&mut self.arena, store.tick, baseline),
+            match fast_delta {
+                Some(fast_delta) => fast_delta.write(&mut self.arena, store.tick, baseline),
                 None => write_components(
                     &mut self.arena,
                     store,
@@ -181,52 +184,53 @@ impl Encoder {
             }
             self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
         }
-        page
+        batch
     }
 
     /// The entity, and all of its components that the client may hold.
-    pub(super) fn whole(&mut self, store: &Store, stays: &Stays, bit: u64) -> Page {
-        let (block, stay) = (stays.block, stays.get(bit));
+    pub(super) fn whole(&mut self, store: &Store, scope: &ScopeBlock, bit: u64) -> Batch {
+        let (block, entry) = (scope.block, scope.get(bit));
         let start = self.arena.bit_len();
         let slot = first_slot(block, bit);
-        let present = store.cells(slot).iter().fold(0, |rules, cell| rules | 1 << cell.rule);
-        let rules = present & stays.visible(bit, store);
+        let present =
+            store.components(slot).iter().fold(0, |rules, component| rules | 1 << component.rule);
+        let rules = present & scope.visible(bit, store);
         let owner = store.entities[slot].as_ref().and_then(|entity| entity.owner);
-        self.arena.number(stay.generation, 1);
-        self.arena.number(store.tick.since(stay.since) as u32, 3);
+        self.arena.number(entry.generation, 1);
+        self.arena.number(store.tick.since(entry.since) as u32, 3);
         self.arena.flag(owner.is_some());
         owner.inspect(|owner| owner.write(&mut self.arena));
         write_components(&mut self.arena, store, slot, rules, None);
         self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
-        Page::new(block, Kind::Whole, bit, self.entries.len() - 1)
+        Batch::new(block, Kind::Whole, bit, self.entries.len() - 1)
     }
 
-    pub(super) fn gone(&mut self, block: usize, bit: u64) -> Page {
+    pub(super) fn gone(&mut self, block: usize, bit: u64) -> Batch {
         self.entries.push(Encoded { bits: 0..0, rules: 0 });
-        Page::new(block, Kind::Gone, bit, self.entries.len() - 1)
+        Batch::new(block, Kind::Gone, bit, self.entries.len() - 1)
     }
 
-    /// What a page takes, without its first header.
+    /// What a batch takes, without its first header.
     #[inline]
-    pub(super) fn bits(&self, page: &Page) -> usize {
-        self.entries[page.last].bits.end - self.entries[page.first].bits.start
+    pub(super) fn bits(&self, batch: &Batch) -> usize {
+        self.entries[batch.last].bits.end - self.entries[batch.first].bits.start
     }
 
-    /// The first of the page's slots, for as long as they take no more than `bits`.
-    pub(super) fn slots_within(&self, page: &Page, bits: usize) -> u64 {
-        let entries = &self.entries[page.first..];
+    /// The first of the batch's slots, for as long as they take no more than `bits`.
+    pub(super) fn slots_within(&self, batch: &Batch, bits: usize) -> u64 {
+        let entries = &self.entries[batch.first..];
         let fits = |(_, entry): &(u64, &Encoded)| entry.bits.end - entries[0].bits.start <= bits;
-        each_bit(page.slots).zip(entries).take_while(fits).map(|(bit, _)| bit).sum()
+        each_bit(batch.slots).zip(entries).take_while(fits).map(|(bit, _)| bit).sum()
     }
 
     #[inline]
-    pub(super) fn copy(&self, page: &Page, headers: &mut EntryWriter, out: &mut BitWriter) {
-        let (first, last) = (&self.entries[page.first], &self.entries[page.last]);
-        let slot = first_slot(page.block, page.slots) as u16;
-        headers.write(out, &Header { slot, kind: page.kind, rules: first.rules });
+    pub(super) fn copy(&self, batch: &Batch, headers: &mut EntryWriter, out: &mut BitWriter) {
+        let (first, last) = (&self.entries[batch.first], &self.entries[batch.last]);
+        let slot = first_slot(batch.block, batch.slots) as u16;
+        headers.write(out, &Header { slot, kind: batch.kind, rules: first.rules });
         out.copy(&self.arena, first.bits.start..last.bits.end);
-        if page.last != page.first {
-            headers.skip_to(first_slot(page.block, 1 << page.slots.ilog2()) as u16, last.rules);
+        if batch.last != batch.first {
+            headers.skip_to(first_slot(batch.block, 1 << batch.slots.ilog2()) as u16, last.rules);
         }
     }
 
@@ -243,13 +247,21 @@ fn write_components(
     rules: u64,
     baseline: Option<Tick>,
 ) {
-    for cell in store.cells(slot).iter().filter(|cell| rules >> cell.rule & 1 == 1) {
-        match &cell.held {
-            Held::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
-            Held::Sampled(history) => {
+    for component in
+        store.components(slot).iter().filter(|component| rules >> component.rule & 1 == 1)
+    {
+        match &component.data {
+            ComponentData::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
+            ComponentData::Sampled(history) => {
                 let Some(newest) = history.newest() else { continue };
                 let baseline = baseline.and_then(|tick| history.current_in(tick));
-                write_sample(out, &store.table.states[cell.rule], store.tick, newest, baseline);
+                write_sample(
+                    out,
+                    &store.table.states[component.rule],
+                    store.tick,
+                    newest,
+                    baseline,
+                );
             }
         }
     }

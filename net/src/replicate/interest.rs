@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::block::{each_bit, first_slot, locate};
 use super::store::Entity;
-use super::{Feed, Store};
+use super::{ClientReplication, Store};
 use crate::ClientId;
 
 /// Interest by distance between placed entities and each client's own.
@@ -33,16 +33,16 @@ impl Interest {
 
 /// Where the entities of one block stand with one client.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Reach {
+pub(crate) struct Relevance {
     /// Those that were looked at. The other sets say nothing of the rest.
-    pub(super) asked: u64,
+    pub(super) checked: u64,
     pub(super) enter: u64,
     /// Near enough to keep, for a client that holds them.
-    pub(super) stay: u64,
+    pub(super) keep: u64,
     pub(super) near: u64,
 }
 
-impl Reach {
+impl Relevance {
     /// `apart` holds the square of its distance. An entity with none interests everyone.
     #[inline(always)]
     fn add(&mut self, bit: u64, apart: Option<(Interest, f32)>) {
@@ -52,35 +52,35 @@ impl Reach {
             select_unpredictable(apart.is_some_and(is_beyond), 0, bit)
         };
         self.enter |= within(|interest| interest.enter);
-        self.stay |= within(|interest| interest.leave);
+        self.keep |= within(|interest| interest.leave);
         self.near |= within(|interest| interest.near);
     }
 }
 
 #[derive(Clone, Copy)]
 struct Placed {
-    cell: [i32; 2],
+    grid_cell: [i32; 2],
     place: [f32; 3],
     slot: u16,
 }
 
 /// The entities of one snapshot, sorted by where they are.
 #[derive(Default)]
-pub(crate) struct Neighbourhood {
+pub(crate) struct InterestGrid {
     interest: Option<Interest>,
     /// Whether `placed` and `everywhere` are of this snapshot. Most snapshots need neither.
     is_sorted: bool,
-    has_fresh: bool,
+    has_relevance_checks: bool,
     placed: Vec<Placed>,
-    /// By block, like `reach`.
-    everywhere: Vec<Reach>,
-    reach: Vec<Reach>,
+    /// By block, like `relevance`.
+    everywhere: Vec<Relevance>,
+    relevance: Vec<Relevance>,
 }
 
-impl Neighbourhood {
+impl InterestGrid {
     pub fn new(interest: Option<Interest>) -> Self {
         let sane = |given: Interest| Interest { leave: given.leave.max(given.enter), ..given };
-        Neighbourhood { interest: interest.map(sane), ..Default::default() }
+        InterestGrid { interest: interest.map(sane), ..Default::default() }
     }
 
     pub fn is_by_distance(&self) -> bool {
@@ -88,7 +88,8 @@ impl Neighbourhood {
     }
 
     pub fn begin_snapshot(&mut self, store: &Store) {
-        (self.is_sorted, self.has_fresh) = (false, store.news.iter().any(|news| news.fresh != 0));
+        (self.is_sorted, self.has_relevance_checks) =
+            (false, store.dirty.iter().any(|dirty| dirty.needs_relevance_check != 0));
     }
 
     /// Whether this snapshot is a client's turn for far entities. They all go together, so that
@@ -100,69 +101,83 @@ impl Neighbourhood {
     }
 
     /// Looks at the store's fresh entities only.
-    pub fn reach_of_fresh(&mut self, store: &Store, feed: &Feed) -> &[Reach] {
-        self.reach.clear();
-        for (block, news) in store.news.iter().enumerate().take_while(|_| self.has_fresh) {
-            let mut reach = Reach { asked: news.fresh, ..Reach::default() };
-            for bit in each_bit(news.fresh) {
+    pub fn relevance_of_new(
+        &mut self,
+        store: &Store,
+        replication: &ClientReplication,
+    ) -> &[Relevance] {
+        self.relevance.clear();
+        for (block, dirty) in
+            store.dirty.iter().enumerate().take_while(|_| self.has_relevance_checks)
+        {
+            let mut relevance =
+                Relevance { checked: dirty.needs_relevance_check, ..Relevance::default() };
+            for bit in each_bit(dirty.needs_relevance_check) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
-                    let apart =
-                        feed.eye(store).zip(entity.place).map(|(a, b)| distance_squared(a, b));
-                    reach.add(bit, self.interest.zip(apart));
+                    let apart = replication
+                        .eye(store)
+                        .zip(entity.place)
+                        .map(|(a, b)| distance_squared(a, b));
+                    relevance.add(bit, self.interest.zip(apart));
                 }
             }
-            self.reach.push(reach);
+            self.relevance.push(relevance);
         }
-        &self.reach
+        &self.relevance
     }
 
-    pub fn reach_of_all(&mut self, store: &Store, feed: &Feed) -> &[Reach] {
+    pub fn relevance_of_all(
+        &mut self,
+        store: &Store,
+        replication: &ClientReplication,
+    ) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
         }
-        self.reach.clone_from(&self.everywhere);
+        self.relevance.clone_from(&self.everywhere);
         let mut add = |placed: &Placed, apart| {
             let (block, bit) = locate(placed.slot.into());
-            self.reach[block].add(bit, apart);
+            self.relevance[block].add(bit, apart);
         };
-        match self.interest.zip(feed.eye(store)) {
+        match self.interest.zip(replication.eye(store)) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
             Some((interest, eye)) => {
-                let [x, z] = cell(interest, eye);
+                let [x, z] = grid_cell_of(interest, eye);
                 for x in x - 1..=x + 1 {
-                    let from = self.placed.partition_point(|placed| placed.cell < [x, z - 1]);
-                    let to = self.placed.partition_point(|placed| placed.cell <= [x, z + 1]);
+                    let from = self.placed.partition_point(|placed| placed.grid_cell < [x, z - 1]);
+                    let to = self.placed.partition_point(|placed| placed.grid_cell <= [x, z + 1]);
                     for placed in &self.placed[from..to] {
                         add(placed, Some((interest, distance_squared(placed.place, eye))));
                     }
                 }
             }
         }
-        &self.reach
+        &self.relevance
     }
 
     fn sort(&mut self, store: &Store) {
         self.placed.clear();
         self.everywhere.clear();
-        self.everywhere.resize(store.news.len(), Reach { asked: u64::MAX, ..Reach::default() });
+        self.everywhere
+            .resize(store.dirty.len(), Relevance { checked: u64::MAX, ..Relevance::default() });
         for entity in store.entities.iter().flatten() {
             let slot = entity.id.slot();
             match self.interest.zip(entity.place) {
                 Some((interest, place)) => self.placed.push(Placed {
-                    cell: cell(interest, place),
+                    grid_cell: grid_cell_of(interest, place),
                     place,
                     slot: slot as u16,
                 }),
                 None => self.everywhere[locate(slot).0].add(locate(slot).1, None),
             }
         }
-        self.placed.sort_unstable_by_key(|placed| placed.cell);
+        self.placed.sort_unstable_by_key(|placed| placed.grid_cell);
     }
 }
 
 /// How much an entity matters to a client at `eye` whose room is short.
 pub(super) fn weight(entity: &Entity, eye: Option<[f32; 3]>) -> f32 {
-    // Twice the claim at arm's length as at 20 units, and never less than half.
+    // Twice the priority at arm's length as at 20 units, and never less than half.
     let nearness = |(eye, place)| (40.0 / (20.0 + distance_squared(eye, place).sqrt())).max(0.5);
     entity.priority * eye.zip(entity.place).map_or(1.0, nearness)
 }
@@ -172,6 +187,6 @@ fn distance_squared(a: [f32; 3], b: [f32; 3]) -> f32 {
     (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
 }
 
-fn cell(interest: Interest, place: [f32; 3]) -> [i32; 2] {
+fn grid_cell_of(interest: Interest, place: [f32; 3]) -> [i32; 2] {
     [place[0], place[2]].map(|metres| (metres / interest.leave).floor().clamp(-1e9, 1e9) as i32)
 }

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::feed::Holding;
-use super::{Feed, Message, Store};
+use super::client_replication::Presence;
+use super::{ClientReplication, Message, Store};
 use crate::connection::{Connection, QueueFull};
 use crate::{ClientId, Tick};
 
 const MAX_RELIABLE_BYTES: usize = 1 << 20;
 const MAX_UNRELIABLE: usize = 1024;
-const MAX_EFFECTS: usize = 16_384;
+const MAX_MULTICASTS: usize = 16_384;
 
 struct Waiting {
     message: Message,
@@ -20,17 +20,17 @@ struct Waiting {
 
 impl Waiting {
     /// `None` if the client is not to get it at all.
-    fn is_ready(&mut self, feed: &Feed, store: &Store) -> Option<bool> {
+    fn is_ready(&mut self, replication: &ClientReplication, store: &Store) -> Option<bool> {
         if !self.is_addressed {
-            match feed.holding(store, self.message.entity, self.made_in) {
-                Holding::Known => self.is_addressed = true,
-                Holding::Unsure => return Some(false),
-                Holding::Absent => return None,
+            match replication.presence(store, self.message.entity, self.made_in) {
+                Presence::Known => self.is_addressed = true,
+                Presence::Unsure => return Some(false),
+                Presence::Absent => return None,
             }
         }
         self.message
             .names
-            .retain(|name| feed.holding(store, *name, self.made_in) == Holding::Unsure);
+            .retain(|name| replication.presence(store, *name, self.made_in) == Presence::Unsure);
         Some(self.message.names.is_empty())
     }
 }
@@ -38,18 +38,18 @@ impl Waiting {
 /// The unreliable multicasts since the last snapshot. They are many, and most clients can be sent
 /// theirs at once, so they are kept once for all and wait in no outbox unless they must.
 #[derive(Default)]
-pub(crate) struct Effects(Vec<Effect>);
+pub(crate) struct UnreliableMulticasts(Vec<Multicast>);
 
-struct Effect {
+struct Multicast {
     message: Message,
     made_in: Tick,
     skipped: Option<ClientId>,
 }
 
-impl Effects {
+impl UnreliableMulticasts {
     pub fn push(&mut self, message: Message, made_in: Tick, skipped: Option<ClientId>) {
-        if self.0.len() < MAX_EFFECTS {
-            self.0.push(Effect { message, made_in, skipped });
+        if self.0.len() < MAX_MULTICASTS {
+            self.0.push(Multicast { message, made_in, skipped });
         }
     }
 
@@ -57,9 +57,12 @@ impl Effects {
         self.0.clear();
     }
 
-    fn meant_for(&self, feed: &Feed) -> impl Iterator<Item = &Effect> {
-        let is_near = |effect: &&Effect| feed.may_hold(effect.message.entity);
-        self.0.iter().filter(is_near).filter(|effect| effect.skipped != Some(feed.client))
+    fn meant_for(&self, replication: &ClientReplication) -> impl Iterator<Item = &Multicast> {
+        let is_near = |multicast: &&Multicast| replication.may_hold(multicast.message.entity);
+        self.0
+            .iter()
+            .filter(is_near)
+            .filter(|multicast| multicast.skipped != Some(replication.client))
     }
 }
 
@@ -86,16 +89,28 @@ impl Outbox {
     }
 
     /// For a client that is not sent this snapshot. Unreliable messages made before `oldest` go.
-    pub fn keep(&mut self, effects: &Effects, feed: &Feed, oldest: Tick) {
+    pub fn keep(
+        &mut self,
+        multicasts: &UnreliableMulticasts,
+        replication: &ClientReplication,
+        oldest: Tick,
+    ) {
         self.unreliable.retain(|waiting| !oldest.is_after(waiting.made_in));
-        effects.meant_for(feed).for_each(|effect| _ = self.push(&effect.message, effect.made_in));
+        multicasts
+            .meant_for(replication)
+            .for_each(|multicast| _ = self.push(&multicast.message, multicast.made_in));
     }
 
     /// Hands over the reliable messages that may go.
-    pub fn release_reliable(&mut self, feed: &Feed, store: &Store, connection: &mut Connection) {
+    pub fn release_reliable(
+        &mut self,
+        replication: &ClientReplication,
+        store: &Store,
+        connection: &mut Connection,
+    ) {
         let mut in_order = true;
         self.reliable.retain_mut(|waiting| {
-            let is_done = match waiting.is_ready(feed, store) {
+            let is_done = match waiting.is_ready(replication, store) {
                 Some(is_ready) => {
                     in_order = in_order
                         && is_ready
@@ -112,25 +127,27 @@ impl Outbox {
     /// Gives `send` the unreliable messages that may go, and drops those made before `oldest`.
     pub fn release_unreliable(
         &mut self,
-        effects: &Effects,
-        feed: &Feed,
+        multicasts: &UnreliableMulticasts,
+        replication: &ClientReplication,
         store: &Store,
         oldest: Tick,
         mut send: impl FnMut(&[u8]),
     ) {
         self.unreliable.retain_mut(|waiting| {
-            let is_ready = waiting.is_ready(feed, store);
+            let is_ready = waiting.is_ready(replication, store);
             if is_ready == Some(true) {
                 send(&waiting.message.bytes);
             }
             is_ready == Some(false) && !oldest.is_after(waiting.made_in)
         });
-        for &Effect { ref message, made_in, .. } in effects.meant_for(feed) {
+        for &Multicast { ref message, made_in, .. } in multicasts.meant_for(replication) {
             let mut names = message.names.iter();
-            match feed.holding(store, message.entity, made_in) {
-                Holding::Absent => {}
-                Holding::Known
-                    if names.all(|&name| feed.holding(store, name, made_in) != Holding::Unsure) =>
+            match replication.presence(store, message.entity, made_in) {
+                Presence::Absent => {}
+                Presence::Known
+                    if names.all(|&name| {
+                        replication.presence(store, name, made_in) != Presence::Unsure
+                    }) =>
                 {
                     send(&message.bytes)
                 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Change;
 use super::entry::{EntryReader, Header, Kind};
 use super::table::{Audience, StateRow, Table, rules_in};
-use super::value::{Held, Value, WireSample};
+use super::value::{ComponentData, Value, WireSample};
 use crate::wire::Malformed;
 use crate::wire::bits::BitReader;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
@@ -22,14 +22,14 @@ pub(crate) enum Update {
 struct Entity {
     id: EntityId,
     owner: Option<ClientId>,
-    /// The first snapshot of this stay. The server counts no sample from an earlier one.
+    /// The first snapshot since it came into scope. The server counts no sample from an earlier one.
     since: Tick,
-    cells: SmallVec<[(usize, Held); 2]>,
+    components: SmallVec<[(usize, ComponentData); 2]>,
 }
 
 impl Entity {
-    fn cell(&self, rule: usize) -> Option<&Held> {
-        self.cells.iter().find(|(other, _)| *other == rule).map(|(_, held)| held)
+    fn component(&self, rule: usize) -> Option<&ComponentData> {
+        self.components.iter().find(|(other, _)| *other == rule).map(|(_, data)| data)
     }
 }
 
@@ -45,12 +45,12 @@ struct Slot {
 pub(crate) struct Replica {
     pub table: Table,
     slots: Vec<Slot>,
-    reach: Reach,
+    retention: Retention,
 }
 
 /// How far back samples are kept.
 #[derive(Clone, Copy)]
-struct Reach {
+struct Retention {
     /// The age of the oldest baseline that the server uses.
     baseline_ticks: u32,
     /// For datagrams that come late, and for drawing.
@@ -58,13 +58,13 @@ struct Reach {
     /// The greatest age of a baseline in this span of `slack_ticks` and in the last. Baselines leap
     /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
     recent_ages: [u32; 2],
-    span_began: Tick,
+    period_began: Tick,
 }
 
-impl Reach {
+impl Retention {
     fn begin_datagram(&mut self, tick: Tick) {
-        if tick.since(self.span_began).unsigned_abs() > self.slack_ticks {
-            self.span_began = tick;
+        if tick.since(self.period_began).unsigned_abs() > self.slack_ticks {
+            self.period_began = tick;
             self.recent_ages = [0, self.recent_ages[0]];
         }
     }
@@ -81,7 +81,12 @@ impl Replica {
         Replica {
             table,
             slots: Vec::new(),
-            reach: Reach { baseline_ticks, slack_ticks, recent_ages: [0; 2], span_began: Tick(0) },
+            retention: Retention {
+                baseline_ticks,
+                slack_ticks,
+                recent_ages: [0; 2],
+                period_began: Tick(0),
+            },
         }
     }
 
@@ -93,10 +98,10 @@ impl Replica {
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         let mut entries = EntryReader::new(&self.table);
-        self.reach.begin_datagram(tick);
+        self.retention.begin_datagram(tick);
         while let Some(header) = entries.next(from)? {
             if let Kind::Delta(age) = header.kind {
-                self.reach.recent_ages[0] = self.reach.recent_ages[0].max(age);
+                self.retention.recent_ages[0] = self.retention.recent_ages[0].max(age);
             }
             let index = usize::from(header.slot);
             if self.slots.len() <= index {
@@ -108,7 +113,13 @@ impl Replica {
             if !is_late {
                 slot.newest = Some(tick);
             }
-            let entry = Entry { table: &self.table, reach: self.reach, header, tick, is_late };
+            let entry = IncomingEntry {
+                table: &self.table,
+                retention: self.retention,
+                header,
+                tick,
+                is_late,
+            };
             entry.apply(from, slot, tell)?;
         }
         Ok(())
@@ -128,12 +139,16 @@ impl Replica {
 
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(self.entity(id)?.cell(rule)?.value()?)
+        (codec.decode)(self.entity(id)?.component(rule)?.value()?)
     }
 
     pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        self.entity(id)?.cell(rule)?.history()?.around(time)?.try_map(|value| (codec.decode)(value))
+        self.entity(id)?
+            .component(rule)?
+            .history()?
+            .around(time)?
+            .try_map(|value| (codec.decode)(value))
     }
 
     fn entity(&self, id: EntityId) -> Option<&Entity> {
@@ -142,16 +157,16 @@ impl Replica {
 }
 
 /// One entry being read.
-struct Entry<'a> {
+struct IncomingEntry<'a> {
     table: &'a Table,
-    reach: Reach,
+    retention: Retention,
     header: Header,
     tick: Tick,
     /// A newer entry has been applied, so this one can only add samples to draw between.
     is_late: bool,
 }
 
-impl Entry<'_> {
+impl IncomingEntry<'_> {
     fn apply(
         &self,
         from: &mut BitReader,
@@ -159,7 +174,7 @@ impl Entry<'_> {
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         match self.header.kind {
-            Kind::Whole => self.introduce(from, slot, tell)?,
+            Kind::Whole => self.apply_whole_header(from, slot, tell)?,
             Kind::Gone if !self.is_late => {
                 slot.entity.take().into_iter().for_each(|old| tell(Update::Despawned(old.id)))
             }
@@ -176,7 +191,7 @@ impl Entry<'_> {
         Ok(())
     }
 
-    fn introduce(
+    fn apply_whole_header(
         &self,
         from: &mut BitReader,
         slot: &mut Slot,
@@ -199,15 +214,15 @@ impl Entry<'_> {
         }
         let entity = slot.entity.get_or_insert_with(|| {
             tell(Update::Spawned(id));
-            Entity { id, owner, since, cells: SmallVec::new() }
+            Entity { id, owner, since, components: SmallVec::new() }
         });
         (entity.owner, entity.since) = (owner, since);
-        entity.cells.retain(|(rule, cell)| {
-            let (row, stays) = (&self.table.states[*rule], self.header.rules >> *rule & 1 == 1);
-            if !stays && row.on_change {
-                tell(Update::Changed(Change::new(id, row, cell.value(), None)));
+        entity.components.retain(|(rule, component)| {
+            let (row, is_kept) = (&self.table.states[*rule], self.header.rules >> *rule & 1 == 1);
+            if !is_kept && row.on_change {
+                tell(Update::Changed(Change::new(id, row, component.value(), None)));
             }
-            stays
+            is_kept
         });
         Ok(())
     }
@@ -225,33 +240,36 @@ impl Entry<'_> {
             false => Read::Plain(Value::Bytes(from.blob()?)),
         };
         let Some(entity) = entity else { return Ok(()) };
-        let at = entity.cells.iter().position(|(other, _)| *other == rule);
+        let at = entity.components.iter().position(|(other, _)| *other == rule);
         let is_settled = at.is_some() && matches!(row.audience, Audience::Initial);
         if is_settled || self.is_late && (at.is_none() || !row.keeps_samples()) {
             return Ok(());
         }
 
-        let old = at.filter(|_| row.on_change).and_then(|at| entity.cells[at].1.value().cloned());
+        let old =
+            at.filter(|_| row.on_change).and_then(|at| entity.components[at].1.value().cloned());
         let at = at.unwrap_or_else(|| {
-            let most_samples = self.reach.baseline_ticks + self.reach.slack_ticks + 2;
-            entity.cells.push((rule, Held::Sampled(History::new(most_samples))));
-            entity.cells.len() - 1
+            let most_samples = self.retention.baseline_ticks + self.retention.slack_ticks + 2;
+            entity.components.push((rule, ComponentData::Sampled(History::new(most_samples))));
+            entity.components.len() - 1
         });
-        let cell = &mut entity.cells[at].1;
-        match (read, &mut *cell) {
-            (Read::Plain(value), cell) => *cell = Held::Plain(checked(row, value)?),
-            (Read::Sample(sample), Held::Sampled(history)) => {
-                self.file(row, sample, history, entity.since)?
+        let component = &mut entity.components[at].1;
+        match (read, &mut *component) {
+            (Read::Plain(value), component) => {
+                *component = ComponentData::Plain(checked(row, value)?)
             }
-            (Read::Sample(_), Held::Plain(_)) => return Err(Malformed),
+            (Read::Sample(sample), ComponentData::Sampled(history)) => {
+                self.insert_sample(row, sample, history, entity.since)?
+            }
+            (Read::Sample(_), ComponentData::Plain(_)) => return Err(Malformed),
         }
-        if row.on_change && old.as_ref() != cell.value() {
-            tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), cell.value())));
+        if row.on_change && old.as_ref() != component.value() {
+            tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), component.value())));
         }
         Ok(())
     }
 
-    fn file(
+    fn insert_sample(
         &self,
         row: &StateRow,
         sample: WireSample,
@@ -273,7 +291,7 @@ impl Entry<'_> {
             history.clear();
         }
         history.insert(sample);
-        history.forget_before(self.tick - self.reach.needed(age));
+        history.forget_before(self.tick - self.retention.needed(age));
         Ok(())
     }
 }

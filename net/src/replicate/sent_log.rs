@@ -15,7 +15,7 @@ pub(crate) enum Content {
     Messages,
 }
 
-pub(crate) struct Sent {
+pub(crate) struct SentDatagram {
     pub seq: u64,
     pub tick: Tick,
     pub content: Content,
@@ -27,7 +27,7 @@ pub(crate) struct Sent {
     parts: u16,
 }
 
-impl Sent {
+impl SentDatagram {
     /// A client takes no datagram from before its window, so for those its acks are final.
     pub fn was_applied(&self, window: Window) -> bool {
         if self.seq + u64::from(u64::BITS) <= window.newest {
@@ -51,7 +51,7 @@ const PARTS_IN_A_LINE: usize = LINE_BYTES / size_of::<Part>();
 /// Every datagram of the last while, in order and with no gap.
 #[derive(Default)]
 pub(crate) struct SentLog {
-    sent: VecDeque<Sent>,
+    sent: VecDeque<SentDatagram>,
     parts: VecDeque<Part>,
     /// The numbers that the oldest datagram and the oldest part have, or will have.
     first_seq: u64,
@@ -86,7 +86,8 @@ impl SentLog {
         self.first_seq = seq - self.sent.len() as u64;
         let first_part = self.first_part.wrapping_add(self.parts.len() as u32);
         let (acked, acked_with_move) = (false, None);
-        let sent = Sent { seq, tick, content, acked, acked_with_move, first_part, parts: 0 };
+        let sent =
+            SentDatagram { seq, tick, content, acked, acked_with_move, first_part, parts: 0 };
         push_tightly(&mut self.sent, sent);
     }
 
@@ -112,7 +113,7 @@ impl SentLog {
         &mut self,
         seq: u64,
         newest_move: Option<Tick>,
-    ) -> Option<(&Sent, impl Iterator<Item = (usize, u64)>)> {
+    ) -> Option<(&SentDatagram, impl Iterator<Item = (usize, u64)>)> {
         let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
         let sent = self.sent.get_mut(index)?;
         self.after_ack = (seq + 1, sent.first_part.wrapping_add(sent.parts.into()));
@@ -120,11 +121,11 @@ impl SentLog {
         Some((&self.sent[index], self.parts_of(&self.sent[index])))
     }
 
-    pub(super) fn get(&self, seq: u64) -> Option<&Sent> {
+    pub(super) fn get(&self, seq: u64) -> Option<&SentDatagram> {
         self.sent.get(usize::try_from(seq.checked_sub(self.first_seq)?).ok()?)
     }
 
-    pub(super) fn holds(&self, sent: &Sent, slot: usize) -> bool {
+    pub(super) fn holds(&self, sent: &SentDatagram, slot: usize) -> bool {
         let (block, bit) = locate(slot);
         self.parts_of(sent).any(|(other, slots)| other == block && slots & bit != 0)
     }
@@ -133,12 +134,12 @@ impl SentLog {
         Some(self.sent.front()?.tick)
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = &Sent> {
+    pub fn newest_first(&self) -> impl Iterator<Item = &SentDatagram> {
         self.sent.iter().rev()
     }
 
     #[inline]
-    fn parts_of(&self, sent: &Sent) -> impl Iterator<Item = (usize, u64)> {
+    fn parts_of(&self, sent: &SentDatagram) -> impl Iterator<Item = (usize, u64)> {
         let first = sent.first_part.wrapping_sub(self.first_part) as usize;
         let parts = self.parts.range(first..first + usize::from(sent.parts));
         parts.map(|&Part { block, slots }| (block.into(), slots))

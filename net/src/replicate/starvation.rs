@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::Store;
 use super::block::{each_bit, first_slot};
-use super::stays::Stays;
+use super::scope_block::ScopeBlock;
 use crate::Tick;
 
 /// The updates, in the order of their acks, that ended a long wait.
@@ -24,12 +24,19 @@ pub(super) struct LateUpdate {
 }
 
 impl LateUpdates {
-    /// Call it before `stays` hears that `slots` of datagram `seq`, from `tick`, have arrived.
+    /// Call it before `scope` hears that `slots` of datagram `seq`, from `tick`, have arrived.
     #[inline]
-    pub fn handle_ack(&mut self, stays: &Stays, slots: u64, tick: Tick, seq: u64, store: &Store) {
+    pub fn handle_ack(
+        &mut self,
+        scope: &ScopeBlock,
+        slots: u64,
+        tick: Tick,
+        seq: u64,
+        store: &Store,
+    ) {
         // At least half of history lies beyond the rewind cap, so no shot meets a shorter wait.
         let long_ago = tick - store.keep_ticks / 4;
-        if let Some(from) = oldest_drawn(stays, slots, long_ago, store) {
+        if let Some(from) = oldest_drawn(scope, slots, long_ago, store) {
             self.0.push_back(LateUpdate { from, to: tick, seq });
         }
     }
@@ -45,12 +52,17 @@ impl LateUpdates {
 
 /// The oldest snapshot before `limit` from which the client draws an outdated sample of `slots`.
 #[inline]
-pub(super) fn oldest_drawn(stays: &Stays, slots: u64, limit: Tick, store: &Store) -> Option<Tick> {
+pub(super) fn oldest_drawn(
+    scope: &ScopeBlock,
+    slots: u64,
+    limit: Tick,
+    store: &Store,
+) -> Option<Tick> {
     let is_drawn = |bit| {
-        let cells = store.cells(first_slot(stays.block, bit));
-        cells.iter().any(|cell| store.table.states[cell.rule].interpolated)
+        let components = store.components(first_slot(scope.block, bit));
+        components.iter().any(|component| store.table.states[component.rule].interpolated)
     };
-    let old = stays.outdated(slots).filter(|&(tick, _)| limit.is_after(tick));
+    let old = scope.outdated(slots).filter(|&(tick, _)| limit.is_after(tick));
     let drawn = old.filter(|&(_, slots)| each_bit(slots).any(is_drawn));
     drawn.map(|(tick, _)| tick).min_by_key(|tick| tick.since(limit))
 }

@@ -3,18 +3,18 @@
 use std::any::type_name;
 
 use super::block::{each_bit, first_slot, locate, put};
-use super::news::News;
-use super::slots::{Pool, Slots};
+use super::dirty_masks::DirtyMasks;
+use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::{Audience, Table};
-use super::value::Held;
+use super::value::ComponentData;
 use super::{MAX_ENTITY_BYTES, ReplicationError, Viewer};
 use crate::prefetch::prefetch;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
-pub(super) struct Cell {
+pub(super) struct Component {
     pub rule: usize,
     pub changed_in: Tick,
-    pub held: Held,
+    pub data: ComponentData,
     worst_bytes: usize,
     /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
     stamped: bool,
@@ -26,7 +26,7 @@ pub(super) struct Entity {
     pub place: Option<[f32; 3]>,
     pub priority: f32,
     /// In the order of their rules.
-    pub cells: Vec<Cell>,
+    pub components: Vec<Component>,
 }
 
 pub(crate) struct Store {
@@ -37,33 +37,33 @@ pub(crate) struct Store {
     pub keep_ticks: u32,
     pub(super) entities: Vec<Option<Entity>>,
     /// By block.
-    pub(super) news: Vec<News>,
-    slots: Slots,
+    pub(super) dirty: Vec<DirtyMasks>,
+    slots: SlotAllocator,
 }
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
-        let (entities, news, slots) = Default::default();
-        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, news, slots }
+        let (entities, dirty, slots) = Default::default();
+        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, dirty, slots }
     }
 
     pub fn spawn(&mut self, pool: Pool) -> Result<EntityId, ReplicationError> {
-        let has_rested = |freed: Tick| self.tick.since(freed) as u32 > self.keep_ticks;
-        let id = self.slots.take(pool, has_rested).ok_or(ReplicationError::TooManyEntities)?;
+        let is_reusable = |freed: Tick| self.tick.since(freed) as u32 > self.keep_ticks;
+        let id = self.slots.take(pool, is_reusable).ok_or(ReplicationError::TooManyEntities)?;
         if self.entities.len() <= id.slot() {
             self.entities.resize_with(id.slot() + 1, || None);
-            self.news.resize_with(locate(id.slot()).0 + 1, News::default);
+            self.dirty.resize_with(locate(id.slot()).0 + 1, DirtyMasks::default);
         }
-        let entity = Entity { id, owner: None, place: None, priority: 1.0, cells: Vec::new() };
+        let entity = Entity { id, owner: None, place: None, priority: 1.0, components: Vec::new() };
         self.entities[id.slot()] = Some(entity);
-        self.refresh(id);
+        self.mark_for_relevance_check(id);
         Ok(id)
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         self.entity_mut(id)?;
         self.entities[id.slot()] = None;
-        self.reshape(id, true);
+        self.mark_restructured(id, true);
         self.slots.give_back(id, self.tick);
         Ok(())
     }
@@ -78,7 +78,7 @@ impl Store {
         owner: Option<ClientId>,
     ) -> Result<(), ReplicationError> {
         if std::mem::replace(&mut self.entity_mut(id)?.owner, owner) != owner {
-            self.refresh(id);
+            self.mark_for_relevance_check(id);
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ impl Store {
         for entity in self.entities.iter_mut().flatten() {
             if entity.owner.take_if(|owner| *owner == client).is_some() {
                 let (block, bit) = locate(entity.id.slot());
-                self.news[block].reshaped.note(bit, true);
+                self.dirty[block].restructured.note(bit, true);
             }
         }
     }
@@ -97,7 +97,7 @@ impl Store {
     }
 
     pub fn set_priority(&mut self, id: EntityId, priority: f32) -> Result<(), ReplicationError> {
-        // Above zero, so that waiting raises every entity's claim in the end.
+        // Above zero, so that waiting raises every entity's priority in the end.
         let priority = if priority.is_nan() { 1.0 } else { priority.clamp(0.1, 100.0) };
         self.entity_mut(id).map(|entity| entity.priority = priority)
     }
@@ -113,59 +113,67 @@ impl Store {
             return Err(ReplicationError::Unsendable(type_name::<T>()));
         };
         let (row, tick) = (&self.table.states[rule], self.tick);
-        let cells = &mut live(&mut self.entities, id)?.cells;
+        let components = &mut live(&mut self.entities, id)?.components;
         let worst_bytes = value.worst_bytes(row);
-        let others = cells.iter().filter(|cell| cell.rule != rule).map(|cell| cell.worst_bytes);
+        let others = components
+            .iter()
+            .filter(|component| component.rule != rule)
+            .map(|component| component.worst_bytes);
         if others.sum::<usize>() + worst_bytes > MAX_ENTITY_BYTES {
             return Err(ReplicationError::TooLarge(MAX_ENTITY_BYTES));
         }
 
         let (block, bit) = locate(id.slot());
-        let news = &mut self.news[block];
-        let at = cells.binary_search_by_key(&rule, |cell| cell.rule).unwrap_or_else(|at| {
-            let held = match row.keeps_samples() {
-                true => Held::Sampled(History::new(self.keep_ticks)),
-                false => Held::Plain(value.clone()),
-            };
-            cells.insert(at, Cell { rule, changed_in: tick, held, worst_bytes, stamped: false });
-            news.reshaped.note(bit, row.audience.is_public());
-            news.conditional |= if row.is_conditional() { bit } else { 0 };
-            at
-        });
-        let cell = &mut cells[at];
-        (cell.worst_bytes, cell.stamped) = (worst_bytes, time.is_some());
-        news.unsettled |= if row.interpolated && !cell.stamped { bit } else { 0 };
-        if !row.interpolated && cell.held.value() == Some(&value) {
+        let dirty = &mut self.dirty[block];
+        let at = components.binary_search_by_key(&rule, |component| component.rule).unwrap_or_else(
+            |at| {
+                let data = match row.keeps_samples() {
+                    true => ComponentData::Sampled(History::new(self.keep_ticks)),
+                    false => ComponentData::Plain(value.clone()),
+                };
+                components.insert(
+                    at,
+                    Component { rule, changed_in: tick, data, worst_bytes, stamped: false },
+                );
+                dirty.restructured.note(bit, row.audience.is_public());
+                dirty.conditional |= if row.is_conditional() { bit } else { 0 };
+                at
+            },
+        );
+        let component = &mut components[at];
+        (component.worst_bytes, component.stamped) = (worst_bytes, time.is_some());
+        dirty.moving |= if row.interpolated && !component.stamped { bit } else { 0 };
+        if !row.interpolated && component.data.value() == Some(&value) {
             return Ok(());
         }
-        let is_news = match &mut cell.held {
-            Held::Sampled(history) => history.record(tick, time.unwrap_or(tick), value),
-            Held::Plain(held) => {
-                *held = value;
+        let has_changed = match &mut component.data {
+            ComponentData::Sampled(history) => history.record(tick, time.unwrap_or(tick), value),
+            ComponentData::Plain(data) => {
+                *data = value;
                 true
             }
         };
-        if is_news && !matches!(row.audience, Audience::Initial) {
-            cell.changed_in = tick;
-            news.note_change(bit, &row.audience);
+        if has_changed && !matches!(row.audience, Audience::Initial) {
+            component.changed_in = tick;
+            dirty.note_change(bit, &row.audience);
         }
         Ok(())
     }
 
     pub fn remove<T: 'static>(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         let (rule, _) = self.table.state_of::<T>()?;
-        let cells = &mut self.entity_mut(id)?.cells;
-        if let Some(at) = cells.iter().position(|cell| cell.rule == rule) {
-            cells.remove(at);
-            self.reshape(id, self.table.is_public(rule));
+        let components = &mut self.entity_mut(id)?.components;
+        if let Some(at) = components.iter().position(|component| component.rule == rule) {
+            components.remove(at);
+            self.mark_restructured(id, self.table.is_public(rule));
         }
         Ok(())
     }
 
     pub fn teleport(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         let tick = self.tick;
-        for cell in &mut self.entity_mut(id)?.cells {
-            if let Held::Sampled(history) = &mut cell.held {
+        for component in &mut self.entity_mut(id)?.components {
+            if let ComponentData::Sampled(history) = &mut component.data {
                 history.teleport();
                 // A value already written in this tick is the far end of the teleport.
                 if let Some(written) =
@@ -180,7 +188,7 @@ impl Store {
 
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(self.cell(id, rule)?.held.value()?)
+        (codec.decode)(self.component(id, rule)?.data.value()?)
     }
 
     pub fn among<T: 'static>(
@@ -190,31 +198,34 @@ impl Store {
         time: Moment,
     ) -> Option<Between<T>> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        self.cell(id, rule)?
-            .held
+        self.component(id, rule)?
+            .data
             .history()?
             .among(ticks, time)?
             .try_map(|value| (codec.decode)(value))
     }
 
     /// Gives a last, resting sample to each interpolated value that nobody wrote in this tick.
-    pub fn settle(&mut self) {
-        for (block, news) in self.news.iter_mut().enumerate() {
-            for bit in each_bit(std::mem::take(&mut news.unsettled)) {
+    pub fn record_rests(&mut self) {
+        for (block, dirty) in self.dirty.iter_mut().enumerate() {
+            for bit in each_bit(std::mem::take(&mut dirty.moving)) {
                 let Some(entity) = &mut self.entities[first_slot(block, bit)] else { continue };
-                for cell in &mut entity.cells {
-                    let is_watched = !cell.stamped && self.table.states[cell.rule].interpolated;
-                    let (true, Held::Sampled(history)) = (is_watched, &mut cell.held) else {
+                for component in &mut entity.components {
+                    let is_watched =
+                        !component.stamped && self.table.states[component.rule].interpolated;
+                    let (true, ComponentData::Sampled(history)) = (is_watched, &mut component.data)
+                    else {
                         continue;
                     };
-                    let Some(last) = history.newest().filter(|last| !last.phase.resting) else {
+                    let Some(last) = history.newest().filter(|last| !last.continuity.resting)
+                    else {
                         continue;
                     };
-                    news.unsettled |= bit;
+                    dirty.moving |= bit;
                     if last.tick != self.tick {
                         history.record(self.tick, self.tick, last.value.clone());
-                        cell.changed_in = self.tick;
-                        news.note_change(bit, &self.table.states[cell.rule].audience);
+                        component.changed_in = self.tick;
+                        dirty.note_change(bit, &self.table.states[component.rule].audience);
                     }
                 }
             }
@@ -223,23 +234,23 @@ impl Store {
 
     /// What changed in the last snapshot will most likely be written again.
     pub fn prefetch(&self) {
-        let busy = self.news.iter().enumerate().flat_map(|(block, news)| {
-            let changed = news.public_changes.after(self.last_snapshot - 1);
+        let busy = self.dirty.iter().enumerate().flat_map(|(block, dirty)| {
+            let changed = dirty.public_changes.after(self.last_snapshot - 1);
             each_bit(changed).filter_map(move |bit| self.entities[first_slot(block, bit)].as_ref())
         });
-        busy.clone().for_each(|entity| prefetch(&entity.cells[..]));
-        let cells = busy.flat_map(|entity| &entity.cells);
-        cells.filter_map(|cell| cell.held.history()).for_each(History::prefetch);
+        busy.clone().for_each(|entity| prefetch(&entity.components[..]));
+        let components = busy.flat_map(|entity| &entity.components);
+        components.filter_map(|component| component.data.history()).for_each(History::prefetch);
     }
 
     /// Call it once for each snapshot, after the last write.
     pub fn begin_snapshot(&mut self) {
-        self.news.iter_mut().for_each(|news| news.begin_snapshot(self.tick));
+        self.dirty.iter_mut().for_each(|dirty| dirty.begin_snapshot(self.tick));
     }
 
-    /// Call it once every feed has followed the news.
+    /// Call it once every client's scope is updated.
     pub fn end_snapshot(&mut self) {
-        self.news.iter_mut().for_each(News::end_snapshot);
+        self.dirty.iter_mut().for_each(DirtyMasks::end_snapshot);
         self.last_snapshot = self.tick;
     }
 
@@ -247,29 +258,32 @@ impl Store {
     /// simply its public ones.
     pub(super) fn private_rules(&self, entity: &Entity, viewer: Viewer) -> Option<u64> {
         let (mut rules, mut is_private) = (0, false);
-        for cell in &entity.cells {
-            let allowed = match &self.table.states[cell.rule].audience {
+        for component in &entity.components {
+            let allowed = match &self.table.states[component.rule].audience {
                 Audience::Everyone | Audience::Initial => true,
                 Audience::Owner => viewer.is_owner,
                 Audience::Others => !viewer.is_owner,
-                Audience::When(holds) => cell.held.value().is_some_and(|it| holds(it, viewer)),
+                Audience::When(holds) => component.data.value().is_some_and(|it| holds(it, viewer)),
             };
-            rules |= u64::from(allowed) << cell.rule;
-            is_private |= allowed != self.table.is_public(cell.rule);
+            rules |= u64::from(allowed) << component.rule;
+            is_private |= allowed != self.table.is_public(component.rule);
         }
         is_private.then_some(rules)
     }
 
     #[inline]
-    pub(super) fn cells(&self, slot: usize) -> &[Cell] {
-        self.entities[slot].as_ref().map_or(&[], |entity| &entity.cells)
+    pub(super) fn components(&self, slot: usize) -> &[Component] {
+        self.entities[slot].as_ref().map_or(&[], |entity| &entity.components)
     }
 
     /// Those of the `visible` rules whose components in `slot` changed after `baseline`.
     #[inline]
     pub(super) fn changes(&self, slot: usize, visible: u64, baseline: Tick) -> u64 {
-        let changed = self.cells(slot).iter().filter(|cell| cell.changed_in.is_after(baseline));
-        changed.fold(0, |rules, cell| rules | 1 << cell.rule) & visible
+        let changed = self
+            .components(slot)
+            .iter()
+            .filter(|component| component.changed_in.is_after(baseline));
+        changed.fold(0, |rules, component| rules | 1 << component.rule) & visible
     }
 
     #[inline]
@@ -281,22 +295,23 @@ impl Store {
         live(&mut self.entities, id)
     }
 
-    fn cell(&self, id: EntityId, rule: usize) -> Option<&Cell> {
-        self.entity(id)?.cells.iter().find(|cell| cell.rule == rule)
+    fn component(&self, id: EntityId, rule: usize) -> Option<&Component> {
+        self.entity(id)?.components.iter().find(|component| component.rule == rule)
     }
 
-    fn refresh(&mut self, id: EntityId) {
-        self.reshape(id, true);
+    fn mark_for_relevance_check(&mut self, id: EntityId) {
+        self.mark_restructured(id, true);
         let (block, bit) = locate(id.slot());
-        self.news[block].fresh |= bit;
+        self.dirty[block].needs_relevance_check |= bit;
     }
 
-    fn reshape(&mut self, id: EntityId, is_public: bool) {
+    fn mark_restructured(&mut self, id: EntityId, is_public: bool) {
         let (block, bit) = locate(id.slot());
-        let mut cells = self.entity(id).into_iter().flat_map(|entity| &entity.cells);
-        let is_conditional = cells.any(|cell| self.table.states[cell.rule].is_conditional());
-        put(&mut self.news[block].conditional, bit, is_conditional);
-        self.news[block].reshaped.note(bit, is_public);
+        let mut components = self.entity(id).into_iter().flat_map(|entity| &entity.components);
+        let is_conditional =
+            components.any(|component| self.table.states[component.rule].is_conditional());
+        put(&mut self.dirty[block].conditional, bit, is_conditional);
+        self.dirty[block].restructured.note(bit, is_public);
     }
 }
 

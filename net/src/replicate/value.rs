@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::quantised;
 use super::table::StateRow;
 use crate::Tick;
-use crate::rewind::{Phase, Sample};
+use crate::rewind::{Continuity, Sample};
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::wire::codec::Bytes;
@@ -53,9 +53,9 @@ pub(super) fn write_sample(
     sample: &Sample<Value>,
     baseline: Option<&Sample<Value>>,
 ) {
-    let same_phase = baseline.is_some_and(|old| old.phase == sample.phase);
-    if !out.flag(same_phase && sample.time == tick) {
-        write_timing(out, tick, sample, baseline.is_some(), same_phase);
+    let same_continuity = baseline.is_some_and(|old| old.continuity == sample.continuity);
+    if !out.flag(same_continuity && sample.time == tick) {
+        write_timing(out, tick, sample, baseline.is_some(), same_continuity);
     }
     match &sample.value {
         Value::Bytes(bytes) => out.blob(bytes),
@@ -77,14 +77,14 @@ fn write_timing(
     tick: Tick,
     sample: &Sample<Value>,
     is_delta: bool,
-    same_phase: bool,
+    same_continuity: bool,
 ) {
     out.signed(tick.since(sample.time), 1);
-    if !out.flag(same_phase) {
+    if !out.flag(same_continuity) {
         out.flag(is_delta);
-        out.write(sample.phase.teleports.into(), 8);
-        out.flag(sample.phase.resting);
-        out.signed(sample.time.since(sample.phase.woke), 4);
+        out.write(sample.continuity.teleports.into(), 8);
+        out.flag(sample.continuity.resting);
+        out.signed(sample.time.since(sample.continuity.woke), 4);
     }
 }
 
@@ -93,20 +93,21 @@ pub(super) struct WireSample {
     tick: Tick,
     time: Tick,
     /// `None` for the baseline's.
-    phase: Option<Phase>,
+    continuity: Option<Continuity>,
     pub is_delta: bool,
     value: Value,
 }
 
 impl WireSample {
     pub fn read(from: &mut BitReader, row: &StateRow, tick: Tick) -> Result<WireSample, Malformed> {
-        let (mut time, mut phase, mut is_delta) = (tick, None, true);
+        let (mut time, mut continuity, mut is_delta) = (tick, None, true);
         if !from.flag()? {
             time = tick - from.signed(1)? as u32;
             if !from.flag()? {
                 is_delta = from.flag()?;
                 let (teleports, resting) = (from.read(8)? as u8, from.flag()?);
-                phase = Some(Phase { teleports, resting, woke: time - from.signed(4)? as u32 });
+                continuity =
+                    Some(Continuity { teleports, resting, woke: time - from.signed(4)? as u32 });
             }
         }
         let value = if row.fields.is_some() {
@@ -116,7 +117,7 @@ impl WireSample {
         } else {
             Value::Bytes(from.blob()?)
         };
-        Ok(WireSample { tick, time, phase, is_delta, value })
+        Ok(WireSample { tick, time, continuity, is_delta, value })
     }
 
     /// `None` if it needs a baseline and has none.
@@ -134,27 +135,27 @@ impl WireSample {
                 self.time.since(old.time),
             );
         }
-        let phase = self.phase.or(baseline.map(|old| old.phase))?;
-        Some(Sample { tick: self.tick, time: self.time, value: self.value, phase })
+        let continuity = self.continuity.or(baseline.map(|old| old.continuity))?;
+        Some(Sample { tick: self.tick, time: self.time, value: self.value, continuity })
     }
 }
 
 /// One component of one entity, on either end.
-pub(super) enum Held {
+pub(super) enum ComponentData {
     Plain(Value),
     Sampled(crate::History<Value>),
 }
 
-impl Held {
+impl ComponentData {
     #[inline]
     pub fn value(&self) -> Option<&Value> {
         match self {
-            Held::Plain(value) => Some(value),
-            Held::Sampled(history) => Some(&history.newest()?.value),
+            ComponentData::Plain(value) => Some(value),
+            ComponentData::Sampled(history) => Some(&history.newest()?.value),
         }
     }
 
     pub fn history(&self) -> Option<&crate::History<Value>> {
-        if let Held::Sampled(history) = self { Some(history) } else { None }
+        if let ComponentData::Sampled(history) = self { Some(history) } else { None }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Between, Phase, Sample};
+use super::{Between, Continuity, Sample};
 use crate::prefetch::{prefetch, prefetch_ends};
 use crate::{Moment, Tick};
 
@@ -28,7 +28,7 @@ impl<T> History<T> {
     }
 
     /// Records, in the server's `tick`, the value as of `time`; a second record in one tick
-    /// replaces the first. Returns whether that was news.
+    /// replaces the first. Returns whether that added or replaced a sample.
     pub fn record(&mut self, tick: Tick, time: Tick, value: T) -> bool
     where
         T: PartialEq,
@@ -37,13 +37,13 @@ impl<T> History<T> {
         // Times never run backwards, whatever the caller says.
         let time =
             self.newest().map(|last| last.time).filter(|last| last.is_after(time)).unwrap_or(time);
-        let mut phase = Phase { teleports: self.teleports, resting: false, woke: time };
+        let mut continuity = Continuity { teleports: self.teleports, resting: false, woke: time };
         if let Some(last) = self.samples.back() {
-            phase.resting = last.value == value && last.phase.teleports == self.teleports;
-            if phase.resting && (last.phase.resting || last.time == time) {
+            continuity.resting = last.value == value && last.continuity.teleports == self.teleports;
+            if continuity.resting && (last.continuity.resting || last.time == time) {
                 return replaced;
             }
-            phase.woke = if last.phase.resting { time - 1 } else { last.phase.woke };
+            continuity.woke = if last.continuity.resting { time - 1 } else { last.continuity.woke };
         }
         // A full ring with no room to spare has both its ends in one place in the cache.
         if self.samples.len() == self.samples.capacity() {
@@ -56,7 +56,7 @@ impl<T> History<T> {
             };
             self.samples.reserve_exact(missing.clamp(1, most));
         }
-        self.samples.push_back(Sample { tick, time, value, phase });
+        self.samples.push_back(Sample { tick, time, value, continuity });
         self.forget_before(tick - self.keep_ticks);
         true
     }

@@ -36,7 +36,7 @@ impl<T: Interpolate, const N: usize> Interpolate for [T; N] {
 
 /// How a sample joins the ones around it. It travels with the sample, so that any two suffice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Phase {
+pub(crate) struct Continuity {
     /// Samples with different counts have a teleport between them.
     pub teleports: u8,
     /// The value has stopped changing: silence after this means "unchanged", not "skipped".
@@ -54,12 +54,12 @@ pub struct Sample<T> {
     pub time: Tick,
     /// The value.
     pub value: T,
-    pub(crate) phase: Phase,
+    pub(crate) continuity: Continuity,
 }
 
 impl<T> Sample<T> {
     fn with<U>(&self, value: U) -> Sample<U> {
-        Sample { tick: self.tick, time: self.time, value, phase: self.phase }
+        Sample { tick: self.tick, time: self.time, value, continuity: self.continuity }
     }
 }
 
@@ -123,13 +123,14 @@ impl<T> Between<T> {
     {
         let before = &self.before;
         match &self.after {
-            Some(after) if after.phase.teleports == before.phase.teleports => {
-                let slept_on = before.phase.resting && after.phase.woke.is_after(before.time);
-                let from = if slept_on { after.phase.woke } else { before.time };
+            Some(after) if after.continuity.teleports == before.continuity.teleports => {
+                let slept_on =
+                    before.continuity.resting && after.continuity.woke.is_after(before.time);
+                let from = if slept_on { after.continuity.woke } else { before.time };
                 let fraction = self.time.since(from) / f64::from(after.time.since(from).max(1));
                 before.value.interpolate(&after.value, fraction.clamp(0.0, 1.0) as f32)
             }
-            _ if before.phase.resting => before.value.clone(),
+            _ if before.continuity.resting => before.value.clone(),
             _ => {
                 let seconds = self.time.since(before.time) as f32 * rate.dt_seconds();
                 before.value.extrapolate(seconds.min(MAX_EXTRAPOLATION_SECONDS))

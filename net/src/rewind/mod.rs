@@ -7,6 +7,6 @@ mod view;
 
 pub use broad_phase::BroadPhase;
 pub use history::History;
-pub(crate) use interpolate::Phase;
+pub(crate) use interpolate::Continuity;
 pub use interpolate::{Between, Interpolate, Sample};
 pub use view::{CheckedView, View, ViewFault};

@@ -16,9 +16,9 @@ const UNRELIABLE_SHARE: f32 = 0.25;
 
 /// What one client may be sent in one snapshot.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Room {
+pub(super) enum SendQuota {
     Nothing,
-    /// Acknowledgements and the answer to its moves, but no entity and no call.
+    /// Acknowledgements and the move ack, but no entity and no call.
     Heartbeat,
     Snapshot {
         bytes: usize,
@@ -43,18 +43,18 @@ impl Budget {
     }
 
     /// Ask once for each snapshot.
-    pub fn room<S, I>(
+    pub fn quota<S, I>(
         &self,
         peer: &mut Peer<S, I>,
         connection: &mut Connection,
         tick: Tick,
         now: Duration,
-    ) -> Room {
+    ) -> SendQuota {
         let pace = connection.pace(FREE_BURST_BYTES, now);
-        let Some(capped) = self.room_under_cap(peer, tick) else { return Room::Nothing };
+        let Some(capped) = self.room_under_cap(peer, tick) else { return SendQuota::Nothing };
         let bytes = match pace {
-            Pace::Wait => return Room::Nothing,
-            Pace::Heartbeat | Pace::Send(0) => return Room::Heartbeat,
+            Pace::Wait => return SendQuota::Nothing,
+            Pace::Heartbeat | Pace::Send(0) => return SendQuota::Heartbeat,
             Pace::Send(bytes) => bytes.min(capped),
         };
         let narrow_path = connection.congested_bandwidth().map(|bytes| bytes as f32);
@@ -64,15 +64,15 @@ impl Budget {
                 peer.unreliable_bytes.refill(tick, per_tick, (MAX_BODY as f32).max(per_tick))
                     as usize
             });
-        Room::Snapshot { bytes, unreliable_bytes }
+        SendQuota::Snapshot { bytes, unreliable_bytes }
     }
 
     /// `None` if the client is to wait for more.
     fn room_under_cap<S, I>(&self, peer: &mut Peer<S, I>, tick: Tick) -> Option<usize> {
         let Some(cap) = self.cap else { return Some(usize::MAX) };
         let most_saved = 2.0 * (cap / self.snapshot_rate as f32).max(WORTHWHILE_BYTES);
-        let left = peer.bytes.refill(tick, cap * self.rate.dt_seconds(), most_saved);
+        let tokens = peer.bytes.refill(tick, cap * self.rate.dt_seconds(), most_saved);
         let can_wait = peer.last_sent.is_some_and(|last| tick.since(last) < self.silence_ticks);
-        (left >= WORTHWHILE_BYTES || !can_wait).then_some(left as usize)
+        (tokens >= WORTHWHILE_BYTES || !can_wait).then_some(tokens as usize)
     }
 }

@@ -28,13 +28,11 @@ pub(super) fn admit<S, I>(
     let bunching = if call.row.reliable { 0.0 } else { UNRELIABLE_BUNCHING_SECONDS };
     let burst = per_second * (CALL_BURST_SECONDS + bunching);
 
-    let allowance = &mut peer.call_allowances[call.rule];
-    if allowance.refill(store.tick, per_tick * CLOCK_TOLERANCE, burst) + EARLY_TICKS * per_tick
-        < 1.0
-    {
+    let bucket = &mut peer.call_buckets[call.rule];
+    if bucket.refill(store.tick, per_tick * CLOCK_TOLERANCE, burst) + EARLY_TICKS * per_tick < 1.0 {
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::TooOften });
     }
-    allowance.left -= 1.0;
+    bucket.tokens -= 1.0;
     if store.owner(call.entity) != Ok(Some(client)) {
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::NotOwner });
     }

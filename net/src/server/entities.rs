@@ -85,7 +85,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Sets the number that [`Rule::when`](crate::Rule::when) sees as this client's team.
     pub fn set_team(&mut self, client: ClientId, team: u32) {
         if let Some(peer) = self.peer_mut(client) {
-            peer.feed.team = team;
+            peer.replication.team = team;
         }
     }
 
@@ -109,7 +109,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             }
             _ if message.reliable => &mut self.peers[..],
             _ => {
-                self.effects.push(message, self.store.tick, skipped);
+                self.multicasts.push(message, self.store.tick, skipped);
                 return Ok(());
             }
         };

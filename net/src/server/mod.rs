@@ -14,16 +14,16 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use budget::{Budget, Room};
+use budget::{Budget, SendQuota};
 pub use config::{InvalidConfig, ServerConfig};
 pub use event::{CallRefusal, PeerStats, ServerEvent};
-use peer::{Allowance, OwnState, Peer};
+use peer::{Peer, PlayerState, TokenBucket};
 
 use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
 use crate::moves::MoveBuffer;
 use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
-use crate::replicate::{Effects, Feed, Outbox, Pool, Store, Table};
+use crate::replicate::{ClientReplication, Outbox, Pool, Store, Table, UnreliableMulticasts};
 use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
@@ -43,7 +43,7 @@ pub struct Server<S, I> {
     peers: Vec<Option<Peer<S, I>>>,
     joins: Vec<u32>,
     store: Store,
-    effects: Effects,
+    multicasts: UnreliableMulticasts,
     sender: send::Sender,
     events: VecDeque<ServerEvent>,
     /// Those whom the game or `send` dropped, to be told of in the next tick.
@@ -99,7 +99,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             peers: Vec::new(),
             joins: Vec::new(),
             store: Store::new(table, start_tick, history_ticks),
-            effects: Effects::default(),
+            multicasts: UnreliableMulticasts::default(),
             sender: send::Sender::new(config.interest, budget),
             events: VecDeque::new(),
             dropped: Vec::new(),
@@ -190,7 +190,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// The entity that was spawned for a client when it joined.
     pub fn entity_of(&self, client: ClientId) -> Option<EntityId> {
-        Some(self.peer(client)?.feed.entity)
+        Some(self.peer(client)?.replication.entity)
     }
 
     /// A client's address, which may change while it plays.
@@ -232,7 +232,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         prefetch(&self.peers[..]);
         self.listener.prefetch();
         for peer in self.peers.iter().flatten() {
-            peer.feed.prefetch_for_acks();
+            peer.replication.prefetch_for_acks();
             peer.moves.prefetch();
         }
         self.store.prefetch();
@@ -259,15 +259,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let _just_spawned = self.store.set_owner(entity, Some(client));
         self.peers[slot] = Some(Peer {
             id: client,
-            feed: Feed::new(client, entity, &self.store),
+            replication: ClientReplication::new(client, entity, &self.store),
             outbox: Outbox::default(),
             moves: MoveBuffer::new(tick, self.rate, self.move_timeout_ticks),
-            own: OwnState::default(),
+            player: PlayerState::default(),
             stats: PeerStats::default(),
-            call_allowances: vec![Allowance::full(tick); self.store.table.rpcs.len()],
-            bytes: Allowance::full(tick),
-            unreliable_bytes: Allowance::full(tick),
-            room: Room::Nothing,
+            call_buckets: vec![TokenBucket::full(tick); self.store.table.rpcs.len()],
+            bytes: TokenBucket::full(tick),
+            unreliable_bytes: TokenBucket::full(tick),
+            quota: SendQuota::Nothing,
             last_heard: tick,
             last_interrupted: tick,
             last_sent: None,
@@ -286,7 +286,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     fn forget(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
         let peer = self.peers.get_mut(slot)?.take()?;
-        let _perhaps_despawned_by_the_game = self.store.despawn(peer.feed.entity);
+        let _perhaps_despawned_by_the_game = self.store.despawn(peer.replication.entity);
         self.store.disown_all(peer.id);
         Some(ServerEvent::Disconnected { client: peer.id, reason })
     }
@@ -294,7 +294,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     fn handle_datagram(&mut self, slot: usize, body: &[u8]) -> Result<(), Malformed> {
         let tick = self.tick();
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
-        peer.feed.prefetch_for_acks();
+        peer.replication.prefetch_for_acks();
         let connection = self.listener.connection_mut(slot);
         let silent_ticks = tick.since(std::mem::replace(&mut peer.last_heard, tick));
         if f64::from(silent_ticks - 1) > self.rate.ticks_in(INTERRUPTION)
@@ -315,7 +315,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         }
         while let Some(seq) = connection.poll_acked() {
             peer.last_acked =
-                peer.feed.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);
+                peer.replication.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);
         }
         while let Some(message) = connection.poll_message() {
             self.events.push_back(calls::admit(peer, &message, &self.store, self.rate)?);

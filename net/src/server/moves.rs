@@ -36,15 +36,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
         // The first move may not be the first that the client made.
         let is_first = peer.moves.last_run().is_none();
         let (next, skipped) = peer.moves.poll(now)?;
-        peer.stats.corrections += u64::from(peer.own.begin_move(next.input.is_none()));
+        peer.stats.corrections += u64::from(peer.player.begin_move(next.input.is_none()));
         if is_first || skipped {
-            peer.stats.corrections += u64::from(peer.own.revise());
+            peer.stats.corrections += u64::from(peer.player.revise());
         }
         match next.input {
             Some(_) => peer.stats.moves_run += 1,
             None => peer.stats.moves_forced += 1,
         }
-        peer.own.claimed = next.checksum;
+        peer.player.claimed = next.checksum;
         Some(next)
     }
 
@@ -52,8 +52,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// has predicted.
     pub fn run_move(&mut self, client: ClientId, step: impl FnOnce(&mut S)) {
         if let Some(peer) = self.peer_mut(client) {
-            step(&mut peer.own.state);
-            peer.stats.corrections += u64::from(peer.own.compare_with_claim());
+            step(&mut peer.player.state);
+            peer.stats.corrections += u64::from(peer.player.compare_with_claim());
         }
     }
 
@@ -61,14 +61,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// The client is corrected once.
     pub fn alter(&mut self, client: ClientId, change: impl FnOnce(&mut S)) {
         if let Some(peer) = self.peer_mut(client) {
-            change(&mut peer.own.state);
-            peer.stats.corrections += u64::from(peer.own.revise());
+            change(&mut peer.player.state);
+            peer.stats.corrections += u64::from(peer.player.revise());
         }
     }
 
     /// A client's state, after its last move.
     pub fn state(&self, client: ClientId) -> Option<&S> {
-        Some(&self.peer(client)?.own.state)
+        Some(&self.peer(client)?.player.state)
     }
 
     /// The tick of a client's last move: the time to give [`set_at`](Self::set_at) for whatever

@@ -5,25 +5,25 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::PeerStats;
-use super::budget::Room;
-use crate::moves::{Answer, MAX_STATE_BYTES, MoveBuffer};
-use crate::replicate::{Feed, Outbox};
+use super::budget::SendQuota;
+use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer};
+use crate::replicate::{ClientReplication, Outbox};
 use crate::wire::codec::{self, Unsendable};
 use crate::{ClientId, Tick};
 
 pub(super) struct Peer<S, I> {
     pub id: ClientId,
-    pub feed: Feed,
+    pub replication: ClientReplication,
     pub outbox: Outbox,
     pub moves: MoveBuffer<I>,
-    pub own: OwnState<S>,
+    pub player: PlayerState<S>,
     pub stats: PeerStats,
     /// For each RPC, how many calls it may still make.
-    pub call_allowances: Vec<Allowance>,
-    pub bytes: Allowance,
-    pub unreliable_bytes: Allowance,
+    pub call_buckets: Vec<TokenBucket>,
+    pub bytes: TokenBucket,
+    pub unreliable_bytes: TokenBucket,
     /// For the snapshot that is being made.
-    pub room: Room,
+    pub quota: SendQuota,
     pub last_heard: Tick,
     /// When its clocks last had cause to jump: it joined, its link stopped or was badly queued, or
     /// its moves came out of time.
@@ -37,26 +37,26 @@ pub(super) struct Peer<S, I> {
 
 /// A token bucket, refilled when it is looked at.
 #[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    pub left: f32,
+pub(super) struct TokenBucket {
+    pub tokens: f32,
     filled_in: Tick,
 }
 
-impl Allowance {
-    pub fn full(now: Tick) -> Allowance {
-        Allowance { left: f32::MAX, filled_in: now }
+impl TokenBucket {
+    pub fn full(now: Tick) -> TokenBucket {
+        TokenBucket { tokens: f32::MAX, filled_in: now }
     }
 
     pub fn refill(&mut self, now: Tick, per_tick: f32, most: f32) -> f32 {
         let ticks = now.since(std::mem::replace(&mut self.filled_in, now)) as u32;
-        self.left = (self.left + ticks as f32 * per_tick).min(most);
-        self.left
+        self.tokens = (self.tokens + ticks as f32 * per_tick).min(most);
+        self.tokens
     }
 }
 
 /// The state that a client predicts, and whether it is known to have it right.
 #[derive(Default)]
-pub(super) struct OwnState<S> {
+pub(super) struct PlayerState<S> {
     pub state: S,
     revision: u16,
     agreed: bool,
@@ -68,7 +68,7 @@ pub(super) struct OwnState<S> {
     pub claimed: Option<u16>,
 }
 
-impl<S: Serialize> OwnState<S> {
+impl<S: Serialize> PlayerState<S> {
     /// The server did something that the client could not predict. Returns whether that ends an
     /// agreement.
     pub fn revise(&mut self) -> bool {
@@ -99,20 +99,20 @@ impl<S: Serialize> OwnState<S> {
 }
 
 impl<S: Serialize, I> Peer<S, I> {
-    pub fn answer(&mut self) -> Result<Answer, Unsendable> {
-        let (is_forced, arrival) = (self.own.is_forced, self.moves.take_arrival());
+    pub fn move_ack(&mut self) -> Result<MoveAck, Unsendable> {
+        let (is_forced, arrival) = (self.player.is_forced, self.moves.take_arrival());
         // The client would ignore this state, and its link is in no shape to carry it.
-        if is_forced && self.own.agreed_revision == Some(self.own.revision) {
-            return Ok(Answer { ack: None, state: None, is_forced: false, arrival });
+        if is_forced && self.player.agreed_revision == Some(self.player.revision) {
+            return Ok(MoveAck { ack: None, state: None, is_forced: false, arrival });
         }
         let mut state = None;
-        if !self.own.agreed {
-            let bytes = codec::encode(&self.own.state)?;
+        if !self.player.agreed {
+            let bytes = codec::encode(&self.player.state)?;
             if bytes.len() > MAX_STATE_BYTES {
                 return Err(Unsendable);
             }
-            state = Some((self.own.revision, bytes));
+            state = Some((self.player.revision, bytes));
         }
-        Ok(Answer { ack: self.moves.last_run(), state, is_forced, arrival })
+        Ok(MoveAck { ack: self.moves.last_run(), state, is_forced, arrival })
     }
 }

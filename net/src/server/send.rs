@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Server;
-use super::budget::{Budget, Room, WORTHWHILE_BYTES};
+use super::budget::{Budget, SendQuota, WORTHWHILE_BYTES};
 use super::peer::Peer;
 use crate::connection::{Connection, Listener, MAX_BODY};
 use crate::protocol::{SnapshotHead, Throttle};
-use crate::replicate::{Content, Due, Effects, Encoder, Filter, Neighbourhood, Store};
+use crate::replicate::{
+    Content, Encoder, Filter, InterestGrid, SendList, Store, UnreliableMulticasts,
+};
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::Unsendable;
 use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
@@ -28,9 +30,9 @@ const SHORT_TICK_RANGE: i32 = 8192;
 
 pub(super) struct Sender {
     budget: Budget,
-    around: Neighbourhood,
+    grid: InterestGrid,
     encoder: Encoder,
-    due: Due,
+    send_list: SendList,
     out: BitWriter,
     /// How many snapshots had fallen due when the last was sent.
     sent: Option<u64>,
@@ -40,7 +42,7 @@ pub(super) struct Sender {
 /// What is the same for every client in one snapshot.
 struct Snapshot<'a> {
     store: &'a Store,
-    effects: &'a Effects,
+    multicasts: &'a UnreliableMulticasts,
     now: Duration,
     unreliable_since: Tick,
 }
@@ -62,48 +64,48 @@ impl<S: Networked, I: Networked> Server<S, I> {
         if self.started.is_none() || self.store.tick != tick {
             return;
         }
-        self.store.settle();
+        self.store.record_rests();
         let due = self.elapsed * u64::from(self.snapshot_rate) / u64::from(self.rate.hz());
         if self.sender.sent.replace(due) != Some(due) {
             self.store.begin_snapshot();
             self.prepare_snapshot(filter);
             self.store.end_snapshot();
             self.send_snapshot();
-            self.effects.clear();
+            self.multicasts.clear();
         }
         self.store.tick = tick + 1;
         self.listener.flush(self.now);
     }
 
-    /// Brings every feed up to date, and encodes what clients can share.
+    /// Brings every client's scope up to date, and encodes what clients can share.
     fn prepare_snapshot(&mut self, mut filter: Option<&mut Filter>) {
-        let (store, Sender { around, encoder, was_filtered, budget, .. }) =
+        let (store, Sender { grid, encoder, was_filtered, budget, .. }) =
             (&self.store, &mut self.sender);
         let (tick, every) = (store.tick, self.rate.ticks_covering(INTEREST_REVIEW));
         let filter_dropped = std::mem::replace(was_filtered, filter.is_some()) && filter.is_none();
-        let can_change = filter.is_some() || around.is_by_distance();
-        around.begin_snapshot(store);
+        let can_change = filter.is_some() || grid.is_by_distance();
+        grid.begin_snapshot(store);
         encoder.begin_snapshot();
         let is_crowded = self.listener.peer_count() > CROWD;
         let mut peers = self.peers.iter_mut().flatten().peekable();
         while let Some(peer) = peers.next() {
-            peers.peek().inspect(|next| next.feed.prefetch_for_following(store));
-            peer.feed.thins_baselines = is_crowded;
-            let is_far_turn = around.is_far_turn(store, peer.id);
+            peers.peek().inspect(|next| next.replication.prefetch_for_scope_update(store));
+            peer.replication.thins_baselines = is_crowded;
+            let is_far_turn = grid.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
-            let reach = if filter_dropped || peer.interest_reviewed.is_none_or(is_old) {
+            let relevance = if filter_dropped || peer.interest_reviewed.is_none_or(is_old) {
                 // Clients that join together are spread over the ticks.
                 let stagger = peer.interest_reviewed.map_or(peer.id.slot() as u32 % every, |_| 0);
                 peer.interest_reviewed = Some(tick - stagger);
-                around.reach_of_all(store, &peer.feed)
+                grid.relevance_of_all(store, &peer.replication)
             } else {
-                around.reach_of_fresh(store, &peer.feed)
+                grid.relevance_of_new(store, &peer.replication)
             };
-            peer.feed.follow(store, reach, is_far_turn, filter.as_deref_mut());
+            peer.replication.update_scope(store, relevance, is_far_turn, filter.as_deref_mut());
             let connection = self.listener.connection_mut(peer.id.slot());
-            peer.room = budget.room(peer, connection, tick, self.now);
-            if matches!(peer.room, Room::Snapshot { .. }) {
-                peer.feed.order(store, encoder);
+            peer.quota = budget.quota(peer, connection, tick, self.now);
+            if matches!(peer.quota, SendQuota::Snapshot { .. }) {
+                peer.replication.request_deltas(store, encoder);
             }
         }
         encoder.encode_shared(store);
@@ -112,7 +114,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     fn send_snapshot(&mut self) {
         let snapshot = Snapshot {
             store: &self.store,
-            effects: &self.effects,
+            multicasts: &self.multicasts,
             now: self.now,
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
@@ -120,7 +122,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut peers = self.peers.iter_mut().flatten().peekable();
         while let Some(peer) = peers.next() {
             if let Some(next) = peers.peek() {
-                next.feed.prefetch_for_sending();
+                next.replication.prefetch_for_sending();
                 self.listener.prefetch_peer(next.id.slot());
             }
             if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
@@ -140,17 +142,25 @@ impl Snapshot<'_> {
     /// dropped; returns the bytes of those that do.
     fn release_calls<S, I>(
         &self,
-        Peer { outbox, feed, .. }: &mut Peer<S, I>,
+        Peer { outbox, replication, .. }: &mut Peer<S, I>,
         connection: &mut Connection,
         unreliable_room: usize,
     ) -> usize {
-        outbox.release_reliable(feed, self.store, connection);
+        outbox.release_reliable(replication, self.store, connection);
         let mut used = 0;
-        outbox.release_unreliable(self.effects, feed, self.store, self.unreliable_since, |bytes| {
-            if used + bytes.len() <= unreliable_room && connection.send_unreliable(bytes).is_ok() {
-                used += bytes.len();
-            }
-        });
+        outbox.release_unreliable(
+            self.multicasts,
+            replication,
+            self.store,
+            self.unreliable_since,
+            |bytes| {
+                if used + bytes.len() <= unreliable_room
+                    && connection.send_unreliable(bytes).is_ok()
+                {
+                    used += bytes.len();
+                }
+            },
+        );
         used
     }
 }
@@ -159,9 +169,9 @@ impl Sender {
     pub fn new(interest: Option<Interest>, budget: Budget) -> Sender {
         Sender {
             budget,
-            around: Neighbourhood::new(interest),
+            grid: InterestGrid::new(interest),
             encoder: Encoder::default(),
-            due: Due::default(),
+            send_list: SendList::default(),
             out: BitWriter::default(),
             sent: None,
             was_filtered: false,
@@ -174,31 +184,31 @@ impl Sender {
         peer: &mut Peer<S, I>,
         listener: &mut Listener,
     ) -> Result<(), Unsendable> {
-        if !matches!(peer.room, Room::Snapshot { .. }) {
-            peer.outbox.keep(snapshot.effects, &peer.feed, snapshot.unreliable_since);
+        if !matches!(peer.quota, SendQuota::Snapshot { .. }) {
+            peer.outbox.keep(snapshot.multicasts, &peer.replication, snapshot.unreliable_since);
         }
-        if peer.room == Room::Nothing {
+        if peer.quota == SendQuota::Nothing {
             return Ok(());
         }
         let (store, slot) = (snapshot.store, peer.id.slot());
         let tick = store.tick;
-        peer.feed.forget_before(tick - store.keep_ticks);
+        peer.replication.forget_before(tick - store.keep_ticks);
         peer.last_sent = Some(tick);
 
         let is_known = peer.last_acked.is_some_and(|acked| tick.since(acked) < SHORT_TICK_RANGE);
-        let you = (!is_known).then_some((peer.id, peer.feed.entity));
+        let you = (!is_known).then_some((peer.id, peer.replication.entity));
         let throttle = match listener.connection(slot).congested_bandwidth() {
-            _ if peer.room == Room::Heartbeat => Throttle::Heartbeat,
+            _ if peer.quota == SendQuota::Heartbeat => Throttle::Heartbeat,
             Some(bytes) => Throttle::Bandwidth(bytes),
             None => Throttle::None,
         };
-        let head = SnapshotHead { tick, you, throttle, answer: Some(peer.answer()?) };
+        let head = SnapshotHead { tick, you, throttle, move_ack: Some(peer.move_ack()?) };
         self.out.clear();
         head.write(&mut self.out);
-        self.due.clear();
+        self.send_list.clear();
         let message_room = self.choose_contents(snapshot, peer, listener.connection_mut(slot));
         let sent = self.send_datagrams(snapshot, peer, listener, head, message_room);
-        peer.bytes.left -= sent as f32;
+        peer.bytes.tokens -= sent as f32;
         Ok(())
     }
 
@@ -210,12 +220,12 @@ impl Sender {
         peer: &mut Peer<S, I>,
         connection: &mut Connection,
     ) -> usize {
-        let Room::Snapshot { bytes: room, unreliable_bytes } = peer.room else { return 0 };
+        let SendQuota::Snapshot { bytes: room, unreliable_bytes } = peer.quota else { return 0 };
         let (store, now) = (snapshot.store, snapshot.now);
         let charged =
             snapshot.release_calls(peer, connection, unreliable_bytes.unwrap_or(usize::MAX));
         if unreliable_bytes.is_some() {
-            peer.unreliable_bytes.left -= charged as f32;
+            peer.unreliable_bytes.tokens -= charged as f32;
         }
 
         let spare = room.saturating_sub(self.out.bytes().len() + connection.overhead());
@@ -225,13 +235,13 @@ impl Sender {
         let entity_room = spare - reliable - unreliable.min(spare / 4);
         let entity_room = entity_room.min(MAX_ENTITY_DATAGRAMS * MAX_BODY);
         if room > 0 {
-            self.due.list(&peer.feed, store, &mut self.encoder);
-            if unreliable_bytes.is_some() || self.due.bytes() > entity_room {
-                self.due.ration(&mut peer.feed, store, &self.encoder, entity_room);
+            self.send_list.list(&peer.replication, store, &mut self.encoder);
+            if unreliable_bytes.is_some() || self.send_list.bytes() > entity_room {
+                self.send_list.prioritise(&mut peer.replication, store, &self.encoder, entity_room);
             }
         }
         // An unreliable message cannot be cut, so one may overdraw.
-        spare.saturating_sub(self.due.bytes()).max(reliable + unreliable.min(MAX_BODY))
+        spare.saturating_sub(self.send_list.bytes()).max(reliable + unreliable.min(MAX_BODY))
     }
 
     /// Returns their bytes.
@@ -252,17 +262,23 @@ impl Sender {
             sent += size;
         };
         let content =
-            if peer.room == Room::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
+            if peer.quota == SendQuota::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
         loop {
             let connection = listener.connection(slot);
-            peer.feed.log.push(connection.next_seq(), store.tick, content);
+            peer.replication.log.push(connection.next_seq(), store.tick, content);
             let max_body = connection.max_body(now);
-            self.due.write(&mut peer.feed, store, &self.encoder, max_body, &mut self.out);
+            self.send_list.write(
+                &mut peer.replication,
+                store,
+                &self.encoder,
+                max_body,
+                &mut self.out,
+            );
             send(listener, self.out.bytes(), &mut message_room);
-            if self.due.is_all_written() {
+            if self.send_list.is_all_written() {
                 break;
             }
-            head.answer = None;
+            head.move_ack = None;
             self.out.clear();
             head.write(&mut self.out);
         }
@@ -271,7 +287,11 @@ impl Sender {
             if is_spent || !listener.connection(slot).has_messages(now) {
                 break;
             }
-            peer.feed.log.push(listener.connection(slot).next_seq(), store.tick, Content::Messages);
+            peer.replication.log.push(
+                listener.connection(slot).next_seq(),
+                store.tick,
+                Content::Messages,
+            );
             send(listener, &[], &mut message_room);
         }
         sent

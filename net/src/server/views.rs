@@ -12,7 +12,7 @@ use crate::{
 /// How far one shot's view delay may stray from that of the packets around it.
 const NEIGHBOUR_TOLERANCE: Duration = Duration::from_millis(60);
 /// What a view delay may hold beyond the round trip, its jitter, and the two ends' buffers.
-const DELAY_ALLOWANCE: Duration = Duration::from_millis(200);
+const DELAY_TOLERANCE: Duration = Duration::from_millis(200);
 /// A picture that lacks every snapshot for this long is too stale to judge by. Otherwise cutting
 /// one's own link would hold the targets still.
 const LONGEST_GAP: Duration = Duration::from_millis(300);
@@ -47,7 +47,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
         let usual = own_time.offset(-shot.usual_lag);
         let explained =
-            ticks(peer.recent_round_trip + DELAY_ALLOWANCE) + 3.0 * (snapshot_ticks + 1.0);
+            ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (snapshot_ticks + 1.0);
         let (least_explained, cap) =
             (own_time.offset(-explained), now.offset(-ticks(self.max_rewind)));
         let (mut time, mut clamped) = (view.time, None);
@@ -72,11 +72,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
         clamp(own_time != view.own_time, ViewFault::EyeOutOfStep);
 
         let longest_gap = ticks(LONGEST_GAP) + 2.0 * snapshot_ticks;
-        let is_invented = denies_an_ack(&peer.feed.log, view.applied, view.own_time);
-        let is_stale = gap_around(&peer.feed.log, view.applied, view.time) > longest_gap;
+        let is_invented = denies_an_ack(&peer.replication.log, view.applied, view.own_time);
+        let is_stale = gap_around(&peer.replication.log, view.applied, view.time) > longest_gap;
         clamp(is_invented, ViewFault::InventedGap);
         clamp(is_stale, ViewFault::Outage);
-        clamp(peer.feed.was_starved(&self.store, time.tick(), view.applied), ViewFault::Starved);
+        clamp(
+            peer.replication.was_starved(&self.store, time.tick(), view.applied),
+            ViewFault::Starved,
+        );
         let applied = (!is_invented && !is_stale).then_some(view.applied);
 
         // The clamp stands either way, so a cheat gains nothing by the kinder reason.
@@ -115,7 +118,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let (applied, now) = (view.applied, self.tick());
         self.peer(view.client)
             .into_iter()
-            .flat_map(move |peer| peer.feed.ticks_seen(entity, applied, now))
+            .flat_map(move |peer| peer.replication.ticks_seen(entity, applied, now))
     }
 }
 

@@ -16,18 +16,18 @@ pub(crate) struct Arrival {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Answer {
+pub(crate) struct MoveAck {
     /// The last move run; `None` before the first, and when there is nothing to tell of it.
     pub ack: Option<Tick>,
     /// The revision and the state after that move. Left out when the client is known to agree.
     pub state: Option<(u16, Bytes)>,
     /// That move was run without the client's input. Only told with a state.
     pub is_forced: bool,
-    /// The latest of the arrivals since the last answer.
+    /// The latest of the arrivals since the last move ack.
     pub arrival: Option<Arrival>,
 }
 
-impl Answer {
+impl MoveAck {
     pub fn write(&self, out: &mut BitWriter, now: Tick) {
         out.flag(self.ack.is_some());
         self.ack.inspect(|&ack| out.signed(now.since(ack), 2));
@@ -44,21 +44,21 @@ impl Answer {
         }
     }
 
-    pub fn read(from: &mut BitReader, now: Tick) -> Result<Answer, Malformed> {
-        let mut answer = Answer { ack: None, state: None, is_forced: false, arrival: None };
+    pub fn read(from: &mut BitReader, now: Tick) -> Result<MoveAck, Malformed> {
+        let mut move_ack = MoveAck { ack: None, state: None, is_forced: false, arrival: None };
         if from.flag()? {
-            answer.ack = Some(now - from.signed(2)? as u32);
+            move_ack.ack = Some(now - from.signed(2)? as u32);
         }
         if from.flag()? {
             let revision = from.read(16)? as u16;
-            answer.is_forced = from.flag()?;
-            answer.state = Some((revision, from.blob()?));
+            move_ack.is_forced = from.flag()?;
+            move_ack.state = Some((revision, from.blob()?));
         }
         if from.flag()? {
-            answer.arrival =
+            move_ack.arrival =
                 Some(Arrival { of: now + from.signed(2)? as u32, ticks_late: from.signed(2)? });
         }
-        Ok(answer)
+        Ok(move_ack)
     }
 }
 
@@ -67,21 +67,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_answer_comes_back_and_a_plain_ack_is_one_byte() {
+    fn a_move_ack_comes_back_and_a_plain_one_is_one_byte() {
         let now = Tick(1);
-        let plain = Answer { ack: Some(now), state: None, is_forced: false, arrival: None };
+        let plain = MoveAck { ack: Some(now), state: None, is_forced: false, arrival: None };
         let arrival = Some(Arrival { of: now + 3, ticks_late: -3 });
-        let full = Answer {
+        let full = MoveAck {
             ack: Some(now - 9),
             state: Some((7, [1, 2][..].into())),
             is_forced: true,
             arrival,
         };
-        for (answer, most_bytes) in [(plain, 1), (full, 9)] {
+        for (move_ack, most_bytes) in [(plain, 1), (full, 9)] {
             let mut out = BitWriter::default();
-            answer.write(&mut out, now);
+            move_ack.write(&mut out, now);
             assert!(out.bytes().len() <= most_bytes);
-            assert_eq!(Answer::read(&mut BitReader::new(out.bytes()), now), Ok(answer));
+            assert_eq!(MoveAck::read(&mut BitReader::new(out.bytes()), now), Ok(move_ack));
         }
     }
 }

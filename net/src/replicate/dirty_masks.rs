@@ -1,37 +1,37 @@
-//! What has happened to one block of entities, in the form in which every client's feed reads it.
+//! What has happened to one block of entities, in the form in which every client's replication reads it.
 //!
 //! A component is *public* if every client but the owner holds it, whoever that client is.
 
-use super::dates::Dates;
+use super::slot_ticks::SlotTicks;
 use super::table::Audience;
 use crate::Tick;
 
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct DirtyMasks {
     /// Since the last snapshot, a value changed.
-    pub changed: Scoped,
+    pub changed: DirtyMask,
     /// The same, of the values that an owner may hold.
     pub changed_for_owner: u64,
     /// Since the last snapshot, something altered who may hold what: a spawn or a despawn, the
     /// owner, the set of components.
-    pub reshaped: Scoped,
+    pub restructured: DirtyMask,
     /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
-    pub fresh: u64,
+    pub needs_relevance_check: u64,
     /// They have a component with a condition, which must be asked again for each snapshot.
     pub conditional: u64,
     /// They may have an interpolated value that has yet to be given its resting sample.
-    pub unsettled: u64,
+    pub moving: u64,
     /// For each, the last snapshot in which a public value had changed.
-    pub public_changes: Dates,
+    pub public_changes: SlotTicks,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Scoped {
+pub(super) struct DirtyMask {
     pub any: u64,
     pub public: u64,
 }
 
-impl Scoped {
+impl DirtyMask {
     #[inline]
     pub fn note(&mut self, bit: u64, is_public: bool) {
         self.any |= bit;
@@ -39,10 +39,10 @@ impl Scoped {
     }
 }
 
-impl News {
+impl DirtyMasks {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.changed.any | self.reshaped.any | self.conditional == 0
+        self.changed.any | self.restructured.any | self.conditional == 0
     }
 
     #[inline]
@@ -56,6 +56,7 @@ impl News {
     }
 
     pub fn end_snapshot(&mut self) {
-        (self.changed, self.changed_for_owner, self.reshaped, self.fresh) = Default::default();
+        (self.changed, self.changed_for_owner, self.restructured, self.needs_relevance_check) =
+            Default::default();
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::Tick;
 
 #[derive(Default)]
-pub(super) struct Dates {
+pub(super) struct SlotTicks {
     /// Newest first. No set is empty, and no two share a slot.
     groups: SmallVec<[Group; 8]>,
 }
@@ -15,14 +15,14 @@ pub(super) struct Dates {
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
 struct Group {
-    date: Tick,
+    tick: Tick,
     slots: u64,
 }
 
-impl Dates {
+impl SlotTicks {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Tick, u64)> {
-        self.groups.iter().map(|&Group { date, slots }| (date, slots))
+        self.groups.iter().map(|&Group { tick, slots }| (tick, slots))
     }
 
     #[inline]
@@ -37,7 +37,7 @@ impl Dates {
 
     #[inline]
     pub fn after(&self, tick: Tick) -> u64 {
-        let later = self.iter().take_while(|(date, _)| date.is_after(tick));
+        let later = self.iter().take_while(|(other, _)| other.is_after(tick));
         later.fold(0, |all, (_, slots)| all | slots)
     }
 
@@ -47,28 +47,28 @@ impl Dates {
             return;
         }
         self.remove(slots);
-        let at = self.iter().take_while(|(date, _)| date.is_after(tick)).count();
+        let at = self.iter().take_while(|(other, _)| other.is_after(tick)).count();
         match self.groups.get_mut(at) {
-            Some(group) if group.date == tick => group.slots |= slots,
-            _ => self.groups.insert(at, Group { date: tick, slots }),
+            Some(group) if group.tick == tick => group.slots |= slots,
+            _ => self.groups.insert(at, Group { tick, slots }),
         }
     }
 
-    /// Gives `tick`, which no date is after, to those of `slots` that have none.
+    /// Gives `tick`, which must be the newest, to those of `slots` that have none.
     #[inline]
     pub fn add_newest(&mut self, slots: u64, tick: Tick) {
         match (slots & !self.slots(), self.groups.first_mut()) {
             (0, _) => {}
-            (new, Some(group)) if group.date == tick => group.slots |= new,
-            (new, _) => self.groups.insert(0, Group { date: tick, slots: new }),
+            (new, Some(group)) if group.tick == tick => group.slots |= new,
+            (new, _) => self.groups.insert(0, Group { tick, slots: new }),
         }
     }
 
-    /// Moves those of `slots` that have an earlier date to `tick`.
+    /// Moves those of `slots` that have an earlier tick to `tick`.
     #[inline]
     pub fn advance(&mut self, slots: u64, tick: Tick) {
         match &mut self.groups[..] {
-            [only] if only.slots & !slots == 0 && tick.is_after(only.date) => only.date = tick,
+            [only] if only.slots & !slots == 0 && tick.is_after(only.tick) => only.tick = tick,
             _ => self.set(slots & self.slots() & !self.after(tick), tick),
         }
     }
@@ -83,9 +83,9 @@ impl Dates {
     pub fn retain(&mut self, mut keep: impl FnMut(Tick, u64) -> u64) {
         let (groups, mut kept) = (&mut self.groups[..], 0);
         for at in 0..groups.len() {
-            let Group { date, slots } = groups[at];
-            let slots = slots & keep(date, slots);
-            groups[kept] = Group { date, slots };
+            let Group { tick, slots } = groups[at];
+            let slots = slots & keep(tick, slots);
+            groups[kept] = Group { tick, slots };
             kept += usize::from(slots != 0);
         }
         self.groups.truncate(kept);
@@ -106,26 +106,26 @@ mod tests {
 
         #[test]
         fn they_behave_as_one_tick_for_each_slot(steps: Vec<(u8, u8, u8)>) {
-            let (mut dates, mut plain) = (Dates::default(), [None; 8]);
+            let (mut slot_ticks, mut plain) = (SlotTicks::default(), [None; 8]);
             for (action, slots, ticks) in steps {
                 let (ticks, set) = (u32::from(ticks % 10), u64::from(slots));
                 match action % 4 {
-                    0 => dates.set(set, START + ticks),
-                    1 => dates.advance(set, START + ticks),
-                    2 => dates.add_newest(set, START + 9),
-                    _ => dates.remove(set),
+                    0 => slot_ticks.set(set, START + ticks),
+                    1 => slot_ticks.advance(set, START + ticks),
+                    2 => slot_ticks.add_newest(set, START + 9),
+                    _ => slot_ticks.remove(set),
                 }
-                for (_, date) in plain.iter_mut().enumerate().filter(|(at, _)| set >> at & 1 == 1) {
-                    *date = [Some(ticks), date.map(|old: u32| old.max(ticks)), date.or(Some(9)), None][usize::from(action % 4)];
+                for (_, tick) in plain.iter_mut().enumerate().filter(|(at, _)| set >> at & 1 == 1) {
+                    *tick = [Some(ticks), tick.map(|old: u32| old.max(ticks)), tick.or(Some(9)), None][usize::from(action % 4)];
                 }
                 let those = |test: &dyn Fn(u32) -> bool| {
                     (0..8).filter(|&at| plain[at].is_some_and(test)).map(|at| 1 << at).sum::<u64>()
                 };
-                prop_assert_eq!(dates.slots(), those(&|_| true));
+                prop_assert_eq!(slot_ticks.slots(), those(&|_| true));
                 for ticks in 0..10 {
-                    prop_assert_eq!(dates.after(START + ticks), those(&|date| date > ticks));
+                    prop_assert_eq!(slot_ticks.after(START + ticks), those(&|tick| tick > ticks));
                 }
-                prop_assert!(dates.iter().all(|(_, slots)| slots != 0));
+                prop_assert!(slot_ticks.iter().all(|(_, slots)| slots != 0));
             }
         }
     }

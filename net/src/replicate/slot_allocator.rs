@@ -16,25 +16,25 @@ pub(crate) enum Pool {
 }
 
 #[derive(Default)]
-struct Vacancies {
+struct FreeSlots {
     /// Longest free first, each with the tick in which it was freed.
     freed: VecDeque<(EntityId, Tick)>,
     unused: Range<usize>,
 }
 
 #[derive(Default)]
-pub(super) struct Slots {
-    pools: [Vacancies; 2],
+pub(super) struct SlotAllocator {
+    pools: [FreeSlots; 2],
     /// By block.
     owners: Vec<Pool>,
 }
 
-impl Slots {
+impl SlotAllocator {
     /// `None` if every slot is taken.
-    pub fn take(&mut self, pool: Pool, has_rested: impl Fn(Tick) -> bool) -> Option<EntityId> {
-        // A slot lies fallow, so that acks can still say who held its last entity and is due its calls.
+    pub fn take(&mut self, pool: Pool, is_reusable: impl Fn(Tick) -> bool) -> Option<EntityId> {
+        // A freed slot is not reused at once, so that acks can still say who held its last entity and is due its calls.
         let own = &mut self.pools[pool as usize];
-        if let Some((id, _)) = own.freed.pop_front_if(|(_, freed)| has_rested(*freed)) {
+        if let Some((id, _)) = own.freed.pop_front_if(|(_, freed)| is_reusable(*freed)) {
             return Some(id);
         }
         let end = self.owners.len() * BLOCK_SLOTS;
@@ -46,7 +46,7 @@ impl Slots {
         let unused = unused.or_else(|| self.pools.iter_mut().find_map(|any| any.unused.next()));
         unused.map(|slot| EntityId::new(slot, 0)).or_else(|| {
             let waiting = self.pools.iter_mut().filter(|any| !any.freed.is_empty());
-            Some(waiting.max_by_key(|any| has_rested(any.freed[0].1))?.freed.pop_front()?.0)
+            Some(waiting.max_by_key(|any| is_reusable(any.freed[0].1))?.freed.pop_front()?.0)
         })
     }
 
@@ -65,7 +65,7 @@ mod tests {
 
     #[test]
     fn players_lie_side_by_side_and_either_pool_can_have_every_slot() {
-        let mut slots = Slots::default();
+        let mut slots = SlotAllocator::default();
         let mut take = |pool| slots.take(pool, |_| false);
         let pairs =
             [(); 3].map(|()| [Pool::Others, Pool::Players].map(|it| take(it).unwrap().slot()));

@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::block::{each_bit, first_slot, locate};
 use super::encoder::Encoder;
-use super::interest::Reach;
+use super::interest::Relevance;
+use super::scope_block::ScopeBlock;
+use super::scope_entry::ScopeSpan;
 use super::sent_log::{Content, SentLog};
 use super::starvation::{LateUpdates, oldest_drawn};
-use super::stay::Span;
-use super::stays::Stays;
 use super::{Store, Viewer};
 use crate::connection::Window;
 use crate::prefetch::prefetch;
@@ -21,14 +21,14 @@ pub(crate) type Filter<'a> = dyn FnMut(ClientId, EntityId) -> bool + 'a;
 
 /// Whether an RPC that names an entity may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holding {
+pub(super) enum Presence {
     Known,
     /// The entity may still be on its way.
     Unsure,
     Absent,
 }
 
-pub(crate) struct Feed {
+pub(crate) struct ClientReplication {
     pub(super) client: ClientId,
     pub entity: EntityId,
     pub team: u32,
@@ -37,19 +37,19 @@ pub(crate) struct Feed {
     pub thins_baselines: bool,
     pub log: SentLog,
     /// By block.
-    pub(super) blocks: Vec<Stays>,
-    /// By block. One that is not busy has nothing to do until it has news, and is not read.
+    pub(super) blocks: Vec<ScopeBlock>,
+    /// By block. One that is not busy has nothing to do until it is dirty, and is not read.
     is_busy: SmallVec<[bool; 32]>,
     /// Stays that have ended, in that order, each with the tick in which it did.
-    past: VecDeque<(Tick, Span)>,
+    ended_spans: VecDeque<(Tick, ScopeSpan)>,
     late_updates: LateUpdates,
 }
 
-impl Feed {
-    pub fn new(client: ClientId, entity: EntityId, store: &Store) -> Feed {
-        let (log, past) = (SentLog::reaching(store.keep_ticks), VecDeque::new());
-        let blocks = Vec::with_capacity(store.news.len() + 1);
-        Feed {
+impl ClientReplication {
+    pub fn new(client: ClientId, entity: EntityId, store: &Store) -> ClientReplication {
+        let (log, ended_spans) = (SentLog::reaching(store.keep_ticks), VecDeque::new());
+        let blocks = Vec::with_capacity(store.dirty.len() + 1);
+        ClientReplication {
             client,
             entity,
             team: 0,
@@ -57,7 +57,7 @@ impl Feed {
             log,
             blocks,
             is_busy: SmallVec::new(),
-            past,
+            ended_spans,
             late_updates: LateUpdates::default(),
         }
     }
@@ -67,10 +67,10 @@ impl Feed {
         self.busy_blocks().for_each(prefetch);
     }
 
-    pub fn prefetch_for_following(&self, store: &Store) {
-        let blocks = self.blocks.iter().zip(&self.is_busy).zip(&store.news);
-        let read = blocks.filter(|&((_, &is_busy), news)| is_busy || !news.is_empty());
-        read.for_each(|((stays, _), _)| prefetch(stays));
+    pub fn prefetch_for_scope_update(&self, store: &Store) {
+        let blocks = self.blocks.iter().zip(&self.is_busy).zip(&store.dirty);
+        let read = blocks.filter(|&((_, &is_busy), dirty)| is_busy || !dirty.is_empty());
+        read.for_each(|((scope, _), _)| prefetch(scope));
     }
 
     pub fn prefetch_for_acks(&self) {
@@ -88,51 +88,51 @@ impl Feed {
         store.entity(self.entity)?.place
     }
 
-    /// Takes in the store's news, and what is within `reach` of the blocks that were looked at.
+    /// Takes in the dirty masks, and what is within `relevance` of the blocks that were looked at.
     /// Call it for every snapshot, sent to this client or not, or a change will be missed.
-    pub fn follow(
+    pub fn update_scope(
         &mut self,
         store: &Store,
-        reach: &[Reach],
+        relevance: &[Relevance],
         is_far_turn: bool,
         mut filter: Option<&mut Filter>,
     ) {
-        if self.blocks.len() < store.news.len() {
-            self.blocks.reserve_exact(store.news.len() - self.blocks.len());
-            self.blocks.extend((self.blocks.len()..store.news.len()).map(Stays::of_block));
-            self.is_busy.resize(store.news.len(), false);
+        if self.blocks.len() < store.dirty.len() {
+            self.blocks.reserve_exact(store.dirty.len() - self.blocks.len());
+            self.blocks.extend((self.blocks.len()..store.dirty.len()).map(ScopeBlock::of_block));
+            self.is_busy.resize(store.dirty.len(), false);
         }
         let viewer = Viewer { client: self.client, is_owner: false, team: self.team };
         for (block, is_busy) in self.is_busy.iter_mut().enumerate() {
-            let reach = reach.get(block).filter(|reach| reach.asked != 0);
-            if !*is_busy && reach.is_none() && store.news[block].is_empty() {
+            let relevance = relevance.get(block).filter(|relevance| relevance.checked != 0);
+            if !*is_busy && relevance.is_none() && store.dirty[block].is_empty() {
                 continue;
             }
-            let stays = &mut self.blocks[block];
-            stays.review_news(store, viewer);
-            if let Some(reach) = reach {
-                let ended = |span| self.past.push_back((store.tick, span));
-                take_interest(stays, reach, store, viewer, filter.as_deref_mut(), ended);
+            let scope = &mut self.blocks[block];
+            scope.handle_structure_changes(store, viewer);
+            if let Some(relevance) = relevance {
+                let ended = |span| self.ended_spans.push_back((store.tick, span));
+                apply_relevance(scope, relevance, store, viewer, filter.as_deref_mut(), ended);
             }
             if is_far_turn {
-                stays.served = 0;
+                scope.far_sent = 0;
             }
-            stays.find_changes(store);
-            *is_busy = stays.is_busy();
+            scope.find_changes(store);
+            *is_busy = scope.is_busy();
         }
     }
 
     #[inline]
-    pub(super) fn busy_blocks(&self) -> impl Iterator<Item = &Stays> {
-        self.blocks.iter().zip(&self.is_busy).filter_map(|(stays, busy)| busy.then_some(stays))
+    pub(super) fn busy_blocks(&self) -> impl Iterator<Item = &ScopeBlock> {
+        self.blocks.iter().zip(&self.is_busy).filter_map(|(scope, busy)| busy.then_some(scope))
     }
 
     /// Tells the encoder which of the deltas that clients can share this one is due.
-    pub fn order(&self, store: &Store, encoder: &mut Encoder) {
-        for stays in self.busy_blocks() {
-            for (baseline, slots) in stays.behind.iter() {
+    pub fn request_deltas(&self, store: &Store, encoder: &mut Encoder) {
+        for scope in self.busy_blocks() {
+            for (baseline, slots) in scope.baselines.iter() {
                 let age = store.tick.since(baseline) as u32;
-                encoder.order(stays.block, age, slots & stays.ready() & !stays.private);
+                encoder.request(scope.block, age, slots & scope.ready() & !scope.private);
             }
         }
     }
@@ -142,8 +142,8 @@ impl Feed {
     pub(super) fn note_sent(&mut self, (block, slots): (usize, u64)) {
         if slots != 0 {
             self.log.add(block, slots);
-            let stays = &mut self.blocks[block];
-            stays.served |= slots & stays.far;
+            let scope = &mut self.blocks[block];
+            scope.far_sent |= slots & scope.far;
         }
     }
 
@@ -151,7 +151,7 @@ impl Feed {
     #[inline]
     pub(super) fn may_hold(&self, entity: EntityId) -> bool {
         let (block, bit) = locate(entity.slot());
-        self.blocks.get(block).is_some_and(|stays| stays.present() & bit != 0)
+        self.blocks.get(block).is_some_and(|scope| scope.tracked() & bit != 0)
     }
 
     /// Returns the tick of the acknowledged datagram, if it was a snapshot that is still logged.
@@ -163,18 +163,18 @@ impl Feed {
     ) -> Option<Tick> {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
-            let ended = |span| self.past.push_back((store.tick, span));
+            let ended = |span| self.ended_spans.push_back((store.tick, span));
             self.late_updates.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
             self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
         (sent.content != Content::Messages).then_some(sent.tick)
     }
 
-    /// Forgets the datagrams and the stays that no shot can look back to.
+    /// Forgets the datagrams and the scope spans that no shot can look back to.
     pub fn forget_before(&mut self, tick: Tick) {
         self.log.forget_before(tick);
         self.late_updates.forget_before(tick);
-        while self.past.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
+        while self.ended_spans.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
     }
 
     /// Whether a frame that drew `time` from the `applied` datagrams had, for some entity, a sample
@@ -188,7 +188,7 @@ impl Feed {
         ended_since.any(|update| oldest.is_after(update.from))
             || self
                 .busy_blocks()
-                .any(|stays| oldest_drawn(stays, u64::MAX, oldest, store).is_some())
+                .any(|scope| oldest_drawn(scope, u64::MAX, oldest, store).is_some())
     }
 
     /// The snapshots of `entity` among the `applied` datagrams, newest first. With `None`, they are
@@ -206,15 +206,15 @@ impl Feed {
             log.map_while(move |sent| Some((sent, applied?))).filter(move |(sent, window)| {
                 sent.was_applied(*window) && self.log.holds(sent, entity.slot())
             });
-        let reach = self.log.oldest_tick().filter(|_| applied.is_none());
-        let every_tick =
-            (0..reach.map_or(0, |oldest| now.since(oldest) + 1)).map(move |back| now - back as u32);
+        let oldest = self.log.oldest_tick().filter(|_| applied.is_none());
+        let every_tick = (0..oldest.map_or(0, |oldest| now.since(oldest) + 1))
+            .map(move |back| now - back as u32);
         // What has not changed for longer than the log reaches was sent before it.
         let earlier = self.log.oldest_tick().map(|oldest| oldest - 1);
         let mut ticks =
             logged.map(|(sent, _)| sent.tick).chain(every_tick).chain(earlier).peekable();
 
-        // The newest entry that the client had says which stay it was drawing, if any.
+        // The newest entry that the client had says which scope span it was drawing, if any.
         let span = ticks.peek().and_then(|&newest| {
             let span = self.spans(entity, newest).find(|span| !span.since.is_after(newest))?;
             span.gone_since.is_none_or(|gone| gone.is_after(newest)).then_some(span)
@@ -227,58 +227,60 @@ impl Feed {
         })
     }
 
-    /// Whether the client has held the entity, for a call that was made in `tick`. The feed must
-    /// have followed the store.
+    /// Whether the client has held the entity, for a call that was made in `tick`. Its scope must
+    /// be up to date.
     #[inline]
-    pub(super) fn holding(&self, store: &Store, entity: EntityId, tick: Tick) -> Holding {
+    pub(super) fn presence(&self, store: &Store, entity: EntityId, tick: Tick) -> Presence {
         let (block, bit) = locate(entity.slot());
-        let is_followed = self.blocks.get(block).is_some_and(|stays| stays.following & bit != 0);
-        if is_followed && store.entity(entity).is_some() {
-            return Holding::Known;
+        let is_open = self.blocks.get(block).is_some_and(|scope| scope.open & bit != 0);
+        if is_open && store.entity(entity).is_some() {
+            return Presence::Known;
         }
-        let is_open = |span: &Span| span.gone_since.is_none_or(|gone| !tick.is_after(gone));
-        match self.spans(entity, tick).find(is_open) {
-            Some(span) if span.known_since.is_some() => Holding::Known,
-            Some(_) if self.present_span(entity).is_some() => Holding::Unsure,
-            _ => Holding::Absent,
+        let covers_call =
+            |span: &ScopeSpan| span.gone_since.is_none_or(|gone| !tick.is_after(gone));
+        match self.spans(entity, tick).find(covers_call) {
+            Some(span) if span.known_since.is_some() => Presence::Known,
+            Some(_) if self.current_span(entity).is_some() => Presence::Unsure,
+            _ => Presence::Absent,
         }
     }
 
-    /// The entity's stays that were not yet forgotten in `tick`, newest first.
-    fn spans(&self, entity: EntityId, tick: Tick) -> impl Iterator<Item = Span> {
-        let past = self.past.iter().rev().take_while(move |(ended, _)| !tick.is_after(*ended));
-        let past = past.map(|&(_, span)| span).filter(move |span| span.id == entity);
-        self.present_span(entity).into_iter().chain(past)
+    /// The entity's scope spans that were not yet forgotten in `tick`, newest first.
+    fn spans(&self, entity: EntityId, tick: Tick) -> impl Iterator<Item = ScopeSpan> {
+        let ended_spans =
+            self.ended_spans.iter().rev().take_while(move |(ended, _)| !tick.is_after(*ended));
+        let ended_spans = ended_spans.map(|&(_, span)| span).filter(move |span| span.id == entity);
+        self.current_span(entity).into_iter().chain(ended_spans)
     }
 
-    fn present_span(&self, entity: EntityId) -> Option<Span> {
+    fn current_span(&self, entity: EntityId) -> Option<ScopeSpan> {
         let (block, bit) = locate(entity.slot());
-        let stays = self.blocks.get(block).filter(|stays| stays.present() & bit != 0)?;
-        Some(stays.span(bit)).filter(|span| span.id == entity)
+        let scope = self.blocks.get(block).filter(|scope| scope.tracked() & bit != 0)?;
+        Some(scope.span(bit)).filter(|span| span.id == entity)
     }
 }
 
-/// Begins and ends stays, so that the client holds those that it should of the slots asked about.
-fn take_interest(
-    stays: &mut Stays,
-    reach: &Reach,
+/// Opens and closes scope entries, so that the client holds those that it should of the slots asked about.
+fn apply_relevance(
+    scope: &mut ScopeBlock,
+    relevance: &Relevance,
     store: &Store,
     viewer: Viewer,
     filter: Option<&mut Filter>,
-    mut ended: impl FnMut(Span),
+    mut ended: impl FnMut(ScopeSpan),
 ) {
-    let block = stays.block;
+    let block = scope.block;
     let id = |bit| Some(store.entities[first_slot(block, bit)].as_ref()?.id);
-    let (held, owned) = (stays.held() & reach.asked, stays.owned & reach.asked);
-    let mut wanted = (reach.enter | reach.stay & held) & !owned;
+    let (in_scope, owned) = (scope.in_scope() & relevance.checked, scope.owned & relevance.checked);
+    let mut wanted = (relevance.enter | relevance.keep & in_scope) & !owned;
     if let Some(allows) = filter {
         let is_allowed = |&bit: &u64| id(bit).is_some_and(|id| allows(viewer.client, id));
         wanted = each_bit(wanted).filter(is_allowed).sum();
     }
-    stays.far = stays.far & !reach.asked | wanted & !reach.near;
+    scope.far = scope.far & !relevance.checked | wanted & !relevance.near;
     wanted |= owned;
-    each_bit(held & !wanted).for_each(|bit| stays.leave(bit, store.tick));
-    for bit in each_bit(wanted & !held) {
-        id(bit).and_then(|id| stays.begin(bit, id, store, viewer)).map(&mut ended);
+    each_bit(in_scope & !wanted).for_each(|bit| scope.close(bit, store.tick));
+    for bit in each_bit(wanted & !in_scope) {
+        id(bit).and_then(|id| scope.add(bit, id, store, viewer)).map(&mut ended);
     }
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::Correction;
-use super::unacked::UnackedMoves;
+use super::unacked_moves::UnackedMoves;
 use crate::moves::{
-    Answer, EARLIEST, MAX_INPUT_BYTES, MAX_MOVES, MovePacket, QUEUED, REPEATED_BEYOND_TIMEOUT,
+    EARLIEST, MAX_INPUT_BYTES, MAX_MOVES, MoveAck, MovePacket, QUEUED, REPEATED_BEYOND_TIMEOUT,
     WireMove,
 };
 use crate::protocol::Welcome;
@@ -16,7 +16,7 @@ use crate::{Ack, Difference, Movement, Networked, Predictor, Reconciled, Tick, T
 /// After a longer stall, the missed moves are skipped instead of being made.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(1200);
 
-pub(super) struct Own<S, I> {
+pub(super) struct LocalPlayer<S, I> {
     pub predictor: Predictor<S, I>,
     pub unacked: UnackedMoves,
     /// After a restart, the server may run other moves than the saved ones up to this tick, so a
@@ -25,11 +25,11 @@ pub(super) struct Own<S, I> {
     rate: TickRate,
 }
 
-impl<S: Networked, I: Networked> Own<S, I> {
+impl<S: Networked, I: Networked> LocalPlayer<S, I> {
     pub fn new(start: Ack, state: S, welcome: &Welcome) -> Self {
         let rate = welcome.tick_rate;
         let repeated = welcome.move_timeout_ticks + rate.ticks_covering(REPEATED_BEYOND_TIMEOUT);
-        Own {
+        LocalPlayer {
             predictor: Self::predictor(start, state, rate),
             unacked: UnackedMoves::new(repeated.min(MAX_MOVES) as usize),
             excused_until: None,
@@ -41,7 +41,7 @@ impl<S: Networked, I: Networked> Own<S, I> {
         Predictor::new(start, state).with_capacity(rate.ticks_covering(QUEUED) as usize)
     }
 
-    /// Goes on from `tick` with the state as it is; the server's next answer will set it right.
+    /// Goes on from `tick` with the state as it is; the server's next move ack will set it right.
     pub fn restart_at(&mut self, tick: Tick) {
         let start = Ack::new(tick, self.predictor.acked().revision);
         self.predictor = Self::predictor(start, self.predictor.state().clone(), self.rate);
@@ -78,23 +78,23 @@ impl<S: Networked, I: Networked> Own<S, I> {
         tick
     }
 
-    pub fn handle_answer<M: Movement<State = S, Input = I>>(
+    pub fn handle_move_ack<M: Movement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
-        answer: &Answer,
+        move_ack: &MoveAck,
         explain: bool,
     ) -> Result<Option<Correction>, Malformed> {
-        let Some(tick) = answer.ack else { return Ok(None) };
+        let Some(tick) = move_ack.ack else { return Ok(None) };
         let was_restarted = self.excused_until.is_some();
         self.excused_until.take_if(|until| tick.is_after(*until));
-        let Some((revision, state)) = &answer.state else {
+        let Some((revision, state)) = &move_ack.state else {
             self.predictor.confirm(tick);
             return Ok(None);
         };
         let is_same_revision = *revision == self.predictor.acked().revision;
-        // While the server runs without our moves, each answer would differ again. Its first real
+        // While the server runs without our moves, each move ack would differ again. Its first real
         // move raises the revision, and one correction then settles them all.
-        if answer.is_forced && is_same_revision {
+        if move_ack.is_forced && is_same_revision {
             return Ok(None);
         }
         let is_misprediction = is_same_revision && !was_restarted;

@@ -2,14 +2,14 @@
 //! does not depend on the baseline is looked up once, for all of a snapshot's baselines.
 
 use super::Store;
-use super::store::Cell;
+use super::store::Component;
 use super::table::StateRow;
 use super::value::{Value, write_sample};
 use crate::wire::bits::BitWriter;
 use crate::{History, Sample, Tick};
 
 #[derive(Clone, Copy)]
-pub(super) struct Mover<'a> {
+pub(super) struct FastDelta<'a> {
     rule: usize,
     row: &'a StateRow,
     history: &'a History<Value>,
@@ -18,19 +18,21 @@ pub(super) struct Mover<'a> {
     others_age: u32,
 }
 
-impl<'a> Mover<'a> {
+impl<'a> FastDelta<'a> {
     /// `None` unless a public, sampled component has changed since the last snapshot was sent.
     #[inline]
-    pub fn of(store: &'a Store, slot: usize) -> Option<Mover<'a>> {
-        let public = || store.cells(slot).iter().filter(|cell| store.table.is_public(cell.rule));
-        let age = |cell: &Cell| store.tick.since(cell.changed_in) as u32;
-        let (cell, history) = public()
-            .filter(|cell| cell.changed_in.is_after(store.last_snapshot))
-            .find_map(|cell| Some((cell, cell.held.history()?)))?;
-        let others = public().filter(|other| other.rule != cell.rule);
-        Some(Mover {
-            rule: cell.rule,
-            row: &store.table.states[cell.rule],
+    pub fn of(store: &'a Store, slot: usize) -> Option<FastDelta<'a>> {
+        let public = || {
+            store.components(slot).iter().filter(|component| store.table.is_public(component.rule))
+        };
+        let age = |component: &Component| store.tick.since(component.changed_in) as u32;
+        let (component, history) = public()
+            .filter(|component| component.changed_in.is_after(store.last_snapshot))
+            .find_map(|component| Some((component, component.data.history()?)))?;
+        let others = public().filter(|other| other.rule != component.rule);
+        Some(FastDelta {
+            rule: component.rule,
+            row: &store.table.states[component.rule],
             history,
             newest: history.newest()?,
             others_age: others.map(age).min().unwrap_or(u32::MAX),

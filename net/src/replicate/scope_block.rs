@@ -1,0 +1,255 @@
+//! One client's scope in one block. Entities that merely move are handled a word at a time, and
+//! those at rest not at all.
+
+use super::block::{each_bit, first_slot, put, rank};
+use super::scope_entry::{ScopeEntry, ScopeSpan};
+use super::slot_ticks::SlotTicks;
+use super::{Store, Viewer};
+use crate::{EntityId, Tick};
+
+/// Each entry is in one of three states: opening, open or closing.
+#[derive(Default)]
+pub(super) struct ScopeBlock {
+    /// Sent whole until one copy is acknowledged.
+    pub opening: u64,
+    /// Sent as deltas.
+    pub open: u64,
+    pub closing: u64,
+    pub owned: u64,
+    /// The client may hold other components than the public ones, so it shares no encoding.
+    pub private: u64,
+    /// Updated only once in each of the client's turns.
+    pub far: u64,
+    /// Far ones that were sent since the client's last turn.
+    pub far_sent: u64,
+    /// The baseline of each open entity that has a change which is not yet acknowledged.
+    pub baselines: SlotTicks,
+    /// The client has certainly held them.
+    known: u64,
+    /// In the order of their slots.
+    entries: Vec<ScopeEntry>,
+    /// For each private one, in the same order, a bit for each rule that the client may hold.
+    private_rules: Vec<u64>,
+    pub block: usize,
+}
+
+impl ScopeBlock {
+    pub fn of_block(block: usize) -> ScopeBlock {
+        ScopeBlock { block, ..ScopeBlock::default() }
+    }
+
+    /// Those that the client should hold.
+    #[inline]
+    pub fn in_scope(&self) -> u64 {
+        self.opening | self.open
+    }
+
+    #[inline]
+    pub fn tracked(&self) -> u64 {
+        self.in_scope() | self.closing
+    }
+
+    /// Whether anything is due, or waits for a turn.
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        self.opening | self.closing | self.far_sent != 0 || !self.baselines.is_empty()
+    }
+
+    /// Those that need not wait for their turn.
+    #[inline]
+    pub fn ready(&self) -> u64 {
+        !(self.far & self.far_sent)
+    }
+
+    /// `bit` must be [present](Self::present), here and in the methods below.
+    #[inline]
+    pub fn get(&self, bit: u64) -> &ScopeEntry {
+        &self.entries[rank(self.tracked(), bit)]
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, bit: u64) -> &mut ScopeEntry {
+        let at = rank(self.tracked(), bit);
+        &mut self.entries[at]
+    }
+
+    /// A bit for each rule whose component the client may hold, if the entity has it.
+    #[inline]
+    pub fn visible(&self, bit: u64, store: &Store) -> u64 {
+        match self.private & bit {
+            0 => store.table.public,
+            _ => self.private_rules[rank(self.private, bit)],
+        }
+    }
+
+    pub fn span(&self, bit: u64) -> ScopeSpan {
+        let entry = self.get(bit);
+        ScopeSpan {
+            id: EntityId::new(first_slot(self.block, bit), entry.generation),
+            since: entry.since,
+            gone_since: (self.closing & bit != 0).then_some(entry.state_since),
+            known_since: (self.known & bit != 0).then_some(entry.known_since),
+        }
+    }
+
+    /// Adds an entity that is not in scope. Returns the span that it cuts short, if any.
+    pub fn add(
+        &mut self,
+        bit: u64,
+        id: EntityId,
+        store: &Store,
+        viewer: Viewer,
+    ) -> Option<ScopeSpan> {
+        let ended = (self.closing & bit != 0).then(|| self.remove(bit));
+        // Doubling would waste up to half of what a large match keeps for each client.
+        if self.entries.len() == self.entries.capacity() {
+            self.entries.reserve_exact(4);
+        }
+        self.entries.insert(rank(self.tracked(), bit), ScopeEntry::new(id, store.tick));
+        self.opening |= bit;
+        self.update_visibility(bit, store, viewer, true);
+        ended
+    }
+
+    pub fn close(&mut self, bit: u64, tick: Tick) {
+        self.leave_state(bit, tick);
+        self.closing |= bit;
+    }
+
+    /// Works out again what the client may hold of entities that changed their shape, or that have
+    /// a condition.
+    #[inline]
+    pub fn handle_structure_changes(&mut self, store: &Store, viewer: Viewer) {
+        let dirty = &store.dirty[self.block];
+        for bit in each_bit(dirty.restructured.public) {
+            let entity = &store.entities[first_slot(self.block, bit)];
+            let owner = entity.as_ref().and_then(|entity| entity.owner);
+            put(&mut self.owned, bit, owner == Some(viewer.client));
+        }
+        let restructured =
+            dirty.restructured.public | dirty.restructured.any & (self.private | self.owned);
+        for bit in each_bit((restructured | dirty.conditional) & self.in_scope()) {
+            self.update_visibility(bit, store, viewer, restructured & bit != 0);
+        }
+    }
+
+    fn update_visibility(
+        &mut self,
+        bit: u64,
+        store: &Store,
+        viewer: Viewer,
+        is_restructured: bool,
+    ) {
+        let Some(entity) = store.entity(self.span(bit).id) else {
+            return self.close(bit, store.tick);
+        };
+        let rules =
+            store.private_rules(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
+        if self.set_private(bit, rules) != rules || is_restructured {
+            self.leave_state(bit, store.tick);
+            self.opening |= bit;
+        }
+    }
+
+    /// Returns what it was before.
+    fn set_private(&mut self, bit: u64, rules: Option<u64>) -> Option<u64> {
+        let (at, was_private) = (rank(self.private, bit), self.private & bit != 0);
+        let before = was_private.then(|| self.private_rules.remove(at));
+        rules.inspect(|&rules| self.private_rules.insert(at, rules));
+        put(&mut self.private, bit, rules.is_some());
+        before
+    }
+
+    /// Leaves in [`baselines`](Self::behind) exactly those with a change that the client may lack.
+    #[inline]
+    pub fn find_changes(&mut self, store: &Store) {
+        let dirty = &store.dirty[self.block];
+        // What the client had acknowledged of these was still their value in the last snapshot.
+        let privately = dirty.changed_for_owner & self.owned | dirty.changed.any & !self.owned;
+        let changed = dirty.changed.public & !self.private | privately & self.private;
+        self.baselines.add_newest(changed & self.open, store.last_snapshot);
+        self.baselines.retain(|baseline, slots| {
+            let private = each_bit(slots & self.private).filter(|&bit| {
+                let visible = self.private_rules[rank(self.private, bit)];
+                store.changes(first_slot(self.block, bit), visible, baseline) != 0
+            });
+            private.sum::<u64>() | dirty.public_changes.after(baseline) & !self.private
+        });
+    }
+
+    /// The client has the entries for `slots` of the snapshot of `tick`. If it `thins` its baselines,
+    /// one that would move on by a single tick waits for an even one.
+    #[inline]
+    pub fn acknowledge(
+        &mut self,
+        slots: u64,
+        tick: Tick,
+        thins: bool,
+        mut ended: impl FnMut(ScopeSpan),
+    ) {
+        let passes_over = thins && !tick.0.is_multiple_of(2);
+        let held_back = if passes_over { self.baselines.after(tick - 2) } else { 0 };
+        if slots & !held_back != 0 {
+            self.baselines.advance(slots & !held_back, tick);
+        }
+        for bit in each_bit(slots & (self.opening | self.closing)) {
+            let &ScopeEntry { since, state_since, .. } = self.get(bit);
+            if !since.is_after(tick) && (state_since.is_after(tick) || self.closing & bit == 0) {
+                self.note_known(bit, tick);
+            }
+            if state_since.is_after(tick) {
+                continue;
+            } else if self.closing & bit != 0 {
+                ended(self.remove(bit));
+            } else {
+                self.opening &= !bit;
+                self.open |= bit;
+                self.baselines.set(bit, tick);
+            }
+        }
+    }
+
+    /// The client has had the entity in the snapshot of `tick`.
+    fn note_known(&mut self, bit: u64, tick: Tick) {
+        let was_known = self.known & bit != 0;
+        self.known |= bit;
+        let entry = self.get_mut(bit);
+        if !was_known || entry.known_since.is_after(tick) {
+            entry.known_since = tick;
+        }
+        if tick.is_after(entry.baseline) {
+            entry.baseline = tick;
+        }
+    }
+
+    /// Those of `slots` that the client draws and is due an update of, by the last snapshot that it has.
+    #[inline]
+    pub fn outdated(&self, slots: u64) -> impl Iterator<Item = (Tick, u64)> {
+        let unfollowed = each_bit(slots & self.known & (self.opening | self.closing));
+        let followed =
+            self.baselines.iter().map(move |(baseline, group)| (baseline, group & slots));
+        followed.chain(unfollowed.map(|bit| (self.get(bit).baseline, bit)))
+    }
+
+    /// The caller must put it in another state.
+    fn leave_state(&mut self, bit: u64, tick: Tick) {
+        if self.open & bit != 0 {
+            let baselines = self.baselines.iter().find(|(_, slots)| slots & bit != 0);
+            self.get_mut(bit).baseline = baselines.map_or(tick - 1, |(baseline, _)| baseline);
+        }
+        self.get_mut(bit).state_since = tick;
+        self.opening &= !bit;
+        self.open &= !bit;
+        self.baselines.remove(bit);
+    }
+
+    /// For an entry that is closing.
+    fn remove(&mut self, bit: u64) -> ScopeSpan {
+        let span = self.span(bit);
+        self.entries.remove(rank(self.tracked(), bit));
+        self.closing &= !bit;
+        self.known &= !bit;
+        self.set_private(bit, None);
+        span
+    }
+}

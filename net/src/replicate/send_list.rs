@@ -1,0 +1,185 @@
+//! The entries that one client is due in one snapshot: listed, cut down to its room, and written.
+
+use std::cmp::Reverse;
+
+use super::block::{each_bit, first_slot, lowest_bit};
+use super::encoder::{Batch, Encoder};
+use super::entry::{EntryWriter, MAX_HEADER_BITS};
+use super::interest::weight;
+use super::scope_block::ScopeBlock;
+use super::{ClientReplication, Store};
+use crate::connection::MAX_BODY;
+use crate::wire::bits::BitWriter;
+
+const OWNED_WEIGHT: f32 = 100.0;
+/// A guess, for budgeting; the bytes really sent are what is charged.
+const TYPICAL_HEADER_BITS: usize = 12;
+
+/// One is enough for a server: it is filled again for each client.
+#[derive(Default)]
+pub(crate) struct SendList {
+    /// In the order of their slots.
+    batches: Vec<Batch>,
+    written: usize,
+    bits: usize,
+    /// Of one block: the slots that are due from each batch.
+    sources: Vec<(u64, Batch)>,
+    by_priority: Vec<(Reverse<u32>, Batch)>,
+}
+
+impl SendList {
+    pub fn clear(&mut self) {
+        self.batches.clear();
+        (self.written, self.bits) = (0, 0);
+    }
+
+    /// About what is listed takes.
+    pub fn bytes(&self) -> usize {
+        self.bits.div_ceil(8)
+    }
+
+    pub fn is_all_written(&self) -> bool {
+        self.written == self.batches.len()
+    }
+
+    /// Lists everything that a client which has requested its deltas is due.
+    pub fn list(&mut self, replication: &ClientReplication, store: &Store, encoder: &mut Encoder) {
+        encoder.begin_client();
+        for scope in replication.busy_blocks() {
+            self.find_sources(scope, store, encoder);
+            self.merge_sources();
+        }
+        // In a loop of its own, where the reads need not wait for one another.
+        self.bits =
+            self.batches.iter().map(|batch| encoder.bits(batch) + TYPICAL_HEADER_BITS).sum();
+    }
+
+    #[inline]
+    fn find_sources(&mut self, scope: &ScopeBlock, store: &Store, encoder: &mut Encoder) {
+        let (block, sources) = (scope.block, &mut self.sources);
+        sources.clear();
+        for (baseline, slots) in scope.baselines.iter() {
+            let (age, slots) = (store.tick.since(baseline) as u32, slots & scope.ready());
+            let public = slots & !scope.private;
+            if public != 0 {
+                sources.push((public, encoder.public_deltas(store, block, public, age)));
+            }
+            for bit in each_bit(slots & scope.private) {
+                sources
+                    .push((bit, encoder.deltas(store, block, bit, scope.visible(bit, store), age)));
+            }
+        }
+        for bit in each_bit(scope.opening) {
+            sources.push((bit, encoder.whole(store, scope, bit)));
+        }
+        each_bit(scope.closing).for_each(|bit| sources.push((bit, encoder.gone(block, bit))));
+    }
+
+    /// Takes from the sources by slot, as many at a time as follow one another in one batch.
+    #[inline]
+    fn merge_sources(&mut self) {
+        let mut left = self.sources.iter().fold(0, |all, (slots, _)| all | slots);
+        while let Some((slots, batch)) = self.sources.iter().find(|it| it.0 & lowest_bit(left) != 0)
+        {
+            let from_here = !(lowest_bit(left) - 1);
+            let obstacle = lowest_bit((left | batch.slots) & !slots & from_here);
+            let part = batch.part(left & obstacle.wrapping_sub(1));
+            left ^= part.slots;
+            self.batches.push(part);
+        }
+    }
+
+    /// Keeps the most urgent entries that fit in about `room_bytes`. An entity's priority grows for
+    /// as long as it waits, so none is starved.
+    pub fn prioritise(
+        &mut self,
+        replication: &mut ClientReplication,
+        store: &Store,
+        encoder: &Encoder,
+        room_bytes: usize,
+    ) {
+        if self.bytes() > room_bytes {
+            self.sort_by_priority(replication, store);
+            self.clear();
+            for (_, entry) in &self.by_priority {
+                let bits = self.bits + encoder.bits(entry) + TYPICAL_HEADER_BITS;
+                // The most urgent always goes, or one larger than the budget never would.
+                if bits > room_bytes * 8 && !self.batches.is_empty() {
+                    break;
+                }
+                self.bits = bits;
+                self.batches.push(*entry);
+            }
+            self.batches.sort_unstable_by_key(|entry| (entry.block, entry.slots));
+        }
+        for batch in &self.batches {
+            let scope = &mut replication.blocks[batch.block];
+            each_bit(batch.slots).for_each(|bit| scope.get_mut(bit).sent = store.tick);
+        }
+    }
+
+    fn sort_by_priority(&mut self, replication: &ClientReplication, store: &Store) {
+        let eye = replication.eye(store);
+        self.by_priority.clear();
+        for batch in &self.batches {
+            let scope = &replication.blocks[batch.block];
+            for bit in each_bit(batch.slots) {
+                let weight = match &store.entities[first_slot(batch.block, bit)] {
+                    _ if scope.owned & bit != 0 => OWNED_WEIGHT,
+                    Some(entity) => weight(entity, eye),
+                    None => 1.0,
+                };
+                let priority = store.tick.since(scope.get(bit).sent) as u32 as f32 * weight;
+                self.by_priority.push((Reverse(priority.to_bits()), batch.part(bit)));
+            }
+        }
+        self.by_priority
+            .sort_unstable_by_key(|(priority, entry)| (*priority, entry.block, entry.slots));
+    }
+
+    /// Ends the newest datagram in the client's log with as many of the unwritten entries as fit in a body of `max_body` bytes.
+    /// One that is too long for any such body goes alone.
+    pub fn write(
+        &mut self,
+        replication: &mut ClientReplication,
+        store: &Store,
+        encoder: &Encoder,
+        max_body: usize,
+        out: &mut BitWriter,
+    ) {
+        let (mut headers, mut unlogged) = (EntryWriter::new(&store.table), (0, 0));
+        let mut copy = |batch: &Batch, out: &mut BitWriter| {
+            encoder.copy(batch, &mut headers, out);
+            if batch.block != unlogged.0 {
+                replication.note_sent(std::mem::replace(&mut unlogged, (batch.block, 0)));
+            }
+            unlogged.1 |= batch.slots;
+        };
+        let head_bits = out.bit_len();
+        let room_within =
+            |bytes: usize, used: usize| (bytes * 8 - MAX_HEADER_BITS).checked_sub(used);
+        while let Some(batch) = self.batches.get_mut(self.written)
+            && let Some(room) = room_within(max_body, out.bit_len())
+        {
+            if encoder.bits(batch) > room {
+                let mut fitting = encoder.slots_within(batch, room);
+                if fitting == 0 && out.bit_len() == head_bits {
+                    let room = room_within(MAX_BODY, head_bits).unwrap_or(0);
+                    fitting = lowest_bit(encoder.slots_within(batch, room));
+                }
+                if fitting != 0 {
+                    copy(&batch.part(fitting), out);
+                    match batch.slots ^ fitting {
+                        0 => self.written += 1,
+                        rest => *batch = batch.part(rest),
+                    }
+                }
+                break;
+            }
+            copy(batch, out);
+            self.written += 1;
+        }
+        replication.note_sent(unlogged);
+        headers.finish(out);
+    }
+}
