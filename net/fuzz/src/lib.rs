@@ -16,7 +16,7 @@ mod prefetch;
 #[path = "../../src/transport/mod.rs"]
 mod transport;
 
-mod meddler;
+mod mutator;
 
 pub use connection::Token;
-pub use meddler::meddle;
+pub use mutator::mutate_datagrams;

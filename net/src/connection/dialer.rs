@@ -3,14 +3,14 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::channel::{Connection, Unaccepted};
-use super::handshake::{Caller, DialerConfig, Progress};
+use super::channel::{Connection, PayloadError};
+use super::handshake::{ClientHandshake, DialerConfig, Progress};
 use super::reason::DisconnectReason;
-use super::session::{Data, Farewell, Opened, Scratch, Session, Side};
+use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
 use crate::transport::{MAX_DATAGRAM, Transport};
 
 /// Bounds the work of the polls up to a `None`.
-const DATAGRAMS_A_ROUND: usize = 2048;
+const MAX_DATAGRAMS_PER_ROUND: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum DialerEvent {
@@ -35,9 +35,9 @@ pub(crate) struct Dialer {
 }
 
 enum State {
-    Calling(Box<Caller>),
+    Connecting(Box<ClientHandshake>),
     Connected(Box<Session>),
-    Closed(Option<Farewell>),
+    Closed(Option<ClosePacket>),
 }
 
 impl Dialer {
@@ -47,11 +47,11 @@ impl Dialer {
         server: SocketAddr,
         config: DialerConfig,
     ) -> Self {
-        let caller = Caller::new(config, server, transport.needs_encryption());
+        let handshake = ClientHandshake::new(config, server, transport.needs_encryption());
         Self {
             transport,
             server,
-            state: State::Calling(Box::new(caller)),
+            state: State::Connecting(Box::new(handshake)),
             scratch: Scratch::default(),
             inbox: vec![0; MAX_DATAGRAM],
             taken: 0,
@@ -61,7 +61,7 @@ impl Dialer {
 
     /// Call until `None` each tick. On a `Datagram` event, `body` holds that datagram's body.
     pub fn poll(&mut self, now: Duration, body: &mut Vec<u8>) -> Option<DialerEvent> {
-        while self.taken < DATAGRAMS_A_ROUND {
+        while self.taken < MAX_DATAGRAMS_PER_ROUND {
             let Some((from, length)) = self.transport.receive(&mut self.inbox, now) else { break };
             self.taken += 1;
             if let Some(event) = self.handle(from, length, now, body) {
@@ -70,11 +70,11 @@ impl Dialer {
         }
         // Timers come second, so that after a stall of our own the waiting datagrams speak first.
         let failure = match &mut self.state {
-            State::Calling(caller) => {
-                if let Some(request) = caller.poll_request(now) {
+            State::Connecting(handshake) => {
+                if let Some(request) = handshake.poll_request(now) {
                     self.transport.send(self.server, &request, now);
                 }
-                caller.has_given_up(now).then_some(DisconnectReason::NoAnswer)
+                handshake.has_timed_out(now).then_some(DisconnectReason::NoAnswer)
             }
             State::Connected(session) => session.failure(now),
             State::Closed(_) => None,
@@ -123,7 +123,7 @@ impl Dialer {
         let datagram = self.inbox.get(..length)?;
         let waited = self.transport.waited().min(now.saturating_sub(self.last_round));
         match &mut self.state {
-            State::Calling(caller) => match caller.handle(datagram, now)? {
+            State::Connecting(handshake) => match handshake.handle(datagram, now)? {
                 Progress::Accepted { keys, welcome } => {
                     let session = Session::new(Side::Client, keys, self.transport.overhead(), now);
                     self.state = State::Connected(Box::new(session));
@@ -137,8 +137,8 @@ impl Dialer {
                 Opened::Data(data @ Data { seq, .. }) => {
                     match session.accept(data, waited, now, body) {
                         Ok(is_whole) => is_whole.then_some(DialerEvent::Datagram { seq }),
-                        Err(Unaccepted::Backlogged) => None,
-                        Err(Unaccepted::Malformed) => {
+                        Err(PayloadError::Backlogged) => None,
+                        Err(PayloadError::Malformed) => {
                             Some(self.close(DisconnectReason::ProtocolViolation, now))
                         }
                     }
@@ -154,9 +154,9 @@ impl Dialer {
                     Some(DialerEvent::Disconnected(reason))
                 }
             },
-            State::Closed(farewell) => {
-                let farewell = farewell.as_mut().filter(|_| from == self.server)?;
-                farewell.repeat(from, &mut *self.transport, now);
+            State::Closed(close_packet) => {
+                let close_packet = close_packet.as_mut().filter(|_| from == self.server)?;
+                close_packet.repeat(from, &mut *self.transport, now);
                 None
             }
         }
@@ -165,7 +165,7 @@ impl Dialer {
     fn close(&mut self, reason: DisconnectReason, now: Duration) -> DialerEvent {
         self.state = State::Closed(match &self.state {
             State::Connected(session) => {
-                Some(Farewell::send(session, reason, &mut *self.transport, now))
+                Some(ClosePacket::send(session, reason, &mut *self.transport, now))
             }
             _ => None,
         });

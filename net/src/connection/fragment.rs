@@ -12,27 +12,28 @@ const MAX_INCOMPLETE: usize = 16;
 
 /// Which fragment of how many, as one byte on the wire.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct FragmentId {
     index: u8,
     count: u8,
 }
 
-impl Place {
+impl FragmentId {
     pub fn to_byte(self) -> u8 {
         self.count << 4 | self.index
     }
 
-    pub fn from_byte(byte: u8) -> Option<Place> {
-        let place = Place { index: byte & 15, count: byte >> 4 };
-        (place.index < place.count && usize::from(place.count) <= MAX_FRAGMENTS).then_some(place)
+    pub fn from_byte(byte: u8) -> Option<FragmentId> {
+        let fragment_id = FragmentId { index: byte & 15, count: byte >> 4 };
+        (fragment_id.index < fragment_id.count && usize::from(fragment_id.count) <= MAX_FRAGMENTS)
+            .then_some(fragment_id)
     }
 }
 
 /// Cuts a payload into even parts of at most `room` bytes.
-pub(super) fn split(payload: &[u8], room: usize) -> impl Iterator<Item = (Place, &[u8])> {
+pub(super) fn split(payload: &[u8], room: usize) -> impl Iterator<Item = (FragmentId, &[u8])> {
     let count = payload.len().div_ceil(room);
     let parts = payload.chunks(payload.len().div_ceil(count));
-    (0..).zip(parts).map(move |(index, part)| (Place { index, count: count as u8 }, part))
+    (0..).zip(parts).map(move |(index, part)| (FragmentId { index, count: count as u8 }, part))
 }
 
 #[derive(Default)]
@@ -42,7 +43,7 @@ pub(super) struct Reassembly {
 
 impl Reassembly {
     /// The payload of datagram `seq`, if this was the last fragment that it lacked.
-    pub fn add(&mut self, seq: u64, place: Place, part: &[u8]) -> Option<Vec<u8>> {
+    pub fn add(&mut self, seq: u64, fragment_id: FragmentId, part: &[u8]) -> Option<Vec<u8>> {
         let at = self.incomplete.iter().position(|(other, _)| *other == seq).unwrap_or_else(|| {
             if self.incomplete.len() == MAX_INCOMPLETE {
                 self.incomplete.pop_front();
@@ -51,8 +52,8 @@ impl Reassembly {
             self.incomplete.len() - 1
         });
         let parts = &mut self.incomplete[at].1;
-        parts[usize::from(place.index)] = Some(part.to_vec());
-        let parts = parts[..usize::from(place.count)].iter().map(Option::as_deref);
+        parts[usize::from(fragment_id.index)] = Some(part.to_vec());
+        let parts = parts[..usize::from(fragment_id.count)].iter().map(Option::as_deref);
         let payload = parts.collect::<Option<Vec<_>>>()?.concat();
         self.incomplete.remove(at);
         (payload.len() <= MAX_DATAGRAM).then_some(payload)
@@ -70,8 +71,8 @@ mod tests {
         assert_eq!(parts.iter().map(|(_, part)| part.len()).collect::<Vec<_>>(), [367, 367, 366]);
         let mut waiting = Reassembly::default();
         let mut add = |seq, index: usize| {
-            let (place, part) = parts[index];
-            waiting.add(seq, Place::from_byte(place.to_byte()).unwrap(), part)
+            let (fragment_id, part) = parts[index];
+            waiting.add(seq, FragmentId::from_byte(fragment_id.to_byte()).unwrap(), part)
         };
         for seq in 0..=MAX_INCOMPLETE as u64 {
             assert_eq!([2, 2, 0].map(|index| add(seq, index)), [None, None, None]);

@@ -3,20 +3,20 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::channel::{Connection, Unaccepted};
+use super::channel::{Connection, PayloadError};
 use super::crypto;
-use super::handshake::{Attempt, Doorman, Heard, ListenerConfig, Request};
+use super::handshake::{AttemptId, Incoming, ListenerConfig, Request, ServerHandshake};
 use super::packet::{ConnectionId, connection_id, kind};
 use super::reason::DisconnectReason;
-use super::registry::{Entry, MAX_PEERS, Peer, Registry, Stage};
-use super::session::{Data, Farewell, Opened, Scratch, Session, Side};
+use super::registry::{Entry, EntryState, MAX_PEERS, Peer, Registry};
+use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
 use crate::prefetch::prefetch;
 use crate::transport::{MAX_DATAGRAM, Transport, is_in_memory};
 
 // A round is the polls up to a `None`. These bound its work.
-const DATAGRAMS_A_ROUND: usize = 2048;
-const DATAGRAMS_A_ROUND_FOR_EACH_PEER: usize = 16;
-const HANDSHAKES_A_ROUND: usize = 16;
+const MAX_DATAGRAMS_PER_ROUND: usize = 2048;
+const EXTRA_DATAGRAMS_PER_PEER: usize = 16;
+const MAX_HANDSHAKES_PER_ROUND: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ListenerEvent {
@@ -39,7 +39,7 @@ pub(crate) enum ListenerEvent {
 
 pub(crate) struct Listener {
     transport: Box<dyn Transport + Send>,
-    doorman: Doorman,
+    handshake: ServerHandshake,
     registry: Registry,
     slots: Vec<Slot>,
     live: usize,
@@ -60,7 +60,7 @@ pub(crate) struct Listener {
 /// Keeps its session after the end, so that the last messages and figures can still be read.
 struct Slot {
     session: Session,
-    attempt: Attempt,
+    attempt: AttemptId,
     live: bool,
 }
 
@@ -78,10 +78,10 @@ enum Round {
 /// What came of one datagram.
 enum Outcome {
     Rejected,
-    Quiet,
+    Handled,
     Event(ListenerEvent),
     /// The datagram must be handled again once the caller has seen this.
-    EventFirst(ListenerEvent),
+    EventThenRetry(ListenerEvent),
 }
 
 impl Listener {
@@ -89,7 +89,7 @@ impl Listener {
         Self {
             max_peers: config.max_peers.min(MAX_PEERS),
             max_peers_per_host: None,
-            doorman: Doorman::new(config, transport.needs_encryption()),
+            handshake: ServerHandshake::new(config, transport.needs_encryption()),
             transport,
             registry: Registry::default(),
             slots: Vec::new(),
@@ -111,9 +111,9 @@ impl Listener {
             self.inbox = inbox;
             match outcome {
                 Outcome::Rejected => self.rejected += 1,
-                Outcome::Quiet => {}
+                Outcome::Handled => {}
                 Outcome::Event(event) => return Some(event),
-                Outcome::EventFirst(event) => {
+                Outcome::EventThenRetry(event) => {
                     self.unfinished = Some((from, length));
                     return Some(event);
                 }
@@ -127,9 +127,9 @@ impl Listener {
             return Some(self.evict(peer, reason, now));
         }
         self.registry.expire(now);
-        for _ in 0..HANDSHAKES_A_ROUND {
-            let Some(request) = self.doorman.poll_request() else { break };
-            self.serve(&request, now);
+        for _ in 0..MAX_HANDSHAKES_PER_ROUND {
+            let Some(request) = self.handshake.poll_request() else { break };
+            self.process_request(&request, now);
         }
         self.transport.flush(now);
         self.round = Round::Receiving { taken: 0 };
@@ -181,8 +181,8 @@ impl Listener {
     /// Tells the peer why, and frees its slot. No event follows.
     pub fn disconnect(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) {
         if let Some(slot) = self.slots.get(peer).filter(|slot| slot.live) {
-            let farewell = Farewell::send(&slot.session, reason, &mut *self.transport, now);
-            self.vacate(peer, Some(farewell), now);
+            let close_packet = ClosePacket::send(&slot.session, reason, &mut *self.transport, now);
+            self.free_slot(peer, Some(close_packet), now);
         }
     }
 
@@ -203,7 +203,7 @@ impl Listener {
     fn receive(&mut self, now: Duration) -> Option<(SocketAddr, usize)> {
         let Round::Receiving { taken } = &mut self.round else { return None };
         *taken += 1;
-        let allowed = *taken <= DATAGRAMS_A_ROUND + DATAGRAMS_A_ROUND_FOR_EACH_PEER * self.live;
+        let allowed = *taken <= MAX_DATAGRAMS_PER_ROUND + EXTRA_DATAGRAMS_PER_PEER * self.live;
         allowed.then(|| self.transport.receive(&mut self.inbox, now))?
     }
 
@@ -214,64 +214,68 @@ impl Listener {
         now: Duration,
         body: &mut Vec<u8>,
     ) -> Outcome {
-        let Some(id) = connection_id(datagram) else { return self.greet(from, datagram, now) };
+        let Some(id) = connection_id(datagram) else {
+            return self.handle_handshake(from, datagram, now);
+        };
         if let Some(peer) = self.registry.live_peer(id) {
             return self.handle_peer(peer, from, datagram, now, body);
         }
         let Some(entry) = self.registry.get_mut(id) else { return Outcome::Rejected };
-        match &mut entry.stage {
-            Stage::Live(_) => Outcome::Rejected,
-            Stage::Pending(_) => self.confirm(id, datagram, now),
-            Stage::Closed(_) if entry.address != from => Outcome::Rejected,
-            Stage::Closed(farewell) => {
-                if let Some(farewell) = farewell.as_mut().filter(|_| datagram[0] != kind::CLOSE) {
-                    farewell.repeat(from, &mut *self.transport, now);
+        match &mut entry.state {
+            EntryState::Live(_) => Outcome::Rejected,
+            EntryState::Pending(_) => self.confirm(id, datagram, now),
+            EntryState::Closed(_) if entry.address != from => Outcome::Rejected,
+            EntryState::Closed(close_packet) => {
+                if let Some(close_packet) =
+                    close_packet.as_mut().filter(|_| datagram[0] != kind::CLOSE)
+                {
+                    close_packet.repeat(from, &mut *self.transport, now);
                 }
-                Outcome::Quiet
+                Outcome::Handled
             }
         }
     }
 
-    fn greet(&mut self, from: SocketAddr, datagram: &[u8], now: Duration) -> Outcome {
-        match self.doorman.hear(from, datagram, now) {
+    fn handle_handshake(&mut self, from: SocketAddr, datagram: &[u8], now: Duration) -> Outcome {
+        match self.handshake.handle(from, datagram, now) {
             None => return Outcome::Rejected,
-            Some(Heard::Reply(reply)) => self.transport.send(from, &reply, now),
-            Some(Heard::Request(request)) => {
-                if !self.answer_repeat(&request, now) {
-                    self.doorman.enqueue(request);
+            Some(Incoming::Reply(reply)) => self.transport.send(from, &reply, now),
+            Some(Incoming::Request(request)) => {
+                if !self.handle_repeated_request(&request, now) {
+                    self.handshake.enqueue(request);
                 }
             }
         }
-        Outcome::Quiet
+        Outcome::Handled
     }
 
     /// Deals with a request that was served before, or that a later one has superseded.
-    fn answer_repeat(&mut self, request: &Request, now: Duration) -> bool {
+    fn handle_repeated_request(&mut self, request: &Request, now: Duration) -> bool {
         let mut known = false;
         for (_, entry) in self.registry.at(request.from) {
             let same = entry.attempt == request.attempt;
             known |= same || entry.began > request.began;
-            if same && let Stage::Pending(pending) = &entry.stage {
+            if same && let EntryState::Pending(pending) = &entry.state {
                 self.transport.send(request.from, &pending.1.accept, now);
             }
         }
         known
     }
 
-    fn serve(&mut self, request: &Request, now: Duration) {
+    fn process_request(&mut self, request: &Request, now: Duration) {
         let &Request { from, attempt, began, .. } = request;
-        let holds_a_place =
-            self.registry.at(from).any(|(_, entry)| !matches!(entry.stage, Stage::Closed(_)));
-        let has_room = holds_a_place || self.live + self.registry.reserved() < self.max_peers;
+        let has_slot =
+            self.registry.at(from).any(|(_, entry)| !matches!(entry.state, EntryState::Closed(_)));
+        let has_room = has_slot || self.live + self.registry.reserved() < self.max_peers;
         let id = has_room.then(|| self.registry.new_id(from));
-        let examined = self.doorman.examine(request, id, now);
-        match examined.and_then(|admitted| self.check_host(from).map(|()| admitted)) {
-            Ok((keys, applicant)) => {
-                self.transport.send(from, &applicant.accept, now);
+        let authenticated = self.handshake.authenticate(request, id, now);
+        match authenticated.and_then(|admitted| self.check_host(from).map(|()| admitted)) {
+            Ok((keys, client)) => {
+                self.transport.send(from, &client.accept, now);
                 let session = Session::new(Side::Server, keys, self.transport.overhead(), now);
-                let (id, stage) = (session.id, Stage::Pending(Box::new((session, applicant))));
-                self.registry.withdraw(from, now);
-                self.registry.insert_pending(id, Entry { address: from, attempt, began, stage });
+                let (id, state) = (session.id, EntryState::Pending(Box::new((session, client))));
+                self.registry.close_pending_at(from, now);
+                self.registry.insert_pending(id, Entry { address: from, attempt, began, state });
             }
             Err(reason) => {
                 tracing::debug!(%from, %reason, "refused a client");
@@ -290,7 +294,7 @@ impl Listener {
 
     /// Makes a peer of an applicant whose datagram shows that it holds the keys.
     fn confirm(&mut self, id: ConnectionId, datagram: &[u8], now: Duration) -> Outcome {
-        let Some(&mut Entry { address, attempt, stage: Stage::Pending(ref pending), .. }) =
+        let Some(&mut Entry { address, attempt, state: EntryState::Pending(ref pending), .. }) =
             self.registry.get_mut(id)
         else {
             return Outcome::Rejected;
@@ -299,20 +303,20 @@ impl Listener {
             Some(Opened::Data(_)) => {}
             Some(Opened::Close(_)) => {
                 self.registry.close(id, None, now);
-                return Outcome::Quiet;
+                return Outcome::Handled;
             }
             _ => return Outcome::Rejected,
         }
         if let Some(old) = self.registry.peer_at(address) {
-            return Outcome::EventFirst(self.evict(old, DisconnectReason::Replaced, now));
+            return Outcome::EventThenRetry(self.evict(old, DisconnectReason::Replaced, now));
         }
         let peer = self.slots.iter().position(|slot| !slot.live).unwrap_or(self.slots.len());
-        let Some((session, applicant)) = self.registry.promote(id, peer) else {
+        let Some((session, client)) = self.registry.promote(id, peer) else {
             return Outcome::Rejected;
         };
-        let admission = match applicant.ticket {
+        let admission = match client.ticket {
             _ if peer >= self.max_peers => Err(DisconnectReason::Full),
-            Some(ticket) => self.doorman.spend(ticket, now).map(|()| Some(ticket.user())),
+            Some(ticket) => self.handshake.spend(ticket, now).map(|()| Some(ticket.user())),
             None => Ok(None),
         };
         match admission {
@@ -324,13 +328,13 @@ impl Listener {
                 }
                 self.live += 1;
                 self.transport.admit(address);
-                let greeting = applicant.greeting;
-                Outcome::EventFirst(ListenerEvent::Connected { peer, greeting, user })
+                let greeting = client.greeting;
+                Outcome::EventThenRetry(ListenerEvent::Connected { peer, greeting, user })
             }
             Err(reason) => {
-                let farewell = Farewell::send(&session, reason, &mut *self.transport, now);
-                self.registry.close(id, Some(farewell), now);
-                Outcome::Quiet
+                let close_packet = ClosePacket::send(&session, reason, &mut *self.transport, now);
+                self.registry.close(id, Some(close_packet), now);
+                Outcome::Handled
             }
         }
     }
@@ -348,44 +352,44 @@ impl Listener {
         match session.open(datagram, &mut self.scratch) {
             Some(Opened::Data(data @ Data { seq, .. })) => {
                 match session.accept(data, waited, now, body) {
-                    Ok(false) => Outcome::Quiet,
+                    Ok(false) => Outcome::Handled,
                     Ok(true) => {
                         // The datagram is genuine, but anyone could have put that sender on it. The
                         // snapshots go on to the old address until the new one answers.
                         if from != session.address && seq == session.connection.received().newest {
-                            let secret = self.doorman.path_secret(from, *attempt, seq);
+                            let secret = self.handshake.path_secret(from, *attempt, seq);
                             self.transport.send(from, &session.seal_path(seq, secret), now);
                         }
                         Outcome::Event(ListenerEvent::Datagram { peer, seq })
                     }
-                    Err(Unaccepted::Backlogged) => Outcome::Rejected,
-                    Err(Unaccepted::Malformed) => {
+                    Err(PayloadError::Backlogged) => Outcome::Rejected,
+                    Err(PayloadError::Malformed) => {
                         self.rejected += 1;
                         Outcome::Event(self.evict(peer, DisconnectReason::ProtocolViolation, now))
                     }
                 }
             }
             Some(Opened::Path { seq, secret })
-                if crypto::same(&secret, &self.doorman.path_secret(from, *attempt, seq)) =>
+                if crypto::same(&secret, &self.handshake.path_secret(from, *attempt, seq)) =>
             {
-                self.relocate(peer, from, seq, now)
+                self.migrate(peer, from, seq, now)
             }
             Some(Opened::Close(reason)) => {
-                self.vacate(peer, None, now);
+                self.free_slot(peer, None, now);
                 // A client does not get to say that it was kicked, or that the server is full.
-                let is_its_to_say =
+                let is_client_reason =
                     matches!(reason, DisconnectReason::TimedOut | DisconnectReason::MtuTooSmall);
-                let reason = if is_its_to_say { reason } else { DisconnectReason::Left };
+                let reason = if is_client_reason { reason } else { DisconnectReason::Left };
                 Outcome::Event(ListenerEvent::Disconnected { peer, reason })
             }
             _ => Outcome::Rejected,
         }
     }
 
-    fn relocate(&mut self, peer: Peer, address: SocketAddr, seq: u64, now: Duration) -> Outcome {
+    fn migrate(&mut self, peer: Peer, address: SocketAddr, seq: u64, now: Duration) -> Outcome {
         match self.registry.peer_at(address) {
             Some(other) if other != peer => {
-                return Outcome::EventFirst(self.evict(other, DisconnectReason::Replaced, now));
+                return Outcome::EventThenRetry(self.evict(other, DisconnectReason::Replaced, now));
             }
             Some(_) => {}
             None => {
@@ -393,11 +397,11 @@ impl Listener {
                 tracing::debug!(peer, from = %session.address, to = %address, "a client moved");
                 self.transport.release(std::mem::replace(&mut session.address, address));
                 self.transport.admit(address);
-                self.registry.relocate(session.id, address);
+                self.registry.migrate(session.id, address);
             }
         }
         self.slots[peer].session.path_checked = seq;
-        Outcome::Quiet
+        Outcome::Handled
     }
 
     fn evict(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) -> ListenerEvent {
@@ -405,12 +409,12 @@ impl Listener {
         ListenerEvent::Disconnected { peer, reason }
     }
 
-    fn vacate(&mut self, peer: Peer, farewell: Option<Farewell>, now: Duration) {
+    fn free_slot(&mut self, peer: Peer, close_packet: Option<ClosePacket>, now: Duration) {
         let slot = &mut self.slots[peer];
         slot.live = false;
         slot.session.connection.stop_sending();
         self.live -= 1;
         self.transport.release(slot.session.address);
-        self.registry.close(slot.session.id, farewell, now);
+        self.registry.close(slot.session.id, close_packet, now);
     }
 }

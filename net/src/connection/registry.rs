@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::handshake::{Applicant, Attempt, host};
+use super::handshake::{AttemptId, PendingClient, host};
 use super::packet::ConnectionId;
-use super::session::{Farewell, Session, data_down};
+use super::session::{ClosePacket, Session, data_down};
 
 /// A slot below `max_peers`. It is reused only after its connection has ended.
 pub(crate) type Peer = usize;
@@ -19,17 +19,17 @@ const LINGER: Duration = Duration::from_secs(30);
 
 pub(super) struct Entry {
     pub address: SocketAddr,
-    pub attempt: Attempt,
+    pub attempt: AttemptId,
     /// When its cookie was issued.
     pub began: Duration,
-    pub stage: Stage,
+    pub state: EntryState,
 }
 
-pub(super) enum Stage {
-    Pending(Box<(Session, Applicant)>),
+pub(super) enum EntryState {
+    Pending(Box<(Session, PendingClient)>),
     Live(Peer),
     /// With a farewell, unless it was the client that closed.
-    Closed(Option<Farewell>),
+    Closed(Option<ClosePacket>),
 }
 
 #[derive(Default)]
@@ -66,8 +66,8 @@ impl Registry {
     }
 
     pub fn peer_at(&self, address: SocketAddr) -> Option<Peer> {
-        self.at(address).find_map(|(_, entry)| match entry.stage {
-            Stage::Live(peer) => Some(peer),
+        self.at(address).find_map(|(_, entry)| match entry.state {
+            EntryState::Live(peer) => Some(peer),
             _ => None,
         })
     }
@@ -98,9 +98,9 @@ impl Registry {
     }
 
     /// Drops the applicant at `address`, if there is one.
-    pub fn withdraw(&mut self, address: SocketAddr, now: Duration) {
-        let applicant = self.at(address).map(|(id, _)| id).find(|id| self.pending.contains(id));
-        if let Some(id) = applicant {
+    pub fn close_pending_at(&mut self, address: SocketAddr, now: Duration) {
+        let client = self.at(address).map(|(id, _)| id).find(|id| self.pending.contains(id));
+        if let Some(id) = client {
             self.close(id, None, now);
         }
     }
@@ -112,26 +112,27 @@ impl Registry {
     }
 
     /// Makes an applicant the peer in slot `peer`, and hands over its session.
-    pub fn promote(&mut self, id: ConnectionId, peer: Peer) -> Option<(Session, Applicant)> {
+    pub fn promote(&mut self, id: ConnectionId, peer: Peer) -> Option<(Session, PendingClient)> {
         self.pending.remove(&id);
-        let stage = std::mem::replace(&mut self.entries.get_mut(&id)?.stage, Stage::Live(peer));
+        let state =
+            std::mem::replace(&mut self.entries.get_mut(&id)?.state, EntryState::Live(peer));
         self.live.insert(self.live.partition_point(|(other, _)| *other < id), (id, peer as u16));
-        match stage {
-            Stage::Pending(pending) => Some(*pending),
+        match state {
+            EntryState::Pending(pending) => Some(*pending),
             _ => None,
         }
     }
 
-    pub fn relocate(&mut self, id: ConnectionId, address: SocketAddr) {
+    pub fn migrate(&mut self, id: ConnectionId, address: SocketAddr) {
         if let Some(entry) = self.entries.get_mut(&id) {
             self.by_address.remove(&(std::mem::replace(&mut entry.address, address), id));
             self.by_address.insert((address, id));
         }
     }
 
-    pub fn close(&mut self, id: ConnectionId, farewell: Option<Farewell>, now: Duration) {
+    pub fn close(&mut self, id: ConnectionId, close_packet: Option<ClosePacket>, now: Duration) {
         let Some(entry) = self.entries.get_mut(&id) else { return };
-        entry.stage = Stage::Closed(farewell);
+        entry.state = EntryState::Closed(close_packet);
         self.pending.remove(&id);
         self.live.retain(|(other, _)| *other != id);
         self.closed.push_back((id, now + LINGER));
@@ -140,8 +141,8 @@ impl Registry {
 
     /// Drops applicants that never spoke, and connections that ended long ago.
     pub fn expire(&mut self, now: Duration) {
-        let silent = |id: &ConnectionId| match &self.entries[id].stage {
-            Stage::Pending(pending) => pending.0.failure(now).is_some(),
+        let silent = |id: &ConnectionId| match &self.entries[id].state {
+            EntryState::Pending(pending) => pending.0.failure(now).is_some(),
             _ => false,
         };
         for id in self.pending.iter().copied().filter(silent).collect::<Vec<_>>() {
@@ -172,7 +173,8 @@ mod tests {
         let mut add = |port: u16| {
             let address = SocketAddr::from(([127, 0, 0, 1], port));
             let id = registry.new_id(address);
-            let entry = Entry { address, attempt: 0, began: Duration::ZERO, stage: Stage::Live(0) };
+            let entry =
+                Entry { address, attempt: 0, began: Duration::ZERO, state: EntryState::Live(0) };
             registry.insert_pending(id, entry);
             match port {
                 0 => _ = registry.promote(id, 0),

@@ -14,10 +14,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::channel::{Connection, SentSize, Unaccepted};
+use super::channel::{Connection, PayloadError, SentSize};
 use super::congestion::IP_AND_UDP_BYTES;
 use super::crypto::Cipher;
-use super::fragment::{self, Place, Reassembly};
+use super::fragment::{self, FragmentId, Reassembly};
 use super::packet::{ConnectionId, expand, kind, take};
 use super::reason::DisconnectReason;
 use crate::transport::{MAX_DATAGRAM, Transport};
@@ -76,7 +76,7 @@ pub(super) enum Opened<'a> {
 pub(super) struct Data<'a> {
     pub seq: u64,
     bytes: &'a [u8],
-    place: Option<Place>,
+    fragment_id: Option<FragmentId>,
 }
 
 pub(super) struct Session {
@@ -89,7 +89,7 @@ pub(super) struct Session {
     cipher: Cipher,
     transport_overhead: usize,
     fragments: Reassembly,
-    last_heard: Duration,
+    last_received: Duration,
 }
 
 impl Session {
@@ -97,7 +97,7 @@ impl Session {
         let Established { id, address, cipher, rtt } = keys;
         let connection =
             Connection::new(rtt, transport_overhead + side.clear_bytes() + cipher.tag_bytes());
-        let last_heard = now;
+        let last_received = now;
         Self {
             id,
             address,
@@ -107,7 +107,7 @@ impl Session {
             cipher,
             transport_overhead,
             fragments: Reassembly::default(),
-            last_heard,
+            last_received,
         }
     }
 
@@ -123,7 +123,7 @@ impl Session {
         if self.connection.is_mtu_too_small() {
             return Some(DisconnectReason::MtuTooSmall);
         }
-        (now >= self.last_heard + TIMEOUT).then_some(DisconnectReason::TimedOut)
+        (now >= self.last_received + TIMEOUT).then_some(DisconnectReason::TimedOut)
     }
 
     /// Sends one numbered datagram, and returns its size as UDP payload.
@@ -153,8 +153,8 @@ impl Session {
             self.seal_data(seq, plain, sealed);
             transmit(sealed);
         } else {
-            for (place, part) in fragment::split(plain, room - FRAGMENT_CLEAR_BYTES) {
-                self.seal_fragment(seq, place, part, sealed);
+            for (fragment_id, part) in fragment::split(plain, room - FRAGMENT_CLEAR_BYTES) {
+                self.seal_fragment(seq, fragment_id, part, sealed);
                 transmit(sealed);
             }
         }
@@ -163,12 +163,12 @@ impl Session {
         payload_bytes
     }
 
-    fn seal_fragment(&self, seq: u64, place: Place, part: &[u8], out: &mut Vec<u8>) {
+    fn seal_fragment(&self, seq: u64, fragment_id: FragmentId, part: &[u8], out: &mut Vec<u8>) {
         out.clear();
         self.start(kind::FRAGMENT, out);
         out.extend((seq as u16).to_le_bytes());
-        out.push(place.to_byte());
-        self.cipher.seal(fragment_nonce(seq, place), part, out);
+        out.push(fragment_id.to_byte());
+        self.cipher.seal(fragment_nonce(seq, fragment_id), part, out);
     }
 
     fn seal_data(&self, seq: u64, payload: &[u8], out: &mut Vec<u8>) {
@@ -220,15 +220,15 @@ impl Session {
         };
         if first == data || first == kind::FRAGMENT {
             let seq = expand(short, 16, received.newest).filter(|&seq| received.admits(seq))?;
-            let place = match first {
-                kind::FRAGMENT => Some(Place::from_byte(*datagram.split_off_first()?)?),
+            let fragment_id = match first {
+                kind::FRAGMENT => Some(FragmentId::from_byte(*datagram.split_off_first()?)?),
                 _ => None,
             };
-            let nonce = place.map_or(seq, |place| fragment_nonce(seq, place));
+            let nonce = fragment_id.map_or(seq, |fragment_id| fragment_nonce(seq, fragment_id));
             Some(Opened::Data(Data {
                 seq,
                 bytes: self.cipher.open(nonce, datagram, opened)?,
-                place,
+                fragment_id,
             }))
         } else if first == path {
             let seq =
@@ -244,22 +244,22 @@ impl Session {
     /// out its body. False for a fragment of a payload that is not yet whole.
     pub fn accept(
         &mut self,
-        Data { seq, bytes, place }: Data,
+        Data { seq, bytes, fragment_id }: Data,
         waited: Duration,
         now: Duration,
         body: &mut Vec<u8>,
-    ) -> Result<bool, Unaccepted> {
-        let whole = place.map(|place| self.fragments.add(seq, place, bytes));
+    ) -> Result<bool, PayloadError> {
+        let whole = fragment_id.map(|fragment_id| self.fragments.add(seq, fragment_id, bytes));
         let payload = whole.as_ref().map_or(Some(bytes), Option::as_deref);
         if let Some(payload) = payload {
             let content = self.connection.read(seq, payload, now.saturating_sub(waited))?;
             body.clear();
             body.extend_from_slice(content);
-            self.last_heard = now;
-            self.connection.is_timed |= !waited.is_zero();
+            self.last_received = now;
+            self.connection.has_arrival_times |= !waited.is_zero();
         }
         let sender = if self.side == Side::Client { Side::Server } else { Side::Client };
-        let clear = place.map_or(sender.clear_bytes(), |_| FRAGMENT_CLEAR_BYTES);
+        let clear = fragment_id.map_or(sender.clear_bytes(), |_| FRAGMENT_CLEAR_BYTES);
         let envelope = self.transport_overhead + clear + self.cipher.tag_bytes();
         self.connection.bytes_received += (bytes.len() + envelope) as u64;
         Ok(payload.is_some())
@@ -271,8 +271,8 @@ impl Session {
     }
 }
 
-fn fragment_nonce(seq: u64, place: Place) -> u64 {
-    FRAGMENT_NONCES | seq << 8 | u64::from(place.to_byte())
+fn fragment_nonce(seq: u64, fragment_id: FragmentId) -> u64 {
+    FRAGMENT_NONCES | seq << 8 | u64::from(fragment_id.to_byte())
 }
 
 /// What a handshake leaves each end with.
@@ -289,12 +289,12 @@ pub(super) fn data_down(id: ConnectionId) -> u8 {
 }
 
 /// A close that is repeated for as long as the other end keeps talking.
-pub(super) struct Farewell {
+pub(super) struct ClosePacket {
     datagram: Vec<u8>,
     quiet_until: Duration,
 }
 
-impl Farewell {
+impl ClosePacket {
     /// The process may exit next, so enough go at once for one to survive a bad link.
     const COPIES: usize = 5;
     const INTERVAL: Duration = Duration::from_millis(100);

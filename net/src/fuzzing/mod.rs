@@ -6,7 +6,7 @@ mod rogue;
 #[cfg(test)]
 mod tests;
 
-use rogue::{Act, RogueClient, RogueServer};
+use rogue::{Action, RogueClient, RogueServer};
 
 use crate::transport::MemoryNetwork;
 
@@ -20,13 +20,13 @@ fn pieces(mut data: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
-fn against_server(data: &[u8], act: fn(u8, Vec<u8>) -> Act) {
+fn against_server(data: &[u8], act: fn(u8, Vec<u8>) -> Action) {
     let mut rogue = RogueClient::new(MemoryNetwork::unencrypted());
     rogue.join();
     pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
 }
 
-fn against_client(data: &[u8], act: fn(u8, Vec<u8>) -> Act) {
+fn against_client(data: &[u8], act: fn(u8, Vec<u8>) -> Action) {
     let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), game::welcome());
     rogue.join();
     pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
@@ -34,17 +34,17 @@ fn against_client(data: &[u8], act: fn(u8, Vec<u8>) -> Act) {
 
 /// Packets of moves, with their inputs and views.
 pub fn moves(data: &[u8]) {
-    against_server(data, |_, body| Act::Body(body));
+    against_server(data, |_, body| Action::Body(body));
 }
 
 /// Snapshots, with their answers, entries and values.
 pub fn snapshots(data: &[u8]) {
-    against_client(data, |_, body| Act::Body(body));
+    against_client(data, |_, body| Action::Body(body));
 }
 
 /// RPCs, both ways.
 pub fn calls(data: &[u8]) {
-    let act = |how, bytes| Act::Message { reliable: how % 2 == 0, bytes };
+    let act = |how, bytes| Action::Message { reliable: how % 2 == 0, bytes };
     against_server(data, act);
     against_client(data, act);
 }
@@ -52,5 +52,5 @@ pub fn calls(data: &[u8]) {
 /// What a server tells a client that joins.
 pub fn welcome(data: &[u8]) {
     let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), data.to_vec());
-    (0..10).for_each(|_| rogue.act(Act::Body(game::first_snapshot())));
+    (0..10).for_each(|_| rogue.act(Action::Body(game::first_snapshot())));
 }

@@ -13,19 +13,19 @@ use crate::{Access, CheckedView, Client, ClientConfig, Credential, Server, TickR
 const LONGEST_HANDSHAKE_TICKS: usize = 600;
 
 /// What a rogue sends in one tick.
-pub(super) enum Act {
+pub(super) enum Action {
     Body(Vec<u8>),
     Message { reliable: bool, bytes: Vec<u8> },
 }
 
-impl Act {
+impl Action {
     /// Queues any message, and returns the body to send.
     fn prepare(self, connection: Option<&mut Connection>) -> Vec<u8> {
         match (self, connection) {
-            (Act::Body(body), _) => return body[..body.len().min(MAX_BODY)].to_vec(),
-            (Act::Message { reliable: true, bytes }, Some(to)) => _ = to.send_reliable(&bytes),
-            (Act::Message { bytes, .. }, Some(to)) => _ = to.send_unreliable(&bytes),
-            (Act::Message { .. }, None) => {}
+            (Action::Body(body), _) => return body[..body.len().min(MAX_BODY)].to_vec(),
+            (Action::Message { reliable: true, bytes }, Some(to)) => _ = to.send_reliable(&bytes),
+            (Action::Message { bytes, .. }, Some(to)) => _ = to.send_unreliable(&bytes),
+            (Action::Message { .. }, None) => {}
         }
         Vec::new()
     }
@@ -67,13 +67,13 @@ impl RogueClient {
     pub fn join(&mut self) {
         self.dialer = Self::dial(&self.network, self.server.local_addr());
         let has_joined = (0..LONGEST_HANDSHAKE_TICKS).any(|_| {
-            self.act(Act::Body(Vec::new()));
+            self.act(Action::Body(Vec::new()));
             self.dialer.connection().is_some_and(|connection| connection.received().newest > 0)
         });
         assert!(has_joined);
     }
 
-    pub fn act(&mut self, act: Act) {
+    pub fn act(&mut self, act: Action) {
         self.now += TickRate::default().interval();
         let body = act.prepare(self.dialer.connection_mut());
         self.dialer.send(&body, usize::MAX, self.now);
@@ -115,13 +115,13 @@ impl RogueServer {
     /// Is honest until the client has begun to play.
     pub fn join(&mut self) {
         let is_playing = (0..LONGEST_HANDSHAKE_TICKS).any(|_| {
-            self.act(Act::Body(game::first_snapshot()));
+            self.act(Action::Body(game::first_snapshot()));
             self.client.state().is_some()
         });
         assert!(is_playing);
     }
 
-    pub fn act(&mut self, act: Act) {
+    pub fn act(&mut self, act: Action) {
         self.now += TickRate::default().interval();
         let body = act.prepare(self.peer.map(|peer| self.listener.connection_mut(peer)));
         if let Some(peer) = self.peer {

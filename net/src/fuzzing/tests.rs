@@ -4,7 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use super::game::{self, Request};
-use super::rogue::{Act, RogueClient, RogueServer};
+use super::rogue::{Action, RogueClient, RogueServer};
 use crate::connection::Window;
 use crate::moves::{Arrival, MoveAck, MovePacket, WireMove};
 use crate::protocol::{SnapshotHead, Throttle};
@@ -51,7 +51,7 @@ impl Forger {
         bytes
     }
 
-    fn moves(&mut self, now: Tick, newest_datagram: u64) -> Act {
+    fn moves(&mut self, now: Tick, newest_datagram: u64) -> Action {
         let (newest, mut out) = (now + self.number() as u32, BitWriter::default());
         let count = if self.rarely() { self.0.random_range(0..135) } else { 3 };
         let moves: Vec<_> = (0..count).map(|_| self.one_move(newest, newest_datagram)).collect();
@@ -62,7 +62,7 @@ impl Forger {
             moves.iter(),
             shots.into_iter(),
         );
-        Act::Body(self.damage(out.bytes()))
+        Action::Body(self.damage(out.bytes()))
     }
 
     fn one_move(&mut self, tick: Tick, newest_datagram: u64) -> WireMove {
@@ -74,15 +74,15 @@ impl Forger {
         WireMove { input, view: Some(view).filter(|_| self.0.random()) }
     }
 
-    fn call(&mut self, rule: u32, payload: &impl serde::Serialize) -> Act {
+    fn call(&mut self, rule: u32, payload: &impl serde::Serialize) -> Action {
         let mut out = BitWriter::default();
         out.number(if self.rarely() { self.number() as u32 } else { rule }, 2);
         EntityId::new(self.0.random_range(0..3), self.number() as u32).write(&mut out);
         let bytes = self.damage(&[out.bytes(), &codec::encode(payload).unwrap()].concat());
-        Act::Message { reliable: self.0.random(), bytes }
+        Action::Message { reliable: self.0.random(), bytes }
     }
 
-    fn snapshot(&mut self, now: Tick) -> Act {
+    fn snapshot(&mut self, now: Tick) -> Action {
         let (tick, mut out) = (now + self.number() as u32, BitWriter::default());
         let state = (self.number() as u16, codec::encode(&self.number()).unwrap());
         let arrival = Arrival { of: tick + self.number() as u32, ticks_late: self.number() };
@@ -102,7 +102,7 @@ impl Forger {
         }
         out.flag(false);
         out.number(0, 0);
-        Act::Body(self.damage(out.bytes()))
+        Action::Body(self.damage(out.bytes()))
     }
 
     fn entry(&mut self, out: &mut BitWriter) {
@@ -186,7 +186,7 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
                 [shot].iter(),
                 [].into_iter(),
             );
-            rogue.act(Act::Body(out.bytes().to_vec()));
+            rogue.act(Action::Body(out.bytes().to_vec()));
         }
         assert_eq!(rogue.last_shot.unwrap().clamped, fault);
     }

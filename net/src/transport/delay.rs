@@ -13,8 +13,8 @@ const SPARE_BUFFERS: usize = 1024;
 #[derive(Debug)]
 pub(super) struct DelayQueue<A = SocketAddr> {
     /// Those that overtake nothing, which on a link without jitter is all of them.
-    in_order: VecDeque<Parcel<A>>,
-    overtaking: BinaryHeap<Reverse<Parcel<A>>>,
+    in_order: VecDeque<DelayedDatagram<A>>,
+    overtaking: BinaryHeap<Reverse<DelayedDatagram<A>>>,
     entered: u64,
     bytes: usize,
     capacity: usize,
@@ -24,7 +24,7 @@ pub(super) struct DelayQueue<A = SocketAddr> {
 
 /// Sorts by time of arrival, and then by order of entry.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Parcel<A> {
+struct DelayedDatagram<A> {
     due: Duration,
     number: u64,
     address: A,
@@ -59,12 +59,12 @@ impl<A: Ord> DelayQueue<A> {
         let mut bytes = self.spare.pop().unwrap_or_default();
         bytes.clear();
         bytes.extend_from_slice(datagram);
-        let parcel = Parcel { due, number: self.entered, address, bytes };
+        let delayed = DelayedDatagram { due, number: self.entered, address, bytes };
         self.entered += 1;
         if self.in_order.back().is_none_or(|last| last.due <= due) {
-            self.in_order.push_back(parcel);
+            self.in_order.push_back(delayed);
         } else {
-            self.overtaking.push(Reverse(parcel));
+            self.overtaking.push(Reverse(delayed));
         }
     }
 
@@ -82,7 +82,7 @@ impl<A: Ord> DelayQueue<A> {
 
     /// Takes the earliest datagram, if its time has come, and says what that time was.
     pub fn pop(&mut self, now: Duration) -> Option<(Duration, A, &[u8])> {
-        let Parcel { due, address, bytes, .. } = match self.overtaking.peek() {
+        let DelayedDatagram { due, address, bytes, .. } = match self.overtaking.peek() {
             Some(Reverse(first))
                 if first.due <= now && self.in_order.front().is_none_or(|other| first < other) =>
             {

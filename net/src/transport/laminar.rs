@@ -1,7 +1,7 @@
 //! Datagrams as laminar's unreliable packets.
 //!
 //! laminar builds a 1.86 MB connection for every address that it hears from or sends to, and its
-//! reliable and sequenced modes lose or corrupt messages. So it sits behind a [`Gate`] that lets
+//! reliable and sequenced modes lose or corrupt messages. So it sits behind a [`FilteredSocket`] that lets
 //! only admitted peers' unreliable packets and heartbeats through.
 
 use std::collections::{BTreeSet, VecDeque};
@@ -26,13 +26,13 @@ const HEARTBEAT: [u8; 5] = [HEADER[0], HEADER[1], 2, 0, 0];
 const BATCH: usize = 256;
 /// laminar swallows heartbeats, so a batch of nothing else would pass for an empty socket and end
 /// the caller's round. Any beyond this many are reported as junk.
-const HEARTBEATS_A_BATCH: usize = 8;
+const MAX_HEARTBEATS_PER_BATCH: usize = 8;
 
 /// Datagrams through [laminar](https://docs.rs/laminar), with its version check and heartbeats.
 /// Both ends must use it. It costs 5 bytes a datagram and about 2 MB for each connected peer.
 #[derive(Debug)]
 pub struct LaminarTransport {
-    manager: ConnectionManager<Gate, Releasable>,
+    manager: ConnectionManager<FilteredSocket, ReleasableConnection>,
     /// laminar counts in `Instant`s. This one stands for the caller's zero.
     epoch: Instant,
 }
@@ -49,20 +49,20 @@ impl LaminarTransport {
             max_unestablished_connections: u16::MAX,
             ..Config::default()
         };
-        let gate = Gate {
+        let socket = FilteredSocket {
             udp,
             admitted: BTreeSet::new(),
             bypassed: VecDeque::new(),
             passed: VecDeque::new(),
-            allowance: 0,
+            reads_left: 0,
             heartbeats: 0,
         };
-        Self { manager: ConnectionManager::new(gate, config), epoch: Instant::now() }
+        Self { manager: ConnectionManager::new(socket, config), epoch: Instant::now() }
     }
 
-    fn run(&mut self, allowance: usize, now: Duration) {
-        let gate = self.manager.socket_mut();
-        (gate.allowance, gate.heartbeats) = (allowance, 0);
+    fn run(&mut self, reads_left: usize, now: Duration) {
+        let socket = self.manager.socket_mut();
+        (socket.reads_left, socket.heartbeats) = (reads_left, 0);
         self.manager.manual_poll(self.epoch.checked_add(now).unwrap_or(self.epoch));
         self.manager.socket_mut().udp.flush(now);
     }
@@ -128,7 +128,7 @@ impl Transport for LaminarTransport {
     fn release(&mut self, peer: SocketAddr) {
         self.manager.socket_mut().udp.release(peer);
         if self.manager.socket_mut().admitted.remove(&peer) {
-            self.submit(Releasable::signal(peer));
+            self.submit(ReleasableConnection::signal(peer));
         }
     }
 
@@ -147,7 +147,7 @@ impl Transport for LaminarTransport {
 
 /// The socket as laminar sees it.
 #[derive(Debug)]
-struct Gate {
+struct FilteredSocket {
     udp: UdpTransport,
     admitted: BTreeSet<SocketAddr>,
     /// Strangers' datagrams, unwrapped here, and junk, as empty ones.
@@ -156,20 +156,20 @@ struct Gate {
     /// unreliable packet, in order, but carries nothing of ours beside the bytes.
     passed: VecDeque<Received>,
     /// How many more datagrams this run may read.
-    allowance: usize,
+    reads_left: usize,
     /// How many heartbeats this run has read.
     heartbeats: usize,
 }
 
-impl DatagramSocket for Gate {
+impl DatagramSocket for FilteredSocket {
     fn send_packet(&mut self, to: &SocketAddr, payload: &[u8]) -> io::Result<usize> {
         self.udp.send(*to, payload, Duration::ZERO);
         Ok(payload.len())
     }
 
     fn receive_packet<'a>(&mut self, buffer: &'a mut [u8]) -> io::Result<(&'a [u8], SocketAddr)> {
-        while self.allowance > 0 {
-            self.allowance -= 1;
+        while self.reads_left > 0 {
+            self.reads_left -= 1;
             let room = &mut buffer[..MAX_DATAGRAM];
             let Some(received) = self.udp.read(room) else { break };
             let Received { from, length, .. } = received;
@@ -177,7 +177,7 @@ impl DatagramSocket for Gate {
             let heartbeat = buffer[..length] == HEARTBEAT;
             self.heartbeats += usize::from(heartbeat);
             let harmless =
-                payload.is_some() || (heartbeat && self.heartbeats <= HEARTBEATS_A_BATCH);
+                payload.is_some() || (heartbeat && self.heartbeats <= MAX_HEARTBEATS_PER_BATCH);
             if harmless && self.admitted.contains(&from) {
                 if !heartbeat {
                     self.passed.push_back(received);
@@ -201,12 +201,12 @@ impl DatagramSocket for Gate {
 /// laminar's connection, freed when we say so. Left to its idle timeout, it would drop peers that
 /// we still wait for, and pile up behind a client that keeps rejoining from new ports.
 #[derive(Debug)]
-struct Releasable {
+struct ReleasableConnection {
     address: SocketAddr,
     inner: Option<VirtualConnection>,
 }
 
-impl Releasable {
+impl ReleasableConnection {
     /// The manager passes nothing but packets, so a kind that we never send means "release".
     fn signal(peer: SocketAddr) -> Packet {
         Packet::reliable_unordered(peer, Vec::new())
@@ -222,7 +222,7 @@ impl Releasable {
     }
 }
 
-impl Connection for Releasable {
+impl Connection for ReleasableConnection {
     type SendEvent = Packet;
     type ReceiveEvent = SocketEvent;
 

@@ -169,7 +169,7 @@ impl State {
     }
 
     /// Whether a datagram gets past the filter, an outage and the MTU. Call it once for each.
-    pub fn lets_in(
+    pub fn accepts(
         &mut self,
         direction: Direction,
         datagram: &[u8],

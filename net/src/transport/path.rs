@@ -70,7 +70,7 @@ impl<A: Copy> LinkPath<A> {
         if self.has_backlog() || !link.capacity(direction).is_unlimited_at(released) {
             return None;
         }
-        if !link.lets_in(direction, datagram, udp_bytes, now) {
+        if !link.accepts(direction, datagram, udp_bytes, now) {
             return Some([None; 2]);
         }
         link.stats(direction).count_crossing(udp_bytes + HEADER_BYTES, Duration::ZERO);
@@ -114,7 +114,7 @@ impl<A: Copy> LinkPath<A> {
         let udp_bytes = datagram.len() + self.overhead;
         let wire_bytes = udp_bytes + HEADER_BYTES;
         let mut link = self.link.state();
-        if !link.lets_in(direction, datagram, udp_bytes, now) {
+        if !link.accepts(direction, datagram, udp_bytes, now) {
             return;
         }
         if self.bottleneck.has_room(wire_bytes, link.lane(direction).queue_bytes) {

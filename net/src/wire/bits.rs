@@ -92,15 +92,15 @@ impl BitWriter {
 
     #[inline]
     pub fn signed(&mut self, value: i32, order: u32) {
-        self.number(fold(value), order);
+        self.number(zigzag(value), order);
     }
 
     /// For several short codes in a row.
     #[inline(always)]
-    pub fn pack(&mut self, fill: impl FnOnce(&mut Packer)) {
-        let mut packer = Packer { out: self, word: 0, used: 0 };
-        fill(&mut packer);
-        packer.flush();
+    pub fn pack(&mut self, fill: impl FnOnce(&mut WordWriter)) {
+        let mut writer = WordWriter { out: self, word: 0, used: 0 };
+        fill(&mut writer);
+        writer.flush();
     }
 
     pub fn blob(&mut self, bytes: &[u8]) {
@@ -151,13 +151,13 @@ impl BitWriter {
 }
 
 /// Writes as a [`BitWriter`] does, but gathers a word in registers before it touches memory.
-pub(crate) struct Packer<'a> {
+pub(crate) struct WordWriter<'a> {
     out: &'a mut BitWriter,
     word: u64,
     used: u32,
 }
 
-impl Packer<'_> {
+impl WordWriter<'_> {
     #[inline(always)]
     pub fn write(&mut self, value: u64, bits: u32) {
         if self.used + bits > MAX_BITS {
@@ -185,7 +185,7 @@ impl Packer<'_> {
 
     #[inline(always)]
     pub fn signed(&mut self, value: i32, order: u32) {
-        self.number(fold(value), order);
+        self.number(zigzag(value), order);
     }
 
     #[inline(always)]
@@ -205,7 +205,7 @@ fn code_of(value: u32, order: u32) -> (u64, u32) {
 }
 
 #[inline(always)]
-fn fold(value: i32) -> u32 {
+fn zigzag(value: i32) -> u32 {
     (value << 1 ^ value >> 31) as u32
 }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Malformed;
-use super::budget::Budget;
+use super::decode_limit::DecodeLimit;
 use super::metered::Metered;
 use super::walk::{Leaf, Visitor, walk};
 
@@ -70,7 +70,7 @@ where
     T: Serialize + DeserializeOwned,
 {
     let bytes_left = Cell::new(max_memory);
-    let seed = Metered { inner: PhantomData::<T>, budget: Budget::new(&bytes_left) };
+    let seed = Metered { inner: PhantomData::<T>, limit: DecodeLimit::new(&bytes_left) };
     match bincode::serde::seed_decode_from_slice(seed, bytes, config) {
         Ok((value, used)) if used == bytes.len() && is_finite(&value) => Ok(value),
         _ => Err(Malformed),

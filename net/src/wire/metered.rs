@@ -1,4 +1,4 @@
-//! A serde deserializer that wraps another, and charges each part of a value to a [`Budget`].
+//! A serde deserializer that wraps another, and charges each part of a value to a [`DecodeLimit`].
 //!
 //! serde hands control back and forth between a deserializer and the visitors of the type, so each
 //! thing that crosses over is wrapped: the seed, the deserializer, the visitor and the accessors.
@@ -10,18 +10,18 @@ use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::budget::{Budget, Container, OverBudget, is_boxed};
+use super::decode_limit::{Container, DecodeLimit, LimitExceeded, is_boxed};
 
 /// The message is empty because bincode copies it to the heap, just when the budget is spent.
 #[cold]
-fn refuse<E: de::Error>(_: OverBudget) -> E {
+fn refuse<E: de::Error>(_: LimitExceeded) -> E {
     E::custom("")
 }
 
 /// A seed, a visitor or an accessor, with the budget for whatever is decoded through it.
 pub(super) struct Metered<'a, T> {
     pub inner: T,
-    pub budget: Budget<'a>,
+    pub limit: DecodeLimit<'a>,
 }
 
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Metered<'_, S> {
@@ -29,27 +29,27 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Metered<'_, S> {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(SlotDeserializer::<D, S::Value>::new(from, self.budget))
+        self.inner.deserialize(SlotDeserializer::<D, S::Value>::new(from, self.limit))
     }
 }
 
 /// Decodes into a `Slot`, whose own bytes the enclosing value has already paid for.
 struct SlotDeserializer<'a, D, Slot> {
     inner: D,
-    budget: Budget<'a>,
+    limit: DecodeLimit<'a>,
     slot: PhantomData<Slot>,
 }
 
 impl<'a, D, Slot> SlotDeserializer<'a, D, Slot> {
     #[inline]
-    fn new(inner: D, budget: Budget<'a>) -> Self {
-        Self { inner, budget, slot: PhantomData }
+    fn new(inner: D, limit: DecodeLimit<'a>) -> Self {
+        Self { inner, limit, slot: PhantomData }
     }
 
     /// The budget for the parts of a `Value`.
     #[inline]
-    fn enter<Value, E: de::Error>(&self) -> Result<Budget<'a>, E> {
-        self.budget.place::<Slot, Value>().and_then(Budget::deeper).map_err(refuse)
+    fn enter<Value, E: de::Error>(&self) -> Result<DecodeLimit<'a>, E> {
+        self.limit.place::<Slot, Value>().and_then(DecodeLimit::deeper).map_err(refuse)
     }
 }
 
@@ -57,7 +57,7 @@ macro_rules! leaves {
     ($($method:ident($($name:ident: $type:ty)?)),*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $($name: $type,)? visitor: V) -> Result<V::Value, D::Error> {
-            self.budget.place::<Slot, V::Value>().map_err(refuse)?;
+            self.limit.place::<Slot, V::Value>().map_err(refuse)?;
             self.inner.$method($($name,)? visitor)
         }
     )*};
@@ -67,8 +67,8 @@ macro_rules! compounds {
     ($($method:ident($($name:ident: $type:ty),*)),*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, D::Error> {
-            let budget = self.enter::<V::Value, _>()?;
-            self.inner.$method($($name,)* Metered { inner: visitor, budget })
+            let limit = self.enter::<V::Value, _>()?;
+            self.inner.$method($($name,)* Metered { inner: visitor, limit })
         }
     )*};
 }
@@ -77,9 +77,9 @@ macro_rules! containers {
     ($($method:ident),*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-            let budget = self.enter::<V::Value, _>()?;
+            let limit = self.enter::<V::Value, _>()?;
             let is_boxed = is_boxed::<Slot, V::Value>();
-            self.inner.$method(ContainerVisitor { inner: visitor, budget, is_boxed })
+            self.inner.$method(ContainerVisitor { inner: visitor, limit, is_boxed })
         }
     )*};
 }
@@ -92,7 +92,7 @@ macro_rules! strings {
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
             self.inner.$borrowing(StringVisitor {
                 inner: visitor,
-                budget: self.budget.place::<Slot, V::Value>().map_err(refuse)?,
+                limit: self.limit.place::<Slot, V::Value>().map_err(refuse)?,
                 wants_owned: $wants_owned,
             })
         }
@@ -154,23 +154,23 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Metered<'_, V> {
 
     #[inline]
     fn visit_some<D: Deserializer<'de>>(self, from: D) -> Result<V::Value, D::Error> {
-        self.inner.visit_some(SlotDeserializer::<D, Inside<V::Value>>::new(from, self.budget))
+        self.inner.visit_some(SlotDeserializer::<D, Inside<V::Value>>::new(from, self.limit))
     }
 
     #[inline]
     fn visit_newtype_struct<D: Deserializer<'de>>(self, from: D) -> Result<V::Value, D::Error> {
         self.inner
-            .visit_newtype_struct(SlotDeserializer::<D, Inside<V::Value>>::new(from, self.budget))
+            .visit_newtype_struct(SlotDeserializer::<D, Inside<V::Value>>::new(from, self.limit))
     }
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, fields: A) -> Result<V::Value, A::Error> {
-        self.inner.visit_seq(Metered { inner: fields, budget: self.budget })
+        self.inner.visit_seq(Metered { inner: fields, limit: self.limit })
     }
 
     #[inline]
     fn visit_enum<A: EnumAccess<'de>>(self, variants: A) -> Result<V::Value, A::Error> {
-        self.inner.visit_enum(Metered { inner: variants, budget: self.budget })
+        self.inner.visit_enum(Metered { inner: variants, limit: self.limit })
     }
 }
 
@@ -182,7 +182,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Metered<'_, A> {
     where
         S: DeserializeSeed<'de>,
     {
-        self.inner.next_element_seed(Metered { inner: seed, budget: self.budget })
+        self.inner.next_element_seed(Metered { inner: seed, limit: self.limit })
     }
 
     #[inline]
@@ -201,7 +201,7 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Metered<'a, A> {
         S: DeserializeSeed<'de>,
     {
         let (tag, variant) = self.inner.variant_seed(seed)?;
-        Ok((tag, Metered { inner: variant, budget: self.budget }))
+        Ok((tag, Metered { inner: variant, limit: self.limit }))
     }
 }
 
@@ -215,7 +215,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Metered<'_, A> {
 
     #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.newtype_variant_seed(Metered { inner: seed, budget: self.budget })
+        self.inner.newtype_variant_seed(Metered { inner: seed, limit: self.limit })
     }
 
     #[inline]
@@ -223,7 +223,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Metered<'_, A> {
     where
         V: Visitor<'de>,
     {
-        self.inner.tuple_variant(length, Metered { inner: visitor, budget: self.budget })
+        self.inner.tuple_variant(length, Metered { inner: visitor, limit: self.limit })
     }
 
     #[inline]
@@ -231,14 +231,14 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Metered<'_, A> {
     where
         V: Visitor<'de>,
     {
-        self.inner.struct_variant(fields, Metered { inner: visitor, budget: self.budget })
+        self.inner.struct_variant(fields, Metered { inner: visitor, limit: self.limit })
     }
 }
 
 /// For sequences and maps, whose length the peer chooses.
 struct ContainerVisitor<'a, V> {
     inner: V,
-    budget: Budget<'a>,
+    limit: DecodeLimit<'a>,
     is_boxed: bool,
 }
 
@@ -251,18 +251,18 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for ContainerVisitor<'_, V> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let container = Container::sequence::<V::Value>();
-        let mut elements = Elements { inner, budget: self.budget, container, key_bytes: 0 };
+        let mut elements = Elements { inner, limit: self.limit, container, key_bytes: 0 };
         let value = self.inner.visit_seq(&mut elements)?;
         if self.is_boxed {
             // A boxed slice is collected as a `Vec`, and then copied.
-            self.budget.claim_briefly(elements.container.content_bytes()).map_err(refuse)?;
+            self.limit.claim_briefly(elements.container.content_bytes()).map_err(refuse)?;
         }
         Ok(value)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let container = Container::map();
-        self.inner.visit_map(Elements { inner, budget: self.budget, container, key_bytes: 0 })
+        self.inner.visit_map(Elements { inner, limit: self.limit, container, key_bytes: 0 })
     }
 }
 
@@ -270,22 +270,22 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for ContainerVisitor<'_, V> {
 /// here, and before any element has shown that the length is true.
 struct Elements<'a, A> {
     inner: A,
-    budget: Budget<'a>,
+    limit: DecodeLimit<'a>,
     container: Container,
     /// Of the map entry whose value comes next.
     key_bytes: usize,
 }
 
 /// The seed of one element, key or value. It runs only if the container has another.
-struct ElementSeed<'a, S>(S, Budget<'a>);
+struct ElementSeed<'a, S>(S, DecodeLimit<'a>);
 
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for ElementSeed<'_, S> {
     type Value = S::Value;
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<S::Value, D::Error> {
-        let budget = self.1.for_heap_value::<S::Value>().map_err(refuse)?;
-        Metered { inner: self.0, budget }.deserialize(from)
+        let limit = self.1.for_heap_value::<S::Value>().map_err(refuse)?;
+        Metered { inner: self.0, limit }.deserialize(from)
     }
 }
 
@@ -297,9 +297,9 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     where
         S: DeserializeSeed<'de>,
     {
-        let element = self.inner.next_element_seed(ElementSeed(seed, self.budget))?;
+        let element = self.inner.next_element_seed(ElementSeed(seed, self.limit))?;
         if element.is_some() {
-            self.container.push(size_of::<S::Value>(), self.budget).map_err(refuse)?;
+            self.container.push(size_of::<S::Value>(), self.limit).map_err(refuse)?;
         }
         Ok(element)
     }
@@ -313,16 +313,16 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
         S: DeserializeSeed<'de>,
     {
         self.key_bytes = size_of::<S::Value>();
-        self.inner.next_key_seed(ElementSeed(seed, self.budget))
+        self.inner.next_key_seed(ElementSeed(seed, self.limit))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let value = self.inner.next_value_seed(ElementSeed(seed, self.budget))?;
+        let value = self.inner.next_value_seed(ElementSeed(seed, self.limit))?;
         // An entry is padded to the larger of two alignments. The key's divides its size.
         let key_align = 1 << self.key_bytes.max(1).trailing_zeros().min(4);
         let align = align_of::<S::Value>().max(key_align);
         let entry_bytes = (self.key_bytes + size_of::<S::Value>()).next_multiple_of(align);
-        self.container.push(entry_bytes, self.budget).map_err(refuse)?;
+        self.container.push(entry_bytes, self.limit).map_err(refuse)?;
         Ok(value)
     }
 }
@@ -330,15 +330,15 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
 /// For text and byte strings, which are charged before they are copied out of the message.
 struct StringVisitor<'a, V> {
     inner: V,
-    budget: Budget<'a>,
+    limit: DecodeLimit<'a>,
     wants_owned: bool,
 }
 
 impl<V> StringVisitor<'_, V> {
     fn claim<E: de::Error>(&self, length: usize) -> Result<(), E> {
-        self.budget.claim(length).map_err(refuse)?;
+        self.limit.claim(length).map_err(refuse)?;
         // A `CString` or an `Arc<str>` is made from a second copy.
-        self.budget.claim_briefly(length + 1).map_err(refuse)
+        self.limit.claim_briefly(length + 1).map_err(refuse)
     }
 }
 

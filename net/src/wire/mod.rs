@@ -1,8 +1,8 @@
 //! Values to bytes and back.
 
 pub(crate) mod bits;
-mod budget;
 pub(crate) mod codec;
+mod decode_limit;
 #[cfg(test)]
 mod limit_tests;
 mod metered;

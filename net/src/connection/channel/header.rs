@@ -26,7 +26,7 @@ const HOLD_STEP_US: u64 = 8000;
 const NO_ECHO: u64 = 31;
 const CLOCK_STEPS: u64 = 512;
 const CLOCK_STEP_US: u64 = CLOCK_PERIOD.as_micros() as u64 / CLOCK_STEPS;
-const IS_TIMED: u64 = 1 << NEWEST_BITS;
+const HAS_ARRIVAL_TIMES: u64 = 1 << NEWEST_BITS;
 const HAS_GAPS: u64 = 1 << 30;
 const HAS_MESSAGES: u64 = 1 << 31;
 
@@ -34,7 +34,7 @@ const HAS_MESSAGES: u64 = 1 << 31;
 pub(super) struct Header {
     pub accepted: Window,
     pub echo: Option<Echo>,
-    pub is_timed: bool,
+    pub has_arrival_times: bool,
     pub has_messages: bool,
 }
 
@@ -76,7 +76,7 @@ impl Header {
         };
         let mask = mask | before_first(newest);
         fields |= if mask == u64::MAX { 0 } else { HAS_GAPS };
-        fields |= if self.is_timed { IS_TIMED } else { 0 };
+        fields |= if self.has_arrival_times { HAS_ARRIVAL_TIMES } else { 0 };
         fields |= if self.has_messages { HAS_MESSAGES } else { 0 };
         out.extend_from_slice(&(fields as u32).to_le_bytes());
         if mask == u64::MAX {
@@ -93,7 +93,7 @@ impl Header {
     }
 
     /// Sets `has_messages` in a header that was written before they were known to fit.
-    pub fn announce_messages(written: &mut [u8]) {
+    pub fn set_has_messages(written: &mut [u8]) {
         written[3] |= (HAS_MESSAGES >> 24) as u8;
     }
 
@@ -126,8 +126,8 @@ impl Header {
         };
         let mask = u64::from_le_bytes(mask) & !before_first(newest);
         let has_messages = fields & HAS_MESSAGES != 0;
-        let is_timed = fields & IS_TIMED != 0;
-        Some(Self { accepted: Window { newest, mask }, echo, is_timed, has_messages })
+        let has_arrival_times = fields & HAS_ARRIVAL_TIMES != 0;
+        Some(Self { accepted: Window { newest, mask }, echo, has_arrival_times, has_messages })
     }
 }
 
@@ -149,7 +149,7 @@ mod tests {
             let header = Header {
                 accepted: Window { newest, mask },
                 echo,
-                is_timed: size == 6,
+                has_arrival_times: size == 6,
                 has_messages: size > 4,
             };
             let mut bytes = Vec::new();

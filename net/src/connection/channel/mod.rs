@@ -36,7 +36,7 @@ pub(crate) struct QueueFull;
 
 /// Why a payload was not accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unaccepted {
+pub(super) enum PayloadError {
     /// No honest peer would send it.
     Malformed,
     /// It brings reliable bytes while earlier ones lie unpolled. They will come again.
@@ -57,7 +57,7 @@ pub(crate) struct Connection {
     /// The bytes that the session puts round each payload.
     envelope: usize,
     /// The transport has shown that it knows how long datagrams wait to be read.
-    pub(super) is_timed: bool,
+    pub(super) has_arrival_times: bool,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
 }
@@ -74,7 +74,7 @@ impl Connection {
             unreliable_in: UnreliableQueue::default(),
             unreliable_first: true,
             envelope,
-            is_timed: false,
+            has_arrival_times: false,
             bytes_sent: 0,
             bytes_received: 0,
         }
@@ -204,7 +204,7 @@ impl Connection {
 
     /// Whether the path loses datagrams that every path should carry, and delivers shorter ones.
     pub(super) fn is_mtu_too_small(&self) -> bool {
-        self.sent.mtu.is_hopeless()
+        self.sent.mtu.is_path_unusable()
     }
 
     pub(super) fn prefetch(&self) {
@@ -240,8 +240,13 @@ impl Connection {
         let seq = self.next_seq();
         let echo = self.latest.map(|(echoed, at)| Echo::new(echoed, at, seq, now));
         out.clear();
-        Header { accepted: self.received, echo, is_timed: self.is_timed, has_messages: false }
-            .write(out);
+        Header {
+            accepted: self.received,
+            echo,
+            has_arrival_times: self.has_arrival_times,
+            has_messages: false,
+        }
+        .write(out);
         if !self.reliable_out.is_empty() || !self.unreliable_out.is_empty() {
             let mut limit = self.max_datagram(now) - self.envelope;
             // An unreliable message cannot be cut, so its datagram has to go in fragments.
@@ -261,7 +266,7 @@ impl Connection {
                 self.unreliable_out.write(&mut chunks, now);
             }
             if chunks.finish() {
-                Header::announce_messages(out);
+                Header::set_has_messages(out);
                 self.unreliable_first = !unreliable_first;
             }
         }
@@ -279,8 +284,9 @@ impl Connection {
         seq: u64,
         mut payload: &'a [u8],
         arrived: Duration,
-    ) -> Result<&'a [u8], Unaccepted> {
-        let header = Header::read(&mut payload, self.sent.newest()).ok_or(Unaccepted::Malformed)?;
+    ) -> Result<&'a [u8], PayloadError> {
+        let header =
+            Header::read(&mut payload, self.sent.newest()).ok_or(PayloadError::Malformed)?;
         let body = self.check_messages(header.has_messages, payload)?;
         if header.has_messages {
             read_chunks(payload, |chunk| self.take_chunk(chunk));
@@ -306,7 +312,7 @@ impl Connection {
     }
 
     /// Returns the body behind the messages, if it and they can all be taken.
-    fn check_messages<'a>(&self, any: bool, rest: &'a [u8]) -> Result<&'a [u8], Unaccepted> {
+    fn check_messages<'a>(&self, any: bool, rest: &'a [u8]) -> Result<&'a [u8], PayloadError> {
         let mut backlogged = false;
         let check = |chunk| match chunk {
             Chunk::Unreliable(message) => (message.len() <= MAX_UNRELIABLE).then_some(()),
@@ -316,8 +322,8 @@ impl Connection {
             }
         };
         let body = if any { read_chunks(rest, check) } else { Some(rest) };
-        let body = body.filter(|body| body.len() <= MAX_BODY).ok_or(Unaccepted::Malformed)?;
-        if backlogged { Err(Unaccepted::Backlogged) } else { Ok(body) }
+        let body = body.filter(|body| body.len() <= MAX_BODY).ok_or(PayloadError::Malformed)?;
+        if backlogged { Err(PayloadError::Backlogged) } else { Ok(body) }
     }
 
     fn take_chunk(&mut self, chunk: Chunk<'_>) -> Option<()> {

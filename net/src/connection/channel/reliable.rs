@@ -1,6 +1,6 @@
 //! Reliable messages: a stream of bytes, cut to fit whatever room each datagram has.
 //!
-//! In the stream a message follows its length: one byte, or [`LONG`] and three more.
+//! In the stream a message follows its length: one byte, or [`LONG_MARKER`] and three more.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -19,12 +19,12 @@ const QUEUE_BYTES: usize = 1 << 20;
 const WINDOW_BYTES: u64 = 128 << 10;
 const MAX_SEGMENTS: usize = 2048;
 /// Cutting smaller than this would spend more on headers than on content.
-const SMALLEST_CUT: usize = 8;
+const MIN_SEGMENT_BYTES: usize = 8;
 /// While no more than this is in flight, a copy costs less than waiting to learn of a loss.
-const EAGER_BYTES: u64 = 384;
+const TWO_EARLY_RESENDS_BYTES: u64 = 384;
 /// Up to this, one early copy does.
-const LONE_BYTES: u64 = 2048;
-const LONG: u8 = u8::MAX;
+const ONE_EARLY_RESEND_BYTES: u64 = 2048;
+const LONG_MARKER: u8 = u8::MAX;
 const LONG_PREFIX: usize = 4;
 
 /// What decides when bytes are sent again.
@@ -56,8 +56,8 @@ struct Segment {
 }
 
 impl Segment {
-    fn is_due(&self, patience: Duration, now: Duration) -> bool {
-        self.sent_at.is_some_and(|at| at + patience <= now)
+    fn is_due(&self, resend_timeout: Duration, now: Duration) -> bool {
+        self.sent_at.is_some_and(|at| at + resend_timeout <= now)
     }
 }
 
@@ -70,8 +70,10 @@ impl ReliableSender {
     /// The caller has checked [`room`](Self::room).
     pub fn push(&mut self, message: &[u8]) {
         match u8::try_from(message.len()) {
-            Ok(length) if length < LONG => self.stream.push_back(length),
-            _ => self.stream.extend(((message.len() as u32) << 8 | u32::from(LONG)).to_le_bytes()),
+            Ok(length) if length < LONG_MARKER => self.stream.push_back(length),
+            _ => self
+                .stream
+                .extend(((message.len() as u32) << 8 | u32::from(LONG_MARKER)).to_le_bytes()),
         }
         self.stream.extend(message);
     }
@@ -98,8 +100,8 @@ impl ReliableSender {
         if self.is_empty() {
             return 0;
         }
-        let patience = self.patience(timing);
-        let overdue = self.segments.iter().filter(|part| part.is_due(patience, now));
+        let resend_timeout = self.resend_timeout(timing);
+        let overdue = self.segments.iter().filter(|part| part.is_due(resend_timeout, now));
         let ranges = overdue.map(|part| part.range.clone()).chain([self.unsent()]);
         let lengths = ranges.map(|range| (range.end - range.start) as usize);
         lengths.filter(|&length| length > 0).map(|length| STREAM_HEADER + length).sum()
@@ -110,11 +112,13 @@ impl ReliableSender {
         while self.carried.front().is_some_and(|(old, _)| old + HISTORY as u64 <= seq) {
             self.carried.pop_front();
         }
-        let patience = self.patience(timing);
+        let resend_timeout = self.resend_timeout(timing);
         let mut index = 0;
         while let Some(segment) = self.segments.get(index).cloned() {
-            if segment.is_due(patience, now) {
-                let Some(range) = self.cut(out, seq, segment.range.clone()) else { return };
+            if segment.is_due(resend_timeout, now) {
+                let Some(range) = self.write_segment(out, seq, segment.range.clone()) else {
+                    return;
+                };
                 if range.end < segment.range.end {
                     self.segments[index].range.start = range.end;
                     self.segments.insert(index, Segment { range, sent_at: None });
@@ -123,7 +127,7 @@ impl ReliableSender {
             }
             index += 1;
         }
-        if let Some(range) = self.cut(out, seq, self.unsent()) {
+        if let Some(range) = self.write_segment(out, seq, self.unsent()) {
             self.segments.push_back(Segment { range, sent_at: Some(now) });
         }
     }
@@ -149,10 +153,15 @@ impl ReliableSender {
     }
 
     /// Writes as much of `wanted` as fits, and returns what that was.
-    fn cut(&mut self, out: &mut ChunkWriter, seq: u64, wanted: Range<u64>) -> Option<Range<u64>> {
+    fn write_segment(
+        &mut self,
+        out: &mut ChunkWriter,
+        seq: u64,
+        wanted: Range<u64>,
+    ) -> Option<Range<u64>> {
         let whole = (wanted.end - wanted.start) as usize;
         let length = whole.min(out.stream_room(wanted.start));
-        if length == 0 || length < whole.min(SMALLEST_CUT) {
+        if length == 0 || length < whole.min(MIN_SEGMENT_BYTES) {
             return None;
         }
         let from = (wanted.start - self.base) as usize;
@@ -179,13 +188,13 @@ impl ReliableSender {
     }
 
     /// How long a segment goes unacknowledged before it is sent again.
-    fn patience(&self, timing: ResendTiming) -> Duration {
+    fn resend_timeout(&self, timing: ResendTiming) -> Duration {
         let soonest = Duration::from_millis(30);
         let in_flight = self.sent_end() - self.base;
-        if in_flight > LONE_BYTES || timing.is_congested {
+        if in_flight > ONE_EARLY_RESEND_BYTES || timing.is_congested {
             return timing.mean + 2 * timing.deviation + 2 * soonest;
         }
-        (timing.mean / 3 * if in_flight > EAGER_BYTES { 2 } else { 1 }).max(soonest)
+        (timing.mean / 3 * if in_flight > TWO_EARLY_RESENDS_BYTES { 2 } else { 1 }).max(soonest)
     }
 }
 
@@ -230,7 +239,7 @@ impl ReliableReceiver {
     pub fn poll(&mut self) -> Option<Vec<u8>> {
         let byte = |index| self.ready.get(index).map(|&byte| usize::from(byte));
         let (prefix, length) = match *self.ready.front()? {
-            LONG => (LONG_PREFIX, byte(1)? | byte(2)? << 8 | byte(3)? << 16),
+            LONG_MARKER => (LONG_PREFIX, byte(1)? | byte(2)? << 8 | byte(3)? << 16),
             short => (1, usize::from(short)),
         };
         self.broken |= length > MAX_RELIABLE;

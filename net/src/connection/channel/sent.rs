@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::header::{Header, MAX_UNACKED};
 use super::mtu::MtuDiscovery;
-use super::stats::{Loss, RoundTrip};
+use super::stats::{LossEstimator, RttEstimator};
 use super::window::Window;
 use crate::connection::congestion::{Congestion, Delivery, Pace, Totals};
 use crate::prefetch::prefetch_ends;
@@ -15,14 +15,14 @@ use crate::prefetch::prefetch_ends;
 /// How many datagrams are remembered, and how many acknowledgements wait to be polled.
 pub(super) const HISTORY: usize = 1024;
 /// A datagram counts as lost once one that left this much later has been acknowledged.
-const REORDERING: Duration = Duration::from_millis(250);
+const REORDER_THRESHOLD: Duration = Duration::from_millis(250);
 /// We send at least this often, except deep in an outage. After a longer silence it was this process
 /// that stalled, and the echoes that piled up meanwhile would time the stall.
-const STALL: Duration = Duration::from_millis(450);
+const STALL_THRESHOLD: Duration = Duration::from_millis(450);
 /// A header says nothing about congestion once one that is this much newer has overtaken it.
-const OUTDATED: Duration = Duration::from_millis(120);
+const OUTDATED_AFTER: Duration = Duration::from_millis(120);
 /// A run of losses this long is an outage.
-const OUTAGE: Duration = Duration::from_secs(1);
+const OUTAGE_THRESHOLD: Duration = Duration::from_secs(1);
 /// The sender is blocked once this many datagrams are all overdue, which chance seldom causes.
 const OVERDUE_DATAGRAMS: u64 = 6;
 /// Added to the usual wait for an acknowledgement, so that a short queue blocks nobody.
@@ -34,27 +34,27 @@ pub(super) struct SentLog {
     newest: u64,
     /// The datagrams whose loss is not yet judged, and any judged ones that an echo or a late
     /// acknowledgement could still name. The last is `newest`.
-    records: VecDeque<Record>,
-    judged: u64,
-    known: Window,
+    records: VecDeque<SentPacket>,
+    resolved: u64,
+    peer_acks: Window,
     /// Newest first.
     acked: SmallVec<[u64; 4]>,
     totals: Totals,
     last_echoed: u64,
-    last_heard: Duration,
+    last_received: Duration,
     /// The usual time between two datagrams from the peer.
     ack_spacing: Duration,
     /// Without the time that either end held a datagram.
-    pub ping: RoundTrip,
+    pub ping: RttEstimator,
     /// From sending a datagram to its acknowledgement, without any queue on its way out.
-    pub ack_delay: RoundTrip,
-    pub loss: Loss,
+    pub ack_delay: RttEstimator,
+    pub loss: LossEstimator,
     pub congestion: Congestion,
     pub mtu: MtuDiscovery,
 }
 
 #[derive(Clone, Copy)]
-struct Record {
+struct SentPacket {
     at_ns: u64,
     size: SentSize,
     /// Its bytes, and those of the datagrams before it that left in the same instant.
@@ -72,7 +72,7 @@ pub(in crate::connection) struct SentSize {
     pub longest: u16,
 }
 
-impl Record {
+impl SentPacket {
     fn at(self) -> Duration {
         Duration::from_nanos(self.at_ns)
     }
@@ -83,16 +83,16 @@ impl SentLog {
         Self {
             newest: 0,
             records: VecDeque::with_capacity(4 * Window::WIDTH as usize),
-            judged: 0,
-            known: Window::default(),
+            resolved: 0,
+            peer_acks: Window::default(),
             acked: SmallVec::new(),
             totals: Totals::default(),
             last_echoed: 0,
-            last_heard: Duration::ZERO,
+            last_received: Duration::ZERO,
             ack_spacing: LONGEST_ACK_SPACING / 5,
-            ping: RoundTrip::new(handshake_rtt),
-            ack_delay: RoundTrip::new(handshake_rtt),
-            loss: Loss::default(),
+            ping: RttEstimator::new(handshake_rtt),
+            ack_delay: RttEstimator::new(handshake_rtt),
+            loss: LossEstimator::default(),
             congestion: Congestion::new(handshake_rtt),
             mtu: MtuDiscovery::new(),
         }
@@ -103,26 +103,26 @@ impl SentLog {
     }
 
     pub fn prefetch(&self) {
-        prefetch_ends(&self.records, (self.newest - self.judged).min(Window::WIDTH) as usize);
+        prefetch_ends(&self.records, (self.newest - self.resolved).min(Window::WIDTH) as usize);
     }
 
     pub fn newest_acked(&self) -> u64 {
-        self.known.newest
+        self.peer_acks.newest
     }
 
     pub fn pace(&mut self, free_burst: usize, now: Duration) -> Pace {
         let usual = self.ack_delay.mean() + 3 * self.ack_delay.deviation() + 2 * self.ack_spacing;
         let age = |seq: u64| Some(now.saturating_sub(self.sent_at(seq.max(self.oldest()))?));
-        let is_overdue = self.newest - self.known.newest > MAX_UNACKED
-            || age(self.known.newest + OVERDUE_DATAGRAMS)
+        let is_overdue = self.newest - self.peer_acks.newest > MAX_UNACKED
+            || age(self.peer_acks.newest + OVERDUE_DATAGRAMS)
                 .is_some_and(|age| age > usual + OVERDUE_MARGIN);
-        let overdue_for = age(self.known.newest + 1).filter(|_| is_overdue);
+        let overdue_for = age(self.peer_acks.newest + 1).filter(|_| is_overdue);
         self.congestion.pace(overdue_for, free_burst, now)
     }
 
     pub fn record(&mut self, size: SentSize, now: Duration) {
-        while self.records.len() == HISTORY || self.oldest() + 3 * Window::WIDTH < self.judged {
-            self.judge_through(self.oldest());
+        while self.records.len() == HISTORY || self.oldest() + 3 * Window::WIDTH < self.resolved {
+            self.resolve(self.oldest());
             self.records.pop_front();
         }
         self.newest += 1;
@@ -130,54 +130,61 @@ impl SentLog {
         let at_ns = now.as_nanos() as u64;
         let ahead = self.records.back().filter(|last| last.at_ns == at_ns);
         let burst_bytes = ahead.map_or(0, |last| last.burst_bytes).saturating_add(size.bytes);
-        self.records.push_back(Record { at_ns, size, burst_bytes, is_acked: false, is_heartbeat });
+        self.records.push_back(SentPacket {
+            at_ns,
+            size,
+            burst_bytes,
+            is_acked: false,
+            is_heartbeat,
+        });
         self.congestion.handle_sent(size.bytes.into(), now);
         self.mtu.handle_sent(size.longest.into(), now);
     }
 
-    /// Calls `fresh` with each number that `accepted` is the first to acknowledge.
-    pub fn handle_acks(&mut self, accepted: Window, mut fresh: impl FnMut(u64)) {
-        let mut news = accepted.mask & !self.known.mask_at(accepted.newest);
+    /// Calls `on_acked` with each number that `accepted` is the first to acknowledge.
+    pub fn handle_acks(&mut self, accepted: Window, mut on_acked: impl FnMut(u64)) {
+        let mut newly_acked = accepted.mask & !self.peer_acks.mask_at(accepted.newest);
         let follows_outage = self.follows_outage(accepted.newest);
-        self.known.merge(accepted);
-        while let Some(age) = news.checked_ilog2() {
-            news ^= 1 << age;
+        self.peer_acks.merge(accepted);
+        while let Some(age) = newly_acked.checked_ilog2() {
+            newly_acked ^= 1 << age;
             let seq = accepted.newest - u64::from(age);
             let Some(index) = self.index(seq) else { continue };
             if !std::mem::replace(&mut self.records[index].is_acked, true) {
                 self.totals.acked += 1;
                 self.totals.acked_bytes += u64::from(self.records[index].size.bytes);
-                self.report(seq);
-                fresh(seq);
+                self.queue_ack(seq);
+                on_acked(seq);
             }
         }
         // What was sent into an outage, or to a stalled peer, is no part of the link's loss. It
         // may have been too long for the path, though.
-        while follows_outage && self.judged < accepted.newest {
-            self.judged += 1;
-            self.judge_length(self.judged);
+        while follows_outage && self.resolved < accepted.newest {
+            self.resolved += 1;
+            self.report_to_mtu(self.resolved);
         }
-        let Some(horizon) = self.sent_at(self.known.newest) else { return };
-        while self.sent_at(self.judged + 1).is_some_and(|at| at + REORDERING <= horizon) {
-            self.judge_through(self.judged + 1);
+        let Some(horizon) = self.sent_at(self.peer_acks.newest) else { return };
+        while self.sent_at(self.resolved + 1).is_some_and(|at| at + REORDER_THRESHOLD <= horizon) {
+            self.resolve(self.resolved + 1);
         }
     }
 
     /// Call it for each datagram from the peer, after its acknowledgements.
     pub fn handle_echo(&mut self, header: &Header, arrived: Duration) {
-        let spacing = arrived.saturating_sub(std::mem::replace(&mut self.last_heard, arrived));
+        let spacing = arrived.saturating_sub(std::mem::replace(&mut self.last_received, arrived));
         self.ack_spacing = (self.ack_spacing * 7 + spacing.min(LONGEST_ACK_SPACING)) / 8;
-        self.congestion.handle_heard(spacing, arrived);
+        self.congestion.handle_received(spacing, arrived);
 
-        let running = self.records.back().is_some_and(|last| arrived <= last.at() + STALL);
+        let running =
+            self.records.back().is_some_and(|last| arrived <= last.at() + STALL_THRESHOLD);
         let Some(echo) = header.echo.filter(|_| running) else { return };
         let Some(record) = self.index(echo.seq).map(|index| self.records[index]) else { return };
         let elapsed = arrived.saturating_sub(record.at());
         let round_trip_s = elapsed.as_secs_f32() - echo.held.as_secs_f32();
         self.ping.sample(round_trip_s, arrived);
         // The totals have moved on since an overtaken header was written, and no longer fit its echo.
-        let acked = self.sent_at(header.accepted.newest).zip(self.sent_at(self.known.newest));
-        let is_outdated = acked.is_none_or(|(then, since)| then + OUTDATED < since);
+        let acked = self.sent_at(header.accepted.newest).zip(self.sent_at(self.peer_acks.newest));
+        let is_outdated = acked.is_none_or(|(then, since)| then + OUTDATED_AFTER < since);
         if is_outdated || std::mem::replace(&mut self.last_echoed, echo.seq) == echo.seq {
             return;
         }
@@ -186,10 +193,14 @@ impl SentLog {
             arrived_at: echo.arrived_at,
             round_trip_s,
             // A peer sends about as often as it reads.
-            unreported_wait: if header.is_timed { Duration::ZERO } else { self.ack_spacing },
+            unreported_wait: if header.has_arrival_times {
+                Duration::ZERO
+            } else {
+                self.ack_spacing
+            },
             burst_bytes: record.burst_bytes.into(),
             is_heartbeat: record.is_heartbeat,
-            totals: Totals { sent: self.known.newest, ..self.totals },
+            totals: Totals { sent: self.peer_acks.newest, ..self.totals },
         };
         if let Some(queued) = self.congestion.handle_delivery(&delivery, arrived) {
             self.ack_delay.sample(elapsed.saturating_sub(queued).as_secs_f32(), arrived);
@@ -200,7 +211,7 @@ impl SentLog {
         self.acked.pop()
     }
 
-    fn report(&mut self, seq: u64) {
+    fn queue_ack(&mut self, seq: u64) {
         if self.acked.len() == HISTORY {
             self.acked.pop();
         }
@@ -209,23 +220,23 @@ impl SentLog {
     }
 
     fn follows_outage(&self, newest_acked: u64) -> bool {
-        if newest_acked <= self.known.newest + 1 {
+        if newest_acked <= self.peer_acks.newest + 1 {
             return false;
         }
-        let times = self.sent_at(self.known.newest + 1).zip(self.sent_at(newest_acked));
-        let long_gap = times.is_some_and(|(from, to)| to >= from + OUTAGE);
-        long_gap || newest_acked > self.known.newest + Window::WIDTH
+        let times = self.sent_at(self.peer_acks.newest + 1).zip(self.sent_at(newest_acked));
+        let long_gap = times.is_some_and(|(from, to)| to >= from + OUTAGE_THRESHOLD);
+        long_gap || newest_acked > self.peer_acks.newest + Window::WIDTH
     }
 
-    fn judge_through(&mut self, seq: u64) {
-        if let Some(index) = self.index(seq).filter(|_| seq > self.judged) {
+    fn resolve(&mut self, seq: u64) {
+        if let Some(index) = self.index(seq).filter(|_| seq > self.resolved) {
             self.loss.sample(!self.records[index].is_acked, self.records[index].at());
-            self.judge_length(seq);
-            self.judged = seq;
+            self.report_to_mtu(seq);
+            self.resolved = seq;
         }
     }
 
-    fn judge_length(&mut self, seq: u64) {
+    fn report_to_mtu(&mut self, seq: u64) {
         let Some(record) = self.index(seq).map(|index| self.records[index]) else { return };
         match record.is_acked {
             true => self.mtu.handle_delivered(record.size.longest.into(), record.at()),

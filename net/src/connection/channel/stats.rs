@@ -34,25 +34,25 @@ pub struct LinkStats {
 /// A mean that forgets with time, so that it settles as quickly at any rate of samples. While it
 /// has few samples it weighs them equally.
 #[derive(Default)]
-struct Fading {
+struct EwmaWeight {
     samples: u32,
     last: Duration,
 }
 
-impl Fading {
-    const HEAVIEST: f32 = 0.2;
+impl EwmaWeight {
+    const MAX_WEIGHT: f32 = 0.2;
 
-    fn weight(&mut self, at: Duration, memory: Duration) -> f32 {
+    fn weight(&mut self, at: Duration, time_constant: Duration) -> f32 {
         let elapsed = at.saturating_sub(std::mem::replace(&mut self.last, at));
         self.samples = self.samples.saturating_add(1);
-        elapsed.div_duration_f32(memory).min(Self::HEAVIEST).max(1.0 / self.samples as f32)
+        elapsed.div_duration_f32(time_constant).min(Self::MAX_WEIGHT).max(1.0 / self.samples as f32)
     }
 }
 
-pub(super) struct RoundTrip {
+pub(super) struct RttEstimator {
     mean_s: f32,
     deviation_s: f32,
-    fading: Fading,
+    ewma: EwmaWeight,
     /// Samples that arrive together count as one. A stall or a held link releases hundreds at once,
     /// and they say nothing about the next round trip.
     batch: Batch,
@@ -66,38 +66,38 @@ struct Batch {
     deviation_s: f32,
 }
 
-impl RoundTrip {
-    const MEMORY: Duration = Duration::from_millis(400);
-    const LONGEST_FIRST: Duration = Duration::from_secs(2);
+impl RttEstimator {
+    const TIME_CONSTANT: Duration = Duration::from_millis(400);
+    const MAX_INITIAL_RTT: Duration = Duration::from_secs(2);
     /// A sample counts for no more than this and four deviations above the mean.
-    const SURPRISE_S: f32 = 0.05;
+    const OUTLIER_MARGIN_S: f32 = 0.05;
 
     /// Starts from the handshake's round trip, which the first samples replace.
     pub fn new(handshake: Duration) -> Self {
-        let mean_s = handshake.min(Self::LONGEST_FIRST).as_secs_f32();
-        let (fading, batch) = Default::default();
-        Self { mean_s, deviation_s: mean_s / 8.0, fading, batch }
+        let mean_s = handshake.min(Self::MAX_INITIAL_RTT).as_secs_f32();
+        let (ewma, batch) = Default::default();
+        Self { mean_s, deviation_s: mean_s / 8.0, ewma, batch }
     }
 
     pub fn sample(&mut self, round_trip_s: f32, now: Duration) {
         if now != self.batch.at {
-            self.settle();
+            self.apply_batch();
             self.batch.at = now;
         }
         let error_s = round_trip_s - self.mean_s;
-        let error_s = error_s.min(Self::SURPRISE_S + 4.0 * self.deviation_s);
+        let error_s = error_s.min(Self::OUTLIER_MARGIN_S + 4.0 * self.deviation_s);
         self.batch.count += 1.0;
         self.batch.error_s += error_s;
         self.batch.deviation_s += error_s.abs();
     }
 
-    fn settle(&mut self) {
+    fn apply_batch(&mut self) {
         let Batch { at, count, error_s, deviation_s } = std::mem::take(&mut self.batch);
         if count > 0.0 {
-            let weight = self.fading.weight(at, Self::MEMORY);
+            let weight = self.ewma.weight(at, Self::TIME_CONSTANT);
             self.mean_s = (self.mean_s + weight * error_s / count).max(0.0);
             self.deviation_s +=
-                weight.min(Fading::HEAVIEST) * (deviation_s / count - self.deviation_s);
+                weight.min(EwmaWeight::MAX_WEIGHT) * (deviation_s / count - self.deviation_s);
         }
     }
 
@@ -111,16 +111,16 @@ impl RoundTrip {
 }
 
 #[derive(Default)]
-pub(super) struct Loss {
+pub(super) struct LossEstimator {
     share: f32,
-    fading: Fading,
+    ewma: EwmaWeight,
 }
 
-impl Loss {
-    const MEMORY: Duration = Duration::from_secs(2);
+impl LossEstimator {
+    const TIME_CONSTANT: Duration = Duration::from_secs(2);
 
     pub fn sample(&mut self, lost: bool, sent_at: Duration) {
-        let weight = self.fading.weight(sent_at, Self::MEMORY);
+        let weight = self.ewma.weight(sent_at, Self::TIME_CONSTANT);
         self.share += weight * (f32::from(u8::from(lost)) - self.share);
     }
 

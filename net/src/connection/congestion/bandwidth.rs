@@ -10,15 +10,15 @@ use super::queue_delay::{QueueDelay, Sample, Totals};
 use crate::transport::MAX_DATAGRAM;
 
 // Rates are in bytes a second, counting IP and UDP.
-const FIRST_RATE: f32 = 12_000.0;
-const LEAST_RATE: f32 = 1000.0;
+const INITIAL_RATE: f32 = 12_000.0;
+const MIN_RATE: f32 = 1000.0;
 /// Below this, finding more matters more than the queue that it may cause.
 const UNPLAYABLE_RATE: f32 = 2800.0;
 /// Until a bottleneck is met, a burst of this many bytes that crosses quickly raises the rate at once,
 /// though to no more than the rate beside it.
-const TELLING_BURST_BYTES: f32 = 4800.0;
-const MOST_RATE_FROM_A_BURST: f32 = 150_000.0;
-const MOST_RATE: f32 = 100e6;
+const MIN_MEASURABLE_BURST_BYTES: f32 = 4800.0;
+const MAX_RATE_FROM_BURST: f32 = 150_000.0;
+const MAX_RATE: f32 = 100e6;
 
 const ROUND_SECONDS: f32 = 0.1;
 const ROUND_SAMPLES: u32 = 3;
@@ -28,11 +28,11 @@ const GAP_SECONDS: f32 = 0.3;
 /// A long datagram may add the time that it takes to cross at this rate.
 const SLOW_PATH_RATE: f32 = 2500.0;
 /// A queue this long, on top of the jitter, is congestion.
-const QUEUE_SECONDS: f32 = 0.018;
+const QUEUE_THRESHOLD_SECONDS: f32 = 0.018;
 /// A delay that remains once a queue has drained is discounted, up to this much.
-const MOST_RESIDUE_SECONDS: f32 = 0.03;
+const MAX_RESIDUE_SECONDS: f32 = 0.03;
 /// The share of the bottleneck's rate at which sending goes on once the queue has drained.
-const CRUISE: f32 = 0.9;
+const CRUISE_GAIN: f32 = 0.9;
 /// Two measurements that differ by less than this share are of the same bottleneck.
 const SAME_BOTTLENECK: f32 = 0.25;
 
@@ -95,7 +95,7 @@ struct Round {
 }
 
 /// What one round came to.
-struct Outcome {
+struct RoundSummary {
     seconds: f32,
     /// With what random loss took added back, since that has crossed the bottleneck too.
     delivered_bytes: f32,
@@ -130,7 +130,7 @@ impl Round {
 impl Bandwidth {
     pub fn new() -> Bandwidth {
         Bandwidth {
-            rate: FIRST_RATE,
+            rate: INITIAL_RATE,
             bottleneck: None,
             draining: None,
             round: None,
@@ -138,7 +138,7 @@ impl Bandwidth {
             queue_s: 0.0,
             residue_s: 0.0,
             loss: LossClassifier::default(),
-            before_slowing: (FIRST_RATE, None),
+            before_slowing: (INITIAL_RATE, None),
         }
     }
 
@@ -148,10 +148,10 @@ impl Bandwidth {
 
     pub fn send_rate(&self) -> f32 {
         let share = self.draining.as_ref().map_or(1.0, |draining| draining.share);
-        (self.rate * share).max(LEAST_RATE)
+        (self.rate * share).max(MIN_RATE)
     }
 
-    pub fn has_met_a_bottleneck(&self) -> bool {
+    pub fn has_found_bottleneck(&self) -> bool {
         self.bottleneck.is_some()
     }
 
@@ -174,10 +174,10 @@ impl Bandwidth {
 
     pub fn handle_sample(&mut self, sample: &Sample, path: &QueueDelay) -> PathChange {
         let jitter_s = path.jitter_s();
-        if self.bottleneck.is_none() && sample.bytes >= TELLING_BURST_BYTES {
-            let longest_crossing_s = sample.queued_s.max(0.0) + jitter_s + 2.0 * QUEUE_SECONDS;
-            self.rate =
-                self.rate.max(MOST_RATE_FROM_A_BURST.min(sample.bytes / longest_crossing_s));
+        if self.bottleneck.is_none() && sample.bytes >= MIN_MEASURABLE_BURST_BYTES {
+            let longest_crossing_s =
+                sample.queued_s.max(0.0) + jitter_s + 2.0 * QUEUE_THRESHOLD_SECONDS;
+            self.rate = self.rate.max(MAX_RATE_FROM_BURST.min(sample.bytes / longest_crossing_s));
         }
         let gap_s =
             GAP_SECONDS + 3.0 * jitter_s + sample.bytes.min(MAX_DATAGRAM as f32) / SLOW_PATH_RATE;
@@ -193,17 +193,18 @@ impl Bandwidth {
         round.least_queued_s = round.least_queued_s.min(sample.queued_s);
         let seconds = (round.latest_s - round.began_s) as f32;
         // Jitter takes more samples to see through, unless the queue is plainly longer than it.
-        let is_plain = round.least_queued_s > 4.0 * jitter_s + QUEUE_SECONDS;
-        let doubt_s = if is_plain { 0.0 } else { jitter_s };
-        let samples = ROUND_SAMPLES + (doubt_s / JITTER_FOR_EACH_SAMPLE_SECONDS) as u32;
-        if round.samples < samples || seconds < ROUND_SECONDS + 2.0 * jitter_s + 3.0 * doubt_s {
+        let is_queue_obvious = round.least_queued_s > 4.0 * jitter_s + QUEUE_THRESHOLD_SECONDS;
+        let uncertainty_s = if is_queue_obvious { 0.0 } else { jitter_s };
+        let samples = ROUND_SAMPLES + (uncertainty_s / JITTER_FOR_EACH_SAMPLE_SECONDS) as u32;
+        if round.samples < samples || seconds < ROUND_SECONDS + 2.0 * jitter_s + 3.0 * uncertainty_s
+        {
             return PathChange::None;
         }
 
         self.queue_s = round.queue_s(jitter_s);
         self.residue_s = self.residue_s.min(self.queue_s);
-        let is_queue_forming =
-            round.mean_queue_s(jitter_s) - self.residue_s > (QUEUE_SECONDS + jitter_s) / 2.0;
+        let is_queue_forming = round.mean_queue_s(jitter_s) - self.residue_s
+            > (QUEUE_THRESHOLD_SECONDS + jitter_s) / 2.0;
         let before = std::mem::replace(round, Round::after(sample)).totals_before;
         let was_limited = std::mem::take(&mut self.was_limited);
         let traffic = Traffic {
@@ -212,13 +213,13 @@ impl Bandwidth {
             acked: (sample.totals.acked - before.acked) as f32,
             acked_bytes: (sample.totals.acked_bytes - before.acked_bytes) as f32,
         };
-        let outcome = Outcome {
+        let outcome = RoundSummary {
             seconds,
             delivered_bytes: traffic.acked_bytes / (1.0 - self.loss.random_share()),
             feedback_s: path.base_round_trip_s().max(0.0) + 3.0 * jitter_s + seconds,
             jitter_s,
         };
-        if self.queue_s > self.residue_s + QUEUE_SECONDS + jitter_s {
+        if self.queue_s > self.residue_s + QUEUE_THRESHOLD_SECONDS + jitter_s {
             self.loss.restart();
             return self.slow_down(&outcome, sample.is_heartbeat);
         }
@@ -227,16 +228,16 @@ impl Bandwidth {
                 // It went before slowing down could have had any effect, so it was not ours.
                 (self.rate, self.bottleneck) = self.before_slowing;
             } else if draining.seconds > 0.0 {
-                self.residue_s = self.queue_s.min(MOST_RESIDUE_SECONDS);
-                self.rate = (self.rate * CRUISE).max(LEAST_RATE);
+                self.residue_s = self.queue_s.min(MAX_RESIDUE_SECONDS);
+                self.rate = (self.rate * CRUISE_GAIN).max(MIN_RATE);
             }
             return PathChange::None;
         }
         match self.loss.handle_round(traffic, was_limited, outcome.feedback_s) {
             Some(LossCause::Overflow(delivered)) => {
                 self.before_slowing = (self.rate, self.bottleneck);
-                self.meet_bottleneck(delivered);
-                self.rate = (self.rate * CRUISE).max(LEAST_RATE);
+                self.record_bottleneck(delivered);
+                self.rate = (self.rate * CRUISE_GAIN).max(MIN_RATE);
             }
             Some(LossCause::Random) => (self.rate, self.bottleneck) = self.before_slowing,
             None if was_limited && !is_queue_forming && !self.loss.is_on_trial() => {
@@ -247,15 +248,15 @@ impl Bandwidth {
         PathChange::None
     }
 
-    fn meet_bottleneck(&mut self, measured: f32) {
-        let measured = measured.clamp(LEAST_RATE, MOST_RATE);
+    fn record_bottleneck(&mut self, measured: f32) {
+        let measured = measured.clamp(MIN_RATE, MAX_RATE);
         let is_same = |known: &Bottleneck| (measured / known.rate - 1.0).abs() < SAME_BOTTLENECK;
         let same = self.before_slowing.1.filter(is_same);
         self.rate = same.map_or(measured, |known| measured.midpoint(known.rate));
         self.bottleneck = Some(Bottleneck { rate: self.rate, is_steady: same.is_some() });
     }
 
-    fn slow_down(&mut self, round: &Outcome, is_of_heartbeats: bool) -> PathChange {
+    fn slow_down(&mut self, round: &RoundSummary, is_of_heartbeats: bool) -> PathChange {
         let delivered = round.delivered_bytes / round.seconds;
         let plateau = Plateau { queue_s: self.queue_s, first_rate: delivered, seconds: 0.0 };
         if self.draining.is_none() {
@@ -269,14 +270,16 @@ impl Bandwidth {
             plateau,
         });
 
-        if (self.queue_s - draining.plateau.queue_s).abs() > QUEUE_SECONDS + round.jitter_s {
+        if (self.queue_s - draining.plateau.queue_s).abs()
+            > QUEUE_THRESHOLD_SECONDS + round.jitter_s
+        {
             draining.plateau = plateau;
         }
         draining.rounds += 1;
         draining.plateau.seconds += round.seconds;
         let has_backed_off = is_of_heartbeats
             || delivered < 0.65 * draining.plateau.first_rate
-            || self.rate * draining.share <= LEAST_RATE;
+            || self.rate * draining.share <= MIN_RATE;
         if has_backed_off && draining.plateau.seconds > 0.3 + 2.0 * round.feedback_s {
             (self.rate, self.bottleneck) = self.before_slowing;
             self.draining = None;
@@ -293,11 +296,11 @@ impl Bandwidth {
         // Draining any faster would go on for too long after the queue had gone.
         draining.share = (1.0 - self.queue_s / (2.0 * round.feedback_s)).clamp(0.5, 0.85);
         let measured = draining.bytes / draining.seconds;
-        self.meet_bottleneck(measured);
+        self.record_bottleneck(measured);
         PathChange::None
     }
 
-    fn speed_up(&mut self, round: &Outcome) {
+    fn speed_up(&mut self, round: &RoundSummary) {
         // Staying near what is being delivered bounds the queue that finding the limit leaves.
         let furthest = if self.bottleneck.is_some() { 1.4 } else { 2.5 };
         let most = furthest * round.delivered_bytes / round.seconds;
@@ -315,6 +318,6 @@ impl Bandwidth {
             }
         };
         let growth = step * round.seconds / round.feedback_s;
-        self.rate = (self.rate + growth).min(most.min(MOST_RATE)).max(self.rate);
+        self.rate = (self.rate + growth).min(most.min(MAX_RATE)).max(self.rate);
     }
 }

@@ -18,7 +18,7 @@ const PLAUSIBLE_SHARE: f32 = 0.36;
 /// On a path that is known to overflow, a trial begins on this little evidence.
 const SHORT_WINDOW_DATAGRAMS: f32 = 16.0;
 /// Beyond this, loss is not made up for in the estimate of what crossed the bottleneck.
-const MOST_RANDOM_SHARE: f32 = 0.5;
+const MAX_RANDOM_SHARE: f32 = 0.5;
 
 /// What was sent and delivered in some span of time.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +52,7 @@ pub(super) struct LossClassifier {
 
 impl LossClassifier {
     pub fn random_share(&self) -> f32 {
-        self.random_share.min(MOST_RANDOM_SHARE)
+        self.random_share.min(MAX_RANDOM_SHARE)
     }
 
     pub fn is_on_trial(&self) -> bool {
@@ -81,8 +81,10 @@ impl LossClassifier {
         self.window.sent += round.sent;
         self.window.acked += round.acked;
         self.window.acked_bytes += round.acked_bytes;
-        let is_hasty = self.overflows && self.trial.is_none();
-        if self.window.sent < if is_hasty { SHORT_WINDOW_DATAGRAMS } else { WINDOW_DATAGRAMS } {
+        let uses_short_window = self.overflows && self.trial.is_none();
+        if self.window.sent
+            < if uses_short_window { SHORT_WINDOW_DATAGRAMS } else { WINDOW_DATAGRAMS }
+        {
             return None;
         }
 
@@ -97,7 +99,7 @@ impl LossClassifier {
         let delivered = window.acked_bytes / window.seconds;
         let is_plausible = share < PLAUSIBLE_SHARE;
         let cannot_be_ours = !self.overflows && (self.limited_s == 0.0 || delivered < SLOW_RATE);
-        let may_be_ours = self.limited_s >= LIMITED_SECONDS || !is_plausible || is_hasty;
+        let may_be_ours = self.limited_s >= LIMITED_SECONDS || !is_plausible || uses_short_window;
         if is_plausible && cannot_be_ours {
             self.random_share += (share - self.random_share) / 2.0;
         } else if may_be_ours && share > self.random_share + SUSPICIOUS_SHARE {

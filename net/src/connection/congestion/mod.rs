@@ -99,7 +99,7 @@ impl Congestion {
             self.bandwidth.note_limited();
             self.last_limited = Some(now);
         }
-        let is_untested = !self.bandwidth.has_met_a_bottleneck();
+        let is_untested = !self.bandwidth.has_found_bottleneck();
         self.pacer.refill(rate, if is_untested { free_burst } else { 0 }, now);
         if self.pacer.is_short(rate) && quiet_for < HEARTBEAT {
             return Pace::Wait;
@@ -108,7 +108,7 @@ impl Congestion {
     }
 
     /// A datagram came from the peer, after `silence` with none.
-    pub fn handle_heard(&mut self, silence: Duration, now: Duration) {
+    pub fn handle_received(&mut self, silence: Duration, now: Duration) {
         if silence > LONG_SILENCE {
             self.quick_heartbeats_until = now + QUICK_HEARTBEATS_FOR;
         }
@@ -126,7 +126,7 @@ impl Congestion {
     /// Returns how long the datagram was queued, if that can be told.
     pub fn handle_delivery(&mut self, delivery: &Delivery, now: Duration) -> Option<Duration> {
         let (rate, is_bottleneck) =
-            (self.bandwidth.capacity(), self.bandwidth.has_met_a_bottleneck());
+            (self.bandwidth.capacity(), self.bandwidth.has_found_bottleneck());
         let Some(sample) = self.delay.measure(delivery, rate, is_bottleneck, now) else {
             self.bandwidth.restart_measuring();
             return None;
@@ -154,7 +154,7 @@ impl Congestion {
     /// Whether the path has been found to be narrow, and is holding the sender back.
     pub fn is_congested(&self) -> bool {
         let now = self.last_sent.unwrap_or_default().0;
-        self.bandwidth.has_met_a_bottleneck()
+        self.bandwidth.has_found_bottleneck()
             && self.last_limited.is_some_and(|at| now < at + CONGESTED_FOR)
     }
 }

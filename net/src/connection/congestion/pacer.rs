@@ -14,7 +14,7 @@ const BURST_SECONDS: f32 = 0.05;
 /// The longest time between two snapshots. A stall earns no more than this.
 const LONGEST_REFILL: Duration = Duration::from_millis(200);
 /// Small, so that the first datagram measures the path and not its own length.
-const FIRST_ROOM: f32 = 150.0;
+const INITIAL_BYTES: f32 = 150.0;
 
 #[derive(Default)]
 pub(super) struct Pacer {
@@ -30,7 +30,7 @@ impl Pacer {
     /// whatever the rate.
     pub fn refill(&mut self, rate: f32, free_burst: usize, now: Duration) {
         let Some(last) = self.refilled.replace(now) else {
-            self.bytes = FIRST_ROOM;
+            self.bytes = INITIAL_BYTES;
             return;
         };
         let least_burst = batch(rate).max(free_burst as f32);

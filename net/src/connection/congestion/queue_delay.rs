@@ -11,14 +11,14 @@ use std::time::Duration;
 pub(in crate::connection) const CLOCK_PERIOD: Duration = Duration::from_millis(1024);
 /// With more added to the round trip than this, the peer's clock could be read in two ways,
 /// unless the delay got there by small steps.
-const LONGEST_READABLE_S: f32 = 0.9;
+const MAX_UNAMBIGUOUS_S: f32 = 0.9;
 /// The rounding in a header, and the waits that a transport may not report.
 const SLACK_S: f32 = 0.012;
 /// The shortest round trip is that of the last one or two spans of this length.
 const BASE_MEMORY: Duration = Duration::from_secs(10);
 /// A round trip that is too long to read and stays this level for this long is a new path.
-const LEVEL_WITHIN_S: f32 = 0.25;
-const LEVEL_FOR: Duration = Duration::from_millis(1500);
+const STEADY_WITHIN_S: f32 = 0.25;
+const STEADY_FOR: Duration = Duration::from_millis(1500);
 const JITTER_SAMPLES: f32 = 48.0;
 
 /// What the peer reported of one datagram.
@@ -84,7 +84,7 @@ pub(super) struct QueueDelay {
     jitter_s: f32,
     jitter_samples: f32,
     /// The first of a run of like round trips that are too long to read, and its time.
-    unreadable: Option<(f32, Duration)>,
+    ambiguous: Option<(f32, Duration)>,
 }
 
 impl QueueDelay {
@@ -99,7 +99,7 @@ impl QueueDelay {
             // Long paths tend to jitter more. The guess counts as a few samples.
             jitter_s: (handshake_rtt.as_secs_f32() / 8.0).min(0.05),
             jitter_samples: 6.0,
-            unreadable: None,
+            ambiguous: None,
         }
     }
 
@@ -138,7 +138,7 @@ impl QueueDelay {
         let base = self.base.get_or_insert(at(wrapped_s));
         // Of the delays that the clock could mean, take the longest that the round trip allows.
         // Where that leaves a choice, take the nearest to the last.
-        let longest_s = match self.latest.filter(|_| both_ways_s > LONGEST_READABLE_S) {
+        let longest_s = match self.latest.filter(|_| both_ways_s > MAX_UNAMBIGUOUS_S) {
             Some(last) => last.delay_s + CLOCK_PERIOD.as_secs_f64() / 2.0,
             None => base.delay_s + f64::from(both_ways_s + 4.0 * SLACK_S),
         };
@@ -181,15 +181,15 @@ impl QueueDelay {
         let change_s =
             round_trip_s - std::mem::replace(&mut self.latest_round_trip_s, round_trip_s);
         let added_s = round_trip_s - self.base_round_trip_s();
-        let follows_on = self.latest.is_some() && change_s.abs() < LONGEST_READABLE_S / 2.0;
-        if added_s <= LONGEST_READABLE_S || follows_on {
-            self.unreadable = None;
+        let follows_on = self.latest.is_some() && change_s.abs() < MAX_UNAMBIGUOUS_S / 2.0;
+        if added_s <= MAX_UNAMBIGUOUS_S || follows_on {
+            self.ambiguous = None;
             return Some(added_s);
         }
         self.latest = None;
-        self.unreadable.take_if(|(first_s, _)| (*first_s - round_trip_s).abs() > LEVEL_WITHIN_S);
-        let &mut (_, since) = self.unreadable.get_or_insert((round_trip_s, now));
-        if now >= since + LEVEL_FOR {
+        self.ambiguous.take_if(|(first_s, _)| (*first_s - round_trip_s).abs() > STEADY_WITHIN_S);
+        let &mut (_, since) = self.ambiguous.get_or_insert((round_trip_s, now));
+        if now >= since + STEADY_FOR {
             self.rebase();
         }
         None
@@ -198,8 +198,8 @@ impl QueueDelay {
     fn measure_jitter(&mut self, change_s: f32) {
         // A queue that grows or drains changes each delay alike, which the second difference hides.
         // For independent delays, that difference is the root of three times the first.
-        let bend_s = change_s - std::mem::replace(&mut self.latest_change_s, change_s);
-        let jitter_s = (bend_s.abs() / 3f32.sqrt()).min(3.0 * self.jitter_s + SLACK_S);
+        let second_difference_s = change_s - std::mem::replace(&mut self.latest_change_s, change_s);
+        let jitter_s = (second_difference_s.abs() / 3f32.sqrt()).min(3.0 * self.jitter_s + SLACK_S);
         self.jitter_samples = (self.jitter_samples + 1.0).min(JITTER_SAMPLES);
         self.jitter_s += (jitter_s - self.jitter_s) / self.jitter_samples;
     }

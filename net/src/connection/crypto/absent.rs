@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{Key, Salt, Terms};
+use super::{ExchangeParams, Key, Salt};
 
 pub const AVAILABLE: bool = false;
 
@@ -20,14 +20,17 @@ pub fn mac(key: &Key, parts: &[&[u8]]) -> Key {
     std::array::from_fn(|index| halves.as_flattened()[index])
 }
 
-pub fn stretch(password: &str, salt: &Salt) -> Key {
+pub fn hash_password(password: &str, salt: &Salt) -> Key {
     mac(&Key::default(), &[salt, password.as_bytes()])
 }
 
 pub enum Exchange {}
 
 impl Exchange {
-    pub fn new(Terms { prologue: _prologue, .. }: Terms<'_>, _initiator: bool) -> Option<Self> {
+    pub fn new(
+        ExchangeParams { prologue: _prologue, .. }: ExchangeParams<'_>,
+        _initiator: bool,
+    ) -> Option<Self> {
         None
     }
 

@@ -7,7 +7,7 @@ mod backend;
 #[path = "noise.rs"]
 mod backend;
 
-pub(super) use backend::{AVAILABLE, mac, random, stretch};
+pub(super) use backend::{AVAILABLE, hash_password, mac, random};
 
 pub(super) type Key = [u8; 32];
 pub(super) type Salt = [u8; 16];
@@ -55,7 +55,7 @@ impl Cipher {
 
 /// What both ends must agree on for a key exchange to succeed.
 #[derive(Clone, Copy)]
-pub(super) struct Terms<'a> {
+pub(super) struct ExchangeParams<'a> {
     pub encrypted: bool,
     pub key: &'a Key,
     pub prologue: &'a [u8],
@@ -66,11 +66,11 @@ pub(super) struct Initiator(Option<backend::Exchange>);
 
 impl Initiator {
     /// Also returns the first message, which carries `payload`.
-    pub fn start(terms: Terms<'_>, payload: &[u8]) -> Option<(Self, Vec<u8>)> {
-        if !terms.encrypted {
-            return Some((Self(None), [terms.key, payload].concat()));
+    pub fn start(params: ExchangeParams<'_>, payload: &[u8]) -> Option<(Self, Vec<u8>)> {
+        if !params.encrypted {
+            return Some((Self(None), [params.key, payload].concat()));
         }
-        let mut exchange = backend::Exchange::new(terms, true)?;
+        let mut exchange = backend::Exchange::new(params, true)?;
         let message = exchange.write(payload)?;
         Some((Self(Some(exchange)), message))
     }
@@ -91,11 +91,11 @@ pub(super) struct Responder(Option<backend::Exchange>);
 
 impl Responder {
     /// Also returns the client's payload. `None` if the client holds another key.
-    pub fn start(terms: Terms<'_>, message: &[u8]) -> Option<(Self, Vec<u8>)> {
-        if !terms.encrypted {
-            return Some((Self(None), message.strip_prefix(terms.key)?.to_vec()));
+    pub fn start(params: ExchangeParams<'_>, message: &[u8]) -> Option<(Self, Vec<u8>)> {
+        if !params.encrypted {
+            return Some((Self(None), message.strip_prefix(params.key)?.to_vec()));
         }
-        let mut exchange = backend::Exchange::new(terms, false)?;
+        let mut exchange = backend::Exchange::new(params, false)?;
         let payload = exchange.read(message)?;
         Some((Self(Some(exchange)), payload))
     }

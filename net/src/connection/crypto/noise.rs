@@ -4,15 +4,15 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use blake2::Blake2sMac256;
 use blake2::digest::Mac;
 
-use super::{Key, Salt, Terms};
+use super::{ExchangeParams, Key, Salt};
 use crate::transport::MAX_DATAGRAM;
 
 pub const AVAILABLE: bool = true;
 
 const PATTERN: &str = "Noise_NNpsk0_25519_AESGCM_SHA256";
 // Spelt out because they are part of the wire format, whatever argon2's defaults become.
-const STRETCH_KIB: u32 = 19 * 1024;
-const STRETCH_PASSES: u32 = 2;
+const ARGON2_KIB: u32 = 19 * 1024;
+const ARGON2_PASSES: u32 = 2;
 
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -27,8 +27,8 @@ pub fn mac(key: &Key, parts: &[&[u8]]) -> Key {
     mac.finalize().into_bytes().into()
 }
 
-pub fn stretch(password: &str, salt: &Salt) -> Key {
-    let params = Params::new(STRETCH_KIB, STRETCH_PASSES, 1, None).expect("valid constants");
+pub fn hash_password(password: &str, salt: &Salt) -> Key {
+    let params = Params::new(ARGON2_KIB, ARGON2_PASSES, 1, None).expect("valid constants");
     // Hashing first gives a password of any length a size that argon2 takes.
     let digest = mac(&Key::default(), &[password.as_bytes()]);
     let mut key = Key::default();
@@ -41,9 +41,9 @@ pub fn stretch(password: &str, salt: &Salt) -> Key {
 pub struct Exchange(Box<snow::HandshakeState>);
 
 impl Exchange {
-    pub fn new(terms: Terms<'_>, initiator: bool) -> Option<Self> {
+    pub fn new(params: ExchangeParams<'_>, initiator: bool) -> Option<Self> {
         let builder = snow::Builder::new(PATTERN.parse().ok()?);
-        let builder = builder.psk(0, terms.key).ok()?.prologue(terms.prologue).ok()?;
+        let builder = builder.psk(0, params.key).ok()?.prologue(params.prologue).ok()?;
         let state = if initiator { builder.build_initiator() } else { builder.build_responder() };
         Some(Self(Box::new(state.ok()?)))
     }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::ops::Bound;
 
 /// Once this many wait, only hosts with none waiting may add one.
-const CROWDED: usize = 1024;
+const SOFT_CAPACITY: usize = 1024;
 const CAPACITY: usize = 2048;
 
 /// Hosts take turns, so one that asks from a thousand ports delays only itself.
@@ -31,7 +31,9 @@ impl<T> Backlog<T> {
     /// An address holds one place. A request that finds none is dropped; the client repeats it.
     pub fn push(&mut self, from: SocketAddr, request: T) {
         let has_place = match self.hosts.get(&host(from)) {
-            Some(queue) => self.length < CROWDED && queue.iter().all(|(other, _)| *other != from),
+            Some(queue) => {
+                self.length < SOFT_CAPACITY && queue.iter().all(|(other, _)| *other != from)
+            }
             None => self.length < CAPACITY,
         };
         if has_place {
@@ -67,6 +69,6 @@ mod tests {
         backlog.push(SocketAddr::from(([127, 0, 0, 2], 1)), 9999);
         let served: Vec<u16> = std::iter::from_fn(|| backlog.pop()).collect();
         assert_eq!(served[..4], [0, 9999, 1, 2]);
-        assert_eq!(served.len(), CROWDED + 1);
+        assert_eq!(served.len(), SOFT_CAPACITY + 1);
     }
 }

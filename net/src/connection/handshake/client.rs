@@ -6,18 +6,18 @@ use std::time::Duration;
 use super::access::{Credential, Proof};
 use super::cookie::Cookie;
 use super::message::{
-    Attempt, Challenge, Demand, Identity, MAX_GREETING, MAX_WELCOME, Message, WIRE_VERSION,
+    AttemptId, AuthMethod, Challenge, Identity, MAX_GREETING, MAX_WELCOME, Message, WIRE_VERSION,
     prologue,
 };
 use super::token::Ticket;
-use crate::connection::crypto::{self, Initiator, Key, Terms};
+use crate::connection::crypto::{self, ExchangeParams, Initiator, Key};
 use crate::connection::packet::take;
 use crate::connection::reason::DisconnectReason;
 use crate::connection::session::Established;
 
-const REPEAT: Duration = Duration::from_millis(100);
+const RESEND_INTERVAL: Duration = Duration::from_millis(100);
 /// For each of the two replies.
-const PATIENCE: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct DialerConfig {
     pub identity: Identity,
@@ -31,13 +31,13 @@ pub(in crate::connection) enum Progress {
     Refused(DisconnectReason),
 }
 
-pub(in crate::connection) struct Caller {
+pub(in crate::connection) struct ClientHandshake {
     config: DialerConfig,
     server: SocketAddr,
     needs_encryption: bool,
-    attempt: Attempt,
+    attempt: AttemptId,
     waiting_since: Option<Duration>,
-    next_repeat: Duration,
+    next_resend: Duration,
     /// `None` until a challenge has come.
     exchange: Option<Exchange>,
 }
@@ -51,7 +51,7 @@ struct Exchange {
     rtt: Duration,
 }
 
-impl Caller {
+impl ClientHandshake {
     pub fn new(config: DialerConfig, server: SocketAddr, needs_encryption: bool) -> Self {
         assert!(config.greeting.len() <= MAX_GREETING, "the greeting is too long");
         Self {
@@ -60,21 +60,21 @@ impl Caller {
             needs_encryption,
             attempt: u64::from_le_bytes(crypto::random()),
             waiting_since: None,
-            next_repeat: Duration::ZERO,
+            next_resend: Duration::ZERO,
             exchange: None,
         }
     }
 
-    pub fn has_given_up(&mut self, now: Duration) -> bool {
-        now >= *self.waiting_since.get_or_insert(now) + PATIENCE
+    pub fn has_timed_out(&mut self, now: Duration) -> bool {
+        now >= *self.waiting_since.get_or_insert(now) + REPLY_TIMEOUT
     }
 
     /// The request to send, if one is due.
     pub fn poll_request(&mut self, now: Duration) -> Option<Vec<u8>> {
-        if now < self.next_repeat {
+        if now < self.next_resend {
             return None;
         }
-        self.next_repeat = now + REPEAT;
+        self.next_resend = now + RESEND_INTERVAL;
         let message = match &self.exchange {
             None => Message::Hello { wire_version: WIRE_VERSION, stamp_us: now.as_micros() as u32 },
             Some(exchange) => Message::Connect {
@@ -90,7 +90,7 @@ impl Caller {
     pub fn handle(&mut self, datagram: &[u8], now: Duration) -> Option<Progress> {
         match Message::read(datagram).filter(|(attempt, _)| *attempt == self.attempt)?.1 {
             Message::Challenge(challenge) if self.exchange.is_none() => {
-                self.answer(challenge, now).err().map(Progress::Refused)
+                self.handle_challenge(challenge, now).err().map(Progress::Refused)
             }
             Message::Accept { noise } => self.finish(noise),
             Message::Refuse(reason) => Some(Progress::Refused(reason)),
@@ -98,31 +98,40 @@ impl Caller {
         }
     }
 
-    fn answer(&mut self, challenge: Challenge, now: Duration) -> Result<(), DisconnectReason> {
-        let Challenge { stamp_us, cookie, salt, demand, encrypted } = challenge;
+    fn handle_challenge(
+        &mut self,
+        challenge: Challenge,
+        now: Duration,
+    ) -> Result<(), DisconnectReason> {
+        let Challenge { stamp_us, cookie, salt, auth_method, encrypted } = challenge;
         if self.needs_encryption && !encrypted {
             return Err(DisconnectReason::NoEncryption);
         }
-        let (key, ticket) = match (demand, &self.config.credential.0) {
-            (Demand::Nothing, Proof::None) => (Key::default(), Ticket::default()),
-            (Demand::Password, Proof::Password(password)) => {
-                (crypto::stretch(password, &salt), Ticket::default())
+        let (key, ticket) = match (auth_method, &self.config.credential.0) {
+            (AuthMethod::Nothing, Proof::None) => (Key::default(), Ticket::default()),
+            (AuthMethod::Password, Proof::Password(password)) => {
+                (crypto::hash_password(password, &salt), Ticket::default())
             }
-            (Demand::Token, Proof::Token(token)) => (token.key, token.ticket),
-            (Demand::Password, _) => return Err(DisconnectReason::WrongPassword),
-            (Demand::Token, _) | (_, Proof::Token(_)) => return Err(DisconnectReason::BadToken),
+            (AuthMethod::Token, Proof::Token(token)) => (token.key, token.ticket),
+            (AuthMethod::Password, _) => return Err(DisconnectReason::WrongPassword),
+            (AuthMethod::Token, _) | (_, Proof::Token(_)) => {
+                return Err(DisconnectReason::BadToken);
+            }
             (_, Proof::Password(_)) => return Err(DisconnectReason::UnexpectedPassword),
         };
-        let terms =
-            Terms { encrypted, key: &key, prologue: &prologue(self.attempt, demand, &ticket) };
+        let params = ExchangeParams {
+            encrypted,
+            key: &key,
+            prologue: &prologue(self.attempt, auth_method, &ticket),
+        };
         let payload = self.config.identity.write(&self.config.greeting);
         let (initiator, noise) =
-            Initiator::start(terms, &payload).ok_or(DisconnectReason::NoEncryption)?;
+            Initiator::start(params, &payload).ok_or(DisconnectReason::NoEncryption)?;
         let rtt = Duration::from_micros((now.as_micros() as u32).wrapping_sub(stamp_us).into());
         self.exchange =
             Some(Exchange { initiator, noise, ticket, cookie, cookie_received: now, rtt });
         self.waiting_since = Some(now);
-        self.next_repeat = now;
+        self.next_resend = now;
         Ok(())
     }
 

@@ -18,7 +18,7 @@ pub(super) const MAX_WELCOME: usize = 512;
 const HELLO_PADDING: usize = 41;
 
 /// A random number that names one try at joining. Whoever cannot see it cannot forge a reply.
-pub(in crate::connection) type Attempt = u64;
+pub(in crate::connection) type AttemptId = u64;
 
 /// What a client and a server must have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Identity {
 
 /// What a server asks of its clients.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Demand {
+pub(super) enum AuthMethod {
     Nothing,
     Password,
     Token,
@@ -65,7 +65,7 @@ pub(super) struct Challenge {
     pub stamp_us: u32,
     pub cookie: Cookie,
     pub salt: Salt,
-    pub demand: Demand,
+    pub auth_method: AuthMethod,
     pub encrypted: bool,
 }
 
@@ -90,35 +90,39 @@ pub(super) enum Message<'a> {
 }
 
 /// Binds the key exchange to what was said in the clear before it.
-pub(super) fn prologue(attempt: Attempt, demand: Demand, ticket: &Ticket) -> Vec<u8> {
-    [b"hindsight".as_slice(), &[WIRE_VERSION, demand as u8], &attempt.to_le_bytes(), &ticket.0]
+pub(super) fn prologue(attempt: AttemptId, auth_method: AuthMethod, ticket: &Ticket) -> Vec<u8> {
+    [b"hindsight".as_slice(), &[WIRE_VERSION, auth_method as u8], &attempt.to_le_bytes(), &ticket.0]
         .concat()
 }
 
 impl<'a> Message<'a> {
-    pub fn write(&self, attempt: Attempt) -> Vec<u8> {
+    pub fn write(&self, attempt: AttemptId) -> Vec<u8> {
         let frame = |kind, fields: &[&[u8]]| {
             checksummed(&[&[kind], &attempt.to_le_bytes(), &fields.concat()])
         };
-        let baked =
+        let cookie_bytes =
             |cookie: Cookie| [cookie.issued_us.to_le_bytes().as_slice(), &cookie.tag].concat();
         match *self {
             Self::Hello { wire_version, stamp_us } => {
                 frame(kind::HELLO, &[&[wire_version], &stamp_us.to_le_bytes(), &[0; HELLO_PADDING]])
             }
-            Self::Challenge(Challenge { stamp_us, cookie, salt, demand, encrypted }) => {
-                let terms = [demand as u8, encrypted.into()];
-                frame(kind::CHALLENGE, &[&stamp_us.to_le_bytes(), &baked(cookie), &salt, &terms])
+            Self::Challenge(Challenge { stamp_us, cookie, salt, auth_method, encrypted }) => {
+                let params = [auth_method as u8, encrypted.into()];
+                frame(
+                    kind::CHALLENGE,
+                    &[&stamp_us.to_le_bytes(), &cookie_bytes(cookie), &salt, &params],
+                )
             }
-            Self::Connect { cookie, held_us, ticket, noise } => {
-                frame(kind::CONNECT, &[&baked(cookie), &held_us.to_le_bytes(), &ticket.0, noise])
-            }
+            Self::Connect { cookie, held_us, ticket, noise } => frame(
+                kind::CONNECT,
+                &[&cookie_bytes(cookie), &held_us.to_le_bytes(), &ticket.0, noise],
+            ),
             Self::Accept { noise } => frame(kind::ACCEPT, &[noise]),
             Self::Refuse(reason) => frame(kind::REFUSE, &[&[reason.code()]]),
         }
     }
 
-    pub fn read(datagram: &'a [u8]) -> Option<(Attempt, Self)> {
+    pub fn read(datagram: &'a [u8]) -> Option<(AttemptId, Self)> {
         let bytes = &mut verified(datagram)?;
         let [kind] = take(bytes)?;
         let attempt = u64::from_le_bytes(take(bytes)?);
@@ -135,10 +139,10 @@ impl<'a> Message<'a> {
                 stamp_us: u32::from_le_bytes(take(bytes)?),
                 cookie: cookie(bytes)?,
                 salt: take(bytes)?,
-                demand: match take(bytes)? {
-                    [0] => Demand::Nothing,
-                    [1] => Demand::Password,
-                    [2] => Demand::Token,
+                auth_method: match take(bytes)? {
+                    [0] => AuthMethod::Nothing,
+                    [1] => AuthMethod::Password,
+                    [2] => AuthMethod::Token,
                     _ => return None,
                 },
                 encrypted: take(bytes)? != [0],
@@ -168,7 +172,7 @@ mod tests {
             stamp_us: 5,
             cookie,
             salt: [4; 16],
-            demand: Demand::Token,
+            auth_method: AuthMethod::Token,
             encrypted: true,
         };
         let sizes = [

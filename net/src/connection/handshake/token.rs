@@ -9,7 +9,7 @@ use crate::connection::crypto::{self, Key};
 use crate::connection::reason::DisconnectReason as Reason;
 
 /// The most unexpired tokens that a server remembers. Beyond that it reports itself full.
-const MAX_SPENT: usize = 65_536;
+const MAX_USED_TOKENS: usize = 65_536;
 
 /// Lets one player join one server, once, before it expires.
 ///
@@ -110,16 +110,16 @@ impl fmt::Debug for Token {
 
 /// Used tickets, kept until they would be refused as expired anyway.
 #[derive(Default)]
-pub(super) struct Spent(BTreeSet<Ticket>);
+pub(super) struct UsedTokens(BTreeSet<Ticket>);
 
-impl Spent {
+impl UsedTokens {
     pub fn check(&mut self, ticket: &Ticket, unix_now: Duration) -> Result<(), Reason> {
         while self.0.first().is_some_and(|oldest| oldest.expires() <= unix_now) {
             self.0.pop_first();
         }
         if ticket.expires() <= unix_now || self.0.contains(ticket) {
             Err(Reason::BadToken)
-        } else if self.0.len() >= MAX_SPENT {
+        } else if self.0.len() >= MAX_USED_TOKENS {
             Err(Reason::Full)
         } else {
             Ok(())
@@ -153,8 +153,8 @@ mod tests {
     fn spent_tickets_are_bounded_and_forgotten_once_expired() {
         let s = Duration::from_secs;
         let ticket = |expires| Token::issue(&[7; 32], 1, s(expires)).ticket;
-        let mut spent = Spent::default();
-        for _ in 0..MAX_SPENT {
+        let mut spent = UsedTokens::default();
+        for _ in 0..MAX_USED_TOKENS {
             spent.spend(ticket(10), s(0)).unwrap();
         }
         assert_eq!(spent.spend(ticket(20), s(9)), Err(Reason::Full));

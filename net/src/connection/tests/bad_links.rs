@@ -4,72 +4,74 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::rig::*;
+use super::harness::*;
 use crate::connection::*;
 use crate::transport::{Direction, Link, LinkProfile};
 
-fn both_ends(rig: &mut Rig) -> [LinkStats; 2] {
-    [rig.clients[0].connection().stats(), rig.listener.connection(0).stats()]
+fn both_ends(harness: &mut Harness) -> [LinkStats; 2] {
+    [harness.clients[0].connection().stats(), harness.listener.connection(0).stats()]
 }
 
 #[test]
 fn seventy_thousand_messages_and_a_huge_one_arrive_once_and_in_order_on_awful() {
-    let (mut rig, _) = Rig::pair(LinkProfile::AWFUL, 1);
+    let (mut harness, _) = Harness::pair(LinkProfile::AWFUL, 1);
     let mut messages: Vec<Vec<u8>> = (0..70_000u32).map(|n| n.to_le_bytes().to_vec()).collect();
     messages.insert(35_000, (0..200_000u32).map(|n| (n % 251) as u8).collect());
     for message in &messages {
-        rig.clients[0].connection().send_reliable(message).unwrap();
-        rig.listener.connection_mut(0).send_reliable(message).unwrap();
+        harness.clients[0].connection().send_reliable(message).unwrap();
+        harness.listener.connection_mut(0).send_reliable(message).unwrap();
     }
-    rig.body_bytes = 100;
-    let took = rig.run_until(ms(30_000), |rig| {
-        rig.peers[&0].messages.len().min(rig.clients[0].log.messages.len()) == messages.len()
+    harness.body_bytes = 100;
+    let took = harness.run_until(ms(30_000), |harness| {
+        harness.peers[&0].messages.len().min(harness.clients[0].log.messages.len())
+            == messages.len()
     });
     println!("took {took:?}");
-    rig.run(ms(3000));
-    assert!(rig.peers[&0].messages == messages && rig.clients[0].log.messages == messages);
-    assert!(!rig.clients[0].connection().has_messages(Duration::MAX));
+    harness.run(ms(3000));
+    assert!(harness.peers[&0].messages == messages && harness.clients[0].log.messages == messages);
+    assert!(!harness.clients[0].connection().has_messages(Duration::MAX));
 }
 
 #[test]
 fn messages_are_cut_to_fit_room_that_keeps_changing() {
     for seed in 0..8 {
-        let (mut rig, _) = Rig::pair(LinkProfile::AWFUL, seed);
+        let (mut harness, _) = Harness::pair(LinkProfile::AWFUL, seed);
         let messages: Vec<_> = (0..200).map(|n| vec![n as u8; n * 37 % 400]).collect();
         for (n, message) in messages.iter().cycle().enumerate().take(3000) {
             if n < messages.len() {
-                rig.clients[0].connection().send_reliable(message).unwrap();
+                harness.clients[0].connection().send_reliable(message).unwrap();
             }
-            rig.message_room = [0, 14, 900, 5, 40, 23, 200][n % 7];
-            let before = rig.clients[0].connection().stats().bytes_sent;
-            rig.step();
-            let size = (rig.clients[0].connection().stats().bytes_sent - before) as usize;
+            harness.message_room = [0, 14, 900, 5, 40, 23, 200][n % 7];
+            let before = harness.clients[0].connection().stats().bytes_sent;
+            harness.step();
+            let size = (harness.clients[0].connection().stats().bytes_sent - before) as usize;
             assert!(
-                size <= rig.listener.connection(0).overhead()
+                size <= harness.listener.connection(0).overhead()
                     + 2
-                    + rig.body_bytes
-                    + rig.message_room
+                    + harness.body_bytes
+                    + harness.message_room
             );
         }
-        assert!(rig.peers[&0].messages == messages);
+        assert!(harness.peers[&0].messages == messages);
     }
 }
 
 #[test]
 fn a_lone_lost_message_arrives_within_a_round_trip() {
-    let (mut rig, link) = Rig::pair(LinkProfile::new(ms(150), ms(150), 0.0, 0.0).unwrap(), 1);
-    rig.run(ms(1000));
+    let (mut harness, link) =
+        Harness::pair(LinkProfile::new(ms(150), ms(150), 0.0, 0.0).unwrap(), 1);
+    harness.run(ms(1000));
     let mut armed = true;
     link.drop_if(move |way, _, _| way == Direction::Outgoing && std::mem::take(&mut armed));
-    rig.clients[0].connection().send_reliable(b"reload").unwrap();
-    let took = rig.run_until(ms(320), |rig| !rig.peers[&0].messages.is_empty());
+    harness.clients[0].connection().send_reliable(b"reload").unwrap();
+    let took = harness.run_until(ms(320), |harness| !harness.peers[&0].messages.is_empty());
     assert!(took > ms(200), "the first copy was not lost");
 }
 
 #[test]
 fn a_full_queue_is_an_error_and_loses_nothing() {
-    let (mut rig, _) = Rig::pair(LinkProfile::PERFECT, 1);
-    let connection = rig.clients[0].connection();
+    let (mut harness, _) = Harness::pair(LinkProfile::PERFECT, 1);
+    let connection = harness.clients[0].connection();
     assert_eq!(connection.send_reliable(&vec![0; MAX_RELIABLE + 1]), Err(QueueFull));
     assert_eq!(connection.send_unreliable(&[0; MAX_UNRELIABLE + 1]), Err(QueueFull));
     let mut queued = Vec::new();
@@ -79,42 +81,42 @@ fn a_full_queue_is_an_error_and_loses_nothing() {
         connection.send_reliable(queued.last().unwrap()).unwrap();
     }
     assert_eq!(connection.send_reliable(&[0]), Err(QueueFull));
-    rig.run(ms(17_000));
-    assert!(rig.peers[&0].messages == queued);
-    assert_eq!(rig.clients[0].connection().reliable_room(), MAX_RELIABLE);
+    harness.run(ms(17_000));
+    assert!(harness.peers[&0].messages == queued);
+    assert_eq!(harness.clients[0].connection().reliable_room(), MAX_RELIABLE);
 }
 
 #[test]
 fn unreliable_messages_come_at_most_once_expire_and_are_not_starved() {
-    let (mut rig, _) = Rig::pair(LinkProfile::new(ms(20), ms(90), 0.0, 0.5).unwrap(), 1);
-    rig.message_room = 0;
-    rig.clients[0].connection().send_unreliable(b"stale").unwrap();
-    rig.run(ms(600));
-    rig.message_room = usize::MAX;
-    rig.clients[0].connection().send_reliable(&vec![0; MAX_RELIABLE]).unwrap();
+    let (mut harness, _) = Harness::pair(LinkProfile::new(ms(20), ms(90), 0.0, 0.5).unwrap(), 1);
+    harness.message_room = 0;
+    harness.clients[0].connection().send_unreliable(b"stale").unwrap();
+    harness.run(ms(600));
+    harness.message_room = usize::MAX;
+    harness.clients[0].connection().send_reliable(&vec![0; MAX_RELIABLE]).unwrap();
     for n in 0..20 {
-        rig.clients[0].connection().send_unreliable(&[n; MAX_UNRELIABLE]).unwrap();
-        rig.run(ms(50));
+        harness.clients[0].connection().send_unreliable(&[n; MAX_UNRELIABLE]).unwrap();
+        harness.run(ms(50));
     }
-    rig.run(ms(200));
-    let mut firsts: Vec<u8> = rig.peers[&0].messages.iter().map(|message| message[0]).collect();
+    harness.run(ms(200));
+    let mut firsts: Vec<u8> = harness.peers[&0].messages.iter().map(|message| message[0]).collect();
     firsts.sort_unstable();
     assert!(firsts.into_iter().eq(0..20));
 }
 
 #[test]
 fn acks_name_exactly_what_was_handed_up_while_sequence_numbers_wrap() {
-    let (mut rig, link) = Rig::pair(LinkProfile::AWFUL, 2);
-    rig.run_until(ms(1_200_000), |rig| rig.listener.connection(0).next_seq() > 66_000);
+    let (mut harness, link) = Harness::pair(LinkProfile::AWFUL, 2);
+    harness.run_until(ms(1_200_000), |harness| harness.listener.connection(0).next_seq() > 66_000);
     link.set_profile(LinkProfile::PERFECT);
-    let last = rig.listener.connection(0).next_seq();
-    rig.run(ms(2000));
+    let last = harness.listener.connection(0).next_seq();
+    harness.run(ms(2000));
     let once = |seqs: &[u64]| {
         let set: BTreeSet<u64> = seqs.iter().copied().collect();
         assert_eq!(set.len(), seqs.len());
         set.range(..last).copied().collect::<Vec<_>>()
     };
-    let (server, client) = (&rig.peers[&0], &rig.clients[0].log);
+    let (server, client) = (&harness.peers[&0], &harness.clients[0].log);
     assert!(once(&server.acked) == once(&client.datagrams));
     assert!(once(&client.acked) == once(&server.datagrams));
     assert!(server.acked.len() > 52_000);
@@ -129,13 +131,13 @@ fn round_trip_and_loss_are_unbiased_at_any_rate() {
         (LinkProfile::AWFUL, 60),
         (LinkProfile::AVERAGE, 60),
     ] {
-        let (mut rig, _) = Rig::pair(profile, 3);
-        rig.tick = ms(1000) / rate;
+        let (mut harness, _) = Harness::pair(profile, 3);
+        harness.tick = ms(1000) / rate;
         let truth = profile.min_delay + profile.max_delay;
         let (mut rtt, mut loss) = (Duration::ZERO, 0.0);
         for _ in 0..100 {
-            rig.run(ms(1000));
-            for stats in both_ends(&mut rig) {
+            harness.run(ms(1000));
+            for stats in both_ends(&mut harness) {
                 assert!(stats.rtt.abs_diff(truth) < ms(50), "{stats:?} at {rate} Hz");
                 rtt += stats.rtt / 200;
                 loss += f64::from(stats.loss) / 200.0;
@@ -149,8 +151,8 @@ fn round_trip_and_loss_are_unbiased_at_any_rate() {
 #[test]
 fn the_round_trip_is_known_straight_after_the_handshake() {
     for seed in 0..20 {
-        let (mut rig, _) = Rig::pair(LinkProfile::BAD, seed);
-        for stats in both_ends(&mut rig) {
+        let (mut harness, _) = Harness::pair(LinkProfile::BAD, seed);
+        for stats in both_ends(&mut harness) {
             assert!((ms(200)..ms(440)).contains(&stats.rtt), "{stats:?}");
         }
     }
@@ -158,39 +160,39 @@ fn the_round_trip_is_known_straight_after_the_handshake() {
 
 #[test]
 fn estimates_ride_out_outages_holds_and_stalls() {
-    let upsets: [fn(&mut Rig, &Link); 4] = [
-        |rig, link| link.outage_until(rig.now + ms(8000)),
-        |rig, link| link.hold_outgoing_until(rig.now + ms(8000)),
-        |rig, _| rig.clients[0].stalled = true,
-        |rig, _| rig.server_stalled = true,
+    let upsets: [fn(&mut Harness, &Link); 4] = [
+        |harness, link| link.outage_until(harness.now + ms(8000)),
+        |harness, link| link.hold_outgoing_until(harness.now + ms(8000)),
+        |harness, _| harness.clients[0].stalled = true,
+        |harness, _| harness.server_stalled = true,
     ];
     for (seed, upset) in (0..).zip(upsets) {
-        let (mut rig, link) = Rig::pair(LinkProfile::BAD, seed);
-        rig.run(ms(3000));
-        rig.clients[0].connection().send_reliable(b"through it all").unwrap();
-        upset(&mut rig, &link);
-        rig.run(ms(8000));
-        (rig.server_stalled, rig.clients[0].stalled) = (false, false);
-        rig.run(ms(1000));
-        for stats in both_ends(&mut rig) {
+        let (mut harness, link) = Harness::pair(LinkProfile::BAD, seed);
+        harness.run(ms(3000));
+        harness.clients[0].connection().send_reliable(b"through it all").unwrap();
+        upset(&mut harness, &link);
+        harness.run(ms(8000));
+        (harness.server_stalled, harness.clients[0].stalled) = (false, false);
+        harness.run(ms(1000));
+        for stats in both_ends(&mut harness) {
             assert!(stats.rtt.abs_diff(ms(300)) < ms(40), "{stats:?}");
         }
-        rig.run(ms(2000));
-        for stats in both_ends(&mut rig) {
+        harness.run(ms(2000));
+        for stats in both_ends(&mut harness) {
             assert!(stats.loss < 0.15, "{stats:?}");
         }
-        assert_eq!(rig.peers[&0].messages, [b"through it all"]);
+        assert_eq!(harness.peers[&0].messages, [b"through it all"]);
     }
 }
 
 #[test]
 fn the_round_trip_follows_a_link_that_changes() {
-    let (mut rig, link) = Rig::pair(LinkProfile::PERFECT, 1);
+    let (mut harness, link) = Harness::pair(LinkProfile::PERFECT, 1);
     for (profile, truth) in [(LinkProfile::AWFUL, 500), (LinkProfile::AVERAGE, 90)] {
-        rig.run(ms(2000));
+        harness.run(ms(2000));
         link.set_profile(profile);
-        rig.run(ms(2500));
-        for stats in both_ends(&mut rig) {
+        harness.run(ms(2500));
+        for stats in both_ends(&mut harness) {
             assert!(stats.rtt.abs_diff(ms(truth)) < ms(30), "{stats:?}");
         }
     }
@@ -200,9 +202,9 @@ fn the_round_trip_follows_a_link_that_changes() {
 #[test]
 fn headers_are_small() {
     for (profile, most) in [(LinkProfile::PERFECT, 25.0), (LinkProfile::BAD, 29.0)] {
-        let (mut rig, _) = Rig::pair(profile, 1);
-        rig.run(ms(60_000));
-        let connection = rig.clients[0].connection();
+        let (mut harness, _) = Harness::pair(profile, 1);
+        harness.run(ms(60_000));
+        let connection = harness.clients[0].connection();
         let each = connection.stats().bytes_sent as f64 / (connection.next_seq() - 1) as f64 - 8.0;
         println!("{each} bytes");
         assert!(each <= most);
@@ -212,15 +214,15 @@ fn headers_are_small() {
 #[test]
 fn one_seed_gives_the_same_sizes_in_the_same_order() {
     let trace = |seed| {
-        let mut rig = Rig::new(1, Access::open());
+        let mut harness = Harness::new(1, Access::open());
         let sizes = Arc::new(Mutex::new(Vec::new()));
         let tap = sizes.clone();
-        rig.dial_through(LinkProfile::AWFUL, seed).drop_if(move |way, _, datagram| {
+        harness.dial_through(LinkProfile::AWFUL, seed).drop_if(move |way, _, datagram| {
             tap.lock().unwrap().push((way, datagram.len()));
             false
         });
-        rig.run(ms(5000));
-        let stats = both_ends(&mut rig);
+        harness.run(ms(5000));
+        let stats = both_ends(&mut harness);
         (std::mem::take(&mut *sizes.lock().unwrap()), stats)
     };
     assert!(trace(1) == trace(1));

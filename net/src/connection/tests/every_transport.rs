@@ -5,18 +5,18 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::rig::*;
+use super::harness::*;
 use crate::connection::DisconnectReason::*;
 use crate::connection::*;
 use crate::transport::*;
 
 /// A way of making transports that can reach each other.
-struct Medium {
+struct TransportFactory {
     network: MemoryNetwork,
     bind: Box<dyn Fn(Option<SocketAddr>) -> io::Result<Boxed>>,
 }
 
-impl Medium {
+impl TransportFactory {
     fn memory(network: MemoryNetwork) -> Option<Self> {
         let handle = network.clone();
         let bind = move |address: Option<SocketAddr>| -> io::Result<Boxed> {
@@ -43,48 +43,49 @@ impl Medium {
         (self.bind)(None).unwrap()
     }
 
-    fn serve(&self, max_peers: usize, access: Access) -> Rig {
-        Rig::over(self.network.clone(), self.transport(), server_config(max_peers, access))
+    fn serve(&self, max_peers: usize, access: Access) -> Harness {
+        Harness::over(self.network.clone(), self.transport(), server_config(max_peers, access))
     }
 
-    fn join(&self, rig: &mut Rig) -> Result<(), DisconnectReason> {
-        rig.join(self.transport(), client_config(Credential::none()))
+    fn join(&self, harness: &mut Harness) -> Result<(), DisconnectReason> {
+        harness.join(self.transport(), client_config(Credential::none()))
     }
 
-    fn pair(&self) -> Rig {
-        let mut rig = self.serve(1, Access::open());
-        self.join(&mut rig).unwrap();
-        rig
+    fn pair(&self) -> Harness {
+        let mut harness = self.serve(1, Access::open());
+        self.join(&mut harness).unwrap();
+        harness
     }
 }
 
-fn bodies_and_messages_flow_both_ways(medium: &Medium) {
-    let mut rig = medium.pair();
+fn bodies_and_messages_flow_both_ways(factory: &TransportFactory) {
+    let mut harness = factory.pair();
     let greeting = b"hello".to_vec();
-    assert_eq!(rig.events, [ListenerEvent::Connected { peer: 0, greeting, user: None }]);
-    rig.body_bytes = MAX_BODY;
+    assert_eq!(harness.events, [ListenerEvent::Connected { peer: 0, greeting, user: None }]);
+    harness.body_bytes = MAX_BODY;
     let messages = [vec![], vec![1], vec![2; 254], vec![3; 255], vec![4; 3000]];
     for message in &messages {
-        rig.clients[0].connection().send_reliable(message).unwrap();
-        rig.listener.connection_mut(0).send_reliable(message).unwrap();
+        harness.clients[0].connection().send_reliable(message).unwrap();
+        harness.listener.connection_mut(0).send_reliable(message).unwrap();
     }
-    rig.run(ms(2000));
-    rig.body_bytes = 8;
-    rig.clients[0].connection().send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
-    rig.listener.connection_mut(0).send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
-    rig.run(ms(100));
-    for log in [&rig.peers[&0], &rig.clients[0].log] {
+    harness.run(ms(2000));
+    harness.body_bytes = 8;
+    harness.clients[0].connection().send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
+    harness.listener.connection_mut(0).send_unreliable(&[5; MAX_UNRELIABLE]).unwrap();
+    harness.run(ms(100));
+    for log in [&harness.peers[&0], &harness.clients[0].log] {
         assert_eq!(log.messages[..5], messages);
         assert_eq!(log.messages[5..], [[5; MAX_UNRELIABLE]]);
         assert!(log.datagrams.iter().copied().eq(1..=log.datagrams.len() as u64));
     }
-    let (up, down) = (rig.clients[0].connection().stats(), rig.listener.connection(0).stats());
+    let (up, down) =
+        (harness.clients[0].connection().stats(), harness.listener.connection(0).stats());
     assert_eq!(up.bytes_sent, down.bytes_received);
     assert!(up.rtt < ms(35) && down.rtt < ms(35) && up.loss == 0.0, "{up:?} {down:?}");
 }
 
-fn each_refusal_has_its_reason(medium: &Medium) {
-    let mut rig = medium.serve(1, Access::password("sesame"));
+fn each_refusal_has_its_reason(factory: &TransportFactory) {
+    let mut harness = factory.serve(1, Access::password("sesame"));
     let right = || Credential::password("sesame");
     for (identity, credential, outcome) in [
         (IDENTITY, Credential::none(), Err(WrongPassword)),
@@ -96,55 +97,57 @@ fn each_refusal_has_its_reason(medium: &Medium) {
         (IDENTITY, right(), Err(Full)),
     ] {
         let config = DialerConfig { identity, ..client_config(credential) };
-        assert_eq!(rig.join(medium.transport(), config), outcome);
+        assert_eq!(harness.join(factory.transport(), config), outcome);
     }
-    assert_eq!(rig.events.len(), 1);
+    assert_eq!(harness.events.len(), 1);
 }
 
-fn each_parting_is_told_to_the_other_end(medium: &Medium) {
-    let mut rig = medium.serve(1, Access::open());
+fn each_parting_is_told_to_the_other_end(factory: &TransportFactory) {
+    let mut harness = factory.serve(1, Access::open());
     for (index, reason) in [Kicked, ServerClosed].into_iter().enumerate() {
-        medium.join(&mut rig).unwrap();
-        rig.kick(0, reason);
-        rig.run_until(ms(100), |rig| rig.clients[index].ended == Some(reason));
+        factory.join(&mut harness).unwrap();
+        harness.kick(0, reason);
+        harness.run_until(ms(100), |harness| harness.clients[index].ended == Some(reason));
     }
-    medium.join(&mut rig).unwrap();
-    rig.clients.pop().unwrap().dialer.disconnect(rig.now);
-    rig.run(ms(100));
-    assert_eq!(rig.departures(), [Left]);
-    assert_eq!(rig.listener.packets_rejected(), 0);
+    factory.join(&mut harness).unwrap();
+    harness.clients.pop().unwrap().dialer.disconnect(harness.now);
+    harness.run(ms(100));
+    assert_eq!(harness.departures(), [Left]);
+    assert_eq!(harness.listener.packets_rejected(), 0);
 }
 
-fn a_vanished_client_is_dropped_once_after_ten_seconds(medium: &Medium) {
-    let mut rig = medium.pair();
-    rig.clients.clear();
-    rig.run(ms(9900));
-    assert_eq!(rig.departures(), []);
-    rig.run(ms(5000));
-    assert_eq!(rig.departures(), [TimedOut]);
+fn a_vanished_client_is_dropped_once_after_ten_seconds(factory: &TransportFactory) {
+    let mut harness = factory.pair();
+    harness.clients.clear();
+    harness.run(ms(9900));
+    assert_eq!(harness.departures(), []);
+    harness.run(ms(5000));
+    assert_eq!(harness.departures(), [TimedOut]);
 }
 
-fn a_silent_server_is_reported(medium: &Medium) {
-    let mut rig = medium.pair();
-    rig.server_stalled = true;
-    let start = rig.now;
-    assert_eq!(medium.join(&mut rig), Err(NoAnswer));
-    rig.run_until(ms(5200), |rig| rig.clients[0].ended == Some(TimedOut));
-    assert!(rig.now - start >= ms(10_000));
+fn a_silent_server_is_reported(factory: &TransportFactory) {
+    let mut harness = factory.pair();
+    harness.server_stalled = true;
+    let start = harness.now;
+    assert_eq!(factory.join(&mut harness), Err(NoAnswer));
+    harness.run_until(ms(5200), |harness| harness.clients[0].ended == Some(TimedOut));
+    assert!(harness.now - start >= ms(10_000));
 }
 
-fn rejoining_from_the_same_address_works_at_once_on_a_full_server(medium: &Medium) {
-    let mut rig = medium.pair();
+fn rejoining_from_the_same_address_works_at_once_on_a_full_server(factory: &TransportFactory) {
+    let mut harness = factory.pair();
     for round in 1..=3 {
-        rig.run(ms(500));
-        let address = rig.clients.pop().unwrap().address;
-        let start = rig.now;
-        rig.join((medium.bind)(Some(address)).unwrap(), client_config(Credential::none())).unwrap();
-        assert!(rig.now - start < ms(100));
-        assert_eq!(rig.departures(), vec![Replaced; round]);
+        harness.run(ms(500));
+        let address = harness.clients.pop().unwrap().address;
+        let start = harness.now;
+        harness
+            .join((factory.bind)(Some(address)).unwrap(), client_config(Credential::none()))
+            .unwrap();
+        assert!(harness.now - start < ms(100));
+        assert_eq!(harness.departures(), vec![Replaced; round]);
     }
-    rig.run(ms(11_000));
-    assert_eq!((rig.clients[0].ended, rig.peers.len()), (None, 1));
+    harness.run(ms(11_000));
+    assert_eq!((harness.clients[0].ended, harness.peers.len()), (None, 1));
 }
 
 /// A transport whose socket a test can swap while a dialer owns it.
@@ -169,36 +172,36 @@ impl Transport for Roaming {
     }
 }
 
-fn a_client_whose_address_changes_keeps_playing(medium: &Medium) {
-    let mut rig = medium.serve(1, Access::open());
-    let roaming = Roaming(Arc::new(Mutex::new(medium.transport())));
-    rig.join(Box::new(roaming.clone()), client_config(Credential::none())).unwrap();
+fn a_client_whose_address_changes_keeps_playing(factory: &TransportFactory) {
+    let mut harness = factory.serve(1, Access::open());
+    let roaming = Roaming(Arc::new(Mutex::new(factory.transport())));
+    harness.join(Box::new(roaming.clone()), client_config(Credential::none())).unwrap();
     for _ in 0..3 {
-        let heard = rig.clients[0].log.datagrams.len();
-        *roaming.0.lock().unwrap() = medium.transport();
-        rig.run(ms(1000));
-        assert!(rig.clients[0].log.datagrams.len() >= heard + 57);
-        assert_eq!(rig.listener.peer_addr(0), roaming.local_addr());
+        let heard = harness.clients[0].log.datagrams.len();
+        *roaming.0.lock().unwrap() = factory.transport();
+        harness.run(ms(1000));
+        assert!(harness.clients[0].log.datagrams.len() >= heard + 57);
+        assert_eq!(harness.listener.peer_addr(0), roaming.local_addr());
     }
-    assert_eq!(rig.events.len(), 1);
+    assert_eq!(harness.events.len(), 1);
 }
 
-fn stalls_of_eight_seconds_are_survived(medium: &Medium) {
-    let mut rig = medium.pair();
+fn stalls_of_eight_seconds_are_survived(factory: &TransportFactory) {
+    let mut harness = factory.pair();
     for server in [true, false] {
-        (rig.server_stalled, rig.clients[0].stalled) = (server, !server);
-        rig.run(ms(8000));
-        (rig.server_stalled, rig.clients[0].stalled) = (false, false);
-        rig.run(ms(1000));
-        assert!(rig.clients[0].connection().stats().rtt < ms(35));
-        assert!(rig.listener.connection(0).stats().rtt < ms(35));
+        (harness.server_stalled, harness.clients[0].stalled) = (server, !server);
+        harness.run(ms(8000));
+        (harness.server_stalled, harness.clients[0].stalled) = (false, false);
+        harness.run(ms(1000));
+        assert!(harness.clients[0].connection().stats().rtt < ms(35));
+        assert!(harness.listener.connection(0).stats().rtt < ms(35));
     }
-    assert_eq!(rig.events.len(), 1);
+    assert_eq!(harness.events.len(), 1);
 }
 
 macro_rules! suite {
-    ($name:ident, $medium:expr) => {
-        suite!($name, $medium,
+    ($name:ident, $factory:expr) => {
+        suite!($name, $factory,
             bodies_and_messages_flow_both_ways
             each_refusal_has_its_reason
             each_parting_is_told_to_the_other_end
@@ -209,24 +212,24 @@ macro_rules! suite {
             stalls_of_eight_seconds_are_survived
         );
     };
-    ($name:ident, $medium:expr, $($test:ident)+) => {
+    ($name:ident, $factory:expr, $($test:ident)+) => {
         mod $name {
             use super::*;
             $(#[test]
             fn $test() {
-                $medium.inspect(super::$test);
+                $factory.inspect(super::$test);
             })+
         }
     };
 }
 
-suite!(memory, Medium::memory(MemoryNetwork::new()));
-suite!(unencrypted, Medium::memory(MemoryNetwork::unencrypted()));
+suite!(memory, TransportFactory::memory(MemoryNetwork::new()));
+suite!(unencrypted, TransportFactory::memory(MemoryNetwork::unencrypted()));
 #[cfg(feature = "udp")]
-suite!(udp_v4, Medium::sockets(UdpTransport::bind, "127.0.0.1:0"));
+suite!(udp_v4, TransportFactory::sockets(UdpTransport::bind, "127.0.0.1:0"));
 #[cfg(feature = "udp")]
-suite!(udp_v6, Medium::sockets(UdpTransport::bind, "[::1]:0"));
+suite!(udp_v6, TransportFactory::sockets(UdpTransport::bind, "[::1]:0"));
 #[cfg(feature = "laminar")]
-suite!(laminar_v4, Medium::sockets(LaminarTransport::bind, "127.0.0.1:0"));
+suite!(laminar_v4, TransportFactory::sockets(LaminarTransport::bind, "127.0.0.1:0"));
 #[cfg(feature = "laminar")]
-suite!(laminar_v6, Medium::sockets(LaminarTransport::bind, "[::1]:0"));
+suite!(laminar_v6, TransportFactory::sockets(LaminarTransport::bind, "[::1]:0"));

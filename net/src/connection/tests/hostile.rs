@@ -8,7 +8,7 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::rig::*;
+use super::harness::*;
 use crate::connection::channel::SentSize;
 use crate::connection::packet::{checksummed, kind};
 use crate::connection::*;
@@ -57,9 +57,9 @@ impl Transport for Tapped {
     }
 }
 
-fn tapped_server(network: MemoryNetwork) -> (Rig, Wiretap) {
+fn tapped_server(network: MemoryNetwork) -> (Harness, Wiretap) {
     let (transport, tap) = tapped(network.bind());
-    (Rig::over(network, transport, server_config(2, Access::open())), tap)
+    (Harness::over(network, transport, server_config(2, Access::open())), tap)
 }
 
 fn noise(random: &mut Pcg32) -> Vec<u8> {
@@ -92,26 +92,28 @@ fn stranger(random: &mut Pcg32) -> SocketAddr {
 fn junk_and_replays_before_and_after_the_handshake_disturb_nobody() {
     use crate::transport::{Link, LinkProfile};
 
-    let (mut rig, server_tap) = tapped_server(MemoryNetwork::new());
-    let server = rig.listener.local_addr();
+    let (mut harness, server_tap) = tapped_server(MemoryNetwork::new());
+    let server = harness.listener.local_addr();
     let mut recorded: Vec<Vec<u8>> = Vec::new();
     let rounds = cases().div_ceil(10_000) as u64;
     for seed in 0..rounds {
         println!("seed {seed}");
         let random = &mut Pcg32::seed_from_u64(seed);
         let link = Link::new(LinkProfile::AVERAGE, seed);
-        let (transport, client_tap) = tapped(rig.network.bind_through(link));
+        let (transport, client_tap) = tapped(harness.network.bind_through(link));
         let client = transport.local_addr();
-        rig.dial(transport, client_config(Credential::none()));
+        harness.dial(transport, client_config(Credential::none()));
         // The last connection's handshake stays among the recordings.
         recorded.truncate(8);
         let mut sent = Vec::new();
         for tick in 0..100u8 {
-            if let Some(connection) = rig.clients[0].dialer.connection_mut().filter(|_| tick < 70) {
+            if let Some(connection) =
+                harness.clients[0].dialer.connection_mut().filter(|_| tick < 70)
+            {
                 connection.send_reliable(&[tick]).unwrap();
                 sent.push([tick]);
             }
-            rig.step();
+            harness.step();
             for tap in [&client_tap, &server_tap] {
                 let honest = |to: &SocketAddr| [client, server].contains(to);
                 let traffic = std::mem::take(&mut tap.lock().unwrap().sent);
@@ -125,28 +127,28 @@ fn junk_and_replays_before_and_after_the_handshake_disturb_nobody() {
                 }
             }
         }
-        assert!(sent.len() > 30 && rig.peers[&0].messages == sent);
-        assert_eq!(rig.listener.peer_addr(0), client);
-        assert!(rig.listener.connections_remembered() <= 20);
-        let mut leaving = rig.clients.pop().unwrap();
+        assert!(sent.len() > 30 && harness.peers[&0].messages == sent);
+        assert_eq!(harness.listener.peer_addr(0), client);
+        assert!(harness.listener.connections_remembered() <= 20);
+        let mut leaving = harness.clients.pop().unwrap();
         assert!(leaving.ended.is_none() && leaving.log.datagrams.len() > 60);
-        leaving.dialer.disconnect(rig.now);
-        rig.run(ms(100));
+        leaving.dialer.disconnect(harness.now);
+        harness.run(ms(100));
         recorded.drain(..if seed == 0 { 0 } else { 8 });
-        assert_eq!(rig.departures(), vec![DisconnectReason::Left; seed as usize + 1]);
-        assert_eq!(rig.events.len(), 2 * (seed as usize + 1));
+        assert_eq!(harness.departures(), vec![DisconnectReason::Left; seed as usize + 1]);
+        assert_eq!(harness.events.len(), 2 * (seed as usize + 1));
     }
-    assert!(rig.listener.packets_rejected() > rounds * 9000);
+    assert!(harness.listener.packets_rejected() > rounds * 9000);
 }
 
 #[test]
 fn an_unproven_address_gets_no_state_and_no_more_bytes_than_it_sent() {
-    let (mut rig, server_tap) = tapped_server(MemoryNetwork::new());
-    let (transport, client_tap) = tapped(rig.network.bind());
-    rig.join(transport, client_config(Credential::none())).unwrap();
+    let (mut harness, server_tap) = tapped_server(MemoryNetwork::new());
+    let (transport, client_tap) = tapped(harness.network.bind());
+    harness.join(transport, client_config(Credential::none())).unwrap();
     // The smallest data that a client can send, recorded and kept from the server.
-    rig.server_stalled = true;
-    rig.clients[0].dialer.send(&[], 0, rig.now);
+    harness.server_stalled = true;
+    harness.clients[0].dialer.send(&[], 0, harness.now);
     let mut recorded = std::mem::take(&mut client_tap.lock().unwrap().sent);
     let hello = &recorded[0].1;
     let other_version = checksummed(&[&hello[..9], &[200], &hello[10..hello.len() - 8]]);
@@ -158,28 +160,28 @@ fn an_unproven_address_gets_no_state_and_no_more_bytes_than_it_sent() {
         server_tap.lock().unwrap().forged.push_back((from, request.clone()));
         if port == 1 {
             // Keeps the real copy of the smallest datagram from arriving first.
-            rig.network.change_address(rig.listener.local_addr());
+            harness.network.change_address(harness.listener.local_addr());
         }
-        while rig.listener.poll(rig.now, &mut Vec::new()).is_some() {}
+        while harness.listener.poll(harness.now, &mut Vec::new()).is_some() {}
         let sent = std::mem::take(&mut server_tap.lock().unwrap().sent);
         let replies: Vec<_> = sent.into_iter().filter(|(to, _)| *to == from).collect();
         assert!(replies.iter().map(|(_, reply)| reply.len()).sum::<usize>() <= request.len());
         answered.extend(replies.iter().map(|(_, reply)| reply[0]));
     }
     assert_eq!(answered, [kind::CHALLENGE, kind::PROBE, kind::REFUSE]);
-    assert_eq!(rig.listener.connections_remembered(), 1);
-    assert_eq!(rig.listener.peer_addr(0), rig.clients[0].address);
+    assert_eq!(harness.listener.connections_remembered(), 1);
+    assert_eq!(harness.listener.peer_addr(0), harness.clients[0].address);
 }
 
 #[test]
 fn a_flood_cannot_keep_a_poll_from_returning() {
-    let (mut rig, tap) = tapped_server(MemoryNetwork::new());
+    let (mut harness, tap) = tapped_server(MemoryNetwork::new());
     let random = &mut Pcg32::seed_from_u64(1);
     tap.lock().unwrap().forged.extend((0..10_000).map(|_| (stranger(random), vec![0])));
-    rig.step();
-    assert_eq!(rig.listener.packets_rejected(), 2048);
-    rig.join(Box::new(rig.network.bind()), client_config(Credential::none())).unwrap();
-    assert_eq!(rig.listener.packets_rejected(), 10_000);
+    harness.step();
+    assert_eq!(harness.listener.packets_rejected(), 2048);
+    harness.join(Box::new(harness.network.bind()), client_config(Credential::none())).unwrap();
+    assert_eq!(harness.listener.packets_rejected(), 10_000);
 }
 
 /// With no cipher, whatever is put after a datagram's clear header counts as well sealed.
@@ -196,19 +198,19 @@ fn a_peer_that_seals_nonsense_is_dropped_and_the_others_play_on() {
         ("a message over the limit", &too_long),
         ("a body over the limit", &[0; 4 + MAX_BODY + 1]),
     ] {
-        let (mut rig, server_tap) = tapped_server(MemoryNetwork::unencrypted());
-        let (transport, client_tap) = tapped(rig.network.bind());
-        rig.join(transport, client_config(Credential::none())).unwrap();
-        rig.join(Box::new(rig.network.bind()), client_config(Credential::none())).unwrap();
-        let seq = rig.clients[0].connection().next_seq();
+        let (mut harness, server_tap) = tapped_server(MemoryNetwork::unencrypted());
+        let (transport, client_tap) = tapped(harness.network.bind());
+        harness.join(transport, client_config(Credential::none())).unwrap();
+        harness.join(Box::new(harness.network.bind()), client_config(Credential::none())).unwrap();
+        let seq = harness.clients[0].connection().next_seq();
         let last = client_tap.lock().unwrap().sent.pop().unwrap().1;
         let body = if payload == too_long { &seq.to_le_bytes()[..] } else { &[] };
         let forged = [&last[..3], &seq.to_le_bytes()[..2], payload, body].concat();
-        server_tap.lock().unwrap().forged.push_back((rig.clients[0].address, forged));
-        rig.run(ms(100));
-        assert_eq!(rig.departures(), [DisconnectReason::ProtocolViolation], "{what}");
-        assert_eq!(rig.clients[0].ended, Some(DisconnectReason::ProtocolViolation));
-        assert_eq!(rig.clients[1].ended, None);
+        server_tap.lock().unwrap().forged.push_back((harness.clients[0].address, forged));
+        harness.run(ms(100));
+        assert_eq!(harness.departures(), [DisconnectReason::ProtocolViolation], "{what}");
+        assert_eq!(harness.clients[0].ended, Some(DisconnectReason::ProtocolViolation));
+        assert_eq!(harness.clients[1].ended, None);
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod bad_links;
 mod every_transport;
+mod harness;
 mod hostile;
 mod joining;
-mod rig;
 #[cfg(feature = "laminar")]
 mod sockets;

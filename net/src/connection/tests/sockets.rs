@@ -6,7 +6,7 @@ use std::net::{IpAddr, SocketAddr, UdpSocket};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::rig::*;
+use super::harness::*;
 use crate::connection::*;
 use crate::transport::portable::PortableSocket;
 use crate::transport::socket::{Received, Socket};
@@ -20,12 +20,12 @@ fn loopback() -> UdpTransport {
     UdpTransport::bind(([127, 0, 0, 1], 0).into()).unwrap()
 }
 
-fn serve(transport: Boxed) -> Rig {
-    Rig::over(MemoryNetwork::unencrypted(), transport, server_config(4, Access::open()))
+fn serve(transport: Boxed) -> Harness {
+    Harness::over(MemoryNetwork::unencrypted(), transport, server_config(4, Access::open()))
 }
 
-fn join(rig: &mut Rig, transport: Boxed) -> Result<(), DisconnectReason> {
-    rig.join(transport, client_config(Credential::none()))
+fn join(harness: &mut Harness, transport: Boxed) -> Result<(), DisconnectReason> {
+    harness.join(transport, client_config(Credential::none()))
 }
 
 /// The socket that systems other than Linux use.
@@ -63,12 +63,12 @@ fn connection_resets_cost_the_other_players_nothing() {
     for wrap in [UDP, LAMINAR] {
         let socket = portable(([127, 0, 0, 1], 0).into());
         let address = socket.local_addr().unwrap();
-        let mut rig = serve(wrap(UdpTransport::over(Resetting(socket, 0), address)));
+        let mut harness = serve(wrap(UdpTransport::over(Resetting(socket, 0), address)));
         for _ in 0..3 {
-            join(&mut rig, wrap(loopback())).unwrap();
+            join(&mut harness, wrap(loopback())).unwrap();
         }
-        rig.run(ms(1000));
-        for (client, log) in rig.clients.iter_mut().zip(rig.peers.values()) {
+        harness.run(ms(1000));
+        for (client, log) in harness.clients.iter_mut().zip(harness.peers.values()) {
             assert!(log.datagrams.iter().copied().eq(1..client.connection().next_seq()));
         }
     }
@@ -77,8 +77,8 @@ fn connection_resets_cost_the_other_players_nothing() {
 #[test]
 fn junk_from_two_thousand_ports_does_not_keep_a_client_out() {
     for wrap in [UDP, LAMINAR] {
-        let mut rig = serve(wrap(loopback()));
-        let server = rig.listener.local_addr();
+        let mut harness = serve(wrap(loopback()));
+        let server = harness.listener.local_addr();
         let random = &mut Pcg32::seed_from_u64(1);
         for sender in 0..2000 {
             // Half of the junk is in laminar's wrapping, to get past its gate.
@@ -86,27 +86,27 @@ fn junk_from_two_thousand_ports_does_not_keep_a_client_out() {
             for _ in 0..10 {
                 let length = random.random_range(0..1500);
                 let bytes: Vec<u8> = (0..length).map(|_| random.random()).collect();
-                junk.send(server, &bytes, rig.now);
+                junk.send(server, &bytes, harness.now);
             }
-            junk.flush(rig.now);
+            junk.flush(harness.now);
             if sender == 1000 {
-                rig.dial(wrap(loopback()), client_config(Credential::none()));
+                harness.dial(wrap(loopback()), client_config(Credential::none()));
             }
             if sender % 4 == 3 {
-                rig.step();
+                harness.step();
             }
         }
-        assert_eq!(rig.listener.packets_rejected(), 20_000);
-        assert_eq!(rig.listener.connections_remembered(), 1);
-        assert!(rig.clients[0].log.datagrams.len() > 240);
+        assert_eq!(harness.listener.packets_rejected(), 20_000);
+        assert_eq!(harness.listener.connections_remembered(), 1);
+        assert!(harness.clients[0].log.datagrams.len() > 240);
     }
 }
 
 #[test]
 fn different_transports_do_not_answer_each_other() {
     for (server, client) in [(UDP, LAMINAR), (LAMINAR, UDP)] {
-        let mut rig = serve(server(loopback()));
-        let reason = join(&mut rig, client(loopback())).unwrap_err();
+        let mut harness = serve(server(loopback()));
+        let reason = join(&mut harness, client(loopback())).unwrap_err();
         assert!(reason == DisconnectReason::NoAnswer && reason.to_string().contains("transport"));
     }
 }
@@ -117,15 +117,15 @@ fn a_listen_server_hears_its_socket_and_its_host() {
     let (inside, config) = (network.bind(), server_config(2, Access::open()));
     let inside_address = inside.local_addr();
     let both = Box::new(Either::new(LAMINAR(loopback()), inside));
-    let mut rig = Rig::over(network.clone(), both, config);
+    let mut harness = Harness::over(network.clone(), both, config);
     let guest = Conditioned::new(LAMINAR(loopback()), Link::new(LinkProfile::BAD, 1));
-    join(&mut rig, Box::new(guest)).unwrap();
-    let host = rig.dial(Box::new(network.bind()), client_config(Credential::none()));
-    rig.clients[host].dialer =
+    join(&mut harness, Box::new(guest)).unwrap();
+    let host = harness.dial(Box::new(network.bind()), client_config(Credential::none()));
+    harness.clients[host].dialer =
         Dialer::new(Box::new(network.bind()), inside_address, client_config(Credential::none()));
-    rig.run(ms(3000));
-    assert!(rig.listener.connection(0).stats().rtt > ms(250));
-    assert!(rig.listener.connection(1).stats().rtt < ms(35));
+    harness.run(ms(3000));
+    assert!(harness.listener.connection(0).stats().rtt > ms(250));
+    assert!(harness.listener.connection(1).stats().rtt < ms(35));
 }
 
 #[test]
@@ -156,7 +156,7 @@ mod wildcard {
     }
 
     /// A server for each wildcard address, socket and transport.
-    fn servers() -> Vec<(Rig, Wrap)> {
+    fn servers() -> Vec<(Harness, Wrap)> {
         let mut wildcards: Vec<SocketAddr> = vec!["0.0.0.0:0".parse().unwrap()];
         match UdpSocket::bind("[::1]:0") {
             Ok(_) => wildcards.push("[::]:0".parse().unwrap()),
@@ -175,14 +175,14 @@ mod wildcard {
     }
 
     /// Adds a client that sends from `socket` to 127.0.0.`host`.
-    fn dial(rig: &mut Rig, wrap: Wrap, socket: &UdpSocket, host: u8) {
-        let server = ([127, 0, 0, host], rig.listener.local_addr().port()).into();
+    fn dial(harness: &mut Harness, wrap: Wrap, socket: &UdpSocket, host: u8) {
+        let server = ([127, 0, 0, host], harness.listener.local_addr().port()).into();
         socket.connect(server).unwrap();
         socket.set_nonblocking(true).unwrap();
         let address = socket.local_addr().unwrap();
         let transport = wrap(UdpTransport::over(Connected(socket.try_clone().unwrap()), address));
-        let index = rig.dial(wrap(loopback()), client_config(Credential::none()));
-        rig.clients[index].dialer =
+        let index = harness.dial(wrap(loopback()), client_config(Credential::none()));
+        harness.clients[index].dialer =
             Dialer::new(transport, server, client_config(Credential::none()));
     }
 
@@ -192,19 +192,19 @@ mod wildcard {
 
     #[test]
     fn each_client_is_answered_from_the_address_that_it_dialled() {
-        for (mut rig, wrap) in servers() {
+        for (mut harness, wrap) in servers() {
             for host in [2, 1, 3, 2] {
-                dial(&mut rig, wrap, &client_socket(), host);
+                dial(&mut harness, wrap, &client_socket(), host);
             }
-            rig.run(ms(1000));
-            dial(&mut rig, wrap, &client_socket(), 4);
-            rig.run(ms(500));
-            assert_eq!(rig.clients[4].ended, Some(DisconnectReason::Full));
+            harness.run(ms(1000));
+            dial(&mut harness, wrap, &client_socket(), 4);
+            harness.run(ms(500));
+            assert_eq!(harness.clients[4].ended, Some(DisconnectReason::Full));
             for peer in 0..4 {
-                rig.kick(peer, DisconnectReason::Kicked);
+                harness.kick(peer, DisconnectReason::Kicked);
             }
-            rig.run(ms(50));
-            for client in &rig.clients[..4] {
+            harness.run(ms(50));
+            for client in &harness.clients[..4] {
                 assert!(client.log.datagrams.len() > 80);
                 assert!(client.log.datagrams.is_sorted_by(|a, b| a + 1 == *b));
                 assert_eq!(client.ended, Some(DisconnectReason::Kicked));
@@ -214,40 +214,40 @@ mod wildcard {
 
     #[test]
     fn datagrams_in_a_players_name_to_another_address_cost_it_nothing() {
-        for (mut rig, wrap) in servers() {
+        for (mut harness, wrap) in servers() {
             let socket = client_socket();
-            dial(&mut rig, wrap, &socket, 2);
-            rig.run(ms(500));
+            dial(&mut harness, wrap, &socket, 2);
+            harness.run(ms(500));
             let dialled = socket.peer_addr().unwrap();
             let other = SocketAddr::from(([127, 0, 0, 3], dialled.port()));
-            let heard = rig.clients[0].log.datagrams.len();
+            let heard = harness.clients[0].log.datagrams.len();
             for _ in 0..60 {
-                rig.step();
+                harness.step();
                 // For one tick, the junk is all that the server has from this player.
                 socket.connect(other).unwrap();
                 socket.send(b"junk").unwrap();
                 socket.connect(dialled).unwrap();
-                rig.clients[0].stalled = true;
-                rig.step();
-                rig.clients[0].stalled = false;
+                harness.clients[0].stalled = true;
+                harness.step();
+                harness.clients[0].stalled = false;
             }
-            rig.step();
-            assert_eq!(rig.listener.packets_rejected(), 60);
-            assert_eq!(rig.clients[0].log.datagrams.len(), heard + 121);
+            harness.step();
+            assert_eq!(harness.listener.packets_rejected(), 60);
+            assert_eq!(harness.clients[0].log.datagrams.len(), heard + 121);
         }
     }
 
     #[test]
     fn a_client_that_starts_again_on_its_port_may_dial_another_address() {
-        for (mut rig, wrap) in servers() {
+        for (mut harness, wrap) in servers() {
             let socket = client_socket();
-            dial(&mut rig, wrap, &socket, 2);
-            rig.run(ms(500));
-            rig.clients[0].stalled = true;
-            dial(&mut rig, wrap, &socket, 3);
-            rig.run(ms(2000));
-            assert_eq!(rig.departures(), [DisconnectReason::Replaced]);
-            assert!(rig.clients[1].log.datagrams.len() > 40);
+            dial(&mut harness, wrap, &socket, 2);
+            harness.run(ms(500));
+            harness.clients[0].stalled = true;
+            dial(&mut harness, wrap, &socket, 3);
+            harness.run(ms(2000));
+            assert_eq!(harness.departures(), [DisconnectReason::Replaced]);
+            assert!(harness.clients[1].log.datagrams.len() > 40);
         }
     }
 

@@ -22,45 +22,45 @@ const EMPTY_ELEMENT_BYTES: usize = 8;
 
 /// The value claims too much memory, or is nested too deeply.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct OverBudget;
+pub(super) struct LimitExceeded;
 
 /// The memory that is left, and the depth, at one place in a value.
 #[derive(Clone, Copy)]
-pub(super) struct Budget<'a> {
+pub(super) struct DecodeLimit<'a> {
     bytes_left: &'a Cell<usize>,
     depth: u32,
     nested_bytes: usize,
     largest_nested: usize,
 }
 
-impl<'a> Budget<'a> {
+impl<'a> DecodeLimit<'a> {
     #[inline]
     pub fn new(bytes_left: &'a Cell<usize>) -> Self {
         Self { bytes_left, depth: 0, nested_bytes: 0, largest_nested: 0 }
     }
 
     #[inline]
-    pub fn claim(self, bytes: usize) -> Result<(), OverBudget> {
-        self.bytes_left.set(self.bytes_left.get().checked_sub(bytes).ok_or(OverBudget)?);
+    pub fn claim(self, bytes: usize) -> Result<(), LimitExceeded> {
+        self.bytes_left.set(self.bytes_left.get().checked_sub(bytes).ok_or(LimitExceeded)?);
         Ok(())
     }
 
     /// For contents that are copied to a new allocation: for a moment both exist.
     #[inline]
-    pub fn claim_briefly(self, bytes: usize) -> Result<(), OverBudget> {
-        if bytes <= self.bytes_left.get() { Ok(()) } else { Err(OverBudget) }
+    pub fn claim_briefly(self, bytes: usize) -> Result<(), LimitExceeded> {
+        if bytes <= self.bytes_left.get() { Ok(()) } else { Err(LimitExceeded) }
     }
 
     /// The budget for the parts of a value.
     #[inline]
-    pub fn deeper(self) -> Result<Self, OverBudget> {
+    pub fn deeper(self) -> Result<Self, LimitExceeded> {
         let depth = self.depth + 1;
-        if depth <= MAX_DEPTH { Ok(Self { depth, ..self }) } else { Err(OverBudget) }
+        if depth <= MAX_DEPTH { Ok(Self { depth, ..self }) } else { Err(LimitExceeded) }
     }
 
     /// The budget for a `T` that is decoded on the stack and then moved to the heap.
     #[inline]
-    pub fn for_heap_value<T>(self) -> Result<Self, OverBudget> {
+    pub fn for_heap_value<T>(self) -> Result<Self, LimitExceeded> {
         // A type that owns nothing on the heap cannot contain itself.
         if !needs_drop::<T>() {
             return Ok(self);
@@ -70,13 +70,13 @@ impl<'a> Budget<'a> {
         if nested_bytes - largest_nested <= MAX_NESTED_BYTES {
             Ok(Self { nested_bytes, largest_nested, ..self })
         } else {
-            Err(OverBudget)
+            Err(LimitExceeded)
         }
     }
 
     /// The budget for a `Value` that is decoded where a `Slot` was asked for.
     #[inline]
-    pub fn place<Slot, Value>(self) -> Result<Self, OverBudget> {
+    pub fn place<Slot, Value>(self) -> Result<Self, LimitExceeded> {
         if !is_boxed::<Slot, Value>() {
             return Ok(self);
         }
@@ -121,13 +121,17 @@ impl Container {
 
     /// Call it before the container is given the element.
     #[inline]
-    pub fn push(&mut self, element_bytes: usize, budget: Budget<'_>) -> Result<(), OverBudget> {
+    pub fn push(
+        &mut self,
+        element_bytes: usize,
+        limit: DecodeLimit<'_>,
+    ) -> Result<(), LimitExceeded> {
         self.element_bytes = if element_bytes == 0 { EMPTY_ELEMENT_BYTES } else { element_bytes };
         self.length += 1;
         if !self.is_array {
-            self.add_node(budget)
+            self.add_node(limit)
         } else if self.length > self.capacity {
-            self.grow_array(budget)
+            self.grow_array(limit)
         } else {
             Ok(())
         }
@@ -139,7 +143,7 @@ impl Container {
     }
 
     /// As a `Vec` does.
-    fn grow_array(&mut self, budget: Budget<'_>) -> Result<(), OverBudget> {
+    fn grow_array(&mut self, limit: DecodeLimit<'_>) -> Result<(), LimitExceeded> {
         let smallest = match self.element_bytes {
             1 => 8,
             ..=1024 => 4,
@@ -147,18 +151,18 @@ impl Container {
         };
         let old_capacity = self.capacity;
         self.capacity = smallest.max(2 * old_capacity);
-        budget.claim_briefly(self.capacity * self.element_bytes)?;
-        budget.claim((self.capacity - old_capacity) * self.element_bytes)
+        limit.claim_briefly(self.capacity * self.element_bytes)?;
+        limit.claim((self.capacity - old_capacity) * self.element_bytes)
     }
 
     /// Enough for whichever of a hash table, a B-tree and a linked list takes the most.
-    fn add_node(&self, budget: Budget<'_>) -> Result<(), OverBudget> {
+    fn add_node(&self, limit: DecodeLimit<'_>) -> Result<(), LimitExceeded> {
         let size = self.element_bytes;
         // A B-tree starts with a whole node, which has room for 11.
         let first_node = if self.length == 1 { 11 * size + 32 } else { 0 };
         // A table doubles when it is 7/8 full, and for a moment has its old buckets as well.
         let in_a_table = size * 7 / 2 + 8;
         let in_a_list = size + 24;
-        budget.claim(first_node + in_a_table.max(in_a_list))
+        limit.claim(first_node + in_a_table.max(in_a_list))
     }
 }

@@ -17,9 +17,9 @@ const TICK: Duration = Duration::from_millis(60);
 
 type Script = Arc<Mutex<VecDeque<u8>>>;
 
-struct Meddler(MemoryTransport, Script);
+struct MutatingTransport(MemoryTransport, Script);
 
-impl Transport for Meddler {
+impl Transport for MutatingTransport {
     fn send(&mut self, to: SocketAddr, datagram: &[u8], now: Duration) {
         assert!(datagram.len() <= MAX_DATAGRAM);
         self.0.send(to, datagram, now);
@@ -62,7 +62,7 @@ impl Transport for Meddler {
     }
 }
 
-fn converse(connection: &mut Connection, tick: u32) {
+fn exchange_messages(connection: &mut Connection, tick: u32) {
     while let Some(message) = connection.poll_message() {
         assert!(message.len() <= MAX_RELIABLE);
     }
@@ -75,9 +75,9 @@ fn converse(connection: &mut Connection, tick: u32) {
 }
 
 /// Plays a short match, and applies `input` to the datagrams from `first_tick` on.
-pub fn meddle(input: &[u8], first_tick: u32) {
+pub fn mutate_datagrams(input: &[u8], first_tick: u32) {
     let (network, script) = (MemoryNetwork::unencrypted(), Script::default());
-    let bind = || Box::new(Meddler(network.bind(), script.clone()));
+    let bind = || Box::new(MutatingTransport(network.bind(), script.clone()));
     let (identity, access, credential) = (Identity::default(), Access::open(), Credential::none());
     let config = ListenerConfig { identity, access, max_peers: 1, welcome: vec![1] };
     let mut listener = Listener::new(bind(), config);
@@ -94,7 +94,7 @@ pub fn meddle(input: &[u8], first_tick: u32) {
             assert!(body.len() <= MAX_BODY);
         }
         if let Some(connection) = dialer.connection_mut() {
-            converse(connection, tick);
+            exchange_messages(connection, tick);
             dialer.send(b"moves", room, now);
         }
         while let Some(event) = listener.poll(now, body) {
@@ -102,7 +102,7 @@ pub fn meddle(input: &[u8], first_tick: u32) {
             connected = !matches!(event, ListenerEvent::Disconnected { .. });
         }
         if connected {
-            converse(listener.connection_mut(0), tick);
+            exchange_messages(listener.connection_mut(0), tick);
             listener.send(0, b"snapshot", room, now);
         }
     }

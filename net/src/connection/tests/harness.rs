@@ -56,7 +56,7 @@ impl Client {
     }
 }
 
-pub struct Rig {
+pub struct Harness {
     pub network: MemoryNetwork,
     pub listener: Listener,
     pub clients: Vec<Client>,
@@ -70,7 +70,7 @@ pub struct Rig {
     pub server_stalled: bool,
 }
 
-impl Rig {
+impl Harness {
     pub fn over(network: MemoryNetwork, transport: Boxed, config: ListenerConfig) -> Self {
         Self {
             network,
@@ -94,10 +94,10 @@ impl Rig {
     /// A server with one client, joined through the link that is returned.
     pub fn pair(profile: LinkProfile, seed: u64) -> (Self, Link) {
         println!("seed {seed}, {profile:?}");
-        let mut rig = Self::new(4, Access::open());
-        let link = rig.dial_through(profile, seed);
-        rig.run_until(ms(5000), |rig| rig.peers.len() == 1);
-        (rig, link)
+        let mut harness = Self::new(4, Access::open());
+        let link = harness.dial_through(profile, seed);
+        harness.run_until(ms(5000), |harness| harness.peers.len() == 1);
+        (harness, link)
     }
 
     pub fn dial(&mut self, transport: Boxed, config: DialerConfig) -> usize {
@@ -123,8 +123,8 @@ impl Rig {
     /// Dials, and returns how that ended.
     pub fn join(&mut self, transport: Boxed, config: DialerConfig) -> Result<(), DisconnectReason> {
         let index = self.dial(transport, config);
-        self.run_until(ms(6000), |rig| {
-            let client = &rig.clients[index];
+        self.run_until(ms(6000), |harness| {
+            let client = &harness.clients[index];
             client.ended.is_some() || !client.log.datagrams.is_empty()
         });
         self.clients[index].ended.map_or(Ok(()), Err)
