@@ -30,7 +30,9 @@ impl Transport for MutatingTransport {
         let (mut from, length) = self.0.receive(buffer, now)?;
         let mut script = self.1.lock().unwrap();
         let mut next = || script.pop_front().unwrap_or(0);
-        let (action, position, count) = (next(), usize::from(next()), next());
+        let action = next();
+        let position = usize::from(next());
+        let count = next();
         let patch: Vec<u8> = (0..count).map(|_| next()).collect();
 
         let handshake = verified(&buffer[..length]);
@@ -76,17 +78,22 @@ fn exchange_messages(connection: &mut Connection, tick: u32) {
 
 /// Plays a short match, and applies `input` to the datagrams from `first_tick` on.
 pub fn mutate_datagrams(input: &[u8], first_tick: u32) {
-    let (network, script) = (MemoryNetwork::unencrypted(), Script::default());
+    let network = MemoryNetwork::unencrypted();
+    let script = Script::default();
     let bind = || Box::new(MutatingTransport(network.bind(), script.clone()));
-    let (identity, access, credential) = (Identity::default(), Access::open(), Credential::none());
+    let identity = Identity::default();
+    let access = Access::open();
+    let credential = Credential::none();
     let config = ListenerConfig { identity, access, max_peers: 1, welcome: vec![1] };
     let mut listener = Listener::new(bind(), config);
     let config = DialerConfig { identity, credential, greeting: vec![2] };
     let mut dialer = Dialer::new(bind(), listener.local_addr(), config);
 
-    let (mut connected, body) = (false, &mut Vec::new());
+    let mut connected = false;
+    let body = &mut Vec::new();
     for tick in 0..TICKS {
-        let (now, room) = (TICK * tick, tick as usize * 131 % 500);
+        let now = TICK * tick;
+        let room = tick as usize * 131 % 500;
         if tick == first_tick {
             script.lock().unwrap().extend(input);
         }

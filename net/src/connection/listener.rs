@@ -273,7 +273,8 @@ impl Listener {
             Ok((keys, client)) => {
                 self.transport.send(from, &client.accept, now);
                 let session = Session::new(Side::Server, keys, self.transport.overhead(), now);
-                let (id, state) = (session.id, EntryState::Pending(Box::new((session, client))));
+                let id = session.id;
+                let state = EntryState::Pending(Box::new((session, client)));
                 self.registry.close_pending_at(from, now);
                 self.registry.insert_pending(id, Entry { address: from, attempt, began, state });
             }

@@ -96,7 +96,8 @@ pub(super) fn first_snapshot() -> Vec<u8> {
         is_forced: false,
         arrival: None,
     });
-    let (you, mut out) = (Some((ClientId::new(0, 0), EntityId::new(0, 0))), BitWriter::default());
+    let you = Some((ClientId::new(0, 0), EntityId::new(0, 0)));
+    let mut out = BitWriter::default();
     SnapshotHead { tick: START, you, throttle: Throttle::None, move_ack }.write(&mut out);
     out.flag(false);
     out.number(0, 0);

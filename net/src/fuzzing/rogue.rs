@@ -87,7 +87,8 @@ impl RogueClient {
     }
 
     fn dial(network: &MemoryNetwork, server: SocketAddr) -> Dialer {
-        let (identity, credential) = (game::identity(), Credential::none());
+        let identity = game::identity();
+        let credential = Credential::none();
         let config = DialerConfig { identity, credential, greeting: b"\xff\x1b[2J".to_vec() };
         Dialer::new(Box::new(network.bind()), server, config)
     }
@@ -103,7 +104,8 @@ pub(super) struct RogueServer {
 impl RogueServer {
     pub fn new(network: MemoryNetwork, mut welcome: Vec<u8>) -> Self {
         welcome.truncate(500);
-        let (identity, access) = (game::identity(), Access::open());
+        let identity = game::identity();
+        let access = Access::open();
         let transport = Box::new(network.bind());
         let listener =
             Listener::new(transport, ListenerConfig { identity, access, max_peers: 1, welcome });

@@ -40,7 +40,8 @@ impl Forger {
     }
 
     fn damage(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let (mut bytes, at) = (bytes.to_vec(), self.0.random_range(0..bytes.len()));
+        let mut bytes = bytes.to_vec();
+        let at = self.0.random_range(0..bytes.len());
         match self.0.random_range(0..50) {
             0 => bytes.truncate(at),
             1 => bytes.extend(self.noise()),
@@ -52,7 +53,8 @@ impl Forger {
     }
 
     fn moves(&mut self, now: Tick, newest_datagram: u64) -> Action {
-        let (newest, mut out) = (now + self.number() as u32, BitWriter::default());
+        let newest = now + self.number() as u32;
+        let mut out = BitWriter::default();
         let count = if self.rarely() { self.0.random_range(0..135) } else { 3 };
         let moves: Vec<_> = (0..count).map(|_| self.one_move(newest, newest_datagram)).collect();
         let shots = if self.rarely() { self.0.random_range(0..10) } else { 0 };
@@ -83,7 +85,8 @@ impl Forger {
     }
 
     fn snapshot(&mut self, now: Tick) -> Action {
-        let (tick, mut out) = (now + self.number() as u32, BitWriter::default());
+        let tick = now + self.number() as u32;
+        let mut out = BitWriter::default();
         let state = (self.number() as u16, codec::encode(&self.number()).unwrap());
         let arrival = Arrival { of: tick + self.number() as u32, ticks_late: self.number() };
         let move_ack = MoveAck {
@@ -143,7 +146,8 @@ impl Forger {
 
 #[test]
 fn a_rogue_client_neither_crashes_nor_grows_the_server_nor_troubles_an_honest_player() {
-    let (mut forger, mut expelled) = (Forger(Pcg32::seed_from_u64(1)), 0);
+    let mut forger = Forger(Pcg32::seed_from_u64(1));
+    let mut expelled = 0;
     let mut rogue = RogueClient::new(MemoryNetwork::new());
     let mut play = |cases| {
         for _ in 0..cases {
@@ -176,8 +180,10 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
         let mut rogue = RogueClient::new(MemoryNetwork::new());
         rogue.join();
         for _ in 0..240 {
-            let (newest, mut out) = (rogue.server.tick() + 1, BitWriter::default());
-            let (own_time, time) = (newest.into(), (newest - lag_ticks).into());
+            let newest = rogue.server.tick() + 1;
+            let mut out = BitWriter::default();
+            let own_time = newest.into();
+            let time = (newest - lag_ticks).into();
             let view =
                 View { time, own_time, applied: rogue.dialer.connection().unwrap().received() };
             let shot = WireMove { input: Bytes::from_slice(&[0; 5]), view: Some(view) };
@@ -194,14 +200,17 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
 
 #[test]
 fn a_rogue_server_neither_crashes_nor_hangs_a_client() {
-    let (mut forger, mut left, mut entities) = (Forger(Pcg32::seed_from_u64(1)), cases(), 0);
+    let mut forger = Forger(Pcg32::seed_from_u64(1));
+    let mut left = cases();
+    let mut entities = 0;
     while left > 0 {
         let mut rogue = RogueServer::new(MemoryNetwork::new(), game::welcome());
         rogue.join();
         let mut now = game::START;
         let memory = allocation_counter::measure(|| {
             while left > 0 && rogue.client.ended().is_none() {
-                (left, now) = (left - 1, now + 1);
+                left -= 1;
+                now += 1;
                 rogue.act(match forger.rarely() {
                     true => forger.call(1, &vec![EntityId(u64::MAX)]),
                     false => forger.snapshot(now),

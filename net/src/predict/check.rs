@@ -54,7 +54,8 @@ where
     const LONGEST_REPLAY: usize = 64;
     let tick_of = |index: usize| Tick(index as u32 + 1);
 
-    let (mut state, mut moves) = (start.clone(), Vec::new());
+    let mut state = start.clone();
+    let mut moves = Vec::new();
     for (index, input) in inputs.into_iter().enumerate() {
         movement.step(&mut state, &input, StepContext::new(tick_of(index)));
         moves.push((input, state.clone()));

@@ -78,7 +78,8 @@ pub struct Predictor<S, I> {
 impl<S: Clone, I> Predictor<S, I> {
     /// Starts from `state`, as it is after `start`. The first move is for the next tick.
     pub fn new(start: impl Into<Ack>, state: S) -> Self {
-        let (acked, saved) = (start.into(), VecDeque::new());
+        let acked = start.into();
+        let saved = VecDeque::new();
         Predictor { acked, acked_state: state, saved, capacity: DEFAULT_CAPACITY }
     }
 
@@ -118,7 +119,8 @@ impl<S: Clone, I> Predictor<S, I> {
         movement: &mut M,
         input: I,
     ) -> Tick {
-        let (tick, mut state) = (self.tick() + 1, self.state().clone());
+        let tick = self.tick() + 1;
+        let mut state = self.state().clone();
         movement.step(&mut state, &input, StepContext::new(tick));
         self.saved.push_back(SavedMove { tick, input, state });
         self.confirm(tick - self.capacity.min(self.saved.len()) as u32);
@@ -128,7 +130,8 @@ impl<S: Clone, I> Predictor<S, I> {
     /// Takes the server's word that the moves up to `tick` were predicted rightly.
     pub fn confirm(&mut self, tick: Tick) {
         while let Some(oldest) = self.saved.pop_front_if(|oldest| !oldest.tick.is_after(tick)) {
-            (self.acked.tick, self.acked_state) = (oldest.tick, oldest.state);
+            self.acked.tick = oldest.tick;
+            self.acked_state = oldest.state;
         }
     }
 
@@ -191,7 +194,8 @@ mod tests {
     }
 
     fn after(moves: &[MoveFlags]) -> (Runner, Predictor<i32, MoveFlags>) {
-        let (mut runner, mut predictor) = (Runner::default(), Predictor::new(START, 0));
+        let mut runner = Runner::default();
+        let mut predictor = Predictor::new(START, 0);
         for &flags in moves {
             predictor.predict(&mut runner, flags);
         }
@@ -230,7 +234,8 @@ mod tests {
     #[test]
     fn a_push_under_an_unchanged_ack_applies_and_an_older_copy_does_not_undo_it() {
         let (mut runner, mut predictor) = after(&[WALK; 3]);
-        let (before, pushed) = (Ack::new(START + 1, u16::MAX), Ack::new(START + 1, 0));
+        let before = Ack::new(START + 1, u16::MAX);
+        let pushed = Ack::new(START + 1, 0);
         predictor.reconcile(&mut runner, before, 1);
         predictor.reconcile(&mut runner, pushed, 50);
         assert_eq!(predictor.reconcile(&mut runner, before, 1), Reconciled::Stale);

@@ -174,7 +174,8 @@ mod tests {
         let ms = Duration::from_millis;
         let network = MemoryNetwork::new();
         let link = Link::new(LinkProfile::new(ms(50), ms(50), 0.0, 0.0).unwrap(), 1);
-        let (mut near, mut far) = (Conditioned::new(network.bind(), link), network.bind());
+        let mut near = Conditioned::new(network.bind(), link);
+        let mut far = network.bind();
         let buffer = &mut [0; 8];
 
         near.send(far.local_addr(), b"out", ms(0));

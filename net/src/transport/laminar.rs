@@ -62,7 +62,8 @@ impl LaminarTransport {
 
     fn run(&mut self, reads_left: usize, now: Duration) {
         let socket = self.manager.socket_mut();
-        (socket.reads_left, socket.heartbeats) = (reads_left, 0);
+        socket.reads_left = reads_left;
+        socket.heartbeats = 0;
         self.manager.manual_poll(self.epoch.checked_add(now).unwrap_or(self.epoch));
         self.manager.socket_mut().udp.flush(now);
     }
@@ -291,7 +292,8 @@ mod tests {
     #[test]
     fn the_gate_wraps_datagrams_as_laminar_does_and_heartbeats_end_on_release() {
         let (mut ours, mut raw) = pair();
-        let (wrapped, s) = ([&HEADER[..], b"hi"].concat(), Duration::from_secs);
+        let wrapped = [&HEADER[..], b"hi"].concat();
+        let s = Duration::from_secs;
         ours.send(raw.local_addr(), b"hi", ZERO);
         ours.admit(raw.local_addr());
         ours.send(raw.local_addr(), b"hi", ZERO);

@@ -186,7 +186,8 @@ mod tests {
                 continue;
             }
             let (mut sender, mut receivers) = (bind(address), [bind(address), bind(address)]);
-            let (from, mut expected) = (sender.local_addr(), [Vec::new(), Vec::new()]);
+            let from = sender.local_addr();
+            let mut expected = [Vec::new(), Vec::new()];
             for number in 0..=70 {
                 let to = receivers[number % 2].local_addr();
                 if number % 7 < 2 {

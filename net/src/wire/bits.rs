@@ -18,7 +18,9 @@ pub(crate) struct BitWriter {
 
 impl BitWriter {
     pub fn clear(&mut self) {
-        (self.whole_bytes, self.waiting, self.waiting_bits) = (0, 0, 0);
+        self.whole_bytes = 0;
+        self.waiting = 0;
+        self.waiting_bits = 0;
     }
 
     #[inline]
@@ -119,7 +121,8 @@ impl BitWriter {
             let to_edge = (8 - self.waiting_bits) & 7;
             self.write(word(at) & ((1 << to_edge) - 1), to_edge);
             at += to_edge as usize;
-            let (words, shift) = ((end - at) / 64, at % 8);
+            let words = (end - at) / 64;
+            let shift = at % 8;
             while self.whole_bytes + words * 8 > self.buffer.len() {
                 self.grow();
             }
@@ -144,7 +147,8 @@ impl BitWriter {
     /// Keeps the first `bits` of those written.
     pub fn truncate(&mut self, bits: usize) {
         if bits < self.bit_len() {
-            (self.whole_bytes, self.waiting_bits) = (bits / 8, bits as u32 % 8);
+            self.whole_bytes = bits / 8;
+            self.waiting_bits = bits as u32 % 8;
             self.waiting = u64::from(self.buffer[bits / 8]) & ((1 << self.waiting_bits) - 1);
         }
     }
@@ -163,7 +167,8 @@ impl WordWriter<'_> {
         if self.used + bits > MAX_BITS {
             self.flush();
         }
-        (self.word, self.used) = (self.word | value << self.used, self.used + bits);
+        self.word |= value << self.used;
+        self.used += bits;
     }
 
     #[inline(always)]
@@ -177,7 +182,8 @@ impl WordWriter<'_> {
         match code_of(value, order) {
             (code, bits) if self.used + bits <= MAX_BITS => self.write(code, bits),
             _ => {
-                let (word, used) = (std::mem::take(&mut self.word), std::mem::take(&mut self.used));
+                let word = std::mem::take(&mut self.word);
+                let used = std::mem::take(&mut self.used);
                 self.out.spill(word, used, value, order);
             }
         }
@@ -250,7 +256,8 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub fn changed_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Malformed> {
         for six in bytes.chunks_mut(MAX_BITS as usize / 9) {
-            let (word, mut used) = (self.peek(), 0);
+            let word = self.peek();
+            let mut used = 0;
             for byte in six {
                 let is_new = word >> used & 1 == 1;
                 *byte = std::hint::select_unpredictable(is_new, (word >> (used + 1)) as u8, *byte);

@@ -125,8 +125,8 @@ impl Congestion {
 
     /// Returns how long the datagram was queued, if that can be told.
     pub fn handle_delivery(&mut self, delivery: &Delivery, now: Duration) -> Option<Duration> {
-        let (rate, is_bottleneck) =
-            (self.bandwidth.capacity(), self.bandwidth.has_found_bottleneck());
+        let rate = self.bandwidth.capacity();
+        let is_bottleneck = self.bandwidth.has_found_bottleneck();
         let Some(sample) = self.delay.measure(delivery, rate, is_bottleneck, now) else {
             self.bandwidth.restart_measuring();
             return None;

@@ -150,7 +150,8 @@ impl QueueDelay {
             base.longest_crossing_s = base.longest_crossing_s.min(bytes / rate);
         }
 
-        let (base, bottleneck) = (*base, is_bottleneck.then_some(rate));
+        let base = *base;
+        let bottleneck = is_bottleneck.then_some(rate);
         let queued_s = at(delay_s).queued_s(base, bottleneck);
         if let Some(previous) = self.latest.replace(at(delay_s)) {
             self.measure_jitter(queued_s - previous.queued_s(base, bottleneck));

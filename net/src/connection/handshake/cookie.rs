@@ -49,7 +49,8 @@ impl CookieKey {
             IpAddr::V4(ip) => ip.to_ipv6_mapped(),
             IpAddr::V6(ip) => ip,
         };
-        let (port, numbers) = (address.port().to_le_bytes(), numbers.map(u64::to_le_bytes));
+        let port = address.port().to_le_bytes();
+        let numbers = numbers.map(u64::to_le_bytes);
         let mac = crypto::mac(&self.0, &[purpose, &ip.octets(), &port, numbers.as_flattened()]);
         std::array::from_fn(|index| mac[index])
     }
@@ -62,7 +63,8 @@ mod tests {
     #[test]
     fn a_cookie_is_good_for_one_address_one_attempt_one_server_and_ten_seconds() {
         let s = Duration::from_secs;
-        let (key, here) = (CookieKey::random(), "127.0.0.1:1".parse().unwrap());
+        let key = CookieKey::random();
+        let here = "127.0.0.1:1".parse().unwrap();
         let cookie = key.issue(here, 7, s(5));
         assert_eq!(key.check(cookie, here, 7, s(15)), Some(s(5)));
         assert_eq!(key.check(cookie, here, 7, s(16)), None);

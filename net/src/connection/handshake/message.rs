@@ -131,7 +131,8 @@ impl<'a> Message<'a> {
         };
         let message = match kind {
             kind::HELLO => {
-                let ([wire_version], stamp) = (take(bytes)?, take(bytes)?);
+                let [wire_version] = take(bytes)?;
+                let stamp = take(bytes)?;
                 take::<HELLO_PADDING>(bytes)?;
                 Self::Hello { wire_version, stamp_us: u32::from_le_bytes(stamp) }
             }

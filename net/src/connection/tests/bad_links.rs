@@ -134,7 +134,8 @@ fn round_trip_and_loss_are_unbiased_at_any_rate() {
         let (mut harness, _) = Harness::pair(profile, 3);
         harness.tick = ms(1000) / rate;
         let truth = profile.min_delay + profile.max_delay;
-        let (mut rtt, mut loss) = (Duration::ZERO, 0.0);
+        let mut rtt = Duration::ZERO;
+        let mut loss = 0.0;
         for _ in 0..100 {
             harness.run(ms(1000));
             for stats in both_ends(&mut harness) {
@@ -172,7 +173,8 @@ fn estimates_ride_out_outages_holds_and_stalls() {
         harness.clients[0].connection().send_reliable(b"through it all").unwrap();
         upset(&mut harness, &link);
         harness.run(ms(8000));
-        (harness.server_stalled, harness.clients[0].stalled) = (false, false);
+        harness.server_stalled = false;
+        harness.clients[0].stalled = false;
         harness.run(ms(1000));
         for stats in both_ends(&mut harness) {
             assert!(stats.rtt.abs_diff(ms(300)) < ms(40), "{stats:?}");

@@ -189,9 +189,11 @@ fn a_client_whose_address_changes_keeps_playing(factory: &TransportFactory) {
 fn stalls_of_eight_seconds_are_survived(factory: &TransportFactory) {
     let mut harness = factory.pair();
     for server in [true, false] {
-        (harness.server_stalled, harness.clients[0].stalled) = (server, !server);
+        harness.server_stalled = server;
+        harness.clients[0].stalled = !server;
         harness.run(ms(8000));
-        (harness.server_stalled, harness.clients[0].stalled) = (false, false);
+        harness.server_stalled = false;
+        harness.clients[0].stalled = false;
         harness.run(ms(1000));
         assert!(harness.clients[0].connection().stats().rtt < ms(35));
         assert!(harness.listener.connection(0).stats().rtt < ms(35));

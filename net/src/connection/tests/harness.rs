@@ -133,7 +133,8 @@ impl Harness {
     pub fn step(&mut self) {
         self.now += self.tick;
         self.network.set_time(self.now);
-        let (now, body) = (self.now, &mut Vec::new());
+        let now = self.now;
+        let body = &mut Vec::new();
         let numbered = |seq: u64| [&seq.to_le_bytes(), &vec![0; self.body_bytes - 8][..]].concat();
         for client in self.clients.iter_mut().filter(|client| !client.stalled) {
             while let Some(event) = client.dialer.poll(now, body) {

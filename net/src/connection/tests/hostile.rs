@@ -221,13 +221,15 @@ fn write(from: &mut Connection, body: &[u8], room: usize, now: Duration, out: &m
 
 #[test]
 fn mangled_payloads_change_nothing_unless_they_are_accepted() {
-    let (mut accepted, payload) = (0, &mut Vec::new());
+    let mut accepted = 0;
+    let payload = &mut Vec::new();
     for seed in 0..cases().div_ceil(100) as u64 {
         let random = &mut Pcg32::seed_from_u64(seed);
         let mut ends = [(); 2].map(|()| Connection::new(ms(50), 30));
         for tick in 0..100 {
             ends.swap(0, 1);
-            let ([sender, receiver], now) = (&mut ends, ms(10 * tick));
+            let [sender, receiver] = &mut ends;
+            let now = ms(10 * tick);
             sender.send_reliable(&noise(random)).unwrap();
             _ = sender.send_unreliable(&noise(random));
             let seq = sender.next_seq();
@@ -253,12 +255,15 @@ fn mangled_payloads_change_nothing_unless_they_are_accepted() {
 #[test]
 fn a_receiver_that_does_not_poll_pushes_back_and_loses_nothing() {
     let [mut sender, mut receiver] = [(); 2].map(|()| Connection::new(ms(1), 30));
-    let (mut queued, mut polled, payload) = (0, 0, &mut Vec::new());
+    let mut queued = 0;
+    let mut polled = 0;
+    let payload = &mut Vec::new();
     for tick in 0..8000 {
         while tick < 4000 && sender.send_reliable(&[7; 1000]).is_ok() {
             queued += 1;
         }
-        let (now, seq) = (ms(tick), sender.next_seq());
+        let now = ms(tick);
+        let seq = sender.next_seq();
         write(&mut sender, &[], usize::MAX, now, payload);
         _ = receiver.read(seq, payload, now);
         let seq = receiver.next_seq();

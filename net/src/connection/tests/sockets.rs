@@ -114,7 +114,8 @@ fn different_transports_do_not_answer_each_other() {
 #[test]
 fn a_listen_server_hears_its_socket_and_its_host() {
     let network = MemoryNetwork::unencrypted();
-    let (inside, config) = (network.bind(), server_config(2, Access::open()));
+    let inside = network.bind();
+    let config = server_config(2, Access::open());
     let inside_address = inside.local_addr();
     let both = Box::new(Either::new(LAMINAR(loopback()), inside));
     let mut harness = Harness::over(network.clone(), both, config);
