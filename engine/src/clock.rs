@@ -1,4 +1,4 @@
-//! Turns any clock's readings into fixed steps.
+//! A fixed-step clock, driven by the time that its caller passes in.
 
 use std::time::Duration;
 
@@ -6,8 +6,9 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 
 /// A fixed-step clock with bounded catch-up. Step 0 is due at the first reading.
 ///
-/// After a stall it skips steps rather than letting them slide, so a step's index always tells
-/// the time, and other machines that follow this clock stay in step with it.
+/// After a stall it skips the steps that it cannot catch up on, instead of running them late. A
+/// step's index therefore always corresponds to the elapsed time, and other machines that follow
+/// this clock stay in sync with it.
 #[derive(Clone, Debug)]
 pub struct FixedClock {
     hz: u128,
@@ -27,8 +28,8 @@ pub struct Step {
 }
 
 impl FixedClock {
-    /// A clock of `hz` steps a second that runs at most `max_catch_up` of them for one reading.
-    /// Zero counts as one for both.
+    /// A clock of `hz` steps a second, which runs at most `max_catch_up` steps to catch up with one
+    /// value of `now`. If either argument is zero, it is treated as one.
     pub fn new(hz: u32, max_catch_up: u32) -> Self {
         let max_catch_up = max_catch_up.max(1).into();
         FixedClock { hz: hz.max(1).into(), max_catch_up, start: None, next: 0 }

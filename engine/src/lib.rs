@@ -1,5 +1,9 @@
-//! The least engine that a networked game needs: a [`hecs`] world, typed resources, a fixed-step
-//! clock, and named systems that run in ordered tick groups.
+//! A minimal engine for a networked game: a [`hecs`] world, typed resources, a fixed-step clock,
+//! and named systems that run in ordered tick groups.
+//!
+//! Your program owns the main loop. It gives each reading of its clock to [`FixedClock::poll`], and
+//! calls [`Engine::tick`] for every [`Step`] that is due. A tick runs the [`Schedule`]'s systems
+//! one [`Group`] after another, and hands each the [`World`] and the [`Resources`].
 //!
 //! ```
 //! use std::time::Duration;
@@ -37,7 +41,7 @@ pub use schedule::{Group, Schedule, UnknownSystem};
 pub struct Engine<T> {
     /// The entities.
     pub world: World,
-    /// Values of which there is one.
+    /// Singletons: at most one value of each type.
     pub resources: Resources,
     /// The systems.
     pub schedule: Schedule<T>,
@@ -49,7 +53,8 @@ impl<T: Copy> Engine<T> {
         Engine { world: World::new(), resources: Resources::default(), schedule: Schedule::new() }
     }
 
-    /// Runs every group once. All systems get the same `tick`, and have no other clock.
+    /// Runs every group once. Every system is given the same `tick`, which is its only source of
+    /// time.
     pub fn tick(&mut self, tick: T) {
         for group in Group::ALL {
             self.run_group(group, tick);

@@ -38,7 +38,7 @@ struct System<T> {
     run: Run<T>,
 }
 
-/// Systems, run group by group and within a group in the order of adding.
+/// The systems. They run group by group, and within a group in the order in which they were added.
 pub struct Schedule<T> {
     systems: Vec<System<T>>,
 }

@@ -1,4 +1,5 @@
-//! Names for clients and entities that never come to mean another one.
+//! Generational ids for clients and entities. A reused slot gets a new generation, so a stale id
+//! does not refer to the new occupant.
 
 use std::fmt;
 
@@ -7,15 +8,16 @@ use serde::{Deserialize, Serialize};
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 
-/// What serde calls an [`EntityId`], by which the ids inside any RPC are found.
+/// The type name that serde reports for an [`EntityId`]. It is how the ids inside any RPC are
+/// found.
 pub(crate) const ENTITY_ID_NAME: &str = "HindsightEntityId";
 
 /// One connection to a server. A client that reconnects gets another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(u64);
 
-/// A replicated entity. It is the same on the server and on every client, so it may stand inside
-/// any component or RPC, and once the entity is gone it names nothing.
+/// A replicated entity. Its id is the same on the server and on every client, so it can be stored
+/// in any component or RPC. Once the entity is despawned, the id refers to nothing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename = "HindsightEntityId")]
 pub struct EntityId(pub(crate) u64);

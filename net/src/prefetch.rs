@@ -1,9 +1,9 @@
 //! Reads memory ahead of its use, to bring it into the cache.
 //!
-//! Between two ticks a server's data falls out of the cache, and a tick then touches a little of
-//! each client's in many places. Asked for together, those places arrive together, where otherwise
-//! each would be waited for in turn. These are real reads, because a processor is free to ignore its
-//! prefetch instruction, and some do. docs/performance.md has the gain.
+//! Between two ticks a server's data falls out of the cache, and the next tick touches a little of
+//! each client's data in many places. Reading all those places up front lets the cache misses
+//! overlap, instead of stalling on each in turn. These are real reads, because a processor may
+//! ignore its prefetch instruction, and some do. docs/performance.md gives the gain.
 #![expect(unsafe_code, reason = "safe Rust cannot read a byte of any type, padding included")]
 
 use std::collections::VecDeque;
@@ -16,7 +16,7 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     unsafe { read_lines(std::ptr::from_ref(value).cast(), size_of_val(value)) }
 }
 
-/// The oldest item of a ring, its `newest` few, and the place where the next will go.
+/// Prefetches a ring's oldest item, its `newest` most recent items, and the place for the next.
 #[inline]
 pub(crate) fn prefetch_ends<T>(ring: &VecDeque<T>, newest: usize) {
     let (older, newer) = ring.as_slices();

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub struct Tick(pub u32);
 
 impl Tick {
-    /// Ticks from `earlier` to this one, the short way round; negative if this one came first.
+    /// Ticks from `earlier` to this one, allowing for wraparound; negative if this one came first.
     #[inline]
     pub fn since(self, earlier: Tick) -> i32 {
         self.0.wrapping_sub(earlier.0) as i32
@@ -61,8 +61,9 @@ impl fmt::Display for Tick {
 
 /// A point on the server's timeline, to 1/4096 of a tick.
 ///
-/// It is a whole number of those steps, so the time that a client draws and the time that the
-/// server rewinds to are the same value, and neither can be NaN. The moment of a tick is its end.
+/// It is stored as an integer, so the time that a client draws and the time that the server rewinds
+/// to are exactly equal, and neither can be NaN. A [`Tick`] converts to the moment at which that
+/// tick ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Moment {
     tick: Tick,

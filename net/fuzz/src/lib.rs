@@ -1,7 +1,8 @@
 //! Harnesses for the fuzz targets.
 //!
-//! The decoders are private to `hindsight-net`, so their sources are compiled in here. They are
-//! built without the cipher: the fuzzer then plays a peer that holds the keys.
+//! The decoders are private to `hindsight-net`, so their sources are compiled into this crate. They
+//! are built without encryption, so that the fuzzer's changes reach the decoders as if it were a
+//! peer that holds the keys.
 
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/connection/mod.rs"]

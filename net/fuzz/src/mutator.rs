@@ -25,7 +25,8 @@ impl Transport for MutatingTransport {
         self.0.send(to, datagram, now);
     }
 
-    /// Each datagram takes an action, a position, a count and that many bytes from the script.
+    /// Mutates each datagram by the next bytes of the script: an action, a position, a count, and
+    /// that many bytes to patch in.
     fn receive(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
         let (mut from, length) = self.0.receive(buffer, now)?;
         let mut script = self.1.lock().unwrap();

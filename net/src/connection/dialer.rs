@@ -9,7 +9,7 @@ use super::reason::DisconnectReason;
 use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
 use crate::transport::{MAX_DATAGRAM, Transport};
 
-/// Bounds the work of the polls up to a `None`.
+/// Bounds the work of one round, which is the calls to `poll` until it returns `None`.
 const MAX_DATAGRAMS_PER_ROUND: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +29,8 @@ pub(crate) struct Dialer {
     scratch: Scratch,
     inbox: Vec<u8>,
     taken: usize,
-    /// When the transport was last read to its end. Nothing has waited since before then, whatever a
-    /// real socket tells a caller whose clock is virtual.
+    /// When the last round ended. A datagram's reported wait is capped at the time since then,
+    /// because a real socket's wait can exceed all the time that has passed on a virtual clock.
     last_round: Duration,
 }
 
@@ -68,7 +68,8 @@ impl Dialer {
                 return Some(event);
             }
         }
-        // Timers come second, so that after a stall of our own the waiting datagrams speak first.
+        // Timeouts are checked after receiving, so that a stall in this process does not time out a
+        // server whose datagrams are waiting in the socket.
         let failure = match &mut self.state {
             State::Connecting(handshake) => {
                 if let Some(request) = handshake.poll_request(now) {
@@ -111,8 +112,9 @@ impl Dialer {
         }
     }
 
-    /// The sender's address is not checked where keys vouch for a datagram: a server with several
-    /// addresses may answer from another than the one that was dialled.
+    /// On an encrypted connection the sender's address is not checked, because the keys
+    /// authenticate the datagram. A server with several addresses may reply from a different one
+    /// than was dialled.
     fn handle(
         &mut self,
         from: SocketAddr,

@@ -1,5 +1,5 @@
-//! Fragments, for the rare payload that cannot be cut to fit a path with a small MTU: one large
-//! entity, state or unreliable message. Each is sealed on its own, so none can be forged.
+//! Fragmentation, for the rare payload that cannot be made to fit a small MTU: one large entity,
+//! state or unreliable message. Each fragment is sealed separately, so none can be forged.
 
 use std::collections::VecDeque;
 
@@ -7,10 +7,10 @@ use crate::transport::MAX_DATAGRAM;
 
 /// Enough for the longest payload on the narrowest path, under any transport's header.
 const MAX_FRAGMENTS: usize = 3;
-/// Payloads that lack a fragment. Beyond this many, the oldest is given up as lost.
+/// The most payloads that may wait for a missing fragment. Beyond it, the oldest is dropped.
 const MAX_INCOMPLETE: usize = 16;
 
-/// Which fragment of how many, as one byte on the wire.
+/// A fragment's index and the number of fragments, packed into one byte on the wire.
 #[derive(Clone, Copy)]
 pub(super) struct FragmentId {
     index: u8,
@@ -42,7 +42,7 @@ pub(super) struct Reassembly {
 }
 
 impl Reassembly {
-    /// The payload of datagram `seq`, if this was the last fragment that it lacked.
+    /// Stores a fragment of datagram `seq`, and returns the whole payload if that completes it.
     pub fn add(&mut self, seq: u64, fragment_id: FragmentId, part: &[u8]) -> Option<Vec<u8>> {
         let at = self.incomplete.iter().position(|(other, _)| *other == seq).unwrap_or_else(|| {
             if self.incomplete.len() == MAX_INCOMPLETE {

@@ -13,7 +13,7 @@ use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
 use crate::prefetch::prefetch;
 use crate::transport::{MAX_DATAGRAM, Transport, is_in_memory};
 
-// A round is the polls up to a `None`. These bound its work.
+// A round is the calls to `poll` until it returns `None`. These limits bound its work.
 const MAX_DATAGRAMS_PER_ROUND: usize = 2048;
 const EXTRA_DATAGRAMS_PER_PEER: usize = 16;
 const MAX_HANDSHAKES_PER_ROUND: usize = 16;
@@ -47,17 +47,19 @@ pub(crate) struct Listener {
     pub max_peers_per_host: Option<usize>,
     scratch: Scratch,
     inbox: Vec<u8>,
-    /// The sender and length of a datagram in `inbox` that has more events to raise. A first
-    /// datagram can raise three: it evicts, connects and delivers.
+    /// The sender and length of the datagram in `inbox`, if it must be handled again because it has
+    /// more events to raise. A client's first datagram can raise three: `Disconnected` for the peer
+    /// that it replaces, `Connected` and `Datagram`.
     unfinished: Option<(SocketAddr, usize)>,
     round: Round,
-    /// When the transport was last read to its end. Nothing has waited since before then, whatever a
-    /// real socket tells a caller whose clock is virtual.
+    /// When the last round ended. A datagram's reported wait is capped at the time since then,
+    /// because a real socket's wait can exceed all the time that has passed on a virtual clock.
     last_round: Duration,
     rejected: u64,
 }
 
-/// Keeps its session after the end, so that the last messages and figures can still be read.
+/// A peer's slot. It keeps its session after a disconnect, so that the last messages and statistics
+/// can still be read.
 struct Slot {
     session: Session,
     attempt: AttemptId,
@@ -69,18 +71,19 @@ enum Round {
     Receiving {
         taken: usize,
     },
-    /// Comes second, so that after a stall of our own the waiting datagrams speak first.
+    /// Timeouts are checked after receiving, so that a stall in this process does not time out
+    /// peers whose datagrams are waiting in the socket.
     CheckingPeers {
         next: Peer,
     },
 }
 
-/// What came of one datagram.
+/// The result of handling one datagram.
 enum Outcome {
     Rejected,
     Handled,
     Event(ListenerEvent),
-    /// The datagram must be handled again once the caller has seen this.
+    /// Return this event to the caller, and then handle the same datagram again.
     EventThenRetry(ListenerEvent),
 }
 
@@ -147,7 +150,7 @@ impl Listener {
         live.for_each(|slot| slot.session.connection.prefetch());
     }
 
-    /// For a [`send`](Self::send).
+    /// Brings what the next [`send`](Self::send) to `peer` needs into the cache.
     pub fn prefetch_peer(&self, peer: Peer) {
         prefetch(&self.slots[peer]);
         self.connection(peer).prefetch_queues();
@@ -249,7 +252,8 @@ impl Listener {
         Outcome::Handled
     }
 
-    /// Deals with a request that was served before, or that a later one has superseded.
+    /// Returns true if the request needs no processing, because it is a duplicate or a later
+    /// attempt has replaced it. A pending client is sent its `Accept` again.
     fn handle_repeated_request(&mut self, request: &Request, now: Duration) -> bool {
         let mut known = false;
         for (_, entry) in self.registry.at(request.from) {
@@ -285,15 +289,16 @@ impl Listener {
         }
     }
 
-    /// Applicants count, or one host could hold every place by never finishing its handshakes.
+    /// Enforces the limit on peers from one host. Pending clients count too, or one host could
+    /// reserve every slot by never finishing its handshakes.
     fn check_host(&self, from: SocketAddr) -> Result<(), DisconnectReason> {
-        // Players in this process are on no host.
+        // Players in this process are exempt from the limit.
         let limit = self.max_peers_per_host.filter(|_| !is_in_memory(from));
         let is_full = limit.is_some_and(|limit| self.registry.others_on_host(from) >= limit);
         if is_full { Err(DisconnectReason::TooManyFromHost) } else { Ok(()) }
     }
 
-    /// Makes a peer of an applicant whose datagram shows that it holds the keys.
+    /// Promotes a pending client to a peer, if this datagram proves that it holds the keys.
     fn confirm(&mut self, id: ConnectionId, datagram: &[u8], now: Duration) -> Outcome {
         let Some(&mut Entry { address, attempt, state: EntryState::Pending(ref pending), .. }) =
             self.registry.get_mut(id)
@@ -355,8 +360,9 @@ impl Listener {
                 match session.accept(data, waited, now, body) {
                     Ok(false) => Outcome::Handled,
                     Ok(true) => {
-                        // The datagram is genuine, but anyone could have put that sender on it. The
-                        // snapshots go on to the old address until the new one answers.
+                        // The datagram is authentic, but its source address could be spoofed. Probe
+                        // the new address, and keep sending to the old one until the probe is
+                        // answered.
                         if from != session.address && seq == session.connection.received().newest {
                             let secret = self.handshake.path_secret(from, *attempt, seq);
                             self.transport.send(from, &session.seal_path(seq, secret), now);
@@ -377,7 +383,8 @@ impl Listener {
             }
             Some(Opened::Close(reason)) => {
                 self.free_slot(peer, None, now);
-                // A client does not get to say that it was kicked, or that the server is full.
+                // Only believe reasons that a client can detect. It cannot claim that it was
+                // kicked, or that the server is full.
                 let is_client_reason =
                     matches!(reason, DisconnectReason::TimedOut | DisconnectReason::MtuTooSmall);
                 let reason = if is_client_reason { reason } else { DisconnectReason::Left };

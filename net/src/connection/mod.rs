@@ -1,8 +1,23 @@
 //! Connections: the handshake, encryption, acknowledgements and messages.
 //!
-//! A [`Listener`] and its [`Dialer`]s exchange numbered datagrams. Each carries a body from the
-//! layer above, acknowledgements, and any messages that are due. `docs/security.md` describes the
-//! handshake and what it protects, and `congestion` how much may be sent.
+//! The server's [`Listener`] and each client's [`Dialer`] exchange numbered datagrams. Each carries
+//! acks, any messages that are due, and a *body* from the layer above: a snapshot or moves. Each
+//! tick, call `poll` until it returns `None`, and then `send`.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `listener`, `dialer` | Own the transport, route each datagram and raise events |
+//! | `registry` | Finds the server's connections by id or by address |
+//! | `handshake`, `crypto` | Verify an address, authenticate the client and agree on keys |
+//! | `packet`, `session`, `fragment` | Frame, encrypt and if need be fragment each datagram |
+//! | `channel` | Acks, reliable and unreliable messages, link statistics and the MTU |
+//! | `congestion` | Decides how much may be sent, and when |
+//!
+//! An incoming datagram goes from the transport to the listener or dialer. A handshake datagram
+//! goes on to `handshake`. Any other is decrypted by its session, and the session's [`Connection`]
+//! takes out the acks and messages and returns the body. Sending takes the same steps in reverse.
+//!
+//! `docs/security.md` describes the handshake and what it protects.
 
 mod channel;
 mod congestion;

@@ -1,4 +1,4 @@
-//! The outside of every datagram: what can be read without a key.
+//! The unencrypted framing of every datagram.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -18,7 +18,7 @@ pub(super) mod kind {
     pub const DATA_DOWN: u8 = 0x80;
 }
 
-/// Names a connection whatever its address. It is no secret and proves nothing.
+/// Identifies a connection even if its address changes. It is not secret and authenticates nothing.
 pub(super) type ConnectionId = u16;
 
 /// Splits `N` bytes off the front.
@@ -28,7 +28,8 @@ pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     Some(*front)
 }
 
-/// The number nearest to `expected` that ends in the `bits` low bits of `low`.
+/// Restores a truncated number: returns the value nearest to `expected` whose low `bits` bits match
+/// those of `low`.
 pub(super) fn expand(low: u64, bits: u32, expected: u64) -> Option<u64> {
     let unused = 64 - bits;
     let distance = (low.wrapping_sub(expected) << unused).cast_signed() >> unused;
@@ -47,8 +48,9 @@ pub(super) fn connection_id(datagram: &[u8]) -> Option<ConnectionId> {
 
 const CHECKSUM_SEED: u64 = u64::from_le_bytes(*b"hindsigh");
 
-/// Joins `parts` and ends them with a checksum. Handshake datagrams have no tag, and without this
-/// a damaged one could pass for a wrong password or another version. It stops no forger.
+/// Joins `parts` and appends a checksum. Handshake datagrams have no authentication tag, so without
+/// this a corrupted one could be reported as a wrong password or version. It does not prevent
+/// forgery.
 pub(super) fn checksummed(parts: &[&[u8]]) -> Vec<u8> {
     let mut datagram = parts.concat();
     datagram.extend(xxh3_64_with_seed(&datagram, CHECKSUM_SEED).to_le_bytes());

@@ -64,7 +64,8 @@ pub enum DisconnectReason {
 }
 
 impl DisconnectReason {
-    /// In the order of their codes on the wire. Only ever append: refusals cross versions.
+    /// In the order of their codes on the wire. Only append to it, because refusals are exchanged
+    /// between different versions.
     pub(super) const ALL: [Self; 17] = [
         Self::Full,
         Self::WrongPassword,

@@ -11,10 +11,12 @@ use super::session::{ClosePacket, Session, data_down};
 /// A slot below `max_peers`. It is reused only after its connection has ended.
 pub(crate) type Peer = usize;
 
-/// With as many applicants and [`MAX_CLOSED`], this leaves ids to spare.
+/// Low enough that connection ids cannot run out, even with as many pending clients again and
+/// [`MAX_CLOSED`] closed connections.
 pub(super) const MAX_PEERS: usize = 16_384;
 const MAX_CLOSED: usize = 4096;
-/// Outlasts a cookie, so a late `Connect` cannot reopen what has closed.
+/// How long a closed connection is remembered. It is longer than a cookie's lifetime, so a late
+/// `Connect` cannot reopen the connection.
 const LINGER: Duration = Duration::from_secs(30);
 
 pub(super) struct Entry {
@@ -28,7 +30,7 @@ pub(super) struct Entry {
 pub(super) enum EntryState {
     Pending(Box<(Session, PendingClient)>),
     Live(Peer),
-    /// With a farewell, unless it was the client that closed.
+    /// Holds the close packet to resend, if the server sent one.
     Closed(Option<ClosePacket>),
 }
 
@@ -37,9 +39,10 @@ pub(super) struct Registry {
     entries: BTreeMap<ConnectionId, Entry>,
     by_address: BTreeSet<(SocketAddr, ConnectionId)>,
     pending: BTreeSet<ConnectionId>,
-    /// By id. Every datagram looks here, so it is kept small.
+    /// The slot of each live connection, sorted by id. It is searched for every datagram, so it is
+    /// kept compact.
     live: Vec<(ConnectionId, u16)>,
-    /// With the time at which to forget each, soonest first.
+    /// Closed connections and when to forget each, soonest first.
     closed: VecDeque<(ConnectionId, Duration)>,
     last_id: ConnectionId,
 }
@@ -72,12 +75,13 @@ impl Registry {
         })
     }
 
-    /// How many places are promised to applicants that replace nobody.
+    /// How many slots are reserved for pending clients. One that will replace a peer at its own
+    /// address needs none.
     pub fn reserved(&self) -> usize {
         self.pending.iter().filter(|id| self.peer_at(self.entries[id].address).is_none()).count()
     }
 
-    /// How many other addresses on the host of `address` hold a place or are promised one.
+    /// How many other addresses on the same host as `address` are connected or pending.
     pub fn others_on_host(&self, address: SocketAddr) -> usize {
         let ids = self.live.iter().map(|(id, _)| id).chain(&self.pending);
         let addresses = ids.map(|id| self.entries[id].address);
@@ -85,7 +89,8 @@ impl Registry {
         others.collect::<BTreeSet<_>>().len()
     }
 
-    /// A free id, whose datagrams look unlike those of other connections from `address`.
+    /// Returns an unused id. Its low 7 bits differ from those of other connections at `address`,
+    /// because the server's data datagrams carry only those bits.
     pub fn new_id(&mut self, address: SocketAddr) -> ConnectionId {
         let alike: Vec<u8> = self.at(address).take(16).map(|(id, _)| data_down(id)).collect();
         loop {
@@ -97,7 +102,7 @@ impl Registry {
         }
     }
 
-    /// Drops the applicant at `address`, if there is one.
+    /// Closes the pending connection at `address`, if there is one.
     pub fn close_pending_at(&mut self, address: SocketAddr, now: Duration) {
         let client = self.at(address).map(|(id, _)| id).find(|id| self.pending.contains(id));
         if let Some(id) = client {
@@ -111,7 +116,7 @@ impl Registry {
         self.entries.insert(id, entry);
     }
 
-    /// Makes an applicant the peer in slot `peer`, and hands over its session.
+    /// Makes a pending client the peer in slot `peer`, and returns its session.
     pub fn promote(&mut self, id: ConnectionId, peer: Peer) -> Option<(Session, PendingClient)> {
         self.pending.remove(&id);
         let state =
@@ -139,7 +144,8 @@ impl Registry {
         self.forget(now);
     }
 
-    /// Drops applicants that never spoke, and connections that ended long ago.
+    /// Closes pending connections that have timed out, and forgets connections that closed long
+    /// ago.
     pub fn expire(&mut self, now: Duration) {
         let silent = |id: &ConnectionId| match &self.entries[id].state {
             EntryState::Pending(pending) => pending.0.failure(now).is_some(),

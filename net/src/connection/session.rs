@@ -1,4 +1,5 @@
-//! Sealed datagrams: one end of a connection, with its keys.
+//! One end of an established connection. It seals (encrypts and authenticates) outgoing datagrams
+//! and opens incoming ones.
 //!
 //! | Kind | In the clear | Sealed |
 //! |---|---|---|
@@ -9,7 +10,7 @@
 //! | probe | kind, short number | a secret for the client's new address |
 //! | probe answer | kind, id, short number | that secret |
 //!
-//! What is in the clear chooses the key and the nonce, so changing it makes the tag fail.
+//! The clear fields select the key and the nonce, so tampering with them makes authentication fail.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -22,10 +23,12 @@ use super::packet::{ConnectionId, expand, kind, take};
 use super::reason::DisconnectReason;
 use crate::transport::{MAX_DATAGRAM, Transport};
 
-/// Ten seconds, and the time for a heartbeat to come after an outage of just under that.
+/// Ten seconds, plus time for one heartbeat, so that an outage of just under ten seconds is
+/// survived.
 pub(super) const TIMEOUT: Duration = Duration::from_millis(10_150);
 
-/// Short enough that a probe is no larger than the smallest datagram that can cause one.
+/// The secret in a path probe. It is short, so that a probe is no larger than the smallest datagram
+/// that can trigger one.
 pub(super) type PathSecret = [u8; 6];
 
 // Each kind has its own range of nonces, far above any sequence number.
@@ -40,7 +43,7 @@ pub(super) enum Side {
 }
 
 impl Side {
-    /// What goes before the sealed part of a data datagram from this side.
+    /// The length of the unencrypted header of a data datagram from this side.
     fn clear_bytes(self) -> usize {
         if self == Side::Client { 5 } else { 3 }
     }
@@ -61,11 +64,11 @@ impl Default for Scratch {
     }
 }
 
-/// A datagram that the other end really sent.
+/// A datagram that has been authenticated and decrypted.
 pub(super) enum Opened<'a> {
     Data(Data<'a>),
     Close(DisconnectReason),
-    /// A probe, or its answer, set off by the client's datagram `seq`.
+    /// A path probe or its answer, triggered by the client's datagram `seq`.
     Path {
         seq: u64,
         secret: PathSecret,
@@ -193,7 +196,8 @@ impl Session {
         out
     }
 
-    /// The last word. There is one nonce for it, so call this once and repeat the result.
+    /// Seals a close packet. There is only one nonce for it, so call this once and resend the
+    /// result.
     pub fn seal_close(&self, reason: DisconnectReason) -> Vec<u8> {
         let mut out = Vec::new();
         self.start(kind::CLOSE, &mut out);
@@ -240,8 +244,9 @@ impl Session {
         }
     }
 
-    /// Takes in the data that [`open`](Self::open) found, which had `waited` to be read, and copies
-    /// out its body. False for a fragment of a payload that is not yet whole.
+    /// Processes data that [`open`](Self::open) returned, and copies its body into `body`. `waited`
+    /// is how long the datagram waited to be read. Returns false for a fragment whose payload is
+    /// still incomplete.
     pub fn accept(
         &mut self,
         Data { seq, bytes, fragment_id }: Data,
@@ -283,19 +288,21 @@ pub(super) struct Established {
     pub rtt: Duration,
 }
 
-/// Without a cipher, only these bits tell a connection's datagrams from its predecessor's.
+/// The first byte of a data datagram from the server. Without encryption, its 7 bits of the id are
+/// all that distinguishes this connection from an earlier one at the same address.
 pub(super) fn data_down(id: ConnectionId) -> u8 {
     kind::DATA_DOWN | id as u8
 }
 
-/// A close that is repeated for as long as the other end keeps talking.
+/// A sealed close packet, which is resent for as long as the other end keeps sending.
 pub(super) struct ClosePacket {
     datagram: Vec<u8>,
     quiet_until: Duration,
 }
 
 impl ClosePacket {
-    /// The process may exit next, so enough go at once for one to survive a bad link.
+    /// The process may exit straight after closing, so several copies are sent at once in case some
+    /// are lost.
     const COPIES: usize = 5;
     const INTERVAL: Duration = Duration::from_millis(100);
 

@@ -1,5 +1,9 @@
-//! Peers that hold the right keys and send anything at all, for the tests and for `net/fuzz`.
-//! It is built only for those, and is no part of the API.
+//! Fuzzing with peers that hold valid keys but send arbitrary data. This module is built only for
+//! the tests and for `net/fuzz`, and is not part of the API.
+//!
+//! `game` is a small honest game. `rogue` connects a dishonest client to its server, or a dishonest
+//! server to its client. Each function here is one fuzz target: it joins, splits the fuzzer's input
+//! into pieces, and sends one piece a tick. `tests` drives the same rogues from a seed.
 
 mod game;
 mod rogue;
@@ -10,7 +14,8 @@ use rogue::{Action, RogueClient, RogueServer};
 
 use crate::transport::MemoryNetwork;
 
-/// Cuts `data` into pieces, each behind a byte for its length and one that the caller interprets.
+/// Splits `data` into pieces. Each starts with a length byte and a byte whose meaning the caller
+/// chooses.
 fn pieces(mut data: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     std::iter::from_fn(move || {
         let ([length, how], rest) = data.split_first_chunk()?;

@@ -37,7 +37,7 @@ fn drain(connection: &mut Connection) {
 
 pub(super) struct RogueClient {
     pub server: Server<i32, Input>,
-    /// Plays beside it.
+    /// An honest client on the same server, which the rogue must not be able to disturb.
     pub honest: Client<i32, Input>,
     pub dialer: Dialer,
     pub shots_judged: usize,
@@ -114,7 +114,7 @@ impl RogueServer {
         RogueServer { client, listener, peer: None, now: Duration::ZERO }
     }
 
-    /// Is honest until the client has begun to play.
+    /// Behaves honestly until the client has begun to play.
     pub fn join(&mut self) {
         let is_playing = (0..LONGEST_HANDSHAKE_TICKS).any(|_| {
             self.act(Action::Body(game::first_snapshot()));

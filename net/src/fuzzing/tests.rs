@@ -1,4 +1,5 @@
-//! Well-encrypted nonsense from a seed. `HINDSIGHT_FUZZ_CASES` sets how much.
+//! Seeded fuzzing with correctly encrypted but invalid data. `HINDSIGHT_FUZZ_CASES` sets the number
+//! of cases.
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -17,7 +18,7 @@ fn cases() -> usize {
     std::env::var("HINDSIGHT_FUZZ_CASES").map_or(10_000, |text| text.parse().expect("a count"))
 }
 
-/// Writes what nearly keeps to the format, with numbers that no honest peer would send.
+/// Writes packets that are almost valid, with numbers that no honest peer would send.
 struct Forger(Pcg32);
 
 impl Forger {

@@ -29,7 +29,7 @@ impl fmt::Display for Divergence {
     }
 }
 
-// The sentence, because a test shows this through `unwrap`.
+// Prints the readable message, because tests show this error through `unwrap`.
 impl fmt::Debug for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

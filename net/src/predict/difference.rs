@@ -24,7 +24,8 @@ impl Difference {
         let (predicted, actual) = (Fields::of(predicted), Fields::of(actual));
         let at =
             (0..predicted.len().max(actual.len())).find(|&i| predicted.get(i) != actual.get(i))?;
-        // Where the paths part, one side has a longer collection, and the next field is its own.
+        // If the paths differ here, one side has a longer collection. Report that side's extra
+        // field.
         let longer = if predicted.len() >= actual.len() { &predicted } else { &actual };
         let field = &longer[at].0;
         let value = |fields: &[(String, String)]| match fields.get(at) {

@@ -1,4 +1,13 @@
-//! Prediction with no network: saved moves, corrections, replay, and checks that a replay is true.
+//! Client-side prediction, independent of any network.
+//!
+//! The game implements [`Movement`], one tick of its movement. Each tick the client calls
+//! [`Predictor::predict`], which runs a move at once and saves it. When the server's state for a
+//! move arrives, [`Predictor::reconcile`] compares it with the saved one. If they disagree, it
+//! takes the server's state and replays the newer moves. [`Smoothing`] then hides the jump on
+//! screen.
+//!
+//! For debugging, [`check_replay`] tests that a movement replays identically, and [`Difference`]
+//! names the field in which two states differ.
 
 mod check;
 mod difference;

@@ -7,7 +7,7 @@ use crate::Tick;
 /// `self` may borrow any engine's physics, but whatever a step remembers must be in `State`, and
 /// whatever steers it must be in `Input`. [`check_replay`](crate::check_replay) tests that.
 pub trait Movement {
-    /// All that a step remembers: position and velocity, but also latches and cooldowns.
+    /// Everything that a step remembers: position and velocity, but also latches and cooldowns.
     type State: Clone + PartialEq;
     /// One tick of input. Quantise it before it is predicted, if it is quantised at all.
     type Input: Clone;
@@ -15,8 +15,8 @@ pub trait Movement {
     /// Advances `state` by one tick.
     fn step(&mut self, state: &mut Self::State, input: &Self::Input, ctx: StepContext);
 
-    /// Whether a prediction is close enough to stand. Exact by default; allow a tolerance if your
-    /// physics differs in the last bits between machines.
+    /// Whether a prediction is close enough to need no correction. Exact by default; allow a
+    /// tolerance if your physics differs in the last bits between machines.
     fn agrees(&self, predicted: &Self::State, server: &Self::State) -> bool {
         predicted == server
     }

@@ -7,14 +7,14 @@ use crate::Tick;
 
 const DEFAULT_CAPACITY: usize = 256;
 
-/// The server's word on which move it ran last. A plain [`Tick`] converts into one.
+/// The server's acknowledgement of the last move that it ran. A plain [`Tick`] converts into one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ack {
     /// The move.
     pub tick: Tick,
-    /// How often the server has changed this player's state itself. It wraps. It orders two acks
-    /// of one move, from before and after a push.
+    /// A wrapping count of the times that the server itself has changed this player's state. It
+    /// orders two acks of the same move, such as those from before and after a knockback.
     pub revision: u16,
 }
 
@@ -52,7 +52,7 @@ pub struct SavedMove<S, I> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Reconciled<S> {
-    /// A newer ack was already applied, or the move has left a full queue. Nothing changed.
+    /// A newer ack was already applied, or the move was dropped from a full queue. Nothing changed.
     Stale,
     /// The prediction was right.
     Confirmed,
@@ -127,7 +127,8 @@ impl<S: Clone, I> Predictor<S, I> {
         tick
     }
 
-    /// Takes the server's word that the moves up to `tick` were predicted rightly.
+    /// Drops the saved moves up to `tick`, because the server has confirmed that they were
+    /// predicted correctly.
     pub fn confirm(&mut self, tick: Tick) {
         while let Some(oldest) = self.saved.pop_front_if(|oldest| !oldest.tick.is_after(tick)) {
             self.acked.tick = oldest.tick;

@@ -1,4 +1,4 @@
-//! Hides a correction from the eye without touching the simulation.
+//! Smooths corrections on screen without changing the simulation.
 
 use std::time::Duration;
 
@@ -16,7 +16,8 @@ impl<const N: usize> Smoothing<N> {
         Smoothing { offset: [0.0; N], fade, left: Duration::ZERO }
     }
 
-    /// Keeps the picture where it was: `error` is the position before a correction less that after.
+    /// Adds a correction to the offset, so that the drawn position does not jump. `error` is the
+    /// position before the correction minus the position after it.
     pub fn absorb(&mut self, error: [f32; N]) {
         if error != [0.0; N] && !self.fade.is_zero() {
             self.offset = std::array::from_fn(|axis| self.offset[axis] + error[axis]);

@@ -18,7 +18,8 @@ use nix::sys::time::TimeValLike;
 use super::socket::{Received, Socket};
 use super::timestamp::{ClockReading, arrival};
 
-/// Enough to spread the cost of a call, and few enough that the first does not wait long.
+/// Datagrams for each system call: enough to spread its cost, and few enough that the first does
+/// not wait long.
 const BATCH: usize = 16;
 
 type Headers = MultiHeaders<SockaddrStorage>;
@@ -49,7 +50,7 @@ impl Call {
         Headers::preallocate(BATCH, control)
     }
 
-    /// Headers cannot move between threads, as a socket must, so the thread keeps them.
+    /// The headers are not `Send`, but the socket must be, so they are kept in a thread-local.
     fn with_headers<T>(self, mut call: impl FnMut(&mut Headers) -> T) -> T {
         thread_local! {
             static KEPT: RefCell<[Headers; 5]> = RefCell::new(Call::ALL.map(Call::new_headers));
@@ -124,7 +125,8 @@ impl BatchedSocket {
                     .map(Iterator::count)
             })
         };
-        // The interface is left to the routes: the way back need not be the way in.
+        // The interface index is zero so that the routing table picks it. The route back may differ
+        // from the one that the datagram came in by.
         match source {
             None => send(Call::Send, &[]),
             Some(IpAddr::V4(ip)) => {
@@ -164,7 +166,7 @@ impl BatchedSocket {
     }
 }
 
-/// Reads the sender and the control messages of a datagram that came between two readings.
+/// Reads the sender and the control messages of a datagram that arrived between two clock readings.
 fn describe(
     message: &RecvMsg<'_, '_, SockaddrStorage>,
     before: ClockReading,
@@ -208,8 +210,8 @@ impl Socket for BatchedSocket {
     }
 
     fn flush(&mut self) {
-        // One call has one source, and players of different addresses come in any order. The sort
-        // is stable, so each player's datagrams keep theirs.
+        // One system call can use only one source address, so group the datagrams by source. The
+        // sort is stable, which keeps each player's datagrams in order.
         self.unsent.sort_by_key(|unsent| unsent.source);
         for batch in self.unsent.chunk_by(|a, b| a.source == b.source) {
             let mut done = 0;
@@ -226,7 +228,7 @@ impl Socket for BatchedSocket {
 
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received> {
         if self.unread.is_empty() {
-            // For a transport that wraps this one, and does not pass its flushes on.
+            // Flush here too, in case a transport that wraps this one does not forward `flush`.
             self.flush();
             self.read_batch(buffer.len().max(1))?;
         }

@@ -65,7 +65,7 @@ struct Transmitter {
     clock: Duration,
     started: Option<Duration>,
     sent_microbits: u64,
-    /// The trace's latest opportunity that was used, and how much of it.
+    /// The time of the last delivery opportunity that was used from the trace.
     opportunity: Duration,
     opportunity_used_microbits: u64,
 }
@@ -137,8 +137,8 @@ impl<A> Bottleneck<A> {
 }
 
 impl Transmitter {
-    /// Works on one datagram until `now`. If it gets across, returns when its wait ended and when
-    /// it left.
+    /// Transmits one datagram until `now`. If it finishes, returns when its wait in the queue ended
+    /// and when it left.
     fn transmit(
         &mut self,
         wire_bytes: usize,

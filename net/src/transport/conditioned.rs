@@ -14,11 +14,11 @@ const BATCH: usize = 1024;
 
 /// Applies a [`Link`] to another transport in both directions, to feel a bad network on a good one.
 ///
-/// Delayed datagrams move only while the transport is being called. An incoming one loses nothing
-/// by that, because [`waited`](Transport::waited) says when it was due. An outgoing one leaves on
-/// the first `receive` or `flush` after it is due, so its peer sees up to one frame more delay.
-/// Those still on their way out when the transport is dropped are sent at once, as a real network
-/// would still deliver them.
+/// Delayed datagrams move only while the transport is being called. That does not distort an
+/// incoming one's timing, because [`waited`](Transport::waited) says when it was due. An outgoing
+/// one leaves on the first `receive` or `flush` after it is due, so its peer sees up to one frame
+/// more delay. When the transport is dropped, outgoing datagrams that are still delayed are sent at
+/// once, as a real network would still deliver them.
 #[derive(Debug)]
 pub struct Conditioned<T: Transport> {
     inner: T,
@@ -69,7 +69,8 @@ impl<T: Transport> Conditioned<T> {
         }
     }
 
-    /// Passes on the outgoing datagrams that are due `by` then, and returns whether there were any.
+    /// Sends the outgoing datagrams that are due at or before `by`, and returns whether there were
+    /// any.
     fn send_due(&mut self, by: Duration) -> bool {
         self.sending.advance(self.now, |due, to, datagram| self.outgoing.push(due, to, datagram));
         let mut has_sent = false;
@@ -105,12 +106,14 @@ impl<T: Transport> Transport for Conditioned<T> {
             }
             let arrive = |due, from, datagram: &[u8]| self.incoming.push(due, from, datagram);
             let Some((from, length)) = self.inner.receive(&mut arrived, now) else {
-                // Only now has the bottleneck seen everything that reached it before `now`.
+                // The bottleneck may advance only after it has been given every datagram that
+                // arrived before `now`.
                 self.drained = now;
                 self.receiving.advance(now, arrive);
                 return self.pop_incoming(buffer);
             };
-            // A real socket's wait can be longer than all that has passed on a virtual clock.
+            // A real socket's reported wait can exceed all the time that has passed on a virtual
+            // clock.
             let entered = now.saturating_sub(self.inner.waited()).max(self.drained);
             self.receiving.carry(from, &arrived[..length], entered, arrive);
         }

@@ -12,7 +12,8 @@ const SPARE_BUFFERS: usize = 1024;
 /// `A` is the address that travels with each datagram.
 #[derive(Debug)]
 pub(super) struct DelayQueue<A = SocketAddr> {
-    /// Those that overtake nothing, which on a link without jitter is all of them.
+    /// Datagrams that are due in the order in which they were pushed. Without jitter that is all of
+    /// them, and the heap stays empty.
     in_order: VecDeque<DelayedDatagram<A>>,
     overtaking: BinaryHeap<Reverse<DelayedDatagram<A>>>,
     entered: u64,

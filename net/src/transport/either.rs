@@ -19,7 +19,7 @@ pub struct Either<A, B> {
 }
 
 impl<A: Transport, B: Transport> Either<A, B> {
-    /// The pair goes by the address and name of `first`.
+    /// The combined transport reports the address and name of `first`.
     pub fn new(first: A, second: B) -> Self {
         Self { first, second, firsts_turn: false, waited: Duration::ZERO }
     }

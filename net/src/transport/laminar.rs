@@ -24,8 +24,9 @@ const HEADER: [u8; 5] = [0x54, 0x9, 0, 0, 0];
 const HEARTBEAT: [u8; 5] = [HEADER[0], HEADER[1], 2, 0, 0];
 /// The most datagrams that are read from the socket before the caller has seen them.
 const BATCH: usize = 256;
-/// laminar swallows heartbeats, so a batch of nothing else would pass for an empty socket and end
-/// the caller's round. Any beyond this many are reported as junk.
+/// laminar consumes heartbeats without reporting them, so a batch of only heartbeats would look
+/// like an empty socket and end the caller's round early. Any beyond this many are reported as
+/// junk.
 const MAX_HEARTBEATS_PER_BATCH: usize = 8;
 
 /// Datagrams through [laminar](https://docs.rs/laminar), with its version check and heartbeats.
@@ -69,7 +70,7 @@ impl LaminarTransport {
     }
 
     fn take(&mut self, buffer: &mut [u8], now: Duration) -> Option<(SocketAddr, usize)> {
-        // Strangers first: a peer's bypassed datagrams are older than those since its admission.
+        // Bypassed datagrams come first, because a peer sent those before it was admitted.
         let (received, length) = match self.manager.socket_mut().bypassed.pop_front() {
             Some((received, datagram)) => (received, deliver(&datagram, buffer)),
             None => {
@@ -151,10 +152,11 @@ impl Transport for LaminarTransport {
 struct FilteredSocket {
     udp: UdpTransport,
     admitted: BTreeSet<SocketAddr>,
-    /// Strangers' datagrams, unwrapped here, and junk, as empty ones.
+    /// Datagrams that laminar never sees: those from unadmitted addresses, with the header removed,
+    /// and junk, stored as empty datagrams.
     bypassed: VecDeque<(Received, Vec<u8>)>,
-    /// One for each packet that laminar was given and has yet to hand back. It hands back every
-    /// unreliable packet, in order, but carries nothing of ours beside the bytes.
+    /// The metadata of each packet that laminar has been given but has not returned yet. laminar
+    /// returns only the bytes, but it returns every unreliable packet in order, so the two line up.
     passed: VecDeque<Received>,
     /// How many more datagrams this run may read.
     reads_left: usize,
@@ -199,8 +201,9 @@ impl DatagramSocket for FilteredSocket {
     }
 }
 
-/// laminar's connection, freed when we say so. Left to its idle timeout, it would drop peers that
-/// we still wait for, and pile up behind a client that keeps rejoining from new ports.
+/// A laminar connection that is freed only on request. laminar's own idle timeout would drop peers
+/// that we are still waiting for, and would let connections pile up when a client keeps rejoining
+/// from new ports.
 #[derive(Debug)]
 struct ReleasableConnection {
     address: SocketAddr,
@@ -208,7 +211,8 @@ struct ReleasableConnection {
 }
 
 impl ReleasableConnection {
-    /// The manager passes nothing but packets, so a kind that we never send means "release".
+    /// The packet that tells a connection to free itself. laminar's manager can pass only packets
+    /// to a connection, so a kind of packet that we never send is used as the signal.
     fn signal(peer: SocketAddr) -> Packet {
         Packet::reliable_unordered(peer, Vec::new())
     }

@@ -8,7 +8,7 @@ const PRECISION_BITS: u32 = 7;
 /// Enough for any wait in microseconds that fits 32 bits, which is 71 minutes.
 const BUCKETS: usize = ((u32::BITS - PRECISION_BITS + 1) << PRECISION_BITS) as usize;
 
-/// The figures of one direction of a [`Link`](super::Link), from [`stats`](super::Link::stats).
+/// The statistics of one direction of a [`Link`](super::Link), from [`stats`](super::Link::stats).
 ///
 /// A datagram is counted when it leaves the bottleneck. Where there is none, it leaves at once.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct LaneStats {
     waits: Histogram,
 }
 
-/// Counts the waits of a microsecond or more. It takes 13 kB from the first one on.
+/// Counts the waits of a microsecond or more. It allocates its 13 kB when the first is recorded.
 #[derive(Clone, Default)]
 struct Histogram {
     counts: Vec<u32>,

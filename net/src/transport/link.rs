@@ -1,4 +1,4 @@
-//! A simulated link: its settings, its random numbers and its figures.
+//! A simulated link: its settings, its random numbers and its statistics.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,7 +25,7 @@ pub enum Direction {
 
 type Filter = Box<dyn FnMut(Direction, u64, &[u8]) -> bool + Send>;
 
-/// When each copy of a datagram comes out: never, once or twice.
+/// The arrival time of each copy of a datagram: none if it is lost, and two if it is duplicated.
 pub(super) type Arrivals = [Option<Duration>; 2];
 
 /// A seeded, simulated link. Clones are handles to the same link, so a test keeps one and
@@ -44,7 +44,8 @@ pub(super) struct State {
     outage_until: Duration,
     hold_until: Duration,
     filter: Option<Filter>,
-    /// One for each direction, so that traffic one way does not change the luck of the other.
+    /// One for each direction, so that traffic one way does not change the random draws of the
+    /// other.
     directions: [DirectionState; 2],
 }
 
@@ -114,12 +115,12 @@ impl Link {
         self.state().directions[direction as usize].trace = None;
     }
 
-    /// The figures since the link was made, or since [`reset_stats`](Self::reset_stats).
+    /// The statistics since the link was made, or since [`reset_stats`](Self::reset_stats).
     pub fn stats(&self, direction: Direction) -> LaneStats {
         self.state().stats(direction).clone()
     }
 
-    /// Starts the figures of both directions again from zero.
+    /// Resets the statistics of both directions to zero.
     pub fn reset_stats(&self) {
         for direction in &mut self.state().directions {
             direction.stats = LaneStats::default();
@@ -160,7 +161,8 @@ impl State {
         &mut self.directions[direction as usize].stats
     }
 
-    /// When a datagram that enters at `now` reaches the bottleneck, which a hold puts off.
+    /// When a datagram that enters at `now` reaches the bottleneck. That is later than `now` during
+    /// a hold.
     pub fn release_time(&self, direction: Direction, now: Duration) -> Duration {
         match direction {
             Direction::Outgoing => now.max(self.hold_until),
@@ -185,8 +187,8 @@ impl State {
         !is_lost
     }
 
-    /// Draws the fate of a datagram that leaves the bottleneck at `departure`. Seeded tests depend
-    /// on the number and order of these draws.
+    /// Draws the loss, duplication and delay of a datagram that leaves the bottleneck at
+    /// `departure`. Seeded tests depend on the number and order of these draws.
     pub fn propagate(
         &mut self,
         direction: Direction,

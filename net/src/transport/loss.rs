@@ -24,8 +24,9 @@ impl LossModel {
     ) -> bool {
         let has_bursts = !burst.is_zero() && share > 0.0 && share < 1.0;
         let chance = match self.last.filter(|_| has_bursts) {
-            // The chance decays from the last known state towards the long-run share, at the sum
-            // of the rates at which bursts start and end. So no burst has to be simulated.
+            // The chance of loss decays from the last known state towards the long-run share, at
+            // the sum of the rates at which bursts start and end. This closed form avoids
+            // simulating each burst.
             Some((then, was_lost)) => {
                 let time_constant = burst.as_secs_f64() * (1.0 - share);
                 let correlation = (-now.abs_diff(then).as_secs_f64() / time_constant).exp();

@@ -77,18 +77,18 @@ impl MemoryNetwork {
         network.run_bottlenecks();
     }
 
-    /// An end at a new address, with no delay or loss of its own.
+    /// Binds an endpoint at a new address, with no delay or loss of its own.
     pub fn bind(&self) -> MemoryTransport {
         self.bind_new(None)
     }
 
-    /// An end at a new address, whose datagrams pass through `link` in both directions.
+    /// Binds an endpoint at a new address, whose datagrams pass through `link` in both directions.
     pub fn bind_through(&self, link: Link) -> MemoryTransport {
         self.bind_new(Some(link))
     }
 
-    /// An end at an address that this network gave out and that is free again, as when a program
-    /// restarts on the same port.
+    /// Binds an endpoint at an address that this network gave out earlier and that is free again,
+    /// as when a program restarts on the same port.
     pub fn rebind(&self, address: SocketAddr, link: Option<Link>) -> io::Result<MemoryTransport> {
         let mut network = self.lock();
         let number = memory_number(address).filter(|&number| number <= network.last_number);
@@ -266,7 +266,7 @@ impl Transport for MemoryTransport {
         let mut network = self.network.lock();
         let now = network.now;
         let endpoint = network.endpoint(self.index);
-        // What was sent since the clock last moved may cross at this very time.
+        // A datagram sent since the clock last moved may already be due, so run the downlink first.
         endpoint.run_downlink(now);
         let (due, from, datagram) = endpoint.inbox.pop(now)?;
         self.waited = now - due;

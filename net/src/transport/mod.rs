@@ -1,7 +1,18 @@
 //! Ways of carrying datagrams: real sockets, a network in memory, and bad links to test on.
 //!
-//! A transport promises nothing. It may lose, repeat, reorder or forge datagrams, because
-//! encryption, acknowledgements and reliability are built above it.
+//! A [`Transport`] guarantees nothing. It may lose, duplicate, reorder or forge datagrams, because
+//! encryption, acknowledgements and reliability are built above it. Each tick its owner calls
+//! `receive` until that returns `None`, then `send` for each datagram, and then `flush`.
+//!
+//! | Type | Use |
+//! |---|---|
+//! | `UdpTransport`, `LaminarTransport` | Real sockets, behind the `udp` and `laminar` features |
+//! | [`MemoryNetwork`] | Tests, bots and a listen server's host, with no sockets |
+//! | [`Either`] | Two transports at once |
+//! | [`Link`] | Simulated delay, loss and bandwidth, set by a [`LinkProfile`] or a [`CapacityTrace`] |
+//!
+//! A link does nothing by itself. Attach it with [`MemoryNetwork::bind_through`], wrap any
+//! transport in [`Conditioned`], or push datagrams through a [`LinkQueue`].
 
 mod address;
 #[cfg(all(feature = "udp", any(target_os = "linux", target_os = "android")))]
@@ -78,10 +89,11 @@ pub trait Transport {
     /// Sends whatever [`send`](Self::send) has queued.
     fn flush(&mut self, _now: Duration) {}
 
-    /// `peer` has proved its address, and is worth keeping state for.
+    /// Called when `peer` has verified its address, so it is safe to keep state for it.
     fn admit(&mut self, _peer: SocketAddr) {}
 
-    /// `peer` has gone. Datagrams may still be sent to it, as to any stranger.
+    /// Called when `peer` has disconnected. Datagrams may still be sent to it, as to any other
+    /// address.
     fn release(&mut self, _peer: SocketAddr) {}
 
     /// The bytes that this transport adds to each datagram: at most 64.

@@ -9,11 +9,13 @@ use super::loss::LossModel;
 /// The IPv4 and UDP headers, which take up a bottleneck as the payload does.
 const HEADER_BYTES: usize = 28;
 
-/// One user's queue in one direction of a [`Link`]. The link holds the settings, the random numbers
-/// and the figures; the datagrams stay here, so that several transports can use one link.
+/// One transport's queue in one direction of a [`Link`]. The link holds the settings, the random
+/// numbers and the statistics. The datagrams stay here, so that several transports can share one
+/// link.
 ///
-/// `A` is the address that travels with each datagram. `arrive` is told the time of arrival, which
-/// may lie ahead, of each copy that gets through. It is called without the link's lock.
+/// `A` is the address that travels with each datagram. The `arrive` callbacks are called for each
+/// copy that gets through, with its arrival time, which may be in the future. The link's lock is
+/// not held during those calls.
 #[derive(Debug)]
 pub(super) struct LinkPath<A> {
     link: Link,
@@ -60,8 +62,9 @@ impl<A: Copy> LinkPath<A> {
         !self.bottleneck.is_empty()
     }
 
-    /// Carries a datagram that has nothing to wait for, or returns `None` and does nothing. Unlike
-    /// [`carry`](Self::carry), this may be called ahead of time and out of order.
+    /// The fast path for when there is no bottleneck. If the datagram would have to queue, this
+    /// returns `None` and does nothing. Unlike [`carry`](Self::carry), it may be called ahead of
+    /// time and out of order.
     pub fn carry_unqueued(&mut self, datagram: &[u8], now: Duration) -> Option<Arrivals> {
         let direction = self.direction;
         let udp_bytes = datagram.len() + self.overhead;

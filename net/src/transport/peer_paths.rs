@@ -8,7 +8,8 @@ use super::path::LinkPath;
 
 /// Peers beyond this many share one queue, so that forged addresses cannot use up memory.
 pub(super) const MAX_PEERS: usize = 4096;
-/// An empty queue is kept this long, so that a peer in play never makes a new one.
+/// An empty queue is kept this long, so that an active peer's queue is not reallocated over and
+/// over.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]

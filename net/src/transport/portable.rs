@@ -1,11 +1,12 @@
 //! The socket on systems other than Linux: one datagram to a call, through quinn-udp where a
 //! wildcard address needs it.
 //!
-//! Linux does without it, because it has no call that sends to many addresses at once, and because
-//! there it turns on receive offload, which needs 64 KiB of buffer for each datagram of a batch.
+//! It is not used on Linux, because quinn-udp cannot send to many addresses in one call, and
+//! because on Linux it turns on receive offload, which needs 64 KiB of buffer for each datagram of
+//! a batch.
 //!
-//! On macOS quinn-udp 0.6 names an IPv4 source with a control message that the kernel skips, so
-//! there the routes still pick it.
+//! On macOS, quinn-udp 0.6 sets an IPv4 source address with a control message that the kernel
+//! ignores, so there the routing table still picks the source.
 
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
@@ -17,8 +18,8 @@ use super::socket::{Received, Socket};
 #[derive(Debug)]
 pub(crate) struct PortableSocket {
     socket: UdpSocket,
-    /// Only for a wildcard address. Any other has no source to choose, and does without what else
-    /// quinn-udp brings: it forbids fragmentation.
+    /// Set only for a wildcard address. Other sockets have no source address to choose, and avoid
+    /// quinn-udp because it also forbids IP fragmentation.
     state: Option<UdpSocketState>,
 }
 

@@ -1,4 +1,4 @@
-//! How bad a link is.
+//! Link profiles: the delay, loss and bandwidth of a simulated link, and the presets.
 
 use std::str::FromStr;
 use std::time::Duration;

@@ -18,12 +18,12 @@ pub(crate) struct Received {
 
 /// A trait, so that each system can use its own calls, and a test can stand in for another's.
 pub(crate) trait Socket: Debug + Send + Sync {
-    /// At the latest on the next `flush`. What cannot be sent is lost. With no `source`, the
-    /// system picks one of our addresses by its routes.
+    /// Sends a datagram, at the latest on the next `flush`. One that cannot be sent is dropped.
+    /// With no `source`, the routing table picks the source address.
     fn send(&mut self, to: SocketAddr, source: Option<IpAddr>, datagram: &[u8]);
 
     fn flush(&mut self) {}
 
-    /// Cuts a datagram short at the end of `buffer`.
+    /// Reads one datagram, truncating it if it does not fit `buffer`.
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received>;
 }

@@ -8,17 +8,18 @@ use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-/// At least this many of the latest strangers are remembered, and at most twice as many. One that
-/// was forgotten before its answer left repeats its request.
+/// At least this many recent unadmitted senders are remembered, and at most twice as many. A client
+/// that is forgotten before its reply is sent will resend its request.
 const STRANGERS_KEPT: usize = 4096;
-/// How long an admitted peer must leave its address unused before it is answered from another.
-/// Senders can be forged, so a datagram to another address does not suffice. But a client may also
-/// start again on the same port and dial another address, and it gives up after 5 s.
+/// How long an admitted peer must stop sending to one of our addresses before it is answered from
+/// another. One datagram to another address is not enough, because its sender could be spoofed. The
+/// wait must be short, though: a client may restart on the same port and dial another address, and
+/// it gives up after 5 s.
 const SWITCH_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(super) struct SourceTable {
-    /// Apart from the strangers, so that no flood can evict one.
+    /// Kept apart from `strangers`, so that a flood cannot evict an admitted peer.
     admitted: HashMap<SocketAddr, AdmittedPeer>,
     strangers: HashMap<SocketAddr, IpAddr>,
     /// The previous generation of `strangers`, forgotten when the present one is full.
@@ -32,10 +33,10 @@ pub(super) struct SourceTable {
 
 #[derive(Debug)]
 struct AdmittedPeer {
-    /// Where the datagram went that got it admitted.
+    /// The local address that the peer was sending to when it was admitted.
     proven: IpAddr,
     proven_last_used: Duration,
-    /// Where its latest datagram went.
+    /// The local address of its latest datagram.
     latest: IpAddr,
     source: IpAddr,
 }
@@ -60,7 +61,8 @@ impl SourceTable {
     pub fn source_for(&mut self, peer: SocketAddr) -> Option<IpAddr> {
         let admitted = self.admitted.get(&peer).map(|entry| entry.source);
         let source = admitted.or_else(|| self.stranger(peer));
-        // A server's first datagram is an answer, and a client's is not.
+        // A server only ever sends in reply, so sending to an unknown address means that this is a
+        // client.
         if !self.has_sent && source.is_none() {
             self.dialled = Some(peer);
         }
@@ -79,7 +81,8 @@ impl SourceTable {
         }
     }
 
-    /// The peer stays known as a stranger, for its farewell or for a connection that replaces it.
+    /// The peer is remembered as a stranger, so that its close packet, or a connection that
+    /// replaces it, still uses the right source.
     pub fn release(&mut self, peer: SocketAddr) {
         if let Some(entry) = self.admitted.remove(&peer) {
             self.record_stranger(peer, entry.latest);

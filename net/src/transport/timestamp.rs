@@ -19,9 +19,9 @@ impl ClockReading {
 
 /// When a datagram with this timestamp arrived, given that it did so between two readings.
 ///
-/// The wall clock may have been stepped between them, and then only one of the two converts the
-/// timestamp correctly. The later result is taken: a wait that is too short makes one ping read
-/// high, whereas one that is too long would pass for the path's shortest round trip.
+/// The wall clock may have been adjusted between the readings, and then only one of them converts
+/// the timestamp correctly. The later result is the safer one: too short a wait makes one ping read
+/// high, whereas too long a wait would be mistaken for the path's shortest round trip.
 pub(super) fn arrival(timestamp: Duration, before: ClockReading, after: ClockReading) -> Instant {
     let interval = after.monotonic.saturating_duration_since(before.monotonic);
     let counted_forwards = timestamp.saturating_sub(before.wall);

@@ -15,9 +15,11 @@ use super::socket::{Received, Socket};
 use super::source_table::SourceTable;
 use super::{MAX_DATAGRAM, Transport, deliver};
 
-/// Asked of the system for each direction, to outlast a stall or a burst. It may grant less.
+/// The buffer size requested for each direction, to absorb a stall or a burst. The system may grant
+/// less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
-/// Each dead peer can queue an error. A socket that gives nothing else is left until next time.
+/// Each dead peer can queue an error on the socket. After this many in a row, reading stops until
+/// the next call.
 const ERRORS_IN_A_ROW: usize = 1024;
 
 /// Datagrams on a UDP socket, with no header: the lighter transport for large servers. On Linux
@@ -27,9 +29,9 @@ const ERRORS_IN_A_ROW: usize = 1024;
 pub struct UdpTransport {
     socket: Box<dyn Socket>,
     address: SocketAddr,
-    /// One byte longer than any of ours, so that a datagram that was cut short shows.
+    /// One byte longer than the longest valid datagram, so that an oversized one can be detected.
     arrived: Box<[u8; MAX_DATAGRAM + 1]>,
-    /// Only for a wildcard address. Any other is the source of all that is sent.
+    /// Set only for a wildcard address. A socket bound to a specific address always sends from it.
     sources: Option<SourceTable>,
     waited: Duration,
 }
@@ -43,7 +45,7 @@ impl UdpTransport {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let domain = Domain::for_address(address);
         let socket = socket2::Socket::new(domain, Type::DGRAM, Some(Protocol::UDP))?;
-        // These three only improve a socket that works without them.
+        // Errors from these three options are ignored, because the socket works without them.
         let _ = socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
         let _ = socket.set_send_buffer_size(SOCKET_BUFFER_BYTES);
         if address.is_ipv6() {
@@ -87,8 +89,9 @@ impl UdpTransport {
         None
     }
 
-    /// The second half, for when the datagram is handed over: `waited`, an answer and an `admit`
-    /// that follow are about this datagram, and not about one that was read after it.
+    /// The second half of [`Transport::receive`]. Call it when the datagram is handed to the user,
+    /// so that `waited`, a reply and `admit` refer to this datagram and not to one that was read
+    /// ahead.
     pub(super) fn mark_delivered(&mut self, received: &Received, now: Duration) {
         self.waited = received.arrived_at.map_or(Duration::ZERO, |time| time.elapsed());
         if let (Some(sources), Some(local_ip)) = (&mut self.sources, received.local_ip) {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Malformed;
 
-/// The most bits that one call moves: with seven waiting, they fill one word.
+/// The most bits that one call reads or writes. With up to 7 bits of a partial byte, they still fit
+/// one 64-bit word.
 const MAX_BITS: u32 = 56;
 
 #[derive(Default)]
@@ -97,7 +98,7 @@ impl BitWriter {
         self.number(zigzag(value), order);
     }
 
-    /// For several short codes in a row.
+    /// Writes several short codes in a row, faster than separate calls would.
     #[inline(always)]
     pub fn pack(&mut self, fill: impl FnOnce(&mut WordWriter)) {
         let mut writer = WordWriter { out: self, word: 0, used: 0 };
@@ -117,7 +118,8 @@ impl BitWriter {
     pub fn copy(&mut self, source: &BitWriter, Range { start: mut at, end }: Range<usize>) {
         let word = |at: usize| word_at(&source.buffer, at / 8) >> (at % 8);
         if end - at > 2 * MAX_BITS as usize {
-            // From a byte's edge on, no word has to wait for the one before it.
+            // Align the output to a byte first, so that each word can be copied independently of
+            // the one before.
             let to_edge = (8 - self.waiting_bits) & 7;
             self.write(word(at) & ((1 << to_edge) - 1), to_edge);
             at += to_edge as usize;
@@ -200,7 +202,8 @@ impl WordWriter<'_> {
     }
 }
 
-/// A number's code and its length. The code is right only if it fits a word.
+/// Returns a number's code and its length in bits. The code is valid only if that length fits a
+/// word.
 #[inline(always)]
 fn code_of(value: u32, order: u32) -> (u64, u32) {
     let Some(less_one) = value.checked_sub(1) else { return (1, 1) };
@@ -252,7 +255,7 @@ impl<'a> BitReader<'a> {
         Ok(self.read(1)? == 1)
     }
 
-    /// Replaces each byte for which a set flag and a new byte come.
+    /// For each byte, reads a flag and, if it is set, a new value for that byte.
     #[inline]
     pub fn changed_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Malformed> {
         for six in bytes.chunks_mut(MAX_BITS as usize / 9) {

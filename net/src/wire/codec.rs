@@ -16,7 +16,7 @@ use super::walk::{Leaf, Visitor, walk};
 /// The most heap memory that decoding one value may use at once. bincode's own limit would not do:
 /// with serde it counts the numbers that it reads, and not the containers that hold them.
 const MAX_DECODED_BYTES: usize = 2 << 20;
-/// The same for an input, of which a server keeps many for each client.
+/// The same limit for one input. It is lower, because a server buffers many inputs for each client.
 const MAX_DECODED_INPUT_BYTES: usize = 4 << 10;
 
 pub(crate) type Bytes = smallvec::SmallVec<[u8; 64]>;
@@ -33,7 +33,8 @@ pub(crate) fn decode<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T,
     decode_with(bytes, standard(), MAX_DECODED_BYTES)
 }
 
-/// Every field keeps its place whatever its value, so like values have like bytes.
+/// Encodes with fixed-width integers, so every field stays at the same offset and similar values
+/// give similar bytes.
 pub(crate) fn encode_fixed<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
     encode_with(value, standard().with_fixed_int_encoding())
 }
@@ -51,7 +52,8 @@ fn encode_with<T: Serialize>(value: &T, config: impl Config) -> Result<Bytes, Un
     with_bytes(value, config, Bytes::from_slice).filter(|_| is_finite(value)).ok_or(Unsendable)
 }
 
-/// Nearly every value fits on the stack, where it is written without a call for each field.
+/// Encodes `value` and passes the bytes to `take`. A stack buffer is tried first, because nearly
+/// every value fits and writing to a slice is faster.
 #[inline]
 fn with_bytes<T: Serialize, R>(
     value: &T,

@@ -1,8 +1,8 @@
-//! What a value that is being decoded may claim: heap memory, and depth.
+//! Limits on the heap memory and the nesting depth of a value that is being decoded.
 //!
-//! A decoder cannot see the allocator, so the memory is worked out from the sizes of the types,
-//! for the way that the standard library's containers grow. It errs on the high side. Memory that
-//! a hand-written `Deserialize` or the default of a skipped field allocates is not seen.
+//! A decoder cannot observe the allocator, so memory is estimated from the sizes of the types and
+//! from how the standard containers grow. The estimate errs on the high side. It misses memory
+//! allocated by a hand-written `Deserialize`, or by the default of a skipped field.
 
 use std::any::type_name;
 use std::cell::Cell;
@@ -11,13 +11,16 @@ use std::mem::needs_drop;
 /// Each struct, tuple, enum, `Option` and container is one level. Whatever later recurses over the
 /// value, as its drop does, goes no deeper than decoding did.
 const MAX_DEPTH: u32 = 128;
-/// A value on its way to the heap is on the stack, in several copies, while its parts are decoded.
-/// This limits the size of those that enclose one another, the largest aside: one large value is
-/// the type's own need, whereas a pile of them is the peer's choice.
+/// Limits stack use. A value that ends up on the heap is first held on the stack, in several
+/// copies, while its parts are decoded. This bounds the total size of such values nested in one
+/// another. The largest is exempt: the game's type may need one large value, but only a peer can
+/// choose to nest many.
 const MAX_NESTED_BYTES: usize = 32 << 10;
-/// The counts in front of the contents of an `Rc` or an `Arc`, which look like a `Box` from here.
+/// The reference counts of an `Rc` or an `Arc`. Every pointer is charged for them, because the
+/// decoder cannot tell those from a `Box`.
 const POINTER_HEADER: usize = 16;
-/// Elements of no size take no bytes on the wire either, but each takes time.
+/// The charge for a zero-sized element. It takes no memory and no bytes on the wire, but decoding
+/// it takes time.
 const EMPTY_ELEMENT_BYTES: usize = 8;
 
 /// The value claims too much memory, or is nested too deeply.
@@ -45,20 +48,21 @@ impl<'a> DecodeLimit<'a> {
         Ok(())
     }
 
-    /// For contents that are copied to a new allocation: for a moment both exist.
+    /// Checks that `bytes` more would fit, without charging them. It is for a reallocation, during
+    /// which the old and the new memory both exist.
     #[inline]
     pub fn claim_briefly(self, bytes: usize) -> Result<(), LimitExceeded> {
         if bytes <= self.bytes_left.get() { Ok(()) } else { Err(LimitExceeded) }
     }
 
-    /// The budget for the parts of a value.
+    /// The limit for a value's parts, which are one level deeper.
     #[inline]
     pub fn deeper(self) -> Result<Self, LimitExceeded> {
         let depth = self.depth + 1;
         if depth <= MAX_DEPTH { Ok(Self { depth, ..self }) } else { Err(LimitExceeded) }
     }
 
-    /// The budget for a `T` that is decoded on the stack and then moved to the heap.
+    /// The limit for a `T` that is decoded on the stack and then moved to the heap.
     #[inline]
     pub fn for_heap_value<T>(self) -> Result<Self, LimitExceeded> {
         // A type that owns nothing on the heap cannot contain itself.
@@ -74,7 +78,8 @@ impl<'a> DecodeLimit<'a> {
         }
     }
 
-    /// The budget for a `Value` that is decoded where a `Slot` was asked for.
+    /// The limit for a `Value` that is decoded into a field of type `Slot`. If the slot boxes the
+    /// value, the box is charged.
     #[inline]
     pub fn place<Slot, Value>(self) -> Result<Self, LimitExceeded> {
         if !is_boxed::<Slot, Value>() {
@@ -87,8 +92,9 @@ impl<'a> DecodeLimit<'a> {
 
 /// Whether a `Slot` may keep its `Value` behind a pointer.
 ///
-/// serde does not announce a `Box`: it decodes the contents, and boxes them afterwards. So one
-/// shows only as a slot that owns memory, and is either too small for the value or pointer-sized.
+/// serde does not announce a `Box`: it decodes the contents and boxes them afterwards. So a box is
+/// inferred when the slot needs dropping, and is either too small for the value or is a
+/// pointer-sized, different type.
 #[inline]
 pub(super) fn is_boxed<Slot, Value>() -> bool {
     let is_pointer_sized = size_of::<Slot>() <= size_of::<Box<[u8]>>();
@@ -97,7 +103,7 @@ pub(super) fn is_boxed<Slot, Value>() -> bool {
             || (is_pointer_sized && type_name::<Slot>() != type_name::<Value>()))
 }
 
-/// Follows the memory of one container as elements are added to it.
+/// Estimates the memory of one container as elements are added to it.
 pub(super) struct Container {
     is_array: bool,
     length: usize,
@@ -142,7 +148,7 @@ impl Container {
         self.length * self.element_bytes
     }
 
-    /// As a `Vec` does.
+    /// Charges for growth in the same steps as a `Vec` takes.
     fn grow_array(&mut self, limit: DecodeLimit<'_>) -> Result<(), LimitExceeded> {
         let smallest = match self.element_bytes {
             1 => 8,
@@ -155,7 +161,8 @@ impl Container {
         limit.claim((self.capacity - old_capacity) * self.element_bytes)
     }
 
-    /// Enough for whichever of a hash table, a B-tree and a linked list takes the most.
+    /// Charges one element at the cost of a hash table, a B-tree or a linked list, whichever is
+    /// highest.
     fn add_node(&self, limit: DecodeLimit<'_>) -> Result<(), LimitExceeded> {
         let size = self.element_bytes;
         // A B-tree starts with a whole node, which has room for 11.

@@ -12,13 +12,14 @@ use serde::de::{
 
 use super::decode_limit::{Container, DecodeLimit, LimitExceeded, is_boxed};
 
-/// The message is empty because bincode copies it to the heap, just when the budget is spent.
+/// The message is empty because bincode would copy it to the heap, just when the memory limit has
+/// been reached.
 #[cold]
 fn refuse<E: de::Error>(_: LimitExceeded) -> E {
     E::custom("")
 }
 
-/// A seed, a visitor or an accessor, with the budget for whatever is decoded through it.
+/// A seed, a visitor or an accessor, with the limit for whatever is decoded through it.
 pub(super) struct Metered<'a, T> {
     pub inner: T,
     pub limit: DecodeLimit<'a>,
@@ -33,7 +34,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Metered<'_, S> {
     }
 }
 
-/// Decodes into a `Slot`, whose own bytes the enclosing value has already paid for.
+/// Decodes into a `Slot`, whose own size was already charged as part of the enclosing value.
 struct SlotDeserializer<'a, D, Slot> {
     inner: D,
     limit: DecodeLimit<'a>,
@@ -46,7 +47,7 @@ impl<'a, D, Slot> SlotDeserializer<'a, D, Slot> {
         Self { inner, limit, slot: PhantomData }
     }
 
-    /// The budget for the parts of a `Value`.
+    /// The limit for the parts of a `Value`.
     #[inline]
     fn enter<Value, E: de::Error>(&self) -> Result<DecodeLimit<'a>, E> {
         self.limit.place::<Slot, Value>().and_then(DecodeLimit::deeper).map_err(refuse)
@@ -135,8 +136,9 @@ impl<'de, D: Deserializer<'de>, Slot> Deserializer<'de> for SlotDeserializer<'_,
     }
 }
 
-/// The slot within an `Option` or a newtype, whose own type serde does not give. It has the size of
-/// the whole but not its name: a value that contains its own type has boxed it.
+/// Stands in for the slot inside an `Option` or a newtype, whose type serde does not reveal. It has
+/// the size of `T` but a different type name, so that a value which contains its own type is
+/// detected as boxed.
 type Inside<T> = (T,);
 
 /// For values of a fixed shape, whose parts lie within their own bytes.
@@ -266,13 +268,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for ContainerVisitor<'_, V> {
     }
 }
 
-/// Gives no size hint. A container would reserve by it before the size of an element is known
-/// here, and before any element has shown that the length is true.
+/// Meters a container's elements. It gives no size hint on purpose: the container would reserve
+/// memory for the length that the peer claims, before any of it could be charged.
 struct Elements<'a, A> {
     inner: A,
     limit: DecodeLimit<'a>,
     container: Container,
-    /// Of the map entry whose value comes next.
+    /// The size of the key of the map entry whose value comes next.
     key_bytes: usize,
 }
 
@@ -318,7 +320,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         let value = self.inner.next_value_seed(ElementSeed(seed, self.limit))?;
-        // An entry is padded to the larger of two alignments. The key's divides its size.
+        // An entry is padded to the larger of the key's and the value's alignment. The key's type
+        // is not known here, so its alignment is bounded from its size.
         let key_align = 1 << self.key_bytes.max(1).trailing_zeros().min(4);
         let align = align_of::<S::Value>().max(key_align);
         let entry_bytes = (self.key_bytes + size_of::<S::Value>()).next_multiple_of(align);

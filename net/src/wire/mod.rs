@@ -1,4 +1,11 @@
-//! Values to bytes and back.
+//! Serialisation: values to bytes and back.
+//!
+//! `bits` packs the protocol's own fields, such as snapshot headers and deltas. `codec` encodes the
+//! game's serde types with bincode.
+//!
+//! Decoding treats its input as hostile. `codec` wraps bincode's deserializer in `metered`, which
+//! charges every allocation and level of nesting to a `decode_limit`. It then uses `walk`, a
+//! visitor over any serde value, to reject NaN and infinity. Every failure is a [`Malformed`].
 
 pub(crate) mod bits;
 pub(crate) mod codec;

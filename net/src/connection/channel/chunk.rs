@@ -1,4 +1,4 @@
-//! Messages as they lie in a datagram, between its header and its body.
+//! How messages are encoded in a datagram, between its header and its body.
 //!
 //! A chunk starts with 16 bits: its length, whether it is part of the reliable stream, and whether
 //! it is the last. A part of the stream then gives the low 24 bits of its offset.
@@ -35,7 +35,7 @@ impl<'a> ChunkWriter<'a> {
         Self { limit: out.len() + room, out, last: None }
     }
 
-    /// False, with nothing written, if it does not fit.
+    /// Writes an unreliable message. Returns false, and writes nothing, if it does not fit.
     pub fn unreliable(&mut self, message: &[u8]) -> bool {
         let fits = self.out.len() + UNRELIABLE_HEADER + message.len() <= self.limit;
         if fits {
@@ -52,7 +52,8 @@ impl<'a> ChunkWriter<'a> {
         self.limit.saturating_sub(self.out.len() + header)
     }
 
-    /// Bytes that follow on from the previous chunk join it, and need no header.
+    /// Writes bytes of the reliable stream. If they continue the previous chunk, they are appended
+    /// to it and need no header of their own.
     pub fn stream<'b>(&mut self, offset: u64, bytes: impl ExactSizeIterator<Item = &'b u8>) {
         let position = self.continued_by(offset).unwrap_or_else(|| {
             self.out.extend(STREAM.to_le_bytes());
@@ -64,7 +65,7 @@ impl<'a> ChunkWriter<'a> {
         self.out.extend(bytes);
     }
 
-    /// Returns whether any chunk was written.
+    /// Marks the last chunk as the last, and returns whether any chunk was written.
     pub fn finish(mut self) -> bool {
         self.last.map(|last| self.add_to_header(last.position, LAST)).is_some()
     }
@@ -80,8 +81,8 @@ impl<'a> ChunkWriter<'a> {
     }
 }
 
-/// Shows `visit` each chunk, and returns the body that follows them. `None` if they are cut short
-/// or `visit` objects.
+/// Calls `visit` with each chunk, and returns the body that follows them. Returns `None` if a chunk
+/// is truncated or `visit` returns `None`.
 pub(super) fn read_chunks<'a>(
     mut bytes: &'a [u8],
     mut visit: impl FnMut(Chunk<'a>) -> Option<()>,

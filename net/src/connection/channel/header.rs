@@ -1,13 +1,14 @@
-//! The start of every sealed payload: acknowledgements, and the echo that times the path.
+//! The header of every encrypted payload: acks, and an echo of one datagram's arrival time, from
+//! which the peer measures the round trip and the queueing delay.
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 11 | the newest sequence number accepted, cut short |
-//! | 1 | the receiver's transport tells when datagrams arrive, and not just when they are read |
-//! | 4 | how far before it the echoed datagram is |
-//! | 5 | how long ago that one arrived, in steps of 8 ms; all ones for no echo |
-//! | 9 | when it arrived, on the receiver's clock, in steps of 2 ms |
-//! | 1 | the mask has gaps: a byte follows that says which of its bytes have one, then those bytes |
+//! | 11 | the low bits of the newest sequence number accepted |
+//! | 1 | this end's transport reports when datagrams arrive, and not just when they are read |
+//! | 4 | how far the echoed datagram's number is behind the newest |
+//! | 5 | how long ago the echoed datagram arrived, in steps of 8 ms; all ones for no echo |
+//! | 9 | when it arrived, on this end's clock, in steps of 2 ms |
+//! | 1 | the ack mask has gaps: a byte follows that says which bytes have any, then those bytes |
 //! | 1 | messages follow |
 
 use std::time::Duration;
@@ -17,7 +18,7 @@ use crate::connection::congestion::CLOCK_PERIOD;
 use crate::connection::packet::take;
 
 pub(super) const MAX_HEADER_BYTES: usize = 4 + 1 + 8;
-/// With more datagrams unacknowledged than this, a short number could name the wrong one.
+/// With more datagrams unacknowledged than this, a truncated sequence number is ambiguous.
 pub(super) const MAX_UNACKED: u64 = 1 << (NEWEST_BITS - 1);
 
 const NEWEST_BITS: u32 = 11;
@@ -38,26 +39,27 @@ pub(super) struct Header {
     pub has_messages: bool,
 }
 
-/// The datagram that arrived last. The one with the highest number would not do: on a link that
-/// reorders, that tends to be a fast one.
+/// The timing of the datagram that arrived most recently. Echoing the highest sequence number
+/// instead would bias the estimates: on a link that reorders, that datagram tends to be a fast one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Echo {
     pub seq: u64,
     pub held: Duration,
-    /// Only its remainder within [`CLOCK_PERIOD`] is sent.
+    /// Sent modulo [`CLOCK_PERIOD`].
     pub arrived_at: Duration,
 }
 
 impl Echo {
-    /// The echo in datagram `own_seq`. The wire rounds `held` down, so each datagram adds another
-    /// part of a step, and the mean of the round trips comes out right.
+    /// Makes the echo that goes in our datagram `own_seq`. The encoding rounds `held` down, so each
+    /// datagram adds a different fraction of a step (dither), which keeps the mean round trip
+    /// unbiased.
     pub fn new(seq: u64, arrived_at: Duration, own_seq: u64, now: Duration) -> Echo {
         let dither = Duration::from_micros((own_seq % 7 * 2 + 1) * HOLD_STEP_US / 14);
         Echo { seq, held: now.saturating_sub(arrived_at) + dither, arrived_at }
     }
 }
 
-/// The bits of a mask that stand for no datagram, being before the first.
+/// The bits of an ack mask that would stand for sequence numbers below 1, which do not exist.
 fn before_first(newest: u64) -> u64 {
     if newest < Window::WIDTH { u64::MAX << newest } else { 0 }
 }
@@ -92,19 +94,21 @@ impl Header {
         }
     }
 
-    /// Sets `has_messages` in a header that was written before they were known to fit.
+    /// Sets `has_messages` in a header that is already written. The header comes first, before it
+    /// is known whether any message fits.
     pub fn set_has_messages(written: &mut [u8]) {
         written[3] |= (HAS_MESSAGES >> 24) as u8;
     }
 
-    /// Whether this may be the old acknowledgement of `newest_acked`, misread because so much has been
-    /// sent since that its short number has come round again. A peer that accepts nothing repeats it.
+    /// Whether this may just be a repeat of the ack for `newest_acked`. A peer that receives
+    /// nothing keeps repeating its last ack, and once our sequence numbers have wrapped the 11-bit
+    /// field, that ack reads as a newer one.
     pub fn may_repeat(&self, newest_acked: u64) -> bool {
         let advance = self.accepted.newest.saturating_sub(newest_acked);
         advance > 0 && advance.is_multiple_of(1 << NEWEST_BITS)
     }
 
-    /// `None` if it is cut short, or acknowledges what was never sent.
+    /// Returns `None` if the header is truncated, or acknowledges a datagram that was never sent.
     pub fn read(bytes: &mut &[u8], newest_sent: u64) -> Option<Self> {
         let fields = u64::from(u32::from_le_bytes(take(bytes)?));
         let behind = newest_sent.wrapping_sub(fields) & ((1 << NEWEST_BITS) - 1);

@@ -1,4 +1,20 @@
-//! The inside of a sealed datagram: acknowledgements, messages and a body.
+//! The decrypted payload of a datagram: a header with acks, then messages, then a body.
+//!
+//! [`Connection`] holds one end's state, and is built from these parts:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `header`, `chunk` | Encode the header and the messages |
+//! | `window` | Records which of the last 64 sequence numbers were received |
+//! | `sent` | Tracks sent datagrams, and feeds `stats`, `mtu` and congestion control |
+//! | `reliable`, `unreliable` | Queue the two kinds of message |
+//! | `stats`, `mtu` | Estimate the round trip, the loss and the path MTU |
+//!
+//! To send, the layer above queues messages and calls [`Connection::pace`] for its budget. The
+//! session then calls [`Connection::write`] and [`Connection::handle_sent`].
+//!
+//! To receive, the session calls [`Connection::read`]. The layer above then drains
+//! [`Connection::poll_acked`] and [`Connection::poll_message`].
 
 mod chunk;
 mod header;
@@ -27,10 +43,10 @@ pub(crate) use window::Window;
 use super::congestion::Pace;
 use crate::transport::MAX_DATAGRAM;
 
-/// The longest body. It fits a datagram beside every header and a full set of acknowledgements.
+/// The longest body. It fits in one datagram together with every header and a full ack mask.
 pub(crate) const MAX_BODY: usize = 1100;
 
-/// The message was not queued: there is no room for it, or it is too long for any.
+/// The message was not queued, because the queue is full or the message is over the size limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct QueueFull;
 
@@ -39,7 +55,8 @@ pub(crate) struct QueueFull;
 pub(super) enum PayloadError {
     /// No honest peer would send it.
     Malformed,
-    /// It brings reliable bytes while earlier ones lie unpolled. They will come again.
+    /// It carries reliable data, but the receive queue is full because nobody is polling it. The
+    /// datagram is not acknowledged, so the peer will resend the data.
     Backlogged,
 }
 
@@ -54,9 +71,9 @@ pub(crate) struct Connection {
     unreliable_out: UnreliableQueue,
     unreliable_in: UnreliableQueue,
     unreliable_first: bool,
-    /// The bytes that the session puts round each payload.
+    /// The bytes that the session and the transport add to each payload.
     envelope: usize,
-    /// The transport has shown that it knows how long datagrams wait to be read.
+    /// Whether our transport has ever reported how long a datagram waited before it was read.
     pub(super) has_arrival_times: bool,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
@@ -103,8 +120,8 @@ impl Connection {
         self.reliable_in.poll().or_else(|| self.unreliable_in.pop())
     }
 
-    /// Each of our sequence numbers that the peer has acknowledged, once. Those that wait here
-    /// come oldest first, but a datagram that was overtaken is acknowledged after later ones.
+    /// Returns each of our sequence numbers once, after the peer has acknowledged it. Queued acks
+    /// come oldest first, but a reordered datagram can still be acknowledged after later ones.
     pub fn poll_acked(&mut self) -> Option<u64> {
         self.sent.poll_acked()
     }
@@ -119,8 +136,9 @@ impl Connection {
         self.sent.newest() + 1
     }
 
-    /// What congestion control allows now. Ask before sending, and keep to the answer. Until the path
-    /// has shown a limit, a burst may take `free_burst` bytes whatever the rate.
+    /// What congestion control allows now. Call it before each send, and stay within the result.
+    /// Until a bottleneck has been found, a burst may use `free_burst` bytes regardless of the
+    /// rate.
     pub fn pace(&mut self, free_burst: usize, now: Duration) -> Pace {
         self.sent.pace(free_burst, now)
     }
@@ -130,7 +148,7 @@ impl Connection {
         self.sent.congestion.is_blocked()
     }
 
-    /// The most bytes that a datagram adds to its body, messages aside.
+    /// The most bytes that a datagram adds to its body, not counting messages.
     pub fn overhead(&self) -> usize {
         self.envelope + MAX_HEADER_BYTES
     }
@@ -146,12 +164,12 @@ impl Connection {
         self.unreliable_bytes(now) + self.reliable_bytes(now) > 0
     }
 
-    /// The room that the queued unreliable messages need.
+    /// The bytes needed to send the queued unreliable messages.
     pub fn unreliable_bytes(&self, now: Duration) -> usize {
         self.unreliable_out.due_bytes(now)
     }
 
-    /// The room that the reliable bytes which are due need.
+    /// The bytes needed to send the reliable data that is new or due to be resent.
     pub fn reliable_bytes(&self, now: Duration) -> usize {
         if self.reliable_out.is_empty() {
             return 0;
@@ -159,20 +177,21 @@ impl Connection {
         self.reliable_out.due_bytes(self.resend_timing(), now)
     }
 
-    /// The part of the reliable stream that is queued and has not all arrived. A message has been
-    /// delivered once the start reaches what the end was just after it was queued.
+    /// The offsets of the reliable stream from the first unacknowledged byte to the end of the
+    /// queue. To learn when a message is delivered, note `end` just after queueing it, and wait for
+    /// `start` to reach that.
     pub fn reliable_unacked(&self) -> Range<u64> {
         self.reliable_out.unacked()
     }
 
-    /// The mean time from sending a datagram to its acknowledgement, and its deviation. Unlike the
-    /// ping, it has the peer's waits in it.
+    /// The mean time from sending a datagram to receiving its ack, and its deviation. Unlike the
+    /// ping, it includes the time that the peer waits before it replies.
     pub fn round_trip(&self) -> (Duration, Duration) {
         let timing = self.resend_timing();
         (timing.mean, timing.deviation)
     }
 
-    /// The estimate of the path in bytes a second, while that is what limits this end.
+    /// The estimated bandwidth in bytes a second, if it is currently limiting this end.
     pub fn congested_bandwidth(&self) -> Option<u32> {
         let congestion = &self.sent.congestion;
         congestion.is_congested().then(|| congestion.bandwidth() as u32)
@@ -198,11 +217,11 @@ impl Connection {
     }
 
     pub(super) fn max_datagram(&self, now: Duration) -> usize {
-        // The block may be nothing but long datagrams vanishing.
+        // Acks may be overdue only because the path drops long datagrams, so try short ones.
         if self.is_blocked() { MIN_DATAGRAM } else { self.sent.mtu.limit_for_next(now) }
     }
 
-    /// Whether the path loses datagrams that every path should carry, and delivers shorter ones.
+    /// Whether the path delivers short datagrams but drops those of the minimum IPv4 MTU.
     pub(super) fn is_mtu_too_small(&self) -> bool {
         self.sent.mtu.is_path_unusable()
     }
@@ -221,7 +240,7 @@ impl Connection {
         self.reliable_in.broken
     }
 
-    /// Frees the queues of a connection that has ended. What it received stays to be polled.
+    /// Frees the send queues of a connection that has ended. Received messages can still be polled.
     pub(super) fn stop_sending(&mut self) {
         self.reliable_out = ReliableSender::default();
         self.unreliable_out = UnreliableQueue::default();
@@ -249,7 +268,8 @@ impl Connection {
         .write(out);
         if !self.reliable_out.is_empty() || !self.unreliable_out.is_empty() {
             let mut limit = self.max_datagram(now) - self.envelope;
-            // An unreliable message cannot be cut, so its datagram has to go in fragments.
+            // An unreliable message cannot be split across datagrams. If one is too long for the
+            // path, build a full-size payload, which the session will fragment.
             if self.unreliable_out.holds_one_longer_than(limit - MAX_HEADER_BYTES) {
                 limit = MAX_DATAGRAM - self.envelope;
             }
@@ -277,8 +297,8 @@ impl Connection {
         self.sent.record(size, now);
     }
 
-    /// Takes in the payload of datagram `seq`, which [`Window::admits`], and returns its body.
-    /// An error leaves everything as it was.
+    /// Processes the payload of datagram `seq` and returns its body. The caller has checked `seq`
+    /// with [`Window::admits`]. On an error, no state is changed.
     pub(super) fn read<'a>(
         &mut self,
         seq: u64,
@@ -292,7 +312,8 @@ impl Connection {
             read_chunks(payload, |chunk| self.take_chunk(chunk));
         }
         self.received.merge(Window { newest: seq, mask: 1 });
-        // Datagrams are read in order of arrival, whatever a transport says of their waits.
+        // Datagrams are read in order of arrival, so keep their arrival times in order too, even if
+        // the transport's reported waits disagree.
         let arrived = self.latest.map_or(arrived, |(_, before)| before.max(arrived));
         self.latest = Some((seq, arrived));
         if !header.may_repeat(self.sent.newest_acked()) {
@@ -311,7 +332,7 @@ impl Connection {
         }
     }
 
-    /// Returns the body behind the messages, if it and they can all be taken.
+    /// Validates the messages without applying them, and returns the body that follows them.
     fn check_messages<'a>(&self, any: bool, rest: &'a [u8]) -> Result<&'a [u8], PayloadError> {
         let mut backlogged = false;
         let check = |chunk| match chunk {
@@ -328,7 +349,7 @@ impl Connection {
 
     fn take_chunk(&mut self, chunk: Chunk<'_>) -> Option<()> {
         match chunk {
-            // One that finds the queue full is lost, as it might have been on the way.
+            // If the queue is full the message is dropped, which is allowed for an unreliable one.
             Chunk::Unreliable(message) => _ = self.unreliable_in.push(message),
             Chunk::Stream { short_offset, bytes } => {
                 let offset = self.reliable_in.locate(short_offset, bytes.len())?;

@@ -1,7 +1,8 @@
-//! The longest datagram that the path carries.
+//! Path MTU discovery: finds the longest datagram that the path carries.
 //!
-//! It starts at the most that we ever send. When long datagrams keep vanishing, it falls to what
-//! every IPv4 path carries, and then lets one longer datagram through now and then as a trial.
+//! The limit starts at the longest datagram that we ever send. When long datagrams keep being lost
+//! (a black hole), it drops, at worst to the size that every IPv4 path carries. One longer datagram
+//! is then allowed now and then as a probe, and the limit rises if that arrives.
 
 use std::time::Duration;
 
@@ -9,14 +10,15 @@ use smallvec::SmallVec;
 
 use crate::transport::MAX_DATAGRAM;
 
-/// IPv4's least MTU of 576, without its headers.
+/// The minimum IPv4 MTU of 576, less the IP and UDP headers.
 pub(super) const MIN_DATAGRAM: usize = 548;
-/// This many lost, with none as long delivered among them, is more than chance.
+/// The limit is lowered after this many losses with no datagram as long delivered in between.
 const BLACK_HOLE_LOSSES: usize = 5;
 const FIRST_PROBE_INTERVAL: Duration = Duration::from_millis(500);
 const MAX_PROBE_INTERVAL: Duration = Duration::from_secs(16);
-/// The path is useless if datagrams within [`MIN_DATAGRAM`] vanish while shorter ones arrive, and
-/// the two have taken turns this often, for this long. An outage or a full queue is a single turn.
+/// The path is unusable if it loses datagrams within [`MIN_DATAGRAM`] while it delivers shorter
+/// ones, and the two have alternated this many times, over at least [`UNUSABLE_AFTER`]. An outage
+/// or a full queue causes only one alternation.
 const UNUSABLE_ALTERNATIONS: usize = 12;
 const UNUSABLE_AFTER: Duration = Duration::from_secs(5);
 
@@ -24,7 +26,7 @@ pub(super) struct MtuDiscovery {
     limit: usize,
     /// The lengths of lost datagrams, each longer than any that was delivered after it.
     lost: SmallVec<[u16; BLACK_HOLE_LOSSES]>,
-    /// Since the first of those.
+    /// The longest datagram delivered since the first entry in `lost`.
     longest_delivered: usize,
     next_probe: Duration,
     probe_interval: Duration,
@@ -52,12 +54,12 @@ impl MtuDiscovery {
         }
     }
 
-    /// In bytes of UDP payload, as are all lengths here.
+    /// The current limit. Every length in this file is in bytes of UDP payload.
     pub fn limit(&self) -> usize {
         self.limit
     }
 
-    /// The limit, or more if a trial is due.
+    /// The limit for the next datagram, which is higher than usual when a probe is due.
     pub fn limit_for_next(&self, now: Duration) -> usize {
         if now >= self.next_probe { MAX_DATAGRAM } else { self.limit }
     }

@@ -1,6 +1,7 @@
 //! Reliable messages: a stream of bytes, cut to fit whatever room each datagram has.
 //!
-//! In the stream a message follows its length: one byte, or [`LONG_MARKER`] and three more.
+//! In the stream each message is preceded by its length: one byte, or [`LONG_MARKER`] and three
+//! more bytes.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -18,11 +19,12 @@ const QUEUE_BYTES: usize = 1 << 20;
 /// How far the sender may run ahead of the first byte that has not arrived.
 const WINDOW_BYTES: u64 = 128 << 10;
 const MAX_SEGMENTS: usize = 2048;
-/// Cutting smaller than this would spend more on headers than on content.
+/// A smaller segment would spend more on its header than on its content.
 const MIN_SEGMENT_BYTES: usize = 8;
-/// While no more than this is in flight, a copy costs less than waiting to learn of a loss.
+/// With at most this many bytes in flight, a segment is resent every third of a round trip. The
+/// extra copies cost less than waiting to learn of a loss.
 const TWO_EARLY_RESENDS_BYTES: u64 = 384;
-/// Up to this, one early copy does.
+/// With at most this many bytes in flight, a segment is resent after two thirds of a round trip.
 const ONE_EARLY_RESEND_BYTES: u64 = 2048;
 const LONG_MARKER: u8 = u8::MAX;
 const LONG_PREFIX: usize = 4;
@@ -30,10 +32,10 @@ const LONG_PREFIX: usize = 4;
 /// What decides when bytes are sent again.
 #[derive(Clone, Copy)]
 pub(super) struct ResendTiming {
-    /// From sending to the acknowledgement.
+    /// The mean time from sending a datagram to receiving its ack.
     pub mean: Duration,
     pub deviation: Duration,
-    /// Early copies would take room from what is needed.
+    /// On a congested path nothing is resent early, because the copies would displace other data.
     pub is_congested: bool,
 }
 
@@ -51,7 +53,7 @@ pub(super) struct ReliableSender {
 #[derive(Clone)]
 struct Segment {
     range: Range<u64>,
-    /// When it last left; `None` once acknowledged.
+    /// When it was last sent; `None` once it is acknowledged.
     sent_at: Option<Duration>,
 }
 
@@ -62,7 +64,7 @@ impl Segment {
 }
 
 impl ReliableSender {
-    /// The longest message that would be queued now; `None` if not even an empty one.
+    /// The longest message that can be queued now, or `None` if even an empty one cannot.
     pub fn room(&self) -> Option<usize> {
         Some((QUEUE_BYTES - self.stream.len()).checked_sub(LONG_PREFIX)?.min(MAX_RELIABLE))
     }
@@ -90,12 +92,12 @@ impl ReliableSender {
         }
     }
 
-    /// The offset in the stream of the first byte that has not arrived, and of the next to be queued.
+    /// The stream offsets from the first unacknowledged byte to the end of the queue.
     pub fn unacked(&self) -> Range<u64> {
         self.base..self.base + self.stream.len() as u64
     }
 
-    /// The room that all which is due would take.
+    /// The bytes needed to send everything that is new or due to be resent, with headers.
     pub fn due_bytes(&self, timing: ResendTiming, now: Duration) -> usize {
         if self.is_empty() {
             return 0;
@@ -138,7 +140,7 @@ impl ReliableSender {
         }
         let first = self.carried.partition_point(|(other, _)| *other < seq);
         for (_, range) in self.carried.range(first..).take_while(|(other, _)| *other == seq) {
-            // Segments are only ever cut smaller, so a range that was sent covers whole ones.
+            // Segments are split but never merged, so a range that was sent covers whole segments.
             let start = self.segments.partition_point(|part| part.range.start < range.start);
             let covered = self.segments.range_mut(start..);
             covered.take_while(|part| part.range.end <= range.end).for_each(|part| {
@@ -152,7 +154,7 @@ impl ReliableSender {
         while self.carried.pop_front_if(|(_, range)| range.end <= self.base).is_some() {}
     }
 
-    /// Writes as much of `wanted` as fits, and returns what that was.
+    /// Writes as much of `wanted` as fits, and returns the range that was written.
     fn write_segment(
         &mut self,
         out: &mut ChunkWriter,
@@ -178,7 +180,7 @@ impl ReliableSender {
         self.segments.back().map_or(self.base, |last| last.range.end)
     }
 
-    /// What has never been sent, and may be now.
+    /// The bytes that have never been sent and that the send window allows now.
     fn unsent(&self) -> Range<u64> {
         let start = self.sent_end();
         if self.segments.len() >= MAX_SEGMENTS {
@@ -217,7 +219,8 @@ impl ReliableReceiver {
         (offset + length as u64 <= self.next + WINDOW_BYTES).then_some(offset)
     }
 
-    /// Nobody is polling, so no more should be acknowledged.
+    /// Whether the receive queue is full because nobody polls it. No more data should be
+    /// acknowledged then.
     pub fn is_full(&self) -> bool {
         self.ready.len() >= QUEUE_BYTES
     }

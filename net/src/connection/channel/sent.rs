@@ -1,4 +1,5 @@
-//! What became of the datagrams that we sent.
+//! Tracks sent datagrams until they are acknowledged or declared lost, and feeds the results to the
+//! estimators and to congestion control.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -14,39 +15,43 @@ use crate::prefetch::prefetch_ends;
 
 /// How many datagrams are remembered, and how many acknowledgements wait to be polled.
 pub(super) const HISTORY: usize = 1024;
-/// A datagram counts as lost once one that left this much later has been acknowledged.
+/// A datagram counts as lost once another that was sent this much later has been acknowledged.
 const REORDER_THRESHOLD: Duration = Duration::from_millis(250);
-/// We send at least this often, except deep in an outage. After a longer silence it was this process
-/// that stalled, and the echoes that piled up meanwhile would time the stall.
+/// We send at least this often, except during a long outage. A longer gap means that this process
+/// stalled. Echoes that queued up meanwhile are ignored, because they would measure the stall and
+/// not the path.
 const STALL_THRESHOLD: Duration = Duration::from_millis(450);
-/// A header says nothing about congestion once one that is this much newer has overtaken it.
+/// Congestion control ignores a reordered header if it has already seen an ack for a datagram that
+/// was sent this much later.
 const OUTDATED_AFTER: Duration = Duration::from_millis(120);
 /// A run of losses this long is an outage.
 const OUTAGE_THRESHOLD: Duration = Duration::from_secs(1);
-/// The sender is blocked once this many datagrams are all overdue, which chance seldom causes.
+/// The sender is blocked once this many datagrams in a row are overdue, which random loss seldom
+/// causes.
 const OVERDUE_DATAGRAMS: u64 = 6;
-/// Added to the usual wait for an acknowledgement, so that a short queue blocks nobody.
+/// Added to the usual wait for an ack, so that a short queue on the path does not block the sender.
 const OVERDUE_MARGIN: Duration = Duration::from_millis(120);
 /// The longest time between acknowledgements that a healthy peer leaves.
 const LONGEST_ACK_SPACING: Duration = Duration::from_millis(250);
 
 pub(super) struct SentLog {
     newest: u64,
-    /// The datagrams whose loss is not yet judged, and any judged ones that an echo or a late
-    /// acknowledgement could still name. The last is `newest`.
+    /// Every datagram not yet resolved as delivered or lost, and the resolved ones that an echo or
+    /// a late ack could still refer to. The last entry is `newest`.
     records: VecDeque<SentPacket>,
+    /// Every datagram up to this sequence number has been resolved as delivered or lost.
     resolved: u64,
     peer_acks: Window,
-    /// Newest first.
+    /// Acks that wait to be polled, newest first.
     acked: SmallVec<[u64; 4]>,
     totals: Totals,
     last_echoed: u64,
     last_received: Duration,
     /// The usual time between two datagrams from the peer.
     ack_spacing: Duration,
-    /// Without the time that either end held a datagram.
+    /// The round trip, without the time for which either end held a datagram.
     pub ping: RttEstimator,
-    /// From sending a datagram to its acknowledgement, without any queue on its way out.
+    /// The time from sending a datagram to receiving its ack, less any queueing on the way out.
     pub ack_delay: RttEstimator,
     pub loss: LossEstimator,
     pub congestion: Congestion,
@@ -57,7 +62,7 @@ pub(super) struct SentLog {
 struct SentPacket {
     at_ns: u64,
     size: SentSize,
-    /// Its bytes, and those of the datagrams before it that left in the same instant.
+    /// Its size, plus that of the earlier datagrams that were sent at the same instant.
     burst_bytes: u16,
     is_acked: bool,
     is_heartbeat: bool,
@@ -66,9 +71,9 @@ struct SentPacket {
 /// The size of one numbered datagram, which may have gone as several fragments.
 #[derive(Clone, Copy)]
 pub(in crate::connection) struct SentSize {
-    /// In all, with IP and UDP.
+    /// The total, including IP and UDP headers.
     pub bytes: u16,
-    /// Of the longest UDP payload.
+    /// The length of its longest UDP payload.
     pub longest: u16,
 }
 
@@ -141,7 +146,7 @@ impl SentLog {
         self.mtu.handle_sent(size.longest.into(), now);
     }
 
-    /// Calls `on_acked` with each number that `accepted` is the first to acknowledge.
+    /// Calls `on_acked` with each sequence number that `accepted` acknowledges for the first time.
     pub fn handle_acks(&mut self, accepted: Window, mut on_acked: impl FnMut(u64)) {
         let mut newly_acked = accepted.mask & !self.peer_acks.mask_at(accepted.newest);
         let follows_outage = self.follows_outage(accepted.newest);
@@ -157,8 +162,8 @@ impl SentLog {
                 on_acked(seq);
             }
         }
-        // What was sent into an outage, or to a stalled peer, is no part of the link's loss. It
-        // may have been too long for the path, though.
+        // Datagrams sent during an outage, or to a stalled peer, do not count towards the loss
+        // rate. MTU discovery still hears of them, because they may have been too long.
         while follows_outage && self.resolved < accepted.newest {
             self.resolved += 1;
             self.report_to_mtu(self.resolved);
@@ -182,7 +187,8 @@ impl SentLog {
         let elapsed = arrived.saturating_sub(record.at());
         let round_trip_s = elapsed.as_secs_f32() - echo.held.as_secs_f32();
         self.ping.sample(round_trip_s, arrived);
-        // The totals have moved on since an overtaken header was written, and no longer fit its echo.
+        // If this header was reordered, our totals already include later acks and no longer match
+        // its echo.
         let acked = self.sent_at(header.accepted.newest).zip(self.sent_at(self.peer_acks.newest));
         let is_outdated = acked.is_none_or(|(then, since)| then + OUTDATED_AFTER < since);
         if is_outdated || std::mem::replace(&mut self.last_echoed, echo.seq) == echo.seq {
@@ -192,7 +198,8 @@ impl SentLog {
             sent_at: record.at(),
             arrived_at: echo.arrived_at,
             round_trip_s,
-            // A peer sends about as often as it reads.
+            // Without arrival times, a datagram may have waited for the peer's next read. A peer
+            // reads about as often as it sends.
             unreported_wait: if header.has_arrival_times {
                 Duration::ZERO
             } else {

@@ -19,20 +19,21 @@ pub struct LinkStats {
     pub bytes_sent: u64,
     /// UDP payload accepted since the handshake, with every header.
     pub bytes_received: u64,
-    /// What the path from this end is estimated to carry, in bytes a second, counting 28 for each
-    /// datagram's IP and UDP. It is only tested as far as there is traffic, so unless the link
-    /// [is congested](Self::is_congested) the path may carry far more.
+    /// The estimated bandwidth of the path from this end, in bytes a second, counting 28 bytes of
+    /// IP and UDP headers for each datagram. It is only probed up to what is being sent, so unless
+    /// the link [is congested](Self::is_congested) the path may carry far more.
     pub bandwidth: u32,
     /// The path is too narrow for all that this end has to send.
     pub is_congested: bool,
     /// How long this end's datagrams have lately waited in queues on their way.
     pub queue_delay: Duration,
-    /// The longest UDP payload that the path from this end is taken to carry.
+    /// The current estimate of the longest UDP payload that the path from this end carries.
     pub max_datagram: usize,
 }
 
-/// A mean that forgets with time, so that it settles as quickly at any rate of samples. While it
-/// has few samples it weighs them equally.
+/// The weight of each sample in an exponentially weighted moving average. It depends on elapsed
+/// time, so the average settles equally fast at any sample rate. The first few samples are weighted
+/// equally.
 #[derive(Default)]
 struct EwmaWeight {
     samples: u32,
@@ -53,8 +54,8 @@ pub(super) struct RttEstimator {
     mean_s: f32,
     deviation_s: f32,
     ewma: EwmaWeight,
-    /// Samples that arrive together count as one. A stall or a held link releases hundreds at once,
-    /// and they say nothing about the next round trip.
+    /// Samples that arrive at the same instant are averaged and count as one. A stall or a paused
+    /// link releases hundreds at once, and they would otherwise swamp the estimate.
     batch: Batch,
 }
 
@@ -69,7 +70,7 @@ struct Batch {
 impl RttEstimator {
     const TIME_CONSTANT: Duration = Duration::from_millis(400);
     const MAX_INITIAL_RTT: Duration = Duration::from_secs(2);
-    /// A sample counts for no more than this and four deviations above the mean.
+    /// A sample is clamped to the mean plus four deviations plus this margin.
     const OUTLIER_MARGIN_S: f32 = 0.05;
 
     /// Starts from the handshake's round trip, which the first samples replace.

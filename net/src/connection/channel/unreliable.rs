@@ -12,13 +12,13 @@ pub(crate) const MAX_UNRELIABLE: usize = 1000;
 
 const QUEUE_MESSAGES: usize = 1024;
 const QUEUE_BYTES: usize = 64 << 10;
-/// An effect that found no room for this long is no longer worth showing.
+/// A message that could not be sent for this long is dropped: its effect would show too late.
 const LIFETIME: Duration = Duration::from_millis(500);
 
 /// A bounded queue, used in each direction.
 #[derive(Default)]
 pub(super) struct UnreliableQueue {
-    /// Each with the time of the first datagram that it could have ridden in.
+    /// Each message, with the time at which it first had a chance to be sent.
     messages: VecDeque<(SmallVec<[u8; 24]>, Option<Duration>)>,
     bytes: usize,
 }
@@ -50,7 +50,7 @@ impl UnreliableQueue {
         self.messages.is_empty()
     }
 
-    /// The room that they need, or zero once all have expired.
+    /// The bytes needed to send the queued messages, or zero if all have expired.
     pub fn due_bytes(&self, now: Duration) -> usize {
         let newest = self.messages.back();
         let is_due = newest.is_some_and(|(_, since)| since.is_none_or(|at| now < at + LIFETIME));
@@ -63,7 +63,8 @@ impl UnreliableQueue {
             && self.messages.iter().any(|(message, _)| UNRELIABLE_HEADER + message.len() > room)
     }
 
-    /// Writes every message that fits, so that a long one holds up no short ones.
+    /// Writes every message that fits. One that does not is skipped, so it cannot hold up shorter
+    /// ones.
     pub fn write(&mut self, out: &mut ChunkWriter, now: Duration) {
         self.messages.retain_mut(|(message, since)| {
             let gone = now >= *since.get_or_insert(now) + LIFETIME || out.unreliable(message);

@@ -17,12 +17,13 @@ impl Window {
             .is_some_and(|age| age < Self::WIDTH && self.mask >> age & 1 == 1)
     }
 
-    /// False for a repeat, and for one so old that we could not tell.
+    /// Whether `seq` is new. False for a duplicate, and for a number too old for the window to
+    /// tell.
     pub(in crate::connection) fn admits(&self, seq: u64) -> bool {
         seq > 0 && seq + Self::WIDTH > self.newest && !self.contains(seq)
     }
 
-    /// The mask as it reads in a window that ends at `newest`.
+    /// This mask, shifted to line up with a window that ends at `newest`.
     pub(super) fn mask_at(&self, newest: u64) -> u64 {
         match self.newest.abs_diff(newest) {
             Self::WIDTH.. => 0,

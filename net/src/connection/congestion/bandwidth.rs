@@ -1,9 +1,10 @@
-//! The estimate of what a path carries.
+//! Estimates the path's bandwidth from queueing delay and from what is delivered.
 //!
-//! Samples are judged in *rounds* of a tenth of a second or more. If every datagram of a round was
-//! queued, the bottleneck was busy throughout, so what was delivered is what it carries: the sender
-//! goes below that until the queue has drained. Otherwise a sender that wants more speeds up, slowly
-//! near the last bottleneck and ever faster beyond it.
+//! Samples are grouped into *rounds* of at least a tenth of a second. If every datagram in a round
+//! was queued, the bottleneck was busy throughout, so the delivery rate is its bandwidth. The
+//! sender then stays below that rate until the queue has drained. With no queue, a sender that
+//! wants more speeds up: slowly near the last known bottleneck, and faster the further it is from
+//! it.
 
 use super::loss::{LossCause, LossClassifier, Traffic};
 use super::queue_delay::{QueueDelay, Sample, Totals};
@@ -12,10 +13,10 @@ use crate::transport::MAX_DATAGRAM;
 // Rates are in bytes a second, counting IP and UDP.
 const INITIAL_RATE: f32 = 12_000.0;
 const MIN_RATE: f32 = 1000.0;
-/// Below this, finding more matters more than the queue that it may cause.
+/// Below this rate, probing for bandwidth is more aggressive, even though it may cause a queue.
 const UNPLAYABLE_RATE: f32 = 2800.0;
-/// Until a bottleneck is met, a burst of this many bytes that crosses quickly raises the rate at once,
-/// though to no more than the rate beside it.
+/// Until a bottleneck is found, a burst of at least this many bytes that arrives quickly raises the
+/// rate at once, up to [`MAX_RATE_FROM_BURST`].
 const MIN_MEASURABLE_BURST_BYTES: f32 = 4800.0;
 const MAX_RATE_FROM_BURST: f32 = 150_000.0;
 const MAX_RATE: f32 = 100e6;
@@ -23,13 +24,14 @@ const MAX_RATE: f32 = 100e6;
 const ROUND_SECONDS: f32 = 0.1;
 const ROUND_SAMPLES: u32 = 3;
 const JITTER_FOR_EACH_SAMPLE_SECONDS: f32 = 0.008;
-/// With no delivery for this long the path had stopped, which says nothing of its rate.
+/// A gap this long between deliveries is an outage. It says nothing about bandwidth, so the round
+/// starts again.
 const GAP_SECONDS: f32 = 0.3;
-/// A long datagram may add the time that it takes to cross at this rate.
+/// The allowed gap grows by the time that the datagram would take to send at this rate.
 const SLOW_PATH_RATE: f32 = 2500.0;
 /// A queue this long, on top of the jitter, is congestion.
 const QUEUE_THRESHOLD_SECONDS: f32 = 0.018;
-/// A delay that remains once a queue has drained is discounted, up to this much.
+/// Delay that remains after a queue has drained is not counted as queueing, up to this much.
 const MAX_RESIDUE_SECONDS: f32 = 0.03;
 /// The share of the bottleneck's rate at which sending goes on once the queue has drained.
 const CRUISE_GAIN: f32 = 0.9;
@@ -39,7 +41,7 @@ const SAME_BOTTLENECK: f32 = 0.25;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PathChange {
     None,
-    /// The added delay does not answer to our rate, so it is no queue of ours.
+    /// The extra delay does not respond to our rate, so the path itself has become longer.
     Longer,
 }
 
@@ -51,25 +53,25 @@ pub(super) struct Bandwidth {
     /// The sender wanted more than the rate in this round.
     was_limited: bool,
     queue_s: f32,
-    /// The least queue since the last one drained. Slowing down did not remove it, so it is an
-    /// error in the base, and slowing down for it again and again would never end.
+    /// The lowest queueing delay since the last queue drained. Slowing down did not remove it, so
+    /// it is an error in the base delay. It is subtracted, or the sender would keep slowing down.
     residue_s: f32,
     loss: LossClassifier,
-    /// The rate and the bottleneck to go back to if slowing down turns out to have been needless.
+    /// The rate and the bottleneck to restore if slowing down turns out to have been unnecessary.
     before_slowing: (f32, Option<Bottleneck>),
 }
 
 #[derive(Clone, Copy)]
 struct Bottleneck {
     rate: f32,
-    /// It was met twice running, so it is probably still there.
+    /// It was measured at about the same rate twice in a row, so it is probably still there.
     is_steady: bool,
 }
 
-/// From the round in which a queue is found until it has gone.
+/// The state from the round in which a queue is detected until the queue has drained.
 struct Draining {
     rounds: u32,
-    /// Fading sums of what was delivered.
+    /// The bytes delivered and the time that they took. Both sums are halved every round.
     bytes: f32,
     seconds: f32,
     /// The share of the bottleneck's rate to send at.
@@ -94,12 +96,12 @@ struct Round {
     least_queued_s: f32,
 }
 
-/// What one round came to.
+/// The measurements of one finished round.
 struct RoundSummary {
     seconds: f32,
-    /// With what random loss took added back, since that has crossed the bottleneck too.
+    /// Includes the bytes lost at random, because those also crossed the bottleneck.
     delivered_bytes: f32,
-    /// From a change of rate until a round shows its effect.
+    /// The time from a change of rate until a round shows its effect.
     feedback_s: f32,
     jitter_s: f32,
 }
@@ -116,8 +118,9 @@ impl Round {
         }
     }
 
-    /// The queue that every datagram met. Under heavy jitter even the least sample lies well above
-    /// the base, and the mean is the better guide.
+    /// The queueing delay that every datagram in the round had. Normally that is the lowest sample.
+    /// Under heavy jitter even the lowest lies well above the base delay, so the mean less the
+    /// jitter is used if it is lower.
     fn queue_s(&self, jitter_s: f32) -> f32 {
         self.least_queued_s.min(self.mean_queue_s(jitter_s)).max(0.0)
     }
@@ -192,7 +195,7 @@ impl Bandwidth {
         round.queued_sum_s += sample.queued_s;
         round.least_queued_s = round.least_queued_s.min(sample.queued_s);
         let seconds = (round.latest_s - round.began_s) as f32;
-        // Jitter takes more samples to see through, unless the queue is plainly longer than it.
+        // More jitter needs more samples, unless the queue is clearly longer than the jitter.
         let is_queue_obvious = round.least_queued_s > 4.0 * jitter_s + QUEUE_THRESHOLD_SECONDS;
         let uncertainty_s = if is_queue_obvious { 0.0 } else { jitter_s };
         let samples = ROUND_SAMPLES + (uncertainty_s / JITTER_FOR_EACH_SAMPLE_SECONDS) as u32;
@@ -225,7 +228,8 @@ impl Bandwidth {
         }
         if let Some(draining) = self.draining.take() {
             if draining.rounds == 1 && 1.5 * seconds < outcome.feedback_s {
-                // It went before slowing down could have had any effect, so it was not ours.
+                // The queue went before slowing down could have had any effect, so we did not cause
+                // it.
                 (self.rate, self.bottleneck) = self.before_slowing;
             } else if draining.seconds > 0.0 {
                 self.residue_s = self.queue_s.min(MAX_RESIDUE_SECONDS);
@@ -280,6 +284,7 @@ impl Bandwidth {
         let has_backed_off = is_of_heartbeats
             || delivered < 0.65 * draining.plateau.first_rate
             || self.rate * draining.share <= MIN_RATE;
+        // We have sent much less for a while and the delay has not moved, so it is not our queue.
         if has_backed_off && draining.plateau.seconds > 0.3 + 2.0 * round.feedback_s {
             (self.rate, self.bottleneck) = self.before_slowing;
             self.draining = None;
@@ -301,10 +306,11 @@ impl Bandwidth {
     }
 
     fn speed_up(&mut self, round: &RoundSummary) {
-        // Staying near what is being delivered bounds the queue that finding the limit leaves.
+        // The rate is capped at a multiple of what is being delivered, which bounds the queue that
+        // builds up when it passes the bottleneck.
         let furthest = if self.bottleneck.is_some() { 1.4 } else { 2.5 };
         let most = furthest * round.delivered_bytes / round.seconds;
-        // What is added in one feedback time.
+        // The increase over one feedback time.
         let step = match self.bottleneck {
             None => 0.8 * self.rate,
             Some(Bottleneck { rate, is_steady }) => {

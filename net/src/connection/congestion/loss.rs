@@ -1,23 +1,25 @@
-//! Tells random loss from the overflow of a buffer that is too short to show as delay.
+//! Distinguishes random loss from the overflow of a buffer that is too short to show as delay.
 //!
-//! If a sender that uses its whole rate meets more loss than the path is known to have, or any sender
-//! meets a great deal, it tries sending only what is being delivered. Loss that stays is random, and
-//! is not tried again.
+//! A *trial* starts when a sender at its full rate sees more loss than the path's known random
+//! loss, or when any sender sees very high loss. During the trial it sends only as much as was
+//! being delivered. If the loss continues, it is random: the old rate is restored, and that much
+//! loss starts no further trial.
 
-/// Fewer would not tell two shares of loss apart.
+/// Loss is measured over this many datagrams. Fewer could not tell two loss rates apart.
 const WINDOW_DATAGRAMS: f32 = 96.0;
-/// A sender that has been limited for less may just be speeding up to what it needs.
+/// How long a sender must be limited by its rate before loss is blamed on it. Before that, it may
+/// just be ramping up.
 const LIMITED_SECONDS: f32 = 3.0;
-/// This much above the path's random loss is worth a trial.
+/// A trial needs loss that exceeds the path's known random loss by this much.
 const SUSPICIOUS_SHARE: f32 = 0.12;
 /// Below this many bytes a second, even a buffer of one datagram shows as delay.
 const SLOW_RATE: f32 = 24_000.0;
-/// More loss than this is never taken to be random without a trial. A path that has no buffer at all
-/// can drop this much of a sender that has long since reached the rate that it wants.
+/// Loss above this is never assumed to be random without a trial. A path with no buffer can drop
+/// this much even from a sender that is not limited by its rate.
 const PLAUSIBLE_SHARE: f32 = 0.36;
-/// On a path that is known to overflow, a trial begins on this little evidence.
+/// A shorter window, used on a path that is already known to overflow.
 const SHORT_WINDOW_DATAGRAMS: f32 = 16.0;
-/// Beyond this, loss is not made up for in the estimate of what crossed the bottleneck.
+/// The most random loss that is added back when estimating what crossed the bottleneck.
 const MAX_RANDOM_SHARE: f32 = 0.5;
 
 /// What was sent and delivered in some span of time.
@@ -30,9 +32,9 @@ pub(super) struct Traffic {
 }
 
 pub(super) enum LossCause {
-    /// Try this many bytes a second.
+    /// Possibly a buffer overflow. Start a trial at this many bytes a second.
     Overflow(f32),
-    /// The trial changed nothing, so take it back.
+    /// The trial did not reduce the loss, so restore the earlier rate.
     Random,
 }
 
@@ -40,9 +42,9 @@ pub(super) enum LossCause {
 pub(super) struct LossClassifier {
     window: Traffic,
     random_share: f32,
-    /// The loss that led to the trial which is running.
+    /// While a trial is running, the loss that started it.
     trial: Option<f32>,
-    /// What arrives in this long was sent before the trial began.
+    /// Rounds are ignored for this much longer, because their datagrams were sent before the trial.
     skip_s: f32,
     /// The last trial ended the loss.
     overflows: bool,
@@ -59,7 +61,7 @@ impl LossClassifier {
         self.trial.is_some()
     }
 
-    /// For a round with a queue, whose loss needs no other explanation.
+    /// Discards the measurement. Called for a round with a queue, which already explains any loss.
     pub fn restart(&mut self) {
         self.window = Traffic::default();
         self.trial = None;

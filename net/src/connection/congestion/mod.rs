@@ -9,11 +9,13 @@
 //!    while there is none and the sender wants more. Random loss does not lower it.
 //! 3. [`Pacer`] hands that rate out as room for datagrams.
 //!
-//! Apart from the rate, a sender whose acknowledgements are overdue is *blocked*: it sends only a
-//! few small heartbeats a second, so an outage leaves next to nothing queued. It goes on at its old
-//! rate once they are acknowledged.
+//! Separately, a sender whose acks are overdue is *blocked*. It sends only a few small heartbeats a
+//! second, so an outage leaves almost nothing queued on the path. It resumes at its old rate once
+//! they are acknowledged.
 //!
-//! Nothing is queued here. The layer above asks for the [`Pace`] and builds a datagram to fit.
+//! Nothing is queued here. To send, the layer above calls [`Congestion::pace`], builds a datagram
+//! that fits the [`Pace`], and reports it to [`Congestion::handle_sent`]. Each datagram from the
+//! peer goes to [`Congestion::handle_received`], and its echo to [`Congestion::handle_delivery`].
 
 mod bandwidth;
 mod loss;
@@ -30,26 +32,27 @@ pub(super) use queue_delay::{CLOCK_PERIOD, Delivery, Totals};
 /// IPv4 and UDP headers, which a bottleneck carries too.
 pub(super) const IP_AND_UDP_BYTES: usize = 28;
 
-/// However little the path carries, acknowledgements and moves go this often.
+/// Acks and moves are sent at least this often, however low the rate is.
 const HEARTBEAT: Duration = Duration::from_millis(125);
-/// When the peer is heard again after this long a silence, the outage is probably over.
+/// When a datagram arrives after a silence this long, an outage has probably just ended.
 const LONG_SILENCE: Duration = Duration::from_millis(500);
-/// Heartbeats then come quickly for this long.
+/// For this long afterwards, a blocked sender uses [`QUICK_HEARTBEAT`] so that it recovers sooner.
 const QUICK_HEARTBEATS_FOR: Duration = Duration::from_millis(800);
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(40);
 /// Heartbeats that carry a large state or input are spaced out to keep to this many bytes a second.
 const HEARTBEAT_BYTES_PER_SECOND: f32 = 2000.0;
 const SLOWEST_LARGE_HEARTBEAT: Duration = Duration::from_millis(400);
-/// A connection counts as congested for this long after the estimate last held something back.
+/// A connection counts as congested for this long after the rate last limited the sender.
 const CONGESTED_FOR: Duration = Duration::from_secs(1);
 
 /// What a sender may do now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pace {
     Wait,
-    /// It is blocked, and one datagram of bare essentials is due.
+    /// The sender is blocked, and one minimal datagram is due.
     Heartbeat,
-    /// It may send about this many bytes of UDP payload. At zero, it sends the bare essentials.
+    /// The sender may send about this many bytes of UDP payload. At zero, it sends a minimal
+    /// datagram.
     Send(usize),
 }
 
@@ -77,7 +80,8 @@ impl Congestion {
         }
     }
 
-    /// `overdue_for` is how long the sender has gone unacknowledged, if that is too long.
+    /// `overdue_for` is `Some` if acks are overdue, and holds the age of the oldest datagram sent
+    /// since the newest acknowledged one.
     pub fn pace(
         &mut self,
         overdue_for: Option<Duration>,
@@ -107,7 +111,7 @@ impl Congestion {
         Pace::Send(self.pacer.payload_room())
     }
 
-    /// A datagram came from the peer, after `silence` with none.
+    /// Call it for each datagram from the peer. `silence` is the time since the previous one.
     pub fn handle_received(&mut self, silence: Duration, now: Duration) {
         if silence > LONG_SILENCE {
             self.quick_heartbeats_until = now + QUICK_HEARTBEATS_FOR;
@@ -123,7 +127,7 @@ impl Congestion {
         }
     }
 
-    /// Returns how long the datagram was queued, if that can be told.
+    /// Returns how long the datagram was queued on the path, if that can be measured.
     pub fn handle_delivery(&mut self, delivery: &Delivery, now: Duration) -> Option<Duration> {
         let rate = self.bandwidth.capacity();
         let is_bottleneck = self.bandwidth.has_found_bottleneck();
@@ -134,7 +138,8 @@ impl Congestion {
         if self.bandwidth.handle_sample(&sample, &self.delay) == PathChange::Longer {
             self.delay.rebase();
         }
-        // Jitter alone spreads delays over about three times the measure of it.
+        // Jitter alone spreads delays over about three times `jitter_s`, so that much is not
+        // queueing.
         Some(Duration::from_secs_f32((sample.queued_s - 3.0 * self.delay.jitter_s()).max(0.0)))
     }
 
@@ -151,7 +156,7 @@ impl Congestion {
         self.is_blocked
     }
 
-    /// Whether the path has been found to be narrow, and is holding the sender back.
+    /// Whether a bottleneck has been found and has recently limited the sender.
     pub fn is_congested(&self) -> bool {
         let now = self.last_sent.unwrap_or_default().0;
         self.bandwidth.has_found_bottleneck()
@@ -162,10 +167,11 @@ impl Congestion {
 fn heartbeat_interval(unacked_for: Duration) -> Duration {
     match unacked_for.as_millis() {
         ..3000 => HEARTBEAT,
-        // The peer is about to time us out, so the first moment of a working link must count.
+        // The peer is about to time us out, so send often, to use the first moment that the link
+        // works again.
         9500..10_500 => QUICK_HEARTBEAT,
         3000..9500 => HEARTBEAT * 2,
-        // Still connected, so heartbeats get through, but more slowly than they are sent.
+        // We have not been timed out, so heartbeats do arrive, but more slowly than they are sent.
         10_500.. => HEARTBEAT * 8,
     }
 }

@@ -5,22 +5,23 @@ use std::time::Duration;
 use super::IP_AND_UDP_BYTES;
 use crate::transport::MAX_DATAGRAM;
 
-/// On a narrow path, datagrams of this many seconds' worth keep headers to a small share.
+/// The sender waits until it has tokens for this many seconds of sending. On a narrow path that
+/// gives fewer, larger datagrams, so less is spent on headers.
 const BATCH_SECONDS: f32 = 0.035;
 const SMALLEST_BATCH: f32 = 160.0;
 const LARGEST_BATCH: f32 = 400.0;
-/// What may be saved up for a burst, in seconds' worth.
+/// The bucket's size, in seconds of sending.
 const BURST_SECONDS: f32 = 0.05;
-/// The longest time between two snapshots. A stall earns no more than this.
+/// The longest time between two snapshots. A longer stall adds no more tokens than this.
 const LONGEST_REFILL: Duration = Duration::from_millis(200);
-/// Small, so that the first datagram measures the path and not its own length.
+/// Small, so that the first datagram's delay is that of the path and not of its own transmission.
 const INITIAL_BYTES: f32 = 150.0;
 
 #[derive(Default)]
 pub(super) struct Pacer {
-    /// Below zero after a datagram that could not be cut to fit.
+    /// The tokens in the bucket. Negative after a datagram that was larger than its budget.
     bytes: f32,
-    /// What there was after the last refill.
+    /// The tokens that were in the bucket just after the last refill.
     offered: f32,
     refilled: Option<Duration>,
 }
@@ -48,8 +49,8 @@ impl Pacer {
         self.bytes < batch(rate)
     }
 
-    /// Whether the sender could have used more. It fills its room by guesses that err on the safe
-    /// side, so some may be left even then.
+    /// Whether the sender could have used more. It fills its budget using cautious size estimates,
+    /// so it counts as limited once it has used over half.
     pub fn is_limiting(&self, rate: f32) -> bool {
         self.is_short(rate) || self.bytes < self.offered / 2.0
     }

@@ -1,22 +1,22 @@
 //! How long our datagrams wait in queues on their way to the peer.
 //!
-//! The peer's clock at arrival, less ours at sending, is the one-way delay plus an unknown offset.
-//! Its lowest value is the *base*, and whatever lies above that is queue or jitter. The two clocks
-//! drift apart, so the round trip keeps the base honest: one direction cannot have gained more delay
-//! than both together.
+//! The arrival time on the peer's clock, minus the send time on ours, is the one-way delay plus an
+//! unknown clock offset. Its lowest value is the *base*, and anything above that is queueing or
+//! jitter. The two clocks drift apart, so the round trip is used to correct the base: one direction
+//! cannot have gained more delay than both together.
 
 use std::time::Duration;
 
-/// The peer's clock is sent cut short, and repeats after this long.
+/// The peer's clock is sent truncated, and wraps after this long.
 pub(in crate::connection) const CLOCK_PERIOD: Duration = Duration::from_millis(1024);
-/// With more added to the round trip than this, the peer's clock could be read in two ways,
-/// unless the delay got there by small steps.
+/// If the round trip has grown by more than this, the peer's wrapped clock is ambiguous, unless the
+/// delay grew in small steps that could be followed.
 const MAX_UNAMBIGUOUS_S: f32 = 0.9;
-/// The rounding in a header, and the waits that a transport may not report.
+/// Allows for rounding in the header, and for waits that a transport does not report.
 const SLACK_S: f32 = 0.012;
-/// The shortest round trip is that of the last one or two spans of this length.
+/// The base round trip is the minimum over the current and the previous period of this length.
 const BASE_MEMORY: Duration = Duration::from_secs(10);
-/// A round trip that is too long to read and stays this level for this long is a new path.
+/// An ambiguous round trip that stays within this much for [`STEADY_FOR`] is taken as a new path.
 const STEADY_WITHIN_S: f32 = 0.25;
 const STEADY_FOR: Duration = Duration::from_millis(1500);
 const JITTER_SAMPLES: f32 = 48.0;
@@ -28,9 +28,9 @@ pub(in crate::connection) struct Delivery {
     pub arrived_at: Duration,
     /// Without the time that the peer held it.
     pub round_trip_s: f32,
-    /// For how long it may have lain unread before `arrived_at`.
+    /// How long it may have waited in the peer's socket before `arrived_at`.
     pub unreported_wait: Duration,
-    /// Its size, and that of the datagrams which left just ahead of it in the same instant.
+    /// Its size, plus that of the earlier datagrams that were sent at the same instant.
     pub burst_bytes: u32,
     /// It was sent while the sender was blocked.
     pub is_heartbeat: bool,
@@ -48,7 +48,7 @@ pub(in crate::connection) struct Totals {
 pub(super) struct Sample {
     /// In seconds on the peer's clock, from an arbitrary zero.
     pub arrived_s: f64,
-    /// Jitter is part of it, and rounding can take it a little below zero.
+    /// The queueing delay. It includes jitter, and rounding can make it slightly negative.
     pub queued_s: f32,
     pub bytes: f32,
     pub is_heartbeat: bool,
@@ -59,13 +59,14 @@ pub(super) struct Sample {
 struct OneWay {
     delay_s: f64,
     bytes: f32,
-    /// The longest that a datagram of this size can have taken to cross the bottleneck at the time.
+    /// An upper bound on this datagram's transmission time, from the rate estimated when it was
+    /// sent.
     longest_crossing_s: f32,
 }
 
 impl OneWay {
-    /// A datagram takes time to cross a `bottleneck` even if nothing is ahead of it, and that time
-    /// is no queue.
+    /// The delay above `base`, less any extra transmission time. A longer datagram takes longer to
+    /// cross a `bottleneck` even if nothing is ahead of it, and that is not queueing.
     fn queued_s(self, base: OneWay, bottleneck: Option<f32>) -> f32 {
         let longer_crossing_s = bottleneck
             .map_or(0.0, |rate| self.bytes / rate - base.longest_crossing_s.min(base.bytes / rate));
@@ -75,7 +76,7 @@ impl OneWay {
 
 pub(super) struct QueueDelay {
     base: Option<OneWay>,
-    /// The shortest round trips of this span and of the last, and when this one began.
+    /// The shortest round trips of the current period and of the previous one.
     shortest_s: [f32; 2],
     span_began: Duration,
     latest: Option<OneWay>,
@@ -83,7 +84,7 @@ pub(super) struct QueueDelay {
     latest_change_s: f32,
     jitter_s: f32,
     jitter_samples: f32,
-    /// The first of a run of like round trips that are too long to read, and its time.
+    /// The first of a run of similar, ambiguous round trips, and when it was measured.
     ambiguous: Option<(f32, Duration)>,
 }
 
@@ -112,8 +113,8 @@ impl QueueDelay {
         self.shortest_s[0].min(self.shortest_s[1])
     }
 
-    /// `rate` is the estimate of the path in bytes a second, which is only a lower bound unless it
-    /// `is_bottleneck`.
+    /// Turns a delivery into a sample, or returns `None` if its delay is ambiguous. `rate` is the
+    /// estimated bandwidth in bytes a second, which is only a lower bound unless `is_bottleneck`.
     pub fn measure(
         &mut self,
         delivery: &Delivery,
@@ -136,8 +137,8 @@ impl QueueDelay {
         let bytes = burst_bytes as f32;
         let at = |delay_s| OneWay { delay_s, bytes, longest_crossing_s: bytes / rate };
         let base = self.base.get_or_insert(at(wrapped_s));
-        // Of the delays that the clock could mean, take the longest that the round trip allows.
-        // Where that leaves a choice, take the nearest to the last.
+        // The wrapped clock gives the delay only modulo its period. Take the longest delay that the
+        // round trip allows or, if that is ambiguous too, the one nearest to the previous delay.
         let longest_s = match self.latest.filter(|_| both_ways_s > MAX_UNAMBIGUOUS_S) {
             Some(last) => last.delay_s + CLOCK_PERIOD.as_secs_f64() / 2.0,
             None => base.delay_s + f64::from(both_ways_s + 4.0 * SLACK_S),
@@ -156,7 +157,8 @@ impl QueueDelay {
         if let Some(previous) = self.latest.replace(at(delay_s)) {
             self.measure_jitter(queued_s - previous.queued_s(base, bottleneck));
         }
-        // A wait within the slack is too short to be taken for a queue.
+        // Subtract the time that it may have waited in the peer's socket. A wait within the slack
+        // is too short to be mistaken for a queue.
         let queued_s = queued_s - (unreported_wait.as_secs_f32() - SLACK_S).max(0.0);
         Some(Sample {
             arrived_s: sent_at.as_secs_f64() + delay_s,
@@ -167,7 +169,7 @@ impl QueueDelay {
         })
     }
 
-    /// Takes the latest delay for the length of the path.
+    /// Makes the latest delay the new base, because the path has changed.
     pub fn rebase(&mut self) {
         self.base = self.latest;
         self.shortest_s = [self.latest_round_trip_s; 2];
@@ -197,8 +199,9 @@ impl QueueDelay {
     }
 
     fn measure_jitter(&mut self, change_s: f32) {
-        // A queue that grows or drains changes each delay alike, which the second difference hides.
-        // For independent delays, that difference is the root of three times the first.
+        // A queue that grows or drains steadily changes every delay by the same amount, so the
+        // second difference cancels it. For independent delays, the second difference is √3 times
+        // the first.
         let second_difference_s = change_s - std::mem::replace(&mut self.latest_change_s, change_s);
         let jitter_s = (second_difference_s.abs() / 3f32.sqrt()).min(3.0 * self.jitter_s + SLACK_S);
         self.jitter_samples = (self.jitter_samples + 1.0).min(JITTER_SAMPLES);

@@ -1,5 +1,6 @@
-//! The build with no cryptography. Its key exchange never starts, so it can connect only over
-//! transports that need no encryption. There, nobody is trying to guess these stand-ins.
+//! The backend for builds without cryptography. Its key exchange always fails to start, so it can
+//! connect only over transports that need no encryption. The substitutes for random numbers and
+//! MACs here are not secure, and on such transports do not need to be.
 
 use std::hash::{BuildHasher, RandomState};
 

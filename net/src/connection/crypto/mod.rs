@@ -1,4 +1,12 @@
-//! The cryptography that a connection uses, and what stands in for it inside one process.
+//! The cryptography behind a connection.
+//!
+//! The client's [`Initiator::start`] makes the first handshake message. The server reads it with
+//! [`Responder::start`] and replies with [`Responder::finish`]. The client then calls
+//! [`Initiator::read`] and [`Initiator::finish`]. Each end now has a [`Cipher`], which seals
+//! (encrypts and authenticates) and opens its datagrams.
+//!
+//! The backend is `noise.rs` with the `udp` feature, and `absent.rs` without. On a transport that
+//! needs no encryption, the same calls pass their bytes through unchanged.
 
 #[cfg(not(feature = "udp"))]
 #[path = "absent.rs"]
@@ -14,7 +22,7 @@ pub(super) type Salt = [u8; 16];
 
 const TAG_BYTES: usize = 16;
 
-/// Compares secrets in a time that does not tell where they differ.
+/// Compares two secrets in constant time.
 pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
     let difference = a.iter().zip(b).fold(0, |bits, (a, b)| std::hint::black_box(bits | (a ^ b)));
     a.len() == b.len() && difference == 0
@@ -32,7 +40,7 @@ impl Cipher {
         if self.is_encrypted() { TAG_BYTES } else { 0 }
     }
 
-    /// Appends `plain` to `out`, sealed. A nonce must never seal two different texts.
+    /// Encrypts `plain` and appends it to `out`. Never use one nonce for two different plain texts.
     pub fn seal(&self, nonce: u64, plain: &[u8], out: &mut Vec<u8>) {
         let Some(keys) = &self.0 else { return out.extend_from_slice(plain) };
         let start = out.len();
@@ -75,7 +83,8 @@ impl Initiator {
         Some((Self(Some(exchange)), message))
     }
 
-    /// The payload of the server's reply. A false reply changes nothing.
+    /// Returns the payload of the server's reply. A forged reply returns `None` and changes
+    /// nothing.
     pub fn read(&mut self, reply: &[u8]) -> Option<Vec<u8>> {
         self.0.as_mut().map_or_else(|| Some(reply.to_vec()), |exchange| exchange.read(reply))
     }
@@ -100,7 +109,8 @@ impl Responder {
         Some((Self(Some(exchange)), payload))
     }
 
-    /// Does the costly part, and returns the reply that carries `payload`.
+    /// Does the expensive Diffie-Hellman step, and returns the cipher and the reply that carries
+    /// `payload`.
     pub fn finish(self, payload: &[u8]) -> Option<(Cipher, Vec<u8>)> {
         let Some(mut exchange) = self.0 else { return Some((Cipher(None), payload.to_vec())) };
         let reply = exchange.write(payload)?;

@@ -20,7 +20,8 @@ pub fn random<const N: usize>() -> [u8; N] {
     bytes
 }
 
-/// Callers give `parts` fixed lengths, or a distinct first part, so that they join one way only.
+/// The parts are simply concatenated. To keep that unambiguous, callers use parts of fixed length
+/// or a distinct first part.
 pub fn mac(key: &Key, parts: &[&[u8]]) -> Key {
     let mut mac = <Blake2sMac256 as Mac>::new(key.into());
     parts.iter().for_each(|part| mac.update(part));

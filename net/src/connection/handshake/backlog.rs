@@ -1,4 +1,4 @@
-//! Requests that wait for their share of costly work.
+//! The queue of connect requests that wait for the expensive key exchange.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
@@ -8,14 +8,14 @@ use std::ops::Bound;
 const SOFT_CAPACITY: usize = 1024;
 const CAPACITY: usize = 2048;
 
-/// Hosts take turns, so one that asks from a thousand ports delays only itself.
+/// Serves hosts round robin, so a host that connects from a thousand ports delays only itself.
 pub(super) struct Backlog<T> {
     hosts: BTreeMap<IpAddr, VecDeque<(SocketAddr, T)>>,
     length: usize,
     last_served: Bound<IpAddr>,
 }
 
-/// One IPv6 host commonly has a whole /64 to itself.
+/// The host that an address belongs to. For IPv6 that is its /64, which one host commonly owns.
 pub(in crate::connection) fn host(address: SocketAddr) -> IpAddr {
     match address.ip() {
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
@@ -28,7 +28,8 @@ impl<T> Backlog<T> {
         Self { hosts: BTreeMap::new(), length: 0, last_served: Bound::Unbounded }
     }
 
-    /// An address holds one place. A request that finds none is dropped; the client repeats it.
+    /// Queues at most one request for each address. If there is no room, the request is dropped and
+    /// the client will resend it.
     pub fn push(&mut self, from: SocketAddr, request: T) {
         let has_place = match self.hosts.get(&host(from)) {
             Some(queue) => {

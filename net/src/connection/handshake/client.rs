@@ -16,7 +16,7 @@ use crate::connection::reason::DisconnectReason;
 use crate::connection::session::Established;
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
-/// For each of the two replies.
+/// How long to wait for each of the server's two replies.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct DialerConfig {

@@ -25,7 +25,8 @@ impl CookieKey {
         Cookie { issued_us, tag: self.tag(b"join", address, [attempt, issued_us]) }
     }
 
-    /// When the cookie was issued, if that was lately and to this attempt from this address.
+    /// Returns when the cookie was issued, if it has not expired and was issued for this address
+    /// and attempt.
     pub fn check(
         &self,
         cookie: Cookie,

@@ -1,7 +1,7 @@
 //! The handshake's datagrams. Each is its kind, the attempt, its own fields and a checksum.
 //!
-//! `Hello` and `Refuse` must keep their shape for ever: they are how two versions tell each other
-//! that they differ.
+//! The layout of `Hello` and `Refuse` must never change, because they are how two different
+//! versions discover the mismatch.
 
 use super::cookie::Cookie;
 use super::token::Ticket;
@@ -14,10 +14,12 @@ pub(super) const WIRE_VERSION: u8 = 2;
 pub(super) const MAX_GREETING: usize = 256;
 pub(super) const MAX_WELCOME: usize = 512;
 
-/// Makes a `Hello` as long as its `Challenge`, so that a forged sender gains nothing by it.
+/// Pads a `Hello` to the length of its `Challenge`, so that the server cannot be used to amplify
+/// traffic towards a spoofed address.
 const HELLO_PADDING: usize = 41;
 
-/// A random number that names one try at joining. Whoever cannot see it cannot forge a reply.
+/// A random number that identifies one connection attempt. An attacker who cannot see it cannot
+/// forge a reply.
 pub(in crate::connection) type AttemptId = u64;
 
 /// What a client and a server must have in common.
@@ -34,7 +36,8 @@ impl Identity {
             .concat()
     }
 
-    /// The greeting in what a client wrote, if its identity is this one.
+    /// Checks that the identity which a client wrote matches ours, and returns the greeting after
+    /// it.
     pub(super) fn check<'a>(&self, mut bytes: &'a [u8]) -> Result<&'a [u8], DisconnectReason> {
         for (ours, reason) in [
             (self.version, DisconnectReason::OtherVersion),
@@ -51,7 +54,7 @@ impl Identity {
     }
 }
 
-/// What a server asks of its clients.
+/// How a server authenticates its clients.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum AuthMethod {
     Nothing,
@@ -61,7 +64,8 @@ pub(super) enum AuthMethod {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Challenge {
-    /// The `Hello`'s own stamp, which times the round trip however often it was repeated.
+    /// The timestamp from the `Hello`, echoed so that the client can measure the round trip even if
+    /// it sent several.
     pub stamp_us: u32,
     pub cookie: Cookie,
     pub salt: Salt,

@@ -1,8 +1,19 @@
-//! How a stranger comes to share keys with the server.
+//! The handshake, which takes a client from an unverified address to shared keys.
 //!
-//! 1. `Hello`, padded, gets a `Challenge` with a cookie. The server keeps nothing.
-//! 2. `Connect` returns the cookie with the first Noise message, and gets `Accept` or `Refuse`.
-//! 3. The client's first sealed datagram shows that it is no recording, and makes it a peer.
+//! 1. The client sends a padded `Hello`, and gets a `Challenge` with a cookie. The server stores
+//!    nothing.
+//! 2. The client sends `Connect` with the cookie and the first Noise message, and gets `Accept` or
+//!    `Refuse`. It is now *pending*.
+//! 3. The client's first sealed datagram proves that the `Connect` was not a replay, and makes it a
+//!    peer.
+//!
+//! The dialer drives a [`ClientHandshake`] with `poll_request` and `handle`. The listener gives
+//! each handshake datagram to [`ServerHandshake::handle`], which is cheap. Connect requests then
+//! wait in the `backlog`, and a limited number in each round go on to
+//! [`ServerHandshake::authenticate`].
+//!
+//! `message` is the wire format, `cookie` verifies addresses, and `access` and `token` decide who
+//! may join.
 
 mod access;
 mod backlog;

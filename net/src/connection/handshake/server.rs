@@ -23,18 +23,19 @@ pub(crate) struct ListenerConfig {
     pub welcome: Vec<u8>,
 }
 
-/// A handshake datagram that deserves a response.
+/// A valid handshake datagram, and what to do about it.
 pub(in crate::connection) enum Incoming {
-    /// From an unproven address: send this back and forget it.
+    /// It came from an unverified address. Send this reply and keep no state.
     Reply(Vec<u8>),
     Request(Request),
 }
 
-/// A `Connect` from an address that its cookie proves.
+/// A `Connect` whose cookie has verified its address.
 pub(in crate::connection) struct Request {
     pub from: SocketAddr,
     pub attempt: AttemptId,
-    /// When the cookie was issued, which tells a new attempt from an echo of an old one.
+    /// When the cookie was issued. This distinguishes a new attempt from a delayed copy of an old
+    /// one.
     pub began: Duration,
     rtt: Duration,
     ticket: Ticket,
@@ -47,11 +48,11 @@ impl Request {
     }
 }
 
-/// A client that has been sent keys, but has yet to use them.
+/// A client that has been sent `Accept`, but has not yet sent a sealed datagram.
 pub(in crate::connection) struct PendingClient {
     pub greeting: Vec<u8>,
     pub ticket: Option<Ticket>,
-    /// The reply, kept to be repeated.
+    /// The `Accept` datagram, kept in case it must be resent.
     pub accept: Vec<u8>,
 }
 
@@ -60,7 +61,7 @@ pub(in crate::connection) struct ServerHandshake {
     welcome: Vec<u8>,
     encrypted: bool,
     auth_method: AuthMethod,
-    /// The stretched password, the secret behind tokens, or zeros.
+    /// The hashed password, the secret that tokens are derived from, or zeros on an open server.
     key: Key,
     salt: Salt,
     unix_time: Duration,
@@ -94,7 +95,8 @@ impl ServerHandshake {
         }
     }
 
-    /// Costs one hash and one MAC at most. `None` for junk.
+    /// Parses a handshake datagram, at the cost of at most one hash and one MAC. Returns `None` if
+    /// it is invalid.
     pub fn handle(&self, from: SocketAddr, datagram: &[u8], now: Duration) -> Option<Incoming> {
         let (attempt, message) = Message::read(datagram)?;
         let reply = match message {
@@ -137,8 +139,9 @@ impl ServerHandshake {
         self.backlog.pop()
     }
 
-    /// Checks the credential and identity, and makes keys for connection `id`, which is `None`
-    /// when the server is full. A client that could never join is told that instead.
+    /// Checks the client's credential and identity, and derives the keys for connection `id`. `id`
+    /// is `None` when the server is full. That is checked last, so a client with a wrong password
+    /// or version is told the more useful reason.
     pub fn authenticate(
         &mut self,
         request: &Request,
@@ -168,8 +171,8 @@ impl ServerHandshake {
         Ok((keys, PendingClient { greeting, ticket, accept }))
     }
 
-    /// Uses up a token. That waits for the applicant's first sealed datagram, so that whoever
-    /// copies a `Connect` off the wire cannot waste it.
+    /// Marks a token as used. Call it only after the client's first sealed datagram, so that an
+    /// eavesdropper cannot use up the token by replaying the `Connect`.
     pub fn spend(&mut self, ticket: Ticket, now: Duration) -> Result<(), DisconnectReason> {
         self.used_tokens.spend(ticket, self.unix_time.saturating_add(now))
     }

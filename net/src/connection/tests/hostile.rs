@@ -184,7 +184,7 @@ fn a_flood_cannot_keep_a_poll_from_returning() {
     assert_eq!(harness.listener.packets_rejected(), 10_000);
 }
 
-/// With no cipher, whatever is put after a datagram's clear header counts as well sealed.
+/// Without encryption, any bytes after a datagram's clear header are accepted as authentic.
 #[test]
 fn a_peer_that_seals_nonsense_is_dropped_and_the_others_play_on() {
     let too_long = [0, 0, 0, 0x80, 4, 0xc0, 0, 0, 0, 0xff, 1, 0, 4];

@@ -1,4 +1,5 @@
-//! Both ends together, on a made-up clock.
+//! Tests of both ends together, on a virtual clock. `harness` runs a listener and its dialers, and
+//! each other file is one group of scenarios.
 
 mod bad_links;
 mod every_transport;
