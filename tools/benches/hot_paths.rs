@@ -8,7 +8,7 @@ use hindsight_game::character::{Rig, Stance, first_hit};
 use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_tools::bench::battle::{Battle, Plan};
-use hindsight_tools::bench::replay::Roamer;
+use hindsight_tools::bench::replay::ReplayClient;
 use hindsight_tools::bench::replication::{hindsight, run::Running};
 use hindsight_tools::bench::shots::Range;
 use hindsight_tools::sockets::TransportKind;
@@ -46,7 +46,7 @@ fn hitboxes(criterion: &mut Criterion) {
 }
 
 fn movement(criterion: &mut Criterion) {
-    let mut roamer = Roamer::new(Arc::new(Level::arena()));
+    let mut roamer = ReplayClient::new(Arc::new(Level::arena()));
     criterion.bench_function("predict and replay 30 moves", |bencher| {
         bencher.iter(|| {
             roamer.run_on();

@@ -10,7 +10,7 @@ use super::failure::Failure;
 use super::options::{GameOptions, PlayerOptions, ServerOptions};
 use super::output;
 
-const MOST_SECONDS: f64 = 1e9;
+const MAX_SECONDS: f64 = 1e9;
 
 /// A shooter that shows off Hindsight's netcode. With no command, it plays a match against bots.
 #[derive(Parser)]
@@ -50,7 +50,7 @@ pub struct Host {
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
     #[command(flatten)]
-    pub seat: Seat,
+    pub control: ControlFlags,
     #[command(flatten)]
     pub run: Run,
     #[command(flatten)]
@@ -80,7 +80,7 @@ pub struct Join {
     #[arg(long, conflicts_with = "password")]
     pub token: Option<Token>,
     #[command(flatten)]
-    pub seat: Seat,
+    pub control: ControlFlags,
     #[command(flatten)]
     pub run: Run,
     #[command(flatten)]
@@ -120,7 +120,7 @@ pub struct IssueToken {
 
 // Who is at the controls.
 #[derive(Args, Clone, Copy)]
-pub struct Seat {
+pub struct ControlFlags {
     /// Open no window, and let a bot play
     #[arg(long)]
     pub headless: bool,
@@ -148,8 +148,8 @@ pub struct Run {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..=MOST_SECONDS).contains(seconds));
-    let seconds = seconds.ok_or(format!("must be a number of seconds from 0 to {MOST_SECONDS}"))?;
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
+    let seconds = seconds.ok_or(format!("must be a number of seconds from 0 to {MAX_SECONDS}"))?;
     Ok(Duration::from_secs_f64(f64::abs(seconds)))
 }
 

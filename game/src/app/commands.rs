@@ -7,10 +7,10 @@ use hindsight_game::client::GameClient;
 use hindsight_net::transport::{Conditioned, Link};
 use hindsight_net::{Credential, DisconnectReason};
 
-use super::cli::{Command, Host, Join, Seat, Serve};
+use super::cli::{Command, ControlFlags, Host, Join, Serve};
 use super::clock::Clock;
 use super::failure::Failure;
-use super::hosting::{Hosting, Plan};
+use super::hosting::{Hosting, HostingConfig};
 use super::output::{self, Summary};
 use super::player::Player;
 #[cfg(feature = "window")]
@@ -47,7 +47,7 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     let settings = Settings::load(flags.run, flags.server, Default::default())?;
     let options = &settings.config.server;
     let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
-    let plan = Plan {
+    let plan = HostingConfig {
         bind,
         bots: options.bots.unwrap_or(0).into(),
         has_host: false,
@@ -73,28 +73,28 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     } else {
         (Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND)), 0)
     };
-    let plan = Plan {
+    let plan = HostingConfig {
         bind,
         bots: options.bots.unwrap_or(bots).into(),
         has_host: true,
         record: flags.record,
     };
-    let bot = asked_for_bot(flags.seat, &settings);
+    let bot = asked_for_bot(flags.control, &settings);
     let clock = Clock::start();
     let mut hosting = Hosting::start(&settings, plan, clock)?;
 
     let (door, link) = (&hosting.door, Link::new(settings.link(), settings.seed));
     let mut setup = settings.client();
-    setup.kill_cam = !flags.seat.headless;
+    setup.kill_cam = !flags.control.headless;
     setup.net.credential = door.admission.credential();
     let transport = Conditioned::new(door.network.bind(), link.clone());
     let client = GameClient::new(transport, door.server, setup);
-    let mut client = dial::first_in(vec![client], "its own server", clock)?;
+    let mut client = dial::connect_first(vec![client], "its own server", clock)?;
     hosting.open(|| _ = client.draw(clock.now()))?;
 
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
-    let (mut player, no_window) = play(player, flags.seat, &settings, true)?;
+    let (mut player, no_window) = play(player, flags.control, &settings, true)?;
     if let Some(why) = no_window {
         player.seconds = player.seconds.or(is_solo.then_some(SOLO_WITHOUT_DISPLAY));
         let span =
@@ -105,16 +105,16 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     }
     let (summary, reason) = player.leave();
     Summary { player: Some(summary), server: Some(hosting.finish()?) }.print(settings.json)?;
-    judge(reason)
+    result_of_disconnect(reason)
 }
 
 fn join(flags: Join) -> Result<(), Failure> {
-    if !flags.seat.headless && !cfg!(feature = "window") {
+    if !flags.control.headless && !cfg!(feature = "window") {
         return Err(Failure::NoWindow(NO_WINDOW_BUILT.into()));
     }
     let settings = Settings::load(flags.run, Default::default(), flags.player)?;
     let (game, mut setup) = (&settings.config.game, settings.client());
-    setup.kill_cam = !flags.seat.headless;
+    setup.kill_cam = !flags.control.headless;
     let password = game.password.as_ref().map(Credential::password);
     setup.net.credential = flags.token.map(Credential::token).or(password).unwrap_or_default();
     let addresses = sockets::resolve(&flags.address)?;
@@ -125,14 +125,14 @@ fn join(flags: Join) -> Result<(), Failure> {
     }
     let link = Link::new(settings.link(), settings.seed);
     let clients = dial::clients(&addresses, game.transport.unwrap_or_default(), &link, &setup)?;
-    let bot = asked_for_bot(flags.seat, &settings);
+    let bot = asked_for_bot(flags.control, &settings);
     signals::listen()?;
 
     let clock = Clock::start();
-    let client = dial::first_in(clients, &flags.address, clock)?;
+    let client = dial::connect_first(clients, &flags.address, clock)?;
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
-    let (player, no_window) = play(player, flags.seat, &settings, false)?;
+    let (player, no_window) = play(player, flags.control, &settings, false)?;
     let (summary, reason) = player.leave();
     if let Some(why) = no_window {
         return Err(Failure::NoWindow(why));
@@ -141,11 +141,11 @@ fn join(flags: Join) -> Result<(), Failure> {
         logs::tell(&format!("hindsight: {reason}"));
     }
     Summary { player: Some(summary), server: None }.print(settings.json)?;
-    judge(reason)
+    result_of_disconnect(reason)
 }
 
-fn asked_for_bot(seat: Seat, settings: &Settings) -> Option<Bot> {
-    (seat.headless || seat.autoplay).then(|| ready_bot(settings))
+fn asked_for_bot(control: ControlFlags, settings: &Settings) -> Option<Bot> {
+    (control.headless || control.autoplay).then(|| ready_bot(settings))
 }
 
 /// The level's routes are built now, and not in the middle of the bot's first frame.
@@ -157,11 +157,11 @@ fn ready_bot(settings: &Settings) -> Bot {
 /// If a window was wanted and none opened, the second value says why.
 fn play(
     mut player: Player,
-    seat: Seat,
+    control: ControlFlags,
     settings: &Settings,
     is_host: bool,
 ) -> Result<(Player, Option<String>), Failure> {
-    if seat.headless {
+    if control.headless {
         player.play_headless();
         return Ok((player, None));
     }
@@ -177,7 +177,7 @@ fn play_in_window(
     Ok((player, Some(NO_WINDOW_BUILT.into())))
 }
 
-fn judge(reason: DisconnectReason) -> Result<(), Failure> {
+fn result_of_disconnect(reason: DisconnectReason) -> Result<(), Failure> {
     match reason {
         DisconnectReason::Left | DisconnectReason::ServerClosed => Ok(()),
         _ => Err(Failure::Disconnected(reason)),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::failure::Failure;
 use super::options::{GameOptions, PlayerOptions, ServerOptions};
 
-const MOST_BYTES: usize = 64 * 1024;
+const MAX_BYTES: usize = 64 * 1024;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,10 +59,10 @@ impl Config {
 pub fn read_text(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
-    if bytes.len() > MOST_BYTES {
-        return Err(format!("it is larger than the limit of {MOST_BYTES} bytes"));
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("it is larger than the limit of {MAX_BYTES} bytes"));
     }
     let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as that")?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())

@@ -56,7 +56,7 @@ fn route(mut server: SocketAddr) -> (SocketAddr, SocketAddr) {
 }
 
 /// Runs the clients until one has drawn its first frame. `server` is for the error.
-pub fn first_in(
+pub fn connect_first(
     mut clients: Vec<GameClient>,
     server: &str,
     clock: Clock,
@@ -74,7 +74,7 @@ pub fn first_in(
                 break;
             }
         }
-        if let Some(reason) = verdict(&clients) {
+        if let Some(reason) = failure_reason(&clients) {
             return Err(Failure::Refused { server: server.into(), reason });
         }
         std::thread::sleep(SHORT_WAIT);
@@ -84,7 +84,7 @@ pub fn first_in(
 }
 
 /// "Full" waits for the other attempts, since one of them may be holding the last place.
-fn verdict(clients: &[GameClient]) -> Option<DisconnectReason> {
+fn failure_reason(clients: &[GameClient]) -> Option<DisconnectReason> {
     use DisconnectReason::{Full, NoAnswer};
     let reasons = || clients.iter().filter_map(|client| client.net().ended().copied());
     reasons().find(|reason| !matches!(reason, Full | NoAnswer)).or_else(|| {

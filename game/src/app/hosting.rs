@@ -11,8 +11,8 @@ use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNet
 use super::bots::{BackDoor, Squad};
 use super::clock::{Clock, SHORT_WAIT, Worker};
 use super::failure::Failure;
-use super::figures::{Board, ServerSummary};
-use super::serving::{self, Duties, ServerThread};
+use super::server_stats::{ServerSummary, SharedStats};
+use super::serving::{self, ServerThread, ServerThreadConfig};
 use super::settings::Settings;
 use super::sockets::{self, AnyTransport};
 use super::tokens::Admission;
@@ -20,9 +20,9 @@ use super::{metrics, output, signals};
 
 const DEFAULT_STATUS_SECONDS: u32 = 10;
 /// On a machine too slow to seat every bot in this time, the rest compete with the guests.
-const SEATING_PATIENCE: Duration = Duration::from_secs(20);
+const LOCAL_JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub struct Plan<'a> {
+pub struct HostingConfig<'a> {
     /// `None` opens no socket.
     pub bind: Option<&'a str>,
     pub bots: usize,
@@ -37,17 +37,21 @@ pub struct Hosting {
     bots: Vec<Worker<()>>,
     server: ServerThread,
     squad: Squad,
-    board: Board,
+    shared_stats: SharedStats,
     bots_wanted: usize,
     locals: usize,
     address: Option<SocketAddr>,
     /// In front of the socket. It is out until the host and the bots have their places.
-    gate: Link,
+    socket_link: Link,
 }
 
 impl Hosting {
     /// Starts the server, which hears no guest before [`Hosting::open`].
-    pub fn start(settings: &Settings, plan: Plan, clock: Clock) -> Result<Hosting, Failure> {
+    pub fn start(
+        settings: &Settings,
+        plan: HostingConfig,
+        clock: Clock,
+    ) -> Result<Hosting, Failure> {
         let (config, locals) = (&settings.config, plan.bots + usize::from(plan.has_host));
         let admission = Admission::of(config, clock)?;
         let mut setup = settings.server(locals)?;
@@ -67,8 +71,8 @@ impl Hosting {
 
         // A host's --link is its own player's.
         let profile = if plan.has_host { LinkProfile::PERFECT } else { settings.link() };
-        let gate = Link::new(profile, settings.seed);
-        gate.outage_until(Duration::MAX);
+        let socket_link = Link::new(profile, settings.seed);
+        socket_link.outage_until(Duration::MAX);
         let network = MemoryNetwork::new();
         let memory = network.bind();
         let door = BackDoor { network, server: memory.local_addr(), admission };
@@ -76,7 +80,7 @@ impl Hosting {
             None => Box::new(memory),
             Some(socket) if locals == 0 && profile == LinkProfile::PERFECT => socket,
             Some(socket) => {
-                Box::new(Either::new(Conditioned::per_peer(socket, gate.clone()), memory))
+                Box::new(Either::new(Conditioned::per_peer(socket, socket_link.clone()), memory))
             }
         };
         let squad = Squad {
@@ -89,31 +93,46 @@ impl Hosting {
 
         let status_seconds = config.server.status_seconds.unwrap_or(DEFAULT_STATUS_SECONDS);
         let status_every = (status_seconds > 0).then(|| Duration::from_secs(status_seconds.into()));
-        let board = Board::default();
+        let shared_stats = SharedStats::default();
         signals::listen()?;
-        let duties = Duties { clock, board: board.clone(), status_every, record: plan.record };
-        let server = serving::start(transport, setup, duties)?;
+        let thread_config = ServerThreadConfig {
+            clock,
+            shared_stats: shared_stats.clone(),
+            status_every,
+            record: plan.record,
+        };
+        let server = serving::start(transport, setup, thread_config)?;
         if let Some(listener) = scrapes {
             let at = listener.local_addr().map_err(Failure::cannot("listen for metrics"))?;
-            metrics::serve(listener, &board)?;
+            metrics::serve(listener, &shared_stats)?;
             tracing::info!("metrics at http://{at}/metrics");
         }
         let (bots, bots_wanted) = (Vec::new(), plan.bots);
-        Ok(Hosting { door, bots, server, squad, board, bots_wanted, locals, address, gate })
+        Ok(Hosting {
+            door,
+            bots,
+            server,
+            squad,
+            shared_stats,
+            bots_wanted,
+            locals,
+            address,
+            socket_link,
+        })
     }
 
     /// Seats the bots, calling `meanwhile` now and then, and then lets guests in.
     pub fn open(&mut self, mut meanwhile: impl FnMut()) -> Result<(), Failure> {
         self.bots = self.squad.start(self.bots_wanted)?;
         let waited = Clock::start();
-        while self.board.read().players < self.locals
-            && waited.now() < SEATING_PATIENCE
+        while self.shared_stats.read().players < self.locals
+            && waited.now() < LOCAL_JOIN_TIMEOUT
             && !self.should_stop()
         {
             meanwhile();
             std::thread::sleep(SHORT_WAIT);
         }
-        self.gate.outage_until(Duration::ZERO);
+        self.socket_link.outage_until(Duration::ZERO);
         self.address.map_or(Ok(()), |address| output::print(&format!("listening on {address}")))
     }
 
@@ -123,7 +142,7 @@ impl Hosting {
 
     /// Tells the players that the server is closing.
     pub fn finish(self) -> Result<ServerSummary, Failure> {
-        self.gate.set_profile(LinkProfile::PERFECT);
+        self.socket_link.set_profile(LinkProfile::PERFECT);
         self.bots.into_iter().for_each(Worker::finish);
         self.server.finish()
     }

@@ -13,13 +13,13 @@ use super::failure::Failure;
 use super::options::LogLevel;
 
 /// Lines beyond these are dropped.
-const MOST_WAITING: usize = 4096;
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+const MAX_QUEUED_LINES: usize = 4096;
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 enum Entry {
     Line(Vec<u8>),
     /// Dropped once all that came before it is written.
-    Mark(#[expect(dead_code)] mpsc::Sender<()>),
+    FlushMarker(#[expect(dead_code)] mpsc::Sender<()>),
 }
 
 static QUEUE: OnceLock<SyncSender<Entry>> = OnceLock::new();
@@ -41,7 +41,7 @@ impl Write for Log {
 }
 
 pub fn start(level: LogLevel) -> Result<(), Failure> {
-    let (queue, entries) = mpsc::sync_channel(MOST_WAITING);
+    let (queue, entries) = mpsc::sync_channel(MAX_QUEUED_LINES);
     let write = move || {
         for entry in entries {
             if let Entry::Line(line) = entry {
@@ -82,9 +82,9 @@ pub fn tell(text: &str) {
 pub fn flush() {
     let Some(queue) = QUEUE.get() else { return };
     let (clock, (mark, passed)) = (Clock::start(), mpsc::channel());
-    while queue.try_send(Entry::Mark(mark.clone())).is_err() && clock.now() < FLUSH_PATIENCE {
+    while queue.try_send(Entry::FlushMarker(mark.clone())).is_err() && clock.now() < FLUSH_TIMEOUT {
         thread::sleep(SHORT_WAIT);
     }
     drop(mark);
-    let _either_way = passed.recv_timeout(FLUSH_PATIENCE.saturating_sub(clock.now()));
+    let _either_way = passed.recv_timeout(FLUSH_TIMEOUT.saturating_sub(clock.now()));
 }

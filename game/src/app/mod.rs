@@ -7,7 +7,6 @@ mod commands;
 mod config;
 mod dial;
 mod failure;
-mod figures;
 mod hosting;
 mod logs;
 mod metrics;
@@ -17,6 +16,7 @@ mod output;
 mod player;
 #[cfg(feature = "window")]
 mod screen;
+mod server_stats;
 mod serving;
 mod settings;
 mod signals;

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::failure::Failure;
-use super::figures::ServerSummary;
 use super::logs;
 use super::player::PlayerSummary;
+use super::server_stats::ServerSummary;
 
 #[derive(Serialize)]
 pub struct Summary {

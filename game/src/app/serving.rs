@@ -9,16 +9,16 @@ use hindsight_game::server::{GameServer, ServerSetup};
 
 use super::clock::{Clock, Stop, Worker};
 use super::failure::Failure;
-use super::figures::{Board, Ledger, ServerSummary};
 use super::logs;
+use super::server_stats::{ServerSummary, SharedStats, StatsCollector};
 use super::sockets::AnyTransport;
 
 /// After closing, for this long the goodbye is repeated to any client that missed it.
 const LINGER: Duration = Duration::from_millis(400);
 
-pub struct Duties {
+pub struct ServerThreadConfig {
     pub clock: Clock,
-    pub board: Board,
+    pub shared_stats: SharedStats,
     pub status_every: Option<Duration>,
     pub record: Option<PathBuf>,
 }
@@ -29,7 +29,7 @@ pub type ServerThread = Worker<Result<ServerSummary, Failure>>;
 pub fn start(
     transport: AnyTransport,
     setup: ServerSetup,
-    duties: Duties,
+    thread_config: ServerThreadConfig,
 ) -> Result<ServerThread, Failure> {
     let (started, has_started) = mpsc::channel();
     // A server cannot move between threads, so it is made on its own.
@@ -37,10 +37,10 @@ pub fn start(
         let config = setup.net.clone();
         let mut server = GameServer::new(transport, setup)?;
         let attach = |path| Recorder::attach(&mut server, &config, path, Pace::Live);
-        let recorder = duties.record.as_deref().map(attach).transpose()?;
+        let recorder = thread_config.record.as_deref().map(attach).transpose()?;
         let _still_waited_for = started.send(());
-        let summary = run(&mut server, &duties, &stop);
-        close(&mut server, duties.clock);
+        let summary = run(&mut server, &thread_config, &stop);
+        close(&mut server, thread_config.clock);
         if let Some(Err(error)) = recorder.map(Recorder::finish) {
             logs::tell(&format!("hindsight: the recording is incomplete: {error}"));
         }
@@ -52,8 +52,8 @@ pub fn start(
     }
 }
 
-fn run(server: &mut GameServer, duties: &Duties, stop: &Stop) -> ServerSummary {
-    let (clock, mut ledger) = (duties.clock, Ledger::new());
+fn run(server: &mut GameServer, thread_config: &ServerThreadConfig, stop: &Stop) -> ServerSummary {
+    let (clock, mut collector) = (thread_config.clock, StatsCollector::new());
     let mut last_status = clock.now();
     while !stop.is_asked() {
         let began = clock.now();
@@ -61,14 +61,14 @@ fn run(server: &mut GameServer, duties: &Duties, stop: &Stop) -> ServerSummary {
             clock.sleep_until(server.next_due());
             continue;
         }
-        ledger.handle_tick(server, clock.now() - began);
-        duties.board.post(ledger.figures);
-        if duties.status_every.is_some_and(|every| began >= last_status + every) {
+        collector.handle_tick(server, clock.now() - began);
+        thread_config.shared_stats.publish(collector.stats);
+        if thread_config.status_every.is_some_and(|every| began >= last_status + every) {
             last_status = began;
-            ledger.log_status();
+            collector.log_status();
         }
     }
-    ledger.summary()
+    collector.summary()
 }
 
 fn close(server: &mut GameServer, clock: Clock) {

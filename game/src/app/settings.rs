@@ -17,8 +17,8 @@ use super::failure::Failure;
 use super::logs;
 use super::options::{PlayerOptions, ServerOptions};
 
-const MOST_PLAYERS: usize = 4096;
-const MOST_SMOOTHING_MS: u32 = 2000;
+const MAX_PLAYERS: usize = 4096;
+const MAX_SMOOTHING_MS: u32 = 2000;
 
 pub struct Settings {
     /// With the flags laid over it, and its paths resolved.
@@ -56,8 +56,8 @@ impl Settings {
         if game.password.as_deref() == Some("") {
             return Err(Failure::Usage("a password cannot be empty".into()));
         }
-        if config.player.smoothing_ms > Some(MOST_SMOOTHING_MS) {
-            return Err(Failure::Usage(format!("smoothing is at most {MOST_SMOOTHING_MS} ms")));
+        if config.player.smoothing_ms > Some(MAX_SMOOTHING_MS) {
+            return Err(Failure::Usage(format!("smoothing is at most {MAX_SMOOTHING_MS} ms")));
         }
         let scale = game.level_scale.unwrap_or(1.0);
         if !(scale.is_finite() && scale > 0.0) {
@@ -103,10 +103,10 @@ impl Settings {
         setup.allow_debug_draw = options.allow_debug_draw == Some(true);
 
         let net = &mut setup.net;
-        let places = net.max_clients.max(locals).min(MOST_PLAYERS);
+        let places = net.max_clients.max(locals).min(MAX_PLAYERS);
         let places = options.max_players.map_or(places, usize::from);
-        if !(1..=MOST_PLAYERS).contains(&places) {
-            return Err(Failure::Usage(format!("--max-players must be from 1 to {MOST_PLAYERS}")));
+        if !(1..=MAX_PLAYERS).contains(&places) {
+            return Err(Failure::Usage(format!("--max-players must be from 1 to {MAX_PLAYERS}")));
         }
         if locals > places {
             return Err(Failure::Usage(format!(

@@ -9,7 +9,7 @@ use super::failure::Failure;
 use super::options::TransportKind;
 
 /// How many of a name's addresses are tried.
-const MOST_ADDRESSES: usize = 8;
+const MAX_ADDRESSES: usize = 8;
 
 pub type AnyTransport = Box<dyn Transport + Send>;
 
@@ -18,7 +18,7 @@ pub fn resolve(address: &str) -> Result<Vec<SocketAddr>, Failure> {
     let failure = |cause| Failure::Resolve { address: address.into(), cause };
     let mut found = Vec::new();
     for candidate in address.to_socket_addrs().map_err(failure)? {
-        if !found.contains(&candidate) && found.len() < MOST_ADDRESSES {
+        if !found.contains(&candidate) && found.len() < MAX_ADDRESSES {
             found.push(candidate);
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gait::{self, CROUCH_SPEED, RUN_SPEED, SPRINT_SPEED, Stride};
 use super::posture::Posture;
-use super::skeleton::{FURTHEST, Skeleton};
+use super::skeleton::{MAX_EXTENT, Skeleton};
 use super::stance::Stance;
 use crate::math::Vec3;
 
@@ -26,7 +26,7 @@ pub(super) struct Clips {
 
 impl Clips {
     /// `stance` is in the body's own space, with every field within its range.
-    pub fn posture(&self, body: &Skeleton, stance: &Stance) -> Posture {
+    pub fn posture(&self, skeleton: &Skeleton, stance: &Stance) -> Posture {
         let speed = stance.velocity.norm();
         let heading = if speed > 1e-6 { stance.velocity / speed } else { -Vec3::z() };
         let backwards = (2.0 * heading.z - 0.3).clamp(0.0, 1.0);
@@ -37,29 +37,33 @@ impl Clips {
             share * (2.0 - share)
         };
         let cycle = |clip: Option<&Cycle>, stride: &Stride| {
-            let procedural = || gait::running(body, stride, stance.gait, backwards);
+            let procedural = || gait::running(skeleton, stride, stance.gait, backwards);
             match clip {
-                Some(clip) => sample(clip, stance.gait).towards(astray, procedural),
+                Some(clip) => sample(clip, stance.gait).blend(astray, procedural),
                 None => procedural(),
             }
         };
 
-        let idle = self.idle.unwrap_or_else(|| gait::still(body, 0.0));
-        let crouched = || self.crouch.unwrap_or_else(|| gait::still(body, 1.0));
-        let upright = idle.towards(effort(RUN_SPEED), || {
+        let idle = self.idle.unwrap_or_else(|| gait::still(skeleton, 0.0));
+        let crouched = || self.crouch.unwrap_or_else(|| gait::still(skeleton, 1.0));
+        let upright = idle.blend(effort(RUN_SPEED), || {
             let haste = ((speed - RUN_SPEED) / (SPRINT_SPEED - RUN_SPEED)).min(1.0);
             let sprint = || cycle(self.sprint.as_ref().or(self.run.as_ref()), &gait::SPRINT);
-            gait::steer(body, cycle(self.run.as_ref(), &gait::RUN).towards(haste, sprint), heading)
+            gait::steer(
+                skeleton,
+                cycle(self.run.as_ref(), &gait::RUN).blend(haste, sprint),
+                heading,
+            )
         });
-        let grounded = upright.towards(stance.crouch, || {
-            crouched().towards(effort(CROUCH_SPEED), || {
-                gait::steer(body, cycle(self.crouch_run.as_ref(), &gait::CROUCH_RUN), heading)
+        let grounded = upright.blend(stance.crouch, || {
+            crouched().blend(effort(CROUCH_SPEED), || {
+                gait::steer(skeleton, cycle(self.crouch_run.as_ref(), &gait::CROUCH_RUN), heading)
             })
         });
-        grounded.towards(stance.airborne, || {
-            self.jump.unwrap_or_else(|| gait::tucked(body)).towards(stance.crouch, || {
+        grounded.blend(stance.airborne, || {
+            self.jump.unwrap_or_else(|| gait::tucked(skeleton)).blend(stance.crouch, || {
                 let mut ball = crouched();
-                ball.legs.iter_mut().for_each(|leg| leg.ankle.y += 0.08 * body.leg_length());
+                ball.legs.iter_mut().for_each(|leg| leg.ankle.y += 0.08 * skeleton.leg_length());
                 ball
             })
         })
@@ -72,7 +76,7 @@ impl Clips {
     }
 
     pub fn check(&self) -> Result<(), &'static str> {
-        if self.numbers().all(|number| number.abs() <= FURTHEST) {
+        if self.numbers().all(|number| number.abs() <= MAX_EXTENT) {
             Ok(())
         } else {
             Err("a clip throws a joint far from the body")
@@ -83,5 +87,5 @@ impl Clips {
 fn sample(cycle: &Cycle, gait: f32) -> Posture {
     let position = gait * CYCLE_KEYS as f32;
     let key = position as usize;
-    cycle[key % CYCLE_KEYS].towards(position - key as f32, || cycle[(key + 1) % CYCLE_KEYS])
+    cycle[key % CYCLE_KEYS].blend(position - key as f32, || cycle[(key + 1) % CYCLE_KEYS])
 }

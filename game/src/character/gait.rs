@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use super::bone::{HEAD, LEGS, OUTWARDS, PELVIS};
-use super::posture::{Leg, Posture, nod, swivel, unit};
+use super::posture::{Leg, Posture, pitch_by, unit, yaw_by};
 use super::skeleton::{CROUCHED_HEIGHT, HEIGHT, Skeleton};
 use crate::math::Vec3;
 
@@ -37,46 +37,46 @@ pub(super) const CROUCH_RUN: Stride =
     Stride { crouch: 1.0, swing: 0.36, lift: 0.13, sink: -0.02, bob: 0.012, lean: 0.04 };
 
 /// Standing still with the left foot ahead, from upright at 0 to crouched at 1.
-pub(super) fn still(body: &Skeleton, crouch: f32) -> Posture {
+pub(super) fn still(skeleton: &Skeleton, crouch: f32) -> Posture {
     const LEAN: f32 = 0.5;
     /// What leaning takes off the height and adds to the reach, for each metre of back.
     const LEAN_DROP: f32 = 0.09;
     const LEAN_REACH: f32 = 0.3;
 
-    let length = body.leg_length();
-    let back = body.joints[HEAD].y - body.joints[PELVIS].y;
+    let length = skeleton.leg_length();
+    let back = skeleton.joints[HEAD].y - skeleton.joints[PELVIS].y;
     let drop = (HEIGHT - CROUCHED_HEIGHT - LEAN_DROP * back).min(0.62 * length);
     let leg = |side: usize| {
         let outwards = OUTWARDS[side];
-        let (hip, ankle) = (body.joints[LEGS[side]], body.joints[LEGS[side] + 2]);
+        let (hip, ankle) = (skeleton.joints[LEGS[side]], skeleton.joints[LEGS[side] + 2]);
         let spread = outwards * length * (0.05 + 0.03 * crouch);
         let stagger = length * (outwards * (0.11 + 0.06 * crouch) + 0.08 * crouch);
         let splay = -outwards * 0.18 - 0.08;
         Leg {
             ankle: Vec3::new(hip.x + spread, ankle.y, ankle.z + stagger),
             hinge: Vec3::new(1.0, 0.0, -splay),
-            foot: swivel(splay),
+            foot: yaw_by(splay),
         }
     };
     let settle = 0.018 * length * (1.0 - crouch);
     Posture {
-        pelvis: body.joints[PELVIS]
+        pelvis: skeleton.joints[PELVIS]
             + Vec3::new(0.0, -settle - drop * crouch, LEAN_REACH * back * crouch),
-        hips: nod(-0.8 * LEAN * crouch) * swivel(-0.2),
-        chest: nod(-0.03 - LEAN * crouch),
+        hips: pitch_by(-0.8 * LEAN * crouch) * yaw_by(-0.2),
+        chest: pitch_by(-0.03 - LEAN * crouch),
         legs: [leg(0), leg(1)],
     }
 }
 
 /// Running straight ahead. At a `gait` of 0 the left foot is furthest forward.
 /// `backwards`, from 0 to 1, gives the low, short steps of someone who cannot see the ground.
-pub(super) fn running(body: &Skeleton, stride: &Stride, gait: f32, backwards: f32) -> Posture {
-    let length = body.leg_length();
+pub(super) fn running(skeleton: &Skeleton, stride: &Stride, gait: f32, backwards: f32) -> Posture {
+    let length = skeleton.leg_length();
     let (sin, cos) = libm::sincosf(gait * TAU);
     let forwards = 1.0 - backwards;
     let leg = |side: usize| {
         let (sin, cos) = (sin * -OUTWARDS[side], cos * -OUTWARDS[side]);
-        let (hip, ankle) = (body.joints[LEGS[side]], body.joints[LEGS[side] + 2]);
+        let (hip, ankle) = (skeleton.joints[LEGS[side]], skeleton.joints[LEGS[side] + 2]);
         // The heel is highest early in the swing, while it is still behind the body.
         let raised = 0.5 - 0.46 * sin - 0.196 * cos;
         let lift = stride.lift * raised * raised * (0.5 + 0.5 * forwards);
@@ -84,40 +84,40 @@ pub(super) fn running(body: &Skeleton, stride: &Stride, gait: f32, backwards: f3
         Leg {
             ankle: Vec3::new(hip.x, ankle.y + lift * length, ankle.z - ahead * length),
             hinge: Vec3::new(1.0, 0.0, OUTWARDS[side] * 0.15 * stride.crouch),
-            foot: nod(lift * (1.7 * cos - 2.2) * (0.3 + 0.7 * forwards)),
+            foot: pitch_by(lift * (1.7 * cos - 2.2) * (0.3 + 0.7 * forwards)),
         }
     };
-    let base = still(body, stride.crouch);
+    let base = still(skeleton, stride.crouch);
     let rise = stride.bob * (cos * cos - sin * sin - sin * cos) - stride.sink;
     Posture {
         pelvis: base.pelvis + Vec3::new(0.0, rise * length, 0.3 * stride.lean * forwards),
-        hips: nod(-0.4 * stride.crouch - 0.6 * stride.lean * forwards) * swivel(-0.14 * cos),
-        chest: base.chest * nod(-stride.lean * forwards) * swivel(0.07 * cos),
+        hips: pitch_by(-0.4 * stride.crouch - 0.6 * stride.lean * forwards) * yaw_by(-0.14 * cos),
+        chest: base.chest * pitch_by(-stride.lean * forwards) * yaw_by(0.07 * cos),
         legs: [leg(0), leg(1)],
     }
 }
 
 /// In the air, with the left knee the higher.
-pub(super) fn tucked(body: &Skeleton) -> Posture {
-    let length = body.leg_length();
-    let mut posture = still(body, 0.0);
-    posture.chest = nod(-0.14);
+pub(super) fn tucked(skeleton: &Skeleton) -> Posture {
+    let length = skeleton.leg_length();
+    let mut posture = still(skeleton, 0.0);
+    posture.chest = pitch_by(-0.14);
     for (leg, (lift, toes)) in posture.legs.iter_mut().zip([(0.42, -0.35), (0.3, -0.9)]) {
         leg.ankle += Vec3::new(0.0, lift, 0.1) * length;
-        leg.foot *= nod(toes);
+        leg.foot *= pitch_by(toes);
     }
     posture
 }
 
 /// Turns a run straight ahead into one along `heading`, a level unit vector in the body's space.
 /// The hips turn part of the way and the chest stays with the aim.
-pub(super) fn steer(body: &Skeleton, mut posture: Posture, heading: Vec3) -> Posture {
+pub(super) fn steer(skeleton: &Skeleton, mut posture: Posture, heading: Vec3) -> Posture {
     // A little behind sideways, the hips swing over from facing the heading to backing into it.
     let facing = (3.0 * (0.4 - heading.z)).clamp(-1.0, 1.0);
-    let turn = unit(swivel(-0.85 * heading.x * facing));
+    let turn = unit(yaw_by(-0.85 * heading.x * facing));
     posture.hips = *turn * posture.hips;
     for (leg, first) in posture.legs.iter_mut().zip(LEGS) {
-        let rest = body.joints[first + 2].z;
+        let rest = skeleton.joints[first + 2].z;
         let beside = Vec3::new(leg.ankle.x, leg.ankle.y, rest);
         leg.ankle = turn * beside + heading * (rest - leg.ankle.z);
         leg.hinge = turn * leg.hinge;

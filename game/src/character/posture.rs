@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use crate::math::Vec3;
 
 /// A rotation away from rest, of any length, so that postures mix by plain arithmetic.
-pub(super) type Turn = Quaternion<f32>;
+pub(super) type BlendQuat = Quaternion<f32>;
 
 /// In the body's own space. The arms and the head are missing because they follow the aim.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Posture {
     pub pelvis: Vec3,
-    pub hips: Turn,
-    pub chest: Turn,
+    pub hips: BlendQuat,
+    pub chest: BlendQuat,
     /// Left, then right.
     pub legs: [Leg; 2],
 }
@@ -23,12 +23,12 @@ pub(super) struct Leg {
     pub ankle: Vec3,
     /// The axis about which the knee bends: +X when it points ahead.
     pub hinge: Vec3,
-    pub foot: Turn,
+    pub foot: BlendQuat,
 }
 
 impl Posture {
     /// `share` of the way to `other`, which is worked out only if it counts.
-    pub fn towards(self, share: f32, other: impl FnOnce() -> Posture) -> Posture {
+    pub fn blend(self, share: f32, other: impl FnOnce() -> Posture) -> Posture {
         if share <= 0.0 {
             return self;
         }
@@ -58,15 +58,15 @@ impl Posture {
 
 /// Tips the front up by about `radians`. The series stands in for a sine and a cosine, which a
 /// pose would otherwise need by the dozen.
-pub(super) fn nod(radians: f32) -> Turn {
-    Turn::new(1.0 - radians * radians / 12.0, radians * 0.5, 0.0, 0.0)
+pub(super) fn pitch_by(radians: f32) -> BlendQuat {
+    BlendQuat::new(1.0 - radians * radians / 12.0, radians * 0.5, 0.0, 0.0)
 }
 
 /// Turns the front to the left by about `radians`.
-pub(super) fn swivel(radians: f32) -> Turn {
-    Turn::new(1.0 - radians * radians / 12.0, 0.0, radians * 0.5, 0.0)
+pub(super) fn yaw_by(radians: f32) -> BlendQuat {
+    BlendQuat::new(1.0 - radians * radians / 12.0, 0.0, radians * 0.5, 0.0)
 }
 
-pub(super) fn unit(turn: Turn) -> UnitQuaternion<f32> {
+pub(super) fn unit(turn: BlendQuat) -> UnitQuaternion<f32> {
     UnitQuaternion::try_new(turn, 1e-6).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use super::clips::CYCLE_KEYS;
 use super::gait::{RUN_SPEED, SPRINT_SPEED};
-use super::solve::{Placement, Solver};
+use super::solve::{Solver, Transform};
 use super::stance::Stance;
 use crate::math::{Capsule, Vec3};
 
@@ -17,7 +17,7 @@ pub(super) const HUMANOID: Capsule =
 
 /// Tries the extremes of every field.
 pub(super) fn measure(solver: &Solver) -> Capsule {
-    let frame = Placement::of_body(&Stance::default());
+    let frame = Transform::of_body(&Stance::default());
     // Each end of each hitbox, as its distance from the axis, its height and its radius.
     let mut balls = Vec::new();
     for stance in extremes() {

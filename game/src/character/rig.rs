@@ -11,7 +11,7 @@ use super::error::RigError;
 use super::import::{Fitting, Imported, import};
 use super::skeleton::Skeleton;
 use super::skin::Skin;
-use super::solve::{Placement, Solver};
+use super::solve::{Solver, Transform};
 use super::stance::Stance;
 use super::{Hitboxes, reach};
 use crate::math::{Capsule, Vec3};
@@ -45,26 +45,26 @@ impl Rig {
     /// Fits a rig to a skinned glTF or GLB file. For `hero.glb`, a `hero.rig.toml` beside it may
     /// name its joints and clips.
     pub fn load(path: &Path) -> Result<Rig, RigError> {
-        let Imported { body, clips, skin, fitting } = import(path)?;
+        let Imported { skeleton, clips, skin, fitting } = import(path)?;
         for note in &fitting.notes {
             tracing::info!("{}: {note}", path.display());
         }
-        Ok(Rig { file: Some((skin, fitting)), ..Rig::fitted(body, clips) })
+        Ok(Rig { file: Some((skin, fitting)), ..Rig::fitted(skeleton, clips) })
     }
 
     pub fn from_source(source: RigSource) -> Result<Rig, RigError> {
         match source.0 {
             Stored::Humanoid => Ok(Rig::humanoid()),
             Stored::Fitted(parts) => {
-                let (body, clips) = *parts;
-                body.check().and(clips.check()).map_err(RigError::Damaged)?;
-                Ok(Rig::fitted(body, clips))
+                let (skeleton, clips) = *parts;
+                skeleton.check().and(clips.check()).map_err(RigError::Damaged)?;
+                Ok(Rig::fitted(skeleton, clips))
             }
         }
     }
 
-    fn fitted(body: Skeleton, clips: Clips) -> Rig {
-        let solver = Solver::new(body, clips);
+    fn fitted(skeleton: Skeleton, clips: Clips) -> Rig {
+        let solver = Solver::new(skeleton, clips);
         let reach = reach::measure(&solver);
         Rig::new(solver, reach)
     }
@@ -79,11 +79,11 @@ impl Rig {
     }
 
     pub fn source(&self) -> RigSource {
-        let Solver { body, clips, .. } = &self.solver;
-        if *body == Skeleton::humanoid() && *clips == Clips::default() {
+        let Solver { skeleton, clips, .. } = &self.solver;
+        if *skeleton == Skeleton::humanoid() && *clips == Clips::default() {
             RigSource(Stored::Humanoid)
         } else {
-            RigSource(Stored::Fitted(Box::new((body.clone(), clips.clone()))))
+            RigSource(Stored::Fitted(Box::new((skeleton.clone(), clips.clone()))))
         }
     }
 
@@ -97,7 +97,7 @@ impl Rig {
 
     /// The hitboxes in the world, in the order of [`Rig::bones`].
     pub fn pose(&self, stance: &Stance) -> Hitboxes {
-        let frame = Placement::of_body(stance);
+        let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
         let mut hitboxes = Hitboxes::from_slice(&self.solver.capsules);
         for (hitbox, bone) in hitboxes.iter_mut().zip(&solved.bones) {
@@ -115,7 +115,7 @@ impl Rig {
 
     /// Where the right hand grips the gun, and the unit direction of its barrel.
     pub fn weapon_pose(&self, stance: &Stance) -> (Vec3, Vec3) {
-        let frame = Placement::of_body(stance);
+        let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
         (frame.point(solved.grip), frame.axes * solved.barrel)
     }
@@ -134,10 +134,10 @@ impl Rig {
         positions.clear();
         normals.clear();
         let Some(skin) = self.skin() else { return };
-        let frame = Placement::of_body(stance);
+        let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
         let bones = std::array::from_fn(|bone| {
-            frame.after(&solved.bones[bone]).after(&self.solver.unbind[bone])
+            frame.after(&solved.bones[bone]).after(&self.solver.inverse_bind[bone])
         });
         skin.deform(&bones, positions, normals);
     }
@@ -157,7 +157,8 @@ impl Rig {
         });
         let posed = probe.iter().flat_map(|hitbox| hitbox.a.iter().chain(&hitbox.b).copied());
         let mut hash = Xxh3Default::new();
-        for number in self.solver.body.numbers().chain(self.solver.clips.numbers()).chain(posed) {
+        for number in self.solver.skeleton.numbers().chain(self.solver.clips.numbers()).chain(posed)
+        {
             hash.update(&number.to_le_bytes());
         }
         hash.digest()

@@ -11,7 +11,7 @@ pub(super) const CROUCHED_HEIGHT: f32 = 1.25;
 /// No limb segment may be shorter, so that each has a direction.
 pub(super) const SHORTEST_SEGMENT: f32 = 0.02;
 /// No part of a body lies further from its root.
-pub(super) const FURTHEST: f32 = 2.0 * HEIGHT;
+pub(super) const MAX_EXTENT: f32 = 2.0 * HEIGHT;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Skeleton {
@@ -75,7 +75,7 @@ impl Skeleton {
     }
 
     pub fn check(&self) -> Result<(), &'static str> {
-        if !self.numbers().all(|number| number.abs() <= FURTHEST) {
+        if !self.numbers().all(|number| number.abs() <= MAX_EXTENT) {
             return Err("a joint or a hitbox lies far from the body");
         }
         if self.capsules.iter().any(|capsule| capsule.radius <= 0.0) {

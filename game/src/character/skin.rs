@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::bone::COUNT;
-use super::solve::Placement;
+use super::solve::Transform;
 use crate::math::Vec3;
 
 /// The triangles of a rig that came from a file. [`Rig::deform`](super::Rig::deform) places them.
@@ -43,7 +43,7 @@ impl Skin {
     /// `bones` take the body at rest to the world.
     pub(super) fn deform(
         &self,
-        bones: &[Placement; COUNT],
+        bones: &[Transform; COUNT],
         positions: &mut Vec<Vec3>,
         normals: &mut Vec<Vec3>,
     ) {

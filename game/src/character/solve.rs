@@ -6,24 +6,24 @@ use nalgebra::Matrix3;
 
 use super::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, OUTWARDS, PELVIS};
 use super::clips::Clips;
-use super::posture::{Posture, Turn, nod, swivel, unit};
+use super::posture::{BlendQuat, Posture, pitch_by, unit, yaw_by};
 use super::skeleton::Skeleton;
 use super::stance::Stance;
 use crate::math::{Capsule, Vec3};
 
 /// Where a bone is and how it lies.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Placement {
+pub(super) struct Transform {
     pub origin: Vec3,
     pub axes: Matrix3<f32>,
 }
 
-impl Placement {
+impl Transform {
     /// From the body's own space to the world.
-    pub fn of_body(stance: &Stance) -> Placement {
+    pub fn of_body(stance: &Stance) -> Transform {
         let (sin, cos) = libm::sincosf(stance.yaw);
         let axes = Matrix3::new(cos, 0.0, sin, 0.0, 1.0, 0.0, -sin, 0.0, cos);
-        Placement { origin: stance.root, axes }
+        Transform { origin: stance.root, axes }
     }
 
     #[inline]
@@ -39,39 +39,39 @@ impl Placement {
         Capsule { a: self.point(local.a), b: self.point(local.b), radius: local.radius }
     }
 
-    pub fn inverse(&self) -> Placement {
+    pub fn inverse(&self) -> Transform {
         let axes = self.axes.transpose();
-        Placement { origin: -(axes * self.origin), axes }
+        Transform { origin: -(axes * self.origin), axes }
     }
 
     /// `inner` first, then this.
-    pub fn after(&self, inner: &Placement) -> Placement {
-        Placement { origin: self.point(inner.origin), axes: self.axes * inner.axes }
+    pub fn after(&self, inner: &Transform) -> Transform {
+        Transform { origin: self.point(inner.origin), axes: self.axes * inner.axes }
     }
 
-    fn turned(origin: Vec3, turn: Turn) -> Placement {
-        Placement { origin, axes: unit(turn).to_rotation_matrix().into_inner() }
+    fn turned(origin: Vec3, turn: BlendQuat) -> Transform {
+        Transform { origin, axes: unit(turn).to_rotation_matrix().into_inner() }
     }
 
     /// A limb segment, with X as its hinge and Y along it. The two are square and of unit length.
-    fn segment(origin: Vec3, hinge: Vec3, along: Vec3) -> Placement {
-        Placement { origin, axes: Matrix3::from_columns(&[hinge, along, hinge.cross(&along)]) }
+    fn segment(origin: Vec3, hinge: Vec3, along: Vec3) -> Transform {
+        Transform { origin, axes: Matrix3::from_columns(&[hinge, along, hinge.cross(&along)]) }
     }
 }
 
 /// A posed body, in its own space.
 pub(super) struct Solved {
-    pub bones: [Placement; COUNT],
+    pub bones: [Transform; COUNT],
     pub grip: Vec3,
     pub barrel: Vec3,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Solver {
-    pub body: Skeleton,
+    pub skeleton: Skeleton,
     pub clips: Clips,
     /// From the body at rest to each bone's own space.
-    pub unbind: [Placement; COUNT],
+    pub inverse_bind: [Transform; COUNT],
     /// Each in its bone's own space.
     pub capsules: [Capsule; COUNT],
     /// From each bone's joint to the next bone's; for a hand, from the wrist to the palm.
@@ -79,40 +79,51 @@ pub(super) struct Solver {
 }
 
 impl Solver {
-    pub fn new(body: Skeleton, clips: Clips) -> Solver {
-        let mut rest = body.joints.map(|origin| Placement { origin, axes: Matrix3::identity() });
+    pub fn new(skeleton: Skeleton, clips: Clips) -> Solver {
+        let mut rest =
+            skeleton.joints.map(|origin| Transform { origin, axes: Matrix3::identity() });
         let mut lengths = [0.0; COUNT];
         for limb in ARMS.into_iter().chain(LEGS) {
-            let hinge = if ARMS.contains(&limb) { elbow_at_rest(&body, limb) } else { Vec3::x() };
+            let hinge =
+                if ARMS.contains(&limb) { elbow_at_rest(&skeleton, limb) } else { Vec3::x() };
             for bone in [limb, limb + 1] {
-                lengths[bone] = body.segment(bone).norm();
-                let along = body.segment(bone) / lengths[bone];
-                rest[bone] = Placement::segment(body.joints[bone], square_to(along, hinge), along);
+                lengths[bone] = skeleton.segment(bone).norm();
+                let along = skeleton.segment(bone) / lengths[bone];
+                rest[bone] = Transform::segment(
+                    skeleton.joints[bone],
+                    perpendicular_to(along, hinge),
+                    along,
+                );
             }
         }
         for hand in ARMS.map(|arm| arm + 2) {
             rest[hand].axes = rest[hand - 1].axes;
-            lengths[hand] = (body.capsules[hand].middle() - body.joints[hand]).norm();
+            lengths[hand] = (skeleton.capsules[hand].middle() - skeleton.joints[hand]).norm();
         }
-        let unbind = rest.map(|placement| placement.inverse());
-        let capsules = std::array::from_fn(|bone| unbind[bone].capsule(&body.capsules[bone]));
-        Solver { body, clips, unbind, capsules, lengths }
+        let inverse_bind = rest.map(|transform| transform.inverse());
+        let capsules =
+            std::array::from_fn(|bone| inverse_bind[bone].capsule(&skeleton.capsules[bone]));
+        Solver { skeleton, clips, inverse_bind, capsules, lengths }
     }
 
-    /// `frame` is [`Placement::of_body`] for this stance.
-    pub fn solve(&self, stance: &Stance, frame: &Placement) -> Solved {
+    /// `frame` is [`Transform::of_body`] for this stance.
+    pub fn solve(&self, stance: &Stance, frame: &Transform) -> Solved {
         let stance = in_body_space(stance, frame);
-        self.hold(&self.clips.posture(&self.body, &stance), stance.pitch, stance.sights)
+        self.solve_posture(
+            &self.clips.posture(&self.skeleton, &stance),
+            stance.pitch,
+            stance.sights,
+        )
     }
 
-    pub fn hold(&self, posture: &Posture, pitch: f32, sights: f32) -> Solved {
-        let mut bones = [Placement { origin: posture.pelvis, axes: Matrix3::identity() }; COUNT];
+    pub fn solve_posture(&self, posture: &Posture, pitch: f32, sights: f32) -> Solved {
+        let mut bones = [Transform { origin: posture.pelvis, axes: Matrix3::identity() }; COUNT];
         self.place_spine(&mut bones, posture, pitch, sights);
         for (leg, thigh) in posture.legs.iter().zip(LEGS) {
             let hip = self.joint_on(&bones, PELVIS, thigh);
             let lengths = [self.lengths[thigh], self.lengths[thigh + 1]];
-            let [upper, lower] = reach(hip, leg.ankle, lengths, leg.hinge);
-            let foot = Placement::turned(lower.point(Vec3::y() * lengths[1]), leg.foot);
+            let [upper, lower] = two_bone_ik(hip, leg.ankle, lengths, leg.hinge);
+            let foot = Transform::turned(lower.point(Vec3::y() * lengths[1]), leg.foot);
             bones[thigh..thigh + 3].copy_from_slice(&[upper, lower, foot]);
         }
         let (rise, level) = libm::sincosf(pitch);
@@ -122,13 +133,13 @@ impl Solver {
     }
 
     /// Where `bone`'s joint is, given that it rides on `parent`, a bone of the trunk.
-    fn joint_on(&self, bones: &[Placement; COUNT], parent: usize, bone: usize) -> Vec3 {
-        bones[parent].point(self.body.joints[bone] - self.body.joints[parent])
+    fn joint_on(&self, bones: &[Transform; COUNT], parent: usize, bone: usize) -> Vec3 {
+        bones[parent].point(self.skeleton.joints[bone] - self.skeleton.joints[parent])
     }
 
     fn place_spine(
         &self,
-        bones: &mut [Placement; COUNT],
+        bones: &mut [Transform; COUNT],
         posture: &Posture,
         pitch: f32,
         sights: f32,
@@ -137,18 +148,19 @@ impl Solver {
         let room = (1.0 + 3.0 * posture.chest.i).clamp(0.0, 1.0);
         let bend = 0.25 * if pitch < 0.0 { pitch * room } else { pitch };
         // The left shoulder leads, to reach along the gun.
-        let chest = nod(bend - 0.06 * sights * room) * posture.chest * swivel(-0.4 - 0.12 * sights);
-        let head = nod(0.55 * pitch - 0.08 * sights);
-        bones[PELVIS] = Placement::turned(posture.pelvis, posture.hips);
+        let chest =
+            pitch_by(bend - 0.06 * sights * room) * posture.chest * yaw_by(-0.4 - 0.12 * sights);
+        let head = pitch_by(0.55 * pitch - 0.08 * sights);
+        bones[PELVIS] = Transform::turned(posture.pelvis, posture.hips);
         for (bone, turn) in
             [(BELLY, posture.hips + chest), (CHEST, chest), (NECK, chest + head), (HEAD, head)]
         {
-            bones[bone] = Placement::turned(self.joint_on(bones, bone - 1, bone), turn);
+            bones[bone] = Transform::turned(self.joint_on(bones, bone - 1, bone), turn);
         }
     }
 
     /// Returns the grip, which is in the right palm.
-    fn place_arms(&self, bones: &mut [Placement; COUNT], barrel: Vec3, sights: f32) -> Vec3 {
+    fn place_arms(&self, bones: &mut [Transform; COUNT], barrel: Vec3, sights: f32) -> Vec3 {
         let shoulders = ARMS.map(|arm| self.joint_on(bones, CHEST, arm));
         let length: f32 = self.lengths[ARMS[1]..ARMS[1] + 3].iter().sum();
         let hands_apart = 0.38 * length;
@@ -169,9 +181,9 @@ impl Solver {
             let lengths = [self.lengths[arm], self.lengths[arm + 1] + self.lengths[arm + 2]];
             let elbow_towards = Vec3::new(OUTWARDS[side] * 0.7, -1.0, 0.35);
             let hinge = (palm - shoulders[side]).cross(&elbow_towards);
-            let [upper, lower] = reach(shoulders[side], palm, lengths, hinge);
+            let [upper, lower] = two_bone_ik(shoulders[side], palm, lengths, hinge);
             let wrist = lower.point(Vec3::y() * self.lengths[arm + 1]);
-            let hand = Placement { origin: wrist, ..lower };
+            let hand = Transform { origin: wrist, ..lower };
             bones[arm..arm + 3].copy_from_slice(&[upper, lower, hand]);
             lower.point(Vec3::y() * lengths[1])
         };
@@ -182,7 +194,7 @@ impl Solver {
 }
 
 /// Also brings every field within its range, so that no stance can stretch a body out of reach.
-fn in_body_space(stance: &Stance, frame: &Placement) -> Stance {
+fn in_body_space(stance: &Stance, frame: &Transform) -> Stance {
     let within = |value: f32, low: f32, high: f32| {
         if value.is_nan() { 0.0 } else { value.clamp(low, high) }
     };
@@ -201,32 +213,32 @@ fn in_body_space(stance: &Stance, frame: &Placement) -> Stance {
 }
 
 /// The two segments of a limb that ends as near to `target` as it can.
-fn reach(from: Vec3, target: Vec3, [upper, lower]: [f32; 2], hinge: Vec3) -> [Placement; 2] {
+fn two_bone_ik(from: Vec3, target: Vec3, [upper, lower]: [f32; 2], hinge: Vec3) -> [Transform; 2] {
     let offset = target - from;
     let wanted = offset.norm();
     let along = if wanted > 1e-6 { offset / wanted } else { -Vec3::y() };
     // Just short of straight, where the least change of distance would snap the joint.
     let distance = wanted.max((upper - lower).abs() + 0.01).min(0.997 * (upper + lower));
-    let hinge = square_to(along, hinge);
+    let hinge = perpendicular_to(along, hinge);
     let to_joint = (distance * distance + upper * upper - lower * lower) / (2.0 * distance);
     let bulge = (upper * upper - to_joint * to_joint).max(0.0).sqrt();
     let first = along * to_joint + hinge.cross(&along) * bulge;
     let second = along * distance - first;
     [
-        Placement::segment(from, hinge, first / upper),
-        Placement::segment(from + first, hinge, second / lower),
+        Transform::segment(from, hinge, first / upper),
+        Transform::segment(from + first, hinge, second / lower),
     ]
 }
 
 /// The unit vector nearest to `wanted` that is square to the unit vector `along`.
-fn square_to(along: Vec3, wanted: Vec3) -> Vec3 {
+fn perpendicular_to(along: Vec3, wanted: Vec3) -> Vec3 {
     let square = |vector: Vec3| (vector - along * vector.dot(&along)).try_normalize(1e-4);
     square(wanted).or_else(|| square(Vec3::x())).unwrap_or_else(Vec3::z)
 }
 
 /// An arm that is modelled bent shows its hinge. A straight one has its elbow to the back.
-fn elbow_at_rest(body: &Skeleton, arm: usize) -> Vec3 {
-    let (upper, lower) = (body.segment(arm).normalize(), body.segment(arm + 1).normalize());
+fn elbow_at_rest(skeleton: &Skeleton, arm: usize) -> Vec3 {
+    let (upper, lower) = (skeleton.segment(arm).normalize(), skeleton.segment(arm + 1).normalize());
     let bent = lower.cross(&upper);
     if bent.norm() > 0.5 { bent } else { upper.cross(&Vec3::z()) }
 }

@@ -20,7 +20,7 @@ use collision::{Mesh, Point, Scene, widen};
 pub use error::{LevelError, LevelFault};
 pub use mover::Mover;
 pub use paths::Paths;
-use paths::{Graph, Track};
+use paths::{Graph, MoverBounds};
 pub use source::{
     LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
 };
@@ -101,7 +101,7 @@ impl Level {
 
     /// With the spawn points and the item spots that it lacked.
     fn furnished(mut self) -> Result<Level, LevelFault> {
-        let graph = self.survey();
+        let graph = self.build_nav_graph();
         paths::furnish(&mut self.source, &graph);
         if self.spawns().is_empty() {
             return Err(LevelFault::NoGround);
@@ -165,7 +165,7 @@ impl Level {
         let offsets = self.offsets(at, rate);
         let cast = |movers: usize| {
             let (movers, offsets) = (&self.mover_meshes[..movers], &offsets[..movers]);
-            let scene = Scene { fixed: &self.fixed, movers, offsets, vicinity: None };
+            let scene = Scene { fixed: &self.fixed, movers, offsets, cache: None };
             scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into()).map(|hit| hit.0)
         };
         let first = cast(offsets.len());
@@ -174,16 +174,17 @@ impl Level {
 
     /// Built on first use.
     pub fn paths(&self) -> &Paths {
-        self.paths.get_or_init(|| Paths::new(self.survey(), self.spawns()))
+        self.paths.get_or_init(|| Paths::new(self.build_nav_graph(), self.spawns()))
     }
 
-    fn survey(&self) -> Graph {
-        let track = |(mover, mesh): (&Mover, &Mesh)| {
+    fn build_nav_graph(&self) -> Graph {
+        let swept_bounds = |(mover, mesh): (&Mover, &Mesh)| {
             let [least, greatest] = mover.travel().map(widen);
             [mesh.low + least, mesh.high + greatest]
         };
-        let tracks: Vec<Track> = self.movers().iter().zip(&self.mover_meshes).map(track).collect();
-        Graph::new(&self.fixed, &tracks)
+        let mover_bounds: Vec<MoverBounds> =
+            self.movers().iter().zip(&self.mover_meshes).map(swept_bounds).collect();
+        Graph::new(&self.fixed, &mover_bounds)
     }
 
     pub(crate) fn offsets(&self, at: Moment, rate: TickRate) -> SmallVec<[Point; MAX_MOVERS]> {
@@ -191,7 +192,7 @@ impl Level {
     }
 
     pub(crate) fn scene<'a>(&'a self, offsets: &'a [Point]) -> Scene<'a> {
-        Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets, vicinity: None }
+        Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets, cache: None }
     }
 }
 

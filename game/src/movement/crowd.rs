@@ -9,7 +9,7 @@ use crate::level::collision::{Point, RADIUS, flatten, narrow, widen};
 use crate::math::Vec3;
 
 /// Overlap that is left alone, so that two characters who have parted come to rest.
-const TOUCHING: f32 = 0.002;
+const OVERLAP_TOLERANCE: f32 = 0.002;
 /// Bounds the work of one nudge.
 const MAX_NUDGE: f64 = 4.0;
 
@@ -22,7 +22,7 @@ pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -
     let overlap = 2.0 * RADIUS as f32 - distance;
     let level_with = (a_feet.y - b_feet.y).abs() < ground.tuning.crouched_height;
     let most = ground.tuning.separation_speed * ground.rate.dt_seconds();
-    (overlap > TOUCHING && level_with && most > 0.0).then(|| {
+    (overlap > OVERLAP_TOLERANCE && level_with && most > 0.0).then(|| {
         // Successive values are a golden angle apart, so a pile opens like a fan.
         let fanned = Aim { yaw: (tie_break.wrapping_mul(0x9e37_79b9) >> 16) as u16, pitch: 0 };
         let way = if distance > 1e-4 { apart / distance } else { fanned.forward() };
@@ -37,16 +37,16 @@ pub fn nudge(motion: &mut Motion, shift: Vec3, tick: Tick, ground: &Ground) {
     }
     let shift = widen(shift).cap_magnitude(MAX_NUDGE);
     let offsets = ground.level.offsets(tick.into(), ground.rate);
-    let mut body = ground.body(motion.crouch, &offsets);
+    let mut collider = ground.collider(motion.crouch, &offsets);
     let base = motion.base.and_then(|index| offsets.get(usize::from(index)).copied());
     let base = base.unwrap_or_else(Point::zeros);
     let feet = widen(motion.position) + base;
-    let vicinity = body.vicinity(feet, shift.norm());
-    body.scene.vicinity = Some(&vicinity);
-    let footing = if motion.grounded { body.find_footing(feet, GROUND_REACH) } else { None };
+    let cache = collider.cache(feet, shift.norm());
+    collider.scene.cache = Some(&cache);
+    let footing = if motion.grounded { collider.find_footing(feet, GROUND_REACH) } else { None };
     let feet = match footing {
-        Some(footing) => body.walk(footing, flatten(shift), 1.0).feet,
-        None => body.slide(feet, shift),
+        Some(footing) => collider.walk(footing, flatten(shift), 1.0).feet,
+        None => collider.slide(feet, shift),
     };
     motion.position = narrow(feet - base);
 }

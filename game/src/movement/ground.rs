@@ -19,7 +19,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The character's capsule, among movers at `offsets`.
-    pub(super) fn body(&self, crouch: f32, offsets: &'a [Point]) -> Collider<'a> {
+    pub(super) fn collider(&self, crouch: f32, offsets: &'a [Point]) -> Collider<'a> {
         // A slope of exactly the limit passes, however its corners were rounded.
         let limit = (self.tuning.slope_limit_degrees + 0.05).to_radians();
         Collider {

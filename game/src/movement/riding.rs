@@ -3,15 +3,15 @@
 use crate::level::collision::{Collider, Point, RADIUS, Scene, UP};
 
 /// How far beside or below its base an airborne rider may be and still be carried.
-const LEASH: f64 = RADIUS + 0.5;
+const BASE_MARGIN: f64 = RADIUS + 0.5;
 
-fn without_movers(body: Collider) -> Collider {
-    Collider { scene: Scene::without_movers(body.scene.fixed), ..body }
+fn without_movers(collider: Collider) -> Collider {
+    Collider { scene: Scene::without_movers(collider.scene.fixed), ..collider }
 }
 
 /// Where a rider is after its base has moved it by `shift` to `feet`. A wall holds it back.
-pub(super) fn carry(body: Collider, feet: Point, shift: Point) -> Point {
-    let fixed = without_movers(body);
+pub(super) fn carry(collider: Collider, feet: Point, shift: Point) -> Point {
+    let fixed = without_movers(collider);
     if fixed.is_clear(feet - shift, shift) { feet } else { fixed.slide(feet - shift, shift) }
 }
 
@@ -19,23 +19,23 @@ pub(super) fn carry(body: Collider, feet: Point, shift: Point) -> Point {
 ///
 /// The level always wins. A character squeezed against it by a mover is put on that mover's deck
 /// if there is room; if not, the movers pass through it for this tick.
-pub(super) fn make_room(body: Collider, feet: Point) -> (Collider, Point) {
-    if let Some(free) = body.push_out(feet) {
-        return (body, free);
+pub(super) fn depenetrate(collider: Collider, feet: Point) -> (Collider, Point) {
+    if let Some(free) = collider.push_out(feet) {
+        return (collider, free);
     }
-    let fixed = without_movers(body);
+    let fixed = without_movers(collider);
     let feet = fixed.push_out(feet).or_else(|| fixed.rescue(feet, |_| true)).unwrap_or(feet);
-    for (mesh, offset) in body.scene.movers.iter().zip(body.scene.offsets) {
+    for (mesh, offset) in collider.scene.movers.iter().zip(collider.scene.offsets) {
         let rise = mesh.high.y + offset.y - feet.y;
-        if (0.0..=body.height).contains(&rise)
+        if (0.0..=collider.height).contains(&rise)
             && is_over(feet - offset, mesh.low, mesh.high, RADIUS)
             && fixed.is_clear(feet, UP * rise)
-            && body.fits(feet + UP * rise)
+            && collider.fits(feet + UP * rise)
         {
-            return (body, feet + UP * rise);
+            return (collider, feet + UP * rise);
         }
     }
-    (if body.fits(feet) { body } else { fixed }, feet)
+    (if collider.fits(feet) { collider } else { fixed }, feet)
 }
 
 /// Whether an airborne rider is still with its base.
@@ -43,7 +43,7 @@ pub(super) fn stays_with(scene: Scene, base: u8, feet: Point) -> bool {
     let index = usize::from(base);
     scene.movers.get(index).zip(scene.offsets.get(index)).is_some_and(|(mesh, offset)| {
         let local = feet - offset;
-        is_over(local, mesh.low, mesh.high, LEASH) && local.y > mesh.high.y - LEASH
+        is_over(local, mesh.low, mesh.high, BASE_MARGIN) && local.y > mesh.high.y - BASE_MARGIN
     })
 }
 

@@ -16,7 +16,7 @@ const EYE_MIN_SPEED: f32 = 0.3;
 pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground) {
     let (tuning, seconds) = (ground.tuning, ground.seconds());
     let offsets = ground.level.offsets(tick.into(), ground.rate);
-    let mut body = ground.body(motion.crouch, &offsets);
+    let mut collider = ground.collider(motion.crouch, &offsets);
 
     let mut feet = widen(motion.position);
     let mut carried = Point::zeros();
@@ -24,17 +24,18 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     if let Some(index) = base.map(usize::from) {
         let before = ground.level.movers()[index].offset((tick - 1).into(), ground.rate);
         carried = offsets[index] - widen(before);
-        feet = riding::carry(body, feet + offsets[index], carried);
+        feet = riding::carry(collider, feet + offsets[index], carried);
     }
-    if placement::is_fresh(motion) {
-        feet = placement::arrive(motion, &mut body, feet, ground);
+    if placement::was_just_placed(motion) {
+        feet = placement::resolve_placement(motion, &mut collider, feet, ground);
     }
-    let vicinity = body.vicinity(feet, f64::from(motion.velocity.norm()) * seconds);
-    body.scene.vicinity = Some(&vicinity);
-    (body, feet) = riding::make_room(body, feet);
-    crouch(motion, input.flags.contains(MoveFlags::CROUCH), &mut body, feet, ground);
+    let cache = collider.cache(feet, f64::from(motion.velocity.norm()) * seconds);
+    collider.scene.cache = Some(&cache);
+    (collider, feet) = riding::depenetrate(collider, feet);
+    crouch(motion, input.flags.contains(MoveFlags::CROUCH), &mut collider, feet, ground);
 
-    let mut footing = if motion.grounded { body.find_footing(feet, GROUND_REACH) } else { None };
+    let mut footing =
+        if motion.grounded { collider.find_footing(feet, GROUND_REACH) } else { None };
     let wish = steer::wish(input, motion.crouch, tuning);
     let steer = if footing.is_some() { steer::on_ground } else { steer::in_air };
     let velocity = widen(motion.velocity).cap_magnitude(tuning.terminal_speed.into());
@@ -45,8 +46,8 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     }
 
     let moved = match footing {
-        Some(footing) => body.walk(footing, velocity, seconds),
-        None => body.fly(feet, velocity, tuning.gravity.into(), seconds),
+        Some(footing) => collider.walk(footing, velocity, seconds),
+        None => collider.fly(feet, velocity, tuning.gravity.into(), seconds),
     };
     // Between two steep slopes there is no floor, and only a jump leads out.
     let wedged = footing.is_none() && (feet.y - moved.feet.y).abs() < -velocity.y * seconds * 0.01;
@@ -68,17 +69,17 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
         narrow(if let_go { moved.velocity + carried / seconds } else { moved.velocity });
     motion.position =
         narrow(motion.base.map_or(moved.feet, |base| moved.feet - offsets[usize::from(base)]));
-    trail_eye(motion, moved.stepped as f32, ground);
+    smooth_eye(motion, moved.stepped as f32, ground);
 }
 
-fn crouch(motion: &mut Motion, held: bool, body: &mut Collider, feet: Point, ground: &Ground) {
+fn crouch(motion: &mut Motion, held: bool, collider: &mut Collider, feet: Point, ground: &Ground) {
     let change = ground.rate.dt_seconds() / ground.tuning.crouch_seconds;
     let next = (motion.crouch + if held { change } else { -change }).clamp(0.0, 1.0);
     // Rising waits for room to stand, so that nobody is left half way up under a ceiling.
-    let standing = Collider { height: ground.tuning.standing_height.into(), ..*body };
+    let standing = Collider { height: ground.tuning.standing_height.into(), ..*collider };
     if next >= motion.crouch || standing.fits(feet) {
         motion.crouch = next;
-        body.height = ground.tuning.height(next).into();
+        collider.height = ground.tuning.height(next).into();
     }
 }
 
@@ -93,7 +94,7 @@ fn starts_jump(motion: &mut Motion, input: &MoveInput, on_ground: bool) -> bool 
     starts
 }
 
-fn trail_eye(motion: &mut Motion, stepped: f32, ground: &Ground) {
+fn smooth_eye(motion: &mut Motion, stepped: f32, ground: &Ground) {
     let tuning = ground.tuning;
     // Shots start at the eye, so it must stay under any ceiling that the capsule is under.
     let lag = (motion.eye_lag - stepped).max(-tuning.step_height).min(tuning.eye_depth - 0.02);

@@ -6,12 +6,12 @@
 mod gpu;
 mod hud;
 mod keys;
-mod lens;
 mod look;
 mod painter;
 mod palette;
 mod play;
 mod resolution;
+mod scene_view;
 mod setup;
 mod shell;
 mod watch;

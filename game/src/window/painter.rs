@@ -6,8 +6,8 @@ use macroquad::math::Vec2;
 
 use super::gpu::Gpu;
 use super::hud::{Canvas, Feedback, names};
-use super::lens::Lens;
 use super::resolution::Resolution;
+use super::scene_view::SceneView;
 use super::setup::{Options, Scene};
 use super::world::World;
 use crate::frame::Frame;
@@ -41,8 +41,8 @@ impl Painter {
 
     pub fn begin(&mut self, pixels: Vec2, last_frame_took: Duration) {
         self.canvas.begin(pixels.max(Vec2::ONE));
-        self.world.pace(last_frame_took);
-        self.resolution.pace(last_frame_took);
+        self.world.adapt_to_frame_time(last_frame_took);
+        self.resolution.adapt_to_frame_time(last_frame_took);
         self.gpu.begin(self.resolution.scale());
     }
 
@@ -50,16 +50,16 @@ impl Painter {
     /// living player's, who has a weapon in hand and a crosshair.
     pub fn paint(&mut self, frame: &Frame, dt_seconds: f32, first_person: bool) {
         let size = self.canvas.size();
-        let lens = Lens::new(&frame.camera, self.fov_degrees, size.x / size.y);
-        self.world.paint(&mut self.gpu, frame, &lens, dt_seconds, first_person);
+        let view = SceneView::new(&frame.camera, self.fov_degrees, size.x / size.y);
+        self.world.paint(&mut self.gpu, frame, &view, dt_seconds, first_person);
         #[cfg(feature = "debug-draw")]
         if self.debug_draw {
-            super::hud::debug::draw(&mut self.canvas, &frame.debug, &lens);
+            super::hud::debug::draw(&mut self.canvas, &frame.debug, &view);
         }
-        names::draw(&mut self.canvas, frame, &self.scene, &lens);
+        names::draw(&mut self.canvas, frame, &self.scene, &view);
         self.feedback.update(&frame.cues, dt_seconds);
         if first_person {
-            self.feedback.draw(&mut self.canvas, frame, &lens);
+            self.feedback.draw(&mut self.canvas, frame, &view);
         }
     }
 

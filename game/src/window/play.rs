@@ -7,9 +7,9 @@ use macroquad::miniquad::{KeyCode, MouseButton};
 
 use super::hud::{Choice, NetPanel, Overlays, scores, status};
 use super::keys::Keys;
-use super::lens::zoom;
 use super::look::Look;
 use super::painter::Painter;
+use super::scene_view::zoom;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use crate::frame::Frame;

@@ -9,7 +9,7 @@ const TOO_SLOW: Duration = Duration::from_millis(52);
 /// Quick enough to afford twice the pixels.
 const QUICK: Duration = Duration::from_millis(26);
 /// A step needs this many frames in a row, so that a hitch changes nothing.
-const PATIENCE: i32 = 6;
+const FRAMES_PER_STEP: i32 = 6;
 
 #[derive(Default)]
 pub struct Resolution {
@@ -21,13 +21,13 @@ pub struct Resolution {
 }
 
 impl Resolution {
-    pub fn pace(&mut self, last_frame_took: Duration) {
+    pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
         self.run = match last_frame_took {
             took if took > TOO_SLOW => self.run.max(0) + 1,
             took if took < QUICK => self.run.min(0) - 1,
             _ => 0,
         };
-        if self.run.abs() == PATIENCE {
+        if self.run.abs() == FRAMES_PER_STEP {
             let change = std::mem::take(&mut self.run).signum() as isize;
             self.step = self.step.saturating_add_signed(change).min(SCALES.len() - 1);
         }
@@ -46,7 +46,7 @@ mod tests {
     fn slow_frames_lower_it_quick_ones_restore_it_and_a_hitch_does_neither() {
         let mut resolution = Resolution::default();
         let mut after = |frames, millis| {
-            (0..frames).for_each(|_| resolution.pace(Duration::from_millis(millis)));
+            (0..frames).for_each(|_| resolution.adapt_to_frame_time(Duration::from_millis(millis)));
             resolution.scale()
         };
         assert_eq!(after(2, 900), 1.0);

@@ -76,7 +76,7 @@ pub fn run<A: App>(scene: Scene, options: Options, app: A) -> Result<A, NoDispla
             let painter = Painter::new(gpu, scene, &options);
             let now = Instant::now();
             let keys = Keys::default();
-            Box::new(Shell {
+            Box::new(WindowLoop {
                 app,
                 painter,
                 keys,
@@ -110,7 +110,7 @@ fn icon<const BYTES: usize>(side: usize) -> [u8; BYTES] {
     })
 }
 
-struct Shell<A> {
+struct WindowLoop<A> {
     app: Rc<RefCell<Option<A>>>,
     painter: Painter,
     keys: Keys,
@@ -120,7 +120,7 @@ struct Shell<A> {
     last_frame: Instant,
 }
 
-impl<A: App> EventHandler for Shell<A> {
+impl<A: App> EventHandler for WindowLoop<A> {
     fn update(&mut self) {}
 
     fn draw(&mut self) {

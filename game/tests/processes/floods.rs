@@ -16,16 +16,15 @@ const SPAN: Duration = Duration::from_secs(10);
 const SEED: u64 = 6;
 
 fn flood(address: &str) {
-    let (began, mut dice, mut ports) =
-        (Instant::now(), Pcg32::seed_from_u64(SEED), BTreeSet::new());
+    let (began, mut rng, mut ports) = (Instant::now(), Pcg32::seed_from_u64(SEED), BTreeSet::new());
     while ports.len() < PORTS {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         if !ports.insert(socket.local_addr().unwrap().port()) {
             continue;
         }
         for _ in 0..DATAGRAMS_A_PORT {
-            let mut junk = vec![0_u8; dice.random_range(0..1400)];
-            dice.fill(&mut junk[..]);
+            let mut junk = vec![0_u8; rng.random_range(0..1400)];
+            rng.fill(&mut junk[..]);
             socket.send_to(&junk, address).unwrap();
         }
         thread::sleep((SPAN * ports.len() as u32 / PORTS as u32).saturating_sub(began.elapsed()));

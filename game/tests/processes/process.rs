@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 /// Far longer than anything takes, because the machine may be busy.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The binary with these space-separated arguments, and no display.
 pub fn command(arguments: &str) -> Command {
@@ -50,7 +50,7 @@ pub fn side_by_side(stories: &[&(dyn Fn() + Sync)]) {
 
 pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     let began = Instant::now();
-    while began.elapsed() < PATIENCE {
+    while began.elapsed() < TIMEOUT {
         if let Some(found) = look() {
             return Some(found);
         }

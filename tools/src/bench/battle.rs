@@ -17,7 +17,7 @@ use hindsight_net::Interest;
 use hindsight_net::transport::{Conditioned, Link, LinkProfile};
 
 use super::fighter::Fighter;
-use super::gauges::{Took, kilobytes_held, percentile_ms};
+use super::measure::{Timing, kilobytes_held, percentile_ms};
 use crate::sockets::TransportKind;
 
 const HZ: f64 = 60.0;
@@ -44,7 +44,7 @@ pub struct Battle {
 /// Sums over a battle's turns.
 #[derive(Default)]
 struct Tally {
-    timed: Vec<Took>,
+    timed: Vec<Timing>,
     ticks: u32,
     shots: BTreeMap<PlayerId, u32>,
     hits: u32,
@@ -53,8 +53,8 @@ struct Tally {
     bytes_before: u64,
 }
 
-pub struct Fought {
-    pub ticks: Vec<Took>,
+pub struct BattleResult {
+    pub ticks: Vec<Timing>,
     /// Accepted shots a second, of the player with the fewest.
     pub least_shots_per_s: f64,
     pub mean_shots_per_s: f64,
@@ -65,13 +65,13 @@ pub struct Fought {
     pub server_heap_kb: f64,
 }
 
-impl Fought {
+impl BattleResult {
     pub fn processor_ms(&self, percent: usize) -> f64 {
-        percentile_ms(self.ticks.iter().map(|took| took.processor), percent)
+        percentile_ms(self.ticks.iter().map(|timing| timing.processor), percent)
     }
 
     pub fn wall_ms(&self, percent: usize) -> f64 {
-        percentile_ms(self.ticks.iter().map(|took| took.wall), percent)
+        percentile_ms(self.ticks.iter().map(|timing| timing.wall), percent)
     }
 }
 
@@ -104,11 +104,11 @@ impl Battle {
     }
 
     /// A tick of the server, which is what is timed, and then a frame of each client.
-    pub fn tick(&mut self) -> Took {
+    pub fn tick(&mut self) -> Timing {
         let now = self.server.next_due();
-        let took = Took::by(|| _ = self.server.poll_tick(now));
+        let timing = Timing::of(|| _ = self.server.poll_tick(now));
         self.fighters.iter_mut().for_each(|fighter| fighter.play(now));
-        took
+        timing
     }
 
     /// Fights on for half a second, and returns the median tick in milliseconds. The first ticks
@@ -116,11 +116,11 @@ impl Battle {
     pub fn take_turn(&mut self) -> f64 {
         let turn_began = self.tally.timed.len();
         for tick in 0..TURN_TICKS {
-            let took = self.tick();
-            self.tally.timed.extend((tick >= REFILL_TICKS).then_some(took));
+            let timing = self.tick();
+            self.tally.timed.extend((tick >= REFILL_TICKS).then_some(timing));
             self.count_tick();
         }
-        percentile_ms(self.tally.timed[turn_began..].iter().map(|took| took.processor), 50)
+        percentile_ms(self.tally.timed[turn_began..].iter().map(|timing| timing.processor), 50)
     }
 
     fn count_tick(&mut self) {
@@ -138,7 +138,7 @@ impl Battle {
     }
 
     /// What came of its turns.
-    pub fn end(self) -> Result<Fought, Box<dyn Error>> {
+    pub fn end(self) -> Result<BattleResult, Box<dyn Error>> {
         if let Some(reason) = self.fighters.iter().find_map(|each| each.client.ended()) {
             return Err(format!("a player was dropped: {reason}").into());
         }
@@ -146,7 +146,7 @@ impl Battle {
         let Tally { timed, ticks, shots, hits, speeds, seen, .. } = self.tally;
         let (players, seconds) = (self.fighters.len() as f64, f64::from(ticks) / HZ);
         let (frames, all_shots) = (players * f64::from(ticks), shots.values().sum::<u32>());
-        Ok(Fought {
+        Ok(BattleResult {
             ticks: timed,
             least_shots_per_s: f64::from(shots.into_values().min().unwrap_or(0)) / seconds,
             mean_shots_per_s: f64::from(all_shots) / players / seconds,
@@ -174,9 +174,9 @@ mod tests {
         let plan = Plan { players: 6, level, interest: None, transport };
         let mut battle = Battle::begin(plan).unwrap();
         (0..8).for_each(|_| _ = battle.take_turn());
-        let fought = battle.end().unwrap();
-        assert_eq!(fought.ticks.len(), 8 * 29);
-        assert!(fought.least_shots_per_s >= 1.0 && fought.hit_share > 0.0);
-        assert!(fought.mean_speed_m_s > 2.0 && fought.mean_characters_seen > 4.9);
+        let results = battle.end().unwrap();
+        assert_eq!(results.ticks.len(), 8 * 29);
+        assert!(results.least_shots_per_s >= 1.0 && results.hit_share > 0.0);
+        assert!(results.mean_speed_m_s > 2.0 && results.mean_characters_seen > 4.9);
     }
 }

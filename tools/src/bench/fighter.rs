@@ -19,20 +19,20 @@ use rand_pcg::Pcg32;
 
 const BETWEEN_SHOTS: Duration = Duration::from_millis(400);
 /// How far beside the chest it may aim, in metres. Most shots miss narrowly, so most players live.
-const WOBBLE: f32 = 1.0;
+const MAX_AIM_ERROR: f32 = 1.0;
 /// The share of the remaining turn that is made in a frame.
-const TURN_EAGERNESS: f32 = 0.25;
+const TURN_SHARE: f32 = 0.25;
 
 pub struct Fighter {
     pub client: NetClient,
     /// When it last looked for a target.
     pub characters_seen: usize,
     physics: Physics,
-    dice: Pcg32,
+    rng: Pcg32,
     target: Option<EntityId>,
     heading: Vec3,
-    gaze: Vec3,
-    wobble: Vec3,
+    aim_direction: Vec3,
+    aim_error: Vec3,
     next_shot: Duration,
 }
 
@@ -52,11 +52,11 @@ impl Fighter {
             client: NetClient::new(transport, server, config),
             characters_seen: 0,
             physics: Physics { level, tuning, rate, has_spread: true },
-            dice: Pcg32::seed_from_u64(seed),
+            rng: Pcg32::seed_from_u64(seed),
             target: None,
             heading: Vec3::z(),
-            gaze: Vec3::z(),
-            wobble: Vec3::zeros(),
+            aim_direction: Vec3::z(),
+            aim_error: Vec3::zeros(),
             next_shot: Duration::ZERO,
         }
     }
@@ -73,7 +73,7 @@ impl Fighter {
             let view = self.client.view().filter(|_| fires);
             self.client.predict(&mut self.physics, input, view);
             if fires {
-                self.next_shot = now + BETWEEN_SHOTS.mul_f32(self.dice.random_range(0.5..1.5));
+                self.next_shot = now + BETWEEN_SHOTS.mul_f32(self.rng.random_range(0.5..1.5));
                 self.pick_target(eye);
             }
         }
@@ -81,17 +81,17 @@ impl Fighter {
     }
 
     fn steer(&mut self, eye: Vec3) -> MoveInput {
-        if self.dice.random_ratio(1, 60) {
-            self.heading = Aim { yaw: self.dice.random(), pitch: 0 }.forward();
+        if self.rng.random_ratio(1, 60) {
+            self.heading = Aim { yaw: self.rng.random(), pitch: 0 }.forward();
         }
         let drawn = self.target.and_then(|target| self.client.interpolated::<Body>(target));
-        let chest = drawn.map(|body| body.stance.root + Vec3::y() * 1.25 + self.wobble);
+        let chest = drawn.map(|body| body.stance.root + Vec3::y() * 1.25 + self.aim_error);
         let wanted = chest.and_then(|chest| (chest - eye).try_normalize(1e-3));
-        self.gaze = self.gaze.lerp(&wanted.unwrap_or(self.heading), TURN_EAGERNESS);
+        self.aim_direction = self.aim_direction.lerp(&wanted.unwrap_or(self.heading), TURN_SHARE);
 
-        let (aim, mut flags) = (Aim::along(self.gaze), MoveFlags::empty());
+        let (aim, mut flags) = (Aim::along(self.aim_direction), MoveFlags::empty());
         let stick = [aim.right(), aim.forward()].map(|way| (self.heading.dot(&way) * 127.0) as i8);
-        flags.set(MoveFlags::JUMP, self.dice.random_ratio(1, 300));
+        flags.set(MoveFlags::JUMP, self.rng.random_ratio(1, 300));
         MoveInput { stick, aim, flags }
     }
 
@@ -103,6 +103,6 @@ impl Fighter {
         let living = others.iter().filter(|(_, body)| body.alive);
         let nearest = living.min_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
         (self.target, self.characters_seen) = (nearest.map(|(entity, _)| *entity), others.len());
-        self.wobble = Vec3::from_fn(|_, _| self.dice.random_range(-WOBBLE..WOBBLE));
+        self.aim_error = Vec3::from_fn(|_, _| self.rng.random_range(-MAX_AIM_ERROR..MAX_AIM_ERROR));
     }
 }

@@ -3,7 +3,7 @@
 pub mod battle;
 mod fighter;
 mod figure;
-mod gauges;
+mod measure;
 pub mod replay;
 pub mod replication;
 mod rounds;

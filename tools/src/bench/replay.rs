@@ -15,35 +15,35 @@ pub const SAVED_MOVES: u32 = 30;
 /// Then it starts again somewhere else, so that the whole level is covered.
 const STRETCHES_A_VISIT: u32 = 20;
 
-pub struct Roamer {
+pub struct ReplayClient {
     physics: Physics,
     predictor: Predictor<PlayerState, MoveInput>,
-    dice: Pcg32,
+    rng: Pcg32,
     stretches: u32,
 }
 
-impl Roamer {
-    pub fn new(level: Arc<Level>) -> Roamer {
+impl ReplayClient {
+    pub fn new(level: Arc<Level>) -> ReplayClient {
         let (tuning, rate) = Default::default();
-        Roamer {
+        ReplayClient {
             physics: Physics { level, tuning, rate, has_spread: false },
             predictor: Predictor::new(Tick(0), PlayerState::default()),
-            dice: Pcg32::seed_from_u64(1),
+            rng: Pcg32::seed_from_u64(1),
             stretches: 0,
         }
     }
 
     /// Predicts thirty more moves: a run one way, perhaps sprinting, crouched or with a jump.
     pub fn run_on(&mut self) {
-        let (dice, mut start) = (&mut self.dice, *self.predictor.state());
+        let (rng, mut start) = (&mut self.rng, *self.predictor.state());
         if self.stretches.is_multiple_of(STRETCHES_A_VISIT) {
-            start.motion = Motion::standing_at(self.physics.level.paths().random_point(dice));
+            start.motion = Motion::standing_at(self.physics.level.paths().random_point(rng));
             start.alive = true;
         }
         self.stretches += 1;
         self.predictor = Predictor::new(self.predictor.tick(), start);
-        let flags = MoveFlags::from_bits_retain(dice.random::<u8>() & dice.random::<u8>());
-        let input = MoveInput { stick: [0, 127], aim: Aim { yaw: dice.random(), pitch: 0 }, flags };
+        let flags = MoveFlags::from_bits_retain(rng.random::<u8>() & rng.random::<u8>());
+        let input = MoveInput { stick: [0, 127], aim: Aim { yaw: rng.random(), pitch: 0 }, flags };
         (0..=SAVED_MOVES).for_each(|_| _ = self.predictor.predict(&mut self.physics, input));
     }
 

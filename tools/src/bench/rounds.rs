@@ -3,14 +3,14 @@
 
 use std::error::Error;
 
-use super::battle::{Battle, Fought, Plan};
+use super::battle::{Battle, BattleResult, Plan};
 
 pub const ROUNDS: usize = 3;
 
 /// The rounds of one battle, which differ only in their times.
 #[derive(Default)]
 pub struct Rounds {
-    fought: Vec<Fought>,
+    results: Vec<BattleResult>,
     /// The median tick of each turn.
     turns_ms: Vec<f64>,
 }
@@ -30,18 +30,18 @@ impl Rounds {
                 }
             }
             for (battle, rounds) in battles.into_iter().zip(&mut both) {
-                rounds.fought.push(battle.end()?);
+                rounds.results.push(battle.end()?);
             }
         }
         Ok(both)
     }
 
-    pub fn any(&self) -> &Fought {
-        &self.fought[0]
+    pub fn any(&self) -> &BattleResult {
+        &self.results[0]
     }
 
-    pub fn least(&self, value: impl Fn(&Fought) -> f64) -> f64 {
-        self.fought.iter().map(value).fold(f64::NAN, f64::min)
+    pub fn least(&self, value: impl Fn(&BattleResult) -> f64) -> f64 {
+        self.results.iter().map(value).fold(f64::NAN, f64::min)
     }
 
     /// How many times longer its tick is than the other's: the median over the pairs of turns.
@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn a_slow_spell_or_one_lucky_turn_does_not_move_the_ratio() {
-        let of = |turns_ms: [f64; 5]| Rounds { fought: Vec::new(), turns_ms: turns_ms.to_vec() };
+        let of = |turns_ms: [f64; 5]| Rounds { results: Vec::new(), turns_ms: turns_ms.to_vec() };
         let (few, many) = (of([1.0, 2.0, 2.0, 0.5, 1.0]), of([12.0, 24.0, 24.0, 12.0, 12.0]));
         assert_eq!(many.times_slower_than(&few), 12.0);
     }

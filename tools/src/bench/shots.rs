@@ -15,7 +15,7 @@ use hindsight_net::{Moment, Tick};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::gauges::{Took, kilobytes_held};
+use super::measure::{Timing, kilobytes_held};
 
 /// What a server keeps by default: the rewind cap and the longest skip.
 const HISTORY_TICKS: u32 = 150;
@@ -115,16 +115,17 @@ impl Range {
     /// For each player: microseconds a tick to record the history, and the kilobytes that it holds.
     pub fn cost_of_history(mut self) -> [f64; 2] {
         let record = |world: &mut _, resources: &_, tick| {
-            let took = Took::by(|| ssr::commit(world, resources, tick, |time, body| (time, body)));
-            hindsight_engine::Resources::get_mut::<Vec<Took>>(resources).push(took);
+            let took =
+                Timing::of(|| ssr::commit(world, resources, tick, |time, body| (time, body)));
+            hindsight_engine::Resources::get_mut::<Vec<Timing>>(resources).push(took);
         };
-        self.engine.resources.insert(Vec::<Took>::new());
+        self.engine.resources.insert(Vec::<Timing>::new());
         self.engine.schedule.replace(sim::system::SSR_COMMIT, record).expect("the sim has it");
         (0..HISTORY_TICKS).for_each(|_| self.step());
 
         let (world, resources) = (&mut self.engine.world, &self.engine.resources);
         let seconds: f64 =
-            resources.get::<Vec<Took>>().iter().map(|took| took.processor.as_secs_f64()).sum();
+            resources.get::<Vec<Timing>>().iter().map(|took| took.processor.as_secs_f64()).sum();
         let take =
             |ssr: &mut Ssr| std::mem::replace(&mut ssr.history, hindsight_net::History::new(0));
         let histories: Vec<_> = world.query_mut::<&mut Ssr>().into_iter().map(take).collect();

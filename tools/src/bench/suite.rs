@@ -14,8 +14,8 @@ use rand_pcg::Pcg32;
 
 use super::battle::Plan;
 use super::figure::Figure;
-use super::gauges::{Took, microseconds_each, percentile_ms};
-use super::replay::{Roamer, SAVED_MOVES};
+use super::measure::{Timing, microseconds_each, percentile_ms};
+use super::replay::{ReplayClient, SAVED_MOVES};
 use super::replication::{hindsight, run};
 use super::rounds::{ROUNDS, Rounds};
 use super::shots::{Range, Shot, field_for};
@@ -134,20 +134,20 @@ pub fn rewind() -> Figures {
 /// The times of a battle, and the evidence that it was one.
 fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 11] {
     let figure = |what, value| Figure::new(format!("{name}_{what}"), value);
-    let (p99, fought) =
+    let (p99, results) =
         (figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))), rounds.any());
     [
         figure("tick_p50_ms", rounds.least(|it| it.processor_ms(50))),
         p99_limit_ms.into_iter().fold(p99, Figure::at_most),
         figure("worst_round_tick_p99_ms", -rounds.least(|it| -it.processor_ms(99))),
         figure("wall_clock_tick_p99_ms", rounds.least(|it| it.wall_ms(99))),
-        figure("least_accepted_shots_per_s", fought.least_shots_per_s).at_least(1.0),
-        figure("mean_accepted_shots_per_s", fought.mean_shots_per_s),
-        figure("hits_percent", fought.hit_share * 100.0),
-        figure("mean_speed_m_per_s", fought.mean_speed_m_s),
-        figure("mean_characters_seen", fought.mean_characters_seen),
-        figure("mean_down_kb_per_s", fought.mean_down_kb_per_s),
-        figure("server_heap_mb", fought.server_heap_kb / 1000.0),
+        figure("least_accepted_shots_per_s", results.least_shots_per_s).at_least(1.0),
+        figure("mean_accepted_shots_per_s", results.mean_shots_per_s),
+        figure("hits_percent", results.hit_share * 100.0),
+        figure("mean_speed_m_per_s", results.mean_speed_m_s),
+        figure("mean_characters_seen", results.mean_characters_seen),
+        figure("mean_down_kb_per_s", results.mean_down_kb_per_s),
+        figure("server_heap_mb", results.server_heap_kb / 1000.0),
     ]
 }
 
@@ -177,15 +177,15 @@ pub fn scale() -> Figures {
 
 pub fn level(name: &str) -> Figures {
     let mut opened = None;
-    let opening = Took::by(|| {
+    let opening = Timing::of(|| {
         opened = Some(Level::open(name, Path::new(""), 1.0).inspect(|level| _ = level.paths()));
     });
     let level = Arc::new(opened.ok_or("not opened")??);
-    let (mut roamer, mut replays) = (Roamer::new(level.clone()), Vec::new());
+    let (mut roamer, mut replays) = (ReplayClient::new(level.clone()), Vec::new());
     for _ in 0..4000 {
         let mut replayed = 0;
         roamer.run_on();
-        replays.push(Took::by(|| replayed = roamer.correct()).processor);
+        replays.push(Timing::of(|| replayed = roamer.correct()).processor);
         if replayed != SAVED_MOVES as usize {
             return Err(format!("a correction replayed {replayed} moves").into());
         }

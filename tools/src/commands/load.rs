@@ -82,7 +82,7 @@ struct Summary {
     failures: BTreeMap<String, usize>,
 }
 
-struct Guest {
+struct LoadClient {
     client: GameClient,
     bot: Bot,
     link: Link,
@@ -93,30 +93,30 @@ struct Guest {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let mut guests = invite(args)?;
+    let mut clients = create_clients(args)?;
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let (length, share) =
-        (Duration::from_secs(args.seconds.into()), guests.len().div_ceil(threads));
+        (Duration::from_secs(args.seconds.into()), clients.len().div_ceil(threads));
     let bar = progress::bar("playing", args.seconds.into());
     thread::scope(|scope| {
-        for guests in guests.chunks_mut(share) {
-            scope.spawn(|| play(guests, length, |played| bar.set_position(played.as_secs())));
+        for clients in clients.chunks_mut(share) {
+            scope.spawn(|| play(clients, length, |played| bar.set_position(played.as_secs())));
         }
     });
     drop(bar);
 
-    let summary = serde_json::to_value(Summary::of(&guests))?;
+    let summary = serde_json::to_value(Summary::of(&clients))?;
     match summary.as_object().filter(|_| !args.json) {
         Some(lines) => lines.iter().try_for_each(|(key, it)| print(format!("{key:<18} {it}")))?,
         None => print(&summary)?,
     }
-    let failures: Vec<_> = guests.iter().filter_map(Guest::failure).collect();
+    let failures: Vec<_> = clients.iter().filter_map(LoadClient::failure).collect();
     let Some(first) = failures.first() else { return Ok(()) };
-    let (failed, all, address) = (failures.len(), guests.len(), &args.address);
+    let (failed, all, address) = (failures.len(), clients.len(), &args.address);
     Err(format!("{address}: {failed} of {all} clients were refused or dropped: {first}").into())
 }
 
-fn invite(args: &Args) -> Result<Vec<Guest>, Box<dyn Error>> {
+fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
     let (here, server) = route(&args.address)?;
     let level = Level::open(&args.level, Path::new(""), args.level_scale)?;
     // Built now, or the first bot to need a route would stall them all.
@@ -125,14 +125,14 @@ fn invite(args: &Args) -> Result<Vec<Guest>, Box<dyn Error>> {
     let mut setup = ClientSetup::new(Arc::new(level), Arc::new(rig), "");
     setup.net.credential =
         args.password.as_ref().map_or_else(Credential::none, Credential::password);
-    let guest = |number: u64| {
+    let load_client = |number: u64| {
         let (link, mut setup) = (Link::new(args.link, number), setup.clone());
         setup.net.name = format!("load{number}");
         let transport = Conditioned::new(args.transport.bind(here)?, link.clone());
         let (client, bot) = (GameClient::new(transport, server, setup), Bot::new(number));
-        Ok(Guest { client, bot, link, joined: None, played: Duration::ZERO, end: None })
+        Ok(LoadClient { client, bot, link, joined: None, played: Duration::ZERO, end: None })
     };
-    (1..=args.clients.into()).map(guest).collect()
+    (1..=args.clients.into()).map(load_client).collect()
 }
 
 /// Where to bind and where to send. Towards this machine, nothing is opened beyond loopback.
@@ -152,21 +152,21 @@ fn route(address: &str) -> Result<(SocketAddr, SocketAddr), String> {
     Ok(((if server.ip().is_loopback() { loopback } else { any }, 0).into(), server))
 }
 
-fn play(guests: &mut [Guest], length: Duration, show_progress: impl Fn(Duration)) {
+fn play(clients: &mut [LoadClient], length: Duration, show_progress: impl Fn(Duration)) {
     let (start, mut started, mut next_frame) = (Instant::now(), Vec::new(), Duration::ZERO);
-    while guests.iter().any(|guest| guest.end.is_none()) {
+    while clients.iter().any(|load_client| load_client.end.is_none()) {
         // One more a frame, because each must stretch the password, which would stall the rest.
-        started.extend((started.len() < guests.len()).then(Instant::now));
-        for (guest, since) in guests.iter_mut().zip(&started) {
-            guest.play_frame(since.elapsed(), length);
+        started.extend((started.len() < clients.len()).then(Instant::now));
+        for (load_client, since) in clients.iter_mut().zip(&started) {
+            load_client.play_frame(since.elapsed(), length);
         }
-        show_progress(guests[0].played);
+        show_progress(clients[0].played);
         next_frame = start.elapsed().max(next_frame + FRAME);
         thread::sleep(next_frame.saturating_sub(start.elapsed()));
     }
 }
 
-impl Guest {
+impl LoadClient {
     fn play_frame(&mut self, now: Duration, length: Duration) {
         if self.end.is_some() {
             return;
@@ -195,8 +195,8 @@ impl Guest {
 }
 
 impl Summary {
-    fn of(guests: &[Guest]) -> Summary {
-        let joined = || guests.iter().filter(|guest| guest.joined.is_some());
+    fn of(clients: &[LoadClient]) -> Summary {
+        let joined = || clients.iter().filter(|load_client| load_client.joined.is_some());
         let total =
             |count: fn(&GameClient) -> u64| joined().map(|it| count(&it.client)).sum::<u64>();
         let ratio =
@@ -204,16 +204,16 @@ impl Summary {
         let mean = |value: fn(&GameClient) -> f64| {
             ratio(joined().map(|it| value(&it.client)).sum(), joined().count() as f64)
         };
-        let seconds = joined().map(|guest| guest.played.as_secs_f64()).sum();
+        let seconds = joined().map(|load_client| load_client.played.as_secs_f64()).sum();
         let rate = |count| ratio(total(count) as f64, seconds);
         let mut failures = BTreeMap::new();
-        for reason in guests.iter().filter_map(Guest::failure) {
+        for reason in clients.iter().filter_map(LoadClient::failure) {
             *failures.entry(reason.clone()).or_default() += 1;
         }
         Summary {
-            clients: guests.len(),
+            clients: clients.len(),
             joined: joined().count(),
-            connected: joined().filter(|guest| guest.failure().is_none()).count(),
+            connected: joined().filter(|load_client| load_client.failure().is_none()).count(),
             moves_sent: total(|client| client.net().stats().moves_sent),
             corrections: total(|client| client.net().stats().corrections),
             mispredictions: total(|client| client.net().stats().mispredictions),

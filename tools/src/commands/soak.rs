@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Soaked {
+pub struct SoakSummary {
     pub joins: u32,
     pub shots: u64,
     pub corrections: u64,
@@ -47,10 +47,10 @@ pub struct Soaked {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let soaked = soak(args)?;
-    let Soaked { joins, shots, corrections, mispredictions, dropped, memory_kb } = &soaked;
+    let summary = soak(args)?;
+    let SoakSummary { joins, shots, corrections, mispredictions, dropped, memory_kb } = &summary;
     match args.json {
-        true => print(serde_json::to_string(&soaked)?)?,
+        true => print(serde_json::to_string(&summary)?)?,
         false => print(format_args!(
             "{} virtual minutes: {joins} joins, {shots} shots, {corrections} corrections, \
              {mispredictions} mispredictions, {dropped} dropped\nresident kB after each eighth: {memory_kb:?}",
@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Outcome {
     }
 }
 
-pub fn soak(args: &Args) -> Result<Soaked, Box<dyn std::error::Error>> {
+pub fn soak(args: &Args) -> Result<SoakSummary, Box<dyn std::error::Error>> {
     let (seconds, bots) = (args.minutes * 60, args.bots as usize);
     let text = format!("seconds = {seconds}\nlevel = 'arena'\ndamage = true\nbots = {bots}");
     let mut scenario = Scenario::parse(&text, Path::new("soak"))?;
@@ -74,33 +74,33 @@ pub fn soak(args: &Args) -> Result<Soaked, Box<dyn std::error::Error>> {
     // The tick wraps half-way. Those who vanish hold their places until they time out.
     (server.net.start_tick, server.net.max_clients) = (Tick(0) - seconds * 30, bots + 4);
 
-    let (mut lab, mut soaked) = (Lab::new(&scenario, None)?, Soaked::default());
-    let (mut dice, mut next_rejoin) = (Pcg32::seed_from_u64(args.seed), BETWEEN_REJOINS);
+    let (mut lab, mut summary) = (Lab::new(&scenario, None)?, SoakSummary::default());
+    let (mut rng, mut next_rejoin) = (Pcg32::seed_from_u64(args.seed), BETWEEN_REJOINS);
     let bar = progress::bar("soaking", seconds.into());
     while let Some(step) = lab.step()? {
         let (Step::Tick(_), Some(time)) = (step, lab.time()) else { continue };
-        soaked.shots += lab.server.journal().shots.len() as u64;
+        summary.shots += lab.server.journal().shots.len() as u64;
         if time >= next_rejoin && time < scenario.length {
-            let index = dice.random_range(bots / 2..bots);
-            soaked.count(&lab, index);
-            lab.rejoin(index, dice.random_bool(0.75));
+            let index = rng.random_range(bots / 2..bots);
+            summary.count(&lab, index);
+            lab.rejoin(index, rng.random_bool(0.75));
             next_rejoin += BETWEEN_REJOINS;
             bar.set_position(time.as_secs());
         }
-        if time >= scenario.length * (soaked.memory_kb.len() as u32 + 1) / MEMORY_READINGS
-            && soaked.memory_kb.len() < MEMORY_READINGS as usize
+        if time >= scenario.length * (summary.memory_kb.len() as u32 + 1) / MEMORY_READINGS
+            && summary.memory_kb.len() < MEMORY_READINGS as usize
         {
-            soaked
+            summary
                 .memory_kb
                 .push(memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem / 1024));
         }
     }
-    (0..bots).for_each(|index| soaked.count(&lab, index));
-    soaked.joins = lab.server.engine.resources.get::<Links>().joined();
-    Ok(soaked)
+    (0..bots).for_each(|index| summary.count(&lab, index));
+    summary.joins = lab.server.engine.resources.get::<Links>().joined();
+    Ok(summary)
 }
 
-impl Soaked {
+impl SoakSummary {
     fn count(&mut self, lab: &Lab, index: usize) {
         let net = lab.actors[index].client.net();
         self.corrections += net.stats().corrections;

@@ -4,8 +4,8 @@ use gltf::animation::util::ReadOutputs;
 use gltf::animation::{Interpolation, Property};
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
 
-use super::tree::{Parts, Tree, compose};
-use super::{Advice, within_limit};
+use super::tree::{Tree, Trs, compose};
+use super::{ErrorMessage, within_limit};
 use crate::math::Vec3;
 
 const MAX_KEYS: usize = 2_000_000;
@@ -19,7 +19,7 @@ pub(super) struct Animation {
 
 struct Track {
     node: usize,
-    /// Which of the node's [`Parts`] it sets.
+    /// Which of the node's [`Trs`] it sets.
     part: usize,
     interpolation: Interpolation,
     times: Vec<f32>,
@@ -28,7 +28,7 @@ struct Track {
 }
 
 impl Animation {
-    pub fn read(clip: &gltf::Animation, buffers: &[Vec<u8>]) -> Result<Animation, Advice> {
+    pub fn read(clip: &gltf::Animation, buffers: &[Vec<u8>]) -> Result<Animation, ErrorMessage> {
         let mut tracks = Vec::new();
         let mut keys = 0;
         for channel in clip.channels() {
@@ -74,7 +74,7 @@ impl Animation {
     /// Every node in the scene, `share` of the way through the clip.
     pub fn pose(&self, tree: &Tree, share: f32) -> Vec<Matrix4<f32>> {
         let time = self.start + (self.end - self.start) * share;
-        let mut moved: Vec<Option<Parts>> = vec![None; tree.nodes.len()];
+        let mut moved: Vec<Option<Trs>> = vec![None; tree.nodes.len()];
         for track in &self.tracks {
             moved[track.node].get_or_insert(tree.nodes[track.node].parts)[track.part] =
                 track.at(time);

@@ -4,23 +4,23 @@ use std::f32::consts::TAU;
 
 use nalgebra::{Matrix3, Matrix4, Rotation3, UnitQuaternion};
 
-use super::Advice;
+use super::ErrorMessage;
 use super::animation::Animation;
 use super::clip_names::Role;
 use super::joints::Joints;
 use super::tree::{Tree, translation};
-use super::upright::{Space, upright_axes};
+use super::upright::{BodySpace, upright_axes};
 use crate::character::bone::{ARMS, HEAD, LEGS, PELVIS};
 use crate::character::clips::{CYCLE_KEYS, Clips, Cycle};
-use crate::character::posture::{Leg, Posture, nod, swivel, unit};
-use crate::character::skeleton::{CROUCHED_HEIGHT, FURTHEST};
+use crate::character::posture::{Leg, Posture, pitch_by, unit, yaw_by};
+use crate::character::skeleton::{CROUCHED_HEIGHT, MAX_EXTENT};
 use crate::character::solve::Solver;
 use crate::math::Vec3;
 
 /// How many moments of a clip are looked at to find its steps or its most telling pose.
-const SURVEY: usize = 128;
+const SAMPLE_COUNT: usize = 128;
 /// Radians. Bent any further, a body would hide its head behind its back and shoulders.
-const MOST_LEAN: f32 = 0.5;
+const MAX_LEAN: f32 = 0.5;
 
 /// Every node's transform in the scene.
 type Scene = Vec<Matrix4<f32>>;
@@ -28,7 +28,7 @@ type Scene = Vec<Matrix4<f32>>;
 struct Baker<'a> {
     tree: &'a Tree,
     joints: &'a Joints,
-    space: &'a Space,
+    space: &'a BodySpace,
     solver: &'a Solver,
     /// In the scene, for this clip.
     up: Vec3,
@@ -36,29 +36,29 @@ struct Baker<'a> {
 
 /// Adds `clip` to `clips`. `solver` has the body, and no clips.
 pub(super) fn bake(
-    (tree, joints, space): (&Tree, &Joints, &Space),
+    (tree, joints, space): (&Tree, &Joints, &BodySpace),
     solver: &Solver,
     role: Role,
     clip: &Animation,
     clips: &mut Clips,
-) -> Result<(), Advice> {
-    let survey: Vec<Scene> =
-        (0..SURVEY).map(|step| clip.pose(tree, step as f32 / SURVEY as f32)).collect();
+) -> Result<(), ErrorMessage> {
+    let samples: Vec<Scene> =
+        (0..SAMPLE_COUNT).map(|step| clip.pose(tree, step as f32 / SAMPLE_COUNT as f32)).collect();
     let mut baker = Baker { tree, joints, space, solver, up: space.up() };
-    baker.up = baker.up_in(&survey);
-    baker.bake(role, clip, &survey, clips)
+    baker.up = baker.up_in(&samples);
+    baker.bake(role, clip, &samples, clips)
 }
 
 impl Baker<'_> {
     /// The axis of the scene or the armature that the head is most nearly above the feet along.
     /// The pose at rest cannot settle it alone, since it hangs from hips that may be saved tilted.
-    fn up_in(&self, survey: &[Scene]) -> Vec3 {
+    fn up_in(&self, samples: &[Scene]) -> Vec3 {
         let rise = |scene| self.at(scene, HEAD) - self.between(scene, LEGS.map(|leg| leg + 2));
-        let roughly = survey.iter().map(rise).sum::<Vec3>().normalize() + self.space.up() * 0.5;
-        let above = self.tree.lineage(self.joints.node(HEAD));
+        let roughly = samples.iter().map(rise).sum::<Vec3>().normalize() + self.space.up() * 0.5;
+        let above = self.tree.self_and_ancestors(self.joints.node(HEAD));
         let top_joint = above.filter(|&node| self.tree.nodes[node].is_joint).last();
         let armature = top_joint.and_then(|node| self.tree.nodes[node].parent);
-        let spaces = armature.map(|node| survey[0][node]).into_iter().chain([Matrix4::identity()]);
+        let spaces = armature.map(|node| samples[0][node]).into_iter().chain([Matrix4::identity()]);
         let axes = spaces.flat_map(|space| [0, 1, 2].map(|at| space.column(at).xyz().normalize()));
         let axes = axes.flat_map(|axis| [axis, -axis]);
         axes.max_by(|one, other| one.dot(&roughly).total_cmp(&other.dot(&roughly)))
@@ -69,15 +69,15 @@ impl Baker<'_> {
         &self,
         role: Role,
         clip: &Animation,
-        survey: &[Scene],
+        samples: &[Scene],
         clips: &mut Clips,
-    ) -> Result<(), Advice> {
+    ) -> Result<(), ErrorMessage> {
         let highest = |height: &dyn Fn(&Scene) -> Vec3| {
             let height = |scene: &&Scene| height(scene).dot(&self.up);
-            survey.iter().max_by(|one, other| height(one).total_cmp(&height(other)))
+            samples.iter().max_by(|one, other| height(one).total_cmp(&height(other)))
         };
         let held = |scene: Option<&Scene>| {
-            let postures = self.postures(role, std::slice::from_ref(scene.unwrap_or(&survey[0])));
+            let postures = self.postures(role, std::slice::from_ref(scene.unwrap_or(&samples[0])));
             postures.map(|postures| postures.first().copied())
         };
         match role {
@@ -87,29 +87,34 @@ impl Baker<'_> {
                 let feet = |scene: &Scene| self.between(scene, LEGS.map(|leg| leg + 2));
                 clips.jump = held(highest(&feet))?;
             }
-            Role::Run => clips.run = Some(self.cycle(role, clip, survey)?),
-            Role::Sprint => clips.sprint = Some(self.cycle(role, clip, survey)?),
-            Role::CrouchRun => clips.crouch_run = Some(self.cycle(role, clip, survey)?),
+            Role::Run => clips.run = Some(self.cycle(role, clip, samples)?),
+            Role::Sprint => clips.sprint = Some(self.cycle(role, clip, samples)?),
+            Role::CrouchRun => clips.crouch_run = Some(self.cycle(role, clip, samples)?),
         }
         Ok(())
     }
 
     /// A clip may hold several strides and start anywhere in one. The strongest harmonic of how
     /// far the left foot leads the right tells how many, and where.
-    fn cycle(&self, role: Role, clip: &Animation, survey: &[Scene]) -> Result<Cycle, Advice> {
-        const MOST_STRIDES: usize = 16;
-        let postures = self.postures(role, survey)?;
+    fn cycle(
+        &self,
+        role: Role,
+        clip: &Animation,
+        samples: &[Scene],
+    ) -> Result<Cycle, ErrorMessage> {
+        const MAX_STRIDES: usize = 16;
+        let postures = self.postures(role, samples)?;
         let harmonic = |strides: usize| {
             let (mut along, mut across) = (0.0, 0.0);
             for (step, posture) in postures.iter().enumerate() {
                 let lead = posture.legs[1].ankle.z - posture.legs[0].ankle.z;
-                let (sin, cos) = libm::sincosf(TAU * (strides * step) as f32 / SURVEY as f32);
-                along += 2.0 * lead * cos / SURVEY as f32;
-                across += 2.0 * lead * sin / SURVEY as f32;
+                let (sin, cos) = libm::sincosf(TAU * (strides * step) as f32 / SAMPLE_COUNT as f32);
+                along += 2.0 * lead * cos / SAMPLE_COUNT as f32;
+                across += 2.0 * lead * sin / SAMPLE_COUNT as f32;
             }
             (libm::hypotf(along, across), libm::atan2f(across, along) / TAU, strides as f32)
         };
-        let (_, first_step, strides) = ((1..=MOST_STRIDES).map(harmonic))
+        let (_, first_step, strides) = ((1..=MAX_STRIDES).map(harmonic))
             .max_by(|one, other| one.0.total_cmp(&other.0))
             .filter(|(step_length, ..)| *step_length > 0.1)
             .ok_or("its feet take no steps forwards")?;
@@ -121,8 +126,8 @@ impl Baker<'_> {
         Ok(Box::new(std::array::from_fn(|key| keys[key])))
     }
 
-    fn postures(&self, role: Role, scenes: &[Scene]) -> Result<Vec<Posture>, Advice> {
-        let body = &self.solver.body;
+    fn postures(&self, role: Role, scenes: &[Scene]) -> Result<Vec<Posture>, ErrorMessage> {
+        let skeleton = &self.solver.skeleton;
         let right = scenes.iter().map(|scene| self.across(scene, LEGS)).sum();
         let turn = upright_axes(right, self.up).transpose();
         let mut postures: Vec<_> = scenes.iter().map(|scene| self.posture(scene, &turn)).collect();
@@ -130,18 +135,19 @@ impl Baker<'_> {
             postures.iter().map(value).sum::<f32>() / postures.len() as f32
         };
         let head = |posture: &Posture| {
-            self.solver.hold(posture, 0.0, 0.0).bones[HEAD].capsule(&self.solver.capsules[HEAD])
+            self.solver.solve_posture(posture, 0.0, 0.0).bones[HEAD]
+                .capsule(&self.solver.capsules[HEAD])
         };
 
         // The game moves the root, through the air too, so the clip's own travel is taken out.
         let legs = postures.iter().flat_map(|posture| posture.legs.iter().zip(LEGS));
         let floor = legs.map(|(leg, thigh)| self.sole(leg, thigh + 2)).fold(f32::MAX, f32::min);
         let sink = match role {
-            Role::Jump => floor.min(postures[0].pelvis.y - body.joints[PELVIS].y),
+            Role::Jump => floor.min(postures[0].pelvis.y - skeleton.joints[PELVIS].y),
             _ => floor,
         };
         let lead = mean(&postures, &|posture| head(posture).middle().z);
-        let shift = Vec3::new(0.0, -sink, 0.6 * (body.capsules[HEAD].middle().z - lead));
+        let shift = Vec3::new(0.0, -sink, 0.6 * (skeleton.capsules[HEAD].middle().z - lead));
         for posture in &mut postures {
             posture.pelvis += shift;
             posture.legs.iter_mut().for_each(|leg| leg.ankle += shift);
@@ -153,11 +159,12 @@ impl Baker<'_> {
                 let head = head(posture);
                 head.a.y.max(head.b.y) + head.radius
             });
-            let spare = mean(&postures, &|posture| posture.pelvis.y) - 0.3 * body.joints[PELVIS].y;
+            let spare =
+                mean(&postures, &|posture| posture.pelvis.y) - 0.3 * skeleton.joints[PELVIS].y;
             let drop = (top - CROUCHED_HEIGHT).min(spare);
             postures.iter_mut().for_each(|posture| posture.pelvis.y -= drop);
         }
-        if postures.iter().flat_map(Posture::numbers).all(|number| number.abs() <= FURTHEST) {
+        if postures.iter().flat_map(Posture::numbers).all(|number| number.abs() <= MAX_EXTENT) {
             Ok(postures)
         } else {
             Err("it collapses the skeleton or throws a joint far from the body".to_owned())
@@ -166,9 +173,9 @@ impl Baker<'_> {
 
     /// With the pelvis over the origin. `turn` takes the scene's directions to the body's.
     fn posture(&self, scene: &Scene, turn: &Matrix3<f32>) -> Posture {
-        let body = &self.solver.body;
+        let skeleton = &self.solver.skeleton;
         let thigh = self.at(scene, LEGS[0] + 1) - self.at(scene, LEGS[0]);
-        let scale = body.segment(LEGS[0]).norm() / thigh.norm();
+        let scale = skeleton.segment(LEGS[0]).norm() / thigh.norm();
         let hips = self.between(scene, LEGS);
         let pelvis = Vec3::y() * (hips.dot(&self.up) * scale);
         let place = |bone: usize| pelvis + turn * (self.at(scene, bone) - hips) * scale;
@@ -182,21 +189,22 @@ impl Baker<'_> {
                 ankle,
                 hinge: (hinge + bend * 8.0 * bend.dot(&hinge).max(0.0)).normalize(),
                 // Of a rotation's two quaternions, the one that mixes by way of pointed toes.
-                foot: if foot.dot(&nod(-1.0)) < 0.0 { -foot } else { foot },
+                foot: if foot.dot(&pitch_by(-1.0)) < 0.0 { -foot } else { foot },
             }
         };
         let lean_of = |back: Vec3| libm::atan2f(-back.z, back.y);
-        let lean = lean_of(place(HEAD) - pelvis) - lean_of(body.joints[HEAD] - body.joints[PELVIS]);
-        let lean = lean.clamp(-0.2, MOST_LEAN);
+        let lean = lean_of(place(HEAD) - pelvis)
+            - lean_of(skeleton.joints[HEAD] - skeleton.joints[PELVIS]);
+        let lean = lean.clamp(-0.2, MAX_LEAN);
         let twist = |pair| {
             let right = turn * self.across(scene, pair);
             libm::atan2f(-right.z, right.x).clamp(-0.8, 0.8)
         };
         Posture {
             pelvis,
-            hips: nod(-0.8 * lean) * swivel(twist(LEGS)),
+            hips: pitch_by(-0.8 * lean) * yaw_by(twist(LEGS)),
             // The arms hold a gun instead of swinging, which stills the shoulders.
-            chest: nod(-lean) * swivel(0.15 * twist(ARMS)),
+            chest: pitch_by(-lean) * yaw_by(0.15 * twist(ARMS)),
             legs: LEGS.map(leg),
         }
     }
@@ -215,7 +223,7 @@ impl Baker<'_> {
     fn sole(&self, leg: &Leg, foot: usize) -> f32 {
         let ends = [self.solver.capsules[foot].a, self.solver.capsules[foot].b];
         let [a, b] = ends.map(|end| (leg.ankle + unit(leg.foot) * end).y);
-        a.min(b) - self.solver.body.joints[foot].y - ends[0].y.min(ends[1].y)
+        a.min(b) - self.solver.skeleton.joints[foot].y - ends[0].y.min(ends[1].y)
     }
 
     fn at(&self, scene: &Scene, bone: usize) -> Vec3 {

@@ -2,24 +2,29 @@
 
 use nalgebra::Matrix3;
 
-use super::fold::{self, TRUNK_CUTS};
 use super::joints::Joints;
 use super::mesh::Mesh;
+use super::skin_weights::{self, TRUNK_CUTS};
 use super::tree::Tree;
-use super::upright::{Space, upright_axes};
+use super::upright::{BodySpace, upright_axes};
 use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS};
 use crate::character::skeleton::Skeleton;
 use crate::character::skin::Skin;
 use crate::math::{Capsule, Vec3};
 
-const THINNEST: f32 = 0.03;
+const MIN_RADIUS: f32 = 0.03;
 
 /// A piece of skin and its area, so that a finely meshed face counts for no more than a plain back.
 type Patch = (Vec3, f32);
 
-pub(super) fn fit(tree: &Tree, mesh: &Mesh, joints: &Joints, space: &Space) -> (Skeleton, Skin) {
+pub(super) fn fit(
+    tree: &Tree,
+    mesh: &Mesh,
+    joints: &Joints,
+    space: &BodySpace,
+) -> (Skeleton, Skin) {
     let rest = rest_joints(tree, joints, space);
-    let skin = fold::bind(tree, mesh, joints, space, &rest);
+    let skin = skin_weights::bind(tree, mesh, joints, space, &rest);
     let [skinned, props] = patches(mesh, &skin);
     let capsules = std::array::from_fn(|bone| {
         let patches = if skinned[bone].is_empty() { &props[bone] } else { &skinned[bone] };
@@ -28,7 +33,7 @@ pub(super) fn fit(tree: &Tree, mesh: &Mesh, joints: &Joints, space: &Space) -> (
     (Skeleton { joints: rest, capsules }, skin)
 }
 
-fn rest_joints(tree: &Tree, joints: &Joints, space: &Space) -> [Vec3; COUNT] {
+fn rest_joints(tree: &Tree, joints: &Joints, space: &BodySpace) -> [Vec3; COUNT] {
     let nodes = joints.nodes();
     let mut rest =
         nodes.map(|node| node.map_or_else(Vec3::zeros, |n| space.point(tree.position(n))));
@@ -89,7 +94,7 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
         }
         // A body that is as deep as it is wide gets a capsule across it.
         let longest = half.component_mul(&Vec3::new(1.0, 1.0, 0.9)).imax();
-        let radius = ((half.sum() - half[longest]) / 2.0).max(THINNEST);
+        let radius = ((half.sum() - half[longest]) / 2.0).max(MIN_RADIUS);
         let along = Vec3::ith(longest, (half[longest] - radius).max(0.0));
         return Capsule { a: centre - along, b: centre + along, radius };
     }
@@ -99,7 +104,7 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
     let along = along.try_normalize(1e-6).unwrap_or_else(Vec3::y);
     let axes = upright_axes(Vec3::ith(along.iamin(), 1.0), along);
     let (centre, half) = bounds(patches, &axes, [0.06, 0.01, 0.06]);
-    let radius = ((half.x + half.z) / 2.0).max(THINNEST);
+    let radius = ((half.x + half.z) / 2.0).max(MIN_RADIUS);
     let (from, to) = if is_end {
         let half_length = (half.y - radius).max(0.0);
         (-half_length, half_length)

@@ -23,8 +23,9 @@ pub(super) fn recognise(tree: &Tree) -> Option<[Option<usize>; COUNT]> {
     let in_limb =
         |node: usize| legs.chains.iter().chain(&arms.chains).any(|chain| chain[0] == node);
     let above_arms = |node: usize| {
-        let branch = tree.lineage(node).find(|&up| tree.nodes[up].parent == Some(arms.parent));
-        branch.filter(|_| !tree.lineage(node).any(in_limb))
+        let branch =
+            tree.self_and_ancestors(node).find(|&up| tree.nodes[up].parent == Some(arms.parent));
+        branch.filter(|_| !tree.self_and_ancestors(node).any(in_limb))
     };
     let feet = legs.chains.each_ref().map(|chain| tree.position(chain[chain.len() - 1]));
     let shoulders = arms.chains.each_ref().map(|chain| tree.position(chain[0]));
@@ -57,7 +58,7 @@ pub(super) fn recognise(tree: &Tree) -> Option<[Option<usize>; COUNT]> {
 
 fn pairs(tree: &Tree) -> Vec<Pair> {
     /// Comparing all the children of a node with each other costs the square of their number.
-    const MOST_BRANCHES: usize = 16;
+    const MAX_BRANCHES: usize = 16;
     let mut pairs = Vec::new();
     for parent in 0..tree.nodes.len() {
         let mut branches: Vec<usize> = branches(tree, parent).collect();
@@ -65,7 +66,7 @@ fn pairs(tree: &Tree) -> Vec<Pair> {
             continue;
         }
         branches.sort_by(|&a, &b| tree.nodes[b].area_below.total_cmp(&tree.nodes[a].area_below));
-        branches.truncate(MOST_BRANCHES);
+        branches.truncate(MAX_BRANCHES);
         let chains: Vec<_> = branches.into_iter().map(|first| chain(tree, first)).collect();
         for (at, one) in chains.iter().enumerate() {
             if let Some(other) = chains[at + 1..].iter().find(|other| alike(tree, one, other)) {

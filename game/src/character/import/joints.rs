@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::tree::Tree;
-use super::{Advice, joint_names, joint_shape};
+use super::{ErrorMessage, joint_names, joint_shape};
 use crate::character::bone::{ARMS, COUNT, HEAD, LEGS, NAMES, NECK};
 
 /// The head and the limbs have nodes. The neck and the trunk may.
@@ -31,7 +31,7 @@ pub(super) fn find(
     given: [Option<usize>; COUNT],
     mapping_path: &Path,
     notes: &mut Vec<String>,
-) -> Result<Joints, Advice> {
+) -> Result<Joints, ErrorMessage> {
     let under_given = |guessed: [Option<usize>; COUNT]| -> [Option<usize>; COUNT] {
         let free = |node: &usize| !given.contains(&Some(*node));
         std::array::from_fn(|bone| given[bone].or(guessed[bone].filter(free)))
@@ -64,7 +64,7 @@ fn missing(nodes: &[Option<usize>; COUNT]) -> Vec<&'static str> {
     (HEAD..COUNT).filter(|&bone| nodes[bone].is_none()).map(|bone| NAMES[bone]).collect()
 }
 
-fn advice(tree: &Tree, named: &[Option<usize>; COUNT], mapping_path: &Path) -> Advice {
+fn advice(tree: &Tree, named: &[Option<usize>; COUNT], mapping_path: &Path) -> ErrorMessage {
     let line = |bone: usize| match named[bone] {
         Some(node) => {
             let quoted = toml::Value::from(tree.label(node).replace(char::is_control, "?"));

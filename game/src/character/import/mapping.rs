@@ -10,7 +10,7 @@ use toml::Value;
 
 use super::clip_names::Role;
 use super::tree::Tree;
-use super::{Advice, within_limit, words};
+use super::{ErrorMessage, within_limit, words};
 use crate::character::bone::{COUNT, NAMES};
 use crate::gltf_file;
 
@@ -25,7 +25,7 @@ pub(super) struct Mapping {
 
 impl Mapping {
     /// Empty if there is no such file.
-    pub fn read(path: &Path) -> Result<Mapping, Advice> {
+    pub fn read(path: &Path) -> Result<Mapping, ErrorMessage> {
         let bytes = match gltf_file::read_limited(path) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Mapping::default()),
@@ -49,7 +49,7 @@ impl Mapping {
     }
 
     /// The node that it gives for each of our bones.
-    pub fn joints(&self, tree: &Tree) -> Result<[Option<usize>; COUNT], Advice> {
+    pub fn joints(&self, tree: &Tree) -> Result<[Option<usize>; COUNT], ErrorMessage> {
         // A mesh often shares a joint's name, so joints come first.
         let mut nodes: Vec<_> = tree.nodes.iter().enumerate().collect();
         nodes.sort_by_key(|(_, node)| !node.is_joint);
@@ -76,7 +76,7 @@ impl Mapping {
         &self,
         role: Role,
         document: &'a Document,
-    ) -> Result<Option<Option<gltf::Animation<'a>>>, Advice> {
+    ) -> Result<Option<Option<gltf::Animation<'a>>>, ErrorMessage> {
         let Some(value) = self.clips.get(role.key()) else { return Ok(None) };
         if value.as_bool() == Some(false) {
             return Ok(Some(None));
@@ -90,7 +90,11 @@ impl Mapping {
     }
 }
 
-fn known_keys(table: &str, given: &BTreeMap<String, Value>, known: &[&str]) -> Result<(), Advice> {
+fn known_keys(
+    table: &str,
+    given: &BTreeMap<String, Value>,
+    known: &[&str],
+) -> Result<(), ErrorMessage> {
     match given.keys().find(|key| !known.contains(&key.as_str())) {
         Some(key) => Err(format!("[{table}] has no key {key:?}; choose from {}", known.join(", "))),
         None => Ok(()),

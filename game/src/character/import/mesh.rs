@@ -6,7 +6,7 @@ use nalgebra::Matrix4;
 use smallvec::{SmallVec, smallvec};
 
 use super::tree::Tree;
-use super::{Advice, within_limit};
+use super::{ErrorMessage, within_limit};
 use crate::math::Vec3;
 
 const MAX_JOINTS: usize = 1024;
@@ -38,14 +38,19 @@ pub(super) struct Mesh {
 type InverseBinds = Vec<Vec<Option<Matrix4<f32>>>>;
 
 impl Mesh {
-    pub fn read(document: &Document, buffers: &[Vec<u8>], tree: &mut Tree) -> Result<Mesh, Advice> {
+    pub fn read(
+        document: &Document,
+        buffers: &[Vec<u8>],
+        tree: &mut Tree,
+    ) -> Result<Mesh, ErrorMessage> {
         within_limit(document.skins().len(), MAX_SKINS, "skins")?;
         for skin in document.skins() {
             within_limit(skin.joints().count(), MAX_JOINTS, "joints in a skin")?;
         }
         let mut mesh = Mesh::default();
         for node in document.nodes() {
-            let on_body = tree.lineage(node.index()).any(|above| tree.nodes[above].is_joint);
+            let on_body =
+                tree.self_and_ancestors(node.index()).any(|above| tree.nodes[above].is_joint);
             if node.skin().is_some() || on_body {
                 for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
                     mesh.add(&node, &primitive, buffers)?;
@@ -69,7 +74,7 @@ impl Mesh {
         node: &gltf::Node,
         primitive: &Primitive,
         buffers: &[Vec<u8>],
-    ) -> Result<(), Advice> {
+    ) -> Result<(), ErrorMessage> {
         let count = primitive.get(&Semantic::Positions).map_or(0, |positions| positions.count());
         let first = self.points.len();
         within_limit(first + count, MAX_VERTICES, "vertices")?;
@@ -161,7 +166,7 @@ impl Mesh {
         self.modelling_space = spaces.into_iter().flatten().next().unwrap_or(Matrix4::identity());
     }
 
-    fn bind(&mut self, tree: &Tree, inverse_binds: &InverseBinds) -> Result<(), Advice> {
+    fn bind(&mut self, tree: &Tree, inverse_binds: &InverseBinds) -> Result<(), ErrorMessage> {
         let mut mirrored = Vec::with_capacity(self.points.len());
         for point in &mut self.points {
             let mut matrix = Matrix4::zeros();
@@ -224,7 +229,10 @@ impl Mesh {
     }
 }
 
-fn read_inverse_binds(document: &Document, buffers: &[Vec<u8>]) -> Result<InverseBinds, Advice> {
+fn read_inverse_binds(
+    document: &Document,
+    buffers: &[Vec<u8>],
+) -> Result<InverseBinds, ErrorMessage> {
     let read = |skin: gltf::Skin| {
         let mut by_node = vec![None; document.nodes().len()];
         let reader = skin.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));

@@ -8,12 +8,12 @@ mod animation;
 mod bake;
 mod clip_names;
 mod fit;
-mod fold;
 mod joint_names;
 mod joint_shape;
 mod joints;
 mod mapping;
 mod mesh;
+mod skin_weights;
 mod tree;
 mod upright;
 mod words;
@@ -33,7 +33,7 @@ use super::solve::Solver;
 use crate::gltf_file;
 
 /// What is wrong with a file and what to do about it.
-type Advice = String;
+type ErrorMessage = String;
 
 /// What was taken from a file, for whoever wants to check it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,7 +48,7 @@ pub struct Fitting {
 }
 
 pub(super) struct Imported {
-    pub body: Skeleton,
+    pub skeleton: Skeleton,
     pub clips: Clips,
     pub skin: Skin,
     pub fitting: Fitting,
@@ -78,12 +78,12 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
         in_model(format!("{cause}; check that it is a biped, or name its joints in {mapping}"))
     };
     let space = upright::find(&tree, &mesh, &mut joints).map_err(misfit)?;
-    let (body, skin) = fit::fit(&tree, &mesh, &joints, &space);
-    body.check().map_err(misfit)?;
+    let (skeleton, skin) = fit::fit(&tree, &mesh, &joints, &space);
+    skeleton.check().map_err(misfit)?;
     let found = NAMES.into_iter().zip(joints.nodes());
     fitting.joints = found.filter_map(|(bone, node)| Some((bone, tree.label(node?)))).collect();
 
-    let solver = Solver::new(body.clone(), Clips::default());
+    let solver = Solver::new(skeleton.clone(), Clips::default());
     let mut clips = Clips::default();
     for role in Role::ALL {
         let given = mapping.clip(role, &document).map_err(in_mapping)?;
@@ -110,10 +110,10 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
         let mapping = mapping_path.display();
         fitting.notes.push(format!("none of its {unused} clips is used; choose some in {mapping}"));
     }
-    Ok(Imported { body, clips, skin, fitting })
+    Ok(Imported { skeleton, clips, skin, fitting })
 }
 
-fn within_limit(count: usize, limit: usize, things: &str) -> Result<(), Advice> {
+fn within_limit(count: usize, limit: usize, things: &str) -> Result<(), ErrorMessage> {
     if count <= limit {
         Ok(())
     } else {

@@ -3,13 +3,13 @@
 use gltf::Document;
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
 
-use super::{Advice, within_limit, words};
+use super::{ErrorMessage, within_limit, words};
 use crate::math::Vec3;
 
 const MAX_NODES: usize = 4096;
 
 /// A translation, a rotation and a scale. The first and the last leave W unused.
-pub(super) type Parts = [Vector4<f32>; 3];
+pub(super) type Trs = [Vector4<f32>; 3];
 
 pub(super) struct Node {
     pub name: Option<String>,
@@ -17,7 +17,7 @@ pub(super) struct Node {
     pub children: Vec<usize>,
     pub depth: usize,
     pub local: Matrix4<f32>,
-    pub parts: Parts,
+    pub parts: Trs,
     /// Whether a skin lists it.
     pub is_joint: bool,
     /// Whether it moves any vertex of a skinned mesh.
@@ -39,7 +39,7 @@ pub(super) struct Tree {
 
 impl Tree {
     /// Leaves `rest` and the areas for the mesh to fill in.
-    pub fn read(document: &Document) -> Result<Tree, Advice> {
+    pub fn read(document: &Document) -> Result<Tree, ErrorMessage> {
         within_limit(document.nodes().len(), MAX_NODES, "nodes")?;
         let node = |node: gltf::Node| {
             let (translation, rotation, scale) = node.transform().decomposed();
@@ -96,7 +96,7 @@ impl Tree {
     }
 
     /// `node`, its parent, and so on.
-    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn self_and_ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 }
@@ -105,7 +105,7 @@ pub(super) fn translation(matrix: &Matrix4<f32>) -> Vec3 {
     matrix.column(3).xyz()
 }
 
-pub(super) fn compose([translation, rotation, scale]: &Parts) -> Matrix4<f32> {
+pub(super) fn compose([translation, rotation, scale]: &Trs) -> Matrix4<f32> {
     let rotation = UnitQuaternion::new_normalize(Quaternion::from(*rotation));
     let turned = rotation.to_homogeneous().prepend_nonuniform_scaling(&scale.xyz());
     turned.append_translation(&translation.xyz())

@@ -10,13 +10,13 @@ use crate::character::skeleton::HEIGHT;
 use crate::math::Vec3;
 
 /// From the file's scene to the body's own space.
-pub(super) struct Space {
+pub(super) struct BodySpace {
     pub origin: Vec3,
     pub turn: Matrix3<f32>,
     pub scale: f32,
 }
 
-impl Space {
+impl BodySpace {
     pub fn point(&self, in_scene: Vec3) -> Vec3 {
         self.turn * (in_scene - self.origin) * self.scale
     }
@@ -27,11 +27,16 @@ impl Space {
 }
 
 /// Swaps the sides of `joints` if the toes show them to be the wrong way round.
-pub(super) fn find(tree: &Tree, mesh: &Mesh, joints: &mut Joints) -> Result<Space, &'static str> {
+pub(super) fn find(
+    tree: &Tree,
+    mesh: &Mesh,
+    joints: &mut Joints,
+) -> Result<BodySpace, &'static str> {
     let mut space = measure(tree, mesh, joints)?;
     let toes_behind = LEGS.map(|leg| {
         let foot = joints.node(leg + 2);
-        let below = (0..tree.nodes.len()).filter(|&node| tree.lineage(node).any(|up| up == foot));
+        let below = (0..tree.nodes.len())
+            .filter(|&node| tree.self_and_ancestors(node).any(|up| up == foot));
         let pull = |node: usize| {
             let offset =
                 space.point(tree.nodes[node].skin_centre) - space.point(tree.position(foot));
@@ -46,7 +51,7 @@ pub(super) fn find(tree: &Tree, mesh: &Mesh, joints: &mut Joints) -> Result<Spac
     Ok(space)
 }
 
-fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<Space, &'static str> {
+fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<BodySpace, &'static str> {
     let at = |bone: usize| tree.position(joints.node(bone));
     let between = |[left, right]: [usize; 2]| (at(left) + at(right)) * 0.5;
     let ankles = between(LEGS.map(|leg| leg + 2));
@@ -74,7 +79,7 @@ fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<Space, &'static 
     let hips = between(LEGS);
     let scale = HEIGHT / (top - floor);
     if scale.is_finite() && turn.sum().is_finite() {
-        Ok(Space { origin: hips + up * (floor - height(hips)), turn, scale })
+        Ok(BodySpace { origin: hips + up * (floor - height(hips)), turn, scale })
     } else {
         Err("its head, shoulders and feet do not show which way it stands")
     }

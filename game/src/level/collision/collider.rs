@@ -1,11 +1,11 @@
 //! A character's capsule in a scene: sweeping it, and getting it out of what it overlaps.
 
-use super::mesh::Vicinity;
+use super::mesh::TriangleCache;
 use super::triangle::{Axis, Contact};
 use super::{Point, RADIUS, Scene, UP};
 
 /// Overlap that is left alone. It exceeds what rounding a position to `f32` can cause.
-const TOLERATED_DEPTH: f64 = 0.002;
+const PENETRATION_TOLERANCE: f64 = 0.002;
 /// How far a buried capsule is moved to free it.
 const MAX_RESCUE: f64 = 8.0;
 const VICINITY_MARGIN: f64 = 0.05;
@@ -30,10 +30,10 @@ pub(super) struct Hit {
 
 impl Collider<'_> {
     /// What the capsule is likely to touch or look at, on a way of up to `travel` from `feet`.
-    pub fn vicinity(&self, feet: Point, travel: f64) -> Vicinity {
+    pub fn cache(&self, feet: Point, travel: f64) -> TriangleCache {
         let (low, high) = self.bounds(feet, feet);
         let around = Point::repeat(travel + VICINITY_MARGIN) + UP * self.step_height;
-        self.scene.fixed.vicinity(low - around - UP * self.step_height, high + around)
+        self.scene.fixed.cache(low - around - UP * self.step_height, high + around)
     }
 
     /// How far the capsule gets along a straight line.
@@ -55,7 +55,7 @@ impl Collider<'_> {
         for _ in 0..4 {
             let Some(hit) = self.sweep(feet, shift) else { return feet + shift };
             feet += shift * hit.fraction;
-            shift = deflect(shift * (1.0 - hit.fraction), hit.contact.normal, previous);
+            shift = clip_velocity(shift * (1.0 - hit.fraction), hit.contact.normal, previous);
             previous = Some(hit.contact.normal);
         }
         feet
@@ -139,9 +139,9 @@ impl Collider<'_> {
         let (low, high) = self.bounds(feet, feet);
         let mut deepest: Option<Contact> = None;
         // Inset, so that the floor and the walls that it merely touches are not even visited.
-        let inset = Point::repeat(TOLERATED_DEPTH);
+        let inset = Point::repeat(PENETRATION_TOLERANCE);
         self.scene.visit(low + inset, high - inset, |triangle, offset, _| {
-            let depth = deepest.map_or(TOLERATED_DEPTH, |contact| -contact.gap);
+            let depth = deepest.map_or(PENETRATION_TOLERANCE, |contact| -contact.gap);
             deepest = triangle.overlap(self.axis(feet - offset), depth).or(deepest);
         });
         deepest
@@ -163,7 +163,7 @@ impl Collider<'_> {
 }
 
 /// What is left of `motion` along a surface, or along its crease with the previous one.
-pub(super) fn deflect(motion: Point, normal: Point, previous: Option<Point>) -> Point {
+pub(super) fn clip_velocity(motion: Point, normal: Point, previous: Option<Point>) -> Point {
     let along = motion - normal * motion.dot(&normal).min(0.0);
     match previous {
         Some(other) if along.dot(&other) < -1e-9 => {

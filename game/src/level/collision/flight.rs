@@ -1,14 +1,20 @@
 //! Moving through the air: glancing off surfaces, and landing.
 
-use super::collider::deflect;
-use super::walk::Moved;
+use super::collider::clip_velocity;
+use super::walk::MoveResult;
 use super::{Collider, Point, flatten};
 
 impl Collider<'_> {
     /// Flies for `seconds` under `gravity`, and walks out whatever time is left after landing.
     ///
     /// The ends of each call lie on the exact parabola, so a jump is the same at any tick rate.
-    pub fn fly(&self, mut feet: Point, mut velocity: Point, gravity: f64, seconds: f64) -> Moved {
+    pub fn fly(
+        &self,
+        mut feet: Point,
+        mut velocity: Point,
+        gravity: f64,
+        seconds: f64,
+    ) -> MoveResult {
         let pull = gravity * seconds * 0.5;
         velocity.y -= pull;
         let mut left = seconds;
@@ -27,15 +33,15 @@ impl Collider<'_> {
                 return self.walk(footing, flatten(velocity), left);
             }
             // A slope too steep to walk must not turn speed into height.
-            if normal.y > 0.0 && deflect(velocity, normal, previous).y > velocity.y.max(0.0) {
+            if normal.y > 0.0 && clip_velocity(velocity, normal, previous).y > velocity.y.max(0.0) {
                 normal = flatten(normal).normalize();
-                velocity = deflect(velocity, normal, previous);
+                velocity = clip_velocity(velocity, normal, previous);
                 normal = hit.contact.normal;
             }
-            velocity = deflect(velocity, normal, previous);
+            velocity = clip_velocity(velocity, normal, previous);
             previous = Some(normal);
         }
         velocity.y -= pull;
-        Moved { feet, velocity, footing: None, stepped: 0.0 }
+        MoveResult { feet, velocity, footing: None, stepped: 0.0 }
     }
 }

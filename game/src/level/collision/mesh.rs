@@ -37,12 +37,12 @@ fn meet(a: &Aabb, b: &Aabb) -> bool {
 
 /// The triangles around one character. A step makes a dozen queries in one spot, and these answer
 /// them exactly as the mesh would, for one walk through its hierarchy.
-pub(crate) struct Vicinity {
+pub(crate) struct TriangleCache {
     bounds: Aabb,
     triangles: SmallVec<[(Aabb, u32); 64]>,
 }
 
-impl Vicinity {
+impl TriangleCache {
     /// `mesh` is the one that it was taken from. `None` if the box reaches beyond it.
     #[inline]
     pub(super) fn within<'a>(
@@ -88,12 +88,12 @@ impl Mesh {
         near.iter().for_each(|&index| visit(&self.triangles[index as usize]));
     }
 
-    pub fn vicinity(&self, low: Point, high: Point) -> Vicinity {
-        let mut vicinity = Vicinity { bounds: bounds(low, high), triangles: SmallVec::new() };
-        self.each_leaf(vicinity.bounds, |bounds, index| {
-            vicinity.triangles.push((bounds, index));
+    pub fn cache(&self, low: Point, high: Point) -> TriangleCache {
+        let mut cache = TriangleCache { bounds: bounds(low, high), triangles: SmallVec::new() };
+        self.each_leaf(cache.bounds, |bounds, index| {
+            cache.triangles.push((bounds, index));
         });
-        vicinity
+        cache
     }
 
     /// Any two leaves come in the same order, whatever the box.

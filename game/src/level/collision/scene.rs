@@ -1,6 +1,6 @@
 //! The meshes of a level at one instant.
 
-use super::mesh::Vicinity;
+use super::mesh::TriangleCache;
 use super::{Mesh, Point, Triangle};
 
 /// The fixed geometry, and the movers where they stand at one instant.
@@ -11,12 +11,12 @@ pub(crate) struct Scene<'a> {
     /// One for each mover.
     pub offsets: &'a [Point],
     /// Of the fixed geometry. It changes no result.
-    pub vicinity: Option<&'a Vicinity>,
+    pub cache: Option<&'a TriangleCache>,
 }
 
 impl<'a> Scene<'a> {
     pub fn without_movers(fixed: &'a Mesh) -> Scene<'a> {
-        Scene { fixed, movers: &[], offsets: &[], vicinity: None }
+        Scene { fixed, movers: &[], offsets: &[], cache: None }
     }
 
     /// Visits the triangles near a box, each with its mesh's offset and its mover.
@@ -28,7 +28,7 @@ impl<'a> Scene<'a> {
         mut visit: impl FnMut(&Triangle, Point, Option<u8>),
     ) {
         let fixed = |triangle: &Triangle| visit(triangle, Point::zeros(), None);
-        match self.vicinity.and_then(|vicinity| vicinity.within(self.fixed, low, high)) {
+        match self.cache.and_then(|cache| cache.within(self.fixed, low, high)) {
             Some(near) => near.for_each(fixed),
             None => self.fixed.visit(low, high, fixed),
         }
@@ -43,7 +43,7 @@ impl<'a> Scene<'a> {
     pub fn cast_ray(&self, origin: Point, direction: Point, max: f64) -> Option<(f64, &Triangle)> {
         let end = origin + direction * max;
         let near =
-            self.vicinity.and_then(|it| it.within(self.fixed, origin.inf(&end), origin.sup(&end)));
+            self.cache.and_then(|it| it.within(self.fixed, origin.inf(&end), origin.sup(&end)));
         let mut nearest = match near {
             Some(near) => {
                 near.fold(None, |nearest, it| it.if_nearer(nearest, origin, direction, max))

@@ -5,9 +5,9 @@ use crate::math::Vec3;
 
 /// Edges stand back by this much, so that a capsule sliding along a wall or a floor does not
 /// catch on the seams between its triangles.
-const EDGE_RELIEF: f64 = 0.001;
+const EDGE_INSET: f64 = 0.001;
 /// A move that closes on a surface by less than this runs along it.
-const GRAZE: f64 = 1e-5;
+const CONTACT_EPSILON: f64 = 1e-5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Triangle {
@@ -90,7 +90,8 @@ impl Triangle {
     #[inline(always)]
     pub(super) fn sweep(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
         let (plane_gap, away) = self.plane_gap(axis);
-        if plane_gap > -EDGE_RELIEF && plane_gap + away.dot(&shift) >= least(plane_gap, 0.0) - GRAZE
+        if plane_gap > -EDGE_INSET
+            && plane_gap + away.dot(&shift) >= least(plane_gap, 0.0) - CONTACT_EPSILON
         {
             return None;
         }
@@ -98,19 +99,19 @@ impl Triangle {
         if self.stays_clear(axis, shift * limit, nearest_to_plane) {
             return None;
         }
-        self.close_in(axis, shift, limit)
+        self.advance_to_contact(axis, shift, limit)
     }
 
-    fn close_in(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
+    fn advance_to_contact(&self, axis: Axis, shift: Point, limit: f64) -> Option<(f64, Contact)> {
         let mut fraction = 0.0;
         let mut steps_left = 16;
         loop {
             let contact = self.contact(Axis { bottom: axis.bottom + shift * fraction, ..axis });
             let closing = -contact.normal.dot(&shift);
-            if closing * (1.0 - fraction) <= contact.gap.max(0.0) + GRAZE {
+            if closing * (1.0 - fraction) <= contact.gap.max(0.0) + CONTACT_EPSILON {
                 return None;
             }
-            if contact.gap <= GRAZE || steps_left == 0 {
+            if contact.gap <= CONTACT_EPSILON || steps_left == 0 {
                 return Some((fraction, contact));
             }
             fraction += contact.gap / closing;
@@ -139,7 +140,7 @@ impl Triangle {
             let nearer = least(outward.y * axis.length, 0.0) + least(outward.dot(&shift), 0.0);
             beside = most(outward.dot(&(axis.bottom - corner)) + nearer, beside);
         }
-        let (above, reach) = (most(nearest_to_plane, 0.0), RADIUS + 10.0 * GRAZE);
+        let (above, reach) = (most(nearest_to_plane, 0.0), RADIUS + 10.0 * CONTACT_EPSILON);
         beside * beside + above * above > reach * reach
     }
 
@@ -174,10 +175,10 @@ impl Triangle {
             }
         }
         let distance = apart.norm();
-        if distance < EDGE_RELIEF {
+        if distance < EDGE_INSET {
             return Contact { point, normal: away, gap: -RADIUS, on_edge: true };
         }
-        let gap = distance - RADIUS + EDGE_RELIEF;
+        let gap = distance - RADIUS + EDGE_INSET;
         Contact { point, normal: apart / distance, gap, on_edge: true }
     }
 

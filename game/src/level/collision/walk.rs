@@ -1,17 +1,17 @@
 //! Moving over the ground: slopes, walls, steps, and keeping the feet down.
 
-use super::collider::{Hit, deflect};
+use super::collider::{Hit, clip_velocity};
 use super::{Collider, Point, RADIUS, UP, flatten};
 
 /// The longest piece of a walk that is taken at once: shorter than any tread, so that stairs
 /// are climbed one step at a time at every speed and tick rate.
 const STRIDE: f64 = 0.2;
 /// Feet this near the ground are left where they are, so that rest is exact.
-const SETTLED: f64 = 0.0005;
+const SNAP_TOLERANCE: f64 = 0.0005;
 /// Lets a step of exactly the step height pass, whatever the rounding.
 const STEP_SLACK: f64 = 0.005;
 /// Of things below that are met within this distance of each other, the most level is the floor.
-const TOGETHER: f64 = 0.002;
+const TIE_DISTANCE: f64 = 0.002;
 
 /// A place to stand.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ pub(crate) struct Footing {
 
 /// How a move ended.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Moved {
+pub(crate) struct MoveResult {
     pub feet: Point,
     pub velocity: Point,
     /// `None` in the air.
@@ -36,7 +36,7 @@ pub(crate) struct Moved {
     pub stepped: f64,
 }
 
-struct Glide {
+struct GroundMove {
     feet: Point,
     velocity: Point,
     blocked: bool,
@@ -51,7 +51,7 @@ impl Collider<'_> {
             if normal.y >= self.floor_normal_y {
                 drop += hit.contact.gap / normal.y;
             }
-            if drop.abs() > SETTLED {
+            if drop.abs() > SNAP_TOLERANCE {
                 feet.y -= drop;
             }
             let footing = self.footing_on(feet, &hit);
@@ -69,8 +69,8 @@ impl Collider<'_> {
     }
 
     /// Walks at a level `velocity` for `seconds`.
-    pub fn walk(&self, from: Footing, velocity: Point, seconds: f64) -> Moved {
-        let mut moved = Moved { feet: from.feet, velocity, footing: Some(from), stepped: 0.0 };
+    pub fn walk(&self, from: Footing, velocity: Point, seconds: f64) -> MoveResult {
+        let mut moved = MoveResult { feet: from.feet, velocity, footing: Some(from), stepped: 0.0 };
         let strides = (velocity.norm() * seconds / STRIDE).ceil();
         for _ in 0..strides as u32 {
             let Some(before) = moved.footing else {
@@ -78,13 +78,13 @@ impl Collider<'_> {
                 continue;
             };
             let next = self.stride(before, moved.velocity, seconds / strides);
-            moved = Moved { stepped: moved.stepped + next.stepped, ..next };
+            moved = MoveResult { stepped: moved.stepped + next.stepped, ..next };
         }
         moved
     }
 
-    fn stride(&self, from: Footing, velocity: Point, seconds: f64) -> Moved {
-        let low = self.glide(from.feet, from.normal, velocity, seconds);
+    fn stride(&self, from: Footing, velocity: Point, seconds: f64) -> MoveResult {
+        let low = self.ground_move(from.feet, from.normal, velocity, seconds);
         if low.blocked
             && let Some(stepped) = self.step_up(from, velocity, seconds, &low)
         {
@@ -95,20 +95,26 @@ impl Collider<'_> {
         let feet = footing.map_or(low.feet, |footing| footing.feet);
         let on_steps = footing.is_some_and(|footing| footing.on_edge || from.on_edge);
         let stepped = if on_steps { feet.y - from.feet.y } else { 0.0 };
-        Moved { feet, velocity: low.velocity, footing, stepped }
+        MoveResult { feet, velocity: low.velocity, footing, stepped }
     }
 
     /// The same stride taken over the obstacle, if that gets further and ends on a floor.
-    fn step_up(&self, from: Footing, velocity: Point, seconds: f64, low: &Glide) -> Option<Moved> {
+    fn step_up(
+        &self,
+        from: Footing,
+        velocity: Point,
+        seconds: f64,
+        low: &GroundMove,
+    ) -> Option<MoveResult> {
         let highest = from.floor_y + self.step_height + STEP_SLACK;
         let gains = |feet: Point| (feet - low.feet).dot(&velocity) > 1e-5 * velocity.norm();
         let raised = self.slide(from.feet, UP * (highest - from.feet.y));
-        let high = self.glide(raised, UP, velocity, seconds);
+        let high = self.ground_move(raised, UP, velocity, seconds);
         if !gains(high.feet) {
             return None;
         }
         let footing = self.find_footing(high.feet, high.feet.y - from.feet.y + self.step_height)?;
-        (footing.floor_y <= highest && gains(footing.feet)).then_some(Moved {
+        (footing.floor_y <= highest && gains(footing.feet)).then_some(MoveResult {
             feet: footing.feet,
             velocity: high.velocity,
             footing: Some(footing),
@@ -117,17 +123,23 @@ impl Collider<'_> {
     }
 
     /// Follows slopes and slides along walls. Slopes take nothing from the level speed.
-    fn glide(&self, feet: Point, mut floor: Point, velocity: Point, mut seconds: f64) -> Glide {
-        let mut glide = Glide { feet, velocity, blocked: false };
+    fn ground_move(
+        &self,
+        feet: Point,
+        mut floor: Point,
+        velocity: Point,
+        mut seconds: f64,
+    ) -> GroundMove {
+        let mut ground_move = GroundMove { feet, velocity, blocked: false };
         let mut previous = None;
         for _ in 0..5 {
-            let mut shift = glide.velocity * seconds;
+            let mut shift = ground_move.velocity * seconds;
             shift.y = -floor.dot(&shift) / floor.y;
-            let Some(hit) = self.sweep(glide.feet, shift) else {
-                glide.feet += shift;
+            let Some(hit) = self.sweep(ground_move.feet, shift) else {
+                ground_move.feet += shift;
                 break;
             };
-            glide.feet += shift * hit.fraction;
+            ground_move.feet += shift * hit.fraction;
             seconds *= 1.0 - hit.fraction;
             let normal = hit.contact.normal;
             if normal.y >= self.floor_normal_y {
@@ -136,22 +148,23 @@ impl Collider<'_> {
             }
             // The line in which the obstacle meets the floor, seen from above.
             let wall = flatten(normal - floor * (normal.y / floor.y)).try_normalize(1e-9);
-            glide.velocity = wall
-                .map_or(Point::zeros(), |wall| flatten(deflect(glide.velocity, wall, previous)));
-            (glide.blocked, previous) = (true, wall);
+            ground_move.velocity = wall.map_or(Point::zeros(), |wall| {
+                flatten(clip_velocity(ground_move.velocity, wall, previous))
+            });
+            (ground_move.blocked, previous) = (true, wall);
         }
-        glide
+        ground_move
     }
 
     /// The first thing below; of several that are met together, the most level.
     fn hit_below(&self, feet: Point, reach: f64) -> Option<Hit> {
-        let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * TOGETHER;
+        let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * TIE_DISTANCE;
         let mut best: Option<Hit> = None;
         self.visit_hits(feet, UP * -reach, |hit| {
             if best.is_none_or(|best| rank(&hit) < rank(&best)) {
                 best = Some(hit);
             }
-            best.filter(|_| reach > 0.0).map_or(1.0, |best| (rank(&best) + TOGETHER) / reach)
+            best.filter(|_| reach > 0.0).map_or(1.0, |best| (rank(&best) + TIE_DISTANCE) / reach)
         });
         best
     }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use super::cells::SIDES;
 use super::graph::Graph;
-use super::scout::Scout;
+use super::probe::NavProbe;
 use crate::input::Aim;
 use crate::item::ItemKind;
 use crate::level::collision::{Mesh, Point, UP, narrow, widen};
@@ -23,7 +23,7 @@ const ROOM_M: f64 = 0.8;
 /// Stands the markers that a file names on the ground, and drops those that have none below.
 pub(in crate::level) fn settle_markers(source: &mut LevelSource, mesh: &Mesh) {
     let settle = |at: &mut Vec3| {
-        let footing = Scout::new(mesh).settle(widen(*at));
+        let footing = NavProbe::new(mesh).settle(widen(*at));
         match footing {
             Some(footing) => *at = narrow(footing.feet),
             None => tracing::warn!("the marker at {:?} has no ground below it", at.as_slice()),
@@ -53,7 +53,7 @@ pub(in crate::level) fn furnish(source: &mut LevelSource, graph: &Graph) {
 
 /// The region that holds most of the spawn points, or else the one most likely to be played in.
 pub(super) fn main_region(graph: &Graph, spawns: &[Spawn]) -> Option<usize> {
-    let scout = Scout::new(&graph.mesh);
+    let scout = NavProbe::new(&graph.mesh);
     let mut scores = vec![0.0; graph.nodes.len()];
     for spawn in spawns.iter().take(MAX_SPAWNS) {
         if let Some(node) = scout.settle(widen(spawn.feet)).and_then(|at| graph.nearest(at)) {
@@ -87,13 +87,13 @@ fn playable_areas(graph: &Graph) -> Vec<f64> {
 
 /// The most central place comes last, which is where `spread` starts.
 fn roomy_places(graph: &Graph, region: usize) -> Vec<Vec3> {
-    let scout = Scout::new(&graph.mesh);
+    let scout = NavProbe::new(&graph.mesh);
     let members = (0..graph.nodes.len()).filter(|&node| graph.nodes[node].region == region);
     let all: Vec<Point> = members.map(|node| graph.feet(node)).collect();
     let has_room = |&feet: &Point| {
         SIDES.into_iter().all(|(x, z)| {
             let beside = feet + Point::new(x.into(), 0.0, z.into()) * ROOM_M;
-            let footing = scout.body.find_footing(beside + UP * 0.3, 0.6);
+            let footing = scout.collider.find_footing(beside + UP * 0.3, 0.6);
             footing.is_some_and(|footing| scout.has_level_line(feet, footing.feet, false))
         })
     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::cells::{Cells, SIDES};
-use super::scout::{Scout, Track};
+use super::probe::{MoverBounds, NavProbe};
 use crate::level::collision::{Footing, Mesh, Point, UP, flatten};
 
 /// Surfaces above one another that are looked at in a cell, and places kept in all.
@@ -31,7 +31,7 @@ pub(super) struct Node {
 
 pub(in crate::level) struct Graph {
     pub(super) mesh: Arc<Mesh>,
-    tracks: Vec<Track>,
+    mover_bounds: Vec<MoverBounds>,
     pub(super) cells: Cells,
     pub(super) nodes: Vec<Node>,
     /// Each cell's nodes, from the top down.
@@ -39,27 +39,27 @@ pub(in crate::level) struct Graph {
 }
 
 impl Graph {
-    pub(in crate::level) fn new(mesh: &Arc<Mesh>, tracks: &[Track]) -> Graph {
-        let scout = Scout { tracks, ..Scout::new(mesh) };
-        let cells = Cells::new(mesh, scout.body.floor_normal_y);
+    pub(in crate::level) fn new(mesh: &Arc<Mesh>, mover_bounds: &[MoverBounds]) -> Graph {
+        let probe = NavProbe { mover_bounds, ..NavProbe::new(mesh) };
+        let cells = Cells::new(mesh, probe.collider.floor_normal_y);
         let mut graph = Graph {
             mesh: mesh.clone(),
-            tracks: tracks.to_vec(),
+            mover_bounds: mover_bounds.to_vec(),
             cells,
             nodes: Vec::new(),
             stacks: Vec::new(),
         };
         for cell in 0..graph.cells.all.len() {
-            graph.add_stack(cell, scout);
+            graph.add_stack(cell, probe);
         }
-        graph.link_neighbours(scout);
+        graph.link_neighbours(probe);
         graph.number_regions();
-        graph.link_drops(scout);
+        graph.link_drops(probe);
         graph
     }
 
-    pub(super) fn scout(&self) -> Scout<'_> {
-        Scout { tracks: &self.tracks, ..Scout::new(&self.mesh) }
+    pub(super) fn probe(&self) -> NavProbe<'_> {
+        NavProbe { mover_bounds: &self.mover_bounds, ..NavProbe::new(&self.mesh) }
     }
 
     pub(super) fn feet(&self, node: usize) -> Point {
@@ -84,14 +84,14 @@ impl Graph {
         let distance = |node: &usize| (self.feet(*node) - at.feet).norm_squared();
         near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         near.dedup();
-        let scout = Scout::new(&self.mesh);
+        let probe = NavProbe::new(&self.mesh);
         near.into_iter()
             .filter(|&node| !self.nodes[node].links.is_empty())
             .take(16)
-            .find(|&node| scout.can_walk(at, self.feet(node)))
+            .find(|&node| probe.can_walk(at, self.feet(node)))
     }
 
-    fn add_stack(&mut self, cell: usize, scout: Scout) {
+    fn add_stack(&mut self, cell: usize, probe: NavProbe) {
         let first = self.nodes.len();
         let (centre, side) = self.cells.centre_and_side(cell);
         let mut from = centre + UP * (self.mesh.high.y + 1.0);
@@ -99,11 +99,11 @@ impl Graph {
             let Some((drop, triangle)) = self.mesh.cast_ray(from, -UP, f64::MAX) else { break };
             let floor = from - UP * drop;
             from = floor - UP * 0.01;
-            if triangle.normal.y.abs() >= scout.body.floor_normal_y
-                && (layer == 0 || drop > scout.body.height - 0.02)
-                && let Some(footing) = scout.stand_on(floor)
+            if triangle.normal.y.abs() >= probe.collider.floor_normal_y
+                && (layer == 0 || drop > probe.collider.height - 0.02)
+                && let Some(footing) = probe.stand_on(floor)
                 && flatten(footing.feet - centre).amax() <= side * 0.75
-                && !scout.is_on_track(footing.feet)
+                && !probe.is_in_mover_bounds(footing.feet)
             {
                 self.nodes.push(Node {
                     footing,
@@ -119,16 +119,16 @@ impl Graph {
         self.stacks.push(first..self.nodes.len());
     }
 
-    fn link_neighbours(&mut self, scout: Scout) {
+    fn link_neighbours(&mut self, probe: NavProbe) {
         for (one, other) in self.cells.neighbours() {
             let open = self.cells.all[one].open && self.cells.all[other].open;
             for a in self.stacks[one].clone() {
                 for b in self.stacks[other].clone() {
                     let (from, to) = (self.nodes[a].footing, self.nodes[b].footing);
                     let way = to.feet - from.feet;
-                    if way.y.abs() <= flatten(way).norm() * 1.5 + scout.body.step_height
-                        && (scout.has_level_line(from.feet, to.feet, open)
-                            || (scout.can_hop(from, to.feet) && scout.can_hop(to, from.feet)))
+                    if way.y.abs() <= flatten(way).norm() * 1.5 + probe.collider.step_height
+                        && (probe.has_level_line(from.feet, to.feet, open)
+                            || (probe.can_hop(from, to.feet) && probe.can_hop(to, from.feet)))
                     {
                         self.nodes[a].links.push(b as u32);
                         self.nodes[b].links.push(a as u32);
@@ -154,12 +154,12 @@ impl Graph {
         }
     }
 
-    fn link_drops(&mut self, scout: Scout) {
+    fn link_drops(&mut self, probe: NavProbe) {
         for node in 0..self.nodes.len() {
             for (x, z) in SIDES {
                 let shift = Point::new(x.into(), 0.0, z.into()) * DROP_RUN;
                 if self.nodes[node].on_rim
-                    && let Some(landing) = scout.drop_from(self.feet(node), shift)
+                    && let Some(landing) = probe.drop_from(self.feet(node), shift)
                     && let Some(cell) = self.cells.at(landing.feet)
                     && let Some(below) = self.stacks[cell]
                         .clone()

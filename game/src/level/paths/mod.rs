@@ -3,14 +3,14 @@
 mod cells;
 mod furnish;
 mod graph;
-mod scout;
+mod probe;
 mod search;
 
 use rand::Rng;
 
 pub(super) use furnish::{furnish, settle_markers};
 pub(super) use graph::Graph;
-pub(super) use scout::Track;
+pub(super) use probe::MoverBounds;
 
 use super::collision::{flatten, narrow, widen};
 use super::source::Spawn;
@@ -55,16 +55,16 @@ impl Paths {
         if !from.iter().chain(&to).all(|part| part.is_finite()) {
             return None;
         }
-        let (graph, scout) = (&self.graph, self.graph.scout());
-        let (from, to) = (scout.settle(widen(from))?, scout.settle(widen(to))?);
+        let (graph, probe) = (&self.graph, self.graph.probe());
+        let (from, to) = (probe.settle(widen(from))?, probe.settle(widen(to))?);
         let is_level = (to.feet.y - from.feet.y).abs() < 0.01;
-        if (is_level || flatten(to.feet - from.feet).norm() < 8.0) && scout.can_run(from, to.feet) {
+        if (is_level || flatten(to.feet - from.feet).norm() < 8.0) && probe.can_run(from, to.feet) {
             return Some(vec![narrow(to.feet)]);
         }
         let nodes = search::chain(graph, graph.nearest(from)?, graph.nearest(to)?)?;
         let between = nodes.into_iter().map(|node| graph.nodes[node].footing);
         let chain: Vec<_> = [from].into_iter().chain(between).chain([to]).collect();
-        Some(search::straighten(scout, &chain).iter().map(|turn| narrow(turn.feet)).collect())
+        Some(search::straighten(probe, &chain).iter().map(|turn| narrow(turn.feet)).collect())
     }
 
     /// Somewhere to stand in the region that the spawn points are in, evenly by area.

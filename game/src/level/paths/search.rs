@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::graph::Graph;
-use super::scout::Scout;
+use super::probe::NavProbe;
 use crate::level::collision::{Footing, flatten};
 
 /// Links run along the axes, so chains are longer than the straight line. Leaning on the
 /// estimate by as much saves most of the search and costs little once the chain is straightened.
-const GREED: f64 = 1.4;
+const HEURISTIC_WEIGHT: f64 = 1.4;
 /// Keeps chains off walls and ledges where there is room.
 const RIM_COST: f64 = 1.5;
 
@@ -37,7 +37,8 @@ pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usiz
             let cost = f64::from(costs[node]) + way.norm() + rim;
             if !done[next] && (cost as f32) < costs[next] {
                 (costs[next], came_from[next]) = (cost as f32, node as u32);
-                let estimate = cost + GREED * flatten(graph.feet(goal) - graph.feet(next)).norm();
+                let estimate =
+                    cost + HEURISTIC_WEIGHT * flatten(graph.feet(goal) - graph.feet(next)).norm();
                 open.push(Reverse((estimate.to_bits(), next)));
             }
         }
@@ -46,12 +47,12 @@ pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usiz
 }
 
 /// The places of a chain at which a runner has to turn, without the first.
-pub(super) fn straighten(scout: Scout, chain: &[Footing]) -> Vec<Footing> {
+pub(super) fn straighten(probe: NavProbe, chain: &[Footing]) -> Vec<Footing> {
     let mut turns = Vec::new();
     let mut at = 0;
     while at + 1 < chain.len() {
         let reaches =
-            |index: usize| chain.get(index).is_some_and(|to| scout.can_run(chain[at], to.feet));
+            |index: usize| chain.get(index).is_some_and(|to| probe.can_run(chain[at], to.feet));
         // Doubles the leap until it fails, then halves it back.
         let (mut far, mut leap) = (at + 1, 2);
         while reaches(far + leap) {

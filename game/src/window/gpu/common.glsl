@@ -6,10 +6,10 @@ uniform vec3 eye;
 uniform vec3 offset;
 // The direction of the sun, and the size of a shadow texel in metres.
 uniform vec4 sun;
-// The relief's corner and the inverse of its size, along X and Z.
-uniform vec4 relief_area;
-// The relief's lowest height and its range.
-uniform vec2 relief_heights;
+// The height map's corner and the inverse of its size, along X and Z.
+uniform vec4 height_map_area;
+// The height map's lowest height and its range.
+uniform vec2 height_map_range;
 uniform sampler2D shadows;
 uniform sampler2D picture;
 

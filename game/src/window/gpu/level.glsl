@@ -39,8 +39,8 @@ void main() {
     vec3 surface = paint * (1.0 + tint * 0.085 - max(seam.x, seam.y) * 0.2);
 
     // Whatever lies below the average height around it sees less of the sky.
-    vec2 spot = (place.xz + normal.xz * 0.4 - relief_area.xy) * relief_area.zw;
-    float around = relief_heights.x + texture(picture, spot).r * relief_heights.y;
+    vec2 spot = (place.xz + normal.xz * 0.4 - height_map_area.xy) * height_map_area.zw;
+    float around = height_map_range.x + texture(picture, spot).r * height_map_range.y;
     float sunken = max(around - place.y, 0.0);
     float open = 1.0 - 0.36 * sunken / (sunken + 0.7);
 

@@ -44,7 +44,7 @@ impl<V> Mesh<V> {
 
 /// Triangles that the driver holds.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct GpuMesh {
     vertices: BufferId,
     indices: BufferId,
 }
@@ -54,7 +54,7 @@ pub struct Gpu {
     programs: Programs,
     shadows: TextureId,
     shadow_pass: RenderPass,
-    relief: TextureId,
+    height_map: TextureId,
     atlas: TextureId,
     /// Where the world is painted, and its size, while that is less than the window's.
     reduced: Option<(RenderPass, [u32; 2])>,
@@ -68,30 +68,30 @@ impl Gpu {
         let mut square = |format, side, filter| texture(&mut *gl, format, [side; 2], filter);
         let shadows = square(TextureFormat::Depth32, SHADOW_TEXELS, FilterMode::Nearest);
         // The only format with more than 8 bits in a lone channel is one for depth.
-        let relief = square(TextureFormat::Depth32, 2, FilterMode::Linear);
+        let height_map = square(TextureFormat::Depth32, 2, FilterMode::Linear);
         let atlas = square(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
         let shadow_pass = gl.new_render_pass_mrt(&[], None, Some(shadows));
         let uniforms = Uniforms::default();
-        Ok(Gpu { gl, programs, shadows, shadow_pass, relief, atlas, reduced: None, uniforms })
+        Ok(Gpu { gl, programs, shadows, shadow_pass, height_map, atlas, reduced: None, uniforms })
     }
 
-    pub fn store<V: Vertex>(&mut self, mesh: &Mesh<V>) -> Stored {
+    pub fn upload<V: Vertex>(&mut self, mesh: &Mesh<V>) -> GpuMesh {
         let mut buffer = |kind, data| self.gl.new_buffer(kind, BufferUsage::Immutable, data);
-        Stored {
+        GpuMesh {
             vertices: buffer(BufferType::VertexBuffer, BufferSource::slice(&mesh.vertices)),
             indices: buffer(BufferType::IndexBuffer, BufferSource::slice(&mesh.indices)),
         }
     }
 
     /// Replaces the indices with as many others.
-    pub fn reorder(&mut self, mesh: Stored, indices: &[u32]) {
+    pub fn reorder(&mut self, mesh: GpuMesh, indices: &[u32]) {
         self.gl.buffer_update(mesh.indices, BufferSource::slice(indices));
     }
 
     /// Heights run from 0 to 1.
-    pub fn set_relief(&mut self, side: usize, heights: &[f32]) {
+    pub fn set_height_map(&mut self, side: usize, heights: &[f32]) {
         let bytes: Vec<u8> = heights.iter().flat_map(|height| height.to_ne_bytes()).collect();
-        self.gl.texture_resize(self.relief, side as u32, side as u32, Some(&bytes));
+        self.gl.texture_resize(self.height_map, side as u32, side as u32, Some(&bytes));
     }
 
     pub fn write_atlas(&mut self, [x, y]: [usize; 2], width: usize, coverage: &[u8]) {
@@ -141,17 +141,17 @@ impl Gpu {
     }
 
     /// Replaces the shadows with those that these parts of `level` cast.
-    pub fn cast_shadows(&mut self, level: Stored, parts: &[Range<u32>]) {
+    pub fn cast_shadows(&mut self, level: GpuMesh, parts: &[Range<u32>]) {
         self.gl.end_render_pass();
         let clear = PassAction::Clear { color: None, depth: Some(1.0), stencil: None };
         self.gl.begin_pass(Some(self.shadow_pass), clear);
-        self.draw(self.programs.depth, level, [self.relief; 2], parts);
+        self.draw(self.programs.depth, level, [self.height_map; 2], parts);
         self.gl.end_render_pass();
         self.begin_world(PassAction::Nothing);
     }
 
-    pub fn draw_level(&mut self, level: Stored, parts: &[Range<u32>]) {
-        self.draw(self.programs.level, level, [self.shadows, self.relief], parts);
+    pub fn draw_level(&mut self, level: GpuMesh, parts: &[Range<u32>]) {
+        self.draw(self.programs.level, level, [self.shadows, self.height_map], parts);
     }
 
     pub fn draw_solids(&mut self, mesh: &Mesh<SolidVertex>) {
@@ -181,16 +181,16 @@ impl Gpu {
         if mesh.indices.is_empty() {
             return;
         }
-        let (stored, all) = (self.store(mesh), 0..mesh.indices.len() as u32);
-        self.draw(program, stored, [self.shadows, picture], &[all]);
-        self.gl.delete_buffer(stored.vertices);
-        self.gl.delete_buffer(stored.indices);
+        let (gpu_mesh, all) = (self.upload(mesh), 0..mesh.indices.len() as u32);
+        self.draw(program, gpu_mesh, [self.shadows, picture], &[all]);
+        self.gl.delete_buffer(gpu_mesh.vertices);
+        self.gl.delete_buffer(gpu_mesh.indices);
     }
 
     fn draw(
         &mut self,
         program: Pipeline,
-        mesh: Stored,
+        mesh: GpuMesh,
         images: [TextureId; 2],
         parts: &[Range<u32>],
     ) {

@@ -62,8 +62,8 @@ pub struct Uniforms {
     pub eye: [f32; 3],
     pub offset: [f32; 3],
     pub sun: [f32; 4],
-    pub relief_area: [f32; 4],
-    pub relief_heights: [f32; 2],
+    pub height_map_area: [f32; 4],
+    pub height_map_range: [f32; 2],
 }
 
 const UNIFORMS: [(&str, UniformType); 7] = [
@@ -72,8 +72,8 @@ const UNIFORMS: [(&str, UniformType); 7] = [
     ("eye", UniformType::Float3),
     ("offset", UniformType::Float3),
     ("sun", UniformType::Float4),
-    ("relief_area", UniformType::Float4),
-    ("relief_heights", UniformType::Float2),
+    ("height_map_area", UniformType::Float4),
+    ("height_map_range", UniformType::Float2),
 ];
 
 pub struct Programs {

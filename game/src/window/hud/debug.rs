@@ -9,8 +9,8 @@ use super::canvas::{Canvas, pen};
 use super::status::MARGIN;
 use crate::frame::DebugShot;
 use crate::math::Capsule;
-use crate::window::lens::{Lens, NEAR, point};
 use crate::window::palette::MUTED;
+use crate::window::scene_view::{NEAR, SceneView, point};
 
 const PRESENT: Color = Color::from_hex(0x1f6bff);
 const REWOUND: Color = Color::from_hex(0xff2222);
@@ -19,21 +19,21 @@ const HIT: Color = Color::from_hex(0xffee00);
 /// More bodies than this are a tangle, so older shots keep only their traces and hits.
 const SHOTS_WITH_BODIES: usize = 3;
 
-pub fn draw(canvas: &mut Canvas, shots: &[DebugShot], lens: &Lens) {
+pub fn draw(canvas: &mut Canvas, shots: &[DebugShot], view: &SceneView) {
     let with_bodies = shots.iter().rev().filter(|shot| !shot.rewound.is_empty());
     for (age, shot) in with_bodies.take(SHOTS_WITH_BODIES).enumerate() {
         let alpha = if age == 0 { 1.0 } else { 0.3 };
         for (bodies, colour) in [(&shot.present, PRESENT), (&shot.rewound, REWOUND)] {
             for capsule in bodies.iter().flatten() {
-                outline(canvas, lens, capsule, 1.5, colour.with_alpha(alpha));
+                outline(canvas, view, capsule, 1.5, colour.with_alpha(alpha));
             }
         }
     }
     for shot in shots {
-        segment(canvas, lens, shot.trace.map(point), 1.5, TRACE);
+        segment(canvas, view, shot.trace.map(point), 1.5, TRACE);
         if let Some((capsule, at)) = &shot.hit {
-            outline(canvas, lens, capsule, 2.2, HIT);
-            if let Some(at) = lens.project(point(*at), canvas.size()) {
+            outline(canvas, view, capsule, 2.2, HIT);
+            if let Some(at) = view.project(point(*at), canvas.size()) {
                 canvas.arc(at, 2.0, 0.0..TAU, 4.0, HIT);
             }
         }
@@ -41,36 +41,36 @@ pub fn draw(canvas: &mut Canvas, shots: &[DebugShot], lens: &Lens) {
     draw_legend(canvas);
 }
 
-fn segment(canvas: &mut Canvas, lens: &Lens, ends: [Vec3; 2], width: f32, colour: Color) {
+fn segment(canvas: &mut Canvas, view: &SceneView, ends: [Vec3; 2], width: f32, colour: Color) {
     let (plane, [a, b]) = (NEAR * 4.0, ends);
-    let crossing = a.lerp(b, (plane - lens.depth(a)) / (lens.depth(b) - lens.depth(a)));
-    let ends = match ends.map(|end| lens.depth(end) >= plane) {
+    let crossing = a.lerp(b, (plane - view.depth(a)) / (view.depth(b) - view.depth(a)));
+    let ends = match ends.map(|end| view.depth(end) >= plane) {
         [true, true] => [a, b],
         [true, false] => [a, crossing],
         [false, true] => [crossing, b],
         [false, false] => return,
     };
-    if let [Some(from), Some(to)] = ends.map(|end| lens.project(end, canvas.size())) {
+    if let [Some(from), Some(to)] = ends.map(|end| view.project(end, canvas.size())) {
         canvas.line(from, to, width, colour);
     }
 }
 
 /// The capsule's silhouette.
-fn outline(canvas: &mut Canvas, lens: &Lens, capsule: &Capsule, width: f32, colour: Color) {
+fn outline(canvas: &mut Canvas, view: &SceneView, capsule: &Capsule, width: f32, colour: Color) {
     const STEPS: u8 = 6;
     let (a, b) = (point(capsule.a), point(capsule.b));
-    if !lens.sees(point(capsule.middle()), a.distance(b) / 2.0 + capsule.radius) {
+    if !view.sees(point(capsule.middle()), a.distance(b) / 2.0 + capsule.radius) {
         return;
     }
-    let towards = (point(capsule.middle()) - lens.eye).try_normalize().unwrap_or(lens.forward);
-    let side = (b - a).cross(towards).try_normalize().unwrap_or(lens.right);
+    let towards = (point(capsule.middle()) - view.eye).try_normalize().unwrap_or(view.forward);
+    let side = (b - a).cross(towards).try_normalize().unwrap_or(view.right);
     let along = towards.cross(side);
     let mut last = a + side * capsule.radius;
     for (end, start) in [(b, 0.0), (a, PI)] {
         for step in 0..=STEPS {
             let turn = Vec2::from_angle(start + PI * f32::from(step) / f32::from(STEPS));
             let next = end + (side * turn.x + along * turn.y) * capsule.radius;
-            segment(canvas, lens, [last, next], width, colour);
+            segment(canvas, view, [last, next], width, colour);
             last = next;
         }
     }

@@ -8,8 +8,8 @@ use macroquad::math::{Vec2, Vec3, vec2};
 use super::canvas::{CORNERS, Canvas, pen};
 use crate::frame::{Cue, Frame};
 use crate::weapon::WeaponKind;
-use crate::window::lens::{Lens, point};
 use crate::window::palette::{ACCENT, DANGER, INK, TEXT};
+use crate::window::scene_view::{SceneView, point};
 
 const HIT_SECONDS: f32 = 0.6;
 const HURT_SECONDS: f32 = 1.3;
@@ -62,7 +62,7 @@ impl Feedback {
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, frame: &Frame, lens: &Lens) {
+    pub fn draw(&self, canvas: &mut Canvas, frame: &Frame, lens: &SceneView) {
         let centre = canvas.size() / 2.0;
         if let Some((_, left)) = self.hurts.first() {
             draw_vignette(canvas, DANGER.with_alpha(0.3 * left * left));
@@ -93,7 +93,7 @@ impl Feedback {
 }
 
 /// The gap between its arms is the cone that the next round may take.
-fn draw_crosshair(canvas: &mut Canvas, frame: &Frame, lens: &Lens) {
+fn draw_crosshair(canvas: &mut Canvas, frame: &Frame, lens: &SceneView) {
     let (centre, hud) = (canvas.size() / 2.0, &frame.hud);
     let gap = (hud.spread.tan() / lens.spread.y * centre.y).clamp(0.0, 150.0).max(4.0);
     let sights = frame.camera.stance.sights.clamp(0.0, 1.0);

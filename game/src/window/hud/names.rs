@@ -6,18 +6,18 @@ use super::canvas::{Canvas, pen};
 use crate::character::BodyPart;
 use crate::frame::Frame;
 use crate::math::Ray;
-use crate::window::lens::{Lens, point};
 use crate::window::palette::{self, INK, TEXT};
+use crate::window::scene_view::{SceneView, point};
 use crate::window::setup::Scene;
 
 const RANGE_METRES: f32 = 70.0;
 
-pub fn draw(canvas: &mut Canvas, frame: &Frame, scene: &Scene, lens: &Lens) {
+pub fn draw(canvas: &mut Canvas, frame: &Frame, scene: &Scene, view: &SceneView) {
     let head_bone = scene.rig.bones().iter().position(|bone| bone.part == BodyPart::Head);
-    let range = |root| point(root).distance(lens.eye);
+    let range = |root| point(root).distance(view.eye);
     let mut near: Vec<_> = (frame.characters.iter())
         .filter(|other| other.alive && range(other.stance.root) < RANGE_METRES)
-        .filter(|other| lens.sees(point(other.stance.root), 2.5))
+        .filter(|other| view.sees(point(other.stance.root), 2.5))
         .collect();
     near.sort_by(|a, b| range(a.stance.root).total_cmp(&range(b.stance.root)));
 
@@ -31,7 +31,7 @@ pub fn draw(canvas: &mut Canvas, frame: &Frame, scene: &Scene, lens: &Lens) {
             continue;
         }
         let crown = point(head.middle()) + Vec3::Y * (head.radius + 0.1);
-        let Some(at) = lens.project(crown, canvas.size()) else { continue };
+        let Some(at) = view.project(crown, canvas.size()) else { continue };
         let alpha = ((RANGE_METRES - offset.norm()) / 10.0).clamp(0.0, 1.0);
         let colour = palette::mix(palette::of_player(other.player), TEXT, 0.5).with_alpha(alpha);
         let pen = pen(12.0).colour(colour).centred().within(130.0);

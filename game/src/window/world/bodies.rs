@@ -14,8 +14,8 @@ use crate::math::{self, Capsule};
 use crate::player::PlayerId;
 use crate::weapon::WeaponKind;
 use crate::window::gpu::{Mesh, SolidVertex};
-use crate::window::lens::{Lens, point};
 use crate::window::palette::{self, INK, TEXT};
+use crate::window::scene_view::{SceneView, point};
 
 const FALL_SECONDS: f32 = 0.55;
 const SINK_FROM_SECONDS: f32 = 2.0;
@@ -48,7 +48,7 @@ impl Bodies {
         solids: &mut Solids,
         frame: &Frame,
         rig: &Rig,
-        lens: &Lens,
+        lens: &SceneView,
         dt_seconds: f32,
     ) {
         self.skins.clear();

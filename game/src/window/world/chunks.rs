@@ -7,7 +7,7 @@ use macroquad::math::Vec3;
 
 use crate::level::Surface;
 use crate::window::gpu::{LevelVertex, Mesh};
-use crate::window::lens::point;
+use crate::window::scene_view::point;
 
 /// A level of no more triangles stays in one piece, and always exact.
 const SMALL_LEVEL: usize = 16_000;
@@ -45,14 +45,14 @@ impl Bounds {
 pub struct Chunk {
     pub bounds: Bounds,
     /// The size of the detail that each form loses, and its indices. The first is exact.
-    forms: Vec<(f32, Range<u32>)>,
+    lods: Vec<(f32, Range<u32>)>,
 }
 
 impl Chunk {
     /// Puts near triangles first, so that what they hide is never shaded. Going by the farthest
     /// corner leaves floors and the backs of boxes until last.
     pub fn sort(&self, mesh: &mut Mesh<LevelVertex>, eye: Vec3) {
-        let Range { start, end } = self.forms[0].1;
+        let Range { start, end } = self.lods[0].1;
         let (triangles, _) = mesh.indices[start as usize..end as usize].as_chunks_mut::<3>();
         triangles.sort_by_cached_key(|corners| {
             let [a, b, c] =
@@ -62,9 +62,9 @@ impl Chunk {
     }
 
     /// The indices of the coarsest form that loses nothing larger than `tolerance` metres.
-    pub fn form(&self, tolerance: f32) -> Range<u32> {
-        let coarsest = self.forms.iter().rfind(|(lost, _)| *lost <= tolerance);
-        coarsest.unwrap_or(&self.forms[0]).1.clone()
+    pub fn lod(&self, tolerance: f32) -> Range<u32> {
+        let coarsest = self.lods.iter().rfind(|(lost, _)| *lost <= tolerance);
+        coarsest.unwrap_or(&self.lods[0]).1.clone()
     }
 }
 
@@ -94,16 +94,16 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
     };
     let chunk = |exact: &[[u32; 3]]| {
         let bounds = Bounds::of(exact.as_flattened().iter().map(|&index| position(index)));
-        let (mut forms, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
+        let (mut lods, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
         for cells in CELLS_ACROSS.into_iter().filter(|_| !small) {
             let cell = bounds.size().max_element() / cells;
             let coarse = coarsen(&finest, &mesh.vertices, &pinned, cell);
             if coarse.len() * 4 < finest.len() * 3 {
-                forms.push((cell, add(&coarse)));
+                lods.push((cell, add(&coarse)));
                 finest = coarse;
             }
         }
-        Chunk { bounds, forms }
+        Chunk { bounds, lods }
     };
     groups.into_iter().map(chunk).collect()
 }
@@ -190,7 +190,7 @@ mod tests {
         let mut mesh = Mesh::default();
         let chunks = cut(&[Surface { triangles: triangles.collect(), colour: [0; 3] }], &mut mesh);
         let count_and_area = |tolerance| {
-            let indices = chunks.iter().flat_map(|chunk| chunk.form(tolerance));
+            let indices = chunks.iter().flat_map(|chunk| chunk.lod(tolerance));
             let corners: Vec<Vec3> = indices
                 .map(|slot| mesh.vertices[mesh.indices[slot as usize] as usize].position.into())
                 .collect();

@@ -13,8 +13,8 @@ use super::{bodies, models};
 use crate::character::Rig;
 use crate::frame::{Cue, Frame};
 use crate::player::PlayerId;
-use crate::window::lens::{Lens, point};
 use crate::window::palette::DANGER;
+use crate::window::scene_view::{SceneView, point};
 
 pub const FLAME: Color = Color::from_hex(0xff8c26);
 pub const SPARK: Color = Color::from_hex(0xffe9a8);
@@ -73,7 +73,7 @@ impl Effects {
         &mut self,
         frame: &Frame,
         rig: &Rig,
-        lens: &Lens,
+        lens: &SceneView,
         muzzle: Option<Vec3>,
         dt_seconds: f32,
     ) {
@@ -102,7 +102,7 @@ impl Effects {
         cue: &Cue,
         frame: &Frame,
         rig: &Rig,
-        lens: &Lens,
+        lens: &SceneView,
         own_muzzle: Option<Vec3>,
     ) {
         let muzzle_of = |shooter| {
@@ -150,7 +150,7 @@ impl Effects {
     }
 
     /// By distance, so that a trail is as thick at any frame rate.
-    fn lay_trails(&mut self, frame: &Frame, lens: &Lens) {
+    fn lay_trails(&mut self, frame: &Frame, lens: &SceneView) {
         let before = std::mem::take(&mut self.trails);
         for rocket in &frame.projectiles {
             let (name, at) = ((rocket.owner, rocket.shot.0), point(rocket.position));
@@ -186,7 +186,7 @@ impl Effects {
         });
     }
 
-    pub fn draw(&self, glows: &mut Glows, lens: &Lens) {
+    pub fn draw(&self, glows: &mut Glows, lens: &SceneView) {
         for &Particle { kind, colour, at, velocity, age, lifetime, .. } in &self.particles {
             let left = 1.0 - age / lifetime;
             let grown = |[from, to]: [f32; 2]| to + (from - to) * left * left;
@@ -220,7 +220,13 @@ mod tests {
 
     fn show(effects: &mut Effects, cues: Vec<Cue>) -> usize {
         let frame = Frame { cues, ..Frame::default() };
-        effects.update(&frame, &Rig::humanoid(), &Lens::new(&frame.camera, 90.0, 1.0), None, 0.01);
+        effects.update(
+            &frame,
+            &Rig::humanoid(),
+            &SceneView::new(&frame.camera, 90.0, 1.0),
+            None,
+            0.01,
+        );
         effects.particles.len()
     }
 

@@ -4,7 +4,7 @@ use macroquad::color::Color;
 use macroquad::math::{Vec3, Vec4};
 
 use crate::window::gpu::{Mesh, SpriteVertex};
-use crate::window::lens::Lens;
+use crate::window::scene_view::SceneView;
 
 const DISC: [[f32; 2]; 4] = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
 
@@ -25,13 +25,13 @@ pub struct Glows {
 }
 
 impl Glows {
-    pub fn ball(&mut self, lens: &Lens, at: Vec3, radius: f32, paint: Vec4) {
-        self.oval(lens, at, [lens.right * radius, lens.up * radius], paint);
+    pub fn ball(&mut self, view: &SceneView, at: Vec3, radius: f32, paint: Vec4) {
+        self.oval(view, at, [view.right * radius, view.up * radius], paint);
     }
 
-    pub fn oval(&mut self, lens: &Lens, at: Vec3, [x, y]: [Vec3; 2], paint: Vec4) {
-        if lens.sees(at, x.length().max(y.length())) {
-            self.quad(lens.depth(at), DISC.map(|[u, v]| at + x * u + y * v), DISC, paint);
+    pub fn oval(&mut self, view: &SceneView, at: Vec3, [x, y]: [Vec3; 2], paint: Vec4) {
+        if view.sees(at, x.length().max(y.length())) {
+            self.quad(view.depth(at), DISC.map(|[u, v]| at + x * u + y * v), DISC, paint);
         }
     }
 
@@ -43,12 +43,12 @@ impl Glows {
     }
 
     /// Brightest at `head` and fading to `tail`; never thinner than about two pixels.
-    pub fn streak(&mut self, lens: &Lens, tail: Vec3, head: Vec3, width: f32, paint: Vec4) {
-        let across = (head - tail).cross(head - lens.eye).try_normalize().unwrap_or(lens.right);
-        let side = |end: Vec3| across * width.max(lens.depth(end) * lens.spread.y * 0.006);
+    pub fn streak(&mut self, view: &SceneView, tail: Vec3, head: Vec3, width: f32, paint: Vec4) {
+        let across = (head - tail).cross(head - view.eye).try_normalize().unwrap_or(view.right);
+        let side = |end: Vec3| across * width.max(view.depth(end) * view.spread.y * 0.006);
         let corners = [tail - side(tail), tail + side(tail), head + side(head), head - side(head)];
         let uvs = [[-1.0, -0.8], [1.0, -0.8], [1.0, 0.0], [-1.0, 0.0]];
-        self.quad(lens.depth(head).min(lens.depth(tail)), corners, uvs, paint);
+        self.quad(view.depth(head).min(view.depth(tail)), corners, uvs, paint);
     }
 
     fn quad(&mut self, depth: f32, corners: [Vec3; 4], uvs: [[f32; 2]; 4], paint: Vec4) {

@@ -4,8 +4,8 @@ mod bodies;
 mod chunks;
 mod effects;
 mod glows;
+mod height_map;
 mod models;
-mod relief;
 mod solids;
 mod sun;
 mod terrain;
@@ -16,8 +16,8 @@ use std::time::Duration;
 use macroquad::math::{Affine3A, Quat, Vec3, vec2};
 
 use super::gpu::{Gpu, Mesh, SpriteVertex};
-use super::lens::{Lens, point};
 use super::palette;
+use super::scene_view::{SceneView, point};
 use super::setup::Scene;
 use crate::frame::{Frame, Item};
 use crate::math::{self, Ray};
@@ -57,8 +57,8 @@ impl World {
         }
     }
 
-    pub fn pace(&mut self, last_frame_took: Duration) {
-        self.terrain.pace(last_frame_took);
+    pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
+        self.terrain.adapt_to_frame_time(last_frame_took);
     }
 
     pub fn cut(&mut self) {
@@ -71,47 +71,47 @@ impl World {
         &mut self,
         gpu: &mut Gpu,
         frame: &Frame,
-        lens: &Lens,
+        view: &SceneView,
         dt_seconds: f32,
         armed: bool,
     ) {
         self.solids.mesh.clear();
         self.spin = (self.spin + dt_seconds * 1.5) % std::f32::consts::TAU;
-        self.viewmodel.update(frame, lens, dt_seconds);
+        self.viewmodel.update(frame, view, dt_seconds);
         let muzzle =
-            armed.then(|| self.viewmodel.draw(&mut self.solids, &mut self.glows, frame, lens));
-        self.bodies.draw(&mut self.solids, frame, &self.scene.rig, lens, dt_seconds);
+            armed.then(|| self.viewmodel.draw(&mut self.solids, &mut self.glows, frame, view));
+        self.bodies.draw(&mut self.solids, frame, &self.scene.rig, view, dt_seconds);
         for other in frame.characters.iter().filter(|other| other.alive) {
-            self.blob_shadow(frame, lens, other.stance.root);
+            self.blob_shadow(frame, view, other.stance.root);
         }
         for item in &frame.items {
-            self.item(item, lens);
+            self.item(item, view);
         }
         for rocket in &frame.projectiles {
             let at = point(rocket.position);
             // The player's own leaves from the eye, where it would fill the picture.
-            if at.distance(lens.eye) > 1.2 {
+            if at.distance(view.eye) > 1.2 {
                 self.solids.place = solids::facing(at, point(rocket.direction));
                 models::rocket(&mut self.solids);
                 let flame = at - point(rocket.direction) * 0.36;
-                self.glows.ball(lens, flame, 0.4, light(effects::FLAME, 1.0));
+                self.glows.ball(view, flame, 0.4, light(effects::FLAME, 1.0));
             }
         }
-        self.effects.update(frame, &self.scene.rig, lens, muzzle, dt_seconds);
-        self.effects.draw(&mut self.glows, lens);
+        self.effects.update(frame, &self.scene.rig, view, muzzle, dt_seconds);
+        self.effects.draw(&mut self.glows, view);
 
-        gpu.uniforms.projection = lens.projection().to_cols_array();
-        gpu.uniforms.eye = lens.eye.into();
-        self.terrain.light(gpu, lens);
+        gpu.uniforms.projection = view.projection().to_cols_array();
+        gpu.uniforms.eye = view.eye.into();
+        self.terrain.light(gpu, view);
         gpu.draw_solids(&self.solids.mesh);
         gpu.draw_skins(&self.bodies.skins);
-        self.terrain.draw(gpu, lens, &frame.movers);
-        gpu.draw_sky(&sky(lens));
+        self.terrain.draw(gpu, view, &frame.movers);
+        gpu.draw_sky(&sky(view));
         gpu.draw_glows(&self.glows.take());
     }
 
-    fn blob_shadow(&mut self, frame: &Frame, lens: &Lens, root: math::Vec3) {
-        if !lens.sees(point(root), SHADOW_DROP) {
+    fn blob_shadow(&mut self, frame: &Frame, view: &SceneView, root: math::Vec3) {
+        if !view.sees(point(root), SHADOW_DROP) {
             return;
         }
         let ground = |x: f32, z: f32| {
@@ -134,9 +134,9 @@ impl World {
         );
     }
 
-    fn item(&mut self, item: &Item, lens: &Lens) {
+    fn item(&mut self, item: &Item, view: &SceneView) {
         let ground = point(item.position);
-        if !lens.sees(ground, 1.2) {
+        if !view.sees(ground, 1.2) {
             return;
         }
         let hover = ground + Vec3::Y * (0.55 + 0.05 * (self.spin * 2.0).sin());
@@ -148,10 +148,10 @@ impl World {
     }
 }
 
-fn sky(lens: &Lens) -> Mesh<SpriteVertex> {
+fn sky(view: &SceneView) -> Mesh<SpriteVertex> {
     let mut mesh = Mesh::default();
     mesh.fan([vec2(-1.0, -1.0), vec2(3.0, -1.0), vec2(-1.0, 3.0)].map(|corner| SpriteVertex {
-        position: (lens.rotation() * (corner * lens.spread).extend(-1.0)).into(),
+        position: (view.rotation() * (corner * view.spread).extend(-1.0)).into(),
         uv: corner.into(),
         colour: [0; 4],
     }));

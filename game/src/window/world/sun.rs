@@ -29,13 +29,13 @@ impl Sun {
         let corners = (0..8).map(|n| BVec3::new(n & 1 > 0, n & 2 > 0, n & 4 > 0));
         let seen = corners.map(|corner| view.transform_vector3(Vec3::select(corner, half, -half)));
         let reach = Bounds::of(seen).max * 1.06;
-        let lens =
+        let orthographic =
             Mat4::orthographic_rh_gl(-reach.x, reach.x, -reach.y, reach.y, -reach.z, reach.z);
         let texel_metres = 2.0 * reach.x.max(reach.y) / SHADOW_TEXELS as f32;
-        Sun { centre, projection: lens * view, texel_metres }
+        Sun { centre, projection: orthographic * view, texel_metres }
     }
 
-    pub fn still_serves(&self, level: Bounds, eye: Vec3) -> bool {
+    pub fn still_covers(&self, level: Bounds, eye: Vec3) -> bool {
         centre_for(level, eye).distance(self.centre) < STEP_METRES
     }
 

@@ -6,12 +6,12 @@ use std::time::Duration;
 use macroquad::math::Vec3;
 
 use super::chunks::{self, Bounds, Chunk};
-use super::relief;
+use super::height_map;
 use super::sun::Sun;
 use crate::level::Level;
 use crate::math;
-use crate::window::gpu::{Gpu, LevelVertex, Mesh, Stored};
-use crate::window::lens::{Lens, point};
+use crate::window::gpu::{Gpu, GpuMesh, LevelVertex, Mesh};
+use crate::window::scene_view::{SceneView, point};
 
 /// Triangles in sight. A level loses distant detail only while frames are slow.
 const BUDGET: Range<f32> = 25_000.0..4_000_000.0;
@@ -26,7 +26,7 @@ const SORT_STEP_METRES: f32 = 0.75;
 pub struct Terrain {
     /// Of a level that is small enough to be one chunk, and where the eye was at its last sort.
     small: Option<(Mesh<LevelVertex>, Vec3)>,
-    stored: Stored,
+    gpu_mesh: GpuMesh,
     fixed: Vec<Chunk>,
     movers: Vec<Vec<Chunk>>,
     bounds: Bounds,
@@ -42,13 +42,13 @@ impl Terrain {
             level.movers().iter().map(|mover| chunks::cut(&mover.surfaces, &mut mesh)).collect();
         let bounds =
             Bounds::of(fixed.iter().flat_map(|chunk| [chunk.bounds.min, chunk.bounds.max]));
-        relief::bake(gpu, level.surfaces(), bounds);
-        let stored = gpu.store(&mesh);
+        height_map::bake(gpu, level.surfaces(), bounds);
+        let gpu_mesh = gpu.upload(&mesh);
         let small = (fixed.len() == 1).then_some((mesh, Vec3::INFINITY));
-        Terrain { small, stored, fixed, movers, bounds, sun: None, budget: 200_000.0 }
+        Terrain { small, gpu_mesh, fixed, movers, bounds, sun: None, budget: 200_000.0 }
     }
 
-    pub fn pace(&mut self, last_frame_took: Duration) {
+    pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
         if last_frame_took > SLOW_FRAME {
             self.budget = (self.budget * 0.8).max(BUDGET.start);
         } else if last_frame_took < QUICK_FRAME {
@@ -57,48 +57,48 @@ impl Terrain {
     }
 
     /// Makes sure that the shadows cover the eye's surroundings.
-    pub fn light(&mut self, gpu: &mut Gpu, lens: &Lens) {
-        if self.sun.as_ref().is_some_and(|sun| sun.still_serves(self.bounds, lens.eye)) {
+    pub fn light(&mut self, gpu: &mut Gpu, view: &SceneView) {
+        if self.sun.as_ref().is_some_and(|sun| sun.still_covers(self.bounds, view.eye)) {
             return;
         }
-        let sun = self.sun.insert(Sun::over(self.bounds, lens.eye));
+        let sun = self.sun.insert(Sun::over(self.bounds, view.eye));
         gpu.uniforms.sun_projection = sun.projection.to_cols_array();
         gpu.uniforms.sun = sun.uniform();
         let casters = self.fixed.iter().filter(|chunk| sun.reaches(chunk.bounds));
-        gpu.cast_shadows(self.stored, &casters.map(|chunk| chunk.form(0.0)).collect::<Vec<_>>());
+        gpu.cast_shadows(self.gpu_mesh, &casters.map(|chunk| chunk.lod(0.0)).collect::<Vec<_>>());
     }
 
-    pub fn draw(&mut self, gpu: &mut Gpu, lens: &Lens, movers_at: &[math::Vec3]) {
+    pub fn draw(&mut self, gpu: &mut Gpu, view: &SceneView, movers_at: &[math::Vec3]) {
         if let Some((mesh, sorted_from)) = &mut self.small
-            && sorted_from.distance(lens.eye) > SORT_STEP_METRES
+            && sorted_from.distance(view.eye) > SORT_STEP_METRES
         {
-            *sorted_from = lens.eye;
-            self.fixed[0].sort(mesh, lens.eye);
-            gpu.reorder(self.stored, &mesh.indices);
+            *sorted_from = view.eye;
+            self.fixed[0].sort(mesh, view.eye);
+            gpu.reorder(self.gpu_mesh, &mesh.indices);
         }
         for (chunks, &offset) in self.movers.iter().zip(movers_at) {
-            self.draw_chunks(gpu, lens, chunks, point(offset));
+            self.draw_chunks(gpu, view, chunks, point(offset));
         }
-        self.draw_chunks(gpu, lens, &self.fixed, Vec3::ZERO);
+        self.draw_chunks(gpu, view, &self.fixed, Vec3::ZERO);
     }
 
-    fn draw_chunks(&self, gpu: &mut Gpu, lens: &Lens, chunks: &[Chunk], offset: Vec3) {
+    fn draw_chunks(&self, gpu: &mut Gpu, view: &SceneView, chunks: &[Chunk], offset: Vec3) {
         let mut seen: Vec<_> = (chunks.iter())
             .filter(|chunk| {
-                lens.sees(chunk.bounds.centre() + offset, chunk.bounds.size().length() / 2.0)
+                view.sees(chunk.bounds.centre() + offset, chunk.bounds.size().length() / 2.0)
             })
-            .map(|chunk| (chunk.bounds.distance(lens.eye - offset), chunk))
+            .map(|chunk| (chunk.bounds.distance(view.eye - offset), chunk))
             .collect();
         // Near first, so that what they hide is never shaded.
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut parts: Vec<Range<u32>> = Vec::new();
-        for tolerance in TOLERANCES.map(|share| share * lens.spread.y) {
-            parts = seen.iter().map(|(range, chunk)| chunk.form(range * tolerance)).collect();
+        for tolerance in TOLERANCES.map(|share| share * view.spread.y) {
+            parts = seen.iter().map(|(range, chunk)| chunk.lod(range * tolerance)).collect();
             if parts.iter().map(|part| part.len() / 3).sum::<usize>() as f32 <= self.budget {
                 break;
             }
         }
         gpu.uniforms.offset = offset.into();
-        gpu.draw_level(self.stored, &parts);
+        gpu.draw_level(self.gpu_mesh, &parts);
     }
 }

@@ -10,8 +10,8 @@ use super::models::{self, CARBON, SHELL};
 use super::solids::Solids;
 use crate::frame::{Cue, Frame};
 use crate::weapon::WeaponKind;
-use crate::window::lens::Lens;
 use crate::window::palette;
+use crate::window::scene_view::SceneView;
 
 /// Shrunk towards the eye, it looks the same but stays inside the player, clear of any wall.
 const SHRINK: f32 = 0.25;
@@ -34,7 +34,7 @@ pub struct Viewmodel {
 }
 
 impl Viewmodel {
-    pub fn update(&mut self, frame: &Frame, lens: &Lens, dt_seconds: f32) {
+    pub fn update(&mut self, frame: &Frame, lens: &SceneView, dt_seconds: f32) {
         let settle = |rate: f32| (-rate * dt_seconds).exp();
         self.lowered *= settle(10.0);
         self.recoil *= settle(if self.weapon == WeaponKind::Rifle { 16.0 } else { 6.0 });
@@ -57,7 +57,13 @@ impl Viewmodel {
     }
 
     /// Gives the point in the world at which the muzzle seems to be.
-    pub fn draw(&self, solids: &mut Solids, glows: &mut Glows, frame: &Frame, lens: &Lens) -> Vec3 {
+    pub fn draw(
+        &self,
+        solids: &mut Solids,
+        glows: &mut Glows,
+        frame: &Frame,
+        lens: &SceneView,
+    ) -> Vec3 {
         let widen = lens.spread.y / SPREAD;
         let shape = Mat3::from_diagonal(vec3(widen, widen, 1.0) * SHRINK);
         let reload = frame.hud.reload.unwrap_or(0.0).clamp(0.0, 1.0);

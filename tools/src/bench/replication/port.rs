@@ -10,10 +10,10 @@ use super::contender::Datagrams;
 
 /// Clones are handles to the same port.
 #[derive(Clone, Default)]
-pub struct Port(Arc<Mutex<Trays>>);
+pub struct Port(Arc<Mutex<PortBuffers>>);
 
 #[derive(Default)]
-struct Trays {
+struct PortBuffers {
     arrived: Datagrams,
     taken: usize,
     sent: Datagrams,
@@ -32,32 +32,32 @@ impl Port {
         outbox: &mut Datagrams,
         work: impl FnOnce(),
     ) {
-        let mut trays = self.trays();
-        if trays.arrived.get(trays.taken).is_none() {
-            trays.arrived.clear();
-            trays.taken = 0;
+        let mut buffers = self.buffers();
+        if buffers.arrived.get(buffers.taken).is_none() {
+            buffers.arrived.clear();
+            buffers.taken = 0;
         }
-        arrivals.for_each(|(client, datagram)| trays.arrived.push(client, &[datagram]));
-        std::mem::swap(&mut trays.sent, outbox);
-        drop(trays);
+        arrivals.for_each(|(client, datagram)| buffers.arrived.push(client, &[datagram]));
+        std::mem::swap(&mut buffers.sent, outbox);
+        drop(buffers);
         work();
-        std::mem::swap(&mut self.trays().sent, outbox);
+        std::mem::swap(&mut self.buffers().sent, outbox);
     }
 
-    fn trays(&self) -> MutexGuard<'_, Trays> {
+    fn buffers(&self) -> MutexGuard<'_, PortBuffers> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Transport for Port {
     fn send(&mut self, to: SocketAddr, datagram: &[u8], _: Duration) {
-        self.trays().sent.push(usize::from(to.port()) - 1, &[datagram]);
+        self.buffers().sent.push(usize::from(to.port()) - 1, &[datagram]);
     }
 
     fn receive(&mut self, buffer: &mut [u8], _: Duration) -> Option<(SocketAddr, usize)> {
-        let trays = &mut *self.trays();
-        let (client, datagram) = trays.arrived.get(trays.taken)?;
-        trays.taken += 1;
+        let buffers = &mut *self.buffers();
+        let (client, datagram) = buffers.arrived.get(buffers.taken)?;
+        buffers.taken += 1;
         buffer[..datagram.len()].copy_from_slice(datagram);
         Some((address_of(client), datagram.len()))
     }

@@ -3,7 +3,7 @@
 use super::joints::Joints;
 use super::mesh::{Mesh, Point};
 use super::tree::Tree;
-use super::upright::Space;
+use super::upright::BodySpace;
 use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS};
 use crate::character::skin::{Skin, Vertex};
 use crate::math::{Capsule, Ray, Vec3};
@@ -16,7 +16,7 @@ pub(super) fn bind(
     tree: &Tree,
     mesh: &Mesh,
     joints: &Joints,
-    space: &Space,
+    space: &BodySpace,
     rest: &[Vec3; COUNT],
 ) -> Skin {
     let owners = owners(tree, joints, space, rest);
@@ -59,10 +59,10 @@ pub(super) fn bind(
 }
 
 /// The bone that each node moves with. Any bone of the trunk stands for all three.
-fn owners(tree: &Tree, joints: &Joints, space: &Space, rest: &[Vec3; COUNT]) -> Vec<usize> {
+fn owners(tree: &Tree, joints: &Joints, space: &BodySpace, rest: &[Vec3; COUNT]) -> Vec<usize> {
     let nodes = joints.nodes();
     let mut leads_to_bone = vec![false; tree.nodes.len()];
-    for node in nodes.into_iter().flatten().flat_map(|node| tree.lineage(node)) {
+    for node in nodes.into_iter().flatten().flat_map(|node| tree.self_and_ancestors(node)) {
         leads_to_bone[node] = true;
     }
     let is_end =
@@ -76,7 +76,7 @@ fn owners(tree: &Tree, joints: &Joints, space: &Space, rest: &[Vec3; COUNT]) -> 
         // A Biped's collar bones hang from its neck, yet are no part of it.
         let leaves_neck = inherited == NECK
             && leads_to_bone[node]
-            && !tree.lineage(joints.node(HEAD)).any(|above| above == node);
+            && !tree.self_and_ancestors(joints.node(HEAD)).any(|above| above == node);
         let own = nodes.iter().position(|&mapped| mapped == Some(node));
         owners[node] = own.unwrap_or(if leaves_neck { PELVIS } else { inherited });
     }

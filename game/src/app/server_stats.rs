@@ -17,7 +17,7 @@ const LONGEST_TICK_US: u64 = 60_000_000;
 
 /// The server as of its last tick.
 #[derive(Clone, Copy, Default)]
-pub struct Figures {
+pub struct ServerStats {
     pub ticks: u64,
     pub tick_time: Duration,
     /// How many ticks took no longer than each of [`TICK_BUCKETS_US`].
@@ -61,25 +61,25 @@ impl TickTimes {
     }
 }
 
-struct Guest {
+struct PlayerEntry {
     name: String,
     corrections: u64,
 }
 
 /// Its memory does not grow with the length of the run.
-pub struct Ledger {
-    pub figures: Figures,
-    guests: BTreeMap<PlayerId, Guest>,
+pub struct StatsCollector {
+    pub stats: ServerStats,
+    players: BTreeMap<PlayerId, PlayerEntry>,
     all_ticks: Histogram<u64>,
     ticks_since_status: Histogram<u64>,
 }
 
-impl Ledger {
-    pub fn new() -> Ledger {
+impl StatsCollector {
+    pub fn new() -> StatsCollector {
         let empty = Histogram::new_with_max(LONGEST_TICK_US, 3).expect("the bounds are valid");
-        Ledger {
-            figures: Figures::default(),
-            guests: BTreeMap::new(),
+        StatsCollector {
+            stats: ServerStats::default(),
+            players: BTreeMap::new(),
             all_ticks: empty.clone(),
             ticks_since_status: empty,
         }
@@ -90,74 +90,75 @@ impl Ledger {
         let microseconds = took.as_micros() as u64;
         self.all_ticks.saturating_record(microseconds);
         self.ticks_since_status.saturating_record(microseconds);
-        let figures = &mut self.figures;
-        figures.ticks += 1;
-        figures.tick_time += took;
-        for (count, bound) in figures.ticks_within.iter_mut().zip(TICK_BUCKETS_US) {
+        let stats = &mut self.stats;
+        stats.ticks += 1;
+        stats.tick_time += took;
+        for (count, bound) in stats.ticks_within.iter_mut().zip(TICK_BUCKETS_US) {
             *count += u64::from(microseconds <= bound);
         }
         let journal = server.journal();
         let clamped = journal.shots.iter().filter(|shot| shot.view.clamped.is_some());
-        figures.shots_clamped += clamped.count() as u64;
-        figures.shots_accepted += journal.shots.len() as u64;
-        figures.shots_refused += journal.refused.len() as u64;
-        self.log_comings_and_goings(server);
+        stats.shots_clamped += clamped.count() as u64;
+        stats.shots_accepted += journal.shots.len() as u64;
+        stats.shots_refused += journal.refused.len() as u64;
+        self.log_joins_and_leaves(server);
         self.read_connections(server);
     }
 
     /// Names are written as Rust quotes them, so that none can forge a line or steer a terminal.
-    fn log_comings_and_goings(&mut self, server: &GameServer) {
+    fn log_joins_and_leaves(&mut self, server: &GameServer) {
         for (player, reason) in &server.engine.resources.get::<Arrivals>().departures {
-            if let Some(Guest { name, .. }) = self.guests.remove(player) {
+            if let Some(PlayerEntry { name, .. }) = self.players.remove(player) {
                 tracing::info!(player = player.0, ?name, reason = ?reason.to_string(), "left");
             }
         }
         for (player, name) in &server.engine.resources.get::<Inbox>().joins {
             tracing::info!(player = player.0, ?name, "joined");
-            self.guests.insert(*player, Guest { name: name.clone(), corrections: 0 });
+            self.players.insert(*player, PlayerEntry { name: name.clone(), corrections: 0 });
         }
     }
 
     fn read_connections(&mut self, server: &GameServer) {
-        let (net, links, figures) = (server.net(), server.links(), &mut self.figures);
-        figures.players = links.by_player.len();
-        figures.players_joined = links.joined().into();
-        figures.packets_rejected = net.packets_rejected();
-        (figures.mean_loss, figures.worst_loss) = (0.0, 0.0);
-        figures.players_congested = 0;
-        figures.worst_queue_delay = Duration::ZERO;
-        figures.worst_off = None;
-        for (player, guest) in &mut self.guests {
-            let Some(stats) = links.by_player.get(player).and_then(|seat| net.stats(seat.client))
+        let (net, links, stats) = (server.net(), server.links(), &mut self.stats);
+        stats.players = links.by_player.len();
+        stats.players_joined = links.joined().into();
+        stats.packets_rejected = net.packets_rejected();
+        (stats.mean_loss, stats.worst_loss) = (0.0, 0.0);
+        stats.players_congested = 0;
+        stats.worst_queue_delay = Duration::ZERO;
+        stats.worst_off = None;
+        for (player, entry) in &mut self.players {
+            let Some(peer_stats) =
+                links.by_player.get(player).and_then(|seat| net.stats(seat.client))
             else {
                 continue;
             };
-            figures.mean_loss += stats.link.loss / figures.players as f32;
-            figures.worst_loss = figures.worst_loss.max(stats.link.loss);
-            figures.players_congested += usize::from(stats.link.is_congested);
-            figures.worst_queue_delay = figures.worst_queue_delay.max(stats.link.queue_delay);
-            if figures.worst_off.is_none_or(|(_, worst)| is_worse(&stats.link, &worst)) {
-                figures.worst_off = Some((*player, stats.link));
+            stats.mean_loss += peer_stats.link.loss / stats.players as f32;
+            stats.worst_loss = stats.worst_loss.max(peer_stats.link.loss);
+            stats.players_congested += usize::from(peer_stats.link.is_congested);
+            stats.worst_queue_delay = stats.worst_queue_delay.max(peer_stats.link.queue_delay);
+            if stats.worst_off.is_none_or(|(_, worst)| is_worse(&peer_stats.link, &worst)) {
+                stats.worst_off = Some((*player, peer_stats.link));
             }
-            let before = std::mem::replace(&mut guest.corrections, stats.corrections);
-            figures.corrections += stats.corrections - before;
+            let before = std::mem::replace(&mut entry.corrections, peer_stats.corrections);
+            stats.corrections += peer_stats.corrections - before;
         }
     }
 
     pub fn log_status(&mut self) {
-        let (figures, times) = (&self.figures, TickTimes::of(&self.ticks_since_status));
-        let worst = figures.worst_off.map(|(_, link)| link);
-        let guest = figures.worst_off.and_then(|(player, _)| self.guests.get(&player));
+        let (stats, times) = (&self.stats, TickTimes::of(&self.ticks_since_status));
+        let worst = stats.worst_off.map(|(_, link)| link);
+        let entry = stats.worst_off.and_then(|(player, _)| self.players.get(&player));
         tracing::info!(
-            players = figures.players,
+            players = stats.players,
             tick_ms_p50 = times.p50,
             tick_ms_p99 = times.p99,
-            loss = %format_args!("{:.1}%", figures.mean_loss * 100.0),
-            corrections = figures.corrections,
-            shots_clamped = figures.shots_clamped,
-            packets_rejected = figures.packets_rejected,
-            players_congested = figures.players_congested,
-            worst_off = guest.map(|guest| tracing::field::debug(&guest.name)),
+            loss = %format_args!("{:.1}%", stats.mean_loss * 100.0),
+            corrections = stats.corrections,
+            shots_clamped = stats.shots_clamped,
+            packets_rejected = stats.packets_rejected,
+            players_congested = stats.players_congested,
+            worst_off = entry.map(|entry| tracing::field::debug(&entry.name)),
             worst_off_kbit = worst.map(|link| link.bandwidth / 125),
             worst_off_queue_ms = worst.map(|link| link.queue_delay.as_millis() as u64),
             worst_off_rtt_ms = worst.map(|link| link.rtt.as_millis() as u64),
@@ -167,14 +168,14 @@ impl Ledger {
     }
 
     pub fn summary(&self) -> ServerSummary {
-        let figures = &self.figures;
+        let stats = &self.stats;
         ServerSummary {
-            ticks: figures.ticks,
-            players_joined: figures.players_joined,
-            packets_rejected: figures.packets_rejected,
-            shots_accepted: figures.shots_accepted,
-            shots_clamped: figures.shots_clamped,
-            shots_refused: figures.shots_refused,
+            ticks: stats.ticks,
+            players_joined: stats.players_joined,
+            packets_rejected: stats.packets_rejected,
+            shots_accepted: stats.shots_accepted,
+            shots_clamped: stats.shots_clamped,
+            shots_refused: stats.shots_refused,
             tick_ms: TickTimes::of(&self.all_ticks),
         }
     }
@@ -192,17 +193,17 @@ fn is_worse(link: &LinkStats, than: &LinkStats) -> bool {
 
 /// Where the server's thread posts its figures for other threads.
 #[derive(Clone, Default)]
-pub struct Board(std::sync::Arc<std::sync::Mutex<Figures>>);
+pub struct SharedStats(std::sync::Arc<std::sync::Mutex<ServerStats>>);
 
-impl Board {
+impl SharedStats {
     /// Never waits: if someone is reading, the next tick's figures will do.
-    pub fn post(&self, figures: Figures) {
-        if let Ok(mut posted) = self.0.try_lock() {
-            *posted = figures;
+    pub fn publish(&self, stats: ServerStats) {
+        if let Ok(mut published) = self.0.try_lock() {
+            *published = stats;
         }
     }
 
-    pub fn read(&self) -> Figures {
-        self.0.lock().map(|figures| *figures).unwrap_or_default()
+    pub fn read(&self) -> ServerStats {
+        self.0.lock().map(|stats| *stats).unwrap_or_default()
     }
 }

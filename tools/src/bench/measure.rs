@@ -12,22 +12,22 @@ static HEAP: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 /// The mean processor time of `count` calls, in microseconds, in the quickest of five rounds.
 pub fn microseconds_each(count: usize, mut call: impl FnMut(usize)) -> f64 {
-    let round = |_| Took::by(|| (0..count).for_each(&mut call)).processor;
+    let round = |_| Timing::of(|| (0..count).for_each(&mut call)).processor;
     (0..5).map(round).min().unwrap_or_default().as_secs_f64() * 1e6 / count as f64
 }
 
 #[derive(Clone, Copy)]
-pub struct Took {
+pub struct Timing {
     /// This thread's, with its time in the kernel. Other programs add little to it.
     pub processor: Duration,
     pub wall: Duration,
 }
 
-impl Took {
-    pub fn by(work: impl FnOnce()) -> Took {
+impl Timing {
+    pub fn of(work: impl FnOnce()) -> Timing {
         let (wall, processor) = (Instant::now(), ThreadTime::now());
         work();
-        Took { processor: processor.elapsed(), wall: wall.elapsed() }
+        Timing { processor: processor.elapsed(), wall: wall.elapsed() }
     }
 }
 

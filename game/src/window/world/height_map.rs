@@ -6,7 +6,7 @@ use macroquad::math::{Vec2, Vec3, Vec3Swizzles};
 use super::chunks::Bounds;
 use crate::level::Surface;
 use crate::window::gpu::Gpu;
-use crate::window::lens::point;
+use crate::window::scene_view::point;
 
 const MAX_SIDE: f32 = 1024.0;
 const FINEST_CELL_METRES: f32 = 0.15;
@@ -29,9 +29,9 @@ pub fn bake(gpu: &mut Gpu, surfaces: &[Surface], bounds: Bounds) {
 
     let range = bounds.size().y.max(1.0);
     let share = |height: &f32| (height - bounds.min.y) / range;
-    gpu.set_relief(side, &heights.iter().map(share).collect::<Vec<_>>());
-    gpu.uniforms.relief_area = [corner.x, corner.y, 1.0 / span, 1.0 / span];
-    gpu.uniforms.relief_heights = [bounds.min.y, range];
+    gpu.set_height_map(side, &heights.iter().map(share).collect::<Vec<_>>());
+    gpu.uniforms.height_map_area = [corner.x, corner.y, 1.0 / span, 1.0 / span];
+    gpu.uniforms.height_map_range = [bounds.min.y, range];
 }
 
 /// Lifts the cells under a triangle whose corners are (column, row, height).

@@ -4,63 +4,64 @@ use crate::level::collision::{Collider, Footing, Mesh, Point, RADIUS, Scene, UP,
 
 const STRIDE: f64 = 0.2;
 /// How far off the line a climb is tried.
-const ASTRAY: f64 = 0.25;
+const SIDE_OFFSET: f64 = 0.25;
 /// Gaps in a floor that are narrower than this carry a capsule anyway.
-const SOUNDING_GAP: f64 = 0.5;
+const SAMPLE_SPACING: f64 = 0.5;
 /// The deepest ledge that a route may drop from.
 const MAX_DROP: f64 = 6.0;
 
 /// The least share of each stride that must bring the goal nearer: for the short hop between two
 /// nodes, which may squeeze past a door's post, and for a line that is taken at a run.
-const HOP_GAIN: f64 = 0.3;
-const RUN_GAIN: f64 = 0.7;
+const MIN_HOP_PROGRESS: f64 = 0.3;
+const MIN_RUN_PROGRESS: f64 = 0.7;
 
 /// The corners of the box that a mover passes through.
-pub(in crate::level) type Track = [Point; 2];
+pub(in crate::level) type MoverBounds = [Point; 2];
 
 #[derive(Clone, Copy)]
-pub(super) struct Scout<'a> {
-    pub body: Collider<'a>,
+pub(super) struct NavProbe<'a> {
+    pub collider: Collider<'a>,
     /// To be kept out of, since there may be a mover there when the route is followed.
-    pub tracks: &'a [Track],
+    pub mover_bounds: &'a [MoverBounds],
 }
 
-impl<'a> Scout<'a> {
+impl<'a> NavProbe<'a> {
     /// With the default tuning's size and limits, among the fixed geometry alone.
-    pub fn new(mesh: &'a Mesh) -> Scout<'a> {
+    pub fn new(mesh: &'a Mesh) -> NavProbe<'a> {
         let scene = Scene::without_movers(mesh);
-        let body = Collider { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
-        Scout { body, tracks: &[] }
+        let collider = Collider { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
+        NavProbe { collider, mover_bounds: &[] }
     }
 
-    pub fn is_on_track(&self, feet: Point) -> bool {
-        self.tracks.iter().any(|[low, high]| {
+    pub fn is_in_mover_bounds(&self, feet: Point) -> bool {
+        self.mover_bounds.iter().any(|[low, high]| {
             flatten(low - feet).sup(&flatten(feet - high)).max() < RADIUS
-                && (low.y - self.body.height..high.y - 0.01).contains(&feet.y)
+                && (low.y - self.collider.height..high.y - 0.01).contains(&feet.y)
         })
     }
 
     /// A footing at about the height of `floor`, shifted a little if a wall is in the way.
     pub fn stand_on(&self, floor: Point) -> Option<Footing> {
-        let lowered = |feet: Point| self.body.find_footing(feet, feet.y - floor.y + 0.1);
-        let raised = floor + UP * self.body.step_height;
-        if let Some(feet) = [floor, raised].into_iter().find(|&feet| self.body.fits(feet)) {
+        let lowered = |feet: Point| self.collider.find_footing(feet, feet.y - floor.y + 0.1);
+        let raised = floor + UP * self.collider.step_height;
+        if let Some(feet) = [floor, raised].into_iter().find(|&feet| self.collider.fits(feet)) {
             return lowered(feet);
         }
-        [raised, floor].into_iter().find_map(|feet| lowered(self.body.push_out(feet)?))
+        [raised, floor].into_iter().find_map(|feet| lowered(self.collider.push_out(feet)?))
     }
 
     /// Where a character comes to stand who is put at `feet` and falls straight down.
     pub fn settle(&self, feet: Point) -> Option<Footing> {
-        let free = self.body.push_out(feet).or_else(|| self.body.rescue(feet, |_| true))?;
-        self.body.find_footing(free, 100.0)
+        let free = self.collider.push_out(feet).or_else(|| self.collider.rescue(feet, |_| true))?;
+        self.collider.find_footing(free, 100.0)
     }
 
     /// `open` says that the floor between is known to have no gaps.
     pub fn has_level_line(&self, from: Point, to: Point, open: bool) -> bool {
-        self.body.is_clear(from + UP * 0.01, to - from)
-            && (self.tracks.is_empty() || !soundings(from, to).any(|at| self.is_on_track(at)))
-            && (open || soundings(from, to).all(|at| self.has_floor(at, 0.2)))
+        self.collider.is_clear(from + UP * 0.01, to - from)
+            && (self.mover_bounds.is_empty()
+                || !sample_points(from, to).any(|at| self.is_in_mover_bounds(at)))
+            && (open || sample_points(from, to).all(|at| self.has_floor(at, 0.2)))
     }
 
     pub fn can_walk(&self, from: Footing, to: Point) -> bool {
@@ -70,42 +71,43 @@ impl<'a> Scout<'a> {
     /// A climb must also work from a little to either side: nobody keeps to the line exactly, and
     /// a ledge that is only just low enough on it may be too high beside it.
     pub fn can_hop(&self, from: Footing, to: Point) -> bool {
-        let hops = |from| self.walks(from, to, HOP_GAIN, |_| true);
+        let hops = |from| self.walks(from, to, MIN_HOP_PROGRESS, |_| true);
         let aside = flatten(to - from.feet).cross(&UP).try_normalize(1e-6).unwrap_or_default();
         let hops_from_beside = |side: f64| {
-            let astray = self.body.walk(from, aside * side, 1.0).footing;
-            astray.is_none_or(hops)
+            let beside = self.collider.walk(from, aside * side, 1.0).footing;
+            beside.is_none_or(hops)
         };
         hops(from)
-            && (to.y - from.feet.y < 0.1 || [-ASTRAY, ASTRAY].into_iter().all(hops_from_beside))
+            && (to.y - from.feet.y < 0.1
+                || [-SIDE_OFFSET, SIDE_OFFSET].into_iter().all(hops_from_beside))
     }
 
     /// As `can_walk`, with floor to spare on both sides for someone who swings wide.
     pub fn can_run(&self, from: Footing, to: Point) -> bool {
         let way = flatten(to - from.feet).try_normalize(1e-6).unwrap_or_default();
         let aside = way.cross(&UP) * RADIUS;
-        let has_verges = |at: Point| {
-            let near = |end: Point| (at - end).norm_squared() < SOUNDING_GAP * SOUNDING_GAP;
+        let has_floor_beside = |at: Point| {
+            let near = |end: Point| (at - end).norm_squared() < SAMPLE_SPACING * SAMPLE_SPACING;
             near(from.feet)
                 || near(to)
                 || (self.has_floor(at + aside, 0.6) && self.has_floor(at - aside, 0.6))
         };
         if self.has_level_line(from.feet, to, false) {
-            soundings(from.feet, to).all(has_verges)
+            sample_points(from.feet, to).all(has_floor_beside)
         } else {
-            self.walks(from, to, RUN_GAIN, has_verges)
+            self.walks(from, to, MIN_RUN_PROGRESS, has_floor_beside)
         }
     }
 
     /// Where someone lands who goes `shift` out over a ledge.
     pub fn drop_from(&self, from: Point, shift: Point) -> Option<Footing> {
-        if self.has_floor(from + shift, 0.6) || !self.body.is_clear(from + UP * 0.01, shift) {
+        if self.has_floor(from + shift, 0.6) || !self.collider.is_clear(from + UP * 0.01, shift) {
             return None;
         }
-        let landing = self.body.find_footing(from + shift, MAX_DROP)?;
+        let landing = self.collider.find_footing(from + shift, MAX_DROP)?;
         // A runner flies on, so the ground must too.
         let flies_on = self.has_level_line(landing.feet, landing.feet + shift, false);
-        (flies_on && landing.feet.y < from.y - self.body.step_height).then_some(landing)
+        (flies_on && landing.feet.y < from.y - self.collider.step_height).then_some(landing)
     }
 
     /// Walks it stride by stride, allowing a brush against a wall but no real hold-up.
@@ -113,7 +115,7 @@ impl<'a> Scout<'a> {
         &self,
         mut at: Footing,
         to: Point,
-        gain: f64,
+        min_progress: f64,
         is_safe: impl Fn(Point) -> bool,
     ) -> bool {
         loop {
@@ -122,9 +124,12 @@ impl<'a> Scout<'a> {
                 return (to.y - at.feet.y).abs() < 0.3;
             }
             let stride = rest.cap_magnitude(STRIDE * 0.999);
-            let Some(next) = self.body.walk(at, stride, 1.0).footing else { return false };
+            let Some(next) = self.collider.walk(at, stride, 1.0).footing else { return false };
             let gained = rest.norm() - flatten(to - next.feet).norm();
-            if gained < gain * stride.norm() || self.is_on_track(next.feet) || !is_safe(next.feet) {
+            if gained < min_progress * stride.norm()
+                || self.is_in_mover_bounds(next.feet)
+                || !is_safe(next.feet)
+            {
                 return false;
             }
             at = next;
@@ -132,13 +137,13 @@ impl<'a> Scout<'a> {
     }
 
     fn has_floor(&self, at: Point, within: f64) -> bool {
-        let hit = self.body.scene.cast_ray(at + UP * within, -UP, 2.0 * within);
-        hit.is_some_and(|(_, triangle)| triangle.normal.y.abs() >= self.body.floor_normal_y)
+        let hit = self.collider.scene.cast_ray(at + UP * within, -UP, 2.0 * within);
+        hit.is_some_and(|(_, triangle)| triangle.normal.y.abs() >= self.collider.floor_normal_y)
     }
 }
 
 /// Evenly spaced points strictly between two others.
-fn soundings(from: Point, to: Point) -> impl Iterator<Item = Point> {
-    let pieces = ((to - from).norm() / SOUNDING_GAP).ceil();
+fn sample_points(from: Point, to: Point) -> impl Iterator<Item = Point> {
+    let pieces = ((to - from).norm() / SAMPLE_SPACING).ceil();
     (1..pieces as u32).map(move |n| from + (to - from) * (f64::from(n) / pieces))
 }

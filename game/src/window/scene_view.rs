@@ -19,7 +19,7 @@ pub fn zoom(sights: f32) -> f32 {
 }
 
 #[derive(Clone, Copy)]
-pub struct Lens {
+pub struct SceneView {
     pub eye: Vec3,
     pub right: Vec3,
     pub up: Vec3,
@@ -28,13 +28,13 @@ pub struct Lens {
     pub spread: Vec2,
 }
 
-impl Lens {
-    pub fn new(camera: &Camera, fov_degrees: f32, aspect: f32) -> Lens {
+impl SceneView {
+    pub fn new(camera: &Camera, fov_degrees: f32, aspect: f32) -> SceneView {
         let fov = if fov_degrees.is_nan() { 90.0 } else { fov_degrees.clamp(50.0, 130.0) };
         let rise = (fov.to_radians() / 2.0).tan() * 9.0 / 16.0 / zoom(camera.stance.sights);
         let (forward, right) = (point(camera.aim.direction()), point(camera.aim.right()));
         let spread = Vec2::new(rise * aspect, rise);
-        Lens { eye: point(camera.eye), right, up: right.cross(forward), forward, spread }
+        SceneView { eye: point(camera.eye), right, up: right.cross(forward), forward, spread }
     }
 
     /// From the eye's own axes, in which -Z is ahead, to the world's.
@@ -84,20 +84,20 @@ mod tests {
     fn the_shots_ray_passes_through_the_middle_of_the_picture() {
         for (yaw, pitch) in [(0.0, 0.0), (2.0, 0.7), (5.5, -1.5)] {
             let camera = camera(yaw, pitch);
-            let lens = Lens::new(&camera, 95.0, 16.0 / 9.0);
+            let view = SceneView::new(&camera, 95.0, 16.0 / 9.0);
             let target = point(camera.eye + camera.aim.direction() * 80.0);
-            let painted = lens.projection().project_point3(target - lens.eye);
+            let painted = view.projection().project_point3(target - view.eye);
             assert!(painted.truncate().length() < 1e-4, "{painted}");
         }
     }
 
     #[test]
     fn the_hud_and_the_world_agree_on_where_a_point_is() {
-        let lens = Lens::new(&camera(1.0, 0.3), 95.0, 2.0);
-        let at = lens.eye + lens.forward * 9.0 + lens.right * 3.0 + lens.up * 2.0;
-        let painted = lens.projection().project_point3(at - lens.eye);
-        let labelled = lens.project(at, Vec2::splat(2.0)).unwrap();
+        let view = SceneView::new(&camera(1.0, 0.3), 95.0, 2.0);
+        let at = view.eye + view.forward * 9.0 + view.right * 3.0 + view.up * 2.0;
+        let painted = view.projection().project_point3(at - view.eye);
+        let labelled = view.project(at, Vec2::splat(2.0)).unwrap();
         assert!(labelled.abs_diff_eq(Vec2::new(1.0 + painted.x, 1.0 - painted.y), 1e-4));
-        assert!(lens.sees(at, 0.1) && !lens.sees(lens.eye - lens.forward, 0.1));
+        assert!(view.sees(at, 0.1) && !view.sees(view.eye - view.forward, 0.1));
     }
 }
