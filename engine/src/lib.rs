@@ -30,11 +30,13 @@
 mod clock;
 mod resources;
 mod schedule;
+mod typed_schedule;
 
 pub use clock::{FixedClock, Step};
 pub use hecs::{Entity, World};
 pub use resources::Resources;
 pub use schedule::{Group, Schedule, UnknownSystem};
+pub use typed_schedule::TypedSchedule;
 
 /// A world, its resources and its systems. `T` is what each system is told about the tick.
 #[non_exhaustive]
