@@ -3,9 +3,10 @@
 
 use std::collections::VecDeque;
 
+use hindsight_engine::World;
 use hindsight_net::{Moment, Tick};
 
-use super::rockets::Rockets;
+use super::rockets::{self, RocketSpawner};
 use crate::character::Rig;
 use crate::frame::{Cue, Frame};
 use crate::math::{Ray, Vec3};
@@ -29,13 +30,20 @@ pub(super) struct Effects {
     pub cues: Vec<Cue>,
     /// Other players' shots, until the frame says where those players are.
     pub heard: Vec<(PlayerId, Fired)>,
-    pub rockets: Rockets,
+    pub rockets: RocketSpawner,
     own_shots: VecDeque<Tick>,
 }
 
 impl Effects {
     /// `frame` is the last one drawn.
-    pub fn predict(&mut self, shot: Predicted, frame: &Frame, physics: &Physics, rig: &Rig) {
+    pub fn predict(
+        &mut self,
+        world: &mut World,
+        shot: Predicted,
+        frame: &Frame,
+        physics: &Physics,
+        rig: &Rig,
+    ) {
         let Predicted { tick, weapon, ray, launched } = shot;
         let (shooter, range) = (frame.hud.player, Weapon::of(weapon).range);
         if self.own_shots.len() == CANCELLABLE_SHOTS {
@@ -43,7 +51,7 @@ impl Effects {
         }
         self.own_shots.push_back(tick);
         if Weapon::of(weapon).projectile_speed.is_some() {
-            self.rockets.predict(Rocket { owner: shooter, shot: tick, path: ray, launched });
+            self.rockets.spawn(world, Rocket { owner: shooter, shot: tick, path: ray, launched });
             return self.play(shooter, ShotEnd::Launched, [ray.origin; 2], Some(tick));
         }
         let wall = physics.level.cast_ray(&ray, range, frame.own_time, physics.rate);
@@ -57,21 +65,21 @@ impl Effects {
     }
 
     /// Takes back a shot's effects, at most once.
-    pub fn cancel(&mut self, shot: Tick) {
+    pub fn cancel(&mut self, world: &mut World, shot: Tick) {
         if let Some(at) = self.own_shots.iter().position(|&own| own == shot) {
             self.own_shots.remove(at);
-            self.rockets.cancel(shot);
+            rockets::cancel(world, shot);
             self.cues.push(Cue::Cancel { own_shot: shot });
         }
     }
 
     /// A correction tells of a shot whose move was void sooner than the server's refusal does.
-    pub fn cancel_unfired(&mut self, acked: Tick, last_fired: Option<Tick>) {
+    pub fn cancel_unfired(&mut self, world: &mut World, acked: Tick, last_fired: Option<Tick>) {
         let is_unfired = |shot: &Tick| {
             !shot.is_after(acked) && last_fired.is_none_or(|last| shot.is_after(last))
         };
         while let Some(shot) = self.own_shots.iter().copied().find(is_unfired) {
-            self.cancel(shot);
+            self.cancel(world, shot);
         }
     }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use hindsight_net::{Interpolate, Moment, Tick};
 
-use super::GameClient;
 use super::cues::Effects;
+use super::state::ClientState;
 use crate::clip::{BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, PICTURES, WantClips};
 use crate::frame::{Camera, Character, Cue, Projectile};
 use crate::player::PlayerId;
@@ -18,6 +18,8 @@ const LAST: f64 = (PICTURES - 1) as f64;
 pub(super) struct KillCam {
     /// The server has yet to be asked for clips.
     must_ask: bool,
+    /// A clip that came since the last frame.
+    pub received: Option<Clip>,
     showing: Option<Showing>,
     /// The death whose clip is not to be shown, by the tick of its respawn.
     skipped: Option<Tick>,
@@ -25,7 +27,7 @@ pub(super) struct KillCam {
 
 impl KillCam {
     pub fn new(is_wanted: bool) -> KillCam {
-        KillCam { must_ask: is_wanted, showing: None, skipped: None }
+        KillCam { must_ask: is_wanted, received: None, showing: None, skipped: None }
     }
 }
 
@@ -50,115 +52,108 @@ fn sample(track: &[Option<ClipSample>], place: f64) -> Option<ClipSample> {
     Some(before.interpolate(&after, place.fract() as f32))
 }
 
-impl GameClient {
-    /// Whether the last frame is the kill-cam's.
-    pub fn is_showing_kill_cam(&self) -> bool {
-        self.frame.hud.banner.is_some()
-    }
+pub(super) fn skip(state: &mut ClientState) {
+    state.kill_cam.skipped = death(state).map(|dead| dead.respawn_at);
+}
 
-    pub(super) fn skip_kill_cam(&mut self) {
-        self.kill_cam.skipped = self.death().map(|dead| dead.respawn_at);
-    }
+fn death(state: &ClientState) -> Option<Dead> {
+    state.net.get(state.net.entity()?)
+}
 
-    fn death(&self) -> Option<Dead> {
-        self.net.get(self.net.entity()?)
+/// Asks once, after the first frame: only then is there a character to make the call on.
+pub(super) fn ask_for_clips(state: &mut ClientState) {
+    if state.frames_drawn > 0 && std::mem::take(&mut state.kill_cam.must_ask) {
+        state.request(&WantClips);
     }
+}
 
-    /// Runs on a finished frame.
-    pub(super) fn fill_kill_cam(&mut self, elapsed: Duration) {
-        if std::mem::take(&mut self.kill_cam.must_ask) {
-            self.request(&WantClips);
+/// Runs on a finished frame.
+pub(super) fn draw(state: &mut ClientState) {
+    state.frame.hud.banner = None;
+    let showing =
+        state.kill_cam.received.take().map(Showing::new).or(state.kill_cam.showing.take());
+    let Some(mut showing) = showing else { return };
+    let respawn_at = Some(showing.clip.respawn_at);
+    if death(state).map(|dead| dead.respawn_at) != respawn_at {
+        // A clip can overtake the news of its death.
+        let is_early = showing.clip.respawn_at.is_after(state.frame.own_time.tick());
+        state.kill_cam.showing = Some(showing).filter(|it| is_early && it.place.is_none());
+    } else if state.kill_cam.skipped != respawn_at && show(state, &mut showing).is_some() {
+        state.kill_cam.showing = Some(showing);
+    }
+}
+
+/// `None` once it is over.
+fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
+    let pictures = |span: Duration| span.div_duration_f64(BETWEEN_PICTURES);
+    let (Showing { clip, tracks, place }, frame) = (showing, &mut state.frame);
+    let ((killer, eyes), others) = tracks.split_first()?;
+    let was = place.unwrap_or_else(|| {
+        // A clip that comes late starts late, so that its end is still seen before the respawn.
+        let left = frame.hud.death.as_ref().map_or(Duration::ZERO, |death| death.respawn_in);
+        let first = eyes.iter().take_while(|eye| eye.is_none()).count() as f64;
+        (LAST - pictures(left.saturating_sub(HOLD))).max(first)
+    });
+    let now = *place.insert(was + pictures(state.elapsed));
+    let shown = now.min(LAST);
+    let eye = sample(eyes, shown).filter(|_| now <= LAST + pictures(HOLD))?;
+
+    let (level, rate) = (&state.physics.level, state.physics.rate);
+    let time =
+        |end: Moment, place: f64| end.offset((place - LAST) * rate.ticks_in(BETWEEN_PICTURES));
+    frame.camera =
+        Camera { eye: eye.eye(), aim: eye.aim, stance: eye.body.stance, correction_fading: false };
+    frame.movers.clear();
+    frame
+        .movers
+        .extend(level.movers().iter().map(|it| it.offset(time(clip.own_time, shown), rate)));
+    frame.characters.clear();
+    frame.characters.extend(others.iter().filter_map(|(player, track)| {
+        let has_fallen = *player == frame.hud.player && now > LAST + pictures(HOLD / 2);
+        let body = sample(track, shown)?.body;
+        let (player, name) = (*player, state.scoreboard.name(*player));
+        Some(Character {
+            player,
+            name,
+            stance: body.stance,
+            weapon: body.weapon,
+            alive: body.alive && !has_fallen,
+        })
+    }));
+    (frame.hud.weapon, frame.hud.reload) = (eye.body.weapon, None);
+    frame.hud.banner = Some(match state.scoreboard.name(*killer) {
+        name if name.is_empty() => "As your killer saw it".into(),
+        name => format!("As {name} saw it"),
+    });
+
+    let mut effects = Effects::default();
+    for &(picture, shooter, fired) in &clip.shots {
+        let is_due = (was..now).contains(&f64::from(picture));
+        if is_due && shooter == *killer {
+            // Cues are the viewer's own if they name a move, and this one is never cancelled.
+            let ends = [eye.eye(), fired.point(eye.eye())];
+            effects.play(shooter, fired.end, ends, Some(clip.respawn_at));
+        } else if is_due {
+            effects.heard.push((shooter, fired));
         }
-        self.frame.hud.banner = None;
-        let showing = self.mirror.clip.take().map(Showing::new).or(self.kill_cam.showing.take());
-        let Some(mut showing) = showing else { return };
-        let respawn_at = Some(showing.clip.respawn_at);
-        if self.death().map(|dead| dead.respawn_at) != respawn_at {
-            // A clip can overtake the news of its death.
-            let is_early = showing.clip.respawn_at.is_after(self.frame.own_time.tick());
-            self.kill_cam.showing = Some(showing).filter(|it| is_early && it.place.is_none());
-        } else if self.kill_cam.skipped != respawn_at && self.show(&mut showing, elapsed).is_some()
-        {
-            self.kill_cam.showing = Some(showing);
-        }
     }
-
-    /// `None` once it is over.
-    fn show(&mut self, showing: &mut Showing, elapsed: Duration) -> Option<()> {
-        let pictures = |span: Duration| span.div_duration_f64(BETWEEN_PICTURES);
-        let (Showing { clip, tracks, place }, frame) = (showing, &mut self.frame);
-        let ((killer, eyes), others) = tracks.split_first()?;
-        let was = place.unwrap_or_else(|| {
-            // A clip that comes late starts late, so that its end is still seen before the respawn.
-            let left = frame.hud.death.as_ref().map_or(Duration::ZERO, |death| death.respawn_in);
-            let first = eyes.iter().take_while(|eye| eye.is_none()).count() as f64;
-            (LAST - pictures(left.saturating_sub(HOLD))).max(first)
-        });
-        let now = *place.insert(was + pictures(elapsed));
-        let shown = now.min(LAST);
-        let eye = sample(eyes, shown).filter(|_| now <= LAST + pictures(HOLD))?;
-
-        let (level, rate) = (&self.physics.level, self.physics.rate);
-        let time =
-            |end: Moment, place: f64| end.offset((place - LAST) * rate.ticks_in(BETWEEN_PICTURES));
-        frame.camera = Camera {
-            eye: eye.eye(),
-            aim: eye.aim,
-            stance: eye.body.stance,
-            correction_fading: false,
-        };
-        frame.movers.clear();
-        frame
-            .movers
-            .extend(level.movers().iter().map(|it| it.offset(time(clip.own_time, shown), rate)));
-        frame.characters.clear();
-        frame.characters.extend(others.iter().filter_map(|(player, track)| {
-            let has_fallen = *player == frame.hud.player && now > LAST + pictures(HOLD / 2);
-            let body = sample(track, shown)?.body;
-            let (player, name) = (*player, self.mirror.name(*player));
-            Some(Character {
-                player,
-                name,
-                stance: body.stance,
-                weapon: body.weapon,
-                alive: body.alive && !has_fallen,
-            })
-        }));
-        (frame.hud.weapon, frame.hud.reload) = (eye.body.weapon, None);
-        frame.hud.banner = Some(match self.mirror.name(*killer) {
-            name if name.is_empty() => "As your killer saw it".into(),
-            name => format!("As {name} saw it"),
-        });
-
-        let mut effects = Effects::default();
-        for &(picture, shooter, fired) in &clip.shots {
-            let is_due = (was..now).contains(&f64::from(picture));
-            if is_due && shooter == *killer {
-                // Cues are the viewer's own if they name a move, and this one is never cancelled.
-                let ends = [eye.eye(), fired.point(eye.eye())];
-                effects.play(shooter, fired.end, ends, Some(clip.respawn_at));
-            } else if is_due {
-                effects.heard.push((shooter, fired));
+    frame.cues.clear();
+    frame.projectiles.clear();
+    let [then, seen] = [was, now].map(|place| time(clip.view_time, place));
+    for (rocket, end) in &clip.rockets {
+        match end.filter(|(at, _)| seen.since(*at) > 0.0) {
+            Some((at, point)) if then.since(at) <= 0.0 => {
+                frame.cues.push(Cue::Explosion { at: point })
             }
+            None if seen.since(rocket.launched) >= 0.0 => frame.projectiles.push(Projectile {
+                owner: rocket.owner,
+                shot: rocket.shot,
+                position: rocket.path.at(rocket.distance_at(seen, rate)),
+                direction: rocket.path.direction,
+            }),
+            _ => {}
         }
-        frame.cues.clear();
-        frame.projectiles.clear();
-        let [then, seen] = [was, now].map(|place| time(clip.view_time, place));
-        for (rocket, end) in &clip.rockets {
-            match end.filter(|(at, _)| seen.since(*at) > 0.0) {
-                Some((at, point)) if then.since(at) <= 0.0 => {
-                    frame.cues.push(Cue::Explosion { at: point })
-                }
-                None if seen.since(rocket.launched) >= 0.0 => frame.projectiles.push(Projectile {
-                    owner: rocket.owner,
-                    shot: rocket.shot,
-                    position: rocket.path.at(rocket.distance_at(seen, rate)),
-                    direction: rocket.path.direction,
-                }),
-                _ => {}
-            }
-        }
-        effects.fill(frame);
-        Some(())
     }
+    effects.fill(frame);
+    Some(())
 }

@@ -1,95 +1,90 @@
 //! The game's client: it predicts its player and builds a [`Frame`]. A person, a bot, a listen
 //! server's host and the lab all play through it.
+//!
+//! Like the server, it keeps its entities in a hecs world and runs named systems in tick groups.
+//! `schedule` below lists them all. One call of [`GameClient::draw`] runs the groups like this:
+//!
+//! | Group | Runs | Does | Files |
+//! |---|---|---|---|
+//! | Receive | once | Applies snapshots, corrections and RPCs | `receive`, `callbacks` |
+//! | PrePhysics | for each due move | Samples the input into a move | `moves`, `hands` |
+//! | Physics | for each due move | Predicts it, and starts its shot's effects | `moves`, `cues` |
+//! | PostPhysics | once, in play | Builds the frame | `picture`, `rockets`, `hud`, `kill_cam` |
+//! | Send | once | Sends the unacknowledged moves and the RPCs | `send` |
+//!
+//! The world holds characters, items, scoreboard lines and rockets; `entities` lists their
+//! components. Values that are only read, such as bodies and health, stay in `net`'s client, which
+//! keeps the samples to interpolate. The player's predicted state stays there too.
+//!
+//! The systems share one struct, `ClientState`, where the server's share an `Engine`. That makes a
+//! client `Send`: another thread plays it while the window is stalled.
 
+mod callbacks;
 mod cues;
+#[cfg(feature = "debug-draw")]
+mod debug;
+mod entities;
 mod hands;
+mod hud;
 mod kill_cam;
-mod mirror;
+mod moves;
 mod picture;
+mod receive;
 mod rockets;
+mod scoreboard;
+mod send;
+mod setup;
+mod state;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hands::{Hands, Trigger};
+use hands::Trigger;
+use hindsight_engine::{Group, TypedSchedule};
 use hindsight_net::transport::Transport;
-use hindsight_net::{
-    Client, ClientConfig, ClientEvent, Handlers, MoveFlags, Smoothing, Tick, View,
-};
-use kill_cam::KillCam;
-use mirror::Mirror;
+use hindsight_net::{MoveFlags, View};
+pub use setup::ClientSetup;
+use state::ClientState;
+pub use state::{NetClient, OwnShot, Tally};
 
 use crate::character::Rig;
-use crate::frame::{Cue, Frame};
-use crate::input::{Action, Aim, Controls, MoveInput};
-use crate::level::Level;
-use crate::math::{Ray, Vec3};
-use crate::player::{Physics, PlayerState};
-use crate::replicated::{DropItem, PickUp, Reload, UseHealthPack, Welcome};
-use crate::rules::{GAME_VERSION, content_fingerprint, rules};
+use crate::frame::Frame;
+use crate::input::{Action, Aim, Controls};
+use crate::player::Physics;
+use crate::replicated::{DropItem, PickUp, UseHealthPack};
+use crate::rules::{GAME_VERSION, content_fingerprint};
 
-/// In metres: as far as a player gets from a spawn point before hearing of the spawn.
-const AT_A_SPAWN: f32 = 2.0;
-
-pub type NetClient = Client<PlayerState, MoveInput>;
-
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct ClientSetup {
-    pub level: Arc<Level>,
-    pub rig: Arc<Rig>,
-    /// How long a correction takes to fade from the picture; zero shows it at once.
-    pub smoothing: Duration,
-    /// Whether to ask the server for a clip after each death, and show it.
-    pub kill_cam: bool,
-    /// Its version and level are filled in for you.
-    pub net: ClientConfig,
-}
-
-impl ClientSetup {
-    pub fn new(level: Arc<Level>, rig: Arc<Rig>, name: &str) -> ClientSetup {
-        let mut net = ClientConfig::new(rules());
-        net.name = name.to_owned();
-        ClientSetup { level, rig, smoothing: Duration::from_millis(200), kill_cam: false, net }
-    }
-}
-
-/// What a client has done so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub shots_fired: u64,
-    /// Muzzle cues for its own shots.
-    pub fire_cues: u64,
-    /// As the server confirmed them.
-    pub hits: u64,
-}
-
-/// A round that the last [`GameClient::draw`] fired.
-#[derive(Clone, Copy, Debug)]
-pub struct OwnShot {
-    pub tick: Tick,
-    /// The frame whose aim and view it took, as [`GameClient::frames_drawn`] was then.
-    pub frame: u64,
+fn schedule() -> TypedSchedule<ClientState> {
+    let mut schedule = TypedSchedule::new();
+    schedule.add(Group::Receive, "fade_corrections", receive::fade_corrections);
+    schedule.add(Group::Receive, "receive", receive::system());
+    schedule.add(Group::Receive, "detect_spawn", receive::detect_spawn);
+    schedule.add(Group::PrePhysics, "sample_input", moves::sample_input);
+    schedule.add(Group::Physics, "predict_move", moves::predict);
+    // Each of these may read what those above it have put into the frame.
+    schedule.add(Group::PostPhysics, "camera", picture::camera);
+    schedule.add(Group::PostPhysics, "characters", picture::characters);
+    schedule.add(Group::PostPhysics, "movers", picture::movers);
+    schedule.add(Group::PostPhysics, "items", picture::items);
+    schedule.add(Group::PostPhysics, "rockets", rockets::draw);
+    schedule.add(Group::PostPhysics, "cues", picture::cues);
+    schedule.add(Group::PostPhysics, "player_hud", hud::player);
+    schedule.add(Group::PostPhysics, "match_hud", hud::match_state);
+    schedule.add(Group::PostPhysics, "scoreboard", scoreboard::draw);
+    #[cfg(feature = "debug-draw")]
+    schedule.add(Group::PostPhysics, "debug_shots", debug::draw);
+    schedule.add(Group::PostPhysics, "tally", picture::tally);
+    schedule.add(Group::PostPhysics, "kill_cam", kill_cam::draw);
+    schedule.add(Group::Send, "send", send::packets);
+    schedule.add(Group::Send, "net_graph", send::net_graph);
+    schedule.add(Group::Send, "ask_for_clips", kill_cam::ask_for_clips);
+    schedule
 }
 
 pub struct GameClient {
-    net: NetClient,
-    rig: Arc<Rig>,
-    physics: Physics,
-    welcome: Option<Welcome>,
-    handlers: Handlers<Mirror>,
-    mirror: Mirror,
-    hands: Hands,
-    kill_cam: KillCam,
-    smoothing: Smoothing<3>,
-    frame: Frame,
-    frames_drawn: u64,
-    fired: Vec<OwnShot>,
-    tally: Tally,
-    placements: Option<u8>,
-    spawn_aim: Option<Aim>,
-    now: Duration,
+    state: ClientState,
+    schedule: TypedSchedule<ClientState>,
 }
 
 impl GameClient {
@@ -98,103 +93,81 @@ impl GameClient {
         server: SocketAddr,
         setup: ClientSetup,
     ) -> GameClient {
-        let ClientSetup { level, rig, smoothing, kill_cam, net: mut config } = setup;
+        let mut config = setup.net.clone();
         config.version = GAME_VERSION;
-        config.level = content_fingerprint(&level, &rig);
-        GameClient {
-            net: NetClient::new(transport, server, config),
-            rig,
-            physics: Physics {
-                level,
-                tuning: Default::default(),
-                rate: Default::default(),
-                has_spread: false,
-            },
-            welcome: None,
-            handlers: mirror::handlers(),
-            mirror: Mirror::default(),
-            hands: Hands::default(),
-            kill_cam: KillCam::new(kill_cam),
-            smoothing: Smoothing::new(smoothing),
-            frame: Frame::default(),
-            frames_drawn: 0,
-            fired: Vec::new(),
-            tally: Tally::default(),
-            placements: None,
-            spawn_aim: None,
-            now: Duration::ZERO,
-        }
+        config.level = content_fingerprint(&setup.level, &setup.rig);
+        let net = NetClient::new(transport, server, config);
+        GameClient { state: ClientState::new(net, setup), schedule: schedule() }
     }
 
     /// One frame for a person, whose controls are known before it is drawn.
     pub fn advance(&mut self, now: Duration, controls: &Controls) -> Option<&Frame> {
-        self.hands.steer(controls);
+        self.state.hands.steer(controls);
         self.draw(now)?;
         self.control(controls);
-        Some(&self.frame)
+        Some(&self.state.frame)
     }
 
-    /// Receives, makes the moves that are due, sends, and builds the frame for `now`. `None` until
+    /// Receives, makes the moves that are due, builds the frame for `now`, and sends. `None` until
     /// play has begun, and once the connection is over.
     pub fn draw(&mut self, now: Duration) -> Option<&Frame> {
-        let elapsed = now.saturating_sub(std::mem::replace(&mut self.now, now));
-        self.fired.clear();
-        self.frame.cues.clear();
-        self.smoothing.advance(elapsed);
-        self.receive();
-        self.make_moves();
-        self.net.send();
-        if self.net.ended().is_some() {
-            return None;
+        let GameClient { state, schedule } = self;
+        state.elapsed = now.saturating_sub(state.now);
+        state.now = now;
+        state.fired.clear();
+        state.frame.cues.clear();
+
+        schedule.run_group(Group::Receive, state);
+        // Whether a move fires depends on the state after the move before it.
+        while moves::is_due(state) {
+            schedule.run_group(Group::PrePhysics, state);
+            schedule.run_group(Group::Physics, state);
         }
-        self.build_frame(elapsed)?;
-        self.frames_drawn += 1;
-        for cue in &self.frame.cues {
-            self.tally.fire_cues += u64::from(matches!(cue, Cue::Muzzle { own_shot: Some(_), .. }));
-            self.tally.hits += u64::from(matches!(cue, Cue::HitMarker { .. }));
+        let can_draw = picture::can_draw(state);
+        if can_draw {
+            schedule.run_group(Group::PostPhysics, state);
         }
-        self.fill_kill_cam(elapsed);
-        Some(&self.frame)
+        schedule.run_group(Group::Send, state);
+        (can_draw && state.net.ended().is_none()).then_some(&state.frame)
     }
 
     /// What is held while the last frame is on screen. A shot takes that frame's aim and view.
     pub fn control(&mut self, controls: &Controls) {
-        self.control_claiming(controls, self.net.view());
+        self.control_claiming(controls, self.state.net.view());
     }
 
     /// [`Self::control`], saying that the frame showed `view`.
     pub fn control_claiming(&mut self, controls: &Controls, view: Option<View>) {
         if !self.is_showing_kill_cam() {
-            self.frame.camera.aim = controls.aim;
+            self.state.frame.camera.aim = controls.aim;
         }
-        self.hands.steer(controls);
+        self.state.hands.steer(controls);
         let trigger = Trigger {
             aim: controls.aim,
-            eye: self.frame.camera.eye,
+            eye: self.state.frame.camera.eye,
             view,
-            frame: self.frames_drawn,
+            frame: self.state.frames_drawn,
         };
-        self.hands.show(trigger, controls.held.contains(MoveFlags::FIRE));
-        match (controls.action, self.mirror.within_reach) {
+        self.state.hands.show(trigger, controls.held.contains(MoveFlags::FIRE));
+        match (controls.action, self.state.hud.item_within_reach) {
             (Some(Action::PickUp), Some(item)) => self.request(&PickUp(item)),
             (Some(Action::UseHealthPack), _) => self.request(&UseHealthPack),
             (Some(Action::Drop), _) => self.request(&DropItem),
-            (Some(Action::SkipKillCam), _) => self.skip_kill_cam(),
+            (Some(Action::SkipKillCam), _) => kill_cam::skip(&mut self.state),
             _ => {}
         }
     }
 
     /// Makes an RPC on the player's character. It is not predicted, so nothing needs undoing.
     pub fn request<T: serde::Serialize + 'static>(&mut self, rpc: &T) {
-        if let Some(Err(error)) = self.net.entity().map(|entity| self.net.call(entity, rpc)) {
-            tracing::warn!("a request was not sent: {error}");
-        }
+        self.state.request(rpc);
     }
 
     /// Asks the server how it judges this player's shots. False if it will not say.
     #[cfg(feature = "debug-draw")]
     pub fn set_debug_draw(&mut self, on: bool) -> bool {
-        let is_allowed = self.welcome.as_ref().is_some_and(|welcome| welcome.allows_debug_draw);
+        let is_allowed =
+            self.state.welcome.as_ref().is_some_and(|welcome| welcome.allows_debug_draw);
         if is_allowed {
             self.request(&crate::replicated::WantDebugTraces(on));
         }
@@ -203,132 +176,43 @@ impl GameClient {
 
     /// `Some` once after each spawn: the way that the spawn point faces.
     pub fn take_spawn_aim(&mut self) -> Option<Aim> {
-        self.spawn_aim.take()
+        self.state.spawn_aim.take()
+    }
+
+    /// Whether the last frame is the kill-cam's.
+    pub fn is_showing_kill_cam(&self) -> bool {
+        self.state.frame.hud.banner.is_some()
     }
 
     pub fn frame(&self) -> &Frame {
-        &self.frame
+        &self.state.frame
     }
 
     pub fn frames_drawn(&self) -> u64 {
-        self.frames_drawn
+        self.state.frames_drawn
     }
 
     pub fn fired(&self) -> &[OwnShot] {
-        &self.fired
+        &self.state.fired
     }
 
     pub fn tally(&self) -> Tally {
-        self.tally
+        self.state.tally
     }
 
     pub fn physics(&self) -> &Physics {
-        &self.physics
+        &self.state.physics
     }
 
     pub fn rig(&self) -> &Arc<Rig> {
-        &self.rig
+        &self.state.rig
     }
 
     pub fn net(&self) -> &NetClient {
-        &self.net
+        &self.state.net
     }
 
     pub fn net_mut(&mut self) -> &mut NetClient {
-        &mut self.net
-    }
-
-    fn receive(&mut self) {
-        let newest = self
-            .net
-            .predictor()
-            .map(|moves| (moves.tick(), self.physics.eye(moves.state(), moves.tick())));
-        self.net.receive(self.now, &mut self.physics);
-        if let (None, Some(bytes), Some(rate)) =
-            (&self.welcome, self.net.welcome(), self.net.tick_rate())
-        {
-            let Some(welcome) = Welcome::from_bytes(bytes) else {
-                tracing::error!("the server's settings cannot be read");
-                return self.net.disconnect();
-            };
-            (self.physics.tuning, self.physics.has_spread) =
-                (welcome.tuning.clone(), welcome.has_spread);
-            (self.physics.rate, self.welcome) = (rate, Some(welcome));
-        }
-        self.mirror.now = self.now;
-        while let Some(event) = self.net.poll_event() {
-            self.handlers.handle_client_event(&mut self.mirror, &event);
-            match event {
-                ClientEvent::Despawned(entity) => self.mirror.forget(entity),
-                ClientEvent::Corrected(correction) => {
-                    self.handle_correction(correction.tick, newest)
-                }
-                _ => {}
-            }
-        }
-        let Some(moves) = self.net.predictor() else { return };
-        let placements = Some(moves.state().placements);
-        if std::mem::replace(&mut self.placements, placements) != placements {
-            self.smoothing.clear();
-            // The moves in flight have overwritten the aim that the server gave, but not the place.
-            let acknowledged = moves.state_at(moves.tick() - moves.pending().len() as u32);
-            let feet = acknowledged.unwrap_or(moves.state()).motion.position;
-            let spawns = self
-                .physics
-                .level
-                .spawns()
-                .iter()
-                .map(|spawn| ((spawn.feet - feet).norm(), spawn.yaw));
-            let nearest =
-                spawns.filter(|(apart, _)| *apart < AT_A_SPAWN).min_by(|a, b| a.0.total_cmp(&b.0));
-            self.spawn_aim = nearest.map(|(_, yaw)| Aim::from_radians(yaw, 0.0));
-        }
-    }
-
-    /// `was` is the newest move, and the eye after it, before the correction.
-    fn handle_correction(&mut self, acked: Tick, was: Option<(Tick, Vec3)>) {
-        let Some((moves, (tick, eye))) = self.net.predictor().zip(was) else { return };
-        if let Some(state) = moves.state_at(tick) {
-            self.smoothing.absorb((eye - self.physics.eye(state, tick)).into());
-        }
-        if let Some(state) = moves.state_at(acked) {
-            self.mirror.effects.cancel_unfired(acked, state.arms.last_shot);
-        }
-    }
-
-    fn make_moves(&mut self) {
-        while let Some((due, &state)) = self.net.due_move().zip(self.net.state()) {
-            if due.is_missed {
-                self.net.predict(&mut self.physics, state.idle_input(), None);
-                continue;
-            }
-            // The flag is set only on a move that fires, so a replay can never add a shot.
-            let (mut input, trigger) = self.hands.take_move();
-            let fires = || {
-                state.alive && { state.arms }.step(
-                    input.flags | MoveFlags::FIRE,
-                    due.tick,
-                    self.physics.rate,
-                )
-            };
-            let trigger = trigger.filter(|_| fires());
-            if let Some(trigger) = trigger {
-                (input.flags, input.aim) = (input.flags | MoveFlags::FIRE, trigger.aim);
-            }
-            self.net.predict(&mut self.physics, input, trigger.and_then(|trigger| trigger.view));
-            if input.flags.contains(MoveFlags::RELOAD) {
-                self.request(&Reload { on: due.tick });
-            }
-            if let Some((trigger, state)) = trigger.zip(self.net.state()) {
-                let ray =
-                    Ray { origin: trigger.eye, direction: self.physics.shot_direction(state) };
-                let launched = trigger.view.map_or(self.frame.view_time, |view| view.time());
-                let shot =
-                    cues::Predicted { tick: due.tick, weapon: state.arms.weapon(), ray, launched };
-                self.mirror.effects.predict(shot, &self.frame, &self.physics, &self.rig);
-                self.fired.push(OwnShot { tick: due.tick, frame: trigger.frame });
-                self.tally.shots_fired += 1;
-            }
-        }
+        &mut self.state.net
     }
 }

@@ -3,21 +3,22 @@
 
 use std::time::Duration;
 
+use hindsight_engine::{Entity, World};
 use hindsight_net::{EntityId, Smoothing, Tick};
 
-use crate::character::Rig;
-use crate::frame::{Frame, Projectile};
+use super::state::ClientState;
+use crate::frame::Projectile;
 use crate::math::{Ray, Vec3};
-use crate::player::{Physics, PlayerId};
+use crate::player::PlayerId;
 use crate::replicated::Rocket;
 use crate::weapon::Weapon;
 
 const MERGE: Duration = Duration::from_millis(300);
 
-struct Drawn {
-    rocket: Rocket,
-    /// `None` while it is only predicted.
-    entity: Option<EntityId>,
+/// The component that says how a [`Rocket`] is being drawn.
+struct Flight {
+    /// Rockets are drawn in the order in which they were spawned.
+    serial: u64,
     /// The server's, until the next frame merges with it.
     confirmed: Option<Rocket>,
     error: Smoothing<3>,
@@ -27,76 +28,92 @@ struct Drawn {
 }
 
 #[derive(Default)]
-pub(super) struct Rockets(Vec<Drawn>);
+pub(super) struct RocketSpawner {
+    spawned: u64,
+}
 
-impl Rockets {
-    pub fn predict(&mut self, rocket: Rocket) {
-        self.0.push(Drawn {
-            rocket,
-            entity: None,
+impl RocketSpawner {
+    pub fn spawn(&mut self, world: &mut World, rocket: Rocket) -> Entity {
+        self.spawned += 1;
+        let flight = Flight {
+            serial: self.spawned,
             confirmed: None,
             error: Smoothing::new(MERGE),
             flown: 0.0,
             is_hidden: false,
-        });
+        };
+        world.spawn((rocket, flight))
     }
+}
 
-    pub fn adopt(&mut self, entity: EntityId, rocket: Rocket) {
-        if self.find(rocket.owner, rocket.shot).is_none() {
-            self.predict(rocket);
+/// Takes in a rocket from the server. If it was predicted, the predicted entity becomes the real one.
+pub(super) fn confirm(state: &mut ClientState, id: EntityId, rocket: Rocket) {
+    let world = &mut state.world;
+    let predicted = find(world, rocket.owner, rocket.shot);
+    let entity = predicted.unwrap_or_else(|| state.effects.rockets.spawn(world, rocket));
+    state.entities.bind(world, id, entity);
+    if let Ok(flight) = world.query_one_mut::<&mut Flight>(entity) {
+        flight.confirmed = Some(rocket);
+    }
+}
+
+pub(super) fn hide(world: &mut World, owner: PlayerId, shot: Tick) {
+    let Some(entity) = find(world, owner, shot) else { return };
+    if let Ok(flight) = world.query_one_mut::<&mut Flight>(entity) {
+        flight.is_hidden = true;
+    }
+}
+
+/// Takes back the player's own rocket, unless the server has confirmed it.
+pub(super) fn cancel(world: &mut World, shot: Tick) {
+    despawn_if(world, |rocket, is_confirmed| !is_confirmed && rocket.shot == shot);
+}
+
+/// Adds them to a frame whose times and characters are in place.
+pub(super) fn draw(state: &mut ClientState) {
+    let ClientState { world, frame, physics, rig, elapsed, .. } = state;
+    let distance = |rocket: &Rocket| rocket.distance_at(frame.view_time, physics.rate).max(0.0);
+    despawn_if(world, |rocket, _| distance(rocket) > Weapon::LAUNCHER.range);
+
+    let query = world.query_mut::<(&mut Rocket, &mut Flight)>();
+    let mut visible: Vec<_> = query.into_iter().filter(|(_, flight)| !flight.is_hidden).collect();
+    visible.sort_unstable_by_key(|(_, flight)| flight.serial);
+    frame.projectiles.clear();
+    for (rocket, flight) in visible {
+        flight.error.advance(*elapsed);
+        if let Some(confirmed) = flight.confirmed.take() {
+            let [was, is] = [*rocket, confirmed].map(|rocket| rocket.path.at(distance(&rocket)));
+            flight.error.absorb((was - is).into());
+            *rocket = confirmed;
         }
-        if let Some(drawn) = self.find(rocket.owner, rocket.shot) {
-            (drawn.entity, drawn.confirmed) = (Some(entity), Some(rocket));
+        let Rocket { owner, shot, path, .. } = *rocket;
+        let flown = distance(rocket);
+        let ray = Ray { origin: path.at(flight.flown), ..path };
+        let step = flown - flight.flown;
+        // The news of the explosion is a round trip away for the owner, so it must not fly on.
+        flight.is_hidden = owner == frame.hud.player
+            && step > 0.0
+            && (physics.level.cast_ray(&ray, step, frame.own_time, physics.rate).is_some()
+                || frame.first_character(rig, &ray, step, owner).is_some());
+        flight.flown = flown;
+        if !flight.is_hidden {
+            let position = path.at(flown) + Vec3::from(flight.error.offset());
+            frame.projectiles.push(Projectile { owner, shot, position, direction: path.direction });
         }
     }
+}
 
-    pub fn end(&mut self, owner: PlayerId, shot: Tick) {
-        self.find(owner, shot).into_iter().for_each(|drawn| drawn.is_hidden = true);
-    }
+fn find(world: &mut World, owner: PlayerId, shot: Tick) -> Option<Entity> {
+    let mut rockets = world.query_mut::<(Entity, &Rocket)>().into_iter();
+    let (entity, _) = rockets.find(|(_, rocket)| rocket.owner == owner && rocket.shot == shot)?;
+    Some(entity)
+}
 
-    pub fn cancel(&mut self, shot: Tick) {
-        self.0.retain(|drawn| drawn.entity.is_some() || drawn.rocket.shot != shot);
-    }
-
-    pub fn forget(&mut self, entity: EntityId) {
-        self.0.retain(|drawn| drawn.entity != Some(entity));
-    }
-
-    /// Adds them to a frame whose times and characters are in place.
-    pub fn fill(&mut self, frame: &mut Frame, elapsed: Duration, physics: &Physics, rig: &Rig) {
-        let distance = |rocket: &Rocket| rocket.distance_at(frame.view_time, physics.rate).max(0.0);
-        self.0.retain(|drawn| distance(&drawn.rocket) <= Weapon::LAUNCHER.range);
-        frame.projectiles.clear();
-        for drawn in self.0.iter_mut().filter(|drawn| !drawn.is_hidden) {
-            drawn.error.advance(elapsed);
-            if let Some(confirmed) = drawn.confirmed.take() {
-                let [was, is] =
-                    [drawn.rocket, confirmed].map(|rocket| rocket.path.at(distance(&rocket)));
-                drawn.error.absorb((was - is).into());
-                drawn.rocket = confirmed;
-            }
-            let Rocket { owner, shot, path, .. } = drawn.rocket;
-            let flown = distance(&drawn.rocket);
-            let (ray, step) = (Ray { origin: path.at(drawn.flown), ..path }, flown - drawn.flown);
-            // The news of the explosion is a round trip away for the owner, so it must not fly on.
-            drawn.is_hidden = owner == frame.hud.player
-                && step > 0.0
-                && (physics.level.cast_ray(&ray, step, frame.own_time, physics.rate).is_some()
-                    || frame.first_character(rig, &ray, step, owner).is_some());
-            drawn.flown = flown;
-            if !drawn.is_hidden {
-                let position = path.at(flown) + Vec3::from(drawn.error.offset());
-                frame.projectiles.push(Projectile {
-                    owner,
-                    shot,
-                    position,
-                    direction: path.direction,
-                });
-            }
-        }
-    }
-
-    fn find(&mut self, owner: PlayerId, shot: Tick) -> Option<&mut Drawn> {
-        self.0.iter_mut().find(|drawn| (drawn.rocket.owner, drawn.rocket.shot) == (owner, shot))
+/// `is_over` is also told whether the server has confirmed the rocket.
+fn despawn_if(world: &mut World, is_over: impl Fn(&Rocket, bool) -> bool) {
+    let rockets = world.query_mut::<(Entity, &Rocket, Option<&EntityId>)>().into_iter();
+    let over = rockets.filter(|(_, rocket, id)| is_over(rocket, id.is_some()));
+    for entity in over.map(|(entity, ..)| entity).collect::<Vec<_>>() {
+        _ = world.despawn(entity);
     }
 }
