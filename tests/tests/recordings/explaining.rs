@@ -2,13 +2,13 @@
 
 use hindsight_game::recording::format::{Outcome, Refusal, ViewFault};
 
-use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel, explanation};
+use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel, explanation};
 
 const AHEAD: [f32; 3] = [0.0, 0.0, -10.0];
 const LAUNCHER: &str = "weapon = 'launcher'\n";
 
 fn first_shot(scenario: &str) -> String {
-    let log = Take::of(scenario).log();
+    let log = TempRecording::of(scenario).log();
     explanation(&log, &log.shots[0])
 }
 
@@ -83,7 +83,7 @@ fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
 #[test]
 fn only_the_forged_view_is_clamped() {
     let forgery = "[[event]]\nat_s = 0.6\nkind = 'forge_view'\nplayer = 'ann'\nshift_ms = -2000";
-    let log = Take::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).log();
+    let log = TempRecording::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).log();
     let clamps: Vec<_> = log.shots.iter().map(|shot| shot.view.unwrap().clamped).collect();
     assert_eq!(clamps, [None, Some(ViewFault::Future), None]);
     assert_says(&explanation(&log, &log.shots[1]), &["the server's future", "ms ahead"]);
@@ -93,7 +93,8 @@ fn only_the_forged_view_is_clamped() {
 fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
     let shooter = format!("{LAUNCHER}aim = {{ player = 'bob', bone = 'chest' }}\n{TAPS}");
     let log =
-        Take::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], "")).log();
+        TempRecording::of(&duel("seconds = 0.6\ndamage = true", &shooter, [0.0, 0.0, -60.0], ""))
+            .log();
     assert_eq!(log.shots.len(), 1);
     let text = explanation(&log, &log.shots[0]);
     assert_says(
@@ -106,16 +107,16 @@ fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
 fn a_shot_by_someone_already_dead_is_refused_and_says_why() {
     let holds = "script = [{ hold = ['fire'], seconds = 1 }]\n";
     let target = format!("link = {{ delay_ms = [150, 150] }}\n{holds}");
-    let take = Take::of(&duel(
+    let recording = TempRecording::of(&duel(
         "seconds = 1\ndamage = true",
         &(AT_THE_HEAD.to_owned() + holds),
         AHEAD,
         &target,
     ));
-    let log = take.log();
+    let log = recording.log();
     let refused =
         log.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
     assert_says(&explanation(&log, refused.unwrap()), &["bob fired", "refused", "already dead"]);
     assert!(log.shots.iter().map(|shot| shot.number).eq(1..=log.shots_in_file));
-    assert_eq!(take.verify().unwrap().shots, u64::from(log.shots_in_file));
+    assert_eq!(recording.verify().unwrap().shots, u64::from(log.shots_in_file));
 }

@@ -10,7 +10,7 @@ use hindsight_game::recording::format::Outcome;
 use hindsight_game::recording::{Ending, Fault, Playback, verify};
 use hindsight_tools::recordings::{explain, report, shots};
 
-use crate::take::{explanation, log};
+use crate::temp_recording::{explanation, log};
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1.rec");
 /// Eight bots with rifles and rockets, recorded by release 0.1. The figures that the tests expect

@@ -7,7 +7,7 @@ use hindsight_game::input::{Action, Controls};
 use hindsight_game::math::Ray;
 use hindsight_tools::lab::{Lab, Step};
 
-use crate::take::{AT_THE_HEAD, STRAFES, Take, duel};
+use crate::temp_recording::{AT_THE_HEAD, STRAFES, TempRecording, duel};
 
 const VICTIM: usize = 1;
 /// Two rounds to the head kill.
@@ -21,7 +21,7 @@ fn ambush(top: &str, weapon: &str) -> String {
 
 /// The victim's frames while dead. `each` may meddle after every one of its frames.
 fn death(scenario: &str, asks: bool, mut each: impl FnMut(&mut Lab)) -> (Vec<Frame>, Lab) {
-    let (mut lab, mut frames) = (Take::blank().lab(scenario, None), Vec::new());
+    let (mut lab, mut frames) = (TempRecording::blank().lab(scenario, None), Vec::new());
     while lab.time().is_none() {
         lab.step().unwrap();
     }

@@ -5,6 +5,6 @@ mod explaining;
 mod fixture;
 mod kill_cam;
 mod proxy;
-mod take;
+mod temp_recording;
 mod verifying;
 mod watching;

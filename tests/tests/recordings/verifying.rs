@@ -13,7 +13,7 @@ use hindsight_net::transport::{Conditioned, Link, LinkProfile, UdpTransport};
 use hindsight_net::{Access, Credential};
 use hindsight_tools::lab::Flaw;
 
-use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel};
+use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel};
 
 const PASSWORD: &str = "correct horse battery staple";
 
@@ -22,8 +22,8 @@ fn strafing_duel() -> String {
 }
 
 #[track_caller]
-fn difference(take: &Take) -> (u32, String) {
-    match take.verify().unwrap_err().fault {
+fn difference(recording: &TempRecording) -> (u32, String) {
+    match recording.verify().unwrap_err().fault {
         Fault::Differs { tick, entity, .. } => (tick, entity),
         other => panic!("{other}"),
     }
@@ -35,8 +35,10 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
     let socket = || UdpTransport::bind(([127, 0, 0, 1], 0).into()).unwrap();
     let mut setup = ServerSetup::new(Level::arena().into(), Rig::humanoid().into());
     (setup.net.access, setup.rules.warm_up_seconds) = (Access::password(PASSWORD), 2);
-    let (take, mut server) = (Take::blank(), GameServer::new(socket(), setup.clone()).unwrap());
-    let recorder = Recorder::attach(&mut server, &setup.net, &take.path, Pace::Virtual).unwrap();
+    let (recording, mut server) =
+        (TempRecording::blank(), GameServer::new(socket(), setup.clone()).unwrap());
+    let recorder =
+        Recorder::attach(&mut server, &setup.net, &recording.path, Pace::Virtual).unwrap();
     let credential = Credential::password(PASSWORD);
     let bot = |seed| {
         let mut client = ClientSetup::new(setup.level.clone(), setup.rig.clone(), "");
@@ -52,7 +54,7 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
     }
     recorder.finish().unwrap();
 
-    let (verified, log) = (take.verify().unwrap(), take.log());
+    let (verified, log) = (recording.verify().unwrap(), recording.log());
     assert!(verified.is_complete && verified.moves > 9000 && verified.shots > 100, "{verified:?}");
     assert_eq!(log.players.len(), 16);
     assert!(log.players.values().any(|player| player.kills > 0));
@@ -60,7 +62,7 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
         let (_, link) = player.links.last().unwrap();
         assert!((250..400).contains(&link.round_trip_ms) && link.bytes_up > 1000, "{link:?}");
     }
-    let mut reader = Reader::open(&take.path).unwrap();
+    let mut reader = Reader::open(&recording.path).unwrap();
     while let Some(record) = reader.poll_record().unwrap() {
         assert!(!String::from_utf8_lossy(&record.inflate().unwrap()).contains(PASSWORD));
     }
@@ -76,9 +78,9 @@ fn stalls_outages_pushes_rockets_leavers_and_the_tick_wrap_all_verify() {
         { at_s = 4, kind = 'push', player = 'ann', velocity = [4, 3, 0] }]\n\
         [[player]]\nname = 'ann'\non = 'lift'\nweapon = 'launcher'\n"
             .to_owned();
-    let take = Take::blank();
-    let mut lab = take.lab(&(scenario + TAPS), None);
-    let recorder = lab.record(&take.path).unwrap();
+    let recording = TempRecording::blank();
+    let mut lab = recording.lab(&(scenario + TAPS), None);
+    let recorder = lab.record(&recording.path).unwrap();
     while lab.time().is_none_or(|time| time.as_secs() < 5) {
         lab.step().unwrap();
     }
@@ -86,18 +88,18 @@ fn stalls_outages_pushes_rockets_leavers_and_the_tick_wrap_all_verify() {
     while lab.step().unwrap().is_some() {}
     drop(recorder);
 
-    let (verified, log) = (take.verify().unwrap(), take.log());
+    let (verified, log) = (recording.verify().unwrap(), recording.log());
     assert!(verified.ticks + 30 < log.ticks.into(), "the stall skipped ticks: {verified:?}");
     assert!(log.players.values().any(|player| player.left.is_some()));
 }
 
 #[test]
 fn changing_any_one_move_names_its_tick_and_its_player() {
-    let take = Take::of(&strafing_duel());
-    let (log, mut changes) = (take.log(), 0);
+    let recording = TempRecording::of(&strafing_duel());
+    let (log, mut changes) = (recording.log(), 0);
     for number in (log.ticks - 230..log.ticks - 10).step_by(7) {
         let mut player = None;
-        let changed = take.edited(|Ticks(ticks)| {
+        let changed = recording.edited(|Ticks(ticks)| {
             let moves =
                 ticks.iter_mut().filter(|tick| tick.number == number).flat_map(|it| &mut it.moves);
             let mut inputs = moves.filter_map(|next| Some((next.player, next.input.as_mut()?)));
@@ -123,7 +125,7 @@ fn changing_any_one_move_names_its_tick_and_its_player() {
 #[test]
 fn changing_the_samples_that_a_shot_saw_names_the_shooter() {
     let mut number = None;
-    let changed = Take::of(&strafing_duel()).edited(|Ticks(ticks)| {
+    let changed = TempRecording::of(&strafing_duel()).edited(|Ticks(ticks)| {
         let has_samples = |tick: &&mut Tick| !tick.samples.is_empty();
         if let Some(tick) = ticks.iter_mut().find(has_samples).filter(|_| number.is_none()) {
             tick.samples[0].before += 1;
@@ -136,14 +138,15 @@ fn changing_the_samples_that_a_shot_saw_names_the_shooter() {
 
 #[test]
 fn a_server_that_rewinds_one_tick_late_is_caught_at_the_first_shot_at_a_moving_target() {
-    let take = Take::flawed(&strafing_duel(), Some(Flaw::OneTickLate));
+    let recording = TempRecording::flawed(&strafing_duel(), Some(Flaw::OneTickLate));
     // The first shot still sees the target as it stood before the start.
-    assert_eq!(difference(&take).0, take.log().shots[1].tick);
+    assert_eq!(difference(&recording).0, recording.log().shots[1].tick);
 }
 
 #[test]
 fn another_simulations_recording_says_so_and_still_tells_its_story() {
-    let take = Take::of(&strafing_duel()).edited(|header: &mut Header| header.simulation += 1);
-    assert!(matches!(take.verify().unwrap_err().fault, Fault::OtherSimulation { .. }));
-    assert_eq!(take.log().shots.len(), 4);
+    let recording =
+        TempRecording::of(&strafing_duel()).edited(|header: &mut Header| header.simulation += 1);
+    assert!(matches!(recording.verify().unwrap_err().fault, Fault::OtherSimulation { .. }));
+    assert_eq!(recording.log().shots.len(), 4);
 }

@@ -8,12 +8,13 @@ use hindsight_game::math::Ray;
 use hindsight_game::player::PlayerId;
 use hindsight_game::recording::Playback;
 
-use crate::take::{AT_THE_HEAD, STRAFES, TAPS, Take, duel};
+use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel};
 
-fn playback() -> (Playback, Take) {
+fn playback() -> (Playback, TempRecording) {
     let top = "seconds = 3\nlink = { delay_ms = [100, 100] }";
-    let take = Take::of(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), [0.0, 0.0, -10.0], STRAFES));
-    (Playback::open(&take.path).unwrap(), take)
+    let recording =
+        TempRecording::of(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), [0.0, 0.0, -10.0], STRAFES));
+    (Playback::open(&recording.path).unwrap(), recording)
 }
 
 fn settled(playback: &mut Playback, at: Duration, eyes: Option<PlayerId>) -> Frame {
@@ -49,8 +50,8 @@ fn playing_shows_each_shot_once_and_a_free_camera_sees_everyone() {
 
 #[test]
 fn seeking_back_beyond_what_is_held_gives_the_same_picture() {
-    let take = Take::of("seconds = 14\nbots = 2");
-    let mut playback = Playback::open(&take.path).unwrap();
+    let recording = TempRecording::of("seconds = 14\nbots = 2");
+    let mut playback = Playback::open(&recording.path).unwrap();
     playback.hold_at_most(100);
     let roots = |frame: Frame| frame.characters.iter().map(|it| it.stance.root).collect::<Vec<_>>();
     let early = roots(settled(&mut playback, Duration::from_secs(4), None));

@@ -1,15 +1,15 @@
 //! Any moment of a recording as a [`Frame`], through a player's eyes or for a free camera.
 
+mod buffer;
 mod hud;
-mod reel;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use buffer::{PictureBuffer, PlayerPicture};
 use hindsight_net::{Interpolate, Moment, Tick};
-use reel::{Figure, Reel};
 
 use super::format::STEPS_PER_TICK;
 use super::{Error, Fault, MatchLog};
@@ -29,7 +29,7 @@ const LONGEST_PLAYED: Duration = Duration::from_secs(2);
 
 pub struct Playback {
     log: MatchLog,
-    reel: Reel,
+    buffer: PictureBuffer,
     names: BTreeMap<PlayerId, Arc<str>>,
     /// For each player, the tick of each shot and by how many ticks the others lagged in its view.
     lags: BTreeMap<PlayerId, Vec<(f64, f64)>>,
@@ -38,7 +38,7 @@ pub struct Playback {
 
 impl Playback {
     pub fn open(path: &Path) -> Result<Playback, Error> {
-        let reel = Reel::open(path).map_err(|fault| fault.of(path))?;
+        let buffer = PictureBuffer::open(path).map_err(|fault| fault.of(path))?;
         let mut lags = BTreeMap::<_, Vec<_>>::new();
         let log = MatchLog::read(path, |_| true)?;
         for shot in &log.shots {
@@ -46,12 +46,12 @@ impl Playback {
             lags.entry(PlayerId(shot.shooter)).or_default().extend(lag);
         }
         let names = log.players.iter().map(|(&id, it)| (PlayerId(id), it.name.as_str().into()));
-        Ok(Playback { names: names.collect(), log, reel, lags, frame: Frame::default() })
+        Ok(Playback { names: names.collect(), log, buffer, lags, frame: Frame::default() })
     }
 
     /// Trades seeking speed for memory: each player in each tick counts as one.
-    pub fn hold_at_most(&mut self, figures: usize) {
-        self.reel.most_figures = figures;
+    pub fn hold_at_most(&mut self, players: usize) {
+        self.buffer.most_players = players;
     }
 
     pub fn log(&self) -> &MatchLog {
@@ -59,11 +59,11 @@ impl Playback {
     }
 
     pub fn level(&self) -> &Arc<Level> {
-        &self.reel.setup.physics.level
+        &self.buffer.setup.physics.level
     }
 
     pub fn rig(&self) -> &Arc<Rig> {
-        &self.reel.setup.rig
+        &self.buffer.setup.rig
     }
 
     pub fn length(&self) -> Duration {
@@ -71,7 +71,7 @@ impl Playback {
     }
 
     pub fn tick_length(&self) -> Duration {
-        self.reel.setup.physics.rate.interval()
+        self.buffer.setup.physics.rate.interval()
     }
 
     /// Everyone who ever joined.
@@ -81,18 +81,18 @@ impl Playback {
 
     /// Why the picture stopped short of the moment asked for, if it did.
     pub fn fault(&self) -> Option<&Fault> {
-        self.reel.fault.as_ref()
+        self.buffer.fault.as_ref()
     }
 
     /// Through a player's `eyes`, the others are as far in the past as that player drew them. A
     /// long seek takes several calls, whose frames say so in their banner.
     pub fn frame(&mut self, at: Duration, eyes: Option<PlayerId>) -> &Frame {
-        let rate = self.reel.setup.physics.rate;
+        let rate = self.buffer.setup.physics.rate;
         let (start, elapsed) = (Tick(self.log.header.start_tick), rate.ticks_in(at));
         let wanted = Moment::from(start).offset(elapsed);
         let [before, after] = [NEEDED_BEFORE, NEEDED_AFTER].map(|span| rate.ticks_covering(span));
-        let has_arrived = self.reel.wind(wanted.tick() - before, wanted.tick() + after);
-        let last = Moment::from(self.reel.stills.back().map_or(start, |still| still.tick));
+        let has_arrived = self.buffer.load(wanted.tick() - before, wanted.tick() + after);
+        let last = Moment::from(self.buffer.pictures.back().map_or(start, |picture| picture.tick));
         let now = if wanted.since(last) > 0.0 { last } else { wanted };
 
         let mut frame = Frame { rate, own_time: now, ..Frame::default() };
@@ -125,15 +125,15 @@ impl Playback {
         }
     }
 
-    /// The figure, its stance and the height of its eye.
+    /// The player, its stance and the height of its eye.
     fn drawn(
         &self,
         id: PlayerId,
         time: Moment,
         movers_at: Moment,
-    ) -> Option<(&Figure, Stance, f32)> {
-        let physics = &self.reel.setup.physics;
-        let (before, after, share) = self.reel.around(id, time)?;
+    ) -> Option<(&PlayerPicture, Stance, f32)> {
+        let physics = &self.buffer.setup.physics;
+        let (before, after, share) = self.buffer.around(id, time)?;
         let [from, to] = [before.state, after.state].map(|state| {
             let feet = state.motion.feet(&physics.level, movers_at, physics.rate);
             (state.stance(feet), state.motion.eye_height(&physics.tuning))
@@ -157,18 +157,18 @@ impl Playback {
                 Camera { eye, aim, ..Camera::default() }
             }
         };
-        let Some(still) = self.reel.stills.get(self.reel.place(seen)) else { return };
-        let others = still.figures.iter().filter(|figure| Some(figure.id) != eyes);
-        let others = others.filter_map(|figure| self.drawn(figure.id, seen, now));
-        frame.characters.extend(others.map(|(figure, stance, _)| Character {
-            player: figure.id,
-            name: self.name(figure.id),
+        let Some(picture) = self.buffer.pictures.get(self.buffer.place(seen)) else { return };
+        let others = picture.players.iter().filter(|player| Some(player.id) != eyes);
+        let others = others.filter_map(|player| self.drawn(player.id, seen, now));
+        frame.characters.extend(others.map(|(player, stance, _)| Character {
+            player: player.id,
+            name: self.name(player.id),
             stance,
-            weapon: figure.state.arms.weapon(),
-            alive: figure.state.alive,
+            weapon: player.state.arms.weapon(),
+            alive: player.state.alive,
         }));
-        frame.items = still.items.to_vec();
-        frame.projectiles.extend(still.rockets.iter().map(|rocket| Projectile {
+        frame.items = picture.items.to_vec();
+        frame.projectiles.extend(picture.rockets.iter().map(|rocket| Projectile {
             owner: rocket.owner,
             shot: rocket.shot,
             position: rocket.path.at(rocket.distance_at(seen, rate)),
@@ -180,8 +180,8 @@ impl Playback {
     fn fill_cues(&self, frame: &mut Frame, eyes: Option<PlayerId>) {
         let (then, now) = (self.frame.own_time, frame.own_time);
         if (0.0..frame.rate.ticks_in(LONGEST_PLAYED)).contains(&now.since(then)) {
-            let passed = self.reel.stills.iter().take(self.reel.place(now) + 1);
-            let cues = passed.skip(self.reel.place(then) + 1).flat_map(|still| &still.cues);
+            let passed = self.buffer.pictures.iter().take(self.buffer.place(now) + 1);
+            let cues = passed.skip(self.buffer.place(then) + 1).flat_map(|picture| &picture.cues);
             let cues = cues.filter(|(only, _)| only.is_none() || *only == eyes);
             frame.cues.extend(cues.map(|(_, cue)| cue.clone()));
         }

@@ -41,7 +41,7 @@ impl Recorder {
         pace: Pace,
     ) -> Result<Recorder, Error> {
         let setup = server.engine.resources.get::<Setup>().clone();
-        let take = Session {
+        let session = Session {
             disk: Disk::create(path, pace, setup::header(&setup, config), &setup)?,
             start: config.start_tick,
             ticks_in_a_record: setup.physics.rate.hz(),
@@ -53,11 +53,13 @@ impl Recorder {
             shots: ShotRecorder::default(),
             links: LinkWatch::default(),
         };
-        let shared = Rc::new(RefCell::new(Some(take)));
+        let shared = Rc::new(RefCell::new(Some(session)));
         let recorder = Recorder(shared.clone());
         server.engine.schedule.add(Group::Send, "record", move |world, resources, tick| {
-            if let Some(take) = shared.borrow_mut().as_mut().filter(|take| take.disk.is_open()) {
-                take.record(world, resources, tick);
+            if let Some(session) =
+                shared.borrow_mut().as_mut().filter(|session| session.disk.is_open())
+            {
+                session.record(world, resources, tick);
             }
         });
         Ok(recorder)
@@ -69,10 +71,10 @@ impl Recorder {
     }
 
     fn close(&self) -> Result<(), Error> {
-        let Some(mut take) = self.0.take() else { return Ok(()) };
-        take.facts.shots.extend(take.shots.in_flight());
-        take.hand_over();
-        take.disk.finish()
+        let Some(mut session) = self.0.take() else { return Ok(()) };
+        session.facts.shots.extend(session.shots.in_flight());
+        session.hand_over();
+        session.disk.finish()
     }
 }
 

@@ -13,28 +13,28 @@ use tempfile::TempDir;
 const WALLED: &str = "v -40 0 -40\nv 40 0 -40\nv 40 0 40\nv -40 0 40\nf 4 3 2 1\n\
                       v -3 0 -5\nv 3 0 -5\nv 3 4 -5\nv -3 4 -5\nf 5 6 7 8\n";
 
-pub struct Take {
+pub struct TempRecording {
     pub path: PathBuf,
     folder: TempDir,
 }
 
-impl Take {
-    pub fn blank() -> Take {
+impl TempRecording {
+    pub fn blank() -> TempRecording {
         let folder = tempfile::tempdir().unwrap();
-        Take { path: folder.path().join("match.rec"), folder }
+        TempRecording { path: folder.path().join("match.rec"), folder }
     }
 
-    pub fn of(scenario: &str) -> Take {
-        Take::flawed(scenario, None)
+    pub fn of(scenario: &str) -> TempRecording {
+        TempRecording::flawed(scenario, None)
     }
 
-    pub fn flawed(scenario: &str, flaw: Option<Flaw>) -> Take {
-        let take = Take::blank();
-        let mut lab = take.lab(scenario, flaw);
-        let recorder = lab.record(&take.path).unwrap();
+    pub fn flawed(scenario: &str, flaw: Option<Flaw>) -> TempRecording {
+        let recording = TempRecording::blank();
+        let mut lab = recording.lab(scenario, flaw);
+        let recorder = lab.record(&recording.path).unwrap();
         while lab.step().unwrap().is_some() {}
         recorder.finish().unwrap();
-        take
+        recording
     }
 
     /// The scenario may name the level "walled.obj".
@@ -44,10 +44,10 @@ impl Take {
         Lab::new(&scenario.unwrap(), flaw).unwrap()
     }
 
-    pub fn holding(bytes: &[u8]) -> Take {
-        let take = Take::blank();
-        std::fs::write(&take.path, bytes).unwrap();
-        take
+    pub fn holding(bytes: &[u8]) -> TempRecording {
+        let recording = TempRecording::blank();
+        std::fs::write(&recording.path, bytes).unwrap();
+        recording
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -63,7 +63,7 @@ impl Take {
     }
 
     /// A copy, with good checksums, in which each record of one kind has been through `edit`.
-    pub fn edited<C: Content>(&self, mut edit: impl FnMut(&mut C)) -> Take {
+    pub fn edited<C: Content>(&self, mut edit: impl FnMut(&mut C)) -> TempRecording {
         let (mut reader, mut bytes) = (Reader::open(&self.path).unwrap(), Vec::new());
         let mut writer = Writer::new(&mut bytes).unwrap();
         while let Some(record) = reader.poll_record().unwrap() {
@@ -75,7 +75,7 @@ impl Take {
                 writer.write_runs(record.kind, &[record.inflate().unwrap()]).unwrap();
             }
         }
-        Take::holding(&bytes)
+        TempRecording::holding(&bytes)
     }
 }
 

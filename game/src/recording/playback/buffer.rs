@@ -17,12 +17,12 @@ use crate::sim::{Item, Journal, Life, Player, Setup};
 use crate::weapon::Weapon;
 
 /// About 80 MB, or seven minutes of 16 players. To go back further, the match is simulated anew.
-const MOST_FIGURES: usize = 400_000;
+const MOST_PLAYERS: usize = 400_000;
 /// So that the window goes on drawing through a long seek.
-const FIGURES_IN_ONE_CALL: usize = 20_000;
+const PLAYERS_IN_ONE_CALL: usize = 20_000;
 
 /// One player in one tick.
-pub(super) struct Figure {
+pub(super) struct PlayerPicture {
     pub id: PlayerId,
     /// Of the last move run, which is the time of `state`.
     pub time: Tick,
@@ -32,10 +32,10 @@ pub(super) struct Figure {
     pub score: Score,
 }
 
-pub(super) struct Still {
+pub(super) struct Picture {
     pub tick: Tick,
     /// In order of id.
-    pub figures: Vec<Figure>,
+    pub players: Vec<PlayerPicture>,
     pub state: Match,
     pub items: Arc<[frame::Item]>,
     pub rockets: Vec<Rocket>,
@@ -44,40 +44,40 @@ pub(super) struct Still {
     pub kills: Vec<Killed>,
 }
 
-impl Still {
-    pub fn figure(&self, id: PlayerId) -> Option<&Figure> {
-        self.figures.binary_search_by_key(&id, |figure| figure.id).ok().map(|at| &self.figures[at])
+impl Picture {
+    pub fn player(&self, id: PlayerId) -> Option<&PlayerPicture> {
+        self.players.binary_search_by_key(&id, |player| player.id).ok().map(|at| &self.players[at])
     }
 
     fn weight(&self) -> usize {
-        self.figures.len() + 1
+        self.players.len() + 1
     }
 }
 
-pub(super) struct Reel {
+pub(super) struct PictureBuffer {
     path: PathBuf,
     replay: Replay,
     pub setup: Setup,
-    pub stills: VecDeque<Still>,
+    pub pictures: VecDeque<Picture>,
     /// Why it stops before the end of the file.
     pub fault: Option<Fault>,
-    pub most_figures: usize,
+    pub most_players: usize,
     held: usize,
     holds_the_start: bool,
     is_at_the_end: bool,
 }
 
-impl Reel {
-    pub fn open(path: &Path) -> Result<Reel, Fault> {
+impl PictureBuffer {
+    pub fn open(path: &Path) -> Result<PictureBuffer, Fault> {
         let replay = Replay::open(path)?;
         let setup = replay.engine.resources.get::<Setup>().clone();
-        Ok(Reel {
+        Ok(PictureBuffer {
             path: path.into(),
             replay,
             setup,
-            stills: VecDeque::new(),
+            pictures: VecDeque::new(),
             fault: None,
-            most_figures: MOST_FIGURES,
+            most_players: MOST_PLAYERS,
             held: 0,
             holds_the_start: true,
             is_at_the_end: false,
@@ -85,38 +85,45 @@ impl Reel {
     }
 
     /// Works towards holding every tick from `from` to `to`. False if that will take more calls.
-    pub fn wind(&mut self, from: Tick, to: Tick) -> bool {
-        if !self.holds_the_start && self.stills.front().is_some_and(|it| it.tick.is_after(from)) {
-            match Reel::open(&self.path) {
-                Ok(anew) => *self = Reel { most_figures: self.most_figures, ..anew },
+    pub fn load(&mut self, from: Tick, to: Tick) -> bool {
+        if !self.holds_the_start && self.pictures.front().is_some_and(|it| it.tick.is_after(from)) {
+            match PictureBuffer::open(&self.path) {
+                Ok(anew) => *self = PictureBuffer { most_players: self.most_players, ..anew },
                 Err(fault) => self.fault = Some(fault),
             }
         }
-        let mut budget = FIGURES_IN_ONE_CALL;
-        while !self.is_at_the_end && self.stills.back().is_none_or(|last| to.is_after(last.tick)) {
+        let mut budget = PLAYERS_IN_ONE_CALL;
+        while !self.is_at_the_end && self.pictures.back().is_none_or(|last| to.is_after(last.tick))
+        {
             if budget == 0 {
                 return false;
             }
             match self.replay.step() {
-                Ok(true) => budget = budget.saturating_sub(self.keep_still(from)),
+                Ok(true) => budget = budget.saturating_sub(self.keep_picture(from)),
                 ended => (self.is_at_the_end, self.fault) = (true, ended.err()),
             }
         }
         true
     }
 
-    /// The place of the last still at or before `time`, or of the first.
+    /// The place of the last picture at or before `time`, or of the first.
     pub fn place(&self, time: Moment) -> usize {
-        self.stills.partition_point(|still| !still.tick.is_after(time.tick())).saturating_sub(1)
+        self.pictures
+            .partition_point(|picture| !picture.tick.is_after(time.tick()))
+            .saturating_sub(1)
     }
 
     /// A player's states on either side of `time`, and how far it is between them. A late move is
     /// found under its own time, as other players saw it.
-    pub fn around(&self, id: PlayerId, time: Moment) -> Option<(&Figure, &Figure, f32)> {
-        let stills = self.stills.iter().skip(self.place(time));
-        let mut figures = stills.map_while(|still| still.figure(id));
-        let mut before = figures.next()?;
-        for after in figures {
+    pub fn around(
+        &self,
+        id: PlayerId,
+        time: Moment,
+    ) -> Option<(&PlayerPicture, &PlayerPicture, f32)> {
+        let pictures = self.pictures.iter().skip(self.place(time));
+        let mut players = pictures.map_while(|picture| picture.player(id));
+        let mut before = players.next()?;
+        for after in players {
             if after.time.is_after(time.tick()) {
                 if after.state.placements != before.state.placements {
                     break;
@@ -130,39 +137,34 @@ impl Reel {
         Some((before, before, 0.0))
     }
 
-    /// Returns the weight of the new still. Those from `needed` on are never let go.
-    fn keep_still(&mut self, needed: Tick) -> usize {
-        let still = self.take_still();
-        let weight = still.weight();
+    /// Returns the weight of the new picture. Those from `needed` on are never let go.
+    fn keep_picture(&mut self, needed: Tick) -> usize {
+        let picture = self.take_picture();
+        let weight = picture.weight();
         self.held += weight;
-        self.stills.push_back(still);
-        while self.held > self.most_figures
-            && self.stills.get(1).is_some_and(|it| needed.is_after(it.tick))
+        self.pictures.push_back(picture);
+        while self.held > self.most_players
+            && self.pictures.get(1).is_some_and(|it| needed.is_after(it.tick))
         {
-            self.held -= self.stills.pop_front().map_or(0, |oldest| oldest.weight());
+            self.held -= self.pictures.pop_front().map_or(0, |oldest| oldest.weight());
             self.holds_the_start = false;
         }
         weight
     }
 
-    fn take_still(&self) -> Still {
+    fn take_picture(&self) -> Picture {
         let (world, resources) = (&self.replay.engine.world, &self.replay.engine.resources);
         let mut players = world.query::<(&Player, &PlayerState, &Life, &Inventory, &Score)>();
-        let figures = players.iter().map(|(player, &state, &life, &inventory, &score)| Figure {
-            id: player.id,
-            time: player.time,
-            state,
-            life,
-            inventory,
-            score,
+        let players = players.iter().map(|(player, &state, &life, &inventory, &score)| {
+            PlayerPicture { id: player.id, time: player.time, state, life, inventory, score }
         });
-        let mut figures: Vec<_> = figures.collect();
-        figures.sort_unstable_by_key(|figure| figure.id);
+        let mut players: Vec<_> = players.collect();
+        players.sort_unstable_by_key(|player| player.id);
 
         let lying = |item: &Item| Some(frame::Item { kind: item.kind, position: item.position()? });
         let items: Vec<_> = world.query::<&Item>().iter().filter_map(lying).collect();
         let key = |item: &frame::Item| (item.kind, item.position);
-        let last = self.stills.back().map(|still| &still.items);
+        let last = self.pictures.back().map(|picture| &picture.items);
         let unchanged = last.filter(|last| last.iter().map(key).eq(items.iter().map(key)));
 
         let journal = resources.get::<Journal>();
@@ -172,9 +174,9 @@ impl Reel {
             weapon: it.weapon,
             head: it.part == Some(BodyPart::Head),
         });
-        Still {
+        Picture {
             tick: self.replay.tick,
-            figures,
+            players,
             state: *resources.get::<Match>(),
             items: unchanged.cloned().unwrap_or_else(|| items.into()),
             rockets: world.query::<&Flight>().iter().map(|flight| flight.rocket).collect(),
