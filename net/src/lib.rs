@@ -18,12 +18,13 @@ mod protocol;
 mod replicate;
 mod rewind;
 mod server;
+pub mod shots;
 pub mod testkit;
 mod time;
 pub mod transport;
 mod wire;
 
-pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove};
+pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove, InputLatch};
 pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkStats, Token};
 pub use flags::MoveFlags;
 pub use handlers::Handlers;

@@ -6,6 +6,7 @@ mod clock_offset;
 mod config;
 mod entities;
 mod event;
+mod latch;
 mod lateness;
 mod local_player;
 mod session;
@@ -18,12 +19,14 @@ use std::time::Duration;
 use clock::{Clocks, LinkTiming, Restart};
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
+pub use latch::InputLatch;
 use local_player::LocalPlayer;
 use session::Session;
 
 use crate::connection::{Connection, Dialer, DialerConfig, DialerEvent, Identity, MAX_BODY, Pace};
 use crate::protocol::{Throttle, plain_name};
 use crate::replicate::Table;
+use crate::shots::eye_between;
 use crate::transport::Transport;
 use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
@@ -38,7 +41,7 @@ const FREE_BURST_BYTES: usize = 3600;
 ///
 /// Call [`update`](Self::update) once a frame, at any frame rate, then draw. For more control, that
 /// is [`receive`](Self::receive), [`predict`](Self::predict) while a [move is due](Self::due_move),
-/// and [`send`](Self::send).
+/// and [`send`](Self::send). To shoot, call [`update_latched`](Self::update_latched) in its place.
 pub struct Client<S, I> {
     dialer: Dialer,
     config: ClientConfig,
@@ -62,7 +65,7 @@ pub struct DueMove {
     /// It fell due during a stall, and the server has run that tick with no keys held. Do the same.
     pub is_missed: bool,
     /// It is the last of this frame, so the frame's [`View`] fits it. A slow frame's earlier moves
-    /// end before the time that was drawn: fire in one of those, and the view is clamped.
+    /// end before the time that was drawn, so a shot in one of those starts from where it ends.
     pub is_newest: bool,
 }
 
@@ -137,17 +140,20 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// Makes the move that is due, if one is. Give a move that fires the [`view`](Self::view) of
-    /// the frame in which the trigger was pulled: that frame's [newest](DueMove::is_newest) move,
-    /// or a later one.
+    /// the frame in which the trigger was pulled, as an [`InputLatch`] does.
     pub fn predict<M: Movement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
         input: I,
         view: Option<View>,
     ) {
-        let is_due = self.due_move().is_some();
-        if let Some(Session { player: Some(player), clocks: Some(clocks), .. }) =
-            self.session.as_mut().filter(|_| is_due)
+        let Some(due) = self.due_move() else { return };
+        // A slow frame's earlier moves end before the time at which it draws the player. The server
+        // cannot have that eye yet, so such a move meets the frame's targets from its own end.
+        let is_early = !due.is_newest && view == self.view();
+        let view = view
+            .map(|view| if is_early { View { own_time: due.tick.into(), ..view } } else { view });
+        if let Some(Session { player: Some(player), clocks: Some(clocks), .. }) = &mut self.session
         {
             clocks.handle_move_made(player.predict(movement, input, view));
             self.stats.moves_sent += 1;
@@ -243,6 +249,13 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let (predictor, time) = (self.predictor()?, self.clocks()?.own_time());
         let after = predictor.state_at(time.tick() + 1).unwrap_or(predictor.state());
         Some((predictor.state_at(time.tick()).unwrap_or(after), after, time.fraction()))
+    }
+
+    /// The player's eye in this frame, which is where the server starts the frame's shots if
+    /// `eye_of` is what it [tracks](crate::Server::track_eyes).
+    pub fn eye(&self, eye_of: impl Fn(&S) -> [f32; 3]) -> Option<[f32; 3]> {
+        let (before, after, fraction) = self.between_moves()?;
+        Some(eye_between([before, after].map(eye_of), fraction))
     }
 
     /// What this frame draws: it holds from one `receive` to the next.

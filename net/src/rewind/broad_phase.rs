@@ -212,6 +212,52 @@ impl<K: Copy + Ord> BroadPhase<K> {
         nearest
     }
 
+    /// Each key whose past a sphere of `radius` may touch on its way along the ray, in order of key.
+    pub(crate) fn sweep(
+        &self,
+        origin: [f32; 3],
+        direction: [f32; 3],
+        reach: f32,
+        radius: f32,
+    ) -> SmallVec<[K; 16]> {
+        let inverse = direction.map(|axis| (1.0 / axis).clamp(-1e30, 1e30));
+        let mut keys = SmallVec::<[K; 16]>::new();
+        let mut test = |index: usize| {
+            let (Bounds { min, max }, key) = self.wholes[index];
+            let grown = Bounds { min: min.map(|it| it - radius), max: max.map(|it| it + radius) };
+            if grown.meets(origin, inverse, reach) && self.trails[index].is_some() {
+                keys.push(key);
+            }
+        };
+        let cells_across = 2.0 * radius / CELL_METRES + 2.0;
+        if (reach / CELL_METRES + cells_across) * cells_across > self.wholes.len() as f32 {
+            // There are fewer trails than cells to look in.
+            (0..self.wholes.len()).for_each(test);
+        } else {
+            let mut search = |bucket: usize| {
+                self.buckets[bucket].iter().for_each(|&index| test(index as usize));
+            };
+            search(BUCKETS);
+            // The cells that hold a span of the ray, on one axis, and whatever is within `radius`.
+            let cells = |axis: usize, span: [f32; 2]| {
+                let [a, b] = span.map(|distance| origin[axis] + direction[axis] * distance);
+                cell_of(a.min(b) - radius)..=cell_of(a.max(b) + radius)
+            };
+            for z in cells(2, [0.0, reach]) {
+                let edges =
+                    [z as f32 * CELL_METRES - radius, (z + 1) as f32 * CELL_METRES + radius];
+                let in_row = match direction[2].abs() < 1e-6 {
+                    true => [0.0, reach],
+                    false => edges.map(|edge| ((edge - origin[2]) * inverse[2]).clamp(0.0, reach)),
+                };
+                cells(0, in_row).for_each(|x| search(bucket_of(x, z)));
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
     fn begin_trail(&mut self, tick: Tick, key: K, bounds: Bounds) {
         let index = self.free.pop().unwrap_or_else(|| {
             self.trails.push(None);

@@ -3,7 +3,7 @@
 use crate::{Moment, Tick, TickRate};
 
 /// How far past its newest sample a moving value is carried, in seconds, before it holds still.
-const MAX_EXTRAPOLATION_SECONDS: f32 = 0.25;
+pub(crate) const MAX_EXTRAPOLATION_SECONDS: f32 = 0.25;
 
 /// A value that can be drawn between two samples.
 pub trait Interpolate: Clone {
@@ -97,6 +97,18 @@ impl<T> Between<T> {
     /// Converts both values, for instance from a platform's space to the world's.
     pub fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Between<U> {
         let mut each = |sample: &Sample<T>| sample.with(convert(&sample.value));
+        Between {
+            time: self.time,
+            before: each(&self.before),
+            after: self.after.as_ref().map(each),
+        }
+    }
+
+    pub(crate) fn borrowed<'a, U>(&'a self) -> Between<&'a U>
+    where
+        T: std::borrow::Borrow<U>,
+    {
+        let each = |sample: &'a Sample<T>| sample.with(sample.value.borrow());
         Between {
             time: self.time,
             before: each(&self.before),

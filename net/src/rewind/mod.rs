@@ -7,6 +7,6 @@ mod view;
 
 pub use broad_phase::BroadPhase;
 pub use history::History;
-pub(crate) use interpolate::Continuity;
 pub use interpolate::{Between, Interpolate, Sample};
+pub(crate) use interpolate::{Continuity, MAX_EXTRAPOLATION_SECONDS};
 pub use view::{CheckedView, View, ViewFault};

@@ -1,0 +1,145 @@
+//! Turns the input of each frame into the input of each move, at any frame rate.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+
+use super::{Client, DueMove};
+use crate::{MoveFlags, Movement, Networked, View};
+
+/// Holds a frame's input until a move can take it.
+///
+/// Frames and ticks do not keep step, so reading the keys only when a move is due has two faults.
+/// A tap that is shorter than a tick can fall between two moves, and a shot would be aimed in one
+/// frame but judged in another. The latch gives every tap to a move, once. A move that fires gets the
+/// input and the [`View`] of the frame in which the trigger was pulled; while the trigger stays down,
+/// each later move gets those of the newest frame that was drawn before that move's end.
+///
+/// Pass it to [`Client::update_latched`], and a client can fire:
+///
+/// ```
+/// use hindsight_net::{Client, InputLatch, MoveFlags, Movement};
+/// # #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+/// # struct Input { flags: MoveFlags, aim: [f32; 3] }
+/// # fn play(mut client: Client<u8, Input>, mut walk: impl Movement<State = u8, Input = Input>,
+/// #     read_input: fn() -> Input, draw: fn(&Client<u8, Input>)) {
+/// let mut latch = InputLatch::new(|input: &mut Input| &mut input.flags, MoveFlags::FIRE);
+/// let start = std::time::Instant::now();
+/// while client.ended().is_none() {
+///     client.update_latched(start.elapsed(), &mut walk, &mut latch, read_input());
+///     draw(&client);
+/// }
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct InputLatch<I> {
+    flags_of: fn(&mut I) -> &mut MoveFlags,
+    triggers: MoveFlags,
+    latest: I,
+    /// The other buttons that have gone down since the last move.
+    taps: MoveFlags,
+    /// The frames in which a trigger went down, oldest first, until moves take them. A trigger that
+    /// is pulled again while it waits here counts once.
+    pulls: SmallVec<[TriggerFrame<I>; 1]>,
+    /// The last frame and the one before, each if a trigger was down in it. A slow frame makes
+    /// several moves, and all but the newest end before the time that it draws.
+    held: [Option<TriggerFrame<I>>; 2],
+}
+
+#[derive(Clone, Debug)]
+struct TriggerFrame<I> {
+    input: I,
+    view: Option<View>,
+    triggers: MoveFlags,
+}
+
+impl<I: Clone + Default> InputLatch<I> {
+    /// `flags_of` finds the buttons in your input. `triggers` are those that fire or strike: a move
+    /// that holds one carries a view.
+    pub fn new(flags_of: fn(&mut I) -> &mut MoveFlags, triggers: MoveFlags) -> Self {
+        InputLatch {
+            flags_of,
+            triggers,
+            latest: I::default(),
+            taps: MoveFlags::empty(),
+            pulls: SmallVec::new(),
+            held: [None, None],
+        }
+    }
+
+    /// Notes what is held while the frame with this [`view`](Client::view) is on screen.
+    pub fn record(&mut self, mut input: I, view: Option<View>) {
+        let flags = *(self.flags_of)(&mut input);
+        let pressed = flags - *(self.flags_of)(&mut self.latest);
+        self.taps |= pressed - self.triggers;
+
+        let triggers = flags & self.triggers;
+        let frame =
+            (!triggers.is_empty()).then(|| TriggerFrame { input: input.clone(), view, triggers });
+        let waiting: MoveFlags = self.pulls.iter().map(|pull| pull.triggers).collect();
+        if !waiting.contains(pressed & self.triggers) {
+            self.pulls.extend(frame.clone());
+        }
+        self.held = [frame, self.held[0].take()];
+        self.latest = input;
+    }
+
+    /// The input that was recorded last.
+    pub fn latest(&self) -> &I {
+        &self.latest
+    }
+
+    /// The input and the view for [`Client::predict`] to make this move with. Call it yourself only
+    /// to change them first, for instance to drop the trigger while the weapon is not ready.
+    pub fn take(&mut self, due: DueMove) -> (I, Option<View>) {
+        if due.is_missed {
+            return (I::default(), None);
+        }
+        let is_drawn_in_time = |frame: &&TriggerFrame<I>| {
+            frame.view.is_none_or(|view| view.own_time().since(due.tick) <= 0.0)
+        };
+        let frame = match self.pulls.first().filter(is_drawn_in_time) {
+            Some(_) => Some(self.pulls.remove(0)),
+            // Once every trigger is up, no move fires but those that take a pull.
+            None => self.held.iter().map_while(Option::as_ref).find(is_drawn_in_time).cloned(),
+        };
+        let others =
+            (*(self.flags_of)(&mut self.latest) - self.triggers) | std::mem::take(&mut self.taps);
+        let TriggerFrame { mut input, view, triggers } = frame.unwrap_or_else(|| TriggerFrame {
+            input: self.latest.clone(),
+            view: None,
+            triggers: MoveFlags::empty(),
+        });
+        *(self.flags_of)(&mut input) = others | triggers;
+        (input, view)
+    }
+}
+
+impl<S: Networked, I: Networked> Client<S, I> {
+    /// [`update`](Self::update), for a game that shoots. `input` is the player's answer to the frame
+    /// that is on screen, so a shot is judged against that frame: the one drawn after the last call.
+    pub fn update_latched<M: Movement<State = S, Input = I>>(
+        &mut self,
+        now: Duration,
+        movement: &mut M,
+        latch: &mut InputLatch<I>,
+        input: I,
+    ) {
+        latch.record(input, self.view());
+        self.receive(now, movement);
+        self.predict_latched(movement, latch);
+        self.send();
+    }
+
+    /// Makes every move that is due, from what `latch` has recorded.
+    pub fn predict_latched<M: Movement<State = S, Input = I>>(
+        &mut self,
+        movement: &mut M,
+        latch: &mut InputLatch<I>,
+    ) {
+        while let Some(due) = self.due_move() {
+            let (input, view) = latch.take(due);
+            self.predict(movement, input, view);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What the game tells the judge about itself.
+
+use super::shape::{Hitbox, Shape, union};
+use super::trace::Trace;
+use crate::rewind::MAX_EXTRAPOLATION_SECONDS;
+use crate::{Between, Interpolate, Moment, TickRate};
+
+/// A game's hitboxes and its level.
+///
+/// Clients must draw a target from the same sample with the same pose, or what they see is not
+/// what can be hit.
+pub trait Scene {
+    /// What a target's hitboxes follow from: a replicated component, or stored bones.
+    type Sample: Interpolate;
+    /// The game's name for a hitbox.
+    type Label: Copy;
+
+    /// A cheap shape that holds every hitbox of `sample`, and would in any other pose at the same
+    /// place. Only a target whose bounds a shot meets is posed, so a hitbox outside them is missed.
+    fn bounds(&self, sample: &Self::Sample) -> Shape;
+
+    /// Pushes the hitboxes of `sample`, in the world. Push none for what cannot be hit.
+    fn pose(&self, sample: &Self::Sample, hitboxes: &mut Vec<Hitbox<Self::Label>>);
+
+    /// How far along `trace` the level stops it, if it does. `own_time` is the time at which the
+    /// shooter drew itself, and so whatever else it predicts, such as a lift. You may ignore the
+    /// trace's radius: a sphere still hits nothing through a wall. By default there is no level.
+    fn level(&self, trace: &Trace, own_time: Moment) -> Option<f32> {
+        let _ = (trace, own_time);
+        None
+    }
+
+    /// The sample that a client draws from these two. Override it, and [`extent`](Self::extent),
+    /// only if your clients do more than [`Client::interpolated`](crate::Client::interpolated).
+    fn blend(
+        &self,
+        samples: &Between<&Self::Sample>,
+        own_time: Moment,
+        rate: TickRate,
+    ) -> Self::Sample {
+        let _ = own_time;
+        samples.map(|&sample| sample.clone()).value(rate)
+    }
+
+    /// The least and the greatest corner of the space in which a client could draw this sample's
+    /// hitboxes, extrapolation included. The broad phase files a target under it.
+    fn extent(&self, sample: &Self::Sample) -> [[f32; 3]; 2] {
+        let ahead = sample.extrapolate(MAX_EXTRAPOLATION_SECONDS);
+        union(self.bounds(sample).extent(), self.bounds(&ahead).extent())
+    }
+}
