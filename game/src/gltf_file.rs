@@ -158,10 +158,12 @@ fn check_range(accessor: &Accessor, buffers: &[Vec<u8>]) -> Result<(), GltfError
             && offset as u128 + stride as u128 * (count as u128 - 1) + size as u128
                 <= view.length() as u128
     };
-    let (count, size) = (accessor.count(), accessor.size());
+    let count = accessor.count();
+    let size = accessor.size();
     let dense = accessor.view().is_none_or(|view| fits(view, accessor.offset(), count, size));
     let sparse = accessor.sparse().is_none_or(|sparse| {
-        let (indices, values) = (sparse.indices(), sparse.values());
+        let indices = sparse.indices();
+        let values = sparse.values();
         (sparse.count()..=MAX_ELEMENTS).contains(&count)
             && fits(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
             && fits(values.view(), values.offset(), sparse.count(), size)

@@ -55,7 +55,8 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
-    let (open_for, seconds) = (Clock::start(), settings.seconds.unwrap_or(Duration::MAX));
+    let open_for = Clock::start();
+    let seconds = settings.seconds.unwrap_or(Duration::MAX);
     while !hosting.should_stop() && open_for.now() < seconds {
         open_for.sleep_until(seconds.min(open_for.now() + WATCH_INTERVAL));
     }
@@ -83,7 +84,8 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let clock = Clock::start();
     let mut hosting = Hosting::start(&settings, plan, clock)?;
 
-    let (door, link) = (&hosting.door, Link::new(settings.link(), settings.seed));
+    let door = &hosting.door;
+    let link = Link::new(settings.link(), settings.seed);
     let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
     setup.net.credential = door.admission.credential();
@@ -113,7 +115,8 @@ fn join(flags: Join) -> Result<(), Failure> {
         return Err(Failure::NoWindow(NO_WINDOW_BUILT.into()));
     }
     let settings = Settings::load(flags.run, Default::default(), flags.player)?;
-    let (game, mut setup) = (&settings.config.game, settings.client());
+    let game = &settings.config.game;
+    let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
     let password = game.password.as_ref().map(Credential::password);
     setup.net.credential = flags.token.map(Credential::token).or(password).unwrap_or_default();

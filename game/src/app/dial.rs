@@ -22,7 +22,8 @@ pub fn clients(
     link: &Link,
     setup: &ClientSetup,
 ) -> Result<Vec<GameClient>, Failure> {
-    let (mut clients, mut refusal) = (Vec::new(), None);
+    let mut clients = Vec::new();
+    let mut refusal = None;
     for &address in addresses {
         let (here, there) = route(address);
         match sockets::open(kind, here) {

@@ -52,7 +52,8 @@ impl Hosting {
         plan: HostingConfig,
         clock: Clock,
     ) -> Result<Hosting, Failure> {
-        let (config, locals) = (&settings.config, plan.bots + usize::from(plan.has_host));
+        let config = &settings.config;
+        let locals = plan.bots + usize::from(plan.has_host);
         let admission = Admission::of(config, clock)?;
         let mut setup = settings.server(locals)?;
         setup.net.access = admission.access();
@@ -107,7 +108,8 @@ impl Hosting {
             metrics::serve(listener, &shared_stats)?;
             tracing::info!("metrics at http://{at}/metrics");
         }
-        let (bots, bots_wanted) = (Vec::new(), plan.bots);
+        let bots = Vec::new();
+        let bots_wanted = plan.bots;
         Ok(Hosting {
             door,
             bots,

@@ -81,7 +81,8 @@ pub fn tell(text: &str) {
 /// Waits, but not for ever, until what was logged has been written.
 pub fn flush() {
     let Some(queue) = QUEUE.get() else { return };
-    let (clock, (mark, passed)) = (Clock::start(), mpsc::channel());
+    let clock = Clock::start();
+    let (mark, passed) = mpsc::channel();
     while queue.try_send(Entry::FlushMarker(mark.clone())).is_err() && clock.now() < FLUSH_TIMEOUT {
         thread::sleep(SHORT_WAIT);
     }

@@ -22,7 +22,8 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 pub fn serve(listener: TcpListener, shared_stats: &SharedStats) -> Result<(), Failure> {
     let listener = Arc::new(listener);
     for _ in 0..THREADS {
-        let (listener, shared_stats) = (listener.clone(), shared_stats.clone());
+        let listener = listener.clone();
+        let shared_stats = shared_stats.clone();
         let accept = move || {
             for stream in listener.incoming() {
                 match stream.map(|stream| answer(stream, &shared_stats)) {
@@ -58,7 +59,9 @@ fn answer(mut stream: TcpStream, shared_stats: &SharedStats) -> io::Result<()> {
 
 /// The method and the path; `None` for a request that is malformed or too long.
 fn read_request(stream: &mut TcpStream) -> io::Result<Option<(String, String)>> {
-    let (clock, mut bytes, mut filled) = (Clock::start(), [0; MAX_REQUEST_BYTES], 0);
+    let clock = Clock::start();
+    let mut bytes = [0; MAX_REQUEST_BYTES];
+    let mut filled = 0;
     loop {
         let left = REQUEST_TIMEOUT.checked_sub(clock.now()).ok_or(io::ErrorKind::TimedOut)?;
         stream.set_read_timeout(Some(left))?;
@@ -114,7 +117,8 @@ fn prometheus_text(stats: &ServerStats) -> String {
         let seconds = bound as f64 / 1e6;
         text += &format!("hindsight_tick_seconds_bucket{{le=\"{seconds}\"}} {count}\n");
     }
-    let (count, sum) = (stats.ticks, stats.tick_time.as_secs_f64());
+    let count = stats.ticks;
+    let sum = stats.tick_time.as_secs_f64();
     text + &format!(
         "hindsight_tick_seconds_bucket{{le=\"+Inf\"}} {count}\n\
          hindsight_tick_seconds_sum {sum}\nhindsight_tick_seconds_count {count}\n"

@@ -119,11 +119,14 @@ impl StatsCollector {
     }
 
     fn read_connections(&mut self, server: &GameServer) {
-        let (net, links, stats) = (server.net(), server.links(), &mut self.stats);
+        let net = server.net();
+        let links = server.links();
+        let stats = &mut self.stats;
         stats.players = links.by_player.len();
         stats.players_joined = links.joined().into();
         stats.packets_rejected = net.packets_rejected();
-        (stats.mean_loss, stats.worst_loss) = (0.0, 0.0);
+        stats.mean_loss = 0.0;
+        stats.worst_loss = 0.0;
         stats.players_congested = 0;
         stats.worst_queue_delay = Duration::ZERO;
         stats.worst_off = None;
@@ -146,7 +149,8 @@ impl StatsCollector {
     }
 
     pub fn log_status(&mut self) {
-        let (stats, times) = (&self.stats, TickTimes::of(&self.ticks_since_status));
+        let stats = &self.stats;
+        let times = TickTimes::of(&self.ticks_since_status);
         let worst = stats.worst_off.map(|(_, link)| link);
         let entry = stats.worst_off.and_then(|(player, _)| self.players.get(&player));
         tracing::info!(

@@ -53,7 +53,8 @@ pub fn start(
 }
 
 fn run(server: &mut GameServer, thread_config: &ServerThreadConfig, stop: &Stop) -> ServerSummary {
-    let (clock, mut collector) = (thread_config.clock, StatsCollector::new());
+    let clock = thread_config.clock;
+    let mut collector = StatsCollector::new();
     let mut last_status = clock.now();
     while !stop.is_asked() {
         let began = clock.now();

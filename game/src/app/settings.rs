@@ -42,8 +42,8 @@ impl Settings {
         let beside = |path: PathBuf| folder.join(path);
         let level_folder = if run.game.level.is_some() { Path::new("") } else { folder };
         // A way in that a flag names replaces the file's, whichever kind that is.
-        let (has_secret, has_password) =
-            (server.token_secret.is_some(), run.game.password.is_some());
+        let has_secret = server.token_secret.is_some();
+        let has_password = run.game.password.is_some();
         config.game.password.take_if(|_| has_secret);
         config.server.token_secret =
             config.server.token_secret.filter(|_| !has_password).map(beside);

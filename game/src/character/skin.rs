@@ -48,7 +48,8 @@ impl Skin {
         normals: &mut Vec<Vec3>,
     ) {
         for vertex in &self.vertices {
-            let (mut position, mut normal) = (Vec3::zeros(), Vec3::zeros());
+            let mut position = Vec3::zeros();
+            let mut normal = Vec3::zeros();
             for &(bone, weight) in vertex.weights.iter().take_while(|(_, weight)| *weight > 0.0) {
                 let bone = &bones[usize::from(bone)];
                 position += bone.point(vertex.position) * weight;

@@ -163,8 +163,9 @@ impl Level {
         rate: TickRate,
     ) -> Option<usize> {
         let offsets = self.offsets(at, rate);
-        let cast = |movers: usize| {
-            let (movers, offsets) = (&self.mover_meshes[..movers], &offsets[..movers]);
+        let cast = |count: usize| {
+            let movers = &self.mover_meshes[..count];
+            let offsets = &offsets[..count];
             let scene = Scene { fixed: &self.fixed, movers, offsets, cache: None };
             scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into()).map(|hit| hit.0)
         };
@@ -208,7 +209,9 @@ mod tests {
 
     #[test]
     fn a_ray_names_the_mover_that_it_meets() {
-        let (level, at, rate) = (Level::arena(), Moment::default(), TickRate::default());
+        let level = Level::arena();
+        let at = Moment::default();
+        let rate = TickRate::default();
         let met = |above: Vec3| {
             let ray = Ray { origin: above + Vec3::y() * 0.5, direction: -Vec3::y() };
             level.mover_met(&ray, 50.0, at, rate)

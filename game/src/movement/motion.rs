@@ -63,7 +63,8 @@ impl Motion {
         }
         self.velocity += velocity * (MAX_PUSH / velocity.amax()).min(1.0);
         if velocity.y > 0.0 {
-            (self.grounded, self.grace_ticks) = (false, 0);
+            self.grounded = false;
+            self.grace_ticks = 0;
         }
     }
 }

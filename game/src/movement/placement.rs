@@ -22,7 +22,8 @@ pub(super) fn resolve_placement(
         return collider.rescue(feet, is_outside).unwrap_or(feet);
     }
     if !collider.fits(feet) && crouched.fits(feet) {
-        (motion.crouch, *collider) = (1.0, crouched);
+        motion.crouch = 1.0;
+        *collider = crouched;
     }
     feet
 }

@@ -31,7 +31,8 @@ pub(super) fn on_ground(velocity: Point, wish: Point, tuning: &Tuning, seconds: 
     let velocity = flatten(velocity);
     let slowing = velocity.norm_squared() > wish.norm_squared() * 1.01;
     let rate = if slowing { tuning.friction } else { tuning.acceleration };
-    let (change, most) = (wish - velocity, f64::from(rate) * seconds);
+    let change = wish - velocity;
+    let most = f64::from(rate) * seconds;
     let needed = change.norm();
     if needed <= most { wish } else { velocity + change * (most / needed) }
 }

@@ -14,7 +14,8 @@ const EYE_MIN_SPEED: f32 = 0.3;
 
 /// Moves a character from the end of `tick - 1` to the end of `tick`. Bit-reproducible.
 pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground) {
-    let (tuning, seconds) = (ground.tuning, ground.seconds());
+    let tuning = ground.tuning;
+    let seconds = ground.seconds();
     let offsets = ground.level.offsets(tick.into(), ground.rate);
     let mut collider = ground.collider(motion.crouch, &offsets);
 

@@ -32,7 +32,8 @@ impl SceneView {
     pub fn new(camera: &Camera, fov_degrees: f32, aspect: f32) -> SceneView {
         let fov = if fov_degrees.is_nan() { 90.0 } else { fov_degrees.clamp(50.0, 130.0) };
         let rise = (fov.to_radians() / 2.0).tan() * 9.0 / 16.0 / zoom(camera.stance.sights);
-        let (forward, right) = (point(camera.aim.direction()), point(camera.aim.right()));
+        let forward = point(camera.aim.direction());
+        let right = point(camera.aim.right());
         let spread = Vec2::new(rise * aspect, rise);
         SceneView { eye: point(camera.eye), right, up: right.cross(forward), forward, spread }
     }
@@ -55,14 +56,16 @@ impl SceneView {
 
     /// Where a point shows in a picture of `size`, from its top left; `None` behind the eye.
     pub fn project(&self, at: Vec3, size: Vec2) -> Option<Vec2> {
-        let (offset, depth) = (at - self.eye, self.depth(at));
+        let offset = at - self.eye;
+        let depth = self.depth(at);
         let across = Vec2::new(offset.dot(self.right), -offset.dot(self.up));
         (depth >= NEAR).then(|| (across / (self.spread * depth) + 1.0) * size / 2.0)
     }
 
     /// Whether any of a sphere may be in the picture.
     pub fn sees(&self, centre: Vec3, radius: f32) -> bool {
-        let (offset, depth) = (centre - self.eye, self.depth(centre));
+        let offset = centre - self.eye;
+        let depth = self.depth(centre);
         let within = |axis: Vec3, spread: f32| {
             offset.dot(axis).abs() - depth * spread <= radius * spread.hypot(1.0)
         };

@@ -48,7 +48,8 @@ fn a_bad_flag_or_file_is_one_line() {
 fn an_address_in_use_is_one_line() {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (udp, tcp) = (socket.local_addr().unwrap(), listener.local_addr().unwrap());
+    let udp = socket.local_addr().unwrap();
+    let tcp = listener.local_addr().unwrap();
     for (arguments, taken) in [
         (format!("serve --bind {udp}"), udp),
         (format!("host --headless --transport udp --bind {udp}"), udp),

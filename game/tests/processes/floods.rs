@@ -16,7 +16,9 @@ const SPAN: Duration = Duration::from_secs(10);
 const SEED: u64 = 6;
 
 fn flood(address: &str) {
-    let (began, mut rng, mut ports) = (Instant::now(), Pcg32::seed_from_u64(SEED), BTreeSet::new());
+    let began = Instant::now();
+    let mut rng = Pcg32::seed_from_u64(SEED);
+    let mut ports = BTreeSet::new();
     while ports.len() < PORTS {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         if !ports.insert(socket.local_addr().unwrap().port()) {
@@ -41,7 +43,8 @@ fn join_through_a_flood(transport: &str) {
         assert!(client.figure("moves_sent") > 0.0 && !flooding.is_finished(), "{client:?}");
     });
     let server = server.wait();
-    let (rejected, p99) = (server.figure("packets_rejected"), server.figure("tick_ms/p99"));
+    let rejected = server.figure("packets_rejected");
+    let p99 = server.figure("tick_ms/p99");
     println!("{transport}, seed {SEED}: {rejected} datagrams rejected, p99 tick {p99} ms");
     assert_eq!(server.figure("players_joined"), 1.0);
     // A busy machine may drop some before the server reads them.

@@ -53,7 +53,8 @@ fn a_limit_for_each_host_counts_guests_and_not_bots() {
 }
 
 fn ask(address: &str, request: &str) -> String {
-    let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut response = String::new();
     stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut response).unwrap();
     response

@@ -137,7 +137,8 @@ fn a_mesh_repeated_past_the_triangle_limit_is_refused() {
     document["accessors"][1]["count"] = json!(30_000);
     document["nodes"] = json!(vec![json!({ "mesh": 0 }); 101]);
     document["scenes"] = json!([]);
-    let (text, bytes) = (document.to_string(), [buffer(), vec![0; 30_000]].concat());
+    let text = document.to_string();
+    let bytes = [buffer(), vec![0; 30_000]].concat();
     let error = open(&[("map.gltf", text.as_bytes()), ("big.bin", &bytes)], 1.0).unwrap_err();
     assert!(error.to_string().contains("more triangles than the limit of 1000000"), "{error}");
 }

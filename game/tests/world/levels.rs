@@ -102,7 +102,8 @@ fn spawns_are_found_indoors_and_not_on_the_roof_or_in_a_solid() {
 #[test]
 #[ignore = "needs HINDSIGHT_SAMPLES"]
 fn spawns_in_the_samples_are_on_their_main_floors() {
-    let (dungeon, playground) = (sample("dungeon.obj"), sample("playground.glb"));
+    let dungeon = sample("dungeon.obj");
+    let playground = sample("playground.glb");
     assert_markers_stand(&dungeon);
     assert_markers_stand(&playground);
     assert!(playground.spawns().iter().all(|spawn| (spawn.feet.y - 2.0).abs() < 0.01));

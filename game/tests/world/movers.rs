@@ -17,7 +17,8 @@ pub fn rider(level: &Level, mover: u8, hz: u32, tick: Tick) -> Walker<'_> {
 
 #[test]
 fn movers_cover_their_travel_smoothly_across_the_wrap() {
-    let (level, rate) = (Level::arena(), TickRate::default());
+    let level = Level::arena();
+    let rate = TickRate::default();
     assert_eq!(Vec::from_iter(level.movers().iter().map(|m| &m.name)), ["lift", "mover"]);
     for mover in level.movers() {
         let ticks = (0..1500).map(|n| Tick(u32::MAX - 500) + n);

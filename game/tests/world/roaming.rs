@@ -26,7 +26,8 @@ impl Gauge {
     }
 
     pub fn depth(&self, walker: &Walker) -> f32 {
-        let (feet, top) = (walker.feet(), 1.8 - 0.55 * walker.motion.crouch - RADIUS);
+        let feet = walker.feet();
+        let top = 1.8 - 0.55 * walker.motion.crouch - RADIUS;
         let depth_at = |height: f32| {
             let centre = Vector::new(feet.x, feet.y + height, feet.z);
             RADIUS - self.0.distance_to_local_point(centre, false)
@@ -63,7 +64,8 @@ fn roam<'a>(seed: u64, spell: u32, start: impl Fn(&mut Pcg32) -> Walker<'a>) -> 
     let mut falls = 0;
     for _ in 0..600 / spell {
         let mut walker = start(&mut random);
-        let (hz, mut input) = (walker.rate.hz(), MoveInput::default());
+        let hz = walker.rate.hz();
+        let mut input = MoveInput::default();
         for tick in 0..spell * hz {
             if random.random_ratio(2, hz) {
                 input = random_input(&mut random);

@@ -60,7 +60,8 @@ fn routes_reach_every_item_in_the_samples() {
 #[test]
 fn a_route_drops_from_a_ledge_that_it_cannot_climb() {
     let level = level_of(&[floor(12.0, 0.0), block(v(2.0, 0.0, -3.0), v(8.0, 2.5, 3.0))]);
-    let (top, below) = (v(5.0, 2.5, 0.0), v(-6.0, 0.0, 0.0));
+    let top = v(5.0, 2.5, 0.0);
+    let below = v(-6.0, 0.0, 0.0);
     follow(&level, top, below);
     assert_eq!(level.paths().route(below, top), None);
     assert_eq!(level.paths().route(below, v(50.0, 0.0, 0.0)), None);

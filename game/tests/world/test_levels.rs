@@ -84,7 +84,8 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(level: &'a Level, hz: u32, feet: Vec3) -> Walker<'a> {
-        let (tuning, rate) = (Tuning::default(), TickRate::new(hz).unwrap());
+        let tuning = Tuning::default();
+        let rate = TickRate::new(hz).unwrap();
         Walker { level, tuning, rate, tick: Tick(0), motion: Motion::standing_at(feet) }
     }
 

@@ -78,13 +78,17 @@ impl BattleResult {
 impl Battle {
     /// Returns once every player has joined, each over an `average` link, and the fight is on.
     pub fn begin(plan: Plan) -> Result<Battle, Box<dyn Error>> {
-        let (level, rig) = (Arc::new(plan.level), Arc::new(Rig::humanoid()));
+        let level = Arc::new(plan.level);
+        let rig = Arc::new(Rig::humanoid());
         let mut setup = ServerSetup::new(level.clone(), rig.clone());
-        (setup.rules.rounds, setup.rules.respawn_seconds) = (false, 1);
-        (setup.net.max_clients, setup.net.interest) = (plan.players, plan.interest);
+        setup.rules.rounds = false;
+        setup.rules.respawn_seconds = 1;
+        setup.net.max_clients = plan.players;
+        setup.net.interest = plan.interest;
         let socket = || plan.transport.bind((Ipv4Addr::LOCALHOST, 0).into());
         let server = GameServer::new(socket()?, setup)?;
-        let (address, mut fighters) = (server.net().local_addr(), Vec::new());
+        let address = server.net().local_addr();
+        let mut fighters = Vec::new();
         for seed in 0..plan.players as u64 {
             let link = Conditioned::new(socket()?, Link::new(LinkProfile::AVERAGE, seed));
             fighters.push(Fighter::new(link, address, level.clone(), &rig, seed));
@@ -144,8 +148,10 @@ impl Battle {
         }
         let bytes = (self.bytes_down() - self.tally.bytes_before) as f64;
         let Tally { timed, ticks, shots, hits, speeds, seen, .. } = self.tally;
-        let (players, seconds) = (self.fighters.len() as f64, f64::from(ticks) / HZ);
-        let (frames, all_shots) = (players * f64::from(ticks), shots.values().sum::<u32>());
+        let players = self.fighters.len() as f64;
+        let seconds = f64::from(ticks) / HZ;
+        let frames = players * f64::from(ticks);
+        let all_shots = shots.values().sum::<u32>();
         Ok(BattleResult {
             ticks: timed,
             least_shots_per_s: f64::from(shots.into_values().min().unwrap_or(0)) / seconds,
@@ -170,7 +176,8 @@ mod tests {
 
     #[test]
     fn everyone_runs_fires_and_sees_everyone() {
-        let (level, transport) = (Level::field(40.0, 1), TransportKind::Udp);
+        let level = Level::field(40.0, 1);
+        let transport = TransportKind::Udp;
         let plan = Plan { players: 6, level, interest: None, transport };
         let mut battle = Battle::begin(plan).unwrap();
         (0..8).for_each(|_| _ = battle.take_turn());

@@ -46,7 +46,8 @@ impl Fighter {
         seed: u64,
     ) -> Fighter {
         let mut config = ClientConfig::new(rules());
-        (config.version, config.level) = (GAME_VERSION, content_fingerprint(&level, rig));
+        config.version = GAME_VERSION;
+        config.level = content_fingerprint(&level, rig);
         let (tuning, rate) = Default::default();
         Fighter {
             client: NetClient::new(transport, server, config),
@@ -89,7 +90,8 @@ impl Fighter {
         let wanted = chest.and_then(|chest| (chest - eye).try_normalize(1e-3));
         self.aim_direction = self.aim_direction.lerp(&wanted.unwrap_or(self.heading), TURN_SHARE);
 
-        let (aim, mut flags) = (Aim::along(self.aim_direction), MoveFlags::empty());
+        let aim = Aim::along(self.aim_direction);
+        let mut flags = MoveFlags::empty();
         let stick = [aim.right(), aim.forward()].map(|way| (self.heading.dot(&way) * 127.0) as i8);
         flags.set(MoveFlags::JUMP, self.rng.random_ratio(1, 300));
         MoveInput { stick, aim, flags }
@@ -102,7 +104,8 @@ impl Fighter {
         let distance = |body: &Body| (body.stance.root - eye).norm_squared();
         let living = others.iter().filter(|(_, body)| body.alive);
         let nearest = living.min_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
-        (self.target, self.characters_seen) = (nearest.map(|(entity, _)| *entity), others.len());
+        self.target = nearest.map(|(entity, _)| *entity);
+        self.characters_seen = others.len();
         self.aim_error = Vec3::from_fn(|_, _| self.rng.random_range(-MAX_AIM_ERROR..MAX_AIM_ERROR));
     }
 }

@@ -25,7 +25,8 @@ pub struct Timing {
 
 impl Timing {
     pub fn of(work: impl FnOnce()) -> Timing {
-        let (wall, processor) = (Instant::now(), ThreadTime::now());
+        let wall = Instant::now();
+        let processor = ThreadTime::now();
         work();
         Timing { processor: processor.elapsed(), wall: wall.elapsed() }
     }

@@ -35,7 +35,8 @@ impl ReplayClient {
 
     /// Predicts thirty more moves: a run one way, perhaps sprinting, crouched or with a jump.
     pub fn run_on(&mut self) {
-        let (rng, mut start) = (&mut self.rng, *self.predictor.state());
+        let rng = &mut self.rng;
+        let mut start = *self.predictor.state();
         if self.stretches.is_multiple_of(STRETCHES_A_VISIT) {
             start.motion = Motion::standing_at(self.physics.level.paths().random_point(rng));
             start.alive = true;

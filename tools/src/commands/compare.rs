@@ -63,8 +63,8 @@ pub fn run(args: &Args) -> Outcome {
                 .and_then(|flaw| flaw.to_possible_value())
                 .map_or("**none**".into(), |name| name.get_name().to_owned());
             if subject == "rewind" {
-                let (error, accepted) =
-                    (report.rewind_error_cm, total(&report, |one| one.shots_accepted));
+                let error = report.rewind_error_cm;
+                let accepted = total(&report, |one| one.shots_accepted);
                 let on_bone = 100.0 * total(&report, |one| one.hits_on_aimed_bone) as f64
                     / accepted.max(1) as f64;
                 write!(

@@ -95,8 +95,8 @@ struct LoadClient {
 pub fn run(args: &Args) -> Outcome {
     let mut clients = create_clients(args)?;
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
-    let (length, share) =
-        (Duration::from_secs(args.seconds.into()), clients.len().div_ceil(threads));
+    let length = Duration::from_secs(args.seconds.into());
+    let share = clients.len().div_ceil(threads);
     let bar = progress::bar("playing", args.seconds.into());
     thread::scope(|scope| {
         for clients in clients.chunks_mut(share) {
@@ -112,7 +112,9 @@ pub fn run(args: &Args) -> Outcome {
     }
     let failures: Vec<_> = clients.iter().filter_map(LoadClient::failure).collect();
     let Some(first) = failures.first() else { return Ok(()) };
-    let (failed, all, address) = (failures.len(), clients.len(), &args.address);
+    let failed = failures.len();
+    let all = clients.len();
+    let address = &args.address;
     Err(format!("{address}: {failed} of {all} clients were refused or dropped: {first}").into())
 }
 
@@ -126,10 +128,12 @@ fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
     setup.net.credential =
         args.password.as_ref().map_or_else(Credential::none, Credential::password);
     let load_client = |number: u64| {
-        let (link, mut setup) = (Link::new(args.link, number), setup.clone());
+        let link = Link::new(args.link, number);
+        let mut setup = setup.clone();
         setup.net.name = format!("load{number}");
         let transport = Conditioned::new(args.transport.bind(here)?, link.clone());
-        let (client, bot) = (GameClient::new(transport, server, setup), Bot::new(number));
+        let client = GameClient::new(transport, server, setup);
+        let bot = Bot::new(number);
         Ok(LoadClient { client, bot, link, joined: None, played: Duration::ZERO, end: None })
     };
     (1..=args.clients.into()).map(load_client).collect()
@@ -153,7 +157,9 @@ fn route(address: &str) -> Result<(SocketAddr, SocketAddr), String> {
 }
 
 fn play(clients: &mut [LoadClient], length: Duration, show_progress: impl Fn(Duration)) {
-    let (start, mut started, mut next_frame) = (Instant::now(), Vec::new(), Duration::ZERO);
+    let start = Instant::now();
+    let mut started = Vec::new();
+    let mut next_frame = Duration::ZERO;
     while clients.iter().any(|load_client| load_client.end.is_none()) {
         // One more a frame, because each must stretch the password, which would stall the rest.
         started.extend((started.len() < clients.len()).then(Instant::now));

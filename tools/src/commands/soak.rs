@@ -65,17 +65,23 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 pub fn soak(args: &Args) -> Result<SoakSummary, Box<dyn std::error::Error>> {
-    let (seconds, bots) = (args.minutes * 60, args.bots as usize);
+    let seconds = args.minutes * 60;
+    let bots = args.bots as usize;
     let text = format!("seconds = {seconds}\nlevel = 'arena'\ndamage = true\nbots = {bots}");
     let mut scenario = Scenario::parse(&text, Path::new("soak"))?;
     scenario.set_link(args.link);
     let server = &mut scenario.server;
-    (server.seed, server.rules.rounds, server.rules.spread) = (args.seed, true, true);
+    server.seed = args.seed;
+    server.rules.rounds = true;
+    server.rules.spread = true;
     // The tick wraps half-way. Those who vanish hold their places until they time out.
-    (server.net.start_tick, server.net.max_clients) = (Tick(0) - seconds * 30, bots + 4);
+    server.net.start_tick = Tick(0) - seconds * 30;
+    server.net.max_clients = bots + 4;
 
-    let (mut lab, mut summary) = (Lab::new(&scenario, None)?, SoakSummary::default());
-    let (mut rng, mut next_rejoin) = (Pcg32::seed_from_u64(args.seed), BETWEEN_REJOINS);
+    let mut lab = Lab::new(&scenario, None)?;
+    let mut summary = SoakSummary::default();
+    let mut rng = Pcg32::seed_from_u64(args.seed);
+    let mut next_rejoin = BETWEEN_REJOINS;
     let bar = progress::bar("soaking", seconds.into());
     while let Some(step) = lab.step()? {
         let (Step::Tick(_), Some(time)) = (step, lab.time()) else { continue };

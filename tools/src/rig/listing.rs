@@ -60,7 +60,8 @@ impl<'a> Listing<'a> {
         writeln!(out, "hitbox       part   radius cm  length cm  joint")?;
         for Hitbox { name, part, joint, radius, a, b } in &self.hitboxes {
             let part = format!("{part:?}").to_lowercase();
-            let (length, radius) = (((b - a).norm() + 2.0 * radius) * 100.0, radius * 100.0);
+            let length = ((b - a).norm() + 2.0 * radius) * 100.0;
+            let radius = radius * 100.0;
             writeln!(out, "{name:12} {part:6} {radius:9.1}  {length:9.1}  {}", shown(*joint, "-"))?;
         }
         if !self.clips.is_empty() {

@@ -79,7 +79,8 @@ impl Tile {
             return tile;
         };
 
-        let (mut positions, mut normals) = (Vec::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut normals = Vec::new();
         rig.deform(stance, &mut positions, &mut normals);
         for corners in skin.indices().as_chunks::<3>().0 {
             let corners = corners.map(|corner| corner as usize);

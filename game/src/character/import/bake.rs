@@ -105,7 +105,8 @@ impl Baker<'_> {
         const MAX_STRIDES: usize = 16;
         let postures = self.postures(role, samples)?;
         let harmonic = |strides: usize| {
-            let (mut along, mut across) = (0.0, 0.0);
+            let mut along = 0.0;
+            let mut across = 0.0;
             for (step, posture) in postures.iter().enumerate() {
                 let lead = posture.legs[1].ankle.z - posture.legs[0].ankle.z;
                 let (sin, cos) = libm::sincosf(TAU * (strides * step) as f32 / SAMPLE_COUNT as f32);

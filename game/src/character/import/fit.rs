@@ -121,7 +121,8 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
 
 /// The centre and half sizes of a box on `axes` that leaves out `trim` of the area at each face.
 fn bounds(patches: &[Patch], axes: &Matrix3<f32>, trim: [f32; 3]) -> (Vec3, Vec3) {
-    let (mut centre, mut half) = (Vec3::zeros(), Vec3::zeros());
+    let mut centre = Vec3::zeros();
+    let mut half = Vec3::zeros();
     for axis in 0..3 {
         let direction: Vec3 = axes.column(axis).into();
         let mut spread: Vec<_> =

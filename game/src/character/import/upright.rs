@@ -67,7 +67,8 @@ fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<BodySpace, &'sta
         on_head[node] = node == joints.node(HEAD) || parent.is_some_and(|parent| on_head[parent]);
     }
     let span = height(at(HEAD) - ankles);
-    let (mut floor, mut top) = (height(ankles), height(at(HEAD)) + 0.05 * span);
+    let mut floor = height(ankles);
+    let mut top = height(at(HEAD)) + 0.05 * span;
     for point in &mesh.points {
         if point.weights.iter().any(|&(node, weight)| on_head[node] && weight >= 0.5) {
             top = top.max(height(point.position));

@@ -101,15 +101,17 @@ fn random_damage_is_refused_or_gives_sound_hitboxes() {
     const SEED: u64 = 3;
     let mut random = Pcg32::seed_from_u64(SEED);
     let mut file = export();
-    let (json, bytes) = (file.json.clone(), file.bytes.clone());
+    let json = file.json.clone();
+    let bytes = file.bytes.clone();
     let mut outcomes = [0; 2];
     for case in 0..60 {
         println!("seed {SEED}, case {case}");
-        (file.json, file.bytes) = (json.clone(), bytes.clone());
+        file.json = json.clone();
+        file.bytes = bytes.clone();
         let mut numbers = numbers(&mut file.json);
         for _ in 0..2 {
-            let (place, byte) =
-                (random.random_range(0..numbers.len()), random.random_range(0..bytes.len()));
+            let place = random.random_range(0..numbers.len());
+            let byte = random.random_range(0..bytes.len());
             *numbers[place] = json!([0, 1, 2, 7, 20, 1 << 30][random.random_range(0..6)]);
             file.bytes[byte] = random.random();
         }

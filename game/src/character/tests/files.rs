@@ -30,12 +30,16 @@ fn assert_alike(one: &Rig, other: &Rig, metres: f32, case: &str) {
 
 /// Nine tenths of the skin lie within 4 cm of the hitboxes, and it faces outwards.
 fn assert_skin_fits(rig: &Rig) {
-    let (mut positions, mut normals) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut normals = Vec::new();
     for stance in stances(4) {
         let stance = Stance { root: Vec3::new(30.0, 2.0, -7.0), ..stance };
         rig.deform(&stance, &mut positions, &mut normals);
         let hitboxes = rig.pose(&stance);
-        let (mut whole, mut near, mut agreeing, mut volume) = (0.0, 0.0, 0.0, 0.0);
+        let mut whole = 0.0;
+        let mut near = 0.0;
+        let mut agreeing = 0.0;
+        let mut volume = 0.0;
         for corners in rig.skin().unwrap().indices().as_chunks::<3>().0 {
             let [a, b, c] = corners.map(|corner| positions[corner as usize]);
             let facing = (b - a).cross(&(c - a));
@@ -199,8 +203,8 @@ fn props_are_drawn_unless_held_and_never_swell_a_hitbox() {
 
 #[test]
 fn a_mapping_chooses_clips_and_turns_them_off() {
-    let (with_clip, without) =
-        (runner().load().fingerprint(), Mannequin::default().load().fingerprint());
+    let with_clip = runner().load().fingerprint();
+    let without = Mannequin::default().load().fingerprint();
     assert_ne!(with_clip, without);
     let mut file = runner().export();
     assert_eq!(file.load_with("[clips]\nrun = false").unwrap().fingerprint(), without);

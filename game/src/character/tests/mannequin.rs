@@ -134,7 +134,9 @@ impl Mannequin {
             (0..joints.len()).filter(|&child| joints[child].parent == parent).collect()
         };
 
-        let (mut nodes, mut primitives, mut binds) = (Vec::new(), Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut primitives = Vec::new();
+        let mut binds = Vec::new();
         for (index, joint) in joints.iter().enumerate() {
             let offset = joint.at - joint.parent.map_or(Vec3::zeros(), |parent| joints[parent].at);
             nodes.push(json!({
@@ -178,7 +180,8 @@ impl Mannequin {
         let keys = 96 * run.strides;
         let shares: Vec<f32> = (0..=keys).map(|key| key as f32 / keys as f32).collect();
         let input = file.floats("SCALAR", 1, &shares);
-        let (mut samplers, mut channels) = (Vec::new(), Vec::new());
+        let mut samplers = Vec::new();
+        let mut channels = Vec::new();
         let mut track = |node: usize, path: &str, value: &dyn Fn(f32) -> Vec<f32>| {
             let width = value(0.0).len();
             let slope = vec![0.0; if run.interpolation == "CUBICSPLINE" { width } else { 0 }];

@@ -25,7 +25,10 @@ pub fn stances(count: usize) -> impl Iterator<Item = Stance> {
     let mut random = Pcg32::seed_from_u64(SEED);
     (0..count).map(move |_| {
         let mut share = || random.random_range(-0.5..1.5f32).clamp(0.0, 1.0);
-        let (crouch, sights, airborne, speed) = (share(), share(), share() * share(), share());
+        let crouch = share();
+        let sights = share();
+        let airborne = share() * share();
+        let speed = share();
         let (sin, cos) = libm::sincosf(random.random_range(0.0..TAU));
         Stance {
             root: Vec3::zeros(),
@@ -101,7 +104,8 @@ fn moves_without_jumps(rig: &Rig) {
 
 fn shows_its_head(rig: &Rig) {
     let head = rig.bone_index("head").unwrap();
-    let (mut shots, mut blocked) = (0, Vec::new());
+    let mut shots = 0;
+    let mut blocked = Vec::new();
     for stance in stances(1000) {
         let hitboxes = rig.pose(&stance);
         for quarter in 0..4 {

@@ -140,7 +140,8 @@ impl Triangle {
             let nearer = least(outward.y * axis.length, 0.0) + least(outward.dot(&shift), 0.0);
             beside = most(outward.dot(&(axis.bottom - corner)) + nearer, beside);
         }
-        let (above, reach) = (most(nearest_to_plane, 0.0), RADIUS + 10.0 * CONTACT_EPSILON);
+        let above = most(nearest_to_plane, 0.0);
+        let reach = RADIUS + 10.0 * CONTACT_EPSILON;
         beside * beside + above * above > reach * reach
     }
 
@@ -205,7 +206,8 @@ fn most(a: f64, b: f64) -> f64 {
 /// The point of an edge that is nearest to the axis, and the way from it to the axis.
 #[inline]
 fn nearest_on_edge(from: Point, to: Point, axis: Axis) -> (Point, Point) {
-    let (edge, start) = (to - from, axis.bottom - from);
+    let edge = to - from;
+    let start = axis.bottom - from;
     let level_squared = edge.x * edge.x + edge.z * edge.z;
     let level_reach = start.x * edge.x + start.z * edge.z;
     let mut along =

@@ -47,7 +47,8 @@ impl Collider<'_> {
     pub fn find_footing(&self, mut feet: Point, mut reach: f64) -> Option<Footing> {
         for _ in 0..3 {
             let hit = self.hit_below(feet, reach)?;
-            let (normal, mut drop) = (hit.contact.normal, reach * hit.fraction);
+            let normal = hit.contact.normal;
+            let mut drop = reach * hit.fraction;
             if normal.y >= self.floor_normal_y {
                 drop += hit.contact.gap / normal.y;
             }
@@ -151,7 +152,8 @@ impl Collider<'_> {
             ground_move.velocity = wall.map_or(Point::zeros(), |wall| {
                 flatten(clip_velocity(ground_move.velocity, wall, previous))
             });
-            (ground_move.blocked, previous) = (true, wall);
+            ground_move.blocked = true;
+            previous = wall;
         }
         ground_move
     }
@@ -171,9 +173,11 @@ impl Collider<'_> {
 
     /// The footing that a contact gives to a capsule at `feet`, if any.
     pub(super) fn footing_on(&self, feet: Point, hit: &Hit) -> Option<Footing> {
-        let (contact, mover) = (hit.contact, hit.mover);
+        let contact = hit.contact;
+        let mover = hit.mover;
         if contact.normal.y >= self.floor_normal_y {
-            let (normal, floor_y) = (contact.normal, contact.point.y);
+            let normal = contact.normal;
+            let floor_y = contact.point.y;
             return Some(Footing { feet, normal, floor_y, mover, on_edge: contact.on_edge });
         }
         let floor_y = self.tread_behind(feet, hit)?;
@@ -185,7 +189,8 @@ impl Collider<'_> {
     /// The capsule's round end meets a step's edge at any angle, so the angle alone cannot tell
     /// stairs from a cliff. Stairs have a floor just behind the edge and another below it.
     fn tread_behind(&self, feet: Point, hit: &Hit) -> Option<f64> {
-        let (point, normal) = (hit.contact.point, hit.contact.normal);
+        let point = hit.contact.point;
+        let normal = hit.contact.normal;
         if normal.y <= 0.0 {
             return None;
         }

@@ -50,7 +50,8 @@ fn triangles(mesh: &tobj::Mesh, draft: &mut Draft) -> Result<Vec<[Vec3; 3]>, Lev
     let corners: Vec<Vec3> = mesh.indices.iter().map(|&i| positions[i as usize].into()).collect();
     // tobj lists no counts for a mesh that is all triangles.
     let mut counts = mesh.face_arities.iter().map(|&count| count as usize);
-    let (mut rest, mut triangles) = (corners.as_slice(), Vec::new());
+    let mut rest = corners.as_slice();
+    let mut triangles = Vec::new();
     while let Some((face, after)) = rest.split_at_checked(counts.next().unwrap_or(3)) {
         if face.len() > MAX_CORNERS {
             return Err(LevelFault::TooMany { what: "corners in one face", limit: MAX_CORNERS });
@@ -65,7 +66,8 @@ fn triangles(mesh: &tobj::Mesh, draft: &mut Draft) -> Result<Vec<[Vec3; 3]>, Lev
 /// An OBJ or MTL file's positions, faces, names and diffuse colours, on their original lines.
 fn essentials(bytes: &[u8]) -> String {
     let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let (mut kept, mut statement) = (String::new(), String::new());
+    let mut kept = String::new();
+    let mut statement = String::new();
     for line in text.lines() {
         // Files that were joined end to end have byte-order marks in the middle too.
         let line = line.split('#').next().unwrap_or("").trim_matches(['\u{feff}', '\u{1a}']);

@@ -55,7 +55,8 @@ impl Paths {
         if !from.iter().chain(&to).all(|part| part.is_finite()) {
             return None;
         }
-        let (graph, probe) = (&self.graph, self.graph.probe());
+        let graph = &self.graph;
+        let probe = self.graph.probe();
         let (from, to) = (probe.settle(widen(from))?, probe.settle(widen(to))?);
         let is_level = (to.feet.y - from.feet.y).abs() < 0.01;
         if (is_level || flatten(to.feet - from.feet).norm() < 8.0) && probe.can_run(from, to.feet) {

@@ -36,7 +36,8 @@ pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usiz
             let rim = if on_rim { RIM_COST } else { 0.0 };
             let cost = f64::from(costs[node]) + way.norm() + rim;
             if !done[next] && (cost as f32) < costs[next] {
-                (costs[next], came_from[next]) = (cost as f32, node as u32);
+                costs[next] = cost as f32;
+                came_from[next] = node as u32;
                 let estimate =
                     cost + HEURISTIC_WEIGHT * flatten(graph.feet(goal) - graph.feet(next)).norm();
                 open.push(Reverse((estimate.to_bits(), next)));
@@ -54,9 +55,11 @@ pub(super) fn straighten(probe: NavProbe, chain: &[Footing]) -> Vec<Footing> {
         let reaches =
             |index: usize| chain.get(index).is_some_and(|to| probe.can_run(chain[at], to.feet));
         // Doubles the leap until it fails, then halves it back.
-        let (mut far, mut leap) = (at + 1, 2);
+        let mut far = at + 1;
+        let mut leap = 2;
         while reaches(far + leap) {
-            (far, leap) = (far + leap, leap * 2);
+            far += leap;
+            leap *= 2;
         }
         while leap > 1 {
             leap /= 2;

@@ -181,7 +181,8 @@ impl Gpu {
         if mesh.indices.is_empty() {
             return;
         }
-        let (gpu_mesh, all) = (self.upload(mesh), 0..mesh.indices.len() as u32);
+        let gpu_mesh = self.upload(mesh);
+        let all = 0..mesh.indices.len() as u32;
         self.draw(program, gpu_mesh, [self.shadows, picture], &[all]);
         self.gl.delete_buffer(gpu_mesh.vertices);
         self.gl.delete_buffer(gpu_mesh.indices);
@@ -209,7 +210,8 @@ fn texture(
     [width, height]: [u32; 2],
     filter: FilterMode,
 ) -> TextureId {
-    let (min_filter, mag_filter) = (filter, filter);
+    let min_filter = filter;
+    let mag_filter = filter;
     gl.new_render_texture(TextureParams {
         format,
         width,

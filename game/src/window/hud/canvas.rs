@@ -115,7 +115,8 @@ impl Canvas {
     pub fn line(&mut self, from: Vec2, to: Vec2, width: f32, colour: Color) {
         let across = (to - from).normalize_or_zero().perp();
         let core = (width - 1.0 / self.scale).max(0.0) / 2.0;
-        let (edge, clear) = (core + 1.0 / self.scale, colour.with_alpha(0.0));
+        let edge = core + 1.0 / self.scale;
+        let clear = colour.with_alpha(0.0);
         for strip in [(-edge, clear), (-core, colour), (core, colour), (edge, clear)].windows(2) {
             let corners = [(from, strip[0]), (to, strip[0]), (to, strip[1]), (from, strip[1])];
             self.polygon(corners.map(|(end, (side, colour))| (end + across * side, colour)));
@@ -174,8 +175,10 @@ impl Canvas {
 
     /// Each letter with its distance from the start, and the whole width, in pixels.
     fn lay_out(&self, text: &str, pen: Pen) -> (Vec<(char, f32)>, f32) {
-        let (pixels, room) = (self.letter_pixels(pen), pen.room * self.scale);
-        let (mut letters, mut width) = (Vec::new(), 0.0);
+        let pixels = self.letter_pixels(pen);
+        let room = pen.room * self.scale;
+        let mut letters = Vec::new();
+        let mut width = 0.0;
         for letter in text.chars().take(MAX_LETTERS).filter(|letter| !letter.is_control()) {
             letters.push((letter, width));
             width += self.glyphs.advance(letter, pixels);

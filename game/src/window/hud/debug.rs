@@ -42,7 +42,8 @@ pub fn draw(canvas: &mut Canvas, shots: &[DebugShot], view: &SceneView) {
 }
 
 fn segment(canvas: &mut Canvas, view: &SceneView, ends: [Vec3; 2], width: f32, colour: Color) {
-    let (plane, [a, b]) = (NEAR * 4.0, ends);
+    let plane = NEAR * 4.0;
+    let [a, b] = ends;
     let crossing = a.lerp(b, (plane - view.depth(a)) / (view.depth(b) - view.depth(a)));
     let ends = match ends.map(|end| view.depth(end) >= plane) {
         [true, true] => [a, b],

@@ -74,7 +74,8 @@ impl Glyphs {
         }
         if std::mem::take(&mut self.full) {
             self.placed.clear();
-            (self.next, self.row_height) = ([SOLID_TEXELS, 0], SOLID_TEXELS);
+            self.next = [SOLID_TEXELS, 0];
+            self.row_height = SOLID_TEXELS;
         }
     }
 }

@@ -62,7 +62,8 @@ impl NetPanel {
         let fps = self.per_second(|sample| sample.frames);
         let link = self.link.map_or(String::new(), |link| format!("link: {link}"));
         let (left, right) = (area.x + 12.0, area.right() - 12.0);
-        let (big, small) = (pen(13.0), pen(11.0).colour(MUTED));
+        let big = pen(13.0);
+        let small = pen(11.0).colour(MUTED);
         let flag = |raised, colour| if raised { colour } else { MUTED };
         let loss = big.colour(flag(net.loss >= 0.0005, DANGER)).right();
         let is_congested = net.bandwidth_down.or(net.bandwidth_up).is_some();
@@ -87,7 +88,8 @@ impl NetPanel {
         let rtt = |sample: &Sample| sample.net.rtt.as_secs_f32();
         let ceiling = self.samples.iter().map(rtt).fold(0.08, f32::max) * 1.25;
         let height = |sample| area.bottom() - 1.0 - rtt(sample) / ceiling * area.h;
-        let (pitch, newest_first) = (area.w / SAMPLES as f32, self.samples.iter().rev());
+        let pitch = area.w / SAMPLES as f32;
+        let newest_first = self.samples.iter().rev();
         for (age, (after, before)) in newest_first.clone().zip(newest_first.skip(1)).enumerate() {
             let x = area.right() - pitch * (age + 1) as f32;
             let lost = (after.net.loss * 3.0).min(1.0) * area.h;

@@ -33,7 +33,8 @@ fn title(hud: &Hud) -> String {
 }
 
 pub fn draw(canvas: &mut Canvas, hud: &Hud) {
-    let (size, lines) = (canvas.size(), shown(hud));
+    let size = canvas.size();
+    let lines = shown(hud);
     let columns = lines.len().div_ceil(MAX_ROWS).max(1);
     let rows = lines.len().div_ceil(columns).max(1);
     let (row_height, text) = if rows > 14 { (21.0, 13.0) } else { (31.0, 16.0) };

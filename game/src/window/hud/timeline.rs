@@ -56,7 +56,8 @@ impl Timeline {
         let change = i32::from(keys.pressed(KeyCode::Up)) - i32::from(keys.pressed(KeyCode::Down));
         self.doublings = (self.doublings + change).clamp(-4, 3);
 
-        let ((panel, bar), pointer) = (layout(canvas), canvas.in_units(keys.pointer));
+        let (panel, bar) = layout(canvas);
+        let pointer = canvas.in_units(keys.pointer);
         self.dragging &= keys.held(MouseButton::Left);
         self.dragging |= keys.pressed(MouseButton::Left) && panel.contains(pointer);
         let under_pointer = length.mul_f32(((pointer.x - bar.x) / bar.w).clamp(0.0, 1.0));
@@ -97,7 +98,8 @@ impl Timeline {
         };
         let state = format!("{}  {speed}", if self.paused { "PAUSED" } else { "▶" });
         canvas.text(&state, vec2(bar.x, y), pen(15.0).colour(ACCENT));
-        let (now, all) = (clock(self.at.as_secs()), clock(length.as_secs()));
+        let now = clock(self.at.as_secs());
+        let all = clock(length.as_secs());
         let time = format!("{now}.{:03} / {all}", self.at.subsec_millis());
         canvas.text(&time, vec2(bar.center().x - 60.0, y), pen(15.0));
         let view = eyes.map_or("Free camera".into(), |name| format!("Eyes of {name}"));
@@ -111,8 +113,9 @@ mod tests {
 
     #[test]
     fn the_keys_step_seek_and_change_speed_within_the_recording() {
-        let (canvas, mut timeline, ms) =
-            (Canvas::new(), Timeline::default(), Duration::from_millis);
+        let canvas = Canvas::new();
+        let mut timeline = Timeline::default();
+        let ms = Duration::from_millis;
         let mut tap = |key: KeyCode| {
             let mut keys = Keys::default();
             keys.press(key);

@@ -94,7 +94,8 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
     };
     let chunk = |exact: &[[u32; 3]]| {
         let bounds = Bounds::of(exact.as_flattened().iter().map(|&index| position(index)));
-        let (mut lods, mut finest) = (vec![(0.0, add(exact))], exact.to_vec());
+        let mut lods = vec![(0.0, add(exact))];
+        let mut finest = exact.to_vec();
         for cells in CELLS_ACROSS.into_iter().filter(|_| !small) {
             let cell = bounds.size().max_element() / cells;
             let coarse = coarsen(&finest, &mesh.vertices, &pinned, cell);

@@ -15,7 +15,8 @@ const BLUR_METRES: f32 = 0.75;
 pub fn bake(gpu: &mut Gpu, surfaces: &[Surface], bounds: Bounds) {
     let span = bounds.size().xz().max_element() + 8.0;
     let side = (span / FINEST_CELL_METRES).min(MAX_SIDE) as usize;
-    let (corner, cell) = (bounds.min.xz() - 4.0, span / side as f32);
+    let corner = bounds.min.xz() - 4.0;
+    let cell = span / side as f32;
 
     let mut heights = vec![bounds.min.y; side * side];
     for corners in surfaces.iter().flat_map(|surface| &surface.triangles) {

@@ -65,7 +65,8 @@ impl Solids {
 
     /// A box whose four edges along Z are cut off.
     pub fn block(&mut self, centre: Vec3, size: Vec3, colour: Color) {
-        let (half, colour) = (size / 2.0, colour.into());
+        let half = size / 2.0;
+        let colour = colour.into();
         let cut = half.x.min(half.y) * 0.35;
         let quarter = [vec2(half.x, half.y - cut), vec2(half.x - cut, half.y)];
         let outline: [Vec2; 8] = std::array::from_fn(|corner| {
@@ -95,7 +96,8 @@ impl Solids {
         colour: Color,
     ) {
         let (x, y) = axis.any_orthonormal_pair();
-        let (step, colour) = (Vec2::from_angle(TAU / sides as f32), colour.into());
+        let step = Vec2::from_angle(TAU / sides as f32);
+        let colour = colour.into();
         for (ring, (centre, radius, normal)) in profile.into_iter().enumerate() {
             let first = self.mesh.vertices.len() as u32;
             let mut angle = Vec2::X;
@@ -140,7 +142,9 @@ mod tests {
 
     #[test]
     fn a_drawn_capsule_lies_on_its_hitbox() {
-        let (a, b, radius) = (Vec3::new(1.0, 2.0, 3.0), Vec3::new(1.2, 2.3, 2.9), 0.1);
+        let a = Vec3::new(1.0, 2.0, 3.0);
+        let b = Vec3::new(1.2, 2.3, 2.9);
+        let radius = 0.1;
         for detail in 1..=5 {
             let mut solids = Solids::default();
             solids.capsule([a, b], radius, detail, Color::default());

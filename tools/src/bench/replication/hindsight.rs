@@ -102,12 +102,14 @@ impl Hindsight {
             .state(Rule::<Status>::everyone())
             .state(Rule::<Index>::initial_only());
         let client = |index: usize| {
-            let (port, mut config) = (Port::default(), ClientConfig::new(rules.clone()));
+            let port = Port::default();
+            let mut config = ClientConfig::new(rules.clone());
             config.name = index.to_string();
             (Client::new(port.clone(), address_of(index), config), port)
         };
         let clients = (0..players).map(client).collect();
-        let (port, mut config) = (Port::default(), ServerConfig::new(rules));
+        let port = Port::default();
+        let mut config = ServerConfig::new(rules);
         config.max_clients = players;
         let server = Server::new(port.clone(), config).expect("a plan has from 1 to 512 players");
         Hindsight { server, port, entities: vec![None; players], clients, ticks: 0 }
@@ -121,7 +123,8 @@ impl Hindsight {
 impl Contender for Hindsight {
     fn tick_server(&mut self, characters: &[Character], inbox: &Datagrams, outbox: &mut Datagrams) {
         const FITS: &str = "the entity lives, and the type has a rule";
-        let (now, server) = (self.now(), &mut self.server);
+        let now = self.now();
+        let server = &mut self.server;
         self.port.exchange(inbox.iter(), outbox, || {
             server.receive(now);
             while let Some(event) = server.poll_event() {
@@ -146,7 +149,8 @@ impl Contender for Hindsight {
     }
 
     fn tick_client(&mut self, index: usize, inbox: &[&[u8]], outbox: &mut Datagrams) {
-        let (now, (client, port)) = (self.now(), &mut self.clients[index]);
+        let now = self.now();
+        let (client, port) = &mut self.clients[index];
         port.exchange(inbox.iter().map(|&datagram| (index, datagram)), outbox, || {
             client.update(now, &mut Idle, &());
         });
@@ -156,8 +160,8 @@ impl Contender for Hindsight {
         let (client, _) = &self.clients[index];
         let character = |entity| {
             let Motion { velocity_cm_s, position_mm, view: [yaw, pitch] } = client.get(entity)?;
-            let (Status { flags, health }, Index(index)) =
-                (client.get(entity)?, client.get(entity)?);
+            let Status { flags, health } = client.get(entity)?;
+            let Index(index) = client.get(entity)?;
             let held =
                 workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health };
             Some((index, held.restore()))

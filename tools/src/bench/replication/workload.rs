@@ -274,9 +274,12 @@ mod tests {
 
     #[test]
     fn characters_move_as_described() {
-        let (characters, seconds) = (32, 60);
+        let characters = 32;
+        let seconds = 60;
         let mut workload = Workload::new(characters, 1);
-        let (mut headings, mut yaw, mut pitch) = (0.0, 0.0, 0.0);
+        let mut headings = 0.0;
+        let mut yaw = 0.0;
+        let mut pitch = 0.0;
         for _ in 0..seconds * TICK_RATE {
             let before = workload.characters().to_vec();
             workload.step();
