@@ -1,8 +1,8 @@
 //! Reads a glTF or GLB file and its buffers, for levels and rigs.
 //!
-//! The gltf crate trusts what its own validation leaves out, and panics on it. Those gaps are
-//! closed here, so callers may use its readers for positions, indices, joints, weights, inverse
-//! bind matrices and animations freely, and may walk the nodes as a forest.
+//! The gltf crate panics on some malformed files that its own validation accepts. This module
+//! checks for those, so callers can safely use the crate's readers for positions, indices, joints,
+//! weights, inverse bind matrices and animations, and can assume that the nodes form a forest.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -60,7 +60,8 @@ pub fn read(path: &Path) -> Result<(Document, Vec<Vec<u8>>), GltfError> {
     Ok((document, buffers))
 }
 
-/// A regular file of at most [`MAX_BYTES`]. A pipe or a device could block for ever.
+/// Reads a regular file of at most [`MAX_BYTES`]. Pipes and devices are refused, because they could
+/// block for ever.
 pub(crate) fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
@@ -75,7 +76,7 @@ pub(crate) fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// What would make the crate's validation itself panic, or slip past it.
+/// Rejects what would make the crate's validation itself panic, and what it would miss.
 fn check_json(root: &mut gltf::json::Root) -> Result<(), GltfError> {
     let only_looks = ["KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_lights_"];
     for name in std::mem::take(&mut root.extensions_required) {

@@ -118,7 +118,7 @@ pub struct IssueToken {
     pub seconds: Duration,
 }
 
-// Who is at the controls.
+// Whether a person or a bot plays.
 #[derive(Args, Clone, Copy)]
 pub struct ControlFlags {
     /// Open no window, and let a bot play
@@ -153,7 +153,8 @@ fn seconds(text: &str) -> Result<Duration, String> {
     Ok(Duration::from_secs_f64(f64::abs(seconds)))
 }
 
-/// `None` if the help or the version was asked for, and has been printed.
+/// Parses the command line. Returns `None` if it only asked for the help or the version, which has
+/// then been printed.
 pub fn parse() -> Result<Option<Command>, Failure> {
     // So that `--bots -1` is a bad value of `--bots`, and not an unknown flag.
     let signed = |arg: clap::Arg| {

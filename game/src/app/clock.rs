@@ -1,4 +1,4 @@
-//! The wall clock, and threads that run by it.
+//! The wall clock, and worker threads that can be stopped.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,10 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::failure::Failure;
 
-/// Between two looks at something that is about to happen.
+/// How long to sleep between checks when polling for something that should happen soon.
 pub const SHORT_WAIT: Duration = Duration::from_millis(4);
 
-/// Steady time since it was started. Copies agree.
+/// Monotonic time since [`Clock::start`]. All copies read the same time.
 #[derive(Clone, Copy)]
 pub struct Clock(Instant);
 
@@ -27,7 +27,8 @@ impl Clock {
         thread::sleep(time.saturating_sub(self.now()));
     }
 
-    /// Sleeps to the next multiple of `interval`, so a late frame is not made up for.
+    /// Sleeps until the next multiple of `interval`. After a late frame it does not try to catch
+    /// up.
     pub fn sleep_to_next(self, interval: Duration) {
         let into = self.now().as_nanos() % interval.as_nanos();
         thread::sleep(interval - Duration::from_nanos(into as u64));
@@ -48,7 +49,7 @@ impl Stop {
     }
 }
 
-/// A thread that is stopped and waited for, at the latest when this is dropped.
+/// A thread that is stopped and joined by [`Worker::finish`], or when this is dropped.
 pub struct Worker<T> {
     stop: Stop,
     thread: Option<JoinHandle<T>>,
@@ -79,7 +80,7 @@ impl<T: Send + 'static> Worker<T> {
 impl<T> Drop for Worker<T> {
     fn drop(&mut self) {
         self.stop.0.store(true, Ordering::Relaxed);
-        // A panic there has been reported already.
+        // If the thread panicked, the panic hook has already printed it.
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -21,7 +21,7 @@ use super::{dial, logs, signals, sockets, tokens};
 const DEFAULT_BIND: &str = "127.0.0.1:7777";
 const SOLO_BOTS: u16 = 5;
 const SOLO_WITHOUT_DISPLAY: Duration = Duration::from_secs(10);
-/// Between a dedicated server's looks at the time and the signals.
+/// How often a dedicated server's main thread checks for a signal or the end of `--seconds`.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 const NO_WINDOW_BUILT: &str = "this build has no window to display";
 
@@ -67,7 +67,8 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let bind_flag = flags.server.bind.clone();
     let settings = Settings::load(flags.run, flags.server, flags.player)?;
     let options = &settings.config.server;
-    // A config that is shared with a server must not open a private match to the world.
+    // A solo match ignores `bind` in the config file. The file may be shared with a public server,
+    // and must not open a private match to the network.
     let (bind, bots) = if is_solo {
         let room = options.max_players.unwrap_or(u16::MAX).saturating_sub(1);
         (bind_flag.as_deref(), SOLO_BOTS.min(room))
@@ -151,7 +152,8 @@ fn asked_for_bot(control: ControlFlags, settings: &Settings) -> Option<Bot> {
     (control.headless || control.autoplay).then(|| ready_bot(settings))
 }
 
-/// The level's routes are built now, and not in the middle of the bot's first frame.
+/// Makes a bot. The level's navigation graph is built first, so that it does not stall the bot's
+/// first frame.
 fn ready_bot(settings: &Settings) -> Bot {
     settings.level.paths();
     Bot::new(settings.seed)

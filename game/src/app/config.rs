@@ -25,7 +25,7 @@ pub struct Config {
     pub window: WindowOptions,
 }
 
-/// Read in every build, so that one file serves them all.
+/// Parsed even in builds without a window, so that the same config file works in every build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct WindowOptions {
@@ -35,7 +35,7 @@ pub struct WindowOptions {
 }
 
 impl Config {
-    /// Paths come back as the file has them, relative to its folder.
+    /// Paths in the result are as written in the file, and so are relative to the file's folder.
     pub fn load(path: &Path) -> Result<Config, Failure> {
         let config = read_text(path).and_then(|text| Config::parse(&text));
         config.map_err(|cause| Failure::File { what: "config", path: path.into(), cause })
@@ -55,7 +55,7 @@ impl Config {
     }
 }
 
-/// A small UTF-8 file, without its byte-order mark.
+/// Reads a small UTF-8 file, and removes any byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     File::open(path)
@@ -68,7 +68,8 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// Names the line and its key. It does not quote the line, which may hold a password.
+/// Formats a TOML error with its line number and key. It does not quote the line, which may hold a
+/// password.
 fn locate(error: &toml::de::Error, text: &str) -> String {
     let message = error.message();
     let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {

@@ -12,10 +12,11 @@ use super::failure::Failure;
 use super::options::TransportKind;
 use super::{signals, sockets};
 
-/// How long one address has to itself before the next is tried as well.
+/// How long one address is tried alone before the next is tried as well.
 const HEAD_START: Duration = Duration::from_millis(500);
 
-/// A client for each address that this machine can open a socket to; none has sent anything yet.
+/// Makes a client for each address that this machine can open a socket for. None has sent anything
+/// yet.
 pub fn clients(
     addresses: &[SocketAddr],
     kind: TransportKind,
@@ -40,7 +41,8 @@ pub fn clients(
     }
 }
 
-/// Where to bind and where to send. Towards this machine, nothing is opened beyond loopback.
+/// Returns the local address to bind and the address to send to. For a server on this machine, only
+/// loopback is bound.
 fn route(mut server: SocketAddr) -> (SocketAddr, SocketAddr) {
     if let IpAddr::V4(mapped) = server.ip().to_canonical() {
         server.set_ip(mapped.into());
@@ -49,14 +51,15 @@ fn route(mut server: SocketAddr) -> (SocketAddr, SocketAddr) {
         SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
         SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()),
     };
-    // A server that is open to all prints this as its address, and people paste it.
+    // A server bound to a wildcard address prints that address, and people paste it into `join`.
     if server.ip() == any {
         server.set_ip(loopback);
     }
     (SocketAddr::new(if server.ip().is_loopback() { loopback } else { any }, 0), server)
 }
 
-/// Runs the clients until one has drawn its first frame. `server` is for the error.
+/// Runs the clients until one has drawn its first frame, and returns it. `server` is used only in
+/// the error message.
 pub fn connect_first(
     mut clients: Vec<GameClient>,
     server: &str,
@@ -69,7 +72,8 @@ pub fn connect_first(
             if clients[index].draw(clock.now()).is_some() {
                 return Ok(clients.swap_remove(index));
             }
-            // The others must say no more, or a server with two addresses would seat us twice.
+            // Drop the other attempts, or a server with two addresses would let this player in
+            // twice.
             if clients[index].net().welcome().is_some() {
                 clients = vec![clients.swap_remove(index)];
                 break;
@@ -84,7 +88,8 @@ pub fn connect_first(
     Err(Failure::Interrupted)
 }
 
-/// "Full" waits for the other attempts, since one of them may be holding the last place.
+/// Why joining has failed, or `None` to keep trying. `Full` and `NoAnswer` count only once every
+/// attempt has ended, because one of our own attempts may be holding the last slot.
 fn failure_reason(clients: &[GameClient]) -> Option<DisconnectReason> {
     use DisconnectReason::{Full, NoAnswer};
     let reasons = || clients.iter().filter_map(|client| client.net().ended().copied());

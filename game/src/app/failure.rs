@@ -41,7 +41,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// For `map_err`: the system would not let us do something.
+    /// For `map_err`: turns an I/O error into "cannot `doing`".
     pub fn cannot(doing: &'static str) -> impl FnOnce(io::Error) -> Failure {
         move |cause| Failure::System { doing, cause }
     }

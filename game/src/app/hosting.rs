@@ -19,21 +19,22 @@ use super::tokens::Admission;
 use super::{metrics, output, signals};
 
 const DEFAULT_STATUS_SECONDS: u32 = 10;
-/// On a machine too slow to seat every bot in this time, the rest compete with the guests.
+/// How long remote players are kept out while the bots join. On a machine too slow for that, the
+/// remaining bots compete with remote players for slots.
 const LOCAL_JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct HostingConfig<'a> {
     /// `None` opens no socket.
     pub bind: Option<&'a str>,
     pub bots: usize,
-    /// The host is the first to join.
+    /// Whether a player in this process hosts the match. The host is the first to join.
     pub has_host: bool,
     pub record: Option<PathBuf>,
 }
 
 pub struct Hosting {
     pub door: BackDoor,
-    // In the order in which they must stop.
+    // Fields are dropped in order, and the bots must stop before the server.
     bots: Vec<Worker<()>>,
     server: ServerThread,
     squad: Squad,
@@ -41,12 +42,13 @@ pub struct Hosting {
     bots_wanted: usize,
     locals: usize,
     address: Option<SocketAddr>,
-    /// In front of the socket. It is out until the host and the bots have their places.
+    /// The simulated link in front of the socket. It drops everything until the host and the bots
+    /// have joined, so that remote players cannot take their slots.
     socket_link: Link,
 }
 
 impl Hosting {
-    /// Starts the server, which hears no guest before [`Hosting::open`].
+    /// Starts the server. Remote players cannot reach it until [`Hosting::open`].
     pub fn start(
         settings: &Settings,
         plan: HostingConfig,
@@ -65,12 +67,13 @@ impl Hosting {
         let listen = |address| sockets::listen(address, TcpListener::bind);
         let scrapes = config.server.metrics.as_deref().map(listen).transpose()?;
         let address = socket.as_ref().map(Transport::local_addr);
-        // A bot stands in for a host with no display, and building routes then could time it out.
+        // Build the navigation graph up front. A host needs it too: with no display a bot plays
+        // instead, and building the graph then could time out its connection.
         if plan.bots > 0 || plan.has_host {
             settings.level.paths();
         }
 
-        // A host's --link is its own player's.
+        // With a host, `--link` applies to the host's own client and not to the server's socket.
         let profile = if plan.has_host { LinkProfile::PERFECT } else { settings.link() };
         let socket_link = Link::new(profile, settings.seed);
         socket_link.outage_until(Duration::MAX);
@@ -123,7 +126,8 @@ impl Hosting {
         })
     }
 
-    /// Seats the bots, calling `meanwhile` now and then, and then lets guests in.
+    /// Starts the bots and waits for them to join, calling `meanwhile` as it waits. Then it lets
+    /// remote players in.
     pub fn open(&mut self, mut meanwhile: impl FnMut()) -> Result<(), Failure> {
         self.bots = self.squad.start(self.bots_wanted)?;
         let waited = Clock::start();

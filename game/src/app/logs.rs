@@ -1,4 +1,5 @@
-//! Standard error. A thread of its own writes it, so a pipe that nobody reads never stalls a tick.
+//! Logging to standard error. A separate thread does the writing, so a full pipe never stalls a
+//! tick.
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
@@ -18,7 +19,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 enum Entry {
     Line(Vec<u8>),
-    /// Dropped once all that came before it is written.
+    /// The writer drops this once every earlier line is written, which wakes [`flush`].
     FlushMarker(#[expect(dead_code)] mpsc::Sender<()>),
 }
 
@@ -65,7 +66,7 @@ pub fn start(level: LogLevel) -> Result<(), Failure> {
     Ok(())
 }
 
-/// One line for the user, whatever the log level and whatever characters the text holds.
+/// Prints one line for the user, regardless of the log level. Control characters are escaped.
 pub fn tell(text: &str) {
     let mut line = String::new();
     for character in text.chars() {
@@ -78,7 +79,7 @@ pub fn tell(text: &str) {
     let _never_fails = Log.write_all(line.as_bytes());
 }
 
-/// Waits, but not for ever, until what was logged has been written.
+/// Waits until everything logged so far has been written, for at most [`FLUSH_TIMEOUT`].
 pub fn flush() {
     let Some(queue) = QUEUE.get() else { return };
     let clock = Clock::start();

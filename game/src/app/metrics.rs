@@ -1,5 +1,5 @@
-//! The Prometheus endpoint. A fixed number of threads answer one short request each at a time, from
-//! the figures that the server last posted.
+//! The Prometheus endpoint. A fixed number of threads each answer one request at a time, from the
+//! statistics that the server last published.
 
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -14,7 +14,7 @@ use super::server_stats::{ServerStats, SharedStats, TICK_BUCKETS_US};
 const THREADS: usize = 4;
 const MAX_REQUEST_BYTES: usize = 8192;
 const MAX_HEADERS: usize = 64;
-/// For the whole request, so that sending it a byte at a time holds a thread no longer.
+/// Applies to the whole request, so that a client cannot hold a thread by sending a byte at a time.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 

@@ -1,4 +1,13 @@
-//! From a command line to an exit code. Start with [`commands`].
+//! The `hindsight` binary: from a command line to an exit code.
+//!
+//! [`cli`] parses the arguments, and [`commands`] runs the chosen command. Start reading there.
+//! [`settings`] merges the flags with the [`config`] file, and loads the level and the rig.
+//!
+//! To serve a match, [`hosting`] opens the socket and starts the server's thread ([`serving`]), the
+//! [`bots`] and the [`metrics`] endpoint. To play, [`dial`] connects a client, and [`player`] runs
+//! it, in a window or headless. `host` does both in one process.
+//!
+//! At the end, [`output`] prints the summary. Any error is a [`Failure`], printed as one line.
 
 mod bots;
 mod cli;

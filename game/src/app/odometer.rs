@@ -1,4 +1,4 @@
-//! How far a player has walked and turned, without the jumps that spawning makes.
+//! Measures how far a player has walked and turned, not counting the jump at each spawn.
 
 use std::f32::consts::TAU;
 

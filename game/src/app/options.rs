@@ -1,4 +1,5 @@
-//! What both a flag and the config file can set. Each struct is a group of flags and a table.
+//! Settings that can come from a flag or from the config file. Each struct is both a group of flags
+//! and a TOML table.
 
 use std::path::PathBuf;
 

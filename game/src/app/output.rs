@@ -20,7 +20,8 @@ pub struct Summary {
 
 impl Summary {
     pub fn print(&self, as_json: bool) -> Result<(), Failure> {
-        // Where both streams go to one place, the summary still comes last.
+        // Flush the log first, so that the summary comes last when both streams go to the same
+        // place.
         logs::flush();
         let summary = serde_json::to_value(self).expect("numbers and strings are always JSON");
         match as_json {

@@ -1,4 +1,4 @@
-//! What a server counts about itself, for the log, the metrics and the summary.
+//! The server's statistics, for the status log, the metrics and the final summary.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,7 +15,7 @@ pub const TICK_BUCKETS_US: [u64; 10] =
     [100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 33_000, 100_000];
 const LONGEST_TICK_US: u64 = 60_000_000;
 
-/// The server as of its last tick.
+/// The server's statistics as of its last tick.
 #[derive(Clone, Copy, Default)]
 pub struct ServerStats {
     pub ticks: u64,
@@ -66,7 +66,7 @@ struct PlayerEntry {
     corrections: u64,
 }
 
-/// Its memory does not grow with the length of the run.
+/// Updates the statistics after every tick. Its memory does not grow with the length of the run.
 pub struct StatsCollector {
     pub stats: ServerStats,
     players: BTreeMap<PlayerId, PlayerEntry>,
@@ -85,7 +85,7 @@ impl StatsCollector {
         }
     }
 
-    /// Enters the tick that `server` has just run.
+    /// Records the tick that `server` has just run.
     pub fn handle_tick(&mut self, server: &GameServer, took: Duration) {
         let microseconds = took.as_micros() as u64;
         self.all_ticks.saturating_record(microseconds);
@@ -105,7 +105,8 @@ impl StatsCollector {
         self.read_connections(server);
     }
 
-    /// Names are written as Rust quotes them, so that none can forge a line or steer a terminal.
+    /// Names are logged quoted and escaped, so that a player cannot forge a log line or send
+    /// control codes to a terminal.
     fn log_joins_and_leaves(&mut self, server: &GameServer) {
         for (player, reason) in &server.engine.resources.get::<Arrivals>().departures {
             if let Some(PlayerEntry { name, .. }) = self.players.remove(player) {
@@ -185,8 +186,8 @@ impl StatsCollector {
     }
 }
 
-/// The narrowest congested link is the worst. Among those with room, it is the one that takes
-/// longest to deliver, counting what its loss costs.
+/// Whether `link` is worse than `than`. A congested link is worse than any other, and among those
+/// the narrowest is worst. Uncongested links are ranked by round trip, scaled up by their loss.
 fn is_worse(link: &LinkStats, than: &LinkStats) -> bool {
     let rank = |link: &LinkStats| match link.is_congested {
         true => (true, -(link.bandwidth as f32)),
@@ -195,12 +196,12 @@ fn is_worse(link: &LinkStats, than: &LinkStats) -> bool {
     rank(link) > rank(than)
 }
 
-/// Where the server's thread posts its figures for other threads.
+/// The latest statistics, shared between the server's thread and others.
 #[derive(Clone, Default)]
 pub struct SharedStats(std::sync::Arc<std::sync::Mutex<ServerStats>>);
 
 impl SharedStats {
-    /// Never waits: if someone is reading, the next tick's figures will do.
+    /// Never blocks the server. If another thread holds the lock, this tick's update is skipped.
     pub fn publish(&self, stats: ServerStats) {
         if let Ok(mut published) = self.0.try_lock() {
             *published = stats;

@@ -13,7 +13,8 @@ use super::logs;
 use super::server_stats::{ServerSummary, SharedStats, StatsCollector};
 use super::sockets::AnyTransport;
 
-/// After closing, for this long the goodbye is repeated to any client that missed it.
+/// How long the server keeps running after it closes, to resend the close packet to any client that
+/// missed it.
 const LINGER: Duration = Duration::from_millis(400);
 
 pub struct ServerThreadConfig {
@@ -25,14 +26,15 @@ pub struct ServerThreadConfig {
 
 pub type ServerThread = Worker<Result<ServerSummary, Failure>>;
 
-/// Returns once the server has taken its setup, or with its reason for refusing it.
+/// Starts the server's thread. Returns once the server is running, or with the error that kept it
+/// from starting.
 pub fn start(
     transport: AnyTransport,
     setup: ServerSetup,
     thread_config: ServerThreadConfig,
 ) -> Result<ServerThread, Failure> {
     let (started, has_started) = mpsc::channel();
-    // A server cannot move between threads, so it is made on its own.
+    // A server is not `Send`, so it is created on the thread that runs it.
     let thread = Worker::spawn("server", move |stop| {
         let config = setup.net.clone();
         let mut server = GameServer::new(transport, setup)?;
@@ -82,7 +84,7 @@ fn close(server: &mut GameServer, clock: Clock) {
     while clock.now() < until {
         clock.sleep_until(server.next_due());
         server.poll_tick(clock.now());
-        // Someone may have been half-way in.
+        // Close again, in case a client was in the middle of its handshake and has just connected.
         server.net_mut().close();
     }
 }

@@ -1,4 +1,5 @@
-//! Lays the flags over the config file, and turns the result into setups.
+//! Merges the flags with the config file, and builds the client's and the server's setup from the
+//! result.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +22,7 @@ const MAX_PLAYERS: usize = 4096;
 const MAX_SMOOTHING_MS: u32 = 2000;
 
 pub struct Settings {
-    /// With the flags laid over it, and its paths resolved.
+    /// The config file with the flags applied over it, and its paths resolved.
     pub config: Config,
     pub level: Arc<Level>,
     pub rig: Arc<Rig>,
@@ -41,7 +42,8 @@ impl Settings {
         let folder = run.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let beside = |path: PathBuf| folder.join(path);
         let level_folder = if run.game.level.is_some() { Path::new("") } else { folder };
-        // A way in that a flag names replaces the file's, whichever kind that is.
+        // A password or a token secret given as a flag replaces the file's, even if the file has
+        // the other kind.
         let has_secret = server.token_secret.is_some();
         let has_password = run.game.password.is_some();
         config.game.password.take_if(|_| has_secret);

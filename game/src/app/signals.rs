@@ -11,7 +11,8 @@ const INTERRUPTED: i32 = 130;
 
 static CAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Until this is called, as while a level loads, either signal ends the process at once.
+/// Installs the signal handlers. Before this is called, such as while a level loads, either signal
+/// ends the process at once.
 pub fn listen() -> Result<(), Failure> {
     let mut presses = 0;
     let on_ctrl_c = move || {
@@ -21,7 +22,8 @@ pub fn listen() -> Result<(), Failure> {
             std::process::exit(INTERRUPTED);
         }
     };
-    // ctrlc takes SIGTERM only together with SIGHUP, which would undo `nohup`.
+    // SIGTERM is handled by signal_hook, because ctrlc would also catch SIGHUP and so defeat
+    // `nohup`.
     ctrlc::set_handler(on_ctrl_c)
         .map_err(io::Error::other)
         .and_then(|()| signal_hook::flag::register(signal_hook::consts::SIGTERM, CAUGHT.clone()))

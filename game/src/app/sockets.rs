@@ -13,7 +13,7 @@ const MAX_ADDRESSES: usize = 8;
 
 pub type AnyTransport = Box<dyn Transport + Send>;
 
-/// Never empty.
+/// Resolves `HOST:PORT` to at least one address.
 pub fn resolve(address: &str) -> Result<Vec<SocketAddr>, Failure> {
     let failure = |cause| Failure::Resolve { address: address.into(), cause };
     let mut found = Vec::new();
@@ -43,7 +43,7 @@ pub fn listen<T>(address: &str, bind: impl Fn(SocketAddr) -> io::Result<T>) -> R
             Ok(listener) => return Ok(listener),
             Err(error) => error,
         };
-        // Moving on would leave two servers under one name and port.
+        // Do not try the next address, or two servers would end up sharing one name and port.
         if cause.kind() == io::ErrorKind::AddrInUse {
             break;
         }

@@ -15,7 +15,7 @@ const LOCAL_TOKEN_LIFE: Duration = Duration::from_secs(60);
 
 type Secret = [u8; 32];
 
-/// How a server lets players in, and so how its own bots and host get in.
+/// How a server authenticates players. Its own bots and host get their credentials from this too.
 #[derive(Clone)]
 pub enum Admission {
     Open,

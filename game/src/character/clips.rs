@@ -1,4 +1,5 @@
-//! Chooses and mixes postures for a stance: a file's clips where it has them, else procedures.
+//! Chooses and blends the postures for a stance. It uses a file's clips where there are any, and
+//! procedural animation otherwise.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,8 @@ pub(super) const CYCLE_KEYS: usize = 24;
 /// Two steps, evenly sampled, beginning with the left foot furthest forward.
 pub(super) type Cycle = Box<[Posture; CYCLE_KEYS]>;
 
-/// A stance holds no clock, so the clips that cover no ground are single postures.
+/// The baked clips of a rig. A stance has no clock, only a gait phase, so motions that cover no
+/// ground are stored as a single posture.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Clips {
     pub idle: Option<Posture>,
@@ -30,7 +32,8 @@ impl Clips {
         let speed = stance.velocity.norm();
         let heading = if speed > 1e-6 { stance.velocity / speed } else { -Vec3::z() };
         let backwards = (2.0 * heading.z - 0.3).clamp(0.0, 1.0);
-        // Clips run straight ahead, and bear steering only as far as the diagonal.
+        // Clips run straight ahead, and look wrong when steered by more than about 45°. Beyond
+        // that, blend to the procedural gait.
         let astray = (1.0 + heading.z / 0.7).clamp(0.0, 1.0);
         let effort = |full_speed: f32| {
             let share = (speed / full_speed).min(1.0);

@@ -23,7 +23,7 @@ pub(super) struct Stride {
     /// How far a foot swings either way.
     swing: f32,
     lift: f32,
-    /// How far the hips sink, without which the feet could not reach.
+    /// How far the hips are lowered, so that the feet can reach the ground at full stride.
     sink: f32,
     bob: f32,
     lean: f32,
@@ -39,7 +39,7 @@ pub(super) const CROUCH_RUN: Stride =
 /// Standing still with the left foot ahead, from upright at 0 to crouched at 1.
 pub(super) fn still(skeleton: &Skeleton, crouch: f32) -> Posture {
     const LEAN: f32 = 0.5;
-    /// What leaning takes off the height and adds to the reach, for each metre of back.
+    /// How far leaning lowers the head and moves it forward, for each metre of back.
     const LEAN_DROP: f32 = 0.09;
     const LEAN_REACH: f32 = 0.3;
 
@@ -68,8 +68,8 @@ pub(super) fn still(skeleton: &Skeleton, crouch: f32) -> Posture {
     }
 }
 
-/// Running straight ahead. At a `gait` of 0 the left foot is furthest forward.
-/// `backwards`, from 0 to 1, gives the low, short steps of someone who cannot see the ground.
+/// Running straight ahead. At a `gait` of 0 the left foot is furthest forward. `backwards`, from 0
+/// to 1, lowers and shortens the steps for running backwards.
 pub(super) fn running(skeleton: &Skeleton, stride: &Stride, gait: f32, backwards: f32) -> Posture {
     let length = skeleton.leg_length();
     let (sin, cos) = libm::sincosf(gait * TAU);
@@ -112,7 +112,8 @@ pub(super) fn tucked(skeleton: &Skeleton) -> Posture {
 /// Turns a run straight ahead into one along `heading`, a level unit vector in the body's space.
 /// The hips turn part of the way and the chest stays with the aim.
 pub(super) fn steer(skeleton: &Skeleton, mut posture: Posture, heading: Vec3) -> Posture {
-    // A little behind sideways, the hips swing over from facing the heading to backing into it.
+    // Once the heading is a little behind sideways, the hips switch from facing it to backing into
+    // it.
     let facing = (3.0 * (0.4 - heading.z)).clamp(-1.0, 1.0);
     let turn = unit(yaw_by(-0.85 * heading.x * facing));
     posture.hips = *turn * posture.hips;

@@ -1,11 +1,13 @@
-//! The few values that say how a body is held, whether they come from a clip or a procedure.
+//! A posture: the few values that describe how a body is held. Clips and procedural animation both
+//! produce one, and the solver turns it into bones.
 
 use nalgebra::{Quaternion, UnitQuaternion};
 use serde::{Deserialize, Serialize};
 
 use crate::math::Vec3;
 
-/// A rotation away from rest, of any length, so that postures mix by plain arithmetic.
+/// A rotation from the rest pose, as a quaternion that is not normalised, so that postures can be
+/// blended linearly.
 pub(super) type BlendQuat = Quaternion<f32>;
 
 /// In the body's own space. The arms and the head are missing because they follow the aim.
@@ -27,7 +29,7 @@ pub(super) struct Leg {
 }
 
 impl Posture {
-    /// `share` of the way to `other`, which is worked out only if it counts.
+    /// Blends `share` of the way to `other`, which is evaluated only if `share` is above zero.
     pub fn blend(self, share: f32, other: impl FnOnce() -> Posture) -> Posture {
         if share <= 0.0 {
             return self;
@@ -56,8 +58,8 @@ impl Posture {
     }
 }
 
-/// Tips the front up by about `radians`. The series stands in for a sine and a cosine, which a
-/// pose would otherwise need by the dozen.
+/// Pitches the front up by about `radians`. It uses a short series instead of a sine and a cosine,
+/// because a pose needs dozens of these.
 pub(super) fn pitch_by(radians: f32) -> BlendQuat {
     BlendQuat::new(1.0 - radians * radians / 12.0, radians * 0.5, 0.0, 0.0)
 }

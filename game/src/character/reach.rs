@@ -1,4 +1,4 @@
-//! The upright capsule that holds a body in every stance.
+//! The bounding capsule that contains a body's hitboxes in every stance.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -8,14 +8,15 @@ use super::solve::{Solver, Transform};
 use super::stance::Stance;
 use crate::math::{Capsule, Vec3};
 
-/// Covers the stances between those that are tried.
+/// Added to the radius, to cover the stances between those that are sampled.
 const MARGIN: f32 = 0.04;
 
-/// What [`measure`] finds for the built-in humanoid, which is made too often to measure each time.
+/// The result of [`measure`] for the built-in humanoid, which is created too often to measure each
+/// time.
 pub(super) const HUMANOID: Capsule =
     Capsule { a: Vec3::new(0.0, 0.469, 0.0), b: Vec3::new(0.0, 1.023, 0.0), radius: 0.842 };
 
-/// Tries the extremes of every field.
+/// Finds the bounding capsule by posing the extremes of every field of a stance.
 pub(super) fn measure(solver: &Solver) -> Capsule {
     let frame = Transform::of_body(&Stance::default());
     // Each end of each hitbox, as its distance from the axis, its height and its radius.
@@ -64,11 +65,11 @@ fn extremes() -> Vec<Stance> {
     stances
 }
 
-/// Draws a hitbox's end, in the body's own space, inside `reach`. Trying stances cannot prove a bound
-/// for clips that nobody has seen; this makes it hold whatever they do.
+/// Clamps a hitbox's end, in body space, so that the hitbox stays inside `reach`. Sampling stances
+/// cannot prove the bound for arbitrary clips, so this enforces it.
 #[inline]
 pub(super) fn confine(end: Vec3, radius: f32, reach: &Capsule) -> Vec3 {
-    // A millimetre spare for the rounding of world coordinates.
+    // Leave a millimetre for the rounding of world coordinates.
     let room = reach.radius - radius - 0.001;
     let height = end.y.max(reach.a.y).min(reach.b.y);
     let out_squared = end.x * end.x + (end.y - height) * (end.y - height) + end.z * end.z;

@@ -1,4 +1,4 @@
-//! A body, its clips and perhaps a skin: all that it takes to turn a stance into hitboxes.
+//! A rig: a skeleton, its clips and optionally a skin. It turns a stance into hitboxes.
 
 use std::path::Path;
 
@@ -129,7 +129,8 @@ impl Rig {
         self.file.as_ref().map(|(_, fitting)| fitting)
     }
 
-    /// Replaces the two lists with the skin's vertices in the world; with none, if it has no skin.
+    /// Fills the two lists with the skin's vertices in world space. They are left empty if the rig
+    /// has no skin.
     pub fn deform(&self, stance: &Stance, positions: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) {
         positions.clear();
         normals.clear();
@@ -142,9 +143,10 @@ impl Rig {
         skin.deform(&bones, positions, normals);
     }
 
-    /// Equal on two machines if they pose the same hitboxes.
+    /// A hash that is equal on two machines if they pose the same hitboxes.
     pub fn fingerprint(&self) -> u64 {
-        // One pose that uses every field, so that builds which pose differently differ too.
+        // Hash a pose that uses every field too, so that builds with different posing code get
+        // different fingerprints.
         let probe = self.pose(&Stance {
             root: Vec3::zeros(),
             velocity: Vec3::new(7.0, 0.0, 2.0),

@@ -40,7 +40,7 @@ impl Skin {
         &self.colours
     }
 
-    /// `bones` take the body at rest to the world.
+    /// `bones` are the transforms from the rest pose to world space.
     pub(super) fn deform(
         &self,
         bones: &[Transform; COUNT],

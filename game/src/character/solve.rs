@@ -1,4 +1,5 @@
-//! From a stance to a frame for every bone: the spine by its turns, the limbs by reaching.
+//! Solves a stance into a transform for every bone: forward kinematics for the spine, and two-bone
+//! IK for the limbs.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -11,7 +12,7 @@ use super::skeleton::Skeleton;
 use super::stance::Stance;
 use crate::math::{Capsule, Vec3};
 
-/// Where a bone is and how it lies.
+/// A rigid transform: a position and an orientation.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Transform {
     pub origin: Vec3,
@@ -28,7 +29,8 @@ impl Transform {
 
     #[inline]
     pub fn point(&self, local: Vec3) -> Vec3 {
-        // Spelled out, because a pose does this ninety times and the general product is slower.
+        // Written out by hand, because a pose calls this ninety times and nalgebra's product is
+        // slower.
         let [x, y, z] = &self.axes.data.0;
         let along = |row: usize| x[row] * local.x + y[row] * local.y + z[row] * local.z;
         Vec3::new(self.origin.x + along(0), self.origin.y + along(1), self.origin.z + along(2))
@@ -53,7 +55,8 @@ impl Transform {
         Transform { origin, axes: unit(turn).to_rotation_matrix().into_inner() }
     }
 
-    /// A limb segment, with X as its hinge and Y along it. The two are square and of unit length.
+    /// A limb segment, with X as its hinge axis and Y along it. The two must be perpendicular unit
+    /// vectors.
     fn segment(origin: Vec3, hinge: Vec3, along: Vec3) -> Transform {
         Transform { origin, axes: Matrix3::from_columns(&[hinge, along, hinge.cross(&along)]) }
     }
@@ -144,7 +147,7 @@ impl Solver {
         pitch: f32,
         sights: f32,
     ) {
-        // A body that is already bent over has less room to bend, and would hide its own head.
+        // A body that is already leaning forward bends less, or its back would hide its head.
         let room = (1.0 + 3.0 * posture.chest.i).clamp(0.0, 1.0);
         let bend = 0.25 * if pitch < 0.0 { pitch * room } else { pitch };
         // The left shoulder leads, to reach along the gun.
@@ -159,7 +162,8 @@ impl Solver {
         }
     }
 
-    /// Returns the grip, which is in the right palm.
+    /// Places both arms on the gun, and returns the position of the grip, which is in the right
+    /// palm.
     fn place_arms(&self, bones: &mut [Transform; COUNT], barrel: Vec3, sights: f32) -> Vec3 {
         let shoulders = ARMS.map(|arm| self.joint_on(bones, CHEST, arm));
         let length: f32 = self.lengths[ARMS[1]..ARMS[1] + 3].iter().sum();
@@ -171,7 +175,7 @@ impl Solver {
         let follow = Vec3::new(0.0, 0.2 * barrel.y - 0.1 * sights * barrel.y, 0.0);
         let mut grip =
             (shoulders[0] + shoulders[1]) * 0.5 + (at_hip.lerp(&at_eye, sights) + follow) * length;
-        // Hands stay under the line of a level shot at the middle of the head.
+        // Keep the hands low enough that they do not block a level shot at the middle of the head.
         let thickness = self.capsules[ARMS[0] + 2].radius.max(self.capsules[ARMS[0] + 1].radius);
         let ceiling = bones[HEAD].point(self.capsules[HEAD].middle()).y - thickness - 0.07;
         grip.y = grip.y.min(ceiling - hands_apart * barrel.y.max(0.0));
@@ -193,7 +197,8 @@ impl Solver {
     }
 }
 
-/// Also brings every field within its range, so that no stance can stretch a body out of reach.
+/// Converts a stance to body space. It also clamps every field to its range, so that no stance can
+/// pose a body outside its bounding capsule.
 fn in_body_space(stance: &Stance, frame: &Transform) -> Stance {
     let within = |value: f32, low: f32, high: f32| {
         if value.is_nan() { 0.0 } else { value.clamp(low, high) }
@@ -212,12 +217,13 @@ fn in_body_space(stance: &Stance, frame: &Transform) -> Stance {
     }
 }
 
-/// The two segments of a limb that ends as near to `target` as it can.
+/// Two-bone IK: the transforms of a limb's two segments, with its end as near to `target` as it can
+/// reach.
 fn two_bone_ik(from: Vec3, target: Vec3, [upper, lower]: [f32; 2], hinge: Vec3) -> [Transform; 2] {
     let offset = target - from;
     let wanted = offset.norm();
     let along = if wanted > 1e-6 { offset / wanted } else { -Vec3::y() };
-    // Just short of straight, where the least change of distance would snap the joint.
+    // Stop just short of straight, where a tiny change of distance would make the joint snap.
     let distance = wanted.max((upper - lower).abs() + 0.01).min(0.997 * (upper + lower));
     let hinge = perpendicular_to(along, hinge);
     let to_joint = (distance * distance + upper * upper - lower * lower) / (2.0 * distance);
@@ -230,13 +236,14 @@ fn two_bone_ik(from: Vec3, target: Vec3, [upper, lower]: [f32; 2], hinge: Vec3) 
     ]
 }
 
-/// The unit vector nearest to `wanted` that is square to the unit vector `along`.
+/// The unit vector closest to `wanted` that is perpendicular to the unit vector `along`.
 fn perpendicular_to(along: Vec3, wanted: Vec3) -> Vec3 {
     let square = |vector: Vec3| (vector - along * vector.dot(&along)).try_normalize(1e-4);
     square(wanted).or_else(|| square(Vec3::x())).unwrap_or_else(Vec3::z)
 }
 
-/// An arm that is modelled bent shows its hinge. A straight one has its elbow to the back.
+/// The elbow's hinge axis at rest. An arm that is modelled bent defines it. For a straight arm, the
+/// elbow is assumed to point backwards.
 fn elbow_at_rest(skeleton: &Skeleton, arm: usize) -> Vec3 {
     let (upper, lower) = (skeleton.segment(arm).normalize(), skeleton.segment(arm + 1).normalize());
     let bent = lower.cross(&upper);

@@ -1,4 +1,11 @@
-//! The world that characters move in: geometry, movers, spawn points, item spots and ways.
+//! The world that characters move in: geometry, movers, spawn points, item spots and navigation.
+//!
+//! A [`LevelSource`] is plain data, which comes from `built_in` or is read by `files`. A [`Level`]
+//! validates one, and builds the `collision` meshes that movement and rays query. If the source
+//! lacks spawn points, `paths` finds some.
+//!
+//! A [`Mover`] is a moving platform, whose position depends only on the tick. [`Paths`] is the
+//! bots' navigation graph, built on first use.
 
 mod built_in;
 pub(crate) mod collision;
@@ -99,7 +106,7 @@ impl Level {
         Ok(Level { source, fingerprint, fixed, mover_meshes, paths: OnceLock::new() })
     }
 
-    /// With the spawn points and the item spots that it lacked.
+    /// Adds any spawn points and item spots that the level lacks.
     fn furnished(mut self) -> Result<Level, LevelFault> {
         let graph = self.build_nav_graph();
         paths::furnish(&mut self.source, &graph);
@@ -154,7 +161,8 @@ impl Level {
         Some(distance as f32)
     }
 
-    /// The mover whose surface [`Level::cast_ray`] meets first, if a mover's is first.
+    /// The index of the mover that [`Level::cast_ray`] would hit, or `None` if it would hit fixed
+    /// geometry or nothing.
     pub(crate) fn mover_met(
         &self,
         ray: &Ray,

@@ -12,16 +12,17 @@ const DWELL: f32 = 0.15;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mover {
     pub name: String,
-    /// At offset zero.
+    /// Its geometry, at offset zero.
     pub surfaces: Vec<Surface>,
     /// The offset at the far end.
     pub(crate) reach: Vec3,
-    /// There and back.
+    /// The time for one trip there and back.
     pub(crate) period_seconds: u16,
 }
 
 impl Mover {
-    /// Linear between whole ticks, which is how a rider's predicted states are drawn.
+    /// Its offset at a moment. It is interpolated linearly between ticks, to match how a rider's
+    /// predicted states are drawn.
     pub fn offset(&self, at: Moment, rate: TickRate) -> Vec3 {
         let mut share = self.share(at.tick(), rate);
         if at.fraction() > 0.0 {
@@ -45,7 +46,8 @@ impl Mover {
 
     /// How far along it is, from 0 to 1.
     fn share(&self, tick: Tick, rate: TickRate) -> f32 {
-        // A phase that wraps with the tick has no jump where the tick wraps.
+        // The phase is a wrapping multiple of the tick, so the mover does not jump when the tick
+        // counter wraps.
         let step = u32::MAX / (u32::from(self.period_seconds.max(1)) * rate.hz());
         let phase = tick.0.wrapping_mul(step) as i32;
         let leg = phase.unsigned_abs() as f32 / (1u32 << 31) as f32;

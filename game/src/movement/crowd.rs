@@ -8,14 +8,15 @@ use crate::input::Aim;
 use crate::level::collision::{Point, RADIUS, flatten, narrow, widen};
 use crate::math::Vec3;
 
-/// Overlap that is left alone, so that two characters who have parted come to rest.
+/// Overlap up to this much is ignored, so that two characters come to rest once they are apart.
 const OVERLAP_TOLERANCE: f32 = 0.002;
 /// Bounds the work of one nudge.
 const MAX_NUDGE: f64 = 4.0;
 
-/// The level shift of `a` in this tick, if it overlaps `b`.
+/// How far to shift `a` horizontally in this tick, if it overlaps `b`.
 ///
-/// `tie_break` picks the way for two who stand on the very same spot: give each its own.
+/// `tie_break` picks the direction when both stand on exactly the same spot. Give each character a
+/// different value.
 pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -> Option<Vec3> {
     let apart = Vec3::new(a_feet.x - b_feet.x, 0.0, a_feet.z - b_feet.z);
     let distance = apart.norm();
@@ -23,14 +24,14 @@ pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -
     let level_with = (a_feet.y - b_feet.y).abs() < ground.tuning.crouched_height;
     let most = ground.tuning.separation_speed * ground.rate.dt_seconds();
     (overlap > OVERLAP_TOLERANCE && level_with && most > 0.0).then(|| {
-        // Successive values are a golden angle apart, so a pile opens like a fan.
+        // Successive values are a golden angle apart, so a pile of characters spreads out evenly.
         let fanned = Aim { yaw: (tie_break.wrapping_mul(0x9e37_79b9) >> 16) as u16, pitch: 0 };
         let way = if distance > 1e-4 { apart / distance } else { fanned.forward() };
         way * (overlap * 0.5).min(most)
     })
 }
 
-/// Shifts a character, as it stands at the end of `tick`, as far as the level lets it.
+/// Shifts a character's state at the end of `tick`, stopping at the level's geometry.
 pub fn nudge(motion: &mut Motion, shift: Vec3, tick: Tick, ground: &Ground) {
     if !shift.iter().all(|part| part.is_finite()) {
         return;

@@ -20,7 +20,8 @@ impl<'a> Ground<'a> {
 
     /// The character's capsule, among movers at `offsets`.
     pub(super) fn collider(&self, crouch: f32, offsets: &'a [Point]) -> Collider<'a> {
-        // A slope of exactly the limit passes, however its corners were rounded.
+        // Add a little, so that a slope of exactly the limit is walkable however its vertices were
+        // rounded.
         let limit = (self.tuning.slope_limit_degrees + 0.05).to_radians();
         Collider {
             scene: self.level.scene(offsets),

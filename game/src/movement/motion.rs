@@ -7,14 +7,14 @@ use super::Tuning;
 use crate::level::Level;
 use crate::math::Vec3;
 
-/// Far above any terminal speed; it only keeps sums of pushes finite.
+/// Far above any terminal speed. It only keeps the sum of many pushes finite.
 const MAX_PUSH: f32 = 1e6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Motion {
-    /// The feet: in the world, or relative to the base's offset.
+    /// The position of the feet: in the world or, on a base, relative to the base's offset.
     pub position: Vec3,
-    /// Relative to the base. Level while on the ground, on slopes too.
+    /// Relative to the base. It is horizontal while on the ground, even on a slope.
     pub velocity: Vec3,
     /// The mover that carries the character, as an index into the level's movers.
     pub base: Option<u8>,
@@ -25,14 +25,15 @@ pub struct Motion {
     pub jumps: u16,
     /// Whether jump was held in the last move.
     pub jump_held: bool,
-    /// Ticks for which a jump still works without ground.
+    /// Coyote time: the ticks for which a jump still works after leaving the ground.
     pub grace_ticks: u8,
-    /// How far the eye trails the body after a stair step.
+    /// The eye's vertical offset after a stair step. It decays to zero, which smooths the view.
     pub eye_lag: f32,
 }
 
 impl Motion {
-    /// At rest. The next step frees a character who is placed in a wall, and drops one in the air.
+    /// A character at rest. The next step frees one that is placed inside a wall, and lets one in
+    /// the air fall.
     pub fn standing_at(feet: Vec3) -> Motion {
         Motion { position: feet, grounded: true, ..Motion::default() }
     }
@@ -51,7 +52,8 @@ impl Motion {
         base.map_or(self.position, |mover| self.position + mover.offset(at, rate))
     }
 
-    /// Above the feet. It glides over crouching and stairs, and never leaves the capsule.
+    /// The eye's height above the feet. It changes smoothly with crouching and stairs, and stays
+    /// inside the capsule.
     pub fn eye_height(&self, tuning: &Tuning) -> f32 {
         tuning.height(self.crouch) - tuning.eye_depth + self.eye_lag
     }

@@ -1,14 +1,16 @@
-//! The first tick after a spawn or a teleport, which may have put a character anywhere.
+//! Fixes up a character on the first tick after a spawn or a teleport, which may have put it
+//! anywhere.
 
 use super::{Ground, Motion};
 use crate::level::collision::{Collider, Point, UP, widen};
 
-/// Every step on the ground renews the grace, so only a fresh state has ground and none.
+/// Every step on the ground refills `grace_ticks`, so only a newly placed state is grounded with
+/// none.
 pub(super) fn was_just_placed(motion: &Motion) -> bool {
     motion.grounded && motion.grace_ticks == 0
 }
 
-/// Takes a character out of a solid, and crouches one who was put into a crawlway.
+/// Moves a character out of a solid, and crouches one that was placed under a low ceiling.
 pub(super) fn resolve_placement(
     motion: &mut Motion,
     collider: &mut Collider,
@@ -28,15 +30,16 @@ pub(super) fn resolve_placement(
     feet
 }
 
-/// Triangles collide on both sides, so to the capsule a solid is just a room. It shows by the
-/// backs of its faces; and a room that was modelled inside out shows by having spawn points in it.
+/// Whether a point is inside a solid. Triangles collide on both sides, so the capsule cannot tell a
+/// solid from a room. A point counts as inside if rays from it hit back faces, and if it also
+/// cannot see any spawn point. The second test allows for rooms that were modelled inside out.
 fn is_in_solid(at: Point, collider: &Collider, ground: &Ground) -> bool {
     let mesh = collider.scene.fixed;
     let shows_its_back = |way: &Point| {
         mesh.cast_ray(at, *way, f64::MAX).is_some_and(|(_, face)| face.normal.dot(way) > 0.0)
     };
     let ways = [UP, Point::x(), -Point::x(), Point::z(), -Point::z()];
-    // One may be wrong, where two solids touch.
+    // Allow one ray to disagree, which happens where two solids touch.
     ways.into_iter().filter(shows_its_back).count() >= ways.len() - 1
         && ground
             .level

@@ -9,16 +9,18 @@ fn without_movers(collider: Collider) -> Collider {
     Collider { scene: Scene::without_movers(collider.scene.fixed), ..collider }
 }
 
-/// Where a rider is after its base has moved it by `shift` to `feet`. A wall holds it back.
+/// Returns a rider's position after its base has moved it by `shift` to `feet`. Fixed geometry can
+/// block that move.
 pub(super) fn carry(collider: Collider, feet: Point, shift: Point) -> Point {
     let fixed = without_movers(collider);
     if fixed.is_clear(feet - shift, shift) { feet } else { fixed.slide(feet - shift, shift) }
 }
 
-/// Gets the capsule out of whatever overlaps it, and gives the body to move on with.
+/// Moves the capsule out of whatever overlaps it. Returns the collider to use for the rest of the
+/// tick, and the new position.
 ///
-/// The level always wins. A character squeezed against it by a mover is put on that mover's deck
-/// if there is room; if not, the movers pass through it for this tick.
+/// Fixed geometry takes priority over movers. A character that a mover squeezes against it is put
+/// on top of that mover if there is room. If not, it ignores movers for this tick.
 pub(super) fn depenetrate(collider: Collider, feet: Point) -> (Collider, Point) {
     if let Some(free) = collider.push_out(feet) {
         return (collider, free);

@@ -26,7 +26,8 @@ pub(super) fn wish(input: &MoveInput, crouch: f32, tuning: &Tuning) -> Point {
     way.cap_magnitude(1.0) * f64::from(speed)
 }
 
-/// Reaches the wish exactly, so that a steady run has a constant velocity.
+/// Accelerates towards `wish` and then matches it exactly, so that a steady run has a constant
+/// velocity.
 pub(super) fn on_ground(velocity: Point, wish: Point, tuning: &Tuning, seconds: f64) -> Point {
     let velocity = flatten(velocity);
     let slowing = velocity.norm_squared() > wish.norm_squared() * 1.01;
@@ -37,7 +38,8 @@ pub(super) fn on_ground(velocity: Point, wish: Point, tuning: &Tuning, seconds: 
     if needed <= most { wish } else { velocity + change * (most / needed) }
 }
 
-/// Turns and brakes, but adds no speed beyond the wish: weaving in the air gains nothing.
+/// Air control can turn and brake, but never adds speed beyond `wish`, so air strafing gains
+/// nothing.
 pub(super) fn in_air(velocity: Point, wish: Point, tuning: &Tuning, seconds: f64) -> Point {
     let Some(way) = wish.try_normalize(1e-9) else { return velocity };
     let level = flatten(velocity);

@@ -8,7 +8,7 @@ use crate::level::collision::{Collider, Point, narrow, widen};
 
 /// How far the ground may be below a character who is meant to be standing on it.
 pub(super) const GROUND_REACH: f64 = 0.05;
-/// The eye makes up this share of its lag in a second, and at least `EYE_MIN_SPEED`.
+/// The eye's lag decays at this rate a second, and never more slowly than `EYE_MIN_SPEED` m/s.
 const EYE_RATE: f32 = 12.0;
 const EYE_MIN_SPEED: f32 = 0.3;
 
@@ -50,7 +50,8 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
         Some(footing) => collider.walk(footing, velocity, seconds),
         None => collider.fly(feet, velocity, tuning.gravity.into(), seconds),
     };
-    // Between two steep slopes there is no floor, and only a jump leads out.
+    // A character wedged between two steep slopes has no floor and stops falling. Let it jump, or
+    // it would be stuck.
     let wedged = footing.is_none() && (feet.y - moved.feet.y).abs() < -velocity.y * seconds * 0.01;
     motion.grounded = moved.footing.is_some();
     motion.grace_ticks = if motion.grounded || wedged {
@@ -76,7 +77,8 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
 fn crouch(motion: &mut Motion, held: bool, collider: &mut Collider, feet: Point, ground: &Ground) {
     let change = ground.rate.dt_seconds() / ground.tuning.crouch_seconds;
     let next = (motion.crouch + if held { change } else { -change }).clamp(0.0, 1.0);
-    // Rising waits for room to stand, so that nobody is left half way up under a ceiling.
+    // Rise only if there is room to stand fully, so that nobody is left half crouched under a
+    // ceiling.
     let standing = Collider { height: ground.tuning.standing_height.into(), ..*collider };
     if next >= motion.crouch || standing.fits(feet) {
         motion.crouch = next;

@@ -11,7 +11,8 @@ use crate::input::Aim;
 const RADIANS_PER_COUNT: f32 = if cfg!(target_os = "linux") { 0.0007 } else { 0.0018 };
 const MAX_PITCH: f32 = 1.55;
 
-/// Finer than an `Aim`, so that slow movements add up instead of rounding to nothing.
+/// The view angles, at a finer precision than an `Aim`, so that slow mouse movements add up instead
+/// of rounding to zero.
 #[derive(Clone, Copy, Default)]
 pub struct Look {
     yaw: f32,
@@ -25,7 +26,8 @@ impl From<Aim> for Look {
 }
 
 impl Look {
-    /// Slower under `zoom`, so that the picture moves as far as it does without.
+    /// Sensitivity is divided by `zoom`, so that a mouse movement shifts the picture equally far at
+    /// any zoom.
     pub fn turn(&mut self, counts: Vec2, options: &Options, zoom: f32) {
         let turn = counts * (RADIANS_PER_COUNT * options.sensitivity / zoom);
         if !turn.is_finite() {

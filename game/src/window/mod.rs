@@ -1,6 +1,11 @@
 //! What a player sees and presses. The window paints a [`Frame`](crate::frame::Frame) and reads
 //! keys; it knows nothing of the network or of the rules.
 //!
+//! [`play`](fn@play) runs a live [`Session`], and [`watch`](fn@watch) a recorded [`Playback`]. Both
+//! use the loop in `shell`, which collects input into `keys` and calls them once a frame. They get
+//! a frame from their source and give it to the `painter`. That draws the `world` from a
+//! `scene_view`, and then the `hud`. Only `gpu` calls the graphics driver.
+//!
 //! A process can open one window, once, and on macOS only from its main thread.
 
 mod gpu;

@@ -63,7 +63,7 @@ impl Painter {
         }
     }
 
-    /// Drops what lingers from earlier frames, after a jump in time.
+    /// Clears the effects left over from earlier frames. Call it after a jump in time.
     pub fn cut(&mut self) {
         self.world.cut();
         self.feedback = Feedback::default();

@@ -1,5 +1,5 @@
-//! Paints the world with fewer pixels while frames are slow, as under a software driver. The HUD
-//! always has them all.
+//! Dynamic resolution: draws the world with fewer pixels while frames are slow, as under a software
+//! driver. The HUD is always drawn at full resolution.
 
 use std::time::Duration;
 
@@ -8,15 +8,16 @@ const SCALES: [f32; 3] = [1.0, 0.7, 0.5];
 const TOO_SLOW: Duration = Duration::from_millis(52);
 /// Quick enough to afford twice the pixels.
 const QUICK: Duration = Duration::from_millis(26);
-/// A step needs this many frames in a row, so that a hitch changes nothing.
+/// The scale changes only after this many slow or quick frames in a row, so one hitch changes
+/// nothing.
 const FRAMES_PER_STEP: i32 = 6;
 
 #[derive(Default)]
 pub struct Resolution {
-    /// Keeps every pixel, however slow that is.
+    /// Keeps the full resolution, however slow that is.
     pub pinned: bool,
     step: usize,
-    /// Slow frames in a row, or minus the quick ones.
+    /// The number of slow frames in a row or, if negative, of quick ones.
     run: i32,
 }
 

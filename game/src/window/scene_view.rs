@@ -1,4 +1,4 @@
-//! From the world to the picture.
+//! The camera's view of the scene: its projection, and frustum culling.
 
 use macroquad::math::{Mat3, Mat4, Vec2, Vec3};
 
@@ -9,7 +9,7 @@ pub const NEAR: f32 = 0.03;
 const FAR: f32 = 3000.0;
 const SIGHTS_ZOOM: f32 = 1.6;
 
-/// The game's vector as the renderer's.
+/// Converts the game's vector type to the renderer's.
 pub fn point(v: math::Vec3) -> Vec3 {
     Vec3::new(v.x, v.y, v.z)
 }
@@ -24,7 +24,7 @@ pub struct SceneView {
     pub right: Vec3,
     pub up: Vec3,
     pub forward: Vec3,
-    /// The tangents of half the picture's width and height.
+    /// The tangents of half the horizontal and half the vertical field of view.
     pub spread: Vec2,
 }
 
@@ -43,7 +43,8 @@ impl SceneView {
         Mat3::from_cols(self.right, self.up, -self.forward)
     }
 
-    /// Takes positions relative to the eye, which keeps them precise far from the origin.
+    /// The view-projection matrix. It takes positions relative to the eye, which keeps them precise
+    /// far from the origin.
     pub fn projection(&self) -> Mat4 {
         let fov = 2.0 * self.spread.y.atan();
         Mat4::perspective_rh_gl(fov, self.spread.x / self.spread.y, NEAR, FAR)

@@ -1,7 +1,7 @@
 //! Opens the window and runs its loop.
 //!
-//! This uses macroquad's lower layer, miniquad, because the upper one sends every vertex again
-//! each frame and gives lasting buffers only to `unsafe` code.
+//! This uses macroquad's lower layer, miniquad. macroquad itself uploads every vertex again each
+//! frame, and offers persistent buffers only through `unsafe` code.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -16,12 +16,12 @@ use super::keys::Keys;
 use super::painter::Painter;
 use super::setup::{Options, Scene};
 
-/// A grab fails without a word until the window is on the screen, so it is repeated for a while.
+/// Grabbing the mouse fails silently until the window is on screen, so it is retried for this long.
 const REGRAB_FOR: Duration = Duration::from_secs(2);
-/// Where nothing waits for the screen's refresh, this keeps the loop from eating a core.
+/// Without vsync, this keeps the loop from using a whole core.
 const SHORTEST_FRAME: Duration = Duration::from_millis(3);
 
-/// No window could be opened. It holds what the window was given, untouched.
+/// No window could be opened. This hands back, unchanged, what the window was given.
 pub struct NoDisplay<T>(pub T);
 
 impl<T> fmt::Debug for NoDisplay<T> {
@@ -178,7 +178,8 @@ impl<A: App> EventHandler for WindowLoop<A> {
         self.keys.release(key);
     }
 
-    /// miniquad's name for losing the focus, after which no release would reach us.
+    /// miniquad calls this when the window loses focus. Key releases will not reach us after that,
+    /// so release everything now.
     fn window_minimized_event(&mut self) {
         self.focus = None;
         self.keys.release_all();

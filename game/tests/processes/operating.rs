@@ -14,7 +14,8 @@ fn a_signal_stops_a_server_or_a_client_cleanly() {
         server.await_log("leaver");
         let stayer = join(&address, "--link average");
         server.await_log("status players=2");
-        // Play begins a round trip after the server has seated a player, and no client logs it.
+        // Wait for play to begin. That is a round trip after the server logs the join, and no
+        // client logs it.
         std::thread::sleep(std::time::Duration::from_secs(2));
         leaver.signal(signal);
         assert!(leaver.wait().figure("moves_sent") > 0.0);

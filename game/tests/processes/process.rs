@@ -39,7 +39,7 @@ pub fn join(address: &str, flags: &str) -> Process {
     start(&format!("join {address} --headless --level flat --json {flags}"))
 }
 
-/// For stories that mostly wait, of which the test harness would run only one a core.
+/// Runs tests that mostly wait in parallel. The test harness would run only one for each core.
 pub fn side_by_side(stories: &[&(dyn Fn() + Sync)]) {
     thread::scope(|scope| {
         for log in stories {

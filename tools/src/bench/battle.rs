@@ -1,7 +1,7 @@
 //! The game's server and its clients over loopback sockets, encrypted, with only the server timed.
 //!
-//! All take turns on one thread and a virtual clock, so the clients never take the server's core,
-//! though they do empty its caches.
+//! The server and the clients take turns on one thread and a virtual clock. The clients therefore
+//! never compete with the server for a core, though they do evict its data from the cache.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -22,9 +22,10 @@ use crate::sockets::TransportKind;
 
 const HZ: f64 = 60.0;
 const LONGEST_JOINING: Duration = Duration::from_secs(30);
-/// After the last player is in, so that every history is full.
+/// Untimed ticks after the last player has joined, so that every history is full.
 const WARM_UP_TICKS: u32 = 150;
-/// A prime, so that no periodic work of the server's always falls in the ticks that are not timed.
+/// The ticks in one turn. It is prime, so that no periodic work on the server always falls in the
+/// untimed ticks.
 const TURN_TICKS: u32 = 31;
 const REFILL_TICKS: u32 = 2;
 
@@ -115,8 +116,8 @@ impl Battle {
         timing
     }
 
-    /// Fights on for half a second, and returns the median tick in milliseconds. The first ticks
-    /// only refill the caches, which another battle's turn has emptied, so their times are not kept.
+    /// Runs for half a second, and returns the median tick time in milliseconds. The first ticks
+    /// are not timed, because they refill the caches after the other battle's turn.
     pub fn take_turn(&mut self) -> f64 {
         let turn_began = self.tally.timed.len();
         for tick in 0..TURN_TICKS {
@@ -141,7 +142,7 @@ impl Battle {
         }
     }
 
-    /// What came of its turns.
+    /// Ends the battle, and returns the results of all its turns.
     pub fn end(self) -> Result<BattleResult, Box<dyn Error>> {
         if let Some(reason) = self.fighters.iter().find_map(|each| each.client.ended()) {
             return Err(format!("a player was dropped: {reason}").into());

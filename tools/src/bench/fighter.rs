@@ -1,5 +1,6 @@
-//! A client that never stops running and firing. It predicts and speaks exactly as the game's does,
-//! but builds no frames and finds no routes, which would cost far more than the server that is timed.
+//! A client that runs and fires constantly. It predicts and sends exactly as the game's client
+//! does, but builds no frames and finds no routes, which would cost far more than the server being
+//! timed.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -25,7 +26,7 @@ const TURN_SHARE: f32 = 0.25;
 
 pub struct Fighter {
     pub client: NetClient,
-    /// When it last looked for a target.
+    /// How many characters it had when it last looked for a target.
     pub characters_seen: usize,
     physics: Physics,
     rng: Pcg32,

@@ -1,4 +1,4 @@
-//! Time and memory.
+//! Measuring time and memory.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,8 @@ pub fn microseconds_each(count: usize, mut call: impl FnMut(usize)) -> f64 {
 
 #[derive(Clone, Copy)]
 pub struct Timing {
-    /// This thread's, with its time in the kernel. Other programs add little to it.
+    /// This thread's processor time, including time in the kernel. Other programs have little
+    /// effect on it.
     pub processor: Duration,
     pub wall: Duration,
 }
@@ -32,7 +33,7 @@ impl Timing {
     }
 }
 
-/// The least of `times` that `percent` of them do not exceed, in milliseconds.
+/// The `percent`th percentile of `times` by nearest rank, in milliseconds.
 pub fn percentile_ms(times: impl Iterator<Item = Duration>, percent: usize) -> f64 {
     let mut times: Vec<_> = times.collect();
     times.sort_unstable();
@@ -40,7 +41,7 @@ pub fn percentile_ms(times: impl Iterator<Item = Duration>, percent: usize) -> f
     times.get(rank).map_or(f64::NAN, |time| time.as_secs_f64() * 1000.0)
 }
 
-/// The heap that `value` holds, which is what dropping it frees. Other threads must be still.
+/// Measures the heap that `value` holds, by dropping it. Other threads must not allocate meanwhile.
 pub fn kilobytes_held<T>(value: T) -> f64 {
     let before = HEAP.allocated();
     drop(value);
@@ -55,7 +56,8 @@ mod tests {
     fn the_gauges_read_true() {
         let times = || (1..=200).rev().map(Duration::from_millis);
         assert_eq!([50, 99].map(|percent| percentile_ms(times(), percent)), [100.0, 198.0]);
-        // Other tests allocate meanwhile, but not during every one of so many readings.
+        // Other tests allocate at the same time, but some of these many readings will be
+        // undisturbed.
         let reading = |_| kilobytes_held(std::hint::black_box(vec![1u8; 5000]));
         assert!((0..10_000).map(reading).any(|kilobytes| kilobytes == 5.0));
     }

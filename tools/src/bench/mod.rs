@@ -1,4 +1,9 @@
 //! `hindsight-lab bench`: speed, bandwidth and memory, each beside its target.
+//!
+//! [`run`] calls one function of `suite` for each benchmark, and prints the `figure`s that it
+//! returns. The workloads are in [`battle`] (the whole server), [`replay`] (corrections), [`shots`]
+//! (rewound shots) and [`replication`]. `measure` reads time and memory, and `rounds` repeats
+//! battles to cancel out noise.
 
 pub mod battle;
 mod fighter;
@@ -55,7 +60,7 @@ struct Results {
     figures: Vec<figure::Figure>,
 }
 
-/// A missed target is a finding, not a failure: it depends on the machine.
+/// Missing a target does not make the command fail, because the results depend on the machine.
 pub fn run(args: &Args) -> Outcome {
     if cfg!(debug_assertions) {
         eprintln!("warning: times mean nothing without --release");

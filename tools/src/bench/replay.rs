@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 pub const SAVED_MOVES: u32 = 30;
-/// Then it starts again somewhere else, so that the whole level is covered.
+/// After this many stretches it restarts at a random point, so that the whole level is covered.
 const STRETCHES_A_VISIT: u32 = 20;
 
 pub struct ReplayClient {
@@ -48,7 +48,7 @@ impl ReplayClient {
         (0..=SAVED_MOVES).for_each(|_| _ = self.predictor.predict(&mut self.physics, input));
     }
 
-    /// Learns of a small push before those moves, and returns how many it replayed.
+    /// Applies a correction from just before those moves, and returns how many moves were replayed.
     pub fn correct(&mut self) -> usize {
         let acked = self.predictor.tick() - SAVED_MOVES;
         let Some(mut state) = self.predictor.state_at(acked).copied() else { return 0 };

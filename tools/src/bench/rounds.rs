@@ -1,5 +1,6 @@
-//! A shared machine slows down for seconds at a time. So what is long is run several times and judged
-//! by its best round, and what is compared takes short turns, so that both meet the same machine.
+//! Repeats battles to reduce noise. A shared machine slows down for seconds at a time, so each
+//! battle is run several times and its best round is reported. Two battles that are compared
+//! alternate in short turns, so that both see the same conditions.
 
 use std::error::Error;
 
@@ -44,7 +45,7 @@ impl Rounds {
         self.results.iter().map(value).fold(f64::NAN, f64::min)
     }
 
-    /// How many times longer its tick is than the other's: the median over the pairs of turns.
+    /// The ratio of this battle's tick time to the other's, as the median over all pairs of turns.
     pub fn times_slower_than(&self, other: &Rounds) -> f64 {
         let pairs = self.turns_ms.iter().zip(&other.turns_ms);
         let mut ratios: Vec<_> = pairs.map(|(ours, theirs)| ours / theirs).collect();

@@ -23,7 +23,7 @@ use crate::progress;
 use crate::sockets::TransportKind;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
-/// Longer than a client tries for, so that each can say why it did not get in.
+/// Longer than a client's own timeout, so that each can report why it failed to join.
 const LONGEST_JOINING: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
@@ -88,7 +88,8 @@ struct LoadClient {
     link: Link,
     joined: Option<Duration>,
     played: Duration,
-    /// Once it is over: an error unless its time ran out.
+    /// `Some` once it has finished: `Ok` if it played its full time, and otherwise the reason why
+    /// not.
     end: Option<Result<(), String>>,
 }
 
@@ -121,7 +122,7 @@ pub fn run(args: &Args) -> Outcome {
 fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
     let (here, server) = route(&args.address)?;
     let level = Level::open(&args.level, Path::new(""), args.level_scale)?;
-    // Built now, or the first bot to need a route would stall them all.
+    // Build the navigation graph now, or the first bot to need a route would stall all the others.
     level.paths();
     let rig = args.rig.as_deref().map_or_else(|| Ok(Rig::humanoid()), Rig::load)?;
     let mut setup = ClientSetup::new(Arc::new(level), Arc::new(rig), "");
@@ -139,7 +140,8 @@ fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
     (1..=args.clients.into()).map(load_client).collect()
 }
 
-/// Where to bind and where to send. Towards this machine, nothing is opened beyond loopback.
+/// Returns the local address to bind and the address to send to. For a server on this machine, only
+/// loopback is bound.
 fn route(address: &str) -> Result<(SocketAddr, SocketAddr), String> {
     let found = address.to_socket_addrs().map_err(|cause| format!("{address}: {cause}"))?;
     // Servers listen on IPv4 unless told otherwise.
@@ -161,7 +163,8 @@ fn play(clients: &mut [LoadClient], length: Duration, show_progress: impl Fn(Dur
     let mut started = Vec::new();
     let mut next_frame = Duration::ZERO;
     while clients.iter().any(|load_client| load_client.end.is_none()) {
-        // One more a frame, because each must stretch the password, which would stall the rest.
+        // Start one client a frame. Each must hash the password, and doing that all at once would
+        // stall the rest.
         started.extend((started.len() < clients.len()).then(Instant::now));
         for (load_client, since) in clients.iter_mut().zip(&started) {
             load_client.play_frame(since.elapsed(), length);
@@ -189,7 +192,7 @@ impl LoadClient {
             None => (self.played >= length).then_some(Ok(())),
         };
         if self.end.is_some() {
-            // The goodbye has no second chance, so the simulated link may not lose it.
+            // The close packet will not be resent, so the simulated link must not lose it.
             self.link.set_profile(LinkProfile::PERFECT);
             self.client.net_mut().disconnect();
         }

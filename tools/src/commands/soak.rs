@@ -74,8 +74,9 @@ pub fn soak(args: &Args) -> Result<SoakSummary, Box<dyn std::error::Error>> {
     server.seed = args.seed;
     server.rules.rounds = true;
     server.rules.spread = true;
-    // The tick wraps half-way. Those who vanish hold their places until they time out.
+    // Start so that the tick counter wraps half-way through the run.
     server.net.start_tick = Tick(0) - seconds * 30;
+    // Leave spare slots, because a bot that vanishes keeps its slot until it times out.
     server.net.max_clients = bots + 4;
 
     let mut lab = Lab::new(&scenario, None)?;

@@ -19,7 +19,7 @@ pub(super) struct ClientLinks {
     plan: LinkPlan,
     seeds: Pcg32,
     clients: BTreeMap<SocketAddr, ClientLink>,
-    /// Those that have not begun, the earliest last.
+    /// The pauses that have not begun, sorted with the earliest last.
     pauses: Vec<Pause>,
     /// For each direction.
     paused_until: [Duration; 2],
@@ -111,7 +111,8 @@ impl ClientLinks {
             client.pause(self.paused_until);
             client
         });
-        // The link may lose or repeat datagrams, so the totals follow what the queue says.
+        // The link may lose or duplicate the datagram, so update the totals from the queue's own
+        // counts.
         let queue = client.queue(way);
         self.held_datagrams -= queue.datagrams();
         self.held_bytes -= queue.bytes();
@@ -127,7 +128,8 @@ impl ClientLinks {
         mut deliver: impl FnMut(SocketAddr, Direction, &[u8]),
     ) {
         while let Some(pause) = self.pauses.pop_if(|pause| pause.at <= now) {
-            // What crossed before the pause began must not be held by it.
+            // First deliver what was due before the pause began, so that the pause does not delay
+            // it.
             self.deliver_due(pause.at, &mut deliver);
             for &direction in pause.way.directions() {
                 let until = &mut self.paused_until[direction as usize];

@@ -1,4 +1,8 @@
 //! `hindsight-lab proxy`: a bad link between any UDP client and its server.
+//!
+//! [`run`] calls [`Relay::pump`] in a loop. The relay owns the sockets. It pushes each datagram
+//! into its client's simulated link (`links`), and forwards whatever has come out of the links.
+//! `pause` parses `--pause`.
 
 mod links;
 mod pause;

@@ -14,7 +14,8 @@ use crate::scenario::Traces;
 
 const MAX_CLIENTS: usize = 256;
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
-/// From one socket in one call, so that a flood delays nobody else for long.
+/// The most datagrams read from one socket in one call, so that a flood cannot delay other clients
+/// for long.
 const BATCH: usize = 256;
 const LONGEST_DATAGRAM: usize = 65_535;
 
@@ -96,7 +97,7 @@ impl Relay {
         });
         let mut was_busy = false;
         for _ in 0..BATCH {
-            // Any other error is a peer that has gone, which UDP does not mind.
+            // Errors other than `WouldBlock` report a peer that has gone, and can be ignored.
             match self.front.recv_from(&mut self.buffer) {
                 Ok((length, from)) if self.admit(from, now) => {
                     self.links.push(from, Direction::Outgoing, &self.buffer[..length], now)

@@ -1,4 +1,7 @@
 //! `hindsight-lab rig`: lists a character's hitboxes and draws them over its mesh.
+//!
+//! It loads the rig, `sheet` renders it in several poses onto a `canvas` that is saved as a PNG,
+//! and `listing` prints its hitboxes and clips.
 
 mod canvas;
 mod listing;
@@ -40,7 +43,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
 
 fn run_to(args: &Args, out: &mut impl Write) -> Result<(), Error> {
     let path = args.output.clone().unwrap_or_else(|| default_output(args.file.as_deref()));
-    // This also keeps a slip of the hand from overwriting the model.
+    // This check also prevents a typo from overwriting the model.
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         return Err(Error::NotPng(path));
     }

@@ -148,7 +148,7 @@ impl Tile {
         }
     }
 
-    /// Lays `overlay` on top like tinted glass, solid at its outlines.
+    /// Blends `overlay` on top: translucent inside, and nearly opaque along its outlines.
     fn draw_overlay(&mut self, overlay: &Tile) {
         let drawn = (0..Tile::SAMPLES).filter(|&sample| overlay.depths[sample] > f32::MIN);
         for sample in drawn {

@@ -38,7 +38,8 @@ impl FromStr for LinkPlan {
         }
         let value = toml::de::ValueDeserializer::parse(text).and_then(LinkValue::deserialize);
         let value = value.map_err(|error| {
-            // A wrong value's message does not say whose value it is, so quote up to there.
+            // The message for a bad value does not name its key, so quote the text up to that
+            // value.
             let before = error.span().and_then(|span| text.get(..span.end));
             let place = before.map(|before| format!(" (at the end of `{before}`)"));
             format!("{}{}", error.message().trim(), place.unwrap_or_default())

@@ -1,4 +1,4 @@
-//! Values that check themselves as they are read, so that an error has its line.
+//! Numbers that check their range as they are deserialised, so that an error can give its line.
 
 use std::time::Duration;
 

@@ -19,11 +19,11 @@ pub(super) struct Animation {
 
 struct Track {
     node: usize,
-    /// Which of the node's [`Trs`] it sets.
+    /// The index in the node's [`Trs`] that it animates: translation, rotation or scale.
     part: usize,
     interpolation: Interpolation,
     times: Vec<f32>,
-    /// For a spline, three to a key: the slope into it, its value and the slope out.
+    /// A cubic spline has three values for each key: the in tangent, the value and the out tangent.
     values: Vec<Vector4<f32>>,
 }
 
@@ -71,7 +71,7 @@ impl Animation {
         Ok(Animation { tracks, start, end })
     }
 
-    /// Every node in the scene, `share` of the way through the clip.
+    /// Every node's transform in scene space, `share` of the way through the clip.
     pub fn pose(&self, tree: &Tree, share: f32) -> Vec<Matrix4<f32>> {
         let time = self.start + (self.end - self.start) * share;
         let mut moved: Vec<Option<Trs>> = vec![None; tree.nodes.len()];

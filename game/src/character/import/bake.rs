@@ -1,4 +1,5 @@
-//! Turns a clip into postures: on the spot, on the floor, facing ahead and in step with the gait.
+//! Bakes a clip into postures. It removes root motion, puts the feet on the floor, turns the body
+//! to face ahead, and aligns the steps with the gait phase.
 
 use std::f32::consts::TAU;
 
@@ -17,7 +18,7 @@ use crate::character::skeleton::{CROUCHED_HEIGHT, MAX_EXTENT};
 use crate::character::solve::Solver;
 use crate::math::Vec3;
 
-/// How many moments of a clip are looked at to find its steps or its most telling pose.
+/// How many times a clip is sampled, to find its steps or its most representative pose.
 const SAMPLE_COUNT: usize = 128;
 /// Radians. Bent any further, a body would hide its head behind its back and shoulders.
 const MAX_LEAN: f32 = 0.5;
@@ -30,7 +31,7 @@ struct Baker<'a> {
     joints: &'a Joints,
     space: &'a BodySpace,
     solver: &'a Solver,
-    /// In the scene, for this clip.
+    /// The up direction of this clip, in scene space.
     up: Vec3,
 }
 
@@ -50,8 +51,9 @@ pub(super) fn bake(
 }
 
 impl Baker<'_> {
-    /// The axis of the scene or the armature that the head is most nearly above the feet along.
-    /// The pose at rest cannot settle it alone, since it hangs from hips that may be saved tilted.
+    /// Finds the clip's up direction: the axis of the scene or the armature that is closest to the
+    /// direction from feet to head. The rest pose alone is not enough, because the hips may have
+    /// been saved tilted.
     fn up_in(&self, samples: &[Scene]) -> Vec3 {
         let rise = |scene| self.at(scene, HEAD) - self.between(scene, LEGS.map(|leg| leg + 2));
         let roughly = samples.iter().map(rise).sum::<Vec3>().normalize() + self.space.up() * 0.5;
@@ -94,8 +96,9 @@ impl Baker<'_> {
         Ok(())
     }
 
-    /// A clip may hold several strides and start anywhere in one. The strongest harmonic of how
-    /// far the left foot leads the right tells how many, and where.
+    /// Extracts one stride. A clip may hold several and start anywhere in one, so this takes the
+    /// Fourier series of how far the left foot leads the right. The strongest harmonic gives the
+    /// number of strides, and its phase gives where one starts.
     fn cycle(
         &self,
         role: Role,
@@ -140,7 +143,7 @@ impl Baker<'_> {
                 .capsule(&self.solver.capsules[HEAD])
         };
 
-        // The game moves the root, through the air too, so the clip's own travel is taken out.
+        // Remove the clip's root motion, vertical included, because the game moves the root.
         let legs = postures.iter().flat_map(|posture| posture.legs.iter().zip(LEGS));
         let floor = legs.map(|(leg, thigh)| self.sole(leg, thigh + 2)).fold(f32::MAX, f32::min);
         let sink = match role {
@@ -154,7 +157,8 @@ impl Baker<'_> {
             posture.legs.iter_mut().for_each(|leg| leg.ankle += shift);
         }
 
-        // Cover that hides one crouched character must hide them all.
+        // Lower every rig to the same crouched height, so that cover which hides one hides them
+        // all.
         if matches!(role, Role::Crouch | Role::CrouchRun) {
             let top = mean(&postures, &|posture| {
                 let head = head(posture);
@@ -172,7 +176,8 @@ impl Baker<'_> {
         }
     }
 
-    /// With the pelvis over the origin. `turn` takes the scene's directions to the body's.
+    /// The posture in one sampled scene, with the pelvis above the origin. `turn` rotates scene
+    /// space into body space.
     fn posture(&self, scene: &Scene, turn: &Matrix3<f32>) -> Posture {
         let skeleton = &self.solver.skeleton;
         let thigh = self.at(scene, LEGS[0] + 1) - self.at(scene, LEGS[0]);
@@ -189,7 +194,8 @@ impl Baker<'_> {
             Leg {
                 ankle,
                 hinge: (hinge + bend * 8.0 * bend.dot(&hinge).max(0.0)).normalize(),
-                // Of a rotation's two quaternions, the one that mixes by way of pointed toes.
+                // `q` and `-q` are the same rotation but blend differently. Pick the one that
+                // blends through pointed toes.
                 foot: if foot.dot(&pitch_by(-1.0)) < 0.0 { -foot } else { foot },
             }
         };
@@ -204,7 +210,7 @@ impl Baker<'_> {
         Posture {
             pelvis,
             hips: pitch_by(-0.8 * lean) * yaw_by(twist(LEGS)),
-            // The arms hold a gun instead of swinging, which stills the shoulders.
+            // The arms hold a gun instead of swinging, so most of the shoulders' twist is removed.
             chest: pitch_by(-lean) * yaw_by(0.15 * twist(ARMS)),
             legs: LEGS.map(leg),
         }

@@ -12,7 +12,7 @@ const SPRINTING: &[&str] = &["sprint", "sprinting"];
 const MOVING: &[&str] = &["walk", "walking", "move", "fwd", "forward", "forwards"];
 const CROUCHING: &[&str] = &["crouch", "crouching", "crouched", "duck", "sneak", "sneaking"];
 const JUMPING: &[&str] = &["jump", "jumping", "fall", "falling", "air", "airborne"];
-/// Words that make a clip no worse a match.
+/// Neutral words, which do not count against a clip's name.
 const PLAIN: &[&str] = &["loop", "cycle", "anim", "armature", "in", "place", "rifle", "f"];
 /// Words for transitions, other directions and other activities.
 const UNSUITED: &str = "to start stop end enter exit turn land landing anticipation up down back \
@@ -45,7 +45,8 @@ impl Role {
         }
     }
 
-    /// Of the clips whose names say this role, the first of those that say least besides.
+    /// Picks the clip whose name matches this role with the fewest other words. The first wins a
+    /// tie.
     pub fn pick(self, document: &Document) -> Option<Animation<'_>> {
         let suited = document.animations().filter_map(|clip| {
             let (role, other_words) = Role::read(clip.name()?)?;
@@ -54,9 +55,10 @@ impl Role {
         suited.min_by_key(|(other_words, _)| *other_words).map(|(_, clip)| clip)
     }
 
-    /// The role that a name says, and how many other words it has.
+    /// The role that a name matches, and how many other words it has.
     fn read(name: &str) -> Option<(Role, usize)> {
-        // Exporters put the action anywhere among the bars: `Armature|Run|Base Layer`.
+        // Exporters put the action's name in any of the parts between bars: `Armature|Run|Base
+        // Layer`.
         let words = words(&name.replace(['|', ':'], " "));
         let says = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
         if says(&UNSUITED.split(' ').collect::<Vec<_>>()) {

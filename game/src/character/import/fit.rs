@@ -14,7 +14,8 @@ use crate::math::{Capsule, Vec3};
 
 const MIN_RADIUS: f32 = 0.03;
 
-/// A piece of skin and its area, so that a finely meshed face counts for no more than a plain back.
+/// A point on the skin and the area around it. Weighting by area keeps a finely meshed face from
+/// counting for more than a coarse back.
 type Patch = (Vec3, f32);
 
 pub(super) fn fit(
@@ -45,7 +46,8 @@ fn rest_joints(tree: &Tree, joints: &Joints, space: &BodySpace) -> [Vec3; COUNT]
     rest
 }
 
-/// By bone, for the skinned meshes and then for the rigid props.
+/// Cuts the mesh into patches and groups them by bone: first for the skinned meshes, then for the
+/// rigid props.
 fn patches(mesh: &Mesh, skin: &Skin) -> [[Vec<Patch>; COUNT]; 2] {
     const WIDTH: f32 = 0.03;
     const BUDGET: usize = 1_000_000;
@@ -109,17 +111,19 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
         let half_length = (half.y - radius).max(0.0);
         (-half_length, half_length)
     } else {
-        // From joint to joint, drawn in a little so that the ends do not bulge past a bent one.
+        // Run from joint to joint, inset a little so that the ends do not stick out of a bent
+        // joint.
         let [from, to] = [bone, bone + 1].map(|joint| (rest[joint] - centre).dot(&along));
         let inset = (0.3 * radius).min((to - from) / 2.0);
-        // A neck that reached into the head would take head shots from behind.
+        // Stop the neck short of the head, or it would intercept head shots from behind.
         let to = to - if bone == NECK { radius } else { inset };
         ((from + inset).min(to), to)
     };
     Capsule { a: centre + along * from, b: centre + along * to, radius }
 }
 
-/// The centre and half sizes of a box on `axes` that leaves out `trim` of the area at each face.
+/// The centre and half extents of a box along `axes` that bounds the patches, ignoring the
+/// outermost `trim` share of their area on each side.
 fn bounds(patches: &[Patch], axes: &Matrix3<f32>, trim: [f32; 3]) -> (Vec3, Vec3) {
     let mut centre = Vec3::zeros();
     let mut half = Vec3::zeros();

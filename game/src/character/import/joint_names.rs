@@ -25,7 +25,7 @@ const HELPERS: &[&str] = &["twist", "roll", "ik", "pole", "target", "ctrl", "end
 
 struct Name {
     side: Option<usize>,
-    /// Every way to end the name on whole words, run together, longest first.
+    /// Every suffix of the name's words, joined without spaces, longest first.
     endings: Vec<String>,
 }
 
@@ -47,7 +47,7 @@ impl Name {
         Name { side, endings: (0..words.len()).map(|first| words[first..].concat()).collect() }
     }
 
-    /// The longest ending that is any bone's name, so that `fore arm` is not taken for `arm`.
+    /// The longest suffix that is a known bone name, so that `fore arm` is not mistaken for `arm`.
     fn bone(&self) -> Option<&str> {
         self.endings.iter().map(String::as_str).find(|ending| is_bone(ending))
     }
@@ -76,7 +76,7 @@ pub(super) fn recognise(tree: &Tree) -> [Option<usize>; COUNT] {
         let ranked = names.iter().filter(|(_, name)| name.side == side).filter_map(|(at, name)| {
             let rank = wanted.iter().position(|&wanted| Some(wanted) == name.bone())?;
             let node = &tree.nodes[*at];
-            // Control rigs repeat each name; the copy that moves the skin is the one.
+            // Control rigs have several joints with each name. Prefer the one that moves the skin.
             Some((!node.is_joint, node.area_below <= 0.0, rank, node.area <= 0.0, node.depth, *at))
         });
         ranked.min().map(|(.., at)| at)

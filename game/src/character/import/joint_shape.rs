@@ -1,4 +1,5 @@
-//! Recognises joints that have no useful names: a biped is two pairs of like limbs and a head.
+//! Recognises joints by the skeleton's shape when their names do not help. A biped is two pairs of
+//! matching limbs and a head.
 
 use super::tree::Tree;
 use crate::character::bone::{ARMS, COUNT, HEAD, LEGS, NECK};
@@ -84,12 +85,14 @@ fn branches(tree: &Tree, node: usize) -> impl Iterator<Item = usize> {
     children.filter(|&child| tree.nodes[child].is_joint && tree.nodes[child].area_below > 0.0)
 }
 
-/// From `first` outwards, by the branch that goes on and reaches furthest.
+/// The chain of joints from `first` outwards. At each branch it prefers a child that has children,
+/// and then the furthest one.
 fn chain(tree: &Tree, first: usize) -> Vec<usize> {
     const LONGEST: usize = 6;
     let next = |&node: &usize| {
         let goes_on = |child: usize| branches(tree, child).next().is_some();
-        // A twist joint may move more skin than a hand does, but it lies short of it.
+        // Compare by distance and not by skin area: a twist joint may move more skin than the hand,
+        // but is always nearer.
         let reach = |child: usize| (tree.position(child) - tree.position(node)).norm();
         branches(tree, node).max_by(|&one, &other| {
             goes_on(one).cmp(&goes_on(other)).then(reach(one).total_cmp(&reach(other)))

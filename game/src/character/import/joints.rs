@@ -1,4 +1,5 @@
-//! Settles which of the file's nodes is which of our bones: by mapping, by name, else by shape.
+//! Decides which of the file's nodes is which of our bones: by the mapping file, else by name, else
+//! by the skeleton's shape.
 
 use std::path::Path;
 
@@ -6,7 +7,7 @@ use super::tree::Tree;
 use super::{ErrorMessage, joint_names, joint_shape};
 use crate::character::bone::{ARMS, COUNT, HEAD, LEGS, NAMES, NECK};
 
-/// The head and the limbs have nodes. The neck and the trunk may.
+/// The node of each bone. The head and the limbs always have one; the neck and the trunk may not.
 pub(super) struct Joints([Option<usize>; COUNT]);
 
 impl Joints {
@@ -41,7 +42,8 @@ pub(super) fn find(
         return Ok(Joints(named));
     }
 
-    // The shape must not contradict names that leave no doubt, as a bare `arm` or `leg` does.
+    // The guess from shape must agree with every unambiguous name. Upper arms, thighs and shins are
+    // left out, because a bare `arm` or `leg` could be either segment.
     let sure = [HEAD, ARMS[0] + 1, ARMS[1] + 1, ARMS[0] + 2, ARMS[1] + 2, LEGS[0] + 2, LEGS[1] + 2];
     let agrees = |shape: &Joints| {
         let mut claims = sure.iter().filter_map(|&bone| Some((bone, named[bone]?)));

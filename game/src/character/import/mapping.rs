@@ -101,7 +101,7 @@ fn known_keys(
     }
 }
 
-/// By exact name, else by `#` and its place in the file, else by name in any case.
+/// Finds `value` in `names`: by exact name, else as `#index`, else by name ignoring case.
 fn look_up(value: &Value, names: &[(usize, Option<&str>)]) -> Option<usize> {
     let wanted = value.as_str()?;
     let loosely = |name: &str| name.trim().eq_ignore_ascii_case(wanted.trim());

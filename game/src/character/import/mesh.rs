@@ -1,4 +1,4 @@
-//! Every mesh of the character as one, in the scene, in the pose in which it was modelled.
+//! Merges all of the character's meshes into one, in scene space and in its bind pose.
 
 use gltf::mesh::Mode;
 use gltf::{Document, Primitive, Semantic};
@@ -30,11 +30,12 @@ pub(super) struct Point {
 pub(super) struct Mesh {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
-    /// From the space in which the character was modelled, whose axes it follows, to the scene.
+    /// The transform to scene space from the space in which the character was modelled. The
+    /// character is usually aligned with that space's axes.
     pub modelling_space: Matrix4<f32>,
 }
 
-/// For each skin, by node: from the mesh to that joint.
+/// The inverse bind matrices, indexed by skin and then by node.
 type InverseBinds = Vec<Vec<Option<Matrix4<f32>>>>;
 
 impl Mesh {
@@ -137,8 +138,9 @@ impl Mesh {
         within_limit(self.triangles.len(), MAX_TRIANGLES, "triangles")
     }
 
-    /// The nodes may have been saved in mid-stride, so the inverse bind matrices come first. They
-    /// count only for joints that move skin, since exporters fill the others with anything.
+    /// Sets each node's rest transform. The nodes may have been saved mid-animation, so inverse
+    /// bind matrices are preferred. They are trusted only for joints that move skin, because
+    /// exporters fill the others with arbitrary values.
     fn find_rest_pose(&mut self, tree: &mut Tree, inverse_binds: &InverseBinds) {
         let mut moves_skin = vec![vec![false; tree.nodes.len()]; inverse_binds.len()];
         for point in &self.points {
@@ -146,7 +148,8 @@ impl Mesh {
                 point.weights.iter().for_each(|&(node, _)| moves_skin[skin][node] = true);
             }
         }
-        // Each skin's own space is pinned to the scene by the first of its joints to be placed.
+        // The transform from each skin's space to the scene is fixed by the first of its joints to
+        // be visited.
         let mut spaces: Vec<Option<Matrix4<f32>>> = vec![None; inverse_binds.len()];
         for &node in &tree.order {
             let binds = || {
@@ -199,7 +202,7 @@ impl Mesh {
         Ok(())
     }
 
-    /// Square to the triangle, and as long as its area.
+    /// The triangle's normal, with a length equal to its area.
     pub fn facing(&self, corners: &[u32; 3]) -> Vec3 {
         let [a, b, c] = corners.map(|corner| self.points[corner as usize].position);
         (b - a).cross(&(c - a)) * 0.5

@@ -3,6 +3,16 @@
 //! Only the head and the joints of the limbs need to be recognised. The trunk is divided by height
 //! and all else is measured from where those joints are, so neither the file's hierarchy nor its
 //! axes and units matter.
+//!
+//! [`import`] runs these steps in order:
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Read the optional mapping file, the nodes and the mesh | `mapping`, `tree`, `mesh` |
+//! | Match the file's joints to our bones | `joints`, with `joint_names` and `joint_shape` |
+//! | Find the up axis, the facing and the scale | `upright` |
+//! | Bind the mesh to our bones, and fit a capsule to each | `skin_weights`, `fit` |
+//! | Pick a clip for each motion, and bake it into postures | `clip_names`, `animation`, `bake` |
 
 mod animation;
 mod bake;
@@ -35,7 +45,7 @@ use crate::gltf_file;
 /// What is wrong with a file and what to do about it.
 type ErrorMessage = String;
 
-/// What was taken from a file, for whoever wants to check it.
+/// A report of what was imported from a file, so that an artist can check it.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Fitting {

@@ -1,4 +1,5 @@
-//! Folds the file's many joints into our few bones, and so binds its mesh to them.
+//! Maps the file's many joints onto our few bones, and computes the mesh's skin weights for those
+//! bones.
 
 use super::joints::Joints;
 use super::mesh::{Mesh, Point};
@@ -8,10 +9,12 @@ use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS
 use crate::character::skin::{Skin, Vertex};
 use crate::math::{Capsule, Ray, Vec3};
 
-/// Where the pelvis gives way to the belly, and that to the chest, as shares of hips to neck.
+/// Where the pelvis meets the belly, and the belly meets the chest, as shares of the distance from
+/// hips to neck.
 pub(super) const TRUNK_CUTS: [f32; 2] = [0.22, 0.56];
 
-/// `rest` holds our joints. The skin's vertices are the mesh's points, in order.
+/// Binds the mesh to our bones, whose joint positions are in `rest`. The skin's vertices are the
+/// mesh's points, in the same order.
 pub(super) fn bind(
     tree: &Tree,
     mesh: &Mesh,
@@ -36,10 +39,10 @@ pub(super) fn bind(
         }
         Vertex { position, normal: space.turn * point.normal, weights: heaviest(shares) }
     };
-    // The hands hold our gun, so whatever the file put in them goes.
+    // The hands will hold our gun, so drop any props that the file attached to them.
     let held = |corners: &&[u32; 3]| {
         let point = &mesh.points[corners[0] as usize];
-        // A hand with no skin of its own is itself made of props.
+        // Keep the props of a hand that has no skin, because they are the hand itself.
         let in_hand = |hand: usize| {
             owners[point.weights[0].0] == hand && tree.nodes[joints.node(hand)].skinned
         };
@@ -58,7 +61,8 @@ pub(super) fn bind(
     }
 }
 
-/// The bone that each node moves with. Any bone of the trunk stands for all three.
+/// The bone that each node moves with. The three trunk bones are not distinguished here, because
+/// `bind` splits the trunk by height.
 fn owners(tree: &Tree, joints: &Joints, space: &BodySpace, rest: &[Vec3; COUNT]) -> Vec<usize> {
     let nodes = joints.nodes();
     let mut leads_to_bone = vec![false; tree.nodes.len()];
@@ -69,18 +73,19 @@ fn owners(tree: &Tree, joints: &Joints, space: &BodySpace, rest: &[Vec3; COUNT])
         |bone: usize| bone == HEAD || ARMS.iter().chain(&LEGS).any(|limb| bone == limb + 2);
     let volumes = volumes(rest);
 
-    // First by descent alone, which is right for fingers, toes, faces, spines and collar bones.
+    // First let each node inherit its parent's bone, which is right for fingers, toes, faces,
+    // spines and collar bones.
     let mut owners = vec![PELVIS; tree.nodes.len()];
     for &node in &tree.order {
         let inherited = tree.nodes[node].parent.map_or(PELVIS, |parent| owners[parent]);
-        // A Biped's collar bones hang from its neck, yet are no part of it.
+        // In a 3ds Max Biped the collar bones are children of the neck, but must not count as neck.
         let leaves_neck = inherited == NECK
             && leads_to_bone[node]
             && !tree.self_and_ancestors(joints.node(HEAD)).any(|above| above == node);
         let own = nodes.iter().position(|&mapped| mapped == Some(node));
         owners[node] = own.unwrap_or(if leaves_neck { PELVIS } else { inherited });
     }
-    // A twist or helper joint may hang from anywhere, so it goes where its skin is.
+    // A twist or helper joint can have any parent, so give it to the bone nearest to its skin.
     for (node, owner) in owners.iter_mut().enumerate() {
         if !leads_to_bone[node] && !is_end(*owner) {
             let centre = space.point(tree.nodes[node].skin_centre);

@@ -22,9 +22,9 @@ pub(super) struct Node {
     pub is_joint: bool,
     /// Whether it moves any vertex of a skinned mesh.
     pub skinned: bool,
-    /// In the scene, in the pose in which the mesh was modelled.
+    /// Its transform in scene space, in the bind pose.
     pub rest: Matrix4<f32>,
-    /// The area of skin that it moves itself, and together with all below it.
+    /// The area of skin that it moves directly. `area_below` adds that of all its descendants.
     pub area: f32,
     pub area_below: f32,
     /// The middle of the skin that it moves itself.

@@ -9,7 +9,7 @@ use crate::character::bone::{ARMS, HEAD, LEGS};
 use crate::character::skeleton::HEIGHT;
 use crate::math::Vec3;
 
-/// From the file's scene to the body's own space.
+/// The transform from the file's scene space to body space.
 pub(super) struct BodySpace {
     pub origin: Vec3,
     pub turn: Matrix3<f32>,
@@ -26,7 +26,7 @@ impl BodySpace {
     }
 }
 
-/// Swaps the sides of `joints` if the toes show them to be the wrong way round.
+/// Also swaps left and right in `joints` if the toes would otherwise point backwards.
 pub(super) fn find(
     tree: &Tree,
     mesh: &Mesh,
@@ -59,7 +59,8 @@ fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<BodySpace, &'sta
     let across = at(ARMS[1]) - at(ARMS[0]) + at(LEGS[1]) - at(LEGS[0]);
     let turn = upright_axes(snapped(across, &mesh.modelling_space), up).transpose();
 
-    // Only the head's own skin sets the top, so that a raised arm or a wing does not.
+    // Measure the height to the top of the head's skin only, so that a raised arm or a wing does
+    // not count.
     let height = |point: Vec3| point.dot(&up);
     let mut on_head = vec![false; tree.nodes.len()];
     for &node in &tree.order {
@@ -94,7 +95,8 @@ fn snapped(direction: Vec3, space: &Matrix4<f32>) -> Vec3 {
     near.map_or(direction, |axis| axis * axis.dot(&direction).signum())
 }
 
-/// Right, up and back as columns: exactly along `up`, and as near to `right` as that allows.
+/// An orthonormal basis with right, up and back as its columns. Up is exactly `up`, and right is as
+/// close to `right` as possible.
 pub(super) fn upright_axes(right: Vec3, up: Vec3) -> Matrix3<f32> {
     let up = up.normalize();
     let back = right.cross(&up).normalize();

@@ -34,7 +34,8 @@ pub(super) fn label(name: Option<&str>, index: usize) -> String {
     }
 }
 
-/// The first few of `labels`, quoted so that nothing in them can act on a terminal.
+/// Lists the first few `labels`, quoted and escaped so that they cannot send control codes to a
+/// terminal.
 pub(super) fn listed(labels: impl Iterator<Item = String>) -> String {
     const MOST: usize = 80;
     let mut quoted: Vec<_> = labels.take(MOST + 1).map(|label| format!("{label:?}")).collect();

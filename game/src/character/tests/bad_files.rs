@@ -1,4 +1,4 @@
-//! Whatever cannot be used is refused with its cause, and nothing panics.
+//! Every unusable file is refused with its cause, and none causes a panic.
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;

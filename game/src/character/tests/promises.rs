@@ -70,7 +70,7 @@ fn stays_within_reach(rig: &Rig) {
             for end in [hitbox.a, hitbox.b] {
                 let on_axis = Vec3::y() * end.y.clamp(reach.a.y, reach.b.y);
                 let room = reach.radius - (end - on_axis).norm() - hitbox.radius;
-                // With more than a millimetre to spare, the hitbox did not have to be drawn in.
+                // With more than a millimetre to spare, the hitbox cannot have been clamped.
                 assert!(room > 0.002, "seed {SEED}: {room} m to spare in {stance:?}");
                 least_room = least_room.min(room);
             }

@@ -1,4 +1,5 @@
-//! The levels that need no file.
+//! The built-in levels. `arena` and `field` each build a level's source from the blocks, ramps and
+//! stairs in `shapes`.
 
 mod arena;
 mod field;

@@ -4,13 +4,14 @@ use super::mesh::TriangleCache;
 use super::triangle::{Axis, Contact};
 use super::{Point, RADIUS, Scene, UP};
 
-/// Overlap that is left alone. It exceeds what rounding a position to `f32` can cause.
+/// Penetration up to this depth is ignored. It is more than rounding a position to `f32` can cause.
 const PENETRATION_TOLERANCE: f64 = 0.002;
-/// How far a buried capsule is moved to free it.
+/// The furthest that a stuck capsule is moved to free it.
 const MAX_RESCUE: f64 = 8.0;
 const VICINITY_MARGIN: f64 = 0.05;
 
-/// Positions given to a body are those of its feet.
+/// A character's upright capsule, and the scene that it collides with. Every position is that of
+/// the capsule's feet.
 #[derive(Clone, Copy)]
 pub(crate) struct Collider<'a> {
     pub scene: Scene<'a>,
@@ -22,14 +23,14 @@ pub(crate) struct Collider<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit {
-    /// Of the shift that was asked for.
+    /// How much of the requested shift was made before the hit, from 0 to 1.
     pub fraction: f64,
     pub contact: Contact,
     pub mover: Option<u8>,
 }
 
 impl Collider<'_> {
-    /// What the capsule is likely to touch or look at, on a way of up to `travel` from `feet`.
+    /// Gathers the triangles that a move of up to `travel` from `feet` is likely to query.
     pub fn cache(&self, feet: Point, travel: f64) -> TriangleCache {
         let (low, high) = self.bounds(feet, feet);
         let around = Point::repeat(travel + VICINITY_MARGIN) + UP * self.step_height;
@@ -63,7 +64,8 @@ impl Collider<'_> {
 
     /// Pushes the capsule out of what it overlaps, never through anything else.
     ///
-    /// `None` if it is squeezed, or if a surface cuts its axis and so has no outside.
+    /// Returns `None` if it is squeezed between surfaces, or if a surface crosses its axis so that
+    /// there is no clear side to push it to.
     pub fn push_out(&self, mut feet: Point) -> Option<Point> {
         for _ in 0..8 {
             let Some(contact) = self.deepest_overlap(feet) else { return Some(feet) };
@@ -75,9 +77,10 @@ impl Collider<'_> {
         None
     }
 
-    /// The nearest place with room, for a capsule that cannot be pushed out.
+    /// Searches for the nearest free position that `will_do` accepts, for a capsule that cannot be
+    /// pushed out.
     ///
-    /// It never looks downwards, where the room is under the floor.
+    /// It never searches downwards, because the free space there is under the floor.
     pub fn rescue(&self, feet: Point, will_do: impl Fn(Point) -> bool) -> Option<Point> {
         let diagonal = std::f64::consts::FRAC_1_SQRT_2;
         let axes = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)];
@@ -113,13 +116,14 @@ impl Collider<'_> {
         first
     }
 
-    /// Visits where the capsule would meet each triangle if the others were not there. `visit`
-    /// answers with the fraction beyond which hits no longer matter to it.
+    /// Sweeps the capsule against each nearby triangle separately, and calls `visit` with each hit.
+    /// `visit` returns the fraction beyond which it needs no more hits.
     #[inline]
     pub(super) fn visit_hits(&self, feet: Point, shift: Point, mut visit: impl FnMut(Hit) -> f64) {
         let mut limit = 1.0;
         let (mut low, mut high) = self.bounds(feet, feet + shift);
-        // Straight down or up, only the leading end can close on anything.
+        // In a vertical sweep only the leading end can hit anything, so shrink the query box to
+        // that end.
         match shift.x == 0.0 && shift.z == 0.0 {
             true if shift.y < 0.0 => high.y = feet.y + RADIUS,
             true => low.y = feet.y + self.height - RADIUS,
@@ -138,7 +142,7 @@ impl Collider<'_> {
     fn deepest_overlap(&self, feet: Point) -> Option<Contact> {
         let (low, high) = self.bounds(feet, feet);
         let mut deepest: Option<Contact> = None;
-        // Inset, so that the floor and the walls that it merely touches are not even visited.
+        // Shrink the query box, to skip the floor and the walls that the capsule only touches.
         let inset = Point::repeat(PENETRATION_TOLERANCE);
         self.scene.visit(low + inset, high - inset, |triangle, offset, _| {
             let depth = deepest.map_or(PENETRATION_TOLERANCE, |contact| -contact.gap);
@@ -162,7 +166,8 @@ impl Collider<'_> {
     }
 }
 
-/// What is left of `motion` along a surface, or along its crease with the previous one.
+/// Removes the part of `motion` that goes into a surface. If the result would go into the
+/// `previous` surface, it follows the crease between the two instead.
 pub(super) fn clip_velocity(motion: Point, normal: Point, previous: Option<Point>) -> Point {
     let along = motion - normal * motion.dot(&normal).min(0.0);
     match previous {

@@ -5,9 +5,11 @@ use super::walk::MoveResult;
 use super::{Collider, Point, flatten};
 
 impl Collider<'_> {
-    /// Flies for `seconds` under `gravity`, and walks out whatever time is left after landing.
+    /// Moves through the air for `seconds` under `gravity`. If it lands, it walks for the remaining
+    /// time.
     ///
-    /// The ends of each call lie on the exact parabola, so a jump is the same at any tick rate.
+    /// Half of the gravity is applied before the move and half after. Each call then ends on the
+    /// exact parabola, so a jump is the same at any tick rate.
     pub fn fly(
         &self,
         mut feet: Point,

@@ -35,15 +35,16 @@ fn meet(a: &Aabb, b: &Aabb) -> bool {
     !(a.mins.cmpgt(b.maxs).any() | a.maxs.cmplt(b.mins).any())
 }
 
-/// The triangles around one character. A step makes a dozen queries in one spot, and these answer
-/// them exactly as the mesh would, for one walk through its hierarchy.
+/// The triangles near one character. A movement step makes about a dozen queries in one place. This
+/// answers them with the same results as the mesh, after only one traversal of its hierarchy.
 pub(crate) struct TriangleCache {
     bounds: Aabb,
     triangles: SmallVec<[(Aabb, u32); 64]>,
 }
 
 impl TriangleCache {
-    /// `mesh` is the one that it was taken from. `None` if the box reaches beyond it.
+    /// The cached triangles that touch a box, or `None` if the box extends beyond the cached
+    /// region. `mesh` must be the mesh that the cache was made from.
     #[inline]
     pub(super) fn within<'a>(
         &self,
@@ -82,7 +83,7 @@ impl Mesh {
     /// Visits at least every triangle that reaches into a box.
     #[inline]
     pub fn visit(&self, low: Point, high: Point, mut visit: impl FnMut(&Triangle)) {
-        // Listed first, which keeps the walk through the hierarchy a tight loop.
+        // Collect the indices first, which keeps the traversal a tight loop.
         let mut near = SmallVec::<[u32; 64]>::new();
         self.each_leaf(bounds(low, high), |_, index| near.push(index));
         near.iter().for_each(|&index| visit(&self.triangles[index as usize]));
@@ -96,7 +97,8 @@ impl Mesh {
         cache
     }
 
-    /// Any two leaves come in the same order, whatever the box.
+    /// Visits the leaves that touch a box. Their relative order never depends on the box, so cached
+    /// and uncached queries agree.
     #[inline]
     fn each_leaf(&self, within: Aabb, mut visit: impl FnMut(Aabb, u32)) {
         self.hierarchy.traverse(|node| {
@@ -112,7 +114,7 @@ impl Mesh {
 
     /// The distance to the first triangle along a ray, and that triangle.
     pub fn cast_ray(&self, origin: Point, direction: Point, max: f64) -> Option<(f64, &Triangle)> {
-        // Finite, so that a ray along a box's side multiplies to zero and not to NaN.
+        // Keep the inverse finite, so that a ray along a box's face gives zero and not NaN.
         let inverse = vector(direction).recip().clamp(Vector::splat(-1e30), Vector::splat(1e30));
         let start = vector(origin);
         let nearest = Cell::new(None);
@@ -121,7 +123,8 @@ impl Mesh {
             let enters = a.min(b).max_element().max(0.0);
             if enters > a.max(b).min_element() { f32::MAX } else { enters }
         };
-        // Rounded well up, so that the hierarchy passes over nothing that could tie.
+        // Round the distance up generously, so that the hierarchy does not prune a triangle that
+        // could tie.
         let reach = |distance: f64| (distance as f32 * 1.001 + PADDING).min(f32::MAX);
         self.hierarchy.find_best(reach(max), enters, |index, _| {
             let triangle = &self.triangles[index as usize];

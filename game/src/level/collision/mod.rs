@@ -2,6 +2,11 @@
 //!
 //! The arithmetic is `f64` with only `+ - * /` and square roots, so it is the same on every
 //! machine and stays exact enough against a triangle that is a kilometre wide.
+//!
+//! From the bottom up: `triangle` tests one triangle, `mesh` puts many under a bounding volume
+//! hierarchy, and a [`Scene`] combines the fixed mesh with the movers at one instant. A
+//! [`Collider`] sweeps a capsule through a scene. `walk` and `flight` add its moves on the ground
+//! and in the air, which are what the movement step calls.
 
 mod collider;
 mod flight;
@@ -20,7 +25,7 @@ use crate::math::Vec3;
 
 pub(crate) type Point = nalgebra::Vector3<f64>;
 
-/// Of every character's capsule.
+/// The radius of every character's capsule.
 pub(crate) const RADIUS: f64 = 0.35;
 pub(crate) const UP: Point = Point::new(0.0, 1.0, 0.0);
 

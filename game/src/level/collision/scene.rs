@@ -10,7 +10,8 @@ pub(crate) struct Scene<'a> {
     pub movers: &'a [Mesh],
     /// One for each mover.
     pub offsets: &'a [Point],
-    /// Of the fixed geometry. It changes no result.
+    /// An optional cache of the nearby fixed triangles. It makes queries faster, and never changes
+    /// their results.
     pub cache: Option<&'a TriangleCache>,
 }
 

@@ -3,10 +3,10 @@
 use super::{Point, RADIUS, UP, widen};
 use crate::math::Vec3;
 
-/// Edges stand back by this much, so that a capsule sliding along a wall or a floor does not
-/// catch on the seams between its triangles.
+/// Edges are treated as this much further away, so that a capsule sliding along a wall or a floor
+/// does not catch on the seams between its triangles.
 const EDGE_INSET: f64 = 0.001;
-/// A move that closes on a surface by less than this runs along it.
+/// A move that approaches a surface by less than this counts as parallel to it.
 const CONTACT_EPSILON: f64 = 1e-5;
 
 #[derive(Clone, Debug)]
@@ -14,7 +14,8 @@ pub(crate) struct Triangle {
     pub corners: [Point; 3],
     /// Of unit length, towards the side from which the corners run anticlockwise.
     pub normal: Point,
-    /// For the edge that starts at each corner: in the plane, of unit length, away from the inside.
+    /// For the edge that starts at each corner, its unit normal in the triangle's plane, pointing
+    /// outwards.
     outward: [Point; 3],
 }
 
@@ -30,9 +31,10 @@ pub(super) struct Axis {
 pub(super) struct Contact {
     /// On the triangle.
     pub point: Point,
-    /// From there towards the axis.
+    /// The unit direction from `point` towards the capsule's axis.
     pub normal: Point,
-    /// From there to the capsule's surface: negative inside it, `-RADIUS` on its axis.
+    /// The distance from `point` to the capsule's surface: negative inside it, and `-RADIUS` on its
+    /// axis.
     pub gap: f64,
     pub on_edge: bool,
 }
@@ -50,8 +52,8 @@ impl Triangle {
 
     /// The distance along a ray.
     ///
-    /// Two triangles work out the side of their shared edge from the same products with opposite
-    /// signs, so no ray slips between them.
+    /// The test is watertight. Two triangles compute the side of their shared edge from the same
+    /// products with opposite signs, so no ray slips between them.
     pub(super) fn cast_ray(&self, origin: Point, direction: Point) -> Option<f64> {
         let [a, b, c] = &self.corners;
         let (a, b, c) = (a - origin, b - origin, c - origin);
@@ -64,8 +66,9 @@ impl Triangle {
         (u.min(v).min(w) >= 0.0 || u.max(v).max(w) <= 0.0).then_some(distance)
     }
 
-    /// This triangle with its distance along a ray, if that is within `max` and beats `nearest`.
-    /// A tie goes to the later triangle of a mesh, so the order of a search never shows.
+    /// Returns this triangle and its distance along a ray if that is within `max` and nearer than
+    /// `nearest`, and otherwise `nearest`. A tie goes to the later triangle in the mesh, so the
+    /// result does not depend on the order of the search.
     #[inline]
     pub(super) fn if_nearer<'a>(
         &'a self,
@@ -131,8 +134,8 @@ impl Triangle {
         Some(self.contact(axis)).filter(|contact| contact.gap < -depth)
     }
 
-    /// A cheap test that is never wrong when it says yes. It spares most of a floor's or a wall's
-    /// triangles, whose plane the capsule touches, from having their edges measured.
+    /// A cheap, conservative test: true means that the capsule certainly does not touch. It skips
+    /// the edge tests for most triangles of a floor or a wall whose plane the capsule touches.
     #[inline]
     fn stays_clear(&self, axis: Axis, shift: Point, nearest_to_plane: f64) -> bool {
         let mut beside = 0.0;
@@ -145,8 +148,8 @@ impl Triangle {
         beside * beside + above * above > reach * reach
     }
 
-    /// The gap to the triangle's plane, which the true gap is never less than, and the plane's
-    /// normal on the capsule's side.
+    /// Returns the gap to the triangle's plane, which is a lower bound on the true gap, and the
+    /// plane's normal on the capsule's side.
     #[inline]
     fn plane_gap(&self, axis: Axis) -> (f64, Point) {
         let half = self.normal.y * axis.length * 0.5;
@@ -192,7 +195,7 @@ impl Triangle {
     }
 }
 
-/// Unlike `f64::min`, which minds NaN, this is one instruction.
+/// A minimum that compiles to one instruction, unlike `f64::min`, which has to handle NaN.
 #[inline(always)]
 fn least(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
@@ -203,7 +206,7 @@ fn most(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
-/// The point of an edge that is nearest to the axis, and the way from it to the axis.
+/// The point on an edge that is nearest to the axis, and the vector from that point to the axis.
 #[inline]
 fn nearest_on_edge(from: Point, to: Point, axis: Axis) -> (Point, Point) {
     let edge = to - from;

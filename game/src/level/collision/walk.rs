@@ -3,23 +3,25 @@
 use super::collider::{Hit, clip_velocity};
 use super::{Collider, Point, RADIUS, UP, flatten};
 
-/// The longest piece of a walk that is taken at once: shorter than any tread, so that stairs
-/// are climbed one step at a time at every speed and tick rate.
+/// A walk is split into substeps of at most this length. It is shorter than any stair tread, so
+/// stairs are climbed one step at a time at every speed and tick rate.
 const STRIDE: f64 = 0.2;
-/// Feet this near the ground are left where they are, so that rest is exact.
+/// Feet this close to the ground are not snapped to it, so that a character at rest keeps exactly
+/// the same position.
 const SNAP_TOLERANCE: f64 = 0.0005;
 /// Lets a step of exactly the step height pass, whatever the rounding.
 const STEP_SLACK: f64 = 0.005;
-/// Of things below that are met within this distance of each other, the most level is the floor.
+/// Downward hits within this distance of each other count as a tie, which the most level surface
+/// wins.
 const TIE_DISTANCE: f64 = 0.002;
 
-/// A place to stand.
+/// A position where the capsule is supported by a floor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Footing {
     pub feet: Point,
-    /// Of the slope to walk along.
+    /// The normal of the slope to walk along.
     pub normal: Point,
-    /// The height of what holds the capsule up. On a step's edge the feet hang below it.
+    /// The height of the supporting surface. On the edge of a step, the feet are lower than this.
     pub floor_y: f64,
     pub mover: Option<u8>,
     pub on_edge: bool,
@@ -59,7 +61,8 @@ impl Collider<'_> {
             if footing.is_some() || normal.y > 0.35 {
                 return footing;
             }
-            // A wall that leans back is not in the way of the floor at its foot.
+            // The hit was a wall that leans back. Slide down along it, and look for the floor at
+            // its foot.
             reach -= drop;
             let lean = flatten(normal) * (normal.y / (1.0 - normal.y * normal.y));
             let lowered = self.advance(feet, (lean - UP) * reach);
@@ -99,7 +102,8 @@ impl Collider<'_> {
         MoveResult { feet, velocity: low.velocity, footing, stepped }
     }
 
-    /// The same stride taken over the obstacle, if that gets further and ends on a floor.
+    /// Tries the same substep lifted by the step height. Returns it if it gets further than `low`
+    /// and ends on a floor.
     fn step_up(
         &self,
         from: Footing,
@@ -123,7 +127,8 @@ impl Collider<'_> {
         })
     }
 
-    /// Follows slopes and slides along walls. Slopes take nothing from the level speed.
+    /// Moves along the floor, following slopes and sliding along walls. Slopes do not reduce the
+    /// horizontal speed.
     fn ground_move(
         &self,
         feet: Point,
@@ -147,7 +152,7 @@ impl Collider<'_> {
                 floor = normal;
                 continue;
             }
-            // The line in which the obstacle meets the floor, seen from above.
+            // Treat the obstacle as a vertical wall along the line where it meets the floor.
             let wall = flatten(normal - floor * (normal.y / floor.y)).try_normalize(1e-9);
             ground_move.velocity = wall.map_or(Point::zeros(), |wall| {
                 flatten(clip_velocity(ground_move.velocity, wall, previous))
@@ -158,7 +163,7 @@ impl Collider<'_> {
         ground_move
     }
 
-    /// The first thing below; of several that are met together, the most level.
+    /// The first hit of a downward sweep. Among near ties, it picks the most level surface.
     fn hit_below(&self, feet: Point, reach: f64) -> Option<Hit> {
         let rank = |hit: &Hit| hit.fraction * reach - hit.contact.normal.y * TIE_DISTANCE;
         let mut best: Option<Hit> = None;
@@ -184,7 +189,7 @@ impl Collider<'_> {
         Some(Footing { feet, normal: UP, floor_y, mover, on_edge: true })
     }
 
-    /// The height of the tread behind a steep contact, if the contact is the nose of a step.
+    /// If a steep contact is the edge of a stair step, returns the height of the tread behind it.
     ///
     /// The capsule's round end meets a step's edge at any angle, so the angle alone cannot tell
     /// stairs from a cliff. Stairs have a floor just behind the edge and another below it.
@@ -206,7 +211,8 @@ impl Collider<'_> {
         let centre = feet + UP * RADIUS;
         let reach = centre.y - tread + 2.0 * (self.step_height + STEP_SLACK);
         let (_, below) = self.scene.cast_ray(centre, -UP, reach)?;
-        // On a bevelled or sloping riser the centre is over the riser itself.
+        // On a bevelled or sloping riser, the ray from the centre hits the riser itself, so try
+        // again one radius further out.
         let is_low = || self.scene.cast_ray(centre - inwards * RADIUS, -UP, reach);
         let floor = if below.normal.y.abs() >= self.floor_normal_y { below } else { is_low()?.1 };
         (floor.normal.y.abs() >= self.floor_normal_y).then_some(tread)

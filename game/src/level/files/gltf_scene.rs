@@ -70,7 +70,8 @@ fn triangles(
         Mode::Triangles => (corners / 3, |n| [3 * n, 3 * n + 1, 3 * n + 2]),
         Mode::TriangleStrip => (corners.saturating_sub(2), |n| [n, n + 1 + n % 2, n + 2 - n % 2]),
         Mode::TriangleFan => (corners.saturating_sub(2), |n| [0, n + 1, n + 2]),
-        // Points and lines are left out, but count, so that repeating them has an end.
+        // Points and lines are skipped, but count towards the triangle limit, so that a file cannot
+        // repeat them without bound.
         _ => return draft.reserve(1).map(|()| Vec::new()),
     };
     // Unused vertices cost time too, though far less than triangles do.

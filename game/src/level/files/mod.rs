@@ -1,4 +1,8 @@
 //! Levels from the files that modelling tools write.
+//!
+//! [`read`] picks `obj` or `gltf_scene` by the file's extension. Both add named objects to a
+//! `Draft`, which applies the scale and the limits and builds the [`LevelSource`]. `polygon`
+//! triangulates OBJ's faces.
 
 mod draft;
 mod gltf_scene;

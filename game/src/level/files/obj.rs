@@ -1,7 +1,8 @@
 //! Wavefront OBJ, through tobj.
 //!
-//! tobj refuses, misreads or panics on several things that exporters write and a level does not
-//! need, so it is shown only the statements that matter, line for line.
+//! tobj refuses, misreads or panics on several things that exporters write and that a level does
+//! not need. So the file is first filtered down to the statements that matter, keeping their line
+//! numbers for error messages.
 
 use std::cell::Cell;
 use std::path::Path;

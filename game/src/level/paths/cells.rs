@@ -1,11 +1,12 @@
-//! The level's plan, cut into squares: large over open ground, small wherever something happens.
+//! A quadtree over the level as seen from above. Cells are large over open ground, and small near
+//! walls and ledges.
 
 use std::collections::HashMap;
 
 use crate::level::collision::{Mesh, Point, RADIUS, flatten};
 
 const FINEST_M: f64 = 0.5;
-/// Open ground is cut into squares of no more than this many finest ones a side.
+/// The largest side of a cell over open ground, in units of the finest cell.
 const WIDEST_OPEN: i32 = 32;
 /// When a level would need more cells or more work than this, its finest cells are coarser.
 const MAX_CELLS: usize = 160_000;
@@ -103,7 +104,7 @@ impl Cells {
     }
 }
 
-/// Every edge but the seams across which one floor carries on into the next.
+/// All edges except the seams between two floor triangles that are nearly coplanar.
 fn feature_edges(mesh: &Mesh, floor_normal_y: f64) -> Vec<[Point; 2]> {
     // Adding zero makes -0 and 0 one key.
     let key = |p: Point| [p.x, p.y, p.z].map(|part| (part as f32 + 0.0).to_bits());

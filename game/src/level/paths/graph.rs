@@ -1,4 +1,4 @@
-//! Places to stand, one for each floor in each cell, and the walks and drops between them.
+//! The navigation graph: one node for each floor in each cell, linked by walks and drops.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::cells::{Cells, SIDES};
 use super::probe::{MoverBounds, NavProbe};
 use crate::level::collision::{Footing, Mesh, Point, UP, flatten};
 
-/// Surfaces above one another that are looked at in a cell, and places kept in all.
+/// The most surfaces, one above another, that are examined in a cell.
 const MAX_LAYERS: usize = 64;
 const MAX_NODES: usize = 400_000;
 /// How far out from a ledge a drop is aimed: well clear of its edge.
@@ -24,7 +24,7 @@ pub(super) struct Node {
     pub under_sky: bool,
     /// By a wall or a ledge.
     pub on_rim: bool,
-    /// Nodes that can be walked to, and back from, share this number.
+    /// Nodes that can reach each other by walking have the same region number.
     pub region: usize,
     pub links: SmallVec<[u32; 4]>,
 }

@@ -1,4 +1,11 @@
-//! Way-finding over a level's fixed geometry.
+//! Navigation for bots, over a level's fixed geometry.
+//!
+//! To build it, `cells` divides the level into squares, and `graph` puts a node on each floor in
+//! each square and links neighbours. `probe` tests every position and link with the real character
+//! capsule. `furnish` uses the graph to place missing spawn points and items.
+//!
+//! [`Paths::route`] first tries a straight line. Failing that, `search` runs A* and then
+//! straightens the result into a few waypoints.
 
 mod cells;
 mod furnish;
@@ -16,15 +23,16 @@ use super::collision::{flatten, narrow, widen};
 use super::source::Spawn;
 use crate::math::Vec3;
 
-/// Random points lie this near to the spawn points' bounds, which keeps a match on a vast floor
-/// together.
+/// Random points lie within this distance of the spawn points' bounding box, which keeps bots
+/// together on a very large level.
 const ROAMING_M: f32 = 20.0;
 
 /// Routes for a standing character with the default tuning. They take ramps, stairs and drops,
 /// but no jumps, and keep out of the way of movers.
 pub struct Paths {
     graph: Graph,
-    /// Places in the main region, each with the running total of the area that they stand for.
+    /// Candidate points in the main region, each with the cumulative area up to it, for sampling by
+    /// area.
     roaming: Vec<(f64, Vec3)>,
 }
 
@@ -49,8 +57,8 @@ impl Paths {
         Paths { graph, roaming }
     }
 
-    /// Places for the feet, to be walked to one after another in straight lines. The last is the
-    /// ground under `to`; `from` is not among them. `None` if there is no way.
+    /// Returns waypoints for the feet, to be walked in straight lines. They exclude `from`, and end
+    /// on the ground under `to`. Returns `None` if there is no route.
     pub fn route(&self, from: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
         if !from.iter().chain(&to).all(|part| part.is_finite()) {
             return None;

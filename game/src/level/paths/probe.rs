@@ -1,17 +1,18 @@
-//! Tries places and straight lines with the same capsule and the same walk as a character.
+//! Tests whether positions and straight lines are walkable, using the same capsule and walking code
+//! as a character.
 
 use crate::level::collision::{Collider, Footing, Mesh, Point, RADIUS, Scene, UP, flatten};
 
 const STRIDE: f64 = 0.2;
-/// How far off the line a climb is tried.
+/// A climb is also tested from this far to each side of the line.
 const SIDE_OFFSET: f64 = 0.25;
-/// Gaps in a floor that are narrower than this carry a capsule anyway.
+/// The floor is sampled at this spacing. A capsule cannot fall through a narrower gap.
 const SAMPLE_SPACING: f64 = 0.5;
 /// The deepest ledge that a route may drop from.
 const MAX_DROP: f64 = 6.0;
 
-/// The least share of each stride that must bring the goal nearer: for the short hop between two
-/// nodes, which may squeeze past a door's post, and for a line that is taken at a run.
+/// The least share of each stride that must be progress towards the goal. It is lenient for the
+/// short hop between two nodes, which may squeeze past a door post, and stricter for a long run.
 const MIN_HOP_PROGRESS: f64 = 0.3;
 const MIN_RUN_PROGRESS: f64 = 0.7;
 
@@ -21,7 +22,7 @@ pub(in crate::level) type MoverBounds = [Point; 2];
 #[derive(Clone, Copy)]
 pub(super) struct NavProbe<'a> {
     pub collider: Collider<'a>,
-    /// To be kept out of, since there may be a mover there when the route is followed.
+    /// Routes avoid these boxes, because a mover may be there when the route is followed.
     pub mover_bounds: &'a [MoverBounds],
 }
 
@@ -56,7 +57,8 @@ impl<'a> NavProbe<'a> {
         self.collider.find_footing(free, 100.0)
     }
 
-    /// `open` says that the floor between is known to have no gaps.
+    /// Whether the straight line is unobstructed, has floor under it and avoids movers. Pass `open`
+    /// to skip the floor test where the floor is known to have no gaps.
     pub fn has_level_line(&self, from: Point, to: Point, open: bool) -> bool {
         self.collider.is_clear(from + UP * 0.01, to - from)
             && (self.mover_bounds.is_empty()
@@ -68,8 +70,9 @@ impl<'a> NavProbe<'a> {
         self.has_level_line(from.feet, to, false) || self.can_hop(from, to)
     }
 
-    /// A climb must also work from a little to either side: nobody keeps to the line exactly, and
-    /// a ledge that is only just low enough on it may be too high beside it.
+    /// Whether a short walk reaches `to`. A climb must also work from a little to either side,
+    /// because bots do not follow the line exactly, and a ledge that is just low enough on it may
+    /// be too high beside it.
     pub fn can_hop(&self, from: Footing, to: Point) -> bool {
         let hops = |from| self.walks(from, to, MIN_HOP_PROGRESS, |_| true);
         let aside = flatten(to - from.feet).cross(&UP).try_normalize(1e-6).unwrap_or_default();
@@ -82,7 +85,8 @@ impl<'a> NavProbe<'a> {
                 || [-SIDE_OFFSET, SIDE_OFFSET].into_iter().all(hops_from_beside))
     }
 
-    /// As `can_walk`, with floor to spare on both sides for someone who swings wide.
+    /// Like `can_walk`, but also requires floor on both sides of the line, for a runner who drifts
+    /// off it.
     pub fn can_run(&self, from: Footing, to: Point) -> bool {
         let way = flatten(to - from.feet).try_normalize(1e-6).unwrap_or_default();
         let aside = way.cross(&UP) * RADIUS;
@@ -105,12 +109,13 @@ impl<'a> NavProbe<'a> {
             return None;
         }
         let landing = self.collider.find_footing(from + shift, MAX_DROP)?;
-        // A runner flies on, so the ground must too.
+        // A running character overshoots the landing point, so the floor must continue beyond it.
         let flies_on = self.has_level_line(landing.feet, landing.feet + shift, false);
         (flies_on && landing.feet.y < from.y - self.collider.step_height).then_some(landing)
     }
 
-    /// Walks it stride by stride, allowing a brush against a wall but no real hold-up.
+    /// Simulates the walk stride by stride. It may brush a wall, but fails if any stride makes less
+    /// than `min_progress`.
     fn walks(
         &self,
         mut at: Footing,

@@ -1,4 +1,4 @@
-//! The chain of nodes from one to another (A*), and the few straight lines that replace it.
+//! A* search over the navigation graph, and the straightening of its result.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -7,10 +7,12 @@ use super::graph::Graph;
 use super::probe::NavProbe;
 use crate::level::collision::{Footing, flatten};
 
-/// Links run along the axes, so chains are longer than the straight line. Leaning on the
-/// estimate by as much saves most of the search and costs little once the chain is straightened.
+/// Links run along the axes, so a path is up to about this much longer than the straight line.
+/// Weighting the heuristic by the same factor saves most of the search, and costs little once the
+/// path is straightened.
 const HEURISTIC_WEIGHT: f64 = 1.4;
-/// Keeps chains off walls and ledges where there is room.
+/// An extra cost for nodes beside a wall or a ledge, which keeps paths away from them where there
+/// is room.
 const RIM_COST: f64 = 1.5;
 
 pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usize>> {
@@ -47,14 +49,14 @@ pub(super) fn chain(graph: &Graph, start: usize, goal: usize) -> Option<Vec<usiz
     None
 }
 
-/// The places of a chain at which a runner has to turn, without the first.
+/// Reduces a path to the points at which a runner has to turn. The starting point is left out.
 pub(super) fn straighten(probe: NavProbe, chain: &[Footing]) -> Vec<Footing> {
     let mut turns = Vec::new();
     let mut at = 0;
     while at + 1 < chain.len() {
         let reaches =
             |index: usize| chain.get(index).is_some_and(|to| probe.can_run(chain[at], to.feet));
-        // Doubles the leap until it fails, then halves it back.
+        // Find the furthest reachable point: double the leap until it fails, then bisect.
         let mut far = at + 1;
         let mut leap = 2;
         while reaches(far + leap) {

@@ -1,4 +1,8 @@
 //! Every call to the graphics driver.
+//!
+//! For each frame, call [`Gpu::begin`], the `draw_*` methods for the world, [`Gpu::show_world`],
+//! [`Gpu::draw_canvas`] for the HUD, and [`Gpu::finish`]. `program` compiles the shaders, and
+//! defines the vertices and uniforms that they read.
 
 mod program;
 
@@ -42,7 +46,7 @@ impl<V> Mesh<V> {
     }
 }
 
-/// Triangles that the driver holds.
+/// A mesh that has been uploaded to the GPU.
 #[derive(Clone, Copy)]
 pub struct GpuMesh {
     vertices: BufferId,
@@ -56,7 +60,8 @@ pub struct Gpu {
     shadow_pass: RenderPass,
     height_map: TextureId,
     atlas: TextureId,
-    /// Where the world is painted, and its size, while that is less than the window's.
+    /// The offscreen target for the world, and its size, while the world is drawn at reduced
+    /// resolution.
     reduced: Option<(RenderPass, [u32; 2])>,
     pub uniforms: Uniforms,
 }
@@ -67,7 +72,8 @@ impl Gpu {
         let programs = Programs::compile(&mut *gl)?;
         let mut square = |format, side, filter| texture(&mut *gl, format, [side; 2], filter);
         let shadows = square(TextureFormat::Depth32, SHADOW_TEXELS, FilterMode::Nearest);
-        // The only format with more than 8 bits in a lone channel is one for depth.
+        // A depth format is used because miniquad has no other with more than 8 bits in a single
+        // channel.
         let height_map = square(TextureFormat::Depth32, 2, FilterMode::Linear);
         let atlas = square(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
         let shadow_pass = gl.new_render_pass_mrt(&[], None, Some(shadows));
@@ -83,7 +89,7 @@ impl Gpu {
         }
     }
 
-    /// Replaces the indices with as many others.
+    /// Replaces a mesh's indices with the same number of new ones.
     pub fn reorder(&mut self, mesh: GpuMesh, indices: &[u32]) {
         self.gl.buffer_update(mesh.indices, BufferSource::slice(indices));
     }
@@ -100,7 +106,7 @@ impl Gpu {
         self.gl.texture_update_part(self.atlas, x, y, width, height, &bytes);
     }
 
-    /// Starts a picture whose world has `scale` of the window's width and height.
+    /// Starts a frame. The world is drawn at `scale` times the window's width and height.
     pub fn begin(&mut self, scale: f32) {
         let size =
             <[f32; 2]>::from(window::screen_size()).map(|side| ((side * scale) as u32).max(1));
@@ -119,7 +125,8 @@ impl Gpu {
         self.gl.begin_pass(self.reduced.map(|(pass, _)| pass), action);
     }
 
-    /// Ends the world. What follows is drawn over it, with all of the window's pixels.
+    /// Ends the world's pass, and scales it up to the window if need be. Later draws use the full
+    /// resolution.
     pub fn show_world(&mut self) {
         let Some((pass, _)) = self.reduced else { return };
         self.gl.end_render_pass();
@@ -140,7 +147,7 @@ impl Gpu {
         self.gl.commit_frame();
     }
 
-    /// Replaces the shadows with those that these parts of `level` cast.
+    /// Renders the shadow map from these index ranges of `level`.
     pub fn cast_shadows(&mut self, level: GpuMesh, parts: &[Range<u32>]) {
         self.gl.end_render_pass();
         let clear = PassAction::Clear { color: None, depth: Some(1.0), stencil: None };
@@ -176,7 +183,8 @@ impl Gpu {
         self.draw_once(self.programs.canvas, mesh, self.atlas);
     }
 
-    /// Fresh buffers never wait for the driver to finish with the last frame's.
+    /// Uploads, draws and deletes a mesh. Using new buffers avoids waiting for the GPU to finish
+    /// with the previous frame's.
     fn draw_once<V: Vertex>(&mut self, program: Pipeline, mesh: &Mesh<V>, picture: TextureId) {
         if mesh.indices.is_empty() {
             return;

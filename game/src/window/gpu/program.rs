@@ -97,7 +97,8 @@ impl Programs {
         let closed = PipelineParams { cull_face: CullFace::Back, ..opaque };
         let behind = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
         let color_blend = Some(BlendState::new(Equation::Add, BlendFactor::One, behind));
-        // miniquad tests depth only where it also writes it, so glows come sorted from far to near.
+        // miniquad cannot test depth without also writing it, so glows must be sorted from far to
+        // near.
         let blended = PipelineParams { color_blend, ..opaque };
         let on_top = PipelineParams { color_blend, ..PipelineParams::default() };
         Ok(Programs {

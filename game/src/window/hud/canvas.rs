@@ -13,12 +13,12 @@ use crate::window::palette::{INK, TEXT};
 /// Text beyond this is cut, whatever room there is.
 const MAX_LETTERS: usize = 200;
 
-/// How to write.
+/// The style of a piece of text.
 #[derive(Clone, Copy)]
 pub struct Pen {
     size: f32,
     colour: Color,
-    /// The share of the text that lies left of where it is put.
+    /// The horizontal alignment: 0 for left, 0.5 for centred and 1 for right.
     anchor: f32,
     room: f32,
 }
@@ -100,7 +100,7 @@ impl Canvas {
         }));
     }
 
-    /// The dark ground that text stands on.
+    /// A dark background for text.
     pub fn panel(&mut self, area: Rect) {
         self.rounded(area, 7.0, INK.with_alpha(0.66));
     }
@@ -147,7 +147,7 @@ impl Canvas {
         self.lay_out(text, pen).1 / self.scale
     }
 
-    /// Writes one line with its middle at the height of `at`, and gives its width.
+    /// Draws one line of text, centred vertically on `at`, and returns its width.
     pub fn text(&mut self, text: &str, at: Vec2, pen: Pen) -> f32 {
         let (letters, width) = self.lay_out(text, pen);
         let pixels = self.letter_pixels(pen);

@@ -16,7 +16,8 @@ const PRESENT: Color = Color::from_hex(0x1f6bff);
 const REWOUND: Color = Color::from_hex(0xff2222);
 const TRACE: Color = Color::from_hex(0xffffff);
 const HIT: Color = Color::from_hex(0xffee00);
-/// More bodies than this are a tangle, so older shots keep only their traces and hits.
+/// Only this many recent shots show their hitboxes, to keep the picture readable. Older ones show
+/// only their traces and hits.
 const SHOTS_WITH_BODIES: usize = 3;
 
 pub fn draw(canvas: &mut Canvas, shots: &[DebugShot], view: &SceneView) {

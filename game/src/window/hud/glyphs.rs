@@ -1,4 +1,4 @@
-//! Letters, drawn into a texture when they are first needed.
+//! The glyph atlas. Each letter is rasterised into it when it is first needed.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,7 @@ pub struct Glyph {
 pub struct Glyphs {
     font: Font,
     placed: HashMap<(char, u16), Glyph>,
-    /// Corner, width and coverage of what the driver does not have yet.
+    /// The corner, width and pixels of each glyph that has not been uploaded yet.
     unsent: Vec<([usize; 2], usize, Vec<u8>)>,
     next: [usize; 2],
     row_height: usize,
@@ -43,7 +43,8 @@ impl Glyphs {
         self.font.metrics(letter, pixels.into()).advance_width
     }
 
-    /// `None` for a blank, and until the end of a frame in which the atlas filled up.
+    /// Returns `None` for whitespace, and for new glyphs during the rest of a frame in which the
+    /// atlas filled up.
     pub fn get(&mut self, letter: char, pixels: u16) -> Option<Glyph> {
         if let Some(glyph) = self.placed.get(&(letter, pixels)) {
             return Some(*glyph);

@@ -1,4 +1,9 @@
-//! Everything flat that lies over the world.
+//! The HUD: everything that is drawn in 2D over the world.
+//!
+//! Every part draws on a [`Canvas`], which batches shapes and text and sends them to the GPU at the
+//! end of the frame. The painter draws `debug`, `names` and [`Feedback`], which follow the camera.
+//! The live or the playback window then adds `status`, `scores`, the [`NetPanel`] or the
+//! [`Timeline`], and the [`Overlays`].
 
 mod canvas;
 #[cfg(feature = "debug-draw")]

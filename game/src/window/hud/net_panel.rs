@@ -102,7 +102,8 @@ impl NetPanel {
     }
 }
 
-/// A path is only measured as far as it is used, so there is a figure only where it is too narrow.
+/// Bandwidth is probed only up to what is being sent, so a number is shown only for a congested
+/// direction.
 fn bandwidth(net: &NetGraph) -> String {
     let ways = [("↓", net.bandwidth_down), ("↑", net.bandwidth_up)].into_iter();
     let limits =

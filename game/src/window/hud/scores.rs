@@ -10,7 +10,8 @@ use crate::window::palette::{self, ACCENT, INK, MUTED, TEXT};
 const MAX_ROWS: usize = 22;
 const MAX_COLUMNS: usize = 3;
 
-/// The best lines that fit, each with its rank. The player's own takes the last place if need be.
+/// The top lines that fit, each with its rank. If the player's own is not among them, it replaces
+/// the last.
 fn shown(hud: &Hud) -> Vec<(usize, &ScoreLine)> {
     let ranked = || (1..).zip(hud.scoreboard.iter());
     let mut lines: Vec<_> = ranked().take(MAX_ROWS * MAX_COLUMNS).collect();

@@ -1,4 +1,4 @@
-//! The place in a recording, and the bar that shows and moves it.
+//! The playback position in a recording, and the seek bar that shows and moves it.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::window::keys::Keys;
 use crate::window::palette::{ACCENT, MUTED, TEXT};
 
 const SEEK: Duration = Duration::from_secs(5);
-/// A slow seek must not make the picture after it skip ahead.
+/// A frame's time is capped at this, so that playback does not skip ahead after a slow seek.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
@@ -40,7 +40,8 @@ impl Timeline {
         self.at
     }
 
-    /// Gives how much of the recording was played, or `None` after a jump.
+    /// Applies this frame's keys. Returns how much of the recording was played, or `None` after a
+    /// seek.
     pub fn advance(
         &mut self,
         keys: &Keys,

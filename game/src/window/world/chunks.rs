@@ -1,4 +1,4 @@
-//! Cuts a level into pieces that can be skipped when out of sight, or coarsened when far away.
+//! Splits a level into chunks, for frustum culling and levels of detail.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,10 +9,11 @@ use crate::level::Surface;
 use crate::window::gpu::{LevelVertex, Mesh};
 use crate::window::scene_view::point;
 
-/// A level of no more triangles stays in one piece, and always exact.
+/// A level with at most this many triangles is one chunk, always drawn at full detail.
 const SMALL_LEVEL: usize = 16_000;
 const CHUNK_TRIANGLES: usize = 2048;
-/// Each coarser form merges the vertices in cells of which this many span the chunk.
+/// Each level of detail merges the vertices that share a grid cell. These are the numbers of cells
+/// across a chunk.
 const CELLS_ACROSS: [f32; 5] = [96.0, 40.0, 20.0, 10.0, 5.0];
 
 #[derive(Clone, Copy)]
@@ -44,13 +45,14 @@ impl Bounds {
 
 pub struct Chunk {
     pub bounds: Bounds,
-    /// The size of the detail that each form loses, and its indices. The first is exact.
+    /// For each level of detail, the size of the features that it loses and its range of indices.
+    /// The first is the full mesh.
     lods: Vec<(f32, Range<u32>)>,
 }
 
 impl Chunk {
-    /// Puts near triangles first, so that what they hide is never shaded. Going by the farthest
-    /// corner leaves floors and the backs of boxes until last.
+    /// Sorts the triangles front to back, so that hidden pixels are not shaded. Sorting mainly by
+    /// the furthest corner puts floors and the backs of boxes last.
     pub fn sort(&self, mesh: &mut Mesh<LevelVertex>, eye: Vec3) {
         let Range { start, end } = self.lods[0].1;
         let (triangles, _) = mesh.indices[start as usize..end as usize].as_chunks_mut::<3>();
@@ -61,7 +63,8 @@ impl Chunk {
         });
     }
 
-    /// The indices of the coarsest form that loses nothing larger than `tolerance` metres.
+    /// The indices of the coarsest level of detail that loses nothing larger than `tolerance`
+    /// metres.
     pub fn lod(&self, tolerance: f32) -> Range<u32> {
         let coarsest = self.lods.iter().rfind(|(lost, _)| *lost <= tolerance);
         coarsest.unwrap_or(&self.lods[0]).1.clone()
@@ -80,7 +83,7 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
         split(&mut triangles, &position, &mut groups);
     }
 
-    // A vertex on a rim never moves, so no crack opens between chunks or between colours.
+    // Vertices on a border are never merged, so no cracks open between chunks or between colours.
     let mut pinned = vec![false; mesh.vertices.len()];
     for index in groups.iter().flat_map(|group| rim(group)) {
         pinned[index as usize] = true;

@@ -8,7 +8,7 @@ use crate::window::scene_view::SceneView;
 
 const DISC: [[f32; 2]; 4] = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
 
-/// Mostly adds to what is behind it, but hides enough to show against the sky.
+/// A mostly additive colour, with enough opacity to show against a bright sky.
 pub fn light(colour: Color, strength: f32) -> Vec4 {
     colour.with_alpha(0.45).to_vec() * strength
 }

@@ -1,5 +1,5 @@
-//! The level's height from above, blurred. The shader darkens whatever lies below it, which
-//! shades corners and the feet of walls at the cost of one lookup.
+//! A blurred height map of the level, for cheap ambient occlusion. The shader darkens whatever lies
+//! below it, which shades corners and the bases of walls with one texture lookup.
 
 use macroquad::math::{Vec2, Vec3, Vec3Swizzles};
 

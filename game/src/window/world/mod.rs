@@ -1,4 +1,11 @@
-//! Everything in the picture that has depth.
+//! The 3D part of the picture.
+//!
+//! [`World::paint`] first builds this frame's geometry. `viewmodel`, `bodies`, `models` and
+//! `effects` add lit shapes to `solids` and translucent ones to `glows`. It then draws the solids,
+//! the skins, the `terrain`, the sky and, last, the glows.
+//!
+//! The terrain is prepared once: `chunks` splits it for culling and levels of detail, and
+//! `height_map` bakes its ambient occlusion. `sun` decides what the shadow map covers.
 
 mod bodies;
 mod chunks;
@@ -89,7 +96,8 @@ impl World {
         }
         for rocket in &frame.projectiles {
             let at = point(rocket.position);
-            // The player's own leaves from the eye, where it would fill the picture.
+            // Skip a rocket close to the camera. The player's own starts at the eye, and would fill
+            // the picture.
             if at.distance(view.eye) > 1.2 {
                 self.solids.place = solids::facing(at, point(rocket.direction));
                 models::rocket(&mut self.solids);
@@ -121,7 +129,7 @@ impl World {
             Some(point(ray.at(drop)))
         };
         let Some(below) = ground(0.0, 0.0) else { return };
-        // Along a ramp, but level at a ledge.
+        // Tilt the shadow to follow a ramp, but keep it level at a ledge.
         let along = |x: f32, z: f32| {
             let beside = ground(x, z).map(|beside| beside - below);
             beside.filter(|step| step.y.abs() < 0.11).unwrap_or(Vec3::new(x, 0.0, z)) * 6.0

@@ -35,8 +35,8 @@ impl Solids {
         }
     }
 
-    /// Every vertex lies on the true capsule, so nothing shows that a ray would miss.
-    /// `detail` is the number of facets in a quarter turn.
+    /// Every vertex lies on the true capsule, so anything that is drawn can also be hit. `detail`
+    /// is the number of facets in a quarter turn.
     pub fn capsule(&mut self, [a, b]: [Vec3; 2], radius: f32, detail: u32, colour: Color) {
         let rings =
             (0..=detail).map(|ring| (a, ring)).chain((detail..=2 * detail).map(|ring| (b, ring)));
@@ -87,7 +87,8 @@ impl Solids {
         }
     }
 
-    /// Sweeps rings of (centre, radius, normal as outwards and along) round `axis`.
+    /// Adds a surface of revolution around `axis`. Each ring of `profile` is a centre, a radius and
+    /// a normal, whose parts point outwards and along the axis.
     fn turn(
         &mut self,
         axis: Vec3,

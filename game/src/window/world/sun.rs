@@ -1,4 +1,4 @@
-//! The part of the level over which the sun's shadows are worked out.
+//! The region of the level that the sun's shadow map covers.
 
 use macroquad::math::{BVec3, Mat4, Vec3, vec3};
 
@@ -6,7 +6,8 @@ use super::chunks::Bounds;
 use crate::window::gpu::SHADOW_TEXELS;
 
 const TOWARDS_SUN: Vec3 = vec3(0.52, 0.74, 0.4266);
-/// A level no wider than twice this is shadowed once. In a larger one the shadows follow the eye.
+/// The shadow map covers this far from its centre. A level that fits is rendered into it once. In a
+/// larger one, it follows the camera.
 const REACH_METRES: f32 = 80.0;
 const STEP_METRES: f32 = 25.0;
 

@@ -13,18 +13,20 @@ use crate::math;
 use crate::window::gpu::{Gpu, GpuMesh, LevelVertex, Mesh};
 use crate::window::scene_view::{SceneView, point};
 
-/// Triangles in sight. A level loses distant detail only while frames are slow.
+/// The range of the budget for visible triangles. The budget shrinks only while frames are slow.
 const BUDGET: Range<f32> = 25_000.0..4_000_000.0;
 const SLOW_FRAME: Duration = Duration::from_millis(42);
 const QUICK_FRAME: Duration = Duration::from_millis(22);
-/// The size of what may be lost, as a share of half the picture's height.
+/// The sizes of detail that may be dropped, as shares of half the picture's height. The smallest
+/// that meets the budget is used.
 const TOLERANCES: [f32; 8] = [0.0, 0.004, 0.008, 0.014, 0.024, 0.04, 0.06, 0.09];
 
 /// The eye moves this far before a small level is sorted again.
 const SORT_STEP_METRES: f32 = 0.75;
 
 pub struct Terrain {
-    /// Of a level that is small enough to be one chunk, and where the eye was at its last sort.
+    /// For a level that is a single chunk: its mesh, and where the camera was when it was last
+    /// sorted.
     small: Option<(Mesh<LevelVertex>, Vec3)>,
     gpu_mesh: GpuMesh,
     fixed: Vec<Chunk>,
@@ -56,7 +58,7 @@ impl Terrain {
         }
     }
 
-    /// Makes sure that the shadows cover the eye's surroundings.
+    /// Renders the shadow map again if it no longer covers the camera's surroundings.
     pub fn light(&mut self, gpu: &mut Gpu, view: &SceneView) {
         if self.sun.as_ref().is_some_and(|sun| sun.still_covers(self.bounds, view.eye)) {
             return;
@@ -89,7 +91,7 @@ impl Terrain {
             })
             .map(|chunk| (chunk.bounds.distance(view.eye - offset), chunk))
             .collect();
-        // Near first, so that what they hide is never shaded.
+        // Draw front to back, so that hidden pixels are not shaded.
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut parts: Vec<Range<u32>> = Vec::new();
         for tolerance in TOLERANCES.map(|share| share * view.spread.y) {

@@ -9,8 +9,9 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 
 /// One library's server and its clients, which hear of each other only through [`Datagrams`].
 pub trait Contender {
-    /// One server tick, and all that is timed: handles what clients sent, takes in the new state
-    /// of every character, and writes unencrypted datagrams with all of the library's headers.
+    /// One server tick, which is the only thing timed. It handles what the clients sent, takes the
+    /// new state of every character, and writes unencrypted datagrams with all of the library's
+    /// headers.
     fn tick_server(&mut self, characters: &[Character], inbox: &Datagrams, outbox: &mut Datagrams);
 
     /// One tick of one client: applies its datagrams and acknowledges them at once.

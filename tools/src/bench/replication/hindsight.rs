@@ -12,7 +12,8 @@ use super::contender::{Contender, Datagrams, Entry};
 use super::port::{Port, address_of};
 use super::workload::{self, ANGLE_BITS, Character, TICK_RATE};
 
-/// The quantised path, then the plain one. Both are interpolated, so both keep the rewind's record.
+/// The two setups: quantised, and plain serde. Both are interpolated, so both also pay for the
+/// rewind history.
 pub fn entries() -> [Entry; 2] {
     let entry = |library, setup, motion: fn() -> Rule<Motion>| Entry {
         library,
@@ -76,7 +77,7 @@ impl Interpolate for Motion {
     }
 }
 
-/// Acks ride on moves, so clients make empty ones, and the server's time includes running them.
+/// Acks are sent with moves, so clients make empty moves. The server's time includes running them.
 struct Idle;
 
 impl Movement for Idle {

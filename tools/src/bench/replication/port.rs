@@ -25,7 +25,7 @@ pub fn address_of(client: usize) -> SocketAddr {
 }
 
 impl Port {
-    /// Runs `work`, which finds `arrivals` waiting and whose datagrams go to `outbox`.
+    /// Delivers `arrivals` to this port, runs `work`, and collects what that sends in `outbox`.
     pub fn exchange<'a>(
         &self,
         arrivals: impl Iterator<Item = (usize, &'a [u8])>,

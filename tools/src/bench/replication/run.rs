@@ -89,8 +89,8 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
     })
 }
 
-/// Lossless links whose whole delay is on the way up. A server sees only the round trip, and this
-/// way a client can be checked against the present.
+/// Lossless links with all of their delay on the uplink. A server sees only the round trip anyway,
+/// and with no downlink delay each client can be checked against the current state.
 struct Links {
     clients: usize,
     /// What the server sent in the last tick.
@@ -115,7 +115,8 @@ impl Links {
         self.up[0].clear();
         self.up.rotate_left(1);
 
-        // Waiting here, and not just before the server's tick, keeps waking up out of its time.
+        // Sleep here, and not just before the server's tick, so that the cost of waking up is not
+        // counted as the server's.
         if contender.needs_real_time() {
             thread::sleep(TICK.saturating_sub(server_time));
         }
@@ -132,8 +133,8 @@ impl Links {
     }
 }
 
-/// By the wall clock, a busy machine would interrupt every long tick and few short ones, and so
-/// exaggerate the lead of the fastest contender.
+/// Processor time is used because a busy machine interrupts long ticks more often than short ones.
+/// Wall time would exaggerate the lead of the fastest contender.
 fn cpu_time() -> Duration {
     ProcessTime::now().as_duration()
 }
@@ -143,8 +144,8 @@ mod tests {
     use super::super::workload::Character;
     use super::*;
 
-    /// Sends each client the tick's number with padding, and has it echoed. State goes round the
-    /// links, and stops at tick `last_update`.
+    /// Sends each client the tick's number with padding, and has it echoed. The state bypasses the
+    /// links, and stops updating at tick `last_update`.
     #[derive(Clone, Default)]
     struct Echo {
         padding: usize,

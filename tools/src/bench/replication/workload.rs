@@ -167,7 +167,8 @@ impl Workload {
                 pitch.wanted = pitch.wanted.copysign(-character.pitch);
             }
             character.pitch += pitch.step(rng);
-            // Rare enough to cost next to nothing, but a library that never resends them fails.
+            // These changes are rare enough to cost almost nothing, but they catch a library that
+            // never sends them again.
             if rng.random_ratio(1, TICKS_BETWEEN_STATUS_CHANGES) {
                 character.flags ^= 1 << rng.random_range(0..u8::BITS);
                 character.health = rng.random_range(1..=100);
