@@ -12,73 +12,77 @@ use super::clock::{Clock, Stop, Worker};
 use super::failure::Failure;
 use super::tokens::Admission;
 
-const BOTS_A_THREAD: usize = 16;
+const BOTS_PER_THREAD: usize = 16;
 /// Before a bot that lost its connection, as after the machine slept, tries again.
 const REJOIN_PAUSE: Duration = Duration::from_secs(2);
 
 /// The way to a server in this process.
 #[derive(Clone)]
-pub struct BackDoor {
+pub struct LocalServer {
     pub network: MemoryNetwork,
     pub server: SocketAddr,
     pub admission: Admission,
 }
 
 #[derive(Clone)]
-pub struct Squad {
-    pub door: BackDoor,
+pub struct BotPool {
+    pub local_server: LocalServer,
     pub setup: ClientSetup,
     pub clock: Clock,
     pub interval: Duration,
     pub seed: u64,
 }
 
-struct Member {
+struct BotClient {
     number: usize,
     bot: Bot,
     client: GameClient,
     last_connected: Duration,
 }
 
-impl Squad {
+impl BotPool {
     /// The bots leave when the workers are dropped.
     pub fn start(&self, count: usize) -> Result<Vec<Worker<()>>, Failure> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = count.div_ceil(BOTS_A_THREAD).min(cores.max(2) - 1);
+        let threads = count.div_ceil(BOTS_PER_THREAD).min(cores.max(2) - 1);
         let start = |first| {
-            let (squad, numbers) = (self.clone(), (first..=count).step_by(threads));
-            Worker::spawn("bots", move |stop| squad.play(numbers, &stop))
+            let (bot_pool, numbers) = (self.clone(), (first..=count).step_by(threads));
+            Worker::spawn("bots", move |stop| bot_pool.play(numbers, &stop))
         };
         (1..=threads).map(start).collect()
     }
 
     fn play(&self, mut numbers: impl Iterator<Item = usize>, stop: &Stop) {
-        let mut members = Vec::new();
+        let mut bots = Vec::new();
         while !stop.is_asked() {
             // One a frame, because each must stretch the server's password.
-            members.extend(numbers.next().map(|number| self.enlist(number)));
-            for member in &mut members {
+            bots.extend(numbers.next().map(|number| self.connect_bot(number)));
+            for entry in &mut bots {
                 let now = self.clock.now();
-                member.bot.play(&mut member.client, now);
-                if member.client.net().ended().is_none() {
-                    member.last_connected = now;
-                } else if now >= member.last_connected + REJOIN_PAUSE {
-                    *member = self.enlist(member.number);
+                entry.bot.play(&mut entry.client, now);
+                if entry.client.net().ended().is_none() {
+                    entry.last_connected = now;
+                } else if now >= entry.last_connected + REJOIN_PAUSE {
+                    *entry = self.connect_bot(entry.number);
                 }
             }
             self.clock.sleep_to_next(self.interval);
         }
-        members.iter_mut().for_each(|member| member.client.net_mut().disconnect());
+        bots.iter_mut().for_each(|entry| entry.client.net_mut().disconnect());
     }
 
-    fn enlist(&self, number: usize) -> Member {
+    fn connect_bot(&self, number: usize) -> BotClient {
         let mut setup = self.setup.clone();
         setup.net.name = format!("bot{number}");
-        setup.net.credential = self.door.admission.credential();
-        Member {
+        setup.net.credential = self.local_server.admission.credential();
+        BotClient {
             number,
             bot: Bot::new(self.seed.wrapping_add(number as u64)),
-            client: GameClient::new(self.door.network.bind(), self.door.server, setup),
+            client: GameClient::new(
+                self.local_server.network.bind(),
+                self.local_server.server,
+                setup,
+            ),
             last_connected: self.clock.now(),
         }
     }

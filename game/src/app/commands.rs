@@ -85,13 +85,13 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let clock = Clock::start();
     let mut hosting = Hosting::start(&settings, plan, clock)?;
 
-    let door = &hosting.door;
+    let local_server = &hosting.local_server;
     let link = Link::new(settings.link(), settings.seed);
     let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
-    setup.net.credential = door.admission.credential();
-    let transport = Conditioned::new(door.network.bind(), link.clone());
-    let client = GameClient::new(transport, door.server, setup);
+    setup.net.credential = local_server.admission.credential();
+    let transport = Conditioned::new(local_server.network.bind(), link.clone());
+    let client = GameClient::new(transport, local_server.server, setup);
     let mut client = dial::connect_first(vec![client], "its own server", clock)?;
     hosting.open(|| _ = client.draw(clock.now()))?;
 

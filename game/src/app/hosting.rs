@@ -8,7 +8,7 @@ use hindsight_game::client::ClientSetup;
 use hindsight_game::player::PlayerId;
 use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNetwork, Transport};
 
-use super::bots::{BackDoor, Squad};
+use super::bots::{BotPool, LocalServer};
 use super::clock::{Clock, SHORT_WAIT, Worker};
 use super::failure::Failure;
 use super::server_stats::{ServerSummary, SharedStats};
@@ -33,11 +33,11 @@ pub struct HostingConfig<'a> {
 }
 
 pub struct Hosting {
-    pub door: BackDoor,
+    pub local_server: LocalServer,
     // Fields are dropped in order, and the bots must stop before the server.
     bots: Vec<Worker<()>>,
     server: ServerThread,
-    squad: Squad,
+    bot_pool: BotPool,
     shared_stats: SharedStats,
     bots_wanted: usize,
     locals: usize,
@@ -79,7 +79,7 @@ impl Hosting {
         socket_link.outage_until(Duration::MAX);
         let network = MemoryNetwork::new();
         let memory = network.bind();
-        let door = BackDoor { network, server: memory.local_addr(), admission };
+        let local_server = LocalServer { network, server: memory.local_addr(), admission };
         let transport: AnyTransport = match socket {
             None => Box::new(memory),
             Some(socket) if locals == 0 && profile == LinkProfile::PERFECT => socket,
@@ -87,8 +87,8 @@ impl Hosting {
                 Box::new(Either::new(Conditioned::per_peer(socket, socket_link.clone()), memory))
             }
         };
-        let squad = Squad {
-            door: door.clone(),
+        let bot_pool = BotPool {
+            local_server: local_server.clone(),
             setup: ClientSetup::new(settings.level.clone(), settings.rig.clone(), ""),
             clock,
             interval: setup.net.tick_rate.interval(),
@@ -114,10 +114,10 @@ impl Hosting {
         let bots = Vec::new();
         let bots_wanted = plan.bots;
         Ok(Hosting {
-            door,
+            local_server,
             bots,
             server,
-            squad,
+            bot_pool,
             shared_stats,
             bots_wanted,
             locals,
@@ -129,7 +129,7 @@ impl Hosting {
     /// Starts the bots and waits for them to join, calling `meanwhile` as it waits. Then it lets
     /// remote players in.
     pub fn open(&mut self, mut meanwhile: impl FnMut()) -> Result<(), Failure> {
-        self.bots = self.squad.start(self.bots_wanted)?;
+        self.bots = self.bot_pool.start(self.bots_wanted)?;
         let waited = Clock::start();
         while self.shared_stats.read().players < self.locals
             && waited.now() < LOCAL_JOIN_TIMEOUT

@@ -9,6 +9,8 @@
 //!
 //! At the end, [`output`] prints the summary. Any error is a [`Failure`], printed as one line.
 
+#[cfg(feature = "window")]
+mod background_ticker;
 mod bots;
 mod cli;
 mod clock;
@@ -19,7 +21,7 @@ mod failure;
 mod hosting;
 mod logs;
 mod metrics;
-mod odometer;
+mod movement_stats;
 mod options;
 mod output;
 mod player;
@@ -30,8 +32,6 @@ mod serving;
 mod settings;
 mod signals;
 mod sockets;
-#[cfg(feature = "window")]
-mod stand_in;
 mod tokens;
 #[cfg(feature = "window")]
 mod watching;

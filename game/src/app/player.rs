@@ -11,7 +11,7 @@ use hindsight_net::transport::{Link, LinkProfile};
 use serde::Serialize;
 
 use super::clock::Clock;
-use super::odometer::Odometer;
+use super::movement_stats::MovementStats;
 use super::signals;
 
 pub struct Player {
@@ -24,7 +24,7 @@ pub struct Player {
     clock: Clock,
     began: Option<Duration>,
     frames: u64,
-    odometer: Odometer,
+    movement_stats: MovementStats,
 }
 
 #[derive(Serialize)]
@@ -50,8 +50,8 @@ pub struct PlayerSummary {
 impl Player {
     /// `client` is in the match already, through `link`.
     pub fn new(client: GameClient, link: Link, clock: Clock, seconds: Option<Duration>) -> Player {
-        let odometer = Odometer::default();
-        Player { client, link, bot: None, seconds, clock, began: None, frames: 0, odometer }
+        let movement_stats = MovementStats::default();
+        Player { client, link, bot: None, seconds, clock, began: None, frames: 0, movement_stats }
     }
 
     /// One frame, at the present. `keys` count only if no bot is playing.
@@ -67,7 +67,7 @@ impl Player {
         }
         let (camera, placements) = (client.frame().camera, client.net().state()?.placements);
         if !client.is_showing_kill_cam() {
-            self.odometer.handle_frame(camera.stance.root, camera.aim, placements);
+            self.movement_stats.handle_frame(camera.stance.root, camera.aim, placements);
         }
         self.frames += 1;
         Some(client.frame())
@@ -108,8 +108,8 @@ impl Player {
             hits: tally.hits,
             kills: score.map_or(0, |line| line.kills),
             deaths: score.map_or(0, |line| line.deaths),
-            distance_m: rounded(self.odometer.metres),
-            turned_deg: rounded(self.odometer.degrees),
+            distance_m: rounded(self.movement_stats.metres),
+            turned_deg: rounded(self.movement_stats.degrees),
             rtt_ms: rounded(stats.link.rtt.as_secs_f64() * 1000.0),
             loss: rounded(stats.link.loss.into()),
             bytes_up: stats.link.bytes_sent,

@@ -5,13 +5,13 @@ use hindsight_game::input::{Aim, Controls};
 use hindsight_game::window::{self, Options, Scene, Session};
 use hindsight_net::transport::LinkProfile;
 
+use super::background_ticker::BackgroundTicker;
 use super::failure::Failure;
 use super::player::Player;
 use super::settings::Settings;
-use super::stand_in::StandIn;
 
-struct Seated {
-    stand_in: StandIn,
+struct WindowSession {
+    ticker: BackgroundTicker,
     frame: Frame,
     /// An index into the named profiles.
     profile: usize,
@@ -34,25 +34,25 @@ pub fn play(
     };
     let scene = Scene { level: settings.level.clone(), rig: settings.rig.clone() };
     let profile = LinkProfile::NAMED.iter().position(|(_, profile)| *profile == settings.link());
-    let (stand_in, profile) = (StandIn::start(player)?, profile.unwrap_or(0));
-    let seated = Seated { stand_in, frame: Frame::default(), profile, is_host };
-    Ok(match window::play(scene, options, seated) {
-        Ok(seated) => (seated.stand_in.finish(), None),
+    let (ticker, profile) = (BackgroundTicker::start(player)?, profile.unwrap_or(0));
+    let session = WindowSession { ticker, frame: Frame::default(), profile, is_host };
+    Ok(match window::play(scene, options, session) {
+        Ok(session) => (session.ticker.finish(), None),
         Err(no_display) => {
             let why = no_display.to_string();
-            (no_display.0.stand_in.finish(), Some(why))
+            (no_display.0.ticker.finish(), Some(why))
         }
     })
 }
 
-impl Session for Seated {
+impl Session for WindowSession {
     fn advance(&mut self, controls: &Controls) -> Option<&Frame> {
-        self.stand_in.lock().play_painted(controls, &mut self.frame)?;
+        self.ticker.lock().play_painted(controls, &mut self.frame)?;
         Some(&self.frame)
     }
 
     fn take_spawn_aim(&mut self) -> Option<Aim> {
-        self.stand_in.lock().spawn_aim.take()
+        self.ticker.lock().spawn_aim.take()
     }
 
     fn link(&self) -> Option<&'static str> {
@@ -61,12 +61,12 @@ impl Session for Seated {
 
     fn cycle_link(&mut self) {
         self.profile = (self.profile + 1) % LinkProfile::NAMED.len();
-        self.stand_in.lock().player.link.set_profile(LinkProfile::NAMED[self.profile].1);
+        self.ticker.lock().player.link.set_profile(LinkProfile::NAMED[self.profile].1);
     }
 
     #[cfg(feature = "debug-draw")]
     fn set_debug_draw(&mut self, on: bool) -> bool {
-        let client = &mut self.stand_in.lock().player.client;
+        let client = &mut self.ticker.lock().player.client;
         if self.is_host {
             client.request(&hindsight_game::replicated::WantDebugTraces(on));
         }
@@ -74,6 +74,6 @@ impl Session for Seated {
     }
 
     fn is_over(&self) -> bool {
-        self.stand_in.lock().player.is_done()
+        self.ticker.lock().player.is_done()
     }
 }

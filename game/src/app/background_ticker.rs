@@ -13,11 +13,11 @@ use super::player::Player;
 
 /// Well within the time that a server waits for a move. At ten frames a second or more, the
 /// stand-in does nothing, and every shot is aimed at a picture that was on the screen.
-const STEPS_IN_AFTER: Duration = Duration::from_millis(100);
+const TAKE_OVER_AFTER: Duration = Duration::from_millis(100);
 /// A window that is silent for this long cannot report that a key was let go.
-const LETS_GO_AFTER: Duration = Duration::from_secs(2);
+const RELEASE_KEYS_AFTER: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_millis(16);
-const MOST_UNSEEN_CUES: usize = 32;
+const MAX_UNSEEN_CUES: usize = 32;
 
 /// The player, with what the window and the stand-in hand to each other.
 pub struct Shared {
@@ -35,7 +35,7 @@ pub struct Shared {
 impl Shared {
     /// A frame for the window, with the effects that began since its last.
     pub fn play_painted(&mut self, controls: &Controls, frame: &mut Frame) -> Option<()> {
-        self.is_window_slow = self.since_painted.now() >= STEPS_IN_AFTER;
+        self.is_window_slow = self.since_painted.now() >= TAKE_OVER_AFTER;
         self.since_painted = Clock::start();
         self.held = Controls { action: None, ..*controls };
         frame.clone_from(self.player.play_frame(controls)?);
@@ -45,12 +45,12 @@ impl Shared {
     }
 
     fn play_unpainted(&mut self) {
-        if self.since_painted.now() >= LETS_GO_AFTER {
+        if self.since_painted.now() >= RELEASE_KEYS_AFTER {
             self.held = Controls { aim: self.held.aim, ..Controls::default() };
         }
         if let Some(frame) = self.player.play_frame(&self.held) {
             self.unseen.extend_from_slice(&frame.cues);
-            self.unseen.drain(..self.unseen.len().saturating_sub(MOST_UNSEEN_CUES));
+            self.unseen.drain(..self.unseen.len().saturating_sub(MAX_UNSEEN_CUES));
         }
         self.face_spawn();
     }
@@ -65,13 +65,13 @@ impl Shared {
     }
 }
 
-pub struct StandIn {
+pub struct BackgroundTicker {
     shared: Arc<Mutex<Shared>>,
     thread: Worker<()>,
 }
 
-impl StandIn {
-    pub fn start(player: Player) -> Result<StandIn, Failure> {
+impl BackgroundTicker {
+    pub fn start(player: Player) -> Result<BackgroundTicker, Failure> {
         let (spawn_aim, held, unseen, is_window_slow) = Default::default();
         let since_painted = Clock::start();
         let mut shared = Shared { player, spawn_aim, held, unseen, since_painted, is_window_slow };
@@ -82,22 +82,22 @@ impl StandIn {
             while !stop.is_asked() {
                 std::thread::sleep(INTERVAL);
                 let Ok(mut shared) = theirs.lock() else { return };
-                let is_late = shared.since_painted.now() >= STEPS_IN_AFTER;
+                let is_late = shared.since_painted.now() >= TAKE_OVER_AFTER;
                 if (is_late || shared.is_window_slow) && !shared.player.is_done() {
                     shared.play_unpainted();
                 }
             }
         })?;
-        Ok(StandIn { shared, thread })
+        Ok(BackgroundTicker { shared, thread })
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().expect("the stand-in does not panic")
+        self.shared.lock().expect("the background ticker does not panic")
     }
 
     pub fn finish(self) -> Player {
         self.thread.finish();
         let shared = Arc::into_inner(self.shared).and_then(|shared| shared.into_inner().ok());
-        shared.expect("the stand-in has returned").player
+        shared.expect("the background ticker has returned").player
     }
 }

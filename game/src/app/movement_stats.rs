@@ -6,14 +6,14 @@ use hindsight_game::input::Aim;
 use hindsight_game::math::Vec3;
 
 #[derive(Default)]
-pub struct Odometer {
+pub struct MovementStats {
     pub metres: f64,
     pub degrees: f64,
     placements: Option<u8>,
     last: Option<(Vec3, Aim)>,
 }
 
-impl Odometer {
+impl MovementStats {
     pub fn handle_frame(&mut self, feet: Vec3, aim: Aim, placements: u8) {
         if self.placements.replace(placements) != Some(placements) {
             // The window turns to the spawn's aim only in the frame after this one.
@@ -32,12 +32,12 @@ mod tests {
 
     #[test]
     fn it_counts_the_short_way_round_and_not_a_respawn() {
-        let mut odometer = Odometer::default();
+        let mut movement_stats = MovementStats::default();
         let frames = [(0, 0, 1), (0, 350, 1), (3, 10, 1), (50, 10, 2), (50, 180, 2), (51, 175, 2)];
         for (x, degrees, placements) in frames {
             let aim = Aim::from_radians((degrees as f32).to_radians(), 0.0);
-            odometer.handle_frame(Vec3::x() * x as f32, aim, placements);
+            movement_stats.handle_frame(Vec3::x() * x as f32, aim, placements);
         }
-        assert_eq!((odometer.metres, odometer.degrees.round()), (4.0, 25.0));
+        assert_eq!((movement_stats.metres, movement_stats.degrees.round()), (4.0, 25.0));
     }
 }
