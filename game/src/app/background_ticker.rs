@@ -1,5 +1,5 @@
-//! Keeps the player in the match while the window paints nothing: as it opens, while it is hidden or
-//! dragged, and between the frames of a very slow machine.
+//! A thread that keeps the client running while the window paints nothing: as it opens, while it is
+//! hidden or dragged, and between the frames of a very slow machine.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -11,29 +11,30 @@ use super::clock::{Clock, Worker};
 use super::failure::Failure;
 use super::player::Player;
 
-/// Well within the time that a server waits for a move. At ten frames a second or more, the
-/// stand-in does nothing, and every shot is aimed at a picture that was on the screen.
+/// Well within the time that a server waits for a move. At ten frames a second or more, the ticker
+/// does nothing, so every shot is aimed at a picture that was on the screen.
 const TAKE_OVER_AFTER: Duration = Duration::from_millis(100);
-/// A window that is silent for this long cannot report that a key was let go.
+/// The held keys are released after this long without a frame, because a stalled window cannot
+/// report key releases.
 const RELEASE_KEYS_AFTER: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_millis(16);
 const MAX_UNSEEN_CUES: usize = 32;
 
-/// The player, with what the window and the stand-in hand to each other.
+/// The player, and the state that the window and the ticker share.
 pub struct Shared {
     pub player: Player,
-    /// For the window to turn to.
+    /// The aim of the latest spawn, until the window takes it.
     pub spawn_aim: Option<Aim>,
     held: Controls,
     unseen: Vec<Cue>,
     since_painted: Clock,
-    /// The window's last frame was late, so the next is not waited for. Gaps between moves would
-    /// look like jitter to the server, and lengthen the player's delay.
+    /// The window's last frame was late, so the ticker runs without waiting for the next. Gaps
+    /// between moves would look like jitter to the server, and increase the player's delay.
     is_window_slow: bool,
 }
 
 impl Shared {
-    /// A frame for the window, with the effects that began since its last.
+    /// Plays a frame for the window, and adds the cues from any frames that the window missed.
     pub fn play_painted(&mut self, controls: &Controls, frame: &mut Frame) -> Option<()> {
         self.is_window_slow = self.since_painted.now() >= TAKE_OVER_AFTER;
         self.since_painted = Clock::start();
@@ -55,12 +56,13 @@ impl Shared {
         self.face_spawn();
     }
 
-    /// A bot takes the aim for itself.
+    /// Turns the view to the aim of a new spawn. If a bot is playing, it takes that aim itself.
     fn face_spawn(&mut self) {
         if self.player.bot.is_none()
             && let Some(aim) = self.player.client.take_spawn_aim()
         {
-            (self.held.aim, self.spawn_aim) = (aim, Some(aim));
+            self.held.aim = aim;
+            self.spawn_aim = Some(aim);
         }
     }
 }
@@ -72,13 +74,18 @@ pub struct BackgroundTicker {
 
 impl BackgroundTicker {
     pub fn start(player: Player) -> Result<BackgroundTicker, Failure> {
-        let (spawn_aim, held, unseen, is_window_slow) = Default::default();
-        let since_painted = Clock::start();
-        let mut shared = Shared { player, spawn_aim, held, unseen, since_painted, is_window_slow };
+        let mut shared = Shared {
+            player,
+            spawn_aim: None,
+            held: Controls::default(),
+            unseen: Vec::new(),
+            since_painted: Clock::start(),
+            is_window_slow: false,
+        };
         shared.face_spawn();
         let shared = Arc::new(Mutex::new(shared));
         let theirs = shared.clone();
-        let thread = Worker::spawn("stand-in", move |stop| {
+        let thread = Worker::spawn("ticker", move |stop| {
             while !stop.is_asked() {
                 std::thread::sleep(INTERVAL);
                 let Ok(mut shared) = theirs.lock() else { return };

@@ -1,4 +1,5 @@
-//! A server's bots: ordinary clients on its network in memory, played on threads of their own.
+//! A server's bots. They are ordinary clients on its in-memory network, and run on their own
+//! threads.
 
 use std::net::SocketAddr;
 use std::num::NonZero;
@@ -13,10 +14,10 @@ use super::failure::Failure;
 use super::tokens::Admission;
 
 const BOTS_PER_THREAD: usize = 16;
-/// Before a bot that lost its connection, as after the machine slept, tries again.
+/// How long a bot that lost its connection, such as after the machine slept, waits to rejoin.
 const REJOIN_PAUSE: Duration = Duration::from_secs(2);
 
-/// The way to a server in this process.
+/// What a client needs to connect to the server in this process.
 #[derive(Clone)]
 pub struct LocalServer {
     pub network: MemoryNetwork,
@@ -46,7 +47,8 @@ impl BotPool {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = count.div_ceil(BOTS_PER_THREAD).min(cores.max(2) - 1);
         let start = |first| {
-            let (bot_pool, numbers) = (self.clone(), (first..=count).step_by(threads));
+            let bot_pool = self.clone();
+            let numbers = (first..=count).step_by(threads);
             Worker::spawn("bots", move |stop| bot_pool.play(numbers, &stop))
         };
         (1..=threads).map(start).collect()
@@ -55,7 +57,7 @@ impl BotPool {
     fn play(&self, mut numbers: impl Iterator<Item = usize>, stop: &Stop) {
         let mut bots = Vec::new();
         while !stop.is_asked() {
-            // One a frame, because each must stretch the server's password.
+            // Start one bot a frame, because each must hash the server's password, which is slow.
             bots.extend(numbers.next().map(|number| self.connect_bot(number)));
             for entry in &mut bots {
                 let now = self.clock.now();

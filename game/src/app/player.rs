@@ -17,7 +17,7 @@ use super::signals;
 pub struct Player {
     pub client: GameClient,
     pub link: Link,
-    /// Plays in place of whoever is at the keys.
+    /// If set, the bot plays and the keyboard is ignored.
     pub bot: Option<Bot>,
     /// How long to play for, from the first frame.
     pub seconds: Option<Duration>,
@@ -48,15 +48,16 @@ pub struct PlayerSummary {
 }
 
 impl Player {
-    /// `client` is in the match already, through `link`.
+    /// `client` must have joined the match already, through `link`.
     pub fn new(client: GameClient, link: Link, clock: Clock, seconds: Option<Duration>) -> Player {
         let movement_stats = MovementStats::default();
         Player { client, link, bot: None, seconds, clock, began: None, frames: 0, movement_stats }
     }
 
-    /// One frame, at the present. `keys` count only if no bot is playing.
+    /// Plays one frame at the current time. `keys` are ignored if a bot is playing.
     pub fn play_frame(&mut self, keys: &Controls) -> Option<&Frame> {
-        let (now, client) = (self.clock.now(), &mut self.client);
+        let now = self.clock.now();
+        let client = &mut self.client;
         self.began.get_or_insert(now);
         if let Some(bot) = &mut self.bot {
             client.draw(now)?;
@@ -65,7 +66,8 @@ impl Player {
         } else {
             client.advance(now, keys)?;
         }
-        let (camera, placements) = (client.frame().camera, client.net().state()?.placements);
+        let camera = client.frame().camera;
+        let placements = client.net().state()?.placements;
         if !client.is_showing_kill_cam() {
             self.movement_stats.handle_frame(camera.stance.root, camera.aim, placements);
         }
@@ -79,7 +81,7 @@ impl Player {
             || self.seconds.is_some_and(|seconds| self.played() >= seconds)
     }
 
-    /// Draws a frame each tick, for nobody to see, until it is done.
+    /// Plays one frame each tick, with no window, until the player is done.
     pub fn play_headless(&mut self) {
         while !self.is_done() {
             self.play_frame(&Controls::default());
@@ -87,13 +89,14 @@ impl Player {
         }
     }
 
-    /// Says goodbye if still connected, and gives the reason why play ended.
+    /// Disconnects if still connected, and returns the summary and the reason why play ended.
     pub fn leave(mut self) -> (PlayerSummary, DisconnectReason) {
-        // The goodbye has no second chance, so the simulated link may not lose it.
+        // The close packet will not be resent, so the simulated link must not lose it.
         self.link.set_profile(LinkProfile::PERFECT);
         self.client.net_mut().disconnect();
         let reason = self.client.net().ended().copied().unwrap_or(DisconnectReason::Left);
-        let (stats, tally) = (self.client.net().stats(), self.client.tally());
+        let stats = self.client.net().stats();
+        let tally = self.client.tally();
         let hud = &self.client.frame().hud;
         let score = hud.scoreboard.iter().find(|line| line.player == hud.player);
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;

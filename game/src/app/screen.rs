@@ -1,4 +1,4 @@
-//! Puts the player in the window.
+//! Connects the player to the window.
 
 use hindsight_game::frame::Frame;
 use hindsight_game::input::{Aim, Controls};
@@ -25,7 +25,8 @@ pub fn play(
     settings: &Settings,
     is_host: bool,
 ) -> Result<(Player, Option<String>), Failure> {
-    let (wanted, usual) = (settings.config.window, Options::default());
+    let wanted = settings.config.window;
+    let usual = Options::default();
     let options = Options {
         debug_draw: settings.config.player.debug_draw == Some(true),
         sensitivity: wanted.sensitivity.unwrap_or(usual.sensitivity),
@@ -34,7 +35,8 @@ pub fn play(
     };
     let scene = Scene { level: settings.level.clone(), rig: settings.rig.clone() };
     let profile = LinkProfile::NAMED.iter().position(|(_, profile)| *profile == settings.link());
-    let (ticker, profile) = (BackgroundTicker::start(player)?, profile.unwrap_or(0));
+    let ticker = BackgroundTicker::start(player)?;
+    let profile = profile.unwrap_or(0);
     let session = WindowSession { ticker, frame: Frame::default(), profile, is_host };
     Ok(match window::play(scene, options, session) {
         Ok(session) => (session.ticker.finish(), None),
