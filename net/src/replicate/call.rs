@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::ReplicationError;
-use super::table::{Boxed, Route, RpcRow, Table};
+use super::error::ReplicationError;
+use super::row::{Boxed, Route, RpcRow};
+use super::table::Table;
 use crate::EntityId;
 use crate::connection::{MAX_RELIABLE, MAX_UNRELIABLE};
 use crate::id::ENTITY_ID_NAME;

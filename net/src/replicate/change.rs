@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 
-use super::table::{Boxed, StateRow};
+use super::row::{Boxed, StateRow};
 use super::value::Value;
 use crate::EntityId;
 

@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 use super::block::{each_bit, first_slot, locate};
 use super::encoder::Encoder;
 use super::interest::Relevance;
+use super::row::Viewer;
 use super::scope_block::ScopeBlock;
 use super::scope_entry::ScopeSpan;
 use super::sent_log::{Content, SentLog};
 use super::starvation::{LateUpdates, oldest_drawn};
-use super::{Store, Viewer};
+use super::store::Store;
 use crate::connection::Window;
 use crate::prefetch::prefetch;
 use crate::{ClientId, EntityId, Tick};
@@ -81,11 +82,6 @@ impl ClientReplication {
     pub fn prefetch_for_sending(&self) {
         self.prefetch_blocks();
         self.log.prefetch_ends();
-    }
-
-    /// Where the client is, for interest and for its budget.
-    pub fn eye(&self, store: &Store) -> Option<[f32; 3]> {
-        store.entity(self.entity)?.place
     }
 
     /// Takes in the dirty masks, and what is within `relevance` of the blocks that were looked at.

@@ -2,8 +2,8 @@
 //!
 //! A component is *public* if every client but the owner holds it, whoever that client is.
 
+use super::row::Audience;
 use super::slot_ticks::SlotTicks;
-use super::table::Audience;
 use crate::Tick;
 
 #[derive(Default)]

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Store;
 use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
 use super::entry::{EntryWriter, Header, Kind};
 use super::fast_delta::FastDelta;
 use super::scope_block::ScopeBlock;
-use super::value::{ComponentData, write_sample};
+use super::store::Store;
+use super::value::ComponentData;
+use super::wire_sample::write_sample;
 use crate::Tick;
 use crate::wire::bits::BitWriter;
 

@@ -1,7 +1,8 @@
 //! The list of entities in a snapshot. Each entry's header says which entity it is for, what it
 //! builds on and which components follow; when all three go on as before, that takes one bit.
 
-use super::MAX_ENTITIES;
+use super::limits::MAX_ENTITIES;
+use super::table::Table;
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 
@@ -39,7 +40,7 @@ pub(super) struct EntryWriter {
 }
 
 impl EntryWriter {
-    pub fn new(table: &super::Table) -> Self {
+    pub fn new(table: &Table) -> Self {
         EntryWriter { last: Last::default(), rule_count: table.states.len() as u32 }
     }
 
@@ -98,7 +99,7 @@ pub(super) struct EntryReader {
 }
 
 impl EntryReader {
-    pub fn new(table: &super::Table) -> Self {
+    pub fn new(table: &Table) -> Self {
         EntryReader { last: Last::default(), rule_count: table.states.len() as u32 }
     }
 

@@ -1,5 +1,6 @@
 //! Why a write or a call was not taken.
 
+use super::limits::MAX_ENTITIES;
 use crate::{ClientId, EntityId};
 
 /// Why a replicated write or an RPC was not taken. Nothing changed, unless the variant says so.
@@ -16,7 +17,7 @@ pub enum ReplicationError {
     #[error("{0} has no owner")]
     NoOwner(EntityId),
     /// All 16,384 entities are in use.
-    #[error("there are already {} entities", super::MAX_ENTITIES)]
+    #[error("there are already {} entities", MAX_ENTITIES)]
     TooManyEntities,
     /// The entity's components, or the RPC, would be larger than this many bytes.
     #[error("an entity or an RPC of this kind may take at most {0} bytes")]

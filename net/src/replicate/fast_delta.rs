@@ -1,10 +1,11 @@
 //! The usual entry: an entity of which one sampled component changes while the rest stand. What
 //! does not depend on the baseline is looked up once, for all of a snapshot's baselines.
 
-use super::Store;
-use super::store::Component;
-use super::table::StateRow;
-use super::value::{Value, write_sample};
+use super::entity::Component;
+use super::row::StateRow;
+use super::store::Store;
+use super::value::Value;
+use super::wire_sample::write_sample;
 use crate::wire::bits::BitWriter;
 use crate::{History, Sample, Tick};
 

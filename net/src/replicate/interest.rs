@@ -3,9 +3,9 @@
 use std::hint::select_unpredictable;
 
 use super::block::{each_bit, first_slot, locate};
-use super::store::Entity;
-use super::{ClientReplication, Store};
-use crate::ClientId;
+use super::entity::Entity;
+use super::store::Store;
+use crate::{ClientId, EntityId};
 
 /// Interest by distance between placed entities and each client's own.
 ///
@@ -101,11 +101,7 @@ impl InterestGrid {
     }
 
     /// Looks at the store's fresh entities only.
-    pub fn relevance_of_new(
-        &mut self,
-        store: &Store,
-        replication: &ClientReplication,
-    ) -> &[Relevance] {
+    pub fn relevance_of_new(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
         self.relevance.clear();
         for (block, dirty) in
             store.dirty.iter().enumerate().take_while(|_| self.has_relevance_checks)
@@ -114,8 +110,8 @@ impl InterestGrid {
                 Relevance { checked: dirty.needs_relevance_check, ..Relevance::default() };
             for bit in each_bit(dirty.needs_relevance_check) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
-                    let apart = replication
-                        .eye(store)
+                    let apart = store
+                        .place_of(viewer)
                         .zip(entity.place)
                         .map(|(a, b)| distance_squared(a, b));
                     relevance.add(bit, self.interest.zip(apart));
@@ -126,11 +122,7 @@ impl InterestGrid {
         &self.relevance
     }
 
-    pub fn relevance_of_all(
-        &mut self,
-        store: &Store,
-        replication: &ClientReplication,
-    ) -> &[Relevance] {
+    pub fn relevance_of_all(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
         }
@@ -139,7 +131,7 @@ impl InterestGrid {
             let (block, bit) = locate(placed.slot.into());
             self.relevance[block].add(bit, apart);
         };
-        match self.interest.zip(replication.eye(store)) {
+        match self.interest.zip(store.place_of(viewer)) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
             Some((interest, eye)) => {
                 let [x, z] = grid_cell_of(interest, eye);

@@ -6,13 +6,17 @@ mod change;
 mod client_replication;
 mod dirty_masks;
 mod encoder;
+mod entity;
 mod entry;
 mod error;
 mod fast_delta;
 mod interest;
+mod limits;
 mod outbox;
 mod quantised;
 mod replica;
+mod retention;
+mod row;
 mod rules;
 mod scope_block;
 mod scope_entry;
@@ -24,6 +28,7 @@ mod starvation;
 mod store;
 mod table;
 mod value;
+mod wire_sample;
 
 pub use call::Call;
 pub(crate) use call::Message;
@@ -33,19 +38,15 @@ pub(crate) use encoder::Encoder;
 pub use error::ReplicationError;
 pub use interest::Interest;
 pub(crate) use interest::InterestGrid;
+pub(crate) use limits::CALL_BURST_SECONDS;
 pub(crate) use outbox::{Outbox, UnreliableMulticasts};
 pub use quantised::{Field, Quantised};
 pub(crate) use replica::{Replica, Update};
-pub use rules::{Rpc, Rule, Rules, Viewer};
+pub(crate) use row::Route;
+pub use row::Viewer;
+pub use rules::{Rpc, Rule, Rules};
 pub(crate) use send_list::SendList;
 pub(crate) use sent_log::{Content, SentLog};
 pub(crate) use slot_allocator::Pool;
 pub(crate) use store::Store;
-pub(crate) use table::{Route, Table};
-
-/// A client may make this many seconds' worth of one RPC's calls at once.
-pub(crate) const CALL_BURST_SECONDS: f32 = 2.0;
-/// The most entities that exist at once.
-const MAX_ENTITIES: usize = 16_384;
-/// The most that one entity's components may take, so that it always fits one datagram.
-const MAX_ENTITY_BYTES: usize = 1000;
+pub(crate) use table::Table;

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::client_replication::Presence;
-use super::{ClientReplication, Message, Store};
+use super::call::Message;
+use super::client_replication::{ClientReplication, Presence};
+use super::store::Store;
 use crate::connection::{Connection, QueueFull};
 use crate::{ClientId, Tick};
 

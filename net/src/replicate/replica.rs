@@ -2,10 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::Change;
+use super::change::Change;
 use super::entry::{EntryReader, Header, Kind};
-use super::table::{Audience, StateRow, Table, rules_in};
-use super::value::{ComponentData, Value, WireSample};
+use super::retention::Retention;
+use super::row::{Audience, StateRow};
+use super::table::{Table, rules_in};
+use super::value::{ComponentData, Value};
+use super::wire_sample::WireSample;
 use crate::wire::Malformed;
 use crate::wire::bits::BitReader;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
@@ -48,46 +51,9 @@ pub(crate) struct Replica {
     retention: Retention,
 }
 
-/// How far back samples are kept.
-#[derive(Clone, Copy)]
-struct Retention {
-    /// The age of the oldest baseline that the server uses.
-    baseline_ticks: u32,
-    /// For datagrams that come late, and for drawing.
-    slack_ticks: u32,
-    /// The greatest age of a baseline in this span of `slack_ticks` and in the last. Baselines leap
-    /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
-    recent_ages: [u32; 2],
-    period_began: Tick,
-}
-
-impl Retention {
-    fn begin_datagram(&mut self, tick: Tick) {
-        if tick.since(self.period_began).unsigned_abs() > self.slack_ticks {
-            self.period_began = tick;
-            self.recent_ages = [0, self.recent_ages[0]];
-        }
-    }
-
-    /// How many ticks of samples to keep, after one whose baseline was this old.
-    fn needed(&self, age: Option<u32>) -> u32 {
-        let recent = self.recent_ages[0].max(self.recent_ages[1]).min(self.baseline_ticks);
-        age.unwrap_or(self.baseline_ticks).max(recent).saturating_add(self.slack_ticks)
-    }
-}
-
 impl Replica {
     pub fn new(table: Table, baseline_ticks: u32, slack_ticks: u32) -> Replica {
-        Replica {
-            table,
-            slots: Vec::new(),
-            retention: Retention {
-                baseline_ticks,
-                slack_ticks,
-                recent_ages: [0; 2],
-                period_began: Tick(0),
-            },
-        }
+        Replica { table, slots: Vec::new(), retention: Retention::new(baseline_ticks, slack_ticks) }
     }
 
     /// Applies one datagram's entries, from the snapshot of `tick`.
@@ -101,7 +67,7 @@ impl Replica {
         self.retention.begin_datagram(tick);
         while let Some(header) = entries.next(from)? {
             if let Kind::Delta(age) = header.kind {
-                self.retention.recent_ages[0] = self.retention.recent_ages[0].max(age);
+                self.retention.note_baseline(age);
             }
             let index = usize::from(header.slot);
             if self.slots.len() <= index {
@@ -249,7 +215,7 @@ impl IncomingEntry<'_> {
         let old =
             at.filter(|_| row.on_change).and_then(|at| entity.components[at].1.value().cloned());
         let at = at.unwrap_or_else(|| {
-            let most_samples = self.retention.baseline_ticks + self.retention.slack_ticks + 2;
+            let most_samples = self.retention.longest_ticks() + 2;
             entity.components.push((rule, ComponentData::Sampled(History::new(most_samples))));
             entity.components.len() - 1
         });

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::quantised::{self, Field, Quantised, WriteDelta};
-use super::table::{Audience, Boxed, Codec, Route, RpcRow, StateRow};
+use super::row::{Audience, Boxed, Codec, Route, RpcRow, StateRow, Viewer};
 use super::value::Value;
+use crate::Interpolate;
 use crate::wire::codec;
-use crate::{ClientId, Interpolate};
 
 const MAX_STATE_RULES: usize = 64;
 const MAX_RPC_RULES: usize = 255;
@@ -87,18 +87,6 @@ impl Rules {
         self.rpcs.push(row);
         self
     }
-}
-
-/// The client for which a custom condition is asked.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Viewer {
-    /// Who it is.
-    pub client: ClientId,
-    /// Whether it owns the entity.
-    pub is_owner: bool,
-    /// What [`Server::set_team`](crate::Server::set_team) gave it; 0 at first.
-    pub team: u32,
 }
 
 type Condition<T> = Box<dyn Fn(&T, Viewer) -> bool + Send + Sync>;

@@ -2,9 +2,10 @@
 //! those at rest not at all.
 
 use super::block::{each_bit, first_slot, put, rank};
+use super::row::Viewer;
 use super::scope_entry::{ScopeEntry, ScopeSpan};
 use super::slot_ticks::SlotTicks;
-use super::{Store, Viewer};
+use super::store::Store;
 use crate::{EntityId, Tick};
 
 /// Each entry is in one of three states: opening, open or closing.

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use super::block::{each_bit, first_slot, lowest_bit};
+use super::client_replication::ClientReplication;
 use super::encoder::{Batch, Encoder};
 use super::entry::{EntryWriter, MAX_HEADER_BITS};
 use super::interest::weight;
 use super::scope_block::ScopeBlock;
-use super::{ClientReplication, Store};
+use super::store::Store;
 use crate::connection::MAX_BODY;
 use crate::wire::bits::BitWriter;
 
@@ -119,7 +120,7 @@ impl SendList {
     }
 
     fn sort_by_priority(&mut self, replication: &ClientReplication, store: &Store) {
-        let eye = replication.eye(store);
+        let eye = store.place_of(replication.entity);
         self.by_priority.clear();
         for batch in &self.batches {
             let scope = &replication.blocks[batch.block];

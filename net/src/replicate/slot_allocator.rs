@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::MAX_ENTITIES;
 use super::block::BLOCK_SLOTS;
+use super::limits::MAX_ENTITIES;
 use crate::{EntityId, Tick};
 
 /// Players' entities have blocks of their own. They change together and are acknowledged together,

@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::Store;
 use super::block::{each_bit, first_slot};
 use super::scope_block::ScopeBlock;
+use super::store::Store;
 use crate::Tick;
 
 /// The updates, in the order of their acks, that ended a long wait.

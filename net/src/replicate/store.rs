@@ -4,30 +4,15 @@ use std::any::type_name;
 
 use super::block::{each_bit, first_slot, locate, put};
 use super::dirty_masks::DirtyMasks;
+use super::entity::{Component, Entity};
+use super::error::ReplicationError;
+use super::limits::MAX_ENTITY_BYTES;
+use super::row::{Audience, Viewer};
 use super::slot_allocator::{Pool, SlotAllocator};
-use super::table::{Audience, Table};
+use super::table::Table;
 use super::value::ComponentData;
-use super::{MAX_ENTITY_BYTES, ReplicationError, Viewer};
 use crate::prefetch::prefetch;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
-
-pub(super) struct Component {
-    pub rule: usize,
-    pub changed_in: Tick,
-    pub data: ComponentData,
-    worst_bytes: usize,
-    /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
-    stamped: bool,
-}
-
-pub(super) struct Entity {
-    pub id: EntityId,
-    pub owner: Option<ClientId>,
-    pub place: Option<[f32; 3]>,
-    pub priority: f32,
-    /// In the order of their rules.
-    pub components: Vec<Component>,
-}
 
 pub(crate) struct Store {
     pub table: Table,
@@ -114,7 +99,7 @@ impl Store {
         };
         let (row, tick) = (&self.table.states[rule], self.tick);
         let components = &mut live(&mut self.entities, id)?.components;
-        let worst_bytes = value.worst_bytes(row);
+        let worst_bytes = row.worst_bytes(&value);
         let others = components
             .iter()
             .filter(|component| component.rule != rule)
@@ -289,6 +274,10 @@ impl Store {
     #[inline]
     pub(super) fn entity(&self, id: EntityId) -> Option<&Entity> {
         self.entities.get(id.slot())?.as_ref().filter(|entity| entity.id == id)
+    }
+
+    pub(super) fn place_of(&self, id: EntityId) -> Option<[f32; 3]> {
+        self.entity(id)?.place
     }
 
     fn entity_mut(&mut self, id: EntityId) -> Result<&mut Entity, ReplicationError> {

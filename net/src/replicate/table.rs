@@ -1,84 +1,14 @@
 //! The rules with their types erased, as the machinery reads them.
 
-use std::any::{Any, TypeId, type_name};
-use std::sync::Arc;
+use std::any::{TypeId, type_name};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::quantised::{self, Coding, Field, WriteDelta};
-use super::value::Value;
-use super::{ReplicationError, Rules, Viewer};
+use super::error::ReplicationError;
+use super::quantised::{self, Coding};
+use super::row::{Audience, Codec, RpcRow, StateRow};
+use super::rules::Rules;
 use crate::TickRate;
-
-pub(super) type Boxed = Box<dyn Any + Send>;
-type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
-type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
-
-#[derive(Clone)]
-pub(super) enum Audience {
-    Everyone,
-    Owner,
-    Others,
-    Initial,
-    When(Test),
-}
-
-impl Audience {
-    pub fn is_public(&self) -> bool {
-        !matches!(self, Audience::Owner | Audience::When(_))
-    }
-}
-
-pub(super) struct Codec<T> {
-    pub encode: fn(&T) -> Option<Value>,
-    pub decode: fn(&Value) -> Option<T>,
-}
-
-#[derive(Clone)]
-pub(super) struct StateRow {
-    pub id: TypeId,
-    pub name: &'static str,
-    pub audience: Audience,
-    pub on_change: bool,
-    pub interpolated: bool,
-    pub fields: Option<&'static [Field]>,
-    pub write_delta: Option<WriteDelta>,
-    /// Filled in once the tick rate is known.
-    pub codings: Vec<Coding>,
-    /// A `Codec` of the row's type.
-    pub codec: Arc<dyn Any + Send + Sync>,
-    pub decode: Decode,
-}
-
-impl StateRow {
-    /// Whether past values matter, as baselines or to draw between.
-    pub fn keeps_samples(&self) -> bool {
-        self.interpolated || self.fields.is_some()
-    }
-
-    pub fn is_conditional(&self) -> bool {
-        matches!(self.audience, Audience::When(_))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Route {
-    ToServer,
-    ToOwner,
-    Multicast,
-    ToOthers,
-}
-
-#[derive(Clone)]
-pub(crate) struct RpcRow {
-    pub(super) id: TypeId,
-    pub name: &'static str,
-    pub route: Route,
-    pub reliable: bool,
-    pub(super) optional: bool,
-    pub per_second: u32,
-    pub(super) decode: fn(&[u8]) -> Option<Boxed>,
-}
 
 pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,

@@ -97,9 +97,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 // Clients that join together are spread over the ticks.
                 let stagger = peer.interest_reviewed.map_or(peer.id.slot() as u32 % every, |_| 0);
                 peer.interest_reviewed = Some(tick - stagger);
-                grid.relevance_of_all(store, &peer.replication)
+                grid.relevance_of_all(store, peer.replication.entity)
             } else {
-                grid.relevance_of_new(store, &peer.replication)
+                grid.relevance_of_new(store, peer.replication.entity)
             };
             peer.replication.update_scope(store, relevance, is_far_turn, filter.as_deref_mut());
             let connection = self.listener.connection_mut(peer.id.slot());

@@ -1,0 +1,8 @@
+//! Limits that both ends enforce.
+
+/// A client may make this many seconds' worth of one RPC's calls at once.
+pub(crate) const CALL_BURST_SECONDS: f32 = 2.0;
+/// The most entities that exist at once.
+pub(super) const MAX_ENTITIES: usize = 16_384;
+/// The most that one entity's components may take, so that it always fits one datagram.
+pub(super) const MAX_ENTITY_BYTES: usize = 1000;

@@ -1,0 +1,43 @@
+//! How far back a client keeps samples.
+
+use crate::Tick;
+
+#[derive(Clone, Copy)]
+pub(super) struct Retention {
+    /// The age of the oldest baseline that the server uses.
+    baseline_ticks: u32,
+    /// For datagrams that come late, and for drawing.
+    slack_ticks: u32,
+    /// The greatest age of a baseline in this span of `slack_ticks` and in the last. Baselines leap
+    /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
+    recent_ages: [u32; 2],
+    period_began: Tick,
+}
+
+impl Retention {
+    pub fn new(baseline_ticks: u32, slack_ticks: u32) -> Retention {
+        Retention { baseline_ticks, slack_ticks, recent_ages: [0; 2], period_began: Tick(0) }
+    }
+
+    /// The furthest back that anything is needed.
+    pub fn longest_ticks(&self) -> u32 {
+        self.baseline_ticks + self.slack_ticks
+    }
+
+    pub fn note_baseline(&mut self, age: u32) {
+        self.recent_ages[0] = self.recent_ages[0].max(age);
+    }
+
+    pub fn begin_datagram(&mut self, tick: Tick) {
+        if tick.since(self.period_began).unsigned_abs() > self.slack_ticks {
+            self.period_began = tick;
+            self.recent_ages = [0, self.recent_ages[0]];
+        }
+    }
+
+    /// How many ticks of samples to keep, after one whose baseline was this old.
+    pub fn needed(&self, age: Option<u32>) -> u32 {
+        let recent = self.recent_ages[0].max(self.recent_ages[1]).min(self.baseline_ticks);
+        age.unwrap_or(self.baseline_ticks).max(recent).saturating_add(self.slack_ticks)
+    }
+}

@@ -1,0 +1,100 @@
+//! One rule with its type erased: a row of the table.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::quantised::{Coding, Field, WriteDelta};
+use super::value::Value;
+use crate::ClientId;
+
+pub(super) type Boxed = Box<dyn Any + Send>;
+type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
+type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
+
+/// The client for which a custom condition is asked.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Viewer {
+    /// Who it is.
+    pub client: ClientId,
+    /// Whether it owns the entity.
+    pub is_owner: bool,
+    /// What [`Server::set_team`](crate::Server::set_team) gave it; 0 at first.
+    pub team: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Audience {
+    Everyone,
+    Owner,
+    Others,
+    Initial,
+    When(Test),
+}
+
+impl Audience {
+    pub fn is_public(&self) -> bool {
+        !matches!(self, Audience::Owner | Audience::When(_))
+    }
+}
+
+pub(super) struct Codec<T> {
+    pub encode: fn(&T) -> Option<Value>,
+    pub decode: fn(&Value) -> Option<T>,
+}
+
+#[derive(Clone)]
+pub(super) struct StateRow {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub audience: Audience,
+    pub on_change: bool,
+    pub interpolated: bool,
+    pub fields: Option<&'static [Field]>,
+    pub write_delta: Option<WriteDelta>,
+    /// Filled in once the tick rate is known.
+    pub codings: Vec<Coding>,
+    /// A `Codec` of the row's type.
+    pub codec: Arc<dyn Any + Send + Sync>,
+    pub decode: Decode,
+}
+
+impl StateRow {
+    /// Whether past values matter, as baselines or to draw between.
+    pub fn keeps_samples(&self) -> bool {
+        self.interpolated || self.fields.is_some()
+    }
+
+    /// The most that `value` can take on the wire, with its length or its sample's header.
+    #[inline]
+    pub fn worst_bytes(&self, value: &Value) -> usize {
+        let header = if self.keeps_samples() { 21 } else { 3 };
+        match value {
+            Value::Bytes(bytes) => header + bytes.len(),
+            Value::Fields(fields) => header + fields.len() * 9,
+        }
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        matches!(self.audience, Audience::When(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    ToServer,
+    ToOwner,
+    Multicast,
+    ToOthers,
+}
+
+#[derive(Clone)]
+pub(crate) struct RpcRow {
+    pub(super) id: TypeId,
+    pub name: &'static str,
+    pub route: Route,
+    pub reliable: bool,
+    pub(super) optional: bool,
+    pub per_second: u32,
+    pub(super) decode: fn(&[u8]) -> Option<Boxed>,
+}
