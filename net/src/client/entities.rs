@@ -48,6 +48,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.replica()?.around(entity, self.clocks()?.view_time())
     }
 
+    /// Every `T` to draw in this frame, as [`interpolated`](Self::interpolated) gives it. That
+    /// includes entities which are no longer held, but whose
+    /// [despawn is delayed](crate::Rule::delay_despawn).
+    pub fn drawn<T: Interpolate + 'static>(&self) -> impl Iterator<Item = (EntityId, T)> {
+        let frame = self.replica().zip(self.clocks()).zip(self.tick_rate());
+        frame.into_iter().flat_map(|((replica, clocks), rate)| {
+            let all = replica.all_around::<T>(clocks.view_time());
+            all.map(move |(entity, between)| (entity, between.value(rate)))
+        })
+    }
+
     /// Makes an RPC to the server, on an entity that this client owns.
     ///
     /// Calls keep to their [rate](crate::Rpc::per_second). A reliable one that is over it waits its

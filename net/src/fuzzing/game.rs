@@ -57,7 +57,7 @@ impl Quantised for Cart {
 pub(super) fn rules() -> Rules {
     Rules::new()
         .state(Rule::<Cart>::everyone().quantised().interpolated().on_change())
-        .state(Rule::<f32>::everyone().interpolated())
+        .state(Rule::<f32>::everyone().delay_despawn())
         .state(Rule::<String>::owner_only().on_change())
         .state(Rule::<u8>::initial_only())
         .rpc(Rpc::<Request>::to_server())
@@ -118,6 +118,7 @@ pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> Vec
             let age = crate::Moment::from(server.tick()).since(view.time);
             assert!((0.0..=30.0).contains(&age), "{view:?} is outside the cap");
             server.rewind::<Cart>(view, entity);
+            server.rewind::<Cart>(&view.later(server.tick().into()), entity);
         }
     }
     server.send();
@@ -128,6 +129,7 @@ pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration) {
     let made = client.update(now, &mut Walk, &(1, 0.0));
     assert!(made <= 240, "{made} moves in one frame");
     client.between_moves();
+    client.drawn::<f32>().for_each(drop);
     for entity in client.entities() {
         client.interpolated::<Cart>(entity);
         client.interpolated::<f32>(entity);

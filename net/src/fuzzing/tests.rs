@@ -113,10 +113,14 @@ impl Forger {
         out.flag(false);
         out.number(if self.rarely() { self.0.random_range(1..17_000) } else { 1 }, 0);
         let is_delta = out.flag(self.0.random_ratio(1, 4));
+        let mut is_despawn = false;
         if is_delta {
             out.signed(self.number(), 2);
         } else if !out.flag(!self.rarely()) {
-            return;
+            is_despawn = out.flag(self.0.random());
+            if !is_despawn {
+                return;
+            }
         }
         let mask = if self.rarely() { self.0.random_range(0..16) } else { 15 };
         out.flag(false);
@@ -124,10 +128,17 @@ impl Forger {
         if !is_delta {
             out.number(self.rarely().into(), 1);
             out.number(self.number() as u32, 3);
-            out.flag(false);
+            if is_despawn {
+                out.number(self.number() as u32, 2);
+            } else {
+                out.flag(false);
+            }
         }
         for rule in (0..4).filter(|rule| mask >> rule & 1 == 1) {
             if rule < 2 {
+                if !is_delta && out.flag(self.rarely()) {
+                    out.write(self.0.random_range(0..1024), 10);
+                }
                 out.flag(false);
                 out.signed(self.number(), 1);
                 out.flag(false);

@@ -1,7 +1,5 @@
 //! What one client holds, and what it has acknowledged.
 
-use std::collections::VecDeque;
-
 use smallvec::SmallVec;
 
 use super::block::{each_bit, first_slot, locate};
@@ -10,6 +8,7 @@ use super::interest::Relevance;
 use super::row::Viewer;
 use super::scope_block::ScopeBlock;
 use super::scope_entry::ScopeSpan;
+use super::scope_history::ScopeHistory;
 use super::sent_log::{Content, SentLog};
 use super::starvation::{LateUpdates, oldest_drawn};
 use super::store::Store;
@@ -41,14 +40,13 @@ pub(crate) struct ClientReplication {
     pub(super) blocks: Vec<ScopeBlock>,
     /// By block. One that is not busy has nothing to do until it is dirty, and is not read.
     is_busy: SmallVec<[bool; 32]>,
-    /// Stays that have ended, in that order, each with the tick in which it did.
-    ended_spans: VecDeque<(Tick, ScopeSpan)>,
+    pub(super) history: ScopeHistory,
     late_updates: LateUpdates,
 }
 
 impl ClientReplication {
     pub fn new(client: ClientId, entity: EntityId, store: &Store) -> ClientReplication {
-        let (log, ended_spans) = (SentLog::reaching(store.keep_ticks), VecDeque::new());
+        let log = SentLog::reaching(store.keep_ticks);
         let blocks = Vec::with_capacity(store.dirty.len() + 1);
         ClientReplication {
             client,
@@ -58,7 +56,7 @@ impl ClientReplication {
             log,
             blocks,
             is_busy: SmallVec::new(),
-            ended_spans,
+            history: ScopeHistory::default(),
             late_updates: LateUpdates::default(),
         }
     }
@@ -105,10 +103,10 @@ impl ClientReplication {
                 continue;
             }
             let scope = &mut self.blocks[block];
-            scope.handle_structure_changes(store, viewer);
+            scope.handle_structure_changes(store, viewer, &mut self.history);
             if let Some(relevance) = relevance {
-                let ended = |span| self.ended_spans.push_back((store.tick, span));
-                apply_relevance(scope, relevance, store, viewer, filter.as_deref_mut(), ended);
+                let filter = filter.as_deref_mut();
+                apply_relevance(scope, relevance, store, viewer, filter, &mut self.history);
             }
             if is_far_turn {
                 scope.far_sent = 0;
@@ -159,7 +157,7 @@ impl ClientReplication {
     ) -> Option<Tick> {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
-            let ended = |span| self.ended_spans.push_back((store.tick, span));
+            let ended = |span| self.history.push(store.tick, span);
             self.late_updates.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
             self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
@@ -170,7 +168,7 @@ impl ClientReplication {
     pub fn forget_before(&mut self, tick: Tick) {
         self.log.forget_before(tick);
         self.late_updates.forget_before(tick);
-        while self.ended_spans.pop_front_if(|(ended, _)| tick.is_after(*ended)).is_some() {}
+        self.history.forget_before(tick);
     }
 
     /// Whether a frame that drew `time` from the `applied` datagrams had, for some entity, a sample
@@ -185,42 +183,6 @@ impl ClientReplication {
             || self
                 .busy_blocks()
                 .any(|scope| oldest_drawn(scope, u64::MAX, oldest, store).is_some())
-    }
-
-    /// The snapshots of `entity` among the `applied` datagrams, newest first. With `None`, they are
-    /// those of every tick since the client was first due it, sent or not.
-    pub fn ticks_seen(
-        &self,
-        entity: EntityId,
-        applied: Option<Window>,
-        now: Tick,
-    ) -> impl Iterator<Item = Tick> {
-        // A ray can pass near what the shooter never held, and the whole log would be searched.
-        let was_held = self.log.oldest_tick().and_then(|tick| self.spans(entity, tick).next());
-        let log = self.log.newest_first().take_while(move |_| was_held.is_some());
-        let logged =
-            log.map_while(move |sent| Some((sent, applied?))).filter(move |(sent, window)| {
-                sent.was_applied(*window) && self.log.holds(sent, entity.slot())
-            });
-        let oldest = self.log.oldest_tick().filter(|_| applied.is_none());
-        let every_tick = (0..oldest.map_or(0, |oldest| now.since(oldest) + 1))
-            .map(move |back| now - back as u32);
-        // What has not changed for longer than the log reaches was sent before it.
-        let earlier = self.log.oldest_tick().map(|oldest| oldest - 1);
-        let mut ticks =
-            logged.map(|(sent, _)| sent.tick).chain(every_tick).chain(earlier).peekable();
-
-        // The newest entry that the client had says which scope span it was drawing, if any.
-        let span = ticks.peek().and_then(|&newest| {
-            let span = self.spans(entity, newest).find(|span| !span.since.is_after(newest))?;
-            span.gone_since.is_none_or(|gone| gone.is_after(newest)).then_some(span)
-        });
-        ticks.take_while(move |&tick| {
-            span.is_some_and(|span| {
-                let was_known = span.known_since.is_some_and(|known| !known.is_after(tick));
-                !span.since.is_after(tick) && (was_known || Some(tick) != earlier)
-            })
-        })
     }
 
     /// Whether the client has held the entity, for a call that was made in `tick`. Its scope must
@@ -241,15 +203,12 @@ impl ClientReplication {
         }
     }
 
-    /// The entity's scope spans that were not yet forgotten in `tick`, newest first.
-    fn spans(&self, entity: EntityId, tick: Tick) -> impl Iterator<Item = ScopeSpan> {
-        let ended_spans =
-            self.ended_spans.iter().rev().take_while(move |(ended, _)| !tick.is_after(*ended));
-        let ended_spans = ended_spans.map(|&(_, span)| span).filter(move |span| span.id == entity);
-        self.current_span(entity).into_iter().chain(ended_spans)
+    /// The entity's scope spans that had not ended before `tick`, newest first.
+    pub(super) fn spans(&self, entity: EntityId, tick: Tick) -> impl Iterator<Item = ScopeSpan> {
+        self.current_span(entity).into_iter().chain(self.history.spans(entity, tick))
     }
 
-    fn current_span(&self, entity: EntityId) -> Option<ScopeSpan> {
+    pub(super) fn current_span(&self, entity: EntityId) -> Option<ScopeSpan> {
         let (block, bit) = locate(entity.slot());
         let scope = self.blocks.get(block).filter(|scope| scope.tracked() & bit != 0)?;
         Some(scope.span(bit)).filter(|span| span.id == entity)
@@ -263,7 +222,7 @@ fn apply_relevance(
     store: &Store,
     viewer: Viewer,
     filter: Option<&mut Filter>,
-    mut ended: impl FnMut(ScopeSpan),
+    history: &mut ScopeHistory,
 ) {
     let block = scope.block;
     let id = |bit| Some(store.entities[first_slot(block, bit)].as_ref()?.id);
@@ -275,8 +234,10 @@ fn apply_relevance(
     }
     scope.far = scope.far & !relevance.checked | wanted & !relevance.near;
     wanted |= owned;
-    each_bit(in_scope & !wanted).for_each(|bit| scope.close(bit, store.tick));
+    each_bit(in_scope & !wanted).for_each(|bit| scope.close(bit, store, history));
     for bit in each_bit(wanted & !in_scope) {
-        id(bit).and_then(|id| scope.add(bit, id, store, viewer)).map(&mut ended);
+        if let Some(id) = id(bit) {
+            scope.add(bit, id, store, viewer, history);
+        }
     }
 }

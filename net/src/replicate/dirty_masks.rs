@@ -21,6 +21,8 @@ pub(super) struct DirtyMasks {
     pub conditional: u64,
     /// They may have an interpolated value that has yet to be given its resting sample.
     pub moving: u64,
+    /// Slots that have ever held an interpolated component. It is never cleared.
+    pub ever_interpolated: u64,
     /// For each, the last snapshot in which a public value had changed.
     pub public_changes: SlotTicks,
 }

@@ -9,11 +9,14 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
+use super::entity::Component;
 use super::entry::{EntryWriter, Header, Kind};
 use super::fast_delta::FastDelta;
+use super::identity::Identity;
 use super::scope_block::ScopeBlock;
 use super::store::Store;
 use super::value::ComponentData;
+use super::visibility::VisibilityLog;
 use super::wire_sample::write_sample;
 use crate::Tick;
 use crate::wire::bits::BitWriter;
@@ -175,40 +178,97 @@ impl Encoder {
             let start = self.arena.bit_len();
             match fast_delta {
                 Some(fast_delta) => fast_delta.write(&mut self.arena, store.tick, baseline),
-                None => write_components(
-                    &mut self.arena,
-                    store,
-                    slot,
-                    rules,
-                    is_kept.then_some(baseline),
-                ),
+                None => {
+                    for component in
+                        store.components(slot).iter().filter(|it| rules >> it.rule & 1 == 1)
+                    {
+                        write_component(
+                            &mut self.arena,
+                            store,
+                            component,
+                            is_kept.then_some(baseline),
+                        );
+                    }
+                }
             }
             self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
         }
         batch
     }
 
-    /// The entity, and all of its components that the client may hold.
-    pub(super) fn whole(&mut self, store: &Store, scope: &ScopeBlock, bit: u64) -> Batch {
-        let (block, entry) = (scope.block, scope.get(bit));
-        let start = self.arena.bit_len();
-        let slot = first_slot(block, bit);
-        let present =
-            store.components(slot).iter().fold(0, |rules, component| rules | 1 << component.rule);
-        let rules = present & scope.visible(bit, store);
-        let owner = store.entities[slot].as_ref().and_then(|entity| entity.owner);
-        self.arena.number(entry.generation, 1);
-        self.arena.number(store.tick.since(entry.since) as u32, 3);
-        self.arena.flag(owner.is_some());
-        owner.inspect(|owner| owner.write(&mut self.arena));
-        write_components(&mut self.arena, store, slot, rules, None);
-        self.entries.push(Encoded { bits: start..self.arena.bit_len(), rules });
-        Batch::new(block, Kind::Whole, bit, self.entries.len() - 1)
+    /// The entry for an opening slot: the entity, and every component that the client may hold.
+    pub(super) fn opening(
+        &mut self,
+        store: &Store,
+        scope: &ScopeBlock,
+        visibility: &VisibilityLog,
+        bit: u64,
+    ) -> Batch {
+        let span = scope.span(bit);
+        let owner = store.entity(span.id).and_then(|entity| entity.owner);
+        let identity =
+            Identity { id: span.id, in_scope_since: span.since, owner, despawned_in: None };
+        let visible = scope.visible(bit, store);
+        let components = store.components(span.id.slot()).iter();
+        let components = components.filter(|component| visible >> component.rule & 1 == 1);
+        self.without_baseline(store, visibility, identity, components, store.tick);
+        Batch::new(scope.block, Kind::Whole, bit, self.entries.len() - 1)
     }
 
-    pub(super) fn gone(&mut self, block: usize, bit: u64) -> Batch {
-        self.entries.push(Encoded { bits: 0..0, rules: 0 });
-        Batch::new(block, Kind::Gone, bit, self.entries.len() - 1)
+    /// The entry for a closing slot.
+    pub(super) fn closing(
+        &mut self,
+        store: &Store,
+        scope: &ScopeBlock,
+        visibility: &VisibilityLog,
+        bit: u64,
+    ) -> Batch {
+        let span = scope.span(bit);
+        // A client whose scope the entity left before it was despawned learns nothing of its end.
+        let closed_in = scope.get(bit).state_since;
+        let visible = scope.visible(bit, store);
+        let delayed = store.removed.delayed(span.id, closed_in);
+        let delayed = delayed.filter(|removed| visible >> removed.component.rule & 1 == 1);
+        let Some(first) = delayed.clone().next() else {
+            self.entries.push(Encoded { bits: 0..0, rules: 0 });
+            return Batch::new(scope.block, Kind::Gone, bit, self.entries.len() - 1);
+        };
+        let despawned_in = Some(first.removed_in);
+        let identity =
+            Identity { id: span.id, in_scope_since: span.since, owner: None, despawned_in };
+        let components = delayed.map(|removed| &removed.component);
+        self.without_baseline(store, visibility, identity, components, closed_in);
+        Batch::new(scope.block, Kind::Despawn, bit, self.entries.len() - 1)
+    }
+
+    /// Adds an entry with `components`, which the client was allowed in the snapshot of `as_of`.
+    fn without_baseline<'a>(
+        &mut self,
+        store: &Store,
+        visibility: &VisibilityLog,
+        identity: Identity,
+        components: impl Iterator<Item = &'a Component>,
+        as_of: Tick,
+    ) {
+        let out = &mut self.arena;
+        let start = out.bit_len();
+        let mut rules = 0;
+        identity.write(out, store.tick);
+        for component in components {
+            let row = &store.table.states[component.rule];
+            let access =
+                visibility.access(identity.id, component, row, identity.in_scope_since, as_of);
+            let Some(access) = access else { continue };
+            rules |= 1 << component.rule;
+            if row.interpolated {
+                identity.write_allowed_since(out, access.since, store.tick);
+            }
+            match access.initial {
+                Some(sample) => write_sample(out, row, store.tick, sample, None),
+                None => write_component(out, store, component, None),
+            }
+        }
+        self.entries.push(Encoded { bits: start..out.bit_len(), rules });
     }
 
     /// What a batch takes, without its first header.
@@ -241,29 +301,18 @@ impl Encoder {
     }
 }
 
-fn write_components(
+fn write_component(
     out: &mut BitWriter,
     store: &Store,
-    slot: usize,
-    rules: u64,
+    component: &Component,
     baseline: Option<Tick>,
 ) {
-    for component in
-        store.components(slot).iter().filter(|component| rules >> component.rule & 1 == 1)
-    {
-        match &component.data {
-            ComponentData::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
-            ComponentData::Sampled(history) => {
-                let Some(newest) = history.newest() else { continue };
-                let baseline = baseline.and_then(|tick| history.current_in(tick));
-                write_sample(
-                    out,
-                    &store.table.states[component.rule],
-                    store.tick,
-                    newest,
-                    baseline,
-                );
-            }
+    match &component.data {
+        ComponentData::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
+        ComponentData::Sampled(history) => {
+            let Some(newest) = history.newest() else { return };
+            let baseline = baseline.and_then(|tick| history.current_in(tick));
+            write_sample(out, &store.table.states[component.rule], store.tick, newest, baseline);
         }
     }
 }

@@ -5,9 +5,10 @@ use crate::{ClientId, EntityId, Tick};
 
 pub(super) struct Component {
     pub rule: usize,
+    pub added_in: Tick,
     pub changed_in: Tick,
     pub data: ComponentData,
-    pub worst_bytes: usize,
+    pub worst_bytes: u16,
     /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
     pub stamped: bool,
 }

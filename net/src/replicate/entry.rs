@@ -15,6 +15,9 @@ pub(super) enum Kind {
     Delta(u32),
     /// The entity's identity, and every component that the client may hold.
     Whole,
+    /// Like `Whole`, for a despawned entity: the last samples of the components that delay that.
+    Despawn,
+    /// The entity has been despawned, or has left the client's scope.
     Gone,
 }
 
@@ -76,7 +79,8 @@ impl EntryWriter {
                     out.signed(age.wrapping_sub(std::mem::replace(&mut last.age, age)) as i32, 2);
                 }
                 Kind::Whole => out.write(0b10, 2),
-                Kind::Gone => return out.write(0b00, 2),
+                Kind::Despawn => out.write(0b100, 3),
+                Kind::Gone => return out.write(0b000, 3),
             }
             out.flag(!has_new_rules);
         });
@@ -114,6 +118,8 @@ impl EntryReader {
                 Kind::Delta(last.age)
             } else if from.flag()? {
                 Kind::Whole
+            } else if from.flag()? {
+                Kind::Despawn
             } else {
                 Kind::Gone
             };
@@ -141,6 +147,7 @@ mod tests {
             (1, Kind::Delta(5), 1),
             (2, Kind::Gone, 0),
             (3, Kind::Delta(5), 1),
+            (4, Kind::Despawn, 6),
             (900, Kind::Whole, u64::MAX),
             (16_383, Kind::Delta(u32::MAX), 2),
         ]

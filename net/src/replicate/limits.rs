@@ -1,4 +1,4 @@
-//! Limits that both ends enforce.
+//! Limits that several files share.
 
 /// A client may make this many seconds' worth of one RPC's calls at once.
 pub(crate) const CALL_BURST_SECONDS: f32 = 2.0;

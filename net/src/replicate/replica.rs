@@ -1,11 +1,19 @@
 //! A client's copy of the entities that it may hold.
+//!
+//! What it draws depends only on which datagrams have been applied, not on their order. That is
+//! what lets the server work out the same picture, in `seen`. For each slot:
+//!
+//! 1. The newest entry decides which entity is there, and which components it has.
+//! 2. An older entry, even one that comes late, adds its samples to those components, unless it is
+//!    from before the client was last allowed the component.
 
 use smallvec::SmallVec;
 
 use super::change::Change;
 use super::entry::{EntryReader, Header, Kind};
+use super::identity::Identity;
 use super::retention::Retention;
-use super::row::{Audience, StateRow};
+use super::row::{Codec, StateRow};
 use super::table::{Table, rules_in};
 use super::value::{ComponentData, Value};
 use super::wire_sample::WireSample;
@@ -22,17 +30,35 @@ pub(crate) enum Update {
     Changed(Change),
 }
 
+struct Component {
+    rule: usize,
+    /// The client has been allowed it without a break since this snapshot.
+    since: Tick,
+    data: ComponentData,
+}
+
 struct Entity {
     id: EntityId,
     owner: Option<ClientId>,
-    /// The first snapshot since it came into scope. The server counts no sample from an earlier one.
-    since: Tick,
-    components: SmallVec<[(usize, ComponentData); 2]>,
+    /// If set, the entity is no longer held, and is only drawn until the view time passes this.
+    despawned_in: Option<Tick>,
+    components: SmallVec<[Component; 2]>,
 }
 
 impl Entity {
+    fn is_held(&self) -> bool {
+        self.despawned_in.is_none()
+    }
+
     fn component(&self, rule: usize) -> Option<&ComponentData> {
-        self.components.iter().find(|(other, _)| *other == rule).map(|(_, data)| data)
+        Some(&self.components.iter().find(|component| component.rule == rule)?.data)
+    }
+
+    fn around<T>(&self, rule: usize, codec: &Codec<T>, time: Moment) -> Option<Between<T>> {
+        if self.despawned_in.is_some_and(|despawned_in| time.tick().is_after(despawned_in)) {
+            return None;
+        }
+        self.component(rule)?.history()?.around(time)?.try_map(|value| (codec.decode)(value))
     }
 }
 
@@ -43,6 +69,21 @@ struct Slot {
     entity: Option<Entity>,
     /// The last entity that the game was told of.
     announced: Option<EntityId>,
+}
+
+impl Slot {
+    fn held(&self) -> Option<EntityId> {
+        self.entity.as_ref().filter(|entity| entity.is_held()).map(|entity| entity.id)
+    }
+
+    /// For an entity whose end overtook its first entry. The server takes our ack of that entry to
+    /// mean that calls may name the entity, so the game must have heard of it.
+    fn announce_if_missed(&mut self, id: EntityId, tell: &mut impl FnMut(Update)) {
+        if self.held().is_none() && self.announced.replace(id) != Some(id) {
+            tell(Update::Spawned(id));
+            tell(Update::Despawned(id));
+        }
+    }
 }
 
 pub(crate) struct Replica {
@@ -64,7 +105,9 @@ impl Replica {
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         let mut entries = EntryReader::new(&self.table);
-        self.retention.begin_datagram(tick);
+        if self.retention.begin_datagram(tick) {
+            self.forget_despawned(tick);
+        }
         while let Some(header) = entries.next(from)? {
             if let Kind::Delta(age) = header.kind {
                 self.retention.note_baseline(age);
@@ -92,33 +135,55 @@ impl Replica {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
-        self.slots.iter().filter_map(|slot| Some(slot.entity.as_ref()?.id))
+        self.entities().filter(|entity| entity.is_held()).map(|entity| entity.id)
     }
 
     pub fn contains(&self, id: EntityId) -> bool {
-        self.entity(id).is_some()
+        self.held(id).is_some()
     }
 
     pub fn owner(&self, id: EntityId) -> Option<ClientId> {
-        self.entity(id)?.owner
+        self.held(id)?.owner
     }
 
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(self.entity(id)?.component(rule)?.value()?)
+        (codec.decode)(self.held(id)?.component(rule)?.value()?)
     }
 
     pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
-        self.entity(id)?
-            .component(rule)?
-            .history()?
-            .around(time)?
-            .try_map(|value| (codec.decode)(value))
+        self.entity(id)?.around(rule, codec, time)
+    }
+
+    /// Every `T` that there is to draw at `time`.
+    pub fn all_around<T: 'static>(
+        &self,
+        time: Moment,
+    ) -> impl Iterator<Item = (EntityId, Between<T>)> {
+        self.table.state_of::<T>().into_iter().flat_map(move |(rule, codec)| {
+            self.entities().filter_map(move |it| Some((it.id, it.around(rule, codec, time)?)))
+        })
+    }
+
+    fn entities(&self) -> impl Iterator<Item = &Entity> {
+        self.slots.iter().filter_map(|slot| slot.entity.as_ref())
     }
 
     fn entity(&self, id: EntityId) -> Option<&Entity> {
         self.slots.get(id.slot())?.entity.as_ref().filter(|entity| entity.id == id)
+    }
+
+    fn held(&self, id: EntityId) -> Option<&Entity> {
+        self.entity(id).filter(|entity| entity.is_held())
+    }
+
+    /// Frees the entities whose despawn lies further back than any view time can.
+    fn forget_despawned(&mut self, now: Tick) {
+        let is_old = |tick: Tick| now.since(tick) > self.retention.longest_ticks() as i32;
+        for slot in &mut self.slots {
+            slot.entity.take_if(|entity| entity.despawned_in.is_some_and(is_old));
+        }
     }
 }
 
@@ -139,98 +204,126 @@ impl IncomingEntry<'_> {
         slot: &mut Slot,
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
-        match self.header.kind {
-            Kind::Whole => self.apply_whole_header(from, slot, tell)?,
-            Kind::Gone if !self.is_late => {
-                slot.entity.take().into_iter().for_each(|old| tell(Update::Despawned(old.id)))
+        let identity = match self.header.kind {
+            Kind::Whole | Kind::Despawn => Some(Identity::read(from, self.header, self.tick)?),
+            Kind::Delta(_) | Kind::Gone => None,
+        };
+        match (self.header.kind, identity) {
+            (Kind::Whole, Some(identity)) if self.is_late => {
+                slot.announce_if_missed(identity.id, tell)
             }
-            Kind::Delta(_) if !self.is_late && slot.entity.is_none() => return Err(Malformed),
+            _ if self.is_late => {}
+            (_, Some(identity)) => self.replace_entity(identity, slot, tell),
+            (Kind::Gone, _) => {
+                slot.held().into_iter().for_each(|old| tell(Update::Despawned(old)));
+                slot.entity = None;
+            }
+            // The server sends deltas only after we have acknowledged a whole entry.
+            _ if slot.held().is_none() => return Err(Malformed),
             _ => {}
         }
-        let mut entity = slot
-            .entity
-            .as_mut()
-            .filter(|entity| !self.is_late || !entity.since.is_after(self.tick));
+
         for rule in rules_in(self.header.rules) {
-            self.component(from, rule, entity.as_deref_mut(), tell)?;
+            let row = &self.table.states[rule];
+            let since = match identity {
+                Some(identity) if row.interpolated => {
+                    Some(identity.read_allowed_since(from, self.tick)?)
+                }
+                _ => identity.map(|identity| identity.in_scope_since),
+            };
+            let read = match row.keeps_samples() {
+                true => Read::Sample(WireSample::read(from, row, self.tick)?),
+                false => Read::Plain(Value::Bytes(from.blob()?)),
+            };
+            match &mut slot.entity {
+                Some(entity) if self.is_late => self.add_late_sample(rule, read, entity)?,
+                Some(entity) => self.update_component(rule, since, read, entity, tell)?,
+                None => {}
+            }
         }
         Ok(())
     }
 
-    fn apply_whole_header(
-        &self,
-        from: &mut BitReader,
-        slot: &mut Slot,
-        tell: &mut impl FnMut(Update),
-    ) -> Result<(), Malformed> {
-        let id = EntityId::new(self.header.slot.into(), from.number(1)?);
-        let since = self.tick - from.number(3)?;
-        let owner = if from.flag()? { Some(ClientId::read(from)?) } else { None };
-        if self.is_late {
-            // Its end overtook it. The server takes our ack to mean that calls may name it.
-            if slot.entity.is_none() && slot.announced.replace(id) != Some(id) {
-                tell(Update::Spawned(id));
-                tell(Update::Despawned(id));
-            }
-            return Ok(());
+    /// Makes the slot hold this entity, with no component but those that the entry names.
+    fn replace_entity(&self, identity: Identity, slot: &mut Slot, tell: &mut impl FnMut(Update)) {
+        let Identity { id, owner, despawned_in, .. } = identity;
+        let held = slot.held();
+        let to_hold = despawned_in.is_none().then_some(id);
+        if held != to_hold {
+            held.into_iter().for_each(|old| tell(Update::Despawned(old)));
+            to_hold.into_iter().for_each(|new| tell(Update::Spawned(new)));
         }
-        slot.announced = Some(id);
-        if let Some(old) = slot.entity.take_if(|old| old.id != id) {
-            tell(Update::Despawned(old.id));
-        }
-        let entity = slot.entity.get_or_insert_with(|| {
-            tell(Update::Spawned(id));
-            Entity { id, owner, since, components: SmallVec::new() }
-        });
-        (entity.owner, entity.since) = (owner, since);
-        entity.components.retain(|(rule, component)| {
-            let (row, is_kept) = (&self.table.states[*rule], self.header.rules >> *rule & 1 == 1);
-            if !is_kept && row.on_change {
-                tell(Update::Changed(Change::new(id, row, component.value(), None)));
+        slot.announced = to_hold.or(slot.announced);
+
+        let same = slot.entity.take().filter(|old| old.id == id);
+        let mut components = same.map_or_else(SmallVec::new, |old| old.components);
+        components.retain(|component| {
+            let row = &self.table.states[component.rule];
+            let is_kept = self.header.rules >> component.rule & 1 == 1;
+            if !is_kept && row.on_change && to_hold.is_some() {
+                tell(Update::Changed(Change::new(id, row, component.data.value(), None)));
             }
             is_kept
         });
-        Ok(())
+        slot.entity = Some(Entity { id, owner, despawned_in, components });
     }
 
-    fn component(
+    fn add_late_sample(
         &self,
-        from: &mut BitReader,
         rule: usize,
-        entity: Option<&mut Entity>,
+        read: Read,
+        entity: &mut Entity,
+    ) -> Result<(), Malformed> {
+        let row = &self.table.states[rule];
+        let component = entity.components.iter_mut().find(|component| component.rule == rule);
+        match (read, component) {
+            (
+                Read::Sample(sample),
+                Some(Component { since, data: ComponentData::Sampled(history), .. }),
+            ) if !since.is_after(self.tick) && !keeps_first_value(row) => {
+                self.insert_sample(row, sample, history)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `since` is `None` in a delta.
+    fn update_component(
+        &self,
+        rule: usize,
+        since: Option<Tick>,
+        read: Read,
+        entity: &mut Entity,
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
         let row = &self.table.states[rule];
-        let read = match row.keeps_samples() {
-            true => Read::Sample(WireSample::read(from, row, self.tick)?),
-            false => Read::Plain(Value::Bytes(from.blob()?)),
-        };
-        let Some(entity) = entity else { return Ok(()) };
-        let at = entity.components.iter().position(|(other, _)| *other == rule);
-        let is_settled = at.is_some() && matches!(row.audience, Audience::Initial);
-        if is_settled || self.is_late && (at.is_none() || !row.keeps_samples()) {
+        let tells_changes = row.on_change && entity.is_held();
+        let at = entity.components.iter().position(|component| component.rule == rule);
+        if at.is_some() && keeps_first_value(row) {
             return Ok(());
         }
-
-        let old =
-            at.filter(|_| row.on_change).and_then(|at| entity.components[at].1.value().cloned());
         let at = at.unwrap_or_else(|| {
-            let most_samples = self.retention.longest_ticks() + 2;
-            entity.components.push((rule, ComponentData::Sampled(History::new(most_samples))));
+            let data = ComponentData::Sampled(History::new(self.retention.longest_ticks() + 2));
+            entity.components.push(Component { rule, since: self.tick, data });
             entity.components.len() - 1
         });
-        let component = &mut entity.components[at].1;
-        match (read, &mut *component) {
-            (Read::Plain(value), component) => {
-                *component = ComponentData::Plain(checked(row, value)?)
-            }
+        let component = &mut entity.components[at];
+        let old = component.data.value().filter(|_| tells_changes).cloned();
+        match (read, &mut component.data) {
+            (Read::Plain(value), data) => *data = ComponentData::Plain(checked(row, value)?),
             (Read::Sample(sample), ComponentData::Sampled(history)) => {
-                self.insert_sample(row, sample, history, entity.since)?
+                // There may have been a break of which no entry ever arrived.
+                if let Some(since) = since {
+                    component.since = since;
+                    history.drop_before(since);
+                }
+                self.insert_sample(row, sample, history)?;
             }
             (Read::Sample(_), ComponentData::Plain(_)) => return Err(Malformed),
         }
-        if row.on_change && old.as_ref() != component.value() {
-            tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), component.value())));
+        let new = component.data.value();
+        if tells_changes && old.as_ref() != new {
+            tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), new)));
         }
         Ok(())
     }
@@ -240,7 +333,6 @@ impl IncomingEntry<'_> {
         row: &StateRow,
         sample: WireSample,
         history: &mut History<Value>,
-        since: Tick,
     ) -> Result<(), Malformed> {
         let age = match self.header.kind {
             Kind::Delta(age) if sample.is_delta => Some(age),
@@ -248,18 +340,19 @@ impl IncomingEntry<'_> {
         };
         let baseline = age.and_then(|age| history.current_in(self.tick - age));
         let Some(mut sample) = sample.resolve(row, baseline) else {
+            // Only a late entry can honestly build on a baseline that has been forgotten.
             return if self.is_late { Ok(()) } else { Err(Malformed) };
         };
         sample.value = checked(row, sample.value)?;
-        if self.header.kind == Kind::Whole
-            && history.newest().is_some_and(|old| since.is_after(old.tick))
-        {
-            history.clear();
-        }
         history.insert(sample);
         history.forget_before(self.tick - self.retention.needed(age));
         Ok(())
     }
+}
+
+/// An interpolated `initial_only` component needs no such care: the server repeats its first sample.
+fn keeps_first_value(row: &StateRow) -> bool {
+    row.is_initial_only() && !row.interpolated
 }
 
 enum Read {

@@ -8,7 +8,7 @@ pub(super) struct Retention {
     baseline_ticks: u32,
     /// For datagrams that come late, and for drawing.
     slack_ticks: u32,
-    /// The greatest age of a baseline in this span of `slack_ticks` and in the last. Baselines leap
+    /// The greatest age of a baseline in this period of `slack_ticks` and in the last. Baselines leap
     /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
     recent_ages: [u32; 2],
     period_began: Tick,
@@ -28,11 +28,14 @@ impl Retention {
         self.recent_ages[0] = self.recent_ages[0].max(age);
     }
 
-    pub fn begin_datagram(&mut self, tick: Tick) {
-        if tick.since(self.period_began).unsigned_abs() > self.slack_ticks {
+    /// Returns whether a new period began.
+    pub fn begin_datagram(&mut self, tick: Tick) -> bool {
+        let is_new_period = tick.since(self.period_began).unsigned_abs() > self.slack_ticks;
+        if is_new_period {
             self.period_began = tick;
             self.recent_ages = [0, self.recent_ages[0]];
         }
+        is_new_period
     }
 
     /// How many ticks of samples to keep, after one whose baseline was this old.

@@ -50,6 +50,7 @@ pub(super) struct StateRow {
     pub audience: Audience,
     pub on_change: bool,
     pub interpolated: bool,
+    pub delays_despawn: bool,
     pub fields: Option<&'static [Field]>,
     pub write_delta: Option<WriteDelta>,
     /// Filled in once the tick rate is known.
@@ -72,6 +73,20 @@ impl StateRow {
         match value {
             Value::Bytes(bytes) => header + bytes.len(),
             Value::Fields(fields) => header + fields.len() * 9,
+        }
+    }
+
+    pub fn is_initial_only(&self) -> bool {
+        matches!(self.audience, Audience::Initial)
+    }
+
+    /// Whether `viewer` may hold the component while it has this value.
+    pub fn allows(&self, value: Option<&Value>, viewer: Viewer) -> bool {
+        match &self.audience {
+            Audience::Everyone | Audience::Initial => true,
+            Audience::Owner => viewer.is_owner,
+            Audience::Others => !viewer.is_owner,
+            Audience::When(holds) => value.is_some_and(|value| holds(value, viewer)),
         }
     }
 

@@ -66,6 +66,7 @@ impl Rules {
             audience,
             on_change: rule.on_change,
             interpolated: rule.interpolated,
+            delays_despawn: rule.delays_despawn,
             fields: rule.fields,
             write_delta: rule.write_delta,
             codings: Vec::new(),
@@ -97,6 +98,7 @@ pub struct Rule<T> {
     audience: Audience,
     on_change: bool,
     interpolated: bool,
+    delays_despawn: bool,
     fields: Option<&'static [Field]>,
     write_delta: Option<WriteDelta>,
     codec: Codec<T>,
@@ -145,6 +147,20 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
         self
     }
 
+    /// [`interpolated`](Self::interpolated), and still drawn after its entity is despawned, until
+    /// the view time has passed the tick of the despawn. Without this it vanishes as soon as the
+    /// client hears of the despawn, so a projectile stops short of where it struck.
+    ///
+    /// The last value is always sent, and is not extrapolated. [`Client::drawn`](crate::Client::drawn)
+    /// lists such entities, and the server rewinds them. In every other way they are gone.
+    pub fn delay_despawn(mut self) -> Self
+    where
+        T: Interpolate,
+    {
+        self.delays_despawn = true;
+        self.interpolated()
+    }
+
     /// Sends it as deltas of whole numbers instead of through serde.
     ///
     /// # Panics
@@ -177,6 +193,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             audience,
             on_change: false,
             interpolated: false,
+            delays_despawn: false,
             fields: None,
             write_delta: None,
             codec,

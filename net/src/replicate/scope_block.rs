@@ -4,6 +4,8 @@
 use super::block::{each_bit, first_slot, put, rank};
 use super::row::Viewer;
 use super::scope_entry::{ScopeEntry, ScopeSpan};
+use super::scope_history::ScopeHistory;
+
 use super::slot_ticks::SlotTicks;
 use super::store::Store;
 use crate::{EntityId, Tick};
@@ -27,6 +29,9 @@ pub(super) struct ScopeBlock {
     pub baselines: SlotTicks,
     /// The client has certainly held them.
     known: u64,
+    /// Opening or closing slots for which the client still has something older, from the snapshot
+    /// in [`ScopeEntry::baseline`]. That may be of an earlier span, or of an earlier entity.
+    has_older: u64,
     /// In the order of their slots.
     entries: Vec<ScopeEntry>,
     /// For each private one, in the same order, a bit for each rule that the client may hold.
@@ -93,34 +98,45 @@ impl ScopeBlock {
         }
     }
 
-    /// Adds an entity that is not in scope. Returns the span that it cuts short, if any.
+    /// Adds an entity that is not in scope. If its slot is still closing, that span ends now: the
+    /// new entity's first entry replaces whatever the client has in the slot.
     pub fn add(
         &mut self,
         bit: u64,
         id: EntityId,
         store: &Store,
         viewer: Viewer,
-    ) -> Option<ScopeSpan> {
-        let ended = (self.closing & bit != 0).then(|| self.remove(bit));
+        history: &mut ScopeHistory,
+    ) {
+        let mut entry = ScopeEntry::new(id, store.tick);
+        if self.closing & bit != 0 {
+            entry.baseline = self.get(bit).baseline;
+            history.push(store.tick, self.remove(bit));
+        }
         // Doubling would waste up to half of what a large match keeps for each client.
         if self.entries.len() == self.entries.capacity() {
             self.entries.reserve_exact(4);
         }
-        self.entries.insert(rank(self.tracked(), bit), ScopeEntry::new(id, store.tick));
+        self.entries.insert(rank(self.tracked(), bit), entry);
         self.opening |= bit;
-        self.update_visibility(bit, store, viewer, true);
-        ended
+        self.update_visibility(bit, store, viewer, true, history);
     }
 
-    pub fn close(&mut self, bit: u64, tick: Tick) {
-        self.leave_state(bit, tick);
+    pub fn close(&mut self, bit: u64, store: &Store, history: &mut ScopeHistory) {
+        history.visibility.close(self.span(bit).id, store.tick);
+        self.leave_state(bit, store);
         self.closing |= bit;
     }
 
     /// Works out again what the client may hold of entities that changed their shape, or that have
     /// a condition.
     #[inline]
-    pub fn handle_structure_changes(&mut self, store: &Store, viewer: Viewer) {
+    pub fn handle_structure_changes(
+        &mut self,
+        store: &Store,
+        viewer: Viewer,
+        history: &mut ScopeHistory,
+    ) {
         let dirty = &store.dirty[self.block];
         for bit in each_bit(dirty.restructured.public) {
             let entity = &store.entities[first_slot(self.block, bit)];
@@ -130,26 +146,55 @@ impl ScopeBlock {
         let restructured =
             dirty.restructured.public | dirty.restructured.any & (self.private | self.owned);
         for bit in each_bit((restructured | dirty.conditional) & self.in_scope()) {
-            self.update_visibility(bit, store, viewer, restructured & bit != 0);
+            self.update_visibility(bit, store, viewer, restructured & bit != 0, history);
         }
     }
 
+    /// Reopens the entry if the client's set of components changes, and closes it after a despawn.
     fn update_visibility(
         &mut self,
         bit: u64,
         store: &Store,
         viewer: Viewer,
         is_restructured: bool,
+        history: &mut ScopeHistory,
     ) {
-        let Some(entity) = store.entity(self.span(bit).id) else {
-            return self.close(bit, store.tick);
+        let id = self.span(bit).id;
+        let Some(entity) = store.entity(id) else {
+            return self.close_despawned(bit, store, viewer, history);
         };
-        let rules =
-            store.private_rules(entity, Viewer { is_owner: self.owned & bit != 0, ..viewer });
+        let viewer = Viewer { is_owner: self.owned & bit != 0, ..viewer };
+        let rules = store.private_rules(entity.components.iter(), viewer);
         if self.set_private(bit, rules) != rules || is_restructured {
-            self.leave_state(bit, store.tick);
+            history.visibility.record(
+                store,
+                id,
+                entity.components.iter(),
+                self.visible(bit, store),
+            );
+            self.leave_state(bit, store);
             self.opening |= bit;
         }
+    }
+
+    fn close_despawned(
+        &mut self,
+        bit: u64,
+        store: &Store,
+        viewer: Viewer,
+        history: &mut ScopeHistory,
+    ) {
+        let id = self.span(bit).id;
+        let delayed = store.removed.delayed(id, store.tick);
+        if let Some(first) = delayed.clone().next() {
+            // The last samples have yet to be sent, and the owner or a condition may have changed
+            // since the last snapshot, so the rules are asked once more.
+            let viewer = Viewer { is_owner: first.owner == Some(viewer.client), ..viewer };
+            let components = delayed.map(|removed| &removed.component);
+            self.set_private(bit, store.private_rules(components.clone(), viewer));
+            history.visibility.record(store, id, components, self.visible(bit, store));
+        }
+        self.close(bit, store, history);
     }
 
     /// Returns what it was before.
@@ -199,8 +244,11 @@ impl ScopeBlock {
                 self.note_known(bit, tick);
             }
             if state_since.is_after(tick) {
+                self.note_older(bit, tick);
                 continue;
-            } else if self.closing & bit != 0 {
+            }
+            self.has_older &= !bit;
+            if self.closing & bit != 0 {
                 ended(self.remove(bit));
             } else {
                 self.opening &= !bit;
@@ -218,27 +266,33 @@ impl ScopeBlock {
         if !was_known || entry.known_since.is_after(tick) {
             entry.known_since = tick;
         }
-        if tick.is_after(entry.baseline) {
-            entry.baseline = tick;
+    }
+
+    /// The client has the slot as it was in the snapshot of `tick`, before the present state began.
+    fn note_older(&mut self, bit: u64, tick: Tick) {
+        if self.has_older & bit == 0 || tick.is_after(self.get(bit).baseline) {
+            self.get_mut(bit).baseline = tick;
         }
+        self.has_older |= bit;
     }
 
     /// Those of `slots` that the client draws and is due an update of, by the last snapshot that it has.
     #[inline]
     pub fn outdated(&self, slots: u64) -> impl Iterator<Item = (Tick, u64)> {
-        let unfollowed = each_bit(slots & self.known & (self.opening | self.closing));
+        let unfollowed = each_bit(slots & self.has_older);
         let followed =
             self.baselines.iter().map(move |(baseline, group)| (baseline, group & slots));
         followed.chain(unfollowed.map(|bit| (self.get(bit).baseline, bit)))
     }
 
     /// The caller must put it in another state.
-    fn leave_state(&mut self, bit: u64, tick: Tick) {
+    fn leave_state(&mut self, bit: u64, store: &Store) {
         if self.open & bit != 0 {
-            let baselines = self.baselines.iter().find(|(_, slots)| slots & bit != 0);
-            self.get_mut(bit).baseline = baselines.map_or(tick - 1, |(baseline, _)| baseline);
+            // With no unacknowledged change, the client is up to date as of the last snapshot.
+            let group = self.baselines.iter().find(|(_, slots)| slots & bit != 0);
+            self.note_older(bit, group.map_or(store.last_snapshot, |(baseline, _)| baseline));
         }
-        self.get_mut(bit).state_since = tick;
+        self.get_mut(bit).state_since = store.tick;
         self.opening &= !bit;
         self.open &= !bit;
         self.baselines.remove(bit);

@@ -16,7 +16,7 @@ pub(super) struct ScopeEntry {
     pub state_since: Tick,
     /// Kept up only while the client's room is short.
     pub sent: Tick,
-    /// Once it is known and no longer open: the last snapshot that the client is sure to have.
+    /// While it is not open: the last snapshot of its slot that the client is sure to have, if any.
     pub baseline: Tick,
 }
 

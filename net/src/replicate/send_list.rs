@@ -9,6 +9,7 @@ use super::entry::{EntryWriter, MAX_HEADER_BITS};
 use super::interest::weight;
 use super::scope_block::ScopeBlock;
 use super::store::Store;
+use super::visibility::VisibilityLog;
 use crate::connection::MAX_BODY;
 use crate::wire::bits::BitWriter;
 
@@ -47,7 +48,7 @@ impl SendList {
     pub fn list(&mut self, replication: &ClientReplication, store: &Store, encoder: &mut Encoder) {
         encoder.begin_client();
         for scope in replication.busy_blocks() {
-            self.find_sources(scope, store, encoder);
+            self.find_sources(scope, &replication.history.visibility, store, encoder);
             self.merge_sources();
         }
         // In a loop of its own, where the reads need not wait for one another.
@@ -56,7 +57,13 @@ impl SendList {
     }
 
     #[inline]
-    fn find_sources(&mut self, scope: &ScopeBlock, store: &Store, encoder: &mut Encoder) {
+    fn find_sources(
+        &mut self,
+        scope: &ScopeBlock,
+        visibility: &VisibilityLog,
+        store: &Store,
+        encoder: &mut Encoder,
+    ) {
         let (block, sources) = (scope.block, &mut self.sources);
         sources.clear();
         for (baseline, slots) in scope.baselines.iter() {
@@ -71,9 +78,11 @@ impl SendList {
             }
         }
         for bit in each_bit(scope.opening) {
-            sources.push((bit, encoder.whole(store, scope, bit)));
+            sources.push((bit, encoder.opening(store, scope, visibility, bit)));
         }
-        each_bit(scope.closing).for_each(|bit| sources.push((bit, encoder.gone(block, bit))));
+        for bit in each_bit(scope.closing) {
+            sources.push((bit, encoder.closing(store, scope, visibility, bit)));
+        }
     }
 
     /// Takes from the sources by slot, as many at a time as follow one another in one batch.

@@ -59,6 +59,10 @@ pub(super) fn oldest_drawn(
     store: &Store,
 ) -> Option<Tick> {
     let is_drawn = |bit| {
+        // The client may be drawing a component that the store no longer has.
+        if scope.open & bit == 0 {
+            return store.dirty[scope.block].ever_interpolated & bit != 0;
+        }
         let components = store.components(first_slot(scope.block, bit));
         components.iter().any(|component| store.table.states[component.rule].interpolated)
     };

@@ -7,12 +7,13 @@ use super::dirty_masks::DirtyMasks;
 use super::entity::{Component, Entity};
 use super::error::ReplicationError;
 use super::limits::MAX_ENTITY_BYTES;
-use super::row::{Audience, Viewer};
+use super::removed::{Removed, RemovedComponents};
+use super::row::Viewer;
 use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
 use super::value::ComponentData;
 use crate::prefetch::prefetch;
-use crate::{Between, ClientId, EntityId, History, Moment, Tick};
+use crate::{ClientId, EntityId, History, Sample, Tick};
 
 pub(crate) struct Store {
     pub table: Table,
@@ -23,13 +24,22 @@ pub(crate) struct Store {
     pub(super) entities: Vec<Option<Entity>>,
     /// By block.
     pub(super) dirty: Vec<DirtyMasks>,
+    pub(super) removed: RemovedComponents,
     slots: SlotAllocator,
 }
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
-        let (entities, dirty, slots) = Default::default();
-        Store { table, tick, last_snapshot: tick - 1, keep_ticks, entities, dirty, slots }
+        Store {
+            table,
+            tick,
+            last_snapshot: tick - 1,
+            keep_ticks,
+            entities: Vec::new(),
+            dirty: Vec::new(),
+            removed: RemovedComponents::default(),
+            slots: SlotAllocator::default(),
+        }
     }
 
     pub fn spawn(&mut self, pool: Pool) -> Result<EntityId, ReplicationError> {
@@ -46,7 +56,15 @@ impl Store {
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), ReplicationError> {
-        self.entity_mut(id)?;
+        let entity = self.entity_mut(id)?;
+        let owner = entity.owner;
+        for component in std::mem::take(&mut entity.components) {
+            let is_delayed = self.table.states[component.rule].delays_despawn;
+            self.keep_for_rewinds(
+                id,
+                Removed { component, removed_in: self.tick, is_delayed, owner },
+            );
+        }
         self.entities[id.slot()] = None;
         self.mark_restructured(id, true);
         self.slots.give_back(id, self.tick);
@@ -103,30 +121,36 @@ impl Store {
         let others = components
             .iter()
             .filter(|component| component.rule != rule)
-            .map(|component| component.worst_bytes);
+            .map(|component| usize::from(component.worst_bytes));
         if others.sum::<usize>() + worst_bytes > MAX_ENTITY_BYTES {
             return Err(ReplicationError::TooLarge(MAX_ENTITY_BYTES));
         }
 
         let (block, bit) = locate(id.slot());
         let dirty = &mut self.dirty[block];
-        let at = components.binary_search_by_key(&rule, |component| component.rule).unwrap_or_else(
-            |at| {
-                let data = match row.keeps_samples() {
-                    true => ComponentData::Sampled(History::new(self.keep_ticks)),
-                    false => ComponentData::Plain(value.clone()),
-                };
-                components.insert(
-                    at,
-                    Component { rule, changed_in: tick, data, worst_bytes, stamped: false },
-                );
-                dirty.restructured.note(bit, row.audience.is_public());
-                dirty.conditional |= if row.is_conditional() { bit } else { 0 };
-                at
-            },
-        );
+        let found = components.binary_search_by_key(&rule, |component| component.rule);
+        let at = found.unwrap_or_else(|at| {
+            let data = match row.keeps_samples() {
+                true => ComponentData::Sampled(History::new(self.keep_ticks)),
+                false => ComponentData::Plain(value.clone()),
+            };
+            let component = Component {
+                rule,
+                added_in: tick,
+                changed_in: tick,
+                data,
+                worst_bytes: 0,
+                stamped: false,
+            };
+            components.insert(at, component);
+            dirty.restructured.note(bit, row.audience.is_public());
+            dirty.conditional |= if row.is_conditional() { bit } else { 0 };
+            dirty.ever_interpolated |= if row.interpolated { bit } else { 0 };
+            at
+        });
         let component = &mut components[at];
-        (component.worst_bytes, component.stamped) = (worst_bytes, time.is_some());
+        component.worst_bytes = worst_bytes as u16;
+        component.stamped = time.is_some();
         dirty.moving |= if row.interpolated && !component.stamped { bit } else { 0 };
         if !row.interpolated && component.data.value() == Some(&value) {
             return Ok(());
@@ -138,7 +162,7 @@ impl Store {
                 true
             }
         };
-        if has_changed && !matches!(row.audience, Audience::Initial) {
+        if has_changed && !row.is_initial_only() {
             component.changed_in = tick;
             dirty.note_change(bit, &row.audience);
         }
@@ -147,9 +171,14 @@ impl Store {
 
     pub fn remove<T: 'static>(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         let (rule, _) = self.table.state_of::<T>()?;
-        let components = &mut self.entity_mut(id)?.components;
-        if let Some(at) = components.iter().position(|component| component.rule == rule) {
-            components.remove(at);
+        let entity = self.entity_mut(id)?;
+        if let Some(at) = entity.components.iter().position(|component| component.rule == rule) {
+            let component = entity.components.remove(at);
+            let owner = entity.owner;
+            self.keep_for_rewinds(
+                id,
+                Removed { component, removed_in: self.tick, is_delayed: false, owner },
+            );
             self.mark_restructured(id, self.table.is_public(rule));
         }
         Ok(())
@@ -176,18 +205,45 @@ impl Store {
         (codec.decode)(self.component(id, rule)?.data.value()?)
     }
 
-    pub fn among<T: 'static>(
+    /// For every entity that has a `T`, or had one within history, visits the sample that was
+    /// current in `tick` and all newer ones. One entity's samples come together, oldest first.
+    #[allow(dead_code)]
+    pub fn each_sample_since<T: 'static>(
         &self,
-        id: EntityId,
-        ticks: impl Iterator<Item = Tick>,
-        time: Moment,
-    ) -> Option<Between<T>> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        self.component(id, rule)?
-            .data
-            .history()?
-            .among(ticks, time)?
-            .try_map(|value| (codec.decode)(value))
+        tick: Tick,
+        mut visit: impl FnMut(EntityId, &Sample<T>),
+    ) {
+        let Ok((rule, codec)) = self.table.state_of::<T>() else { return };
+        let live = self.entities.iter().flatten().map(|entity| entity.id);
+        let despawned = self.removed.entities().filter(|&id| self.entity(id).is_none());
+        for id in live.chain(despawned) {
+            // A component that is removed and added again begins a new history.
+            let removed = self.removed.of(id).map(|removed| &removed.component);
+            let removed = removed.filter(|component| component.rule == rule);
+            let mut components = removed.chain(self.component(id, rule)).peekable();
+            while let Some(component) = components.next() {
+                let was_replaced =
+                    components.peek().is_some_and(|next| !next.added_in.is_after(tick));
+                let Some(history) = component.data.history().filter(|_| !was_replaced) else {
+                    continue;
+                };
+                for sample in history.since(tick) {
+                    if let Some(value) = (codec.decode)(&sample.value) {
+                        visit(id, &sample.with(value));
+                    }
+                }
+            }
+        }
+    }
+
+    /// The component that the entity had in the snapshot of `tick`, though it may be gone by now.
+    pub(super) fn component_in(&self, id: EntityId, rule: usize, tick: Tick) -> Option<&Component> {
+        let was_added =
+            |component: &&Component| component.rule == rule && !component.added_in.is_after(tick);
+        self.component(id, rule).filter(was_added).or_else(|| {
+            let removed_later = self.removed.of(id).filter(|it| it.removed_in.is_after(tick));
+            removed_later.map(|removed| &removed.component).find(was_added)
+        })
     }
 
     /// Gives a last, resting sample to each interpolated value that nobody wrote in this tick.
@@ -209,8 +265,11 @@ impl Store {
                     dirty.moving |= bit;
                     if last.tick != self.tick {
                         history.record(self.tick, self.tick, last.value.clone());
-                        component.changed_in = self.tick;
-                        dirty.note_change(bit, &self.table.states[component.rule].audience);
+                        let row = &self.table.states[component.rule];
+                        if !row.is_initial_only() {
+                            component.changed_in = self.tick;
+                            dirty.note_change(bit, &row.audience);
+                        }
                     }
                 }
             }
@@ -231,6 +290,7 @@ impl Store {
     /// Call it once for each snapshot, after the last write.
     pub fn begin_snapshot(&mut self) {
         self.dirty.iter_mut().for_each(|dirty| dirty.begin_snapshot(self.tick));
+        self.removed.forget_before(self.tick - self.keep_ticks);
     }
 
     /// Call it once every client's scope is updated.
@@ -239,19 +299,20 @@ impl Store {
         self.last_snapshot = self.tick;
     }
 
-    /// A bit for each of the entity's components that a client may hold; `None` if those are
-    /// simply its public ones.
-    pub(super) fn private_rules(&self, entity: &Entity, viewer: Viewer) -> Option<u64> {
-        let (mut rules, mut is_private) = (0, false);
-        for component in &entity.components {
-            let allowed = match &self.table.states[component.rule].audience {
-                Audience::Everyone | Audience::Initial => true,
-                Audience::Owner => viewer.is_owner,
-                Audience::Others => !viewer.is_owner,
-                Audience::When(holds) => component.data.value().is_some_and(|it| holds(it, viewer)),
-            };
-            rules |= u64::from(allowed) << component.rule;
-            is_private |= allowed != self.table.is_public(component.rule);
+    /// A bit for each of an entity's `components` that `viewer` may hold; `None` if those are
+    /// simply the public ones.
+    pub(super) fn private_rules<'a>(
+        &self,
+        components: impl Iterator<Item = &'a Component>,
+        viewer: Viewer,
+    ) -> Option<u64> {
+        let mut rules = 0;
+        let mut is_private = false;
+        for component in components {
+            let is_allowed =
+                self.table.states[component.rule].allows(component.data.value(), viewer);
+            rules |= u64::from(is_allowed) << component.rule;
+            is_private |= is_allowed != self.table.is_public(component.rule);
         }
         is_private.then_some(rules)
     }
@@ -288,6 +349,18 @@ impl Store {
         self.entity(id)?.components.iter().find(|component| component.rule == rule)
     }
 
+    fn keep_for_rewinds(&mut self, id: EntityId, mut removed: Removed) {
+        let component = &mut removed.component;
+        let ComponentData::Sampled(history) = &mut component.data else { return };
+        if removed.is_delayed {
+            history.finish(self.tick);
+        }
+        let may_be_drawn = removed.is_delayed || !component.added_in.is_after(self.last_snapshot);
+        if self.table.states[component.rule].interpolated && may_be_drawn {
+            self.removed.push(id, removed);
+        }
+    }
+
     fn mark_for_relevance_check(&mut self, id: EntityId) {
         self.mark_restructured(id, true);
         let (block, bit) = locate(id.slot());
@@ -309,5 +382,43 @@ fn live(entities: &mut [Option<Entity>], id: EntityId) -> Result<&mut Entity, Re
     match entities.get_mut(id.slot()) {
         Some(Some(entity)) if entity.id == id => Ok(entity),
         _ => Err(ReplicationError::NoEntity(id)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Rule, Rules, TickRate};
+
+    #[test]
+    fn samples_are_visited_across_a_removal_and_until_history_forgets_a_despawn() {
+        let rules = Rules::new().state(Rule::<f32>::everyone().interpolated());
+        let mut store = Store::new(Table::new(&rules, TickRate::default()), Tick(0), 10);
+        let id = store.spawn(Pool::Others).unwrap();
+        let end_tick = |store: &mut Store| {
+            store.begin_snapshot();
+            store.end_snapshot();
+            store.tick += 1;
+        };
+        let since = |store: &Store, tick| {
+            let mut values = Vec::new();
+            store.each_sample_since::<f32>(Tick(tick), |_, sample| values.push(sample.value));
+            values
+        };
+        for tick in 0..6 {
+            if tick == 3 {
+                store.remove::<f32>(id).unwrap();
+            }
+            store.set(id, &(tick as f32), None).unwrap();
+            end_tick(&mut store);
+        }
+        assert_eq!(since(&store, 1), [1.0, 2.0, 3.0, 4.0, 5.0]);
+        store.despawn(id).unwrap();
+        assert_eq!(since(&store, 2), [2.0, 3.0, 4.0, 5.0]);
+        assert_eq!(since(&store, 4), [4.0, 5.0]);
+        (0..11).for_each(|_| end_tick(&mut store));
+        assert_eq!(since(&store, 16), [5.0]);
+        end_tick(&mut store);
+        assert_eq!(since(&store, 0), [0.0; 0]);
     }
 }

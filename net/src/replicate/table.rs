@@ -54,7 +54,8 @@ impl Table {
                 Audience::When(_) => 4,
             };
             hash_name(&mut hash, row.name);
-            hash.update(&[0, audience, row.interpolated.into(), row.fields.is_some().into()]);
+            let drawing = u8::from(row.interpolated) | u8::from(row.delays_despawn) << 1;
+            hash.update(&[0, audience, drawing, row.fields.is_some().into()]);
             for word in quantised::fingerprint(row.fields.unwrap_or_default()) {
                 hash.update(&word.to_le_bytes());
             }

@@ -137,8 +137,28 @@ impl<T> History<T> {
         }
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.samples.clear();
+    /// Ends the history in `tick` with a resting sample, so that nothing is extrapolated beyond it.
+    pub(crate) fn finish(&mut self, tick: Tick)
+    where
+        T: Clone,
+    {
+        let Some(mut last) = self.newest().cloned() else { return };
+        self.samples.pop_back_if(|newest| newest.tick == tick);
+        last.tick = tick;
+        last.continuity.resting = true;
+        self.samples.push_back(last);
+    }
+
+    /// The sample that was current in `tick`, if there is one, and all newer ones, oldest first.
+    pub(crate) fn since(&self, tick: Tick) -> impl Iterator<Item = &Sample<T>> {
+        // From the back, because the caller usually asks for the last tick or two.
+        let newer = self.samples.iter().rev().take_while(|sample| sample.tick.is_after(tick));
+        self.samples.range(self.samples.len().saturating_sub(newer.count() + 1)..)
+    }
+
+    /// Drops every sample from before `tick`, even the one that was current in it.
+    pub(crate) fn drop_before(&mut self, tick: Tick) {
+        while self.samples.pop_front_if(|oldest| tick.is_after(oldest.tick)).is_some() {}
     }
 
     /// Keeps the sample that was current in `tick`, and all newer ones.

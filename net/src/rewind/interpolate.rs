@@ -58,7 +58,7 @@ pub struct Sample<T> {
 }
 
 impl<T> Sample<T> {
-    fn with<U>(&self, value: U) -> Sample<U> {
+    pub(crate) fn with<U>(&self, value: U) -> Sample<U> {
         Sample { tick: self.tick, time: self.time, value, continuity: self.continuity }
     }
 }

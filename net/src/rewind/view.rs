@@ -112,4 +112,23 @@ pub struct CheckedView {
     pub clamped: Option<ViewFault>,
     /// `None` counts every sample as seen.
     pub(crate) applied: Option<Window>,
+    /// Every datagram after `applied` counts as seen too.
+    pub(crate) counts_later: bool,
+}
+
+impl CheckedView {
+    /// The same shooter's picture at a later `time`, as far as the server can tell. Step a
+    /// projectile through such views to catch it up with the present.
+    ///
+    /// Snapshots that the shooter had lost when it drew this view stay lost. Every later one counts
+    /// as arrived, and so does the present tick, though it has not been sent yet.
+    #[must_use]
+    pub fn later(self, time: Moment) -> CheckedView {
+        CheckedView { time, counts_later: true, ..self }
+    }
+
+    /// Whether the shooter is taken to have had datagram `seq`, whatever `applied` says.
+    pub(crate) fn assumes(&self, seq: u64) -> bool {
+        self.counts_later && self.applied.is_some_and(|applied| seq > applied.newest)
+    }
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::Server;
 use crate::connection::Window;
-use crate::replicate::{Content, SentLog};
+use crate::replicate::{Content, Seen, SentLog};
 use crate::{
-    CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, ViewFault,
+    Between, CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, ViewFault,
 };
 
 /// How far one shot's view delay may stray from that of the packets around it.
@@ -95,30 +95,49 @@ impl<S: Networked, I: Networked> Server<S, I> {
             }
             other => other,
         });
-        Ok(CheckedView { client, time, own_time, claimed_time: view.time, clamped, applied })
+        Ok(CheckedView {
+            client,
+            time,
+            own_time,
+            claimed_time: view.time,
+            clamped,
+            applied,
+            counts_later: false,
+        })
     }
 
-    /// A replicated, interpolated component exactly as the shooter drew it; `None` if it was not
-    /// on the shooter's screen. The live world is not touched.
+    /// A replicated, interpolated component exactly as the shooter drew it, even if it has since
+    /// been removed or its entity despawned. `None` if it was not on the shooter's screen, as when
+    /// its rule hid it. The live world is not touched.
     pub fn rewind<T: Interpolate + 'static>(
         &self,
         view: &CheckedView,
         entity: EntityId,
     ) -> Option<T> {
-        Some(
-            self.store
-                .among::<T>(entity, self.ticks_seen(view, entity), view.time)?
-                .value(self.rate),
-        )
+        Some(self.rewind_between::<T>(view, entity)?.value(self.rate))
+    }
+
+    /// The two samples that [`rewind`](Self::rewind) blends.
+    pub(crate) fn rewind_between<T: 'static>(
+        &self,
+        view: &CheckedView,
+        entity: EntityId,
+    ) -> Option<Between<T>> {
+        self.seen(view)?.between(entity)
     }
 
     /// The ticks, newest first, of the snapshots of `entity` that the shooter had when it drew the
     /// view. Pass them to [`History::among`](crate::History::among) to rewind a record of your own.
+    ///
+    /// They are about the entity as a whole, so no component's rule applies: a shooter has
+    /// snapshots of its own entity too.
     pub fn ticks_seen(&self, view: &CheckedView, entity: EntityId) -> impl Iterator<Item = Tick> {
-        let (applied, now) = (view.applied, self.tick());
-        self.peer(view.client)
-            .into_iter()
-            .flat_map(move |peer| peer.replication.ticks_seen(entity, applied, now))
+        self.seen(view).and_then(|seen| seen.ticks(entity)).into_iter().flatten()
+    }
+
+    fn seen(&self, view: &CheckedView) -> Option<Seen<'_>> {
+        let replication = &self.peer(view.client)?.replication;
+        Some(Seen { replication, store: &self.store, view: *view, now: self.tick() })
     }
 }
 
