@@ -13,7 +13,7 @@ use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
 use super::value::ComponentData;
 use crate::prefetch::prefetch;
-use crate::{ClientId, EntityId, History, Sample, Tick};
+use crate::{Between, ClientId, EntityId, History, Moment, Sample, Tick};
 
 pub(crate) struct Store {
     pub table: Table,
@@ -205,9 +205,19 @@ impl Store {
         (codec.decode)(self.component(id, rule)?.data.value()?)
     }
 
+    pub fn is_interpolated<T: 'static>(&self) -> bool {
+        self.table.state_of::<T>().is_ok_and(|(rule, _)| self.table.states[rule].interpolated)
+    }
+
+    /// The samples around `time` of a component that exists now, whoever may see it.
+    pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
+        let (rule, codec) = self.table.state_of::<T>().ok()?;
+        let samples = self.component(id, rule)?.data.history()?.around(time)?;
+        samples.try_map(|value| (codec.decode)(value))
+    }
+
     /// For every entity that has a `T`, or had one within history, visits the sample that was
     /// current in `tick` and all newer ones. One entity's samples come together, oldest first.
-    #[allow(dead_code)]
     pub fn each_sample_since<T: 'static>(
         &self,
         tick: Tick,

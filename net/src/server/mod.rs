@@ -8,6 +8,7 @@ mod event;
 mod moves;
 mod peer;
 mod send;
+mod shots;
 mod views;
 
 use std::collections::VecDeque;
@@ -24,6 +25,7 @@ use crate::moves::MoveBuffer;
 use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
 use crate::replicate::{ClientReplication, Outbox, Pool, Store, Table, UnreliableMulticasts};
+use crate::shots::EyeHistory;
 use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
@@ -45,6 +47,8 @@ pub struct Server<S, I> {
     store: Store,
     multicasts: UnreliableMulticasts,
     sender: send::Sender,
+    judges: shots::Judges,
+    eye_of: Option<shots::EyeOf<S>>,
     events: VecDeque<ServerEvent>,
     /// Those whom the game or `send` dropped, to be told of in the next tick.
     dropped: Vec<ServerEvent>,
@@ -101,6 +105,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             store: Store::new(table, start_tick, history_ticks),
             multicasts: UnreliableMulticasts::default(),
             sender: send::Sender::new(config.interest, budget),
+            judges: shots::Judges::new(),
+            eye_of: None,
             events: VecDeque::new(),
             dropped: Vec::new(),
             body: Vec::new(),
@@ -263,6 +269,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             outbox: Outbox::default(),
             moves: MoveBuffer::new(tick, self.rate, self.move_timeout_ticks),
             player: PlayerState::default(),
+            eyes: EyeHistory::default(),
             stats: PeerStats::default(),
             call_buckets: vec![TokenBucket::full(tick); self.store.table.rpcs.len()],
             bytes: TokenBucket::full(tick),

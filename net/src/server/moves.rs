@@ -5,7 +5,7 @@ use crate::{ClientId, Move, Movement, Networked, StepContext};
 
 impl<S: Networked, I: Networked> Server<S, I> {
     /// Runs every client's due moves, normally one each. A forced move runs with the default input.
-    /// Returns the moves that carry a view, for you to judge their shots.
+    /// Returns the moves that carry a view, for you to [judge](Self::judge) their shots.
     ///
     /// A game that keeps the states itself uses [`poll_move`](Self::poll_move) instead.
     pub fn simulate<M: Movement<State = S, Input = I>>(
@@ -51,9 +51,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Brings a client's state to what it is after the last move polled: a change that the client
     /// has predicted.
     pub fn run_move(&mut self, client: ClientId, step: impl FnOnce(&mut S)) {
-        if let Some(peer) = self.peer_mut(client) {
-            step(&mut peer.player.state);
-            peer.stats.corrections += u64::from(peer.player.compare_with_claim());
+        let peer = self.peers.get_mut(client.slot()).and_then(Option::as_mut);
+        let Some(peer) = peer.filter(|peer| peer.id == client) else { return };
+        let eye_before = self.eye_of.as_ref().map(|eye_of| eye_of(&peer.player.state));
+        step(&mut peer.player.state);
+        peer.stats.corrections += u64::from(peer.player.compare_with_claim());
+        if let (Some(eye_of), Some(before), Some(tick)) =
+            (&self.eye_of, eye_before, peer.moves.last_run())
+        {
+            peer.eyes.record(tick, [before, eye_of(&peer.player.state)], self.rate);
         }
     }
 

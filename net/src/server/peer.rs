@@ -8,6 +8,7 @@ use super::PeerStats;
 use super::budget::SendQuota;
 use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer};
 use crate::replicate::{ClientReplication, Outbox};
+use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
 use crate::{ClientId, Tick};
 
@@ -17,6 +18,8 @@ pub(super) struct Peer<S, I> {
     pub outbox: Outbox,
     pub moves: MoveBuffer<I>,
     pub player: PlayerState<S>,
+    /// Empty unless the game tracks eyes.
+    pub eyes: EyeHistory,
     pub stats: PeerStats,
     /// For each RPC, how many calls it may still make.
     pub call_buckets: Vec<TokenBucket>,

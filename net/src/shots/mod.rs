@@ -29,7 +29,7 @@ mod trace;
 mod vector;
 mod verdict;
 
-pub(crate) use eyes::eye_between;
+pub(crate) use eyes::{EyeHistory, eye_between};
 pub use judge::Judge;
 pub use projectile::{Landing, Projectile};
 pub use scene::Scene;

@@ -12,12 +12,14 @@ const STEP_SECONDS: f64 = 1.0 / 240.0;
 /// Each step starts this far back in the last, so that rounding leaves no gap for a wall to be in.
 const STEP_OVERLAP: f32 = 0.05;
 
+type NearestMiss<K, L, T> = (Contact<K, L>, Posed<K, T>);
+
 /// A shot in flight. `K`, `L` and `T` are those of a [`Verdict`](super::Verdict).
 ///
 /// It leaves at the time at which its shooter was drawing the targets, which is in the server's
 /// past, and is *caught up* to the present in the tick that launches it. So it meets each target
-/// where the shooter sees it do so, whatever the ping. Send clients the first five fields and have
-/// them draw [`position`](Self::position) at their view's time.
+/// where the shooter sees it do so, whatever the ping. Send clients its path, speed, gravity and launch
+/// time, and have them draw its [`position`](Self::position) at their view's time.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Projectile<K, L, T> {
@@ -37,7 +39,7 @@ pub struct Projectile<K, L, T> {
     pub(super) flown_until: Moment,
     /// The shooter drew the level at this time. It stays there until the projectile has caught up.
     own_time: Moment,
-    pub(super) nearest: Option<(Contact<K, L>, Posed<K, T>)>,
+    pub(super) nearest: Option<NearestMiss<K, L, T>>,
     /// For a server's projectile that has yet to be caught up.
     pub(crate) view: Option<CheckedView>,
 }
@@ -103,7 +105,7 @@ impl<K, L, T> Projectile<K, L, T> {
     }
 
     /// The nearest that it has come to anyone so far, and that target as it was then.
-    pub fn nearest_miss(&self) -> Option<&(Contact<K, L>, Posed<K, T>)> {
+    pub fn nearest_miss(&self) -> Option<&NearestMiss<K, L, T>> {
         self.nearest.as_ref()
     }
 

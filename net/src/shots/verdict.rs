@@ -62,6 +62,9 @@ pub enum Refusal {
          the shot an origin"
     )]
     NoEye,
+    /// The server cannot rewind the scene's sample, which has this type.
+    #[error("{0} cannot be rewound: give it a rule that is .interpolated()")]
+    NotInterpolated(&'static str),
 }
 
 /// One ray, pellet or sphere of a shot. An overlap has one from its origin to each target that it
