@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use hindsight_net::shots::{Hitbox, Scene, Shape, Shot};
 use hindsight_net::testkit::{Hooks, Player, Rig};
 use hindsight_net::transport::LinkProfile;
 use hindsight_net::{
-    Client, Interpolate, MoveFlags, Movement, ReplicationError, Rule, Rules, Server, ServerConfig,
-    StepContext, Tick, check_replay,
+    Client, InputLatch, Interpolate, MoveFlags, Movement, ReplicationError, Rule, Rules, Server,
+    ServerConfig, StepContext, Tick, check_replay,
 };
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Body {
+struct Walker {
     x: f32,
     reload_ticks: u8,
     fired_in: Option<Tick>,
@@ -21,21 +22,22 @@ struct Body {
 struct Input {
     stick: i8,
     flags: MoveFlags,
-    /// The point on the line that the player aims at.
-    aim: f32,
+    /// The direction in which the player looks.
+    aim: [f32; 3],
 }
 
 struct Strafe;
 
 impl Movement for Strafe {
-    type State = Body;
+    type State = Walker;
     type Input = Input;
 
-    fn step(&mut self, body: &mut Body, input: &Input, ctx: StepContext) {
-        body.x += f32::from(input.stick.signum()) * 0.1;
-        body.reload_ticks = body.reload_ticks.saturating_sub(1);
-        if input.flags.contains(MoveFlags::FIRE) && body.reload_ticks == 0 {
-            (body.reload_ticks, body.fired_in) = (30, Some(ctx.tick));
+    fn step(&mut self, walker: &mut Walker, input: &Input, ctx: StepContext) {
+        walker.x += f32::from(input.stick.signum()) * 0.1;
+        walker.reload_ticks = walker.reload_ticks.saturating_sub(1);
+        if input.flags.contains(MoveFlags::FIRE) && walker.reload_ticks == 0 {
+            walker.reload_ticks = 30;
+            walker.fired_in = Some(ctx.tick);
         }
     }
 }
@@ -58,66 +60,82 @@ fn rules() -> Rules {
         .state(Rule::<Wounds>::everyone())
 }
 
-fn client_frame(client: &mut Client<Body, Input>, mut input: Input) {
-    // A real game would draw this, and read the aim from the mouse.
-    if let Some(Position(x)) = client.entities().find_map(|entity| client.interpolated(entity)) {
-        input.aim = x;
+fn eye(walker: &Walker) -> [f32; 3] {
+    [walker.x, 1.7, 0.0]
+}
+
+/// Each player carries a target, 2 cm wide, on a pole.
+fn target(&Position(x): &Position) -> [f32; 3] {
+    [x, 5.0, 0.0]
+}
+
+struct Targets;
+
+impl Scene for Targets {
+    type Sample = Position;
+    type Label = &'static str;
+
+    fn bounds(&self, position: &Position) -> Shape {
+        Shape::Sphere { centre: target(position), radius: 0.01 }
     }
-    while let Some(due) = client.due_move() {
-        let mut input = if due.is_missed { Input::default() } else { input };
-        if !due.is_newest {
-            input.flags.remove(MoveFlags::FIRE);
-        }
-        let view = client.view().filter(|_| input.flags.contains(MoveFlags::FIRE));
-        client.predict(&mut Strafe, input, view);
+
+    fn pose(&self, position: &Position, hitboxes: &mut Vec<Hitbox<&'static str>>) {
+        hitboxes.push(Hitbox { label: "target", shape: self.bounds(position) });
     }
 }
 
-fn server_tick(server: &mut Server<Body, Input>) -> Result<(), ReplicationError> {
-    let mut shots = Vec::new();
-    for client in server.clients() {
-        while let Some(next) = server.poll_move(client) {
-            let input = next.input.unwrap_or_default();
-            server.run_move(client, |body| Strafe.step(body, &input, StepContext::new(next.tick)));
-            if server.state(client).is_some_and(|body| body.fired_in == Some(next.tick)) {
-                shots.extend(server.check_view(client, &next).map(|view| (view, input.aim)));
+fn client_frame(client: &mut Client<Walker, Input>, latch: &mut InputLatch<Input>, keys: Input) {
+    client.predict_latched(&mut Strafe, latch);
+    // A real game would draw these, and read the aim from the mouse.
+    let mut input = keys;
+    if let Some(((_, other), from)) = client.drawn::<Position>().next().zip(client.eye(eye)) {
+        input.aim = std::array::from_fn(|axis| target(&other)[axis] - from[axis]);
+    }
+    latch.record(input, client.view());
+}
+
+fn server_tick(server: &mut Server<Walker, Input>) -> Result<(), ReplicationError> {
+    for (shooter, next) in server.simulate(&mut Strafe) {
+        let has_fired = server.state(shooter).is_some_and(|it| it.fired_in == Some(next.tick));
+        let Some(input) = next.input.filter(|_| has_fired) else { continue };
+        let verdict = server.judge(&Targets, shooter, &next, Shot::ray(input.aim, 100.0));
+        for hit in verdict.hits() {
+            // What was hit on the shooter's screen may have left the match since.
+            if let Some(Wounds(wounds)) = server.get(hit.target) {
+                server.set(hit.target, &Wounds(wounds + 1))?;
             }
-        }
-        if let Some((entity, body)) = server.entity_of(client).zip(server.state(client)) {
-            server.set_at(entity, &Position(body.x), server.state_time(client))?;
         }
     }
-    for (view, aim) in shots {
-        for target in server.clients() {
-            let Some(entity) = server.entity_of(target) else { continue };
-            if let Some(Position(x)) = server.rewind(&view, entity)
-                && (x - aim).abs() < 0.01
-            {
-                let Wounds(wounds) = server.get(entity).unwrap_or(Wounds(0));
-                server.set(entity, &Wounds(wounds + 1))?;
-            }
+    for client in server.clients() {
+        if let Some((entity, walker)) = server.entity_of(client).zip(server.state(client)) {
+            server.set_at(entity, &Position(walker.x), server.state_time(client))?;
+            server.set(entity, &server.get(entity).unwrap_or(Wounds(0)))?;
         }
     }
     Ok(())
 }
 
-struct Duel;
+/// Each player's latch.
+struct Duel([InputLatch<Input>; 2]);
 
 impl Hooks<Strafe> for Duel {
-    fn server_tick(&mut self, server: &mut Server<Body, Input>, _: &mut Strafe) {
+    fn server_tick(&mut self, server: &mut Server<Walker, Input>, _: &mut Strafe) {
         server_tick(server).unwrap();
     }
 
-    fn client_frame(&mut self, _: usize, player: &mut Player<Strafe>) {
-        client_frame(&mut player.client, player.input);
+    fn client_frame(&mut self, index: usize, player: &mut Player<Strafe>) {
+        client_frame(&mut player.client, &mut self.0[index], player.input);
     }
 }
 
 fn main() {
     let firing = Input { flags: MoveFlags::FIRE, ..Input::default() };
-    check_replay(&mut Strafe, Body::default(), [firing; 100]).unwrap();
+    check_replay(&mut Strafe, Walker::default(), [firing; 100]).unwrap();
 
-    let mut rig = Rig::with_hooks(ServerConfig::new(rules()), Strafe, 1, Duel);
+    let latch = InputLatch::new(|input: &mut Input| &mut input.flags, MoveFlags::FIRE);
+    let duel = Duel([latch.clone(), latch]);
+    let mut rig = Rig::with_hooks(ServerConfig::new(rules()), Strafe, 1, duel);
+    rig.server.track_eyes(eye);
     let [shooter, runner] = [(); 2].map(|()| rig.join(Strafe, LinkProfile::BAD));
     rig.settle();
     rig.players[runner].input.stick = 1;
@@ -126,9 +144,9 @@ fn main() {
     rig.players[shooter].input = Input::default();
     rig.run(Duration::from_secs(1));
 
-    let runner = &rig.players[runner];
-    let wounds = runner.client.get(runner.client.entity().unwrap());
-    assert_eq!(wounds, Some(Wounds(10)));
-    assert_eq!(runner.mispredictions().next(), None);
+    let wounds = |player: &Player<Strafe>| player.client.get(player.client.entity()?);
+    assert_eq!(wounds(&rig.players[runner]), Some(Wounds(10)));
+    assert_eq!(wounds(&rig.players[shooter]), Some(Wounds(0)));
+    assert_eq!(rig.players[runner].mispredictions().next(), None);
     println!("ten shots, ten hits");
 }
