@@ -3,15 +3,16 @@
 
 use std::time::Duration;
 
+use hindsight_net::shots::Trace;
 use hindsight_net::{Moment, Tick, TickRate};
 
 use crate::character::{Rig, Stance, first_hit};
 use crate::input::Aim;
 use crate::item::ItemKind;
-use crate::math::{Ray, Vec3};
+use crate::math::Vec3;
 use crate::player::PlayerId;
 use crate::replicated::MatchPhase;
-use crate::weapon::WeaponKind;
+use crate::weapon::{WeaponKind, WeaponSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -37,18 +38,12 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// How far along the ray the first living character is drawn, other than `shooter`.
-    pub fn first_character(
-        &self,
-        rig: &Rig,
-        ray: &Ray,
-        reach: f32,
-        shooter: PlayerId,
-    ) -> Option<f32> {
+    /// How far along `trace` the first living character is drawn, other than `shooter`.
+    pub fn first_character(&self, rig: &Rig, trace: &Trace, shooter: PlayerId) -> Option<f32> {
         let others = self.characters.iter().filter(|other| other.alive && other.player != shooter);
         let hits = others.filter_map(|other| {
-            rig.reach().moved(other.stance.root).cast(ray).filter(|&near| near <= reach)?;
-            Some(first_hit(&rig.pose(&other.stance), ray, reach)?.1)
+            rig.reach().moved(other.stance.root).shape().cast(trace)?;
+            Some(first_hit(&rig.pose(&other.stance), trace)?.1)
         });
         hits.min_by(f32::total_cmp)
     }
@@ -101,6 +96,7 @@ pub enum Cue {
     },
     Tracer {
         shooter: PlayerId,
+        weapon: WeaponKind,
         from: Vec3,
         to: Vec3,
         own_shot: Option<Tick>,
@@ -143,7 +139,8 @@ pub struct Hud {
     /// Half the cone that the next round may take, in radians.
     pub spread: f32,
     pub health_packs: u8,
-    pub has_launcher: bool,
+    /// With the one in hand.
+    pub carried: WeaponSet,
     pub within_reach: Option<ItemKind>,
     /// `Some` while dead.
     pub death: Option<Death>,

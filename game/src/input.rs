@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::math::Vec3;
 
-/// Changes between the rifle and the launcher.
+/// Changes to the next weapon that is carried.
 pub const SWAP_WEAPON: MoveFlags = MoveFlags::CUSTOM_0;
+/// Strikes a melee blow.
+pub const MELEE: MoveFlags = MoveFlags::CUSTOM_1;
+/// A move that holds one of these is a shot, and carries a view.
+pub const TRIGGERS: MoveFlags = MoveFlags::FIRE.union(MELEE);
 
 const RADIANS_PER_STEP: f32 = TAU / 65536.0;
 /// Just short of straight up, where yaw would lose its meaning.
@@ -91,7 +95,7 @@ pub enum Action {
     /// Takes the item that the HUD names as within reach.
     PickUp,
     UseHealthPack,
-    /// Drops the launcher if it is in hand, else a health pack.
+    /// Drops the weapon in hand if it was picked up, or else a health pack.
     Drop,
     SkipKillCam,
 }

@@ -1,5 +1,6 @@
 //! The game's vector type and the few shapes that every part shares. Metres; +Y is up.
 
+use hindsight_net::shots::{Shape, Trace};
 use serde::{Deserialize, Serialize};
 
 pub type Vec3 = nalgebra::Vector3<f32>;
@@ -14,6 +15,17 @@ pub struct Ray {
 impl Ray {
     pub fn at(&self, distance: f32) -> Vec3 {
         self.origin + self.direction * distance
+    }
+
+    /// Its first `range` metres.
+    pub fn trace(&self, range: f32) -> Trace {
+        Trace::ray(self.origin.into(), self.direction.into(), range)
+    }
+}
+
+impl From<Trace> for Ray {
+    fn from(trace: Trace) -> Ray {
+        Ray { origin: trace.origin.into(), direction: trace.direction.into() }
     }
 }
 
@@ -32,5 +44,14 @@ impl Capsule {
 
     pub fn middle(&self) -> Vec3 {
         (self.a + self.b) * 0.5
+    }
+
+    pub fn shape(&self) -> Shape {
+        Shape::Capsule { a: self.a.into(), b: self.b.into(), radius: self.radius }
+    }
+
+    /// From its surface to `point`; negative if that is inside.
+    pub fn distance_to(&self, point: Vec3) -> f32 {
+        self.shape().gap(&Shape::Sphere { centre: point.into(), radius: 0.0 })
     }
 }

@@ -45,7 +45,6 @@ impl Health {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub health_packs: u8,
-    pub has_launcher: bool,
 }
 
 impl Inventory {
@@ -89,6 +88,7 @@ pub struct Pickup {
 pub struct Rocket {
     pub owner: PlayerId,
     pub shot: Tick,
+    pub weapon: WeaponKind,
     pub path: Ray,
     /// The time at which its owner was drawing everyone else.
     pub launched: Moment,
@@ -98,7 +98,7 @@ impl Rocket {
     pub fn distance_at(&self, time: Moment, rate: TickRate) -> f32 {
         time.since(self.launched) as f32
             * rate.dt_seconds()
-            * Weapon::LAUNCHER.projectile_speed.unwrap_or(0.0)
+            * Weapon::of(self.weapon).projectile_speed().unwrap_or(0.0)
     }
 }
 
@@ -135,28 +135,40 @@ pub struct UseHealthPack;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct DropItem;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShotEnd {
     Air,
     Level,
     Character,
-    /// A projectile, which shows its own flight.
-    Launched,
 }
 
-/// Somebody else's shot. There are hundreds a second in a crowd, so its end takes six bytes.
+/// Somebody else's shot. There are hundreds a second in a crowd, so it takes seven bytes. It tells
+/// of the first pellet only: the others follow from the weapon's pattern.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Fired {
-    pub end: ShotEnd,
-    /// The low 16 bits of each coordinate.
+    /// The weapon's index, above two bits for the end.
+    weapon_and_end: u8,
+    /// The low 16 bits of each coordinate of the end.
     point: [[u8; 2]; 3],
 }
 
 impl Fired {
     const STEPS_PER_METRE: f32 = 40.0;
 
-    pub fn new(end: ShotEnd, point: Vec3) -> Fired {
-        Fired { end, point: Fired::steps(point).map(|steps| (steps as u16).to_le_bytes()) }
+    pub fn new(weapon: WeaponKind, end: ShotEnd, point: Vec3) -> Fired {
+        Fired {
+            weapon_and_end: weapon.index() << 2 | end as u8,
+            point: Fired::steps(point).map(|steps| (steps as u16).to_le_bytes()),
+        }
+    }
+
+    pub fn weapon(&self) -> WeaponKind {
+        WeaponKind::from_index(self.weapon_and_end >> 2).unwrap_or_default()
+    }
+
+    pub fn end(&self) -> ShotEnd {
+        let ends = [ShotEnd::Level, ShotEnd::Character];
+        ends.into_iter().find(|&end| end as u8 == self.weapon_and_end & 3).unwrap_or(ShotEnd::Air)
     }
 
     /// Right if `shooter` is within 800 m of it.

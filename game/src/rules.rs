@@ -13,7 +13,7 @@ use crate::replicated::*;
 
 /// Rises whenever a client and a server would play the same moves differently, or a replicated
 /// type changes inside.
-pub const GAME_VERSION: u64 = 1;
+pub const GAME_VERSION: u64 = 2;
 
 pub fn rules() -> Rules {
     let rules = Rules::new()

@@ -41,7 +41,7 @@ fn hitboxes(criterion: &mut Criterion) {
     let posed = rig.pose(&stance);
     criterion.bench_function("pose", |bencher| bencher.iter(|| rig.pose(black_box(&stance))));
     criterion.bench_function("trace hitboxes", |bencher| {
-        bencher.iter(|| first_hit(&posed, black_box(&ray), 500.0));
+        bencher.iter(|| first_hit(&posed, black_box(&ray.trace(500.0))));
     });
 }
 

@@ -8,11 +8,11 @@ use rand::Rng;
 use rand_pcg::Pcg32;
 
 use crate::frame::{Character, Frame};
-use crate::input::Aim;
+use crate::input::{Aim, MELEE};
 use crate::level::Level;
 use crate::math::{Ray, Vec3};
 use crate::player::PlayerId;
-use crate::weapon::Weapon;
+use crate::weapon::{Weapon, WeaponKind};
 
 const LOOK_AROUND: Duration = Duration::from_millis(250);
 const REACTION: Duration = Duration::from_millis(350);
@@ -25,6 +25,8 @@ const TURN_EAGERNESS: f32 = 14.0;
 /// How far beside the chest it may aim, in metres.
 const WOBBLE: f32 = 0.55;
 const ON_TARGET_RADIANS: f32 = 0.1;
+/// At arm's length a body fills much of the view.
+const STRIKING_RADIANS: f32 = 0.5;
 const SIGHTS_BEYOND: f32 = 25.0;
 
 #[derive(Default)]
@@ -105,7 +107,7 @@ impl Aiming {
         };
         let towards = chest(enemy) + self.wobble - frame.camera.eye;
         let flight = Weapon::of(frame.hud.weapon)
-            .projectile_speed
+            .projectile_speed()
             .map_or(0.0, |speed| towards.norm() / speed);
         // The turn trails a moving target, which leading it by the same time makes up for.
         let lead = enemy.stance.velocity * flight
@@ -120,6 +122,8 @@ impl Aiming {
             MoveFlags::FIRE,
             self.burst.contains(&now) && off < ON_TARGET_RADIANS + lead.norm() / towards.norm(),
         );
+        let is_within_reach = Weapon::of(WeaponKind::Melee).useful_range.contains(&towards.norm());
+        keys.set(MELEE, is_within_reach && now >= self.burst.start && off < STRIKING_RADIANS);
         keys.set(MoveFlags::AIM, towards.norm() > SIGHTS_BEYOND);
         keys
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use aim::Aiming;
 use hindsight_net::MoveFlags;
 use navigation::Navigation;
+use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -19,12 +20,10 @@ use crate::item::ItemKind;
 use crate::level::Level;
 use crate::math::Vec3;
 use crate::replicated::Inventory;
-use crate::weapon::WeaponKind;
+use crate::weapon::{Weapon, WeaponKind};
 
 /// Between two requests or weapon changes, so that the answer to one can arrive.
 const ERRAND_PAUSE: Duration = Duration::from_millis(700);
-/// Nearer than this, a rocket hurts whoever fires it.
-const SAFE_ROCKET_RANGE: f32 = 7.0;
 /// How far a bot will go for an item.
 const DETOUR: f32 = 20.0;
 const DETOUR_UNDER_FIRE: f32 = 7.0;
@@ -35,8 +34,8 @@ pub struct Bot {
     navigation: Navigation,
     last_frame: Duration,
     next_errand: Duration,
-    /// In this life it goes for the launcher, however far and whoever is in the way.
-    covets_launcher: bool,
+    /// In this life it goes for this weapon, however far and whoever is in the way.
+    wanted_weapon: Option<WeaponKind>,
 }
 
 impl Bot {
@@ -48,7 +47,7 @@ impl Bot {
             navigation,
             last_frame,
             next_errand,
-            covets_launcher: false,
+            wanted_weapon: None,
         }
     }
 
@@ -67,16 +66,18 @@ impl Bot {
         let seconds =
             now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
         if frame.hud.death.is_some() {
-            (self.navigation, self.covets_launcher) =
-                (Navigation::default(), self.random.random_ratio(1, 3));
+            self.navigation = Navigation::default();
+            let pickups: Vec<_> = WeaponKind::pickups().collect();
+            self.wanted_weapon =
+                pickups.choose(&mut self.random).copied().filter(|_| self.random.random());
             return Controls { aim: self.aiming.aim(), ..Controls::default() };
         }
 
         let enemy = self.aiming.pick_target(frame, level, now, &mut self.random);
-        let launchers = frame.items.iter().filter(|item| {
-            item.kind == ItemKind::Launcher && self.covets_launcher && !frame.hud.has_launcher
-        });
-        let prize = nearest(frame, launchers.map(|item| item.position))
+        let missing = self.wanted_weapon.filter(|&weapon| !frame.hud.carried.contains(weapon));
+        let spots =
+            frame.items.iter().filter(|item| Some(item.kind) == missing.map(ItemKind::Weapon));
+        let prize = nearest(frame, spots.map(|item| item.position))
             .or(wanted_item(frame, DETOUR_UNDER_FIRE));
         let stride = match enemy.filter(|_| prize.is_none()) {
             Some(enemy) => {
@@ -111,27 +112,28 @@ fn wants(hud: &Hud, kind: ItemKind) -> bool {
     match kind {
         ItemKind::HealthPack => hud.health_packs < Inventory::MAX_HEALTH_PACKS,
         ItemKind::Ammo => hud.reserve.is_some_and(|reserve| reserve < 150),
-        ItemKind::Launcher => !hud.has_launcher,
+        ItemKind::Weapon(weapon) => !hud.carried.contains(weapon),
     }
 }
 
 /// `range` is to the enemy in sight.
 fn errand(hud: &Hud, range: Option<f32>) -> (Option<Action>, MoveFlags) {
-    let wields_launcher = hud.weapon == WeaponKind::Launcher;
+    let is_pickup = ItemKind::of_weapon(hud.weapon).is_some();
     let action = if hud.health <= 50 && hud.health_packs > 0 {
         Some(Action::UseHealthPack)
-    } else if wields_launcher && hud.magazine == 0 && hud.reserve == Some(0) {
+    } else if is_pickup && hud.magazine == 0 && hud.reserve == Some(0) {
         Some(Action::Drop)
     } else {
         hud.within_reach.filter(|&kind| wants(hud, kind)).map(|_| Action::PickUp)
     };
     let mut keys = MoveFlags::empty();
-    let wrong_weapon = range.is_some_and(|range| (range > SAFE_ROCKET_RANGE) != wields_launcher);
-    keys.set(SWAP_WEAPON, hud.has_launcher && wrong_weapon && action.is_none());
-    keys.set(
-        MoveFlags::RELOAD,
-        range.is_none() && !wields_launcher && hud.magazine < 15 && hud.reload.is_none(),
-    );
+    // A weapon that was picked up is better than the starting one, at a range that suits it.
+    let best = range.and_then(|range| {
+        hud.carried.iter().filter(|&it| Weapon::of(it).useful_range.contains(&range)).last()
+    });
+    keys.set(SWAP_WEAPON, best.is_some_and(|best| best != hud.weapon) && action.is_none());
+    let is_low = hud.magazine < Weapon::of(hud.weapon).magazine / 2;
+    keys.set(MoveFlags::RELOAD, range.is_none() && is_low && hud.reload.is_none());
     (action, keys)
 }
 

@@ -9,12 +9,15 @@ use rand_pcg::Pcg32;
 use crate::frame::Frame;
 use crate::level::Level;
 use crate::math::{Ray, Vec3};
+use crate::weapon::Weapon;
 
 const REPLAN: Duration = Duration::from_millis(2500);
 /// Finding a route is the costliest thing that a bot does.
 const SOONEST_REPLAN: Duration = Duration::from_millis(400);
 const ARRIVED: f32 = 0.35;
+/// How far a bot keeps from its enemy. With a weapon of short range it closes in, to strike too.
 const FIGHTING_RANGE: f32 = 12.0;
+const BRAWLING_RANGE: f32 = 1.2;
 const STUCK: Duration = Duration::from_millis(600);
 
 pub(super) struct Stride {
@@ -79,7 +82,9 @@ impl Navigation {
         self.route.clear();
         if now >= self.next_dodge {
             self.next_dodge = now + Duration::from_millis(random.random_range(600..1600));
-            let closing = ((enemy - feet).norm() / FIGHTING_RANGE - 1.0).clamp(-0.7, 1.0);
+            let is_short = Weapon::of(frame.hud.weapon).useful_range.end < 2.0 * FIGHTING_RANGE;
+            let range = if is_short { BRAWLING_RANGE } else { FIGHTING_RANGE };
+            let closing = ((enemy - feet).norm() / range - 1.0).clamp(-0.7, 1.0);
             self.dodge = [if random.random() { 1.0 } else { -1.0 }, closing];
             self.dodge_flags = match random.random_range(0..10) {
                 0 => MoveFlags::JUMP,

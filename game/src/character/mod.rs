@@ -18,7 +18,6 @@ mod solve;
 mod stance;
 #[cfg(test)]
 mod tests;
-mod trace;
 
 pub use bone::{BodyPart, Bone};
 pub use error::RigError;
@@ -27,7 +26,17 @@ pub use import::Fitting;
 pub use rig::{Rig, RigSource};
 pub use skin::Skin;
 pub use stance::Stance;
-pub use trace::first_hit;
+
+use hindsight_net::shots::Trace;
+
+use crate::math::Capsule;
 
 /// A character's capsules in the world, in the order of its rig's bones.
-pub type Hitboxes = smallvec::SmallVec<[crate::math::Capsule; 20]>;
+pub type Hitboxes = smallvec::SmallVec<[Capsule; 20]>;
+
+/// The nearest of `hitboxes` that `trace` touches, and how far along. It is for what a client
+/// draws: the server asks its judge.
+pub fn first_hit(hitboxes: &[Capsule], trace: &Trace) -> Option<(usize, f32)> {
+    let casts = hitboxes.iter().map(|hitbox| hitbox.shape().cast(trace)).enumerate();
+    casts.filter_map(|(bone, distance)| Some((bone, distance?))).min_by(|a, b| a.1.total_cmp(&b.1))
+}

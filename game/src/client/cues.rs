@@ -24,6 +24,31 @@ pub(super) struct Predicted {
     pub launched: Moment,
 }
 
+/// A shot to make the effects of.
+pub(super) struct DrawnShot {
+    shooter: PlayerId,
+    weapon: WeaponKind,
+    ray: Ray,
+    /// How the server says that its first pellet ended, and how far away. Any other pellet is traced
+    /// through the frame, only to be drawn.
+    judged: Option<(ShotEnd, f32)>,
+    pub own_shot: Option<Tick>,
+}
+
+impl DrawnShot {
+    /// Somebody else's, drawn as leaving `from`.
+    pub fn heard(shooter: PlayerId, fired: &Fired, from: Vec3) -> DrawnShot {
+        let way = fired.point(from) - from;
+        DrawnShot {
+            shooter,
+            weapon: fired.weapon(),
+            ray: Ray { origin: from, direction: way.try_normalize(1e-6).unwrap_or(Vec3::y()) },
+            judged: Some((fired.end(), way.norm())),
+            own_shot: None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Effects {
     /// For the next frame.
@@ -45,23 +70,17 @@ impl Effects {
         rig: &Rig,
     ) {
         let Predicted { tick, weapon, ray, launched } = shot;
-        let (shooter, range) = (frame.hud.player, Weapon::of(weapon).range);
+        let shooter = frame.hud.player;
         if self.own_shots.len() == CANCELLABLE_SHOTS {
             self.own_shots.pop_front();
         }
         self.own_shots.push_back(tick);
-        if Weapon::of(weapon).projectile_speed.is_some() {
-            self.rockets.spawn(world, Rocket { owner: shooter, shot: tick, path: ray, launched });
-            return self.play(shooter, ShotEnd::Launched, [ray.origin; 2], Some(tick));
+        if Weapon::of(weapon).projectile_speed().is_some() {
+            self.rockets
+                .spawn(world, Rocket { owner: shooter, shot: tick, weapon, path: ray, launched });
         }
-        let wall = physics.level.cast_ray(&ray, range, frame.own_time, physics.rate);
-        let (end, distance) =
-            match (frame.first_character(rig, &ray, wall.unwrap_or(range), shooter), wall) {
-                (Some(distance), _) => (ShotEnd::Character, distance),
-                (None, Some(wall)) => (ShotEnd::Level, wall),
-                (None, None) => (ShotEnd::Air, range),
-            };
-        self.play(shooter, end, [ray.origin, ray.at(distance)], Some(tick));
+        let shot = DrawnShot { shooter, weapon, ray, judged: None, own_shot: Some(tick) };
+        self.play(shot, frame, physics, rig);
     }
 
     /// Takes back a shot's effects, at most once.
@@ -84,7 +103,7 @@ impl Effects {
     }
 
     /// Moves the waiting cues into a frame whose characters are in place.
-    pub fn fill(&mut self, frame: &mut Frame) {
+    pub fn fill(&mut self, frame: &mut Frame, physics: &Physics, rig: &Rig) {
         let mut heard = std::mem::take(&mut self.heard);
         for (shooter, fired) in heard.drain(..) {
             if let Some(character) =
@@ -92,32 +111,41 @@ impl Effects {
             {
                 let gun =
                     character.stance.root + Vec3::y() * (1.45 - 0.5 * character.stance.crouch);
-                self.play(shooter, fired.end, [gun, fired.point(gun)], None);
+                self.play(DrawnShot::heard(shooter, &fired, gun), frame, physics, rig);
             }
         }
         self.heard = heard;
         frame.cues.append(&mut self.cues);
     }
 
-    pub fn play(
-        &mut self,
-        shooter: PlayerId,
-        end: ShotEnd,
-        [from, to]: [Vec3; 2],
-        own_shot: Option<Tick>,
-    ) {
-        let weapon =
-            if end == ShotEnd::Launched { WeaponKind::Launcher } else { WeaponKind::Rifle };
+    /// Makes the muzzle flash, and a tracer and an impact for each pellet. A rocket draws itself.
+    pub fn play(&mut self, shot: DrawnShot, frame: &Frame, physics: &Physics, rig: &Rig) {
+        let DrawnShot { shooter, weapon, ray, mut judged, own_shot } = shot;
         self.cues.push(Cue::Muzzle { shooter, weapon, own_shot });
-        if end != ShotEnd::Launched {
-            self.cues.push(Cue::Tracer { shooter, from, to, own_shot });
+        let row = Weapon::of(weapon);
+        if row.projectile_speed().is_some() {
+            return;
         }
-        if matches!(end, ShotEnd::Level | ShotEnd::Character) {
-            self.cues.push(Cue::Impact {
-                at: to,
-                on_character: end == ShotEnd::Character,
-                own_shot,
+        for direction in row.pellets(ray.direction.into()) {
+            let ray = Ray { direction: direction.into(), ..ray };
+            let (end, distance) = judged.take().unwrap_or_else(|| {
+                let wall = physics.level.cast_ray(&ray, row.range, frame.own_time, physics.rate);
+                let trace = ray.trace(wall.unwrap_or(row.range)).with_radius(row.radius());
+                match (frame.first_character(rig, &trace, shooter), wall) {
+                    (Some(distance), _) => (ShotEnd::Character, distance),
+                    (None, Some(wall)) => (ShotEnd::Level, wall),
+                    (None, None) => (ShotEnd::Air, row.range),
+                }
             });
+            let to = ray.at(distance);
+            self.cues.push(Cue::Tracer { shooter, weapon, from: ray.origin, to, own_shot });
+            if end != ShotEnd::Air {
+                self.cues.push(Cue::Impact {
+                    at: to,
+                    on_character: end == ShotEnd::Character,
+                    own_shot,
+                });
+            }
         }
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn player(state: &mut ClientState) {
     hud.health = state.net.get::<Health>(own).map_or(0, |health| health.0);
     hud.max_health = Health::FULL.0;
     hud.health_packs = inventory.health_packs;
-    hud.has_launcher = inventory.has_launcher;
+    hud.carried = arms.carried();
     hud.weapon = arms.weapon();
     hud.magazine = arms.rounds().magazine;
     hud.reserve = (!arms.endless_reserve).then_some(arms.rounds().reserve);

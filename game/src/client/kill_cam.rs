@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hindsight_net::{Interpolate, Moment, Tick};
 
-use super::cues::Effects;
+use super::cues::{DrawnShot, Effects};
 use super::state::ClientState;
 use crate::clip::{BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, PICTURES, WantClips};
 use crate::frame::{Camera, Character, Cue, Projectile};
@@ -131,8 +131,9 @@ fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
         let is_due = (was..now).contains(&f64::from(picture));
         if is_due && shooter == *killer {
             // Cues are the viewer's own if they name a move, and this one is never cancelled.
-            let ends = [eye.eye(), fired.point(eye.eye())];
-            effects.play(shooter, fired.end, ends, Some(clip.respawn_at));
+            let mut shot = DrawnShot::heard(shooter, &fired, eye.eye());
+            shot.own_shot = Some(clip.respawn_at);
+            effects.play(shot, frame, &state.physics, &state.rig);
         } else if is_due {
             effects.heard.push((shooter, fired));
         }
@@ -154,6 +155,6 @@ fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
             _ => {}
         }
     }
-    effects.fill(frame);
+    effects.fill(frame, &state.physics, &state.rig);
     Some(())
 }

@@ -7,7 +7,7 @@
 //! | Group | Runs | Does | Files |
 //! |---|---|---|---|
 //! | Receive | once | Applies snapshots, corrections and RPCs | `receive`, `callbacks` |
-//! | PrePhysics | for each due move | Samples the input into a move | `moves`, `hands` |
+//! | PrePhysics | for each due move | Samples the input into a move | `moves`, `input` |
 //! | Physics | for each due move | Predicts it, and starts its shot's effects | `moves`, `cues` |
 //! | PostPhysics | once, in play | Builds the frame | `picture`, `rockets`, `hud`, `kill_cam` |
 //! | Send | once | Sends the unacknowledged moves and the RPCs | `send` |
@@ -24,8 +24,8 @@ mod cues;
 #[cfg(feature = "debug-draw")]
 mod debug;
 mod entities;
-mod hands;
 mod hud;
+mod input;
 mod kill_cam;
 mod moves;
 mod picture;
@@ -40,10 +40,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hands::Trigger;
 use hindsight_engine::{Group, TypedSchedule};
+use hindsight_net::View;
 use hindsight_net::transport::Transport;
-use hindsight_net::{MoveFlags, View};
 pub use setup::ClientSetup;
 use state::ClientState;
 pub use state::{NetClient, OwnShot, Tally};
@@ -102,7 +101,7 @@ impl GameClient {
 
     /// One frame for a person, whose controls are known before it is drawn.
     pub fn advance(&mut self, now: Duration, controls: &Controls) -> Option<&Frame> {
-        self.state.hands.steer(controls);
+        self.state.input.steer(controls);
         self.draw(now)?;
         self.control(controls);
         Some(&self.state.frame)
@@ -141,14 +140,8 @@ impl GameClient {
         if !self.is_showing_kill_cam() {
             self.state.frame.camera.aim = controls.aim;
         }
-        self.state.hands.steer(controls);
-        let trigger = Trigger {
-            aim: controls.aim,
-            eye: self.state.frame.camera.eye,
-            view,
-            frame: self.state.frames_drawn,
-        };
-        self.state.hands.show(trigger, controls.held.contains(MoveFlags::FIRE));
+        let eye = self.state.frame.camera.eye;
+        self.state.input.record(controls, eye, self.state.frames_drawn, view);
         match (controls.action, self.state.hud.item_within_reach) {
             (Some(Action::PickUp), Some(item)) => self.request(&PickUp(item)),
             (Some(Action::UseHealthPack), _) => self.request(&UseHealthPack),

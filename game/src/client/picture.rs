@@ -42,7 +42,7 @@ pub(super) fn camera(state: &mut ClientState) {
     stance.root += error;
     frame.camera = Camera {
         eye: from_eye.lerp(&to_eye, fraction) + error,
-        aim: state.hands.aim(),
+        aim: state.input.aim(),
         stance,
         correction_fading: error != Vec3::zeros(),
     };
@@ -76,7 +76,7 @@ pub(super) fn items(state: &mut ClientState) {
 }
 
 pub(super) fn cues(state: &mut ClientState) {
-    state.effects.fill(&mut state.frame);
+    state.effects.fill(&mut state.frame, &state.physics, &state.rig);
 }
 
 /// Counts the frame and its cues, before the kill-cam can replace them with a clip's.

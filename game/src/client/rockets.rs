@@ -73,7 +73,7 @@ pub(super) fn cancel(world: &mut World, shot: Tick) {
 pub(super) fn draw(state: &mut ClientState) {
     let ClientState { world, frame, physics, rig, elapsed, .. } = state;
     let distance = |rocket: &Rocket| rocket.distance_at(frame.view_time, physics.rate).max(0.0);
-    despawn_if(world, |rocket, _| distance(rocket) > Weapon::LAUNCHER.range);
+    despawn_if(world, |rocket, _| distance(rocket) > Weapon::of(rocket.weapon).range);
 
     let query = world.query_mut::<(&mut Rocket, &mut Flight)>();
     let mut visible: Vec<_> = query.into_iter().filter(|(_, flight)| !flight.is_hidden).collect();
@@ -94,7 +94,7 @@ pub(super) fn draw(state: &mut ClientState) {
         flight.is_hidden = owner == frame.hud.player
             && step > 0.0
             && (physics.level.cast_ray(&ray, step, frame.own_time, physics.rate).is_some()
-                || frame.first_character(rig, &ray, step, owner).is_some());
+                || frame.first_character(rig, &ray.trace(step), owner).is_some());
         flight.flown = flown;
         if !flight.is_hidden {
             let position = path.at(flown) + Vec3::from(flight.error.offset());

@@ -8,8 +8,8 @@ use hindsight_net::{Client, Smoothing, Tick};
 
 use super::cues::Effects;
 use super::entities::EntityMap;
-use super::hands::Hands;
 use super::hud::HudState;
+use super::input::FrameInput;
 use super::kill_cam::KillCam;
 use super::moves::SampledMove;
 use super::scoreboard::Scoreboard;
@@ -54,7 +54,7 @@ pub(super) struct ClientState {
     /// Since the frame before.
     pub elapsed: Duration,
 
-    pub hands: Hands,
+    pub input: FrameInput,
     /// Passes a move from PrePhysics to Physics.
     pub sampled_move: Option<SampledMove>,
     /// What is left to fade of the corrections to the eye.
@@ -93,7 +93,7 @@ impl ClientState {
             welcome: None,
             now: Duration::ZERO,
             elapsed: Duration::ZERO,
-            hands: Hands::default(),
+            input: FrameInput::new(),
             sampled_move: None,
             smoothing: Smoothing::new(setup.smoothing),
             placements: None,

@@ -94,7 +94,7 @@ impl LevelSource {
             add(3, &[feet.x, feet.y, feet.z, *yaw]);
         }
         for (kind, at) in &self.item_spots {
-            add(4 + *kind as u8, at.as_slice());
+            add(4 + kind.code(), at.as_slice());
         }
         hash.digest()
     }

@@ -16,6 +16,7 @@ const STEPS_PER_SPEED: f64 = 8.0;
 const ANGLE_BITS: u8 = 12;
 const STEPS_PER_RADIAN: f64 = (1 << ANGLE_BITS) as f64 / TAU as f64;
 const GAIT_BITS: u8 = 9;
+const WEAPON_BITS: u8 = 4;
 const BLEND_STEPS: f64 = 36.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -145,7 +146,7 @@ impl Quantised for Body {
             steps(crouch, BLEND_STEPS),
             steps(sights, BLEND_STEPS),
             steps(airborne, BLEND_STEPS),
-            ride << 2 | i32::from(self.weapon == WeaponKind::Launcher) << 1 | i32::from(self.alive),
+            (ride << WEAPON_BITS | i32::from(self.weapon.index())) << 1 | i32::from(self.alive),
         ]);
     }
 
@@ -154,7 +155,9 @@ impl Quantised for Body {
         let blend = |steps: i32| units(steps, BLEND_STEPS).clamp(0.0, 1.0);
         let vector =
             |at: usize, per_unit| Vec3::from_fn(|axis, _| units(fields[at + axis], per_unit));
-        let (rest, ride) = (fields[12], fields[12] >> 2);
+        let rest = fields[12];
+        let weapon = (rest >> 1) as u8 & ((1 << WEAPON_BITS) - 1);
+        let ride = rest >> 1 >> WEAPON_BITS;
         Body {
             stance: Stance {
                 velocity: vector(0, STEPS_PER_SPEED),
@@ -167,7 +170,7 @@ impl Quantised for Body {
                 airborne: blend(fields[11]),
             },
             ride: u8::try_from((ride >> 6) - 1).ok().map(|mover| (mover, blend(ride & 63))),
-            weapon: if rest & 2 == 0 { WeaponKind::Rifle } else { WeaponKind::Launcher },
+            weapon: WeaponKind::from_index(weapon).unwrap_or_default(),
             alive: rest & 1 == 1,
         }
     }

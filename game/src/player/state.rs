@@ -14,7 +14,7 @@ use crate::input::{Aim, MoveInput};
 use crate::level::Level;
 use crate::math::Vec3;
 use crate::movement::{self, Ground, Motion, Tuning};
-use crate::weapon::Weapon;
+use crate::weapon::{Weapon, WeaponKind};
 
 const SIGHTS_SECONDS: f32 = 0.15;
 const AIRBORNE_SECONDS: f32 = 0.15;
@@ -57,9 +57,13 @@ impl PlayerState {
         }
     }
 
-    /// Half the cone of the next round, in radians.
+    /// How far the next shot of the weapon in hand may stray, in radians.
     pub fn spread(&self) -> f32 {
-        let [hip, sights] = Weapon::of(self.arms.weapon()).spread;
+        self.spread_of(self.arms.weapon())
+    }
+
+    fn spread_of(&self, weapon: WeaponKind) -> f32 {
+        let [hip, sights] = Weapon::of(weapon).spread;
         hip + (sights - hip) * self.sights
     }
 }
@@ -78,8 +82,13 @@ impl Physics {
         Ground { level: &self.level, tuning: &self.tuning, rate: self.rate }
     }
 
-    /// Returns whether the move fired a round. The caller makes the noise.
-    pub fn advance(&self, state: &mut PlayerState, input: &MoveInput, tick: Tick) -> bool {
+    /// Returns the weapon that the move fired or struck with. The caller makes the noise.
+    pub fn advance(
+        &self,
+        state: &mut PlayerState,
+        input: &MoveInput,
+        tick: Tick,
+    ) -> Option<WeaponKind> {
         let input = if state.alive { *input } else { state.idle_input() };
         movement::step(&mut state.motion, &input, tick, &self.ground());
         state.aim = input.aim;
@@ -97,12 +106,12 @@ impl Physics {
     }
 
     /// Where the round that `state` has just fired goes. Both ends draw the same spread.
-    pub fn shot_direction(&self, state: &PlayerState) -> Vec3 {
+    pub fn shot_direction(&self, state: &PlayerState, weapon: WeaponKind) -> Vec3 {
         let ahead = state.aim.direction();
         let Some(tick) = state.arms.last_shot.filter(|_| self.has_spread) else { return ahead };
         let mut random =
             Pcg32::seed_from_u64(u64::from(state.spread_seed) << 32 | u64::from(tick.0));
-        let off = state.spread() * random.random::<f32>().sqrt();
+        let off = state.spread_of(weapon) * random.random::<f32>().sqrt();
         let (sin, cos) = libm::sincosf(TAU * random.random::<f32>());
         let right = state.aim.right();
         (ahead + (right * cos + right.cross(&ahead) * sin) * off).normalize()

@@ -2,6 +2,10 @@
 //!
 //! Because each runs on from tick to tick, a difference never heals. One stored byte an entity is
 //! then enough: if it happens to agree in one tick, the next tick's names the entity.
+//!
+//! The bytes that are hashed are part of the format. They are those of the first release, and
+//! whatever has been added since is hashed only while it is in use. So a new weapon leaves the
+//! hashes of a match without it as they were.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +14,13 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::format::Hashes;
-use crate::player::{PlayerId, PlayerState};
-use crate::replicated::{Inventory, Match, Score};
+use crate::item::ItemKind;
+use crate::player::{Arms, PlayerId, PlayerState};
+use crate::replicated::{Inventory, Match, Rocket, Score};
 use crate::sim::combat::Flight;
 use crate::sim::ssr::Ssr;
-use crate::sim::{Inbox, Item, Journal, Life, Player};
+use crate::sim::{Command, Inbox, Item, ItemState, Journal, Life, Player};
+use crate::weapon::WeaponKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Entity {
@@ -46,17 +52,32 @@ impl Hasher {
             self.add(Entity::Player(*player), request);
         }
         for (player, command) in &inbox.commands {
-            self.add(Entity::Player(*player), command);
+            match command {
+                // The first release's third command, which named no weapon.
+                Command::Give(WeaponKind::Launcher) => self.add(Entity::Player(*player), 2u32),
+                _ => self.add(Entity::Player(*player), command),
+            }
         }
         for shot in &journal.shots {
-            let verdict = (shot.ray, shot.wall, shot.hit, &shot.candidates[..]);
-            self.add(Entity::Player(shot.shooter), verdict);
+            let Some((first, others)) = shot.pellets.split_first() else { continue };
+            self.add(Entity::Player(shot.shooter), (first, &shot.candidates[..]));
+            others.iter().for_each(|pellet| self.add(Entity::Player(shot.shooter), pellet));
         }
+        let launcher = ItemKind::Weapon(WeaponKind::Launcher);
+        let launchers: Vec<_> = world
+            .query::<&Item>()
+            .iter()
+            .filter(|item| item.kind == launcher)
+            .map(|item| item.state)
+            .collect();
         type Parts<'a> = (&'a Player, &'a PlayerState, &'a Life, &'a Score, &'a Inventory, &'a Ssr);
         for (player, state, life, score, inventory, ssr) in &mut world.query::<Parts>() {
             let life = (life.health, life.began, life.dead);
-            let parts = (player.time, state, life, score, inventory, ssr.body);
+            let inventory =
+                (inventory.health_packs, launchers.contains(&ItemState::Held(player.id)));
+            let parts = (player.time, hashed_state(state), life, score, inventory, ssr.body);
             self.add(Entity::Player(player.id), parts);
+            self.add_later_weapons(player.id, &state.arms);
         }
         for player in &inbox.leaves {
             self.running.remove(&Entity::Player(*player));
@@ -64,7 +85,10 @@ impl Hasher {
         self.add(Entity::Match, *resources.get::<Match>());
         let items: Vec<_> = world.query::<&Item>().iter().map(|item| item.state).collect();
         self.add(Entity::Items, items);
-        let flight = |flight: &Flight| (flight.rocket, flight.flown_until);
+        let flight = |flight: &Flight| {
+            let Rocket { owner, shot, path, launched, weapon: _ } = flight.rocket;
+            (owner, shot, path, launched, flight.projectile.flown_until())
+        };
         let flying: Vec<_> = world.query::<&Flight>().iter().map(flight).collect();
         let landed: Vec<_> = journal.landed.iter().map(|end| (end.at, end.hit)).collect();
         self.add(Entity::Rockets, (flying, landed));
@@ -77,6 +101,17 @@ impl Hasher {
         }
     }
 
+    fn add_later_weapons(&mut self, player: PlayerId, arms: &Arms) {
+        for (index, rounds) in arms.carried.iter().enumerate().skip(2) {
+            if let Some(rounds) = rounds {
+                self.add(Entity::Player(player), (index as u8, rounds));
+            }
+        }
+        if arms.melee_cooldown != 0 {
+            self.add(Entity::Player(player), arms.melee_cooldown);
+        }
+    }
+
     fn add(&mut self, entity: Entity, value: impl Serialize) {
         self.bytes.clear();
         bincode::serde::encode_into_std_write(value, &mut self.bytes, bincode::config::legacy())
@@ -84,4 +119,33 @@ impl Hasher {
         let hash = self.running.entry(entity).or_default();
         *hash = xxh3_64_with_seed(&self.bytes, *hash);
     }
+}
+
+/// It names every field, so that a new one cannot be left out by mistake.
+fn hashed_state(state: &PlayerState) -> impl Serialize {
+    let PlayerState {
+        motion,
+        arms,
+        aim,
+        alive,
+        placements,
+        spread_seed,
+        sights,
+        airborne,
+        gait,
+        ride,
+    } = *state;
+    let Arms {
+        carried: [rifle, launcher, ..],
+        in_hand,
+        endless_reserve,
+        last_shot,
+        cooldown,
+        melee_cooldown: _,
+        reload_ticks_left,
+        swap_held,
+    } = arms;
+    let weapons = (rifle.unwrap_or_default(), launcher, in_hand.index(), endless_reserve);
+    let timers = (last_shot, cooldown, reload_ticks_left, swap_held);
+    (motion, weapons, timers, aim, alive, placements, spread_seed, sights, airborne, gait, ride)
 }

@@ -1,12 +1,14 @@
 //! The sim's inbox, to a stored tick and back.
 
+use hindsight_net::shots::ShotView;
 use hindsight_net::{Moment, MoveFlags, Tick, ViewFault};
 
 use super::format::{self, STEPS_PER_TICK};
 use crate::input::{Aim, MoveInput};
 use crate::math::Vec3;
 use crate::player::PlayerId;
-use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Request, ShotView};
+use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Request};
+use crate::weapon::WeaponKind;
 
 const FAULTS: [(ViewFault, format::ViewFault); 9] = [
     (ViewFault::Malformed, format::ViewFault::Malformed),
@@ -42,8 +44,10 @@ fn live_view(view: format::View, move_tick: Tick) -> ShotView {
     let earlier = |than: Moment, steps: i64| than.offset(-(steps as f64) / STEPS_PER_TICK);
     let own_time = earlier(move_tick.into(), view.eye_age);
     let time = earlier(own_time, view.lag);
-    let (claimed_time, clamped) = (earlier(time, view.moved_by), view.clamped.map(live_fault));
-    ShotView { time, own_time, claimed_time, clamped }
+    let mut live = ShotView::new(time, own_time);
+    live.claimed_time = earlier(time, view.moved_by);
+    live.clamped = view.clamped.map(live_fault);
+    live
 }
 
 /// With no hashes yet.
@@ -68,7 +72,7 @@ pub(super) fn stored_tick(tick: Tick, inbox: &Inbox, journal: &Journal) -> forma
         Command::Push(velocity) => format::Command::Push(velocity.into()),
         Command::Teleport(Placement::At(feet)) => format::Command::TeleportTo(feet.into()),
         Command::Teleport(Placement::OnMover(mover)) => format::Command::TeleportOnto(mover),
-        Command::GiveLauncher => format::Command::GiveLauncher,
+        Command::Give(weapon) => format::Command::GiveWeapon(weapon.index()),
     };
     let samples = journal.shots.iter().flat_map(|shot| {
         shot.candidates.iter().map(|candidate| format::Samples {
@@ -79,6 +83,13 @@ pub(super) fn stored_tick(tick: Tick, inbox: &Inbox, journal: &Journal) -> forma
             after: candidate.after.map(|after| tick.since(after)),
         })
     });
+    let caught_up = journal.caught_up.iter().map(|used| format::Samples {
+        shooter: used.owner.0,
+        late: tick.since(used.shot),
+        target: used.target.0,
+        before: tick.since(used.before),
+        after: used.after.map(|after| tick.since(after)),
+    });
     format::Tick {
         number: tick.0,
         leaves: inbox.leaves.iter().map(|player| player.0).collect(),
@@ -86,7 +97,7 @@ pub(super) fn stored_tick(tick: Tick, inbox: &Inbox, journal: &Journal) -> forma
         moves: moves.collect(),
         requests: inbox.requests.iter().map(|&(player, it)| (player.0, request(it))).collect(),
         commands: inbox.commands.iter().map(|&(player, it)| (player.0, command(it))).collect(),
-        samples: samples.collect(),
+        samples: samples.chain(caught_up).collect(),
         hashes: format::Hashes::default(),
     }
 }
@@ -115,7 +126,10 @@ pub(super) fn inbox(stored: &format::Tick) -> Inbox {
         format::Command::Push(velocity) => Command::Push(Vec3::from(velocity)),
         format::Command::TeleportTo(feet) => Command::Teleport(Placement::At(feet.into())),
         format::Command::TeleportOnto(mover) => Command::Teleport(Placement::OnMover(mover)),
-        format::Command::GiveLauncher => Command::GiveLauncher,
+        format::Command::GiveLauncher => Command::Give(WeaponKind::Launcher),
+        format::Command::GiveWeapon(index) => {
+            Command::Give(WeaponKind::from_index(index).unwrap_or_default())
+        }
     };
     Inbox {
         leaves: stored.leaves.iter().copied().map(PlayerId).collect(),

@@ -62,6 +62,7 @@ impl MatchLog {
             ending: Ending::Cut,
             entries: 0,
         };
+        log.header.weapons.iter_mut().for_each(|weapon| weapon.name = printable(&weapon.name));
         let mut read_facts = || {
             while let Some(record) = reader.poll_record()? {
                 if record.kind == Kind::FACTS {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hindsight_engine::{Engine, Resources, World};
 use hindsight_net::Tick;
+use smallvec::SmallVec;
 
 use super::format::{self, Header, Kind, Reader, Samples, Ticks};
 use super::hashes::{Entity, Hasher};
@@ -151,13 +152,17 @@ impl Replay {
     }
 }
 
-/// A character with no recorded samples was no candidate, and is none now.
+/// The recorded samples hold each pair that the shot met, and no others lie between the two of a
+/// pair, so each time finds the pair that it found then. A character with none was not met.
 fn judge_as_recorded(world: &mut World, resources: &Resources, tick: Tick) {
     let recorded = resources.get::<Vec<Samples>>();
-    combat::judge_shots(world, resources, &|shot, target, history| {
-        let wanted = (shot.shooter.0, tick.since(shot.tick), target.0);
-        let samples = recorded.iter().find(|it| (it.shooter, it.late, it.target) == wanted)?;
-        let ages = samples.after.into_iter().chain([samples.before]);
-        history.among(ages.map(|age| tick - age as u32), shot.view.time)
+    combat::judge_shots(world, resources, tick, &|wanted, ssr| {
+        let key = (wanted.shooter.0, tick.since(wanted.shot), wanted.target.0);
+        let pairs = recorded.iter().filter(|it| (it.shooter, it.late, it.target) == key);
+        let mut ages: SmallVec<[i32; 8]> =
+            pairs.flat_map(|it| it.after.into_iter().chain([it.before])).collect();
+        ages.sort_unstable();
+        ages.dedup();
+        ssr.history.among(ages.into_iter().map(|age| tick - age as u32), wanted.time)
     });
 }

@@ -12,17 +12,17 @@ use crate::level::{Level, LevelSource, Mover, Spawn, Surface};
 use crate::math::Vec3;
 use crate::movement::Tuning;
 use crate::player::Physics;
-use crate::sim::{self, Setup};
+use crate::sim::{self, RuleSet, Setup};
+use crate::weapon::{Attack, Slot, Weapon, WeaponKind};
 
 /// Far more than the longest rewind at the fastest tick rate.
 const MAX_HISTORY_TICKS: u32 = 8192;
-const ITEM_KINDS: [ItemKind; 3] = [ItemKind::HealthPack, ItemKind::Ammo, ItemKind::Launcher];
 
 pub(super) fn header(setup: &Setup, net: &ServerConfig) -> Header {
     let (physics, tick_rate) = (&setup.physics, setup.physics.rate.hz());
     Header {
         release: env!("CARGO_PKG_VERSION").into(),
-        simulation: sim::VERSION,
+        simulation: setup.rule_set.number(),
         tick_rate,
         snapshot_rate: net.snapshot_rate.unwrap_or(tick_rate),
         start_tick: net.start_tick.0,
@@ -35,26 +35,42 @@ pub(super) fn header(setup: &Setup, net: &ServerConfig) -> Header {
         tuning: serde_json::json!(physics.tuning),
         bones: setup.rig.bones().iter().map(|bone| (bone.name.into(), bone.radius)).collect(),
         movers: physics.level.movers().iter().map(|mover| mover.name.clone()).collect(),
+        weapons: WeaponKind::ALL.map(Weapon::of).map(weapon_info).into(),
+    }
+}
+
+fn weapon_info(weapon: &Weapon) -> format::WeaponInfo {
+    format::WeaponInfo {
+        name: weapon.name.into(),
+        pellets: if let Attack::Bullets { pellets, .. } = weapon.attack { pellets } else { 1 },
+        is_rocket: weapon.projectile_speed().is_some(),
+        is_melee: weapon.slot == Slot::Melee,
     }
 }
 
 /// Reads the records that follow `header`, up to the first tick.
 pub(super) fn read(header: &Header, reader: &mut Reader) -> Result<Setup, Fault> {
-    if header.simulation != sim::VERSION {
-        return Err(Fault::OtherSimulation { recorded: header.simulation, ours: sim::VERSION });
-    }
+    let rule_set = RuleSet::from_number(header.simulation).ok_or(Fault::OtherSimulation {
+        recorded: header.simulation,
+        ours: RuleSet::default().number(),
+    })?;
     let record = reader.find(Kind::LEVEL)?;
     let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
     let level = Level::from_source(source).map_err(|error| record.damaged(error))?;
     let record = reader.find(Kind::RIG)?;
     let rig = Rig::from_source(record.read()?).map_err(|error| record.damaged(error))?;
-    setup(header, level, rig).map_err(|why| Fault::Damaged {
+    setup(header, rule_set, level, rig).map_err(|why| Fault::Damaged {
         offset: format::MAGIC.len() as u64 + 2,
         why: why.to_string(),
     })
 }
 
-fn setup(header: &Header, level: Level, rig: Rig) -> Result<Setup, Box<dyn std::error::Error>> {
+fn setup(
+    header: &Header,
+    rule_set: RuleSet,
+    level: Level,
+    rig: Rig,
+) -> Result<Setup, Box<dyn std::error::Error>> {
     let rules: sim::MatchRules = serde_json::from_value(header.rules.clone())?;
     let tuning: Tuning = serde_json::from_value(header.tuning.clone())?;
     tuning.validate()?;
@@ -64,7 +80,7 @@ fn setup(header: &Header, level: Level, rig: Rig) -> Result<Setup, Box<dyn std::
     let rate = TickRate::new(header.tick_rate)?;
     let physics = Physics { level: Arc::new(level), tuning, rate, has_spread: rules.spread };
     let (seed, history_ticks) = (header.seed, header.history_ticks);
-    Ok(Setup { physics, rig: Arc::new(rig), rules, seed, history_ticks })
+    Ok(Setup { physics, rig: Arc::new(rig), rules, rule_set, seed, history_ticks })
 }
 
 /// A rig's source is already a stored form with versions of its own. As JSON it describes itself.
@@ -91,16 +107,11 @@ pub(super) fn stored_level(source: &LevelSource) -> format::Level {
         reach: mover.reach.into(),
         period_seconds: mover.period_seconds,
     };
-    let code = |kind| match kind {
-        ItemKind::HealthPack => 0,
-        ItemKind::Ammo => 1,
-        ItemKind::Launcher => 2,
-    };
     format::Level {
         surfaces: source.surfaces.iter().map(surface).collect(),
         movers: source.movers.iter().map(mover).collect(),
         spawns: source.spawns.iter().map(|spawn| (spawn.feet.into(), spawn.yaw)).collect(),
-        item_spots: source.item_spots.iter().map(|&(kind, at)| (code(kind), at.into())).collect(),
+        item_spots: source.item_spots.iter().map(|&(kind, at)| (kind.code(), at.into())).collect(),
     }
 }
 
@@ -116,7 +127,7 @@ fn level_source(level: format::Level) -> Option<LevelSource> {
         period_seconds: mover.period_seconds,
     };
     let spawn = |(feet, yaw)| Spawn { feet: Vec3::from(feet), yaw };
-    let spot = |(code, at)| Some((*ITEM_KINDS.get(usize::from(code))?, Vec3::from(at)));
+    let spot = |(code, at)| Some((ItemKind::from_code(code)?, Vec3::from(at)));
     Some(LevelSource {
         surfaces: level.surfaces.into_iter().map(surface).collect(),
         movers: level.movers.into_iter().map(mover).collect(),

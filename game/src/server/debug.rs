@@ -30,7 +30,8 @@ pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resource
             links.by_player.contains_key(player) && only.is_none_or(|only| only == *player)
         });
         for shot in &resources.get::<Journal>().shots {
-            if wanting.contains(&shot.shooter) && Weapon::of(shot.weapon).projectile_speed.is_none()
+            if wanting.contains(&shot.shooter)
+                && Weapon::of(shot.weapon).projectile_speed().is_none()
             {
                 let (trace, shooter) =
                     (trace_of(shot, world, resources), links.by_player[&shot.shooter].character);
@@ -42,9 +43,9 @@ pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resource
 
 fn trace_of(shot: &Shot, world: &mut World, resources: &Resources) -> DebugTrace {
     let (setup, roster) = (resources.get::<Setup>(), resources.get::<Roster>());
-    let length =
-        shot.hit.map(|hit| hit.distance).or(shot.wall).unwrap_or(Weapon::of(shot.weapon).range);
-    let struck = |player| shot.hit.filter(|hit| hit.player == player);
+    let pellet = shot.main_pellet();
+    let length = pellet.length().unwrap_or(Weapon::of(shot.weapon).range);
+    let struck = |player| pellet.hit.filter(|hit| hit.player == player);
     let mut candidates = shot.candidates.clone();
     candidates.sort_by_key(|candidate| struck(candidate.player).is_none());
     let hit = candidates
@@ -54,7 +55,11 @@ fn trace_of(shot: &Shot, world: &mut World, resources: &Resources) -> DebugTrace
         let (player, state) = roster.get::<(&Player, &PlayerState)>(world, candidate.player)?;
         Some([state.stance(setup.physics.feet(state, player.time)), candidate.stance])
     });
-    DebugTrace { stances: stances.collect(), trace: [shot.ray.origin, shot.ray.at(length)], hit }
+    DebugTrace {
+        stances: stances.collect(),
+        trace: [pellet.ray.origin, pellet.ray.at(length)],
+        hit,
+    }
 }
 
 #[cfg(test)]

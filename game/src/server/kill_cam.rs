@@ -17,7 +17,6 @@ use crate::player::{Body, Physics, PlayerId, PlayerState};
 use crate::replicated::{Fired, Rocket};
 use crate::sim::ssr::Ssr;
 use crate::sim::{Damage, Journal, Life, Player, Roster, Setup};
-use crate::weapon::WeaponKind;
 
 /// A clip, and the furthest back that a view reaches.
 const MEMORY: Duration = Duration::from_secs(5);
@@ -115,8 +114,8 @@ impl ClipHistory {
         let (killer, victim) = (death.attacker.filter(|&it| it != death.victim)?, death.victim);
         self.players.get(&killer)?;
         let shot = journal.shots.iter().rfind(|shot| {
-            let struck = shot.hit.is_some_and(|hit| hit.player == victim);
-            death.weapon == WeaponKind::Rifle && struck && shot.ray.origin == death.from
+            let mut hits = shot.pellets.iter().filter_map(|pellet| pellet.hit);
+            shot.ray.origin == death.from && hits.any(|hit| hit.player == victim)
         });
         // A rocket flies on the server's own timeline, so its clip ends in the present.
         let [own_time, view_time] =

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use hindsight_net::{
-    Between, Call, CheckedView, ClientId, DisconnectReason, EntityId, History, ReplicationError,
-    Server, Tick,
+    Between, Call, CheckedView, ClientId, DisconnectReason, EntityId, ReplicationError, Server,
+    Tick,
 };
 
 use crate::input::MoveInput;
 use crate::player::{Body, PlayerId, PlayerState};
 use crate::replicated::{Dead, Health, Inventory, Pickup, Ping, Score};
-use crate::sim::Shot;
+use crate::sim::ssr::{Ssr, Wanted};
 
 /// With more players than this, news of every kill and score for everyone would cost more than
 /// the characters around them.
@@ -37,6 +37,8 @@ pub struct PlayerLink {
 pub struct Links {
     pub by_player: BTreeMap<PlayerId, PlayerLink>,
     pub(super) by_client: BTreeMap<ClientId, PlayerId>,
+    /// The characters of those who have lately left, each with the tick in which it did.
+    pub(super) departed: BTreeMap<PlayerId, (EntityId, Tick)>,
     pub(super) joined: u32,
     /// Holds the match's state, and takes the RPCs that are for everyone.
     pub(super) match_entity: Option<EntityId>,
@@ -52,6 +54,7 @@ impl Links {
         Links {
             by_player: BTreeMap::new(),
             by_client: BTreeMap::new(),
+            departed: BTreeMap::new(),
             joined: 0,
             match_entity: net.spawn().ok(),
             items: (0..items).map_while(|_| Some((net.spawn().ok()?, None))).collect(),
@@ -69,20 +72,22 @@ impl Links {
         self.by_player.len() > LARGE_MATCH
     }
 
-    pub(super) fn samples_seen<'h>(
+    /// The two samples of a character that a shooter of this tick drew it from.
+    pub(super) fn samples_seen<'s>(
         &self,
         net: &NetServer,
-        shot: &Shot,
-        target: PlayerId,
-        history: &'h History<Body>,
-    ) -> Option<Between<&'h Body>> {
-        match self.views.get(&(shot.shooter, shot.tick.0)) {
-            Some(view) => history.among(
-                net.ticks_seen(view, self.by_player.get(&target)?.character),
-                shot.view.time,
-            ),
-            None => history.around(shot.view.time),
-        }
+        wanted: Wanted,
+        ssr: &'s Ssr,
+    ) -> Option<Between<&'s Body>> {
+        let Wanted { shooter, shot, target, time } = wanted;
+        let Some(&view) = self.views.get(&(shooter, shot.0)) else { return ssr.around(time) };
+        let character = match self.by_player.get(&target) {
+            Some(link) => link.character,
+            None => self.departed.get(&target)?.0,
+        };
+        // A rocket's catch-up goes on beyond the frame that it was fired in.
+        let view = if time == view.time { view } else { view.later(time) };
+        ssr.history.among(net.ticks_seen(&view, character), time)
     }
 }
 

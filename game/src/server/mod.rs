@@ -23,9 +23,9 @@ use crate::movement::{Tuning, TuningError};
 use crate::player::{Physics, PlayerId};
 use crate::replicated::Welcome;
 use crate::rules::{GAME_VERSION, content_fingerprint, rules};
-use crate::sim::ssr::{self, Ssr};
+use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
 use crate::sim::{
-    self, Candidate, Command, Inbox, Journal, MatchRules, Roster, Setup, Shot, combat,
+    self, Candidate, Command, Inbox, Journal, MatchRules, Roster, RuleSet, Setup, Shot, combat,
 };
 
 /// After a stall, this many ticks are run and the rest skipped.
@@ -102,8 +102,14 @@ impl GameServer {
 
         let physics = Physics { level, tuning, rate, has_spread: rules.spread };
         let links = Links::new(&mut net, physics.level.item_spots().len());
-        let mut engine =
-            sim::new(Setup { physics, rig, rules, seed, history_ticks: net.history_ticks() });
+        let mut engine = sim::new(Setup {
+            physics,
+            rig,
+            rules,
+            rule_set: RuleSet::default(),
+            seed,
+            history_ticks: net.history_ticks(),
+        });
         engine.resources.insert(net);
         engine.resources.insert(links);
         engine.resources.insert(Arrivals::default());
@@ -183,31 +189,28 @@ impl GameServer {
     /// A character as a shot of the last tick saw it: the candidate that was traced or, for one
     /// that the ray came nowhere near, what the same rewind gives.
     pub fn rewound(&self, shot: &Shot, target: PlayerId) -> Option<Candidate> {
-        rewound(&self.engine.world, &self.engine.resources, shot, target)
+        let posed = shot.candidates.iter().find(|candidate| candidate.player == target);
+        posed.copied().or_else(|| {
+            let rewind = Rewind::new(&self.engine.world, &self.engine.resources);
+            let wanted =
+                Wanted { shooter: shot.shooter, shot: shot.tick, target, time: shot.view.time };
+            let ssr = rewind.ssr(target)?;
+            let samples = with_samples_seen(&self.engine.resources, |seen| seen(wanted, ssr))?;
+            rewind.candidate(target, &samples, shot.view.own_time)
+        })
     }
 }
 
-pub(crate) fn rewound(
-    world: &World,
+/// Hands `ask` the samples that the shooters of this tick had.
+pub(crate) fn with_samples_seen<R>(
     resources: &Resources,
-    shot: &Shot,
-    target: PlayerId,
-) -> Option<Candidate> {
-    shot.candidates.iter().find(|candidate| candidate.player == target).copied().or_else(|| {
-        let record = world.get::<&Ssr>(resources.get::<Roster>().entity(target)?).ok()?;
-        let samples = resources.get::<Links>().samples_seen(
-            &resources.get(),
-            shot,
-            target,
-            &record.history,
-        )?;
-        ssr::rewind(target, &samples, shot.view.own_time, &resources.get())
-    })
+    ask: impl FnOnce(&SamplesSeen) -> R,
+) -> R {
+    let net = resources.get::<NetServer>();
+    let links = resources.get::<Links>();
+    ask(&|wanted, ssr| links.samples_seen(&net, wanted, ssr))
 }
 
-fn judge_as_seen(world: &mut World, resources: &Resources, _: Tick) {
-    let (net, links) = (resources.get::<NetServer>(), resources.get::<Links>());
-    combat::judge_shots(world, resources, &|shot, target, history| {
-        links.samples_seen(&net, shot, target, history)
-    });
+fn judge_as_seen(world: &mut World, resources: &Resources, tick: Tick) {
+    with_samples_seen(resources, |seen| combat::judge_shots(world, resources, tick, seen));
 }

@@ -5,17 +5,19 @@ use hindsight_net::{Call, ClientId, EntityId, MoveFlags, ServerEvent, Tick};
 
 use super::link::replicate;
 use super::{Arrivals, Links, NetServer, PlayerLink};
+use crate::input::TRIGGERS;
 use crate::player::PlayerId;
 use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
-use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request, ShotView};
+use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request};
 
-pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
+pub(super) fn take_events(_: &mut World, resources: &Resources, tick: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     let (inbox, arrivals) =
         (&mut *resources.get_mut::<Inbox>(), &mut *resources.get_mut::<Arrivals>());
     arrivals.departures.clear();
     arrivals.calls.clear();
     arrivals.voided_shots.clear();
+    links.departed.retain(|_, (_, left)| left.is_after(tick - net.history_ticks()));
     while let Some(event) = net.poll_event() {
         match event {
             ServerEvent::Connected { client, entity, name, .. } => {
@@ -25,6 +27,7 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, _: Tick) {
                 let Some(player) = links.by_client.remove(&client) else { continue };
                 if let Some(link) = links.by_player.remove(&player) {
                     replicate(net, |net| net.despawn(link.score_entity));
+                    links.departed.insert(player, (link.character, tick));
                 }
                 inbox.joins.retain(|(joining, _)| *joining != player);
                 inbox.leaves.push(player);
@@ -110,19 +113,14 @@ pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
     for (&player, link) in &mut links.by_player {
         link.has_moved = false;
         while let Some(next) = net.poll_move(link.client) {
-            let holds = |flag| next.input.is_some_and(|input| input.flags.contains(flag));
+            let holds = |flag| next.input.is_some_and(|input| input.flags.intersects(flag));
             if holds(MoveFlags::RELOAD) {
                 link.last_reload = Some(next.tick);
             }
-            let view = holds(MoveFlags::FIRE).then(|| {
+            let view = holds(TRIGGERS).then(|| {
                 let view = net.check_view(link.client, &next)?;
                 links.views.insert((player, next.tick.0), view);
-                Ok(ShotView {
-                    time: view.time,
-                    own_time: view.own_time,
-                    claimed_time: view.claimed_time,
-                    clamped: view.clamped,
-                })
+                Ok(view.into())
             });
             inbox.moves.push(PlayerMove { player, tick: next.tick, input: next.input, view });
             link.has_moved = true;

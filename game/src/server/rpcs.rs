@@ -52,11 +52,14 @@ fn call<T: Serialize + 'static>(net: &mut NetServer, entity: Option<EntityId>, r
 
 pub(super) fn fired(shot: &Shot) -> Fired {
     let weapon = Weapon::of(shot.weapon);
-    let (end, distance) = match (shot.hit, shot.wall) {
-        _ if weapon.projectile_speed.is_some() => (ShotEnd::Launched, 0.0),
-        (Some(hit), _) => (ShotEnd::Character, hit.distance),
-        (None, Some(wall)) => (ShotEnd::Level, wall),
-        (None, None) => (ShotEnd::Air, weapon.range),
+    let middle = shot.pellets.first().filter(|_| weapon.projectile_speed().is_none());
+    let Some(middle) = middle else {
+        return Fired::new(shot.weapon, ShotEnd::Air, shot.ray.origin);
     };
-    Fired::new(end, shot.ray.at(distance))
+    let end = match (middle.hit, middle.wall) {
+        (Some(_), _) => ShotEnd::Character,
+        (None, Some(_)) => ShotEnd::Level,
+        (None, None) => ShotEnd::Air,
+    };
+    Fired::new(shot.weapon, end, middle.ray.at(middle.length().unwrap_or(weapon.range)))
 }

@@ -1,12 +1,14 @@
 //! Everything from outside that one tick depends on.
 
-use hindsight_net::{Moment, Tick, ViewFault};
+use hindsight_net::shots::ShotView;
+use hindsight_net::{Tick, ViewFault};
 use serde::{Deserialize, Serialize};
 
 use super::ItemId;
 use crate::input::MoveInput;
 use crate::math::Vec3;
 use crate::player::PlayerId;
+use crate::weapon::WeaponKind;
 
 /// Whoever fills it also clears it, before the next tick.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,16 +42,6 @@ pub struct PlayerMove {
     pub view: Option<Result<ShotView, ViewFault>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShotView {
-    /// The time of the targets.
-    pub time: Moment,
-    /// The time of the shooter's eye and of the movers.
-    pub own_time: Moment,
-    pub claimed_time: Moment,
-    pub clamped: Option<ViewFault>,
-}
-
 /// What a player asked for. The sim validates it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
@@ -65,8 +57,8 @@ pub enum Request {
 pub enum Command {
     Push(Vec3),
     Teleport(Placement),
-    /// A launcher that is none of the level's items.
-    GiveLauncher,
+    /// A weapon that is none of the level's items.
+    Give(WeaponKind),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

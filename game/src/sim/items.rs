@@ -1,4 +1,4 @@
-//! Health packs, ammunition and the launcher.
+//! Health packs, ammunition and the weapons that are picked up.
 //!
 //! Each of the level's item spots has one item for the whole match, which is always in exactly one
 //! place. Inventories are counted from the items, so nothing can be duplicated or lost.
@@ -12,7 +12,6 @@ use crate::item::ItemKind;
 use crate::math::{Ray, Vec3};
 use crate::player::{PlayerId, PlayerState, Rounds};
 use crate::replicated::{Health, Inventory};
-use crate::weapon::WeaponKind;
 
 /// Further than a client offers, since the request and the moves travel apart.
 const REACH: f32 = 3.0;
@@ -29,7 +28,7 @@ pub struct ItemId(pub u32);
 pub enum ItemState {
     Home,
     Held(PlayerId),
-    /// A launcher keeps its rounds.
+    /// A weapon keeps its rounds.
     Dropped {
         at: Vec3,
         rounds: Option<Rounds>,
@@ -85,7 +84,6 @@ pub(super) fn keep(world: &mut World, resources: &Resources, tick: Tick) {
                     roster.entity(player).and_then(|entity| carriers.get_mut(entity))
                 {
                     inventory.health_packs += u8::from(item.kind == ItemKind::HealthPack);
-                    inventory.has_launcher |= item.kind == ItemKind::Launcher;
                 }
             }
             _ => {}
@@ -100,11 +98,9 @@ pub(super) fn handle_requests(world: &mut World, resources: &Resources, tick: Ti
             Request::Reload => handler.state.arms.begin_reload(handler.setup.physics.rate),
             Request::PickUp(item) => handler.pick_up(item),
             Request::UseHealthPack => handler.heal(),
-            Request::Drop if handler.state.arms.weapon() == WeaponKind::Launcher => {
-                handler.put_down(ItemKind::Launcher);
-            }
             Request::Drop => {
-                handler.put_down(ItemKind::HealthPack);
+                let in_hand = ItemKind::of_weapon(handler.state.arms.weapon());
+                handler.put_down(in_hand.unwrap_or(ItemKind::HealthPack));
             }
         });
     }
@@ -113,7 +109,9 @@ pub(super) fn handle_requests(world: &mut World, resources: &Resources, tick: Ti
 /// For a player who dies or leaves.
 pub(super) fn drop_all(world: &mut World, resources: &Resources, player: PlayerId, tick: Tick) {
     with_handler(world, resources, player, tick, |handler| {
-        while handler.put_down(ItemKind::Launcher) || handler.put_down(ItemKind::HealthPack) {}
+        for kind in ItemKind::all() {
+            while handler.put_down(kind) {}
+        }
     });
 }
 
@@ -183,11 +181,10 @@ impl ItemHandler<'_> {
             {
                 held
             }
-            ItemKind::Launcher if self.state.arms.launcher.is_none() => {
-                self.state.arms.replace_launcher(match item.state {
-                    ItemState::Dropped { rounds, .. } => rounds,
-                    _ => Some(Rounds::full(WeaponKind::Launcher)),
-                });
+            ItemKind::Weapon(kind) if self.state.arms.rounds_of(kind).is_none() => {
+                let left =
+                    if let ItemState::Dropped { rounds, .. } = item.state { rounds } else { None };
+                self.state.arms.give(kind, left.unwrap_or(Rounds::full(kind)));
                 held
             }
             _ => return,
@@ -205,8 +202,11 @@ impl ItemHandler<'_> {
     /// False if the player holds none.
     fn put_down(&mut self, kind: ItemKind) -> bool {
         let Some(index) = self.held(kind).next() else { return false };
-        let rounds =
-            (kind == ItemKind::Launcher).then(|| self.state.arms.replace_launcher(None)).flatten();
+        let rounds = if let ItemKind::Weapon(weapon) = kind {
+            self.state.arms.take_away(weapon)
+        } else {
+            None
+        };
         let (physics, time) = (&self.setup.physics, self.player.time);
         let down =
             Ray { origin: physics.feet(self.state, time) + Vec3::y() * 0.5, direction: -Vec3::y() };

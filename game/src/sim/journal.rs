@@ -1,13 +1,13 @@
 //! What happened in one tick, for the network, the lab and a recording to read.
 
+use hindsight_net::shots::{Landing, Posed, ShotView};
 use hindsight_net::{Tick, ViewFault};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::ShotView;
 use crate::character::{BodyPart, Stance};
 use crate::math::{Ray, Vec3};
-use crate::player::PlayerId;
+use crate::player::{Body, PlayerId};
 use crate::replicated::Rocket;
 use crate::weapon::WeaponKind;
 
@@ -18,6 +18,8 @@ pub struct Journal {
     /// The shooter and the move of each shot that was not.
     pub refused: Vec<(PlayerId, Tick, Refusal)>,
     pub launched: Vec<Rocket>,
+    /// The samples that the rockets of this tick were caught up through.
+    pub caught_up: Vec<CatchUpSamples>,
     pub landed: Vec<RocketEnd>,
     pub damage: Vec<Damage>,
     pub teleported: Vec<PlayerId>,
@@ -28,6 +30,7 @@ impl Journal {
         self.shots.clear();
         self.refused.clear();
         self.launched.clear();
+        self.caught_up.clear();
         self.landed.clear();
         self.damage.clear();
         self.teleported.clear();
@@ -41,12 +44,41 @@ pub struct Shot {
     pub tick: Tick,
     pub weapon: WeaponKind,
     pub view: ShotView,
+    /// The middle of the shot.
     pub ray: Ray,
-    /// The only characters that were posed and traced. Empty for a projectile.
+    /// One for a bullet or a blow, and one that meets nothing for a rocket.
+    pub pellets: SmallVec<[Pellet; 1]>,
+    /// The only characters that were posed and traced. Empty for a rocket.
     pub candidates: SmallVec<[Candidate; 2]>,
-    /// How far away the level or a mover stops the ray.
+}
+
+impl Shot {
+    /// The first pellet that hit, or else the first.
+    pub fn main_pellet(&self) -> Pellet {
+        let pellet =
+            self.pellets.iter().find(|pellet| pellet.hit.is_some()).or(self.pellets.first());
+        pellet.copied().unwrap_or(Pellet { ray: self.ray, wall: None, hit: None })
+    }
+
+    pub fn hit(&self) -> Option<Hit> {
+        self.main_pellet().hit
+    }
+}
+
+/// One ray or sphere of a shot.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Pellet {
+    pub ray: Ray,
+    /// How far away the level or a mover stops it.
     pub wall: Option<f32>,
     pub hit: Option<Hit>,
+}
+
+impl Pellet {
+    /// How far it went; `None` if nothing stopped it.
+    pub fn length(&self) -> Option<f32> {
+        self.hit.map(|hit| hit.distance).or(self.wall)
+    }
 }
 
 /// A character as a shot saw it.
@@ -59,13 +91,30 @@ pub struct Candidate {
     pub stance: Stance,
 }
 
+impl From<&Posed<PlayerId, Body>> for Candidate {
+    fn from(posed: &Posed<PlayerId, Body>) -> Candidate {
+        let &Posed { target, before, after, sample, .. } = posed;
+        Candidate { player: target, before, after, stance: sample.stance }
+    }
+}
+
+/// Two samples that a rocket met a character between, as its owner had them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CatchUpSamples {
+    pub owner: PlayerId,
+    pub shot: Tick,
+    pub target: PlayerId,
+    pub before: Tick,
+    pub after: Option<Tick>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub player: PlayerId,
     /// An index into the rig's bones.
     pub bone: usize,
     pub distance: f32,
-    /// The target has died since the view, and may have respawned: the hit does no damage.
+    /// The target has died or left since the view, and may have respawned: the hit does no damage.
     pub is_too_late: bool,
 }
 
@@ -82,8 +131,10 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RocketEnd {
     pub rocket: Rocket,
+    /// Where it exploded.
     pub at: Vec3,
     pub hit: Option<Hit>,
+    pub landing: Landing<PlayerId, usize, Body>,
 }
 
 /// One entry on the only path by which anyone is hurt.
@@ -94,11 +145,10 @@ pub struct Damage {
     pub victim: PlayerId,
     pub weapon: WeaponKind,
     pub from: Vec3,
-    /// `None` for a blast or a fall.
+    /// `None` for a blast or a fall. Of several pellets, the head if any hit it.
     pub part: Option<BodyPart>,
-    /// Before the part's multiplier.
-    pub base: u16,
-    /// What it came to, once applied.
+    pub amount: u16,
+    /// How much of that the victim had the health to take.
     pub dealt: u16,
     pub killed: bool,
 }

@@ -1,5 +1,14 @@
 //! The match as the server decides it, with no network: an [`Inbox`] goes in, the world moves on a
 //! tick, and a [`Journal`] comes out. The same inboxes and samples give the same match, bit for bit.
+//!
+//! [`new`] lists the systems in the order in which they run. A shot passes through four of them:
+//!
+//! | System | File | Does |
+//! |---|---|---|
+//! | `run_moves` | `moves` | Runs each move, notes the eye, and puts a shot in the journal if the weapon fired |
+//! | `ssr_commit` | [`ssr`] | Records each character's body for this tick, as clients will be sent it |
+//! | `judge_shots` | [`combat`] | Has `net`'s judge trace the shots and fly the rockets, among the [`Characters`] |
+//! | `apply_damage` | [`combat`] | Hurts, kills and scores, once every shot of the tick has been judged |
 
 pub mod combat;
 mod crowd;
@@ -9,20 +18,22 @@ mod journal;
 mod moves;
 mod players;
 mod rounds;
+mod rule_set;
+mod scene;
 mod setup;
 pub mod ssr;
 
 use hindsight_engine::{Engine, Group};
 use hindsight_net::Tick;
-pub use inbox::{Command, Inbox, Placement, PlayerMove, Request, ShotView};
+pub use inbox::{Command, Inbox, Placement, PlayerMove, Request};
 pub use items::{Item, ItemId, ItemState};
-pub use journal::{Candidate, Damage, Hit, Journal, Refusal, RocketEnd, Shot};
+pub use journal::{
+    Candidate, CatchUpSamples, Damage, Hit, Journal, Pellet, Refusal, RocketEnd, Shot,
+};
 pub use players::{Life, Player, Roster};
+pub use rule_set::RuleSet;
+pub use scene::Characters;
 pub use setup::{MatchRules, Setup};
-
-/// Rises whenever the same inboxes would give another match, so that a recording can say which
-/// simulation made it.
-pub const VERSION: u32 = 1;
 
 /// The systems that others hook on to, or swap.
 pub mod system {
@@ -41,7 +52,9 @@ pub fn new(setup: Setup) -> Engine<Tick> {
     resources.insert(Roster::default());
     resources.insert(players::SpawnRandom::new(setup.seed));
     resources.insert(rounds::first(&setup));
-    resources.insert(ssr::Crowd::new(setup.history_ticks));
+    resources.insert(ssr::Judge::new(setup.physics.rate, setup.history_ticks));
+    resources.insert(ssr::Departed::default());
+    resources.insert(combat::RocketMisses::default());
     resources.insert(setup);
 
     engine
@@ -60,12 +73,9 @@ pub fn new(setup: Setup) -> Engine<Tick> {
         .add(Group::PostPhysics, system::SSR_COMMIT, |world, resources, tick| {
             ssr::commit(world, resources, tick, |time, body| (time, body));
         })
-        .add(Group::PostPhysics, system::JUDGE_SHOTS, |world, resources, _| {
-            combat::judge_shots(world, resources, &|shot, _, history| {
-                history.around(shot.view.time)
-            });
+        .add(Group::PostPhysics, system::JUDGE_SHOTS, |world, resources, tick| {
+            combat::judge_shots(world, resources, tick, &|wanted, ssr| ssr.around(wanted.time));
         })
-        .add(Group::PostPhysics, "fly_rockets", combat::fly_rockets)
         .add(Group::PostPhysics, "apply_damage", combat::apply_damage)
         .add(Group::PostPhysics, "keep_items", items::keep);
     engine

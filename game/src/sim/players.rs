@@ -7,7 +7,7 @@ use hindsight_net::Tick;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::ssr::Ssr;
+use super::ssr::{Departed, Ssr};
 use super::{Command, Inbox, Journal, Placement, Setup};
 use crate::input::Aim;
 use crate::math::Vec3;
@@ -70,6 +70,9 @@ pub(super) fn leave(world: &mut World, resources: &Resources, tick: Tick) {
     for &player in &resources.get::<Inbox>().leaves {
         super::items::drop_all(world, resources, player, tick);
         if let Some(entity) = resources.get_mut::<Roster>().0.remove(&player) {
+            if let Ok(ssr) = world.remove_one::<Ssr>(entity) {
+                resources.get_mut::<Departed>().keep(player, ssr, tick);
+            }
             let _listed_so_present = world.despawn(entity);
         }
     }
@@ -143,9 +146,8 @@ pub(super) fn obey_commands(world: &mut World, resources: &Resources, _: Tick) {
         };
         match command {
             Command::Push(velocity) => state.motion.push(velocity),
-            Command::GiveLauncher => {
-                state.arms.replace_launcher(Some(Rounds::full(WeaponKind::Launcher)));
-            }
+            Command::Give(WeaponKind::Melee) => {}
+            Command::Give(weapon) => state.arms.give(weapon, Rounds::full(weapon)),
             Command::Teleport(to) => {
                 place(state, to, &resources.get());
                 resources.get_mut::<Journal>().teleported.push(id);

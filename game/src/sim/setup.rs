@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::rule_set::RuleSet;
 use crate::character::Rig;
 use crate::player::Physics;
 
@@ -49,6 +50,7 @@ pub struct Setup {
     pub physics: Physics,
     pub rig: Arc<Rig>,
     pub rules: MatchRules,
+    pub rule_set: RuleSet,
     pub seed: u64,
     /// How far back the SSR reaches.
     pub history_ticks: u32,

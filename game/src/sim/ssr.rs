@@ -1,56 +1,53 @@
-//! Server-side rewind: the server-only record of each character, and the trace against it.
+//! Server-side rewind: the server-only record of each character, which `net`'s judge reads.
 //!
 //! Nothing here is replicated, and a rewind only reads: the live world is never moved.
 
-use std::collections::VecDeque;
-use std::time::Duration;
+use std::cell::Ref;
+use std::collections::BTreeMap;
 
 use hindsight_engine::{Resources, World};
-use hindsight_net::{Between, BroadPhase, History, Interpolate, Moment, Tick, TickRate};
-use smallvec::SmallVec;
+use hindsight_net::shots::{self, Contact};
+use hindsight_net::{Between, History, Moment, Tick};
 
-use super::{Candidate, Hit, Journal, Life, Player, Roster, Setup};
-use crate::character::first_hit;
-use crate::math::{Capsule, Ray, Vec3};
+use super::{Candidate, Characters, Hit, Journal, Life, Player, Roster, Setup};
 use crate::player::{Body, PlayerId, PlayerState};
 
-/// As far back as a checked view's `own_time` reaches, with a tick to spare.
-const EYE_MEMORY: Duration = Duration::from_millis(350);
-/// The furthest that a client extrapolates.
-const EXTRAPOLATION_SECONDS: f32 = 0.25;
+pub type Judge = shots::Judge<PlayerId>;
+/// A hitbox's label is the index of its bone.
+pub type Verdict = shots::Verdict<PlayerId, usize, Body>;
 
 pub struct Ssr {
     /// The body as clients were sent it, quantised, with its time.
     pub history: History<Body>,
     /// This tick's body, which is what clients are sent.
     pub body: Body,
-    /// The unquantised eye at the start and the end of each recent move, oldest first.
-    eyes: VecDeque<(Tick, [Vec3; 2])>,
+    left_in: Option<Tick>,
 }
 
 impl Ssr {
     pub(super) fn new(history_ticks: u32) -> Ssr {
-        Ssr { history: History::new(history_ticks), body: Body::default(), eyes: VecDeque::new() }
+        Ssr { history: History::new(history_ticks), body: Body::default(), left_in: None }
     }
 
-    pub(super) fn record_eye(&mut self, tick: Tick, eyes: [Vec3; 2], rate: TickRate) {
-        if self.eyes.len() > rate.ticks_covering(EYE_MEMORY) as usize {
-            self.eyes.pop_front();
-        }
-        self.eyes.push_back((tick, eyes));
+    /// The samples around `time`, for a client that had every snapshot.
+    pub fn around(&self, time: Moment) -> Option<Between<&Body>> {
+        self.history.around(time).filter(|_| self.left_in.is_none_or(|left| time.since(left) < 0.0))
     }
 
-    pub(super) fn eye_at(&self, time: Moment) -> Vec3 {
-        match self.eyes.iter().find(|(tick, _)| tick.is_after(time.tick())) {
-            Some((tick, [from, to])) if *tick == time.tick() + 1 => from.lerp(to, time.fraction()),
-            Some((_, [from, _])) => *from,
-            None => self.eyes.back().map_or(Vec3::zeros(), |(_, [_, to])| *to),
-        }
+    pub(super) fn has_left(&self) -> bool {
+        self.left_in.is_some()
     }
 }
 
-/// Where every character has recently been.
-pub type Crowd = BroadPhase<PlayerId>;
+/// The records of players who have left, for as long as they may still be on someone's screen.
+#[derive(Default)]
+pub(super) struct Departed(BTreeMap<PlayerId, Ssr>);
+
+impl Departed {
+    pub fn keep(&mut self, player: PlayerId, ssr: Ssr, tick: Tick) {
+        self.0.insert(player, Ssr { left_in: Some(tick), ..ssr });
+    }
+}
 
 /// Records each character's time, root and pose as one sample. `recorded` sees them first.
 pub fn commit(
@@ -59,105 +56,88 @@ pub fn commit(
     tick: Tick,
     recorded: impl Fn(Tick, Body) -> (Tick, Body),
 ) {
-    let (setup, mut crowd) = (resources.get::<Setup>(), resources.get_mut::<Crowd>());
+    let setup = resources.get::<Setup>();
+    let mut judge = resources.get_mut::<Judge>();
     let teleported = &resources.get::<Journal>().teleported;
     for (player, state, ssr) in world.query_mut::<(&Player, &PlayerState, &mut Ssr)>() {
         if teleported.contains(&player.id) {
             ssr.history.teleport();
-            crowd.teleport(player.id);
+            judge.teleport(player.id);
         }
         ssr.body = Body::of(state, player.time, &setup.physics);
         let (time, body) = recorded(player.time, ssr.body);
         ssr.history.record(tick, time, body);
-        let [min, max] = bounds(&body, &setup);
-        crowd.record(tick, player.id, min.into(), max.into());
+        judge.record(&Characters::new(&setup), tick, player.id, &body);
     }
-    crowd.expire(tick);
+    judge.expire(tick);
+    let horizon = tick - setup.history_ticks;
+    let departed = &mut resources.get_mut::<Departed>().0;
+    departed.retain(|_, ssr| ssr.left_in.is_some_and(|left| left.is_after(horizon)));
 }
 
-/// Holds every hitbox that a client could draw from this sample.
-fn bounds(body: &Body, setup: &Setup) -> [Vec3; 2] {
-    let (root, ahead) = (body.stance.root, body.stance.extrapolate(EXTRAPOLATION_SECONDS).root);
-    let mover =
-        body.ride.and_then(|(mover, _)| setup.physics.level.movers().get(usize::from(mover)));
-    let [least, most] = mover.map(|mover| mover.travel()).unwrap_or_default();
-    let Capsule { a, b, radius } = setup.rig.reach();
-    [
-        root.inf(&ahead) + least + a.inf(&b).add_scalar(-radius),
-        root.sup(&ahead) + most + a.sup(&b).add_scalar(radius),
-    ]
-}
-
-/// A character as it was drawn from these samples; `None` if it was drawn dead.
-pub fn rewind(
-    player: PlayerId,
-    samples: &Between<&Body>,
-    movers_at: Moment,
-    setup: &Setup,
-) -> Option<Candidate> {
-    let body = Body::drawn(samples, movers_at, &setup.physics);
-    let (before, after) = (samples.before.tick, samples.after.as_ref().map(|after| after.tick));
-    body.alive.then_some(Candidate { player, before, after, stance: body.stance })
-}
-
-/// A cheap test that is never wrong when it says yes: the ray misses whatever is drawn from these
-/// samples. Most of the characters whose past a long shot crosses end here.
-fn passes_wide(ray: &Ray, samples: &Between<&Body>, outline: &Capsule) -> bool {
-    const ROUNDING: f32 = 0.05;
-    let from = samples.before.value;
-    let Some(to) = samples.after.as_ref().map(|after| after.value) else { return false };
-    let carried = from.stance.velocity.norm() * EXTRAPOLATION_SECONDS;
-    let strays = (to.stance.root - from.stance.root).norm().max(carried);
-    let reach = (outline.b - outline.a).norm() / 2.0 + outline.radius + strays + ROUNDING;
-    let middle = from.stance.root + (outline.a + outline.b) / 2.0 - ray.origin;
-    from.ride.is_none() && to.ride.is_none() && middle.cross(&ray.direction).norm() > reach
-}
-
-/// One ray through the past.
-pub struct Trace {
+/// A character, at a time in the picture of one shot.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
     pub shooter: PlayerId,
-    pub ray: Ray,
-    pub reach: f32,
-    pub movers_at: Moment,
+    /// The move that fired.
+    pub shot: Tick,
+    pub target: PlayerId,
+    /// The view's time, or a later one for a rocket that is being caught up.
+    pub time: Moment,
 }
 
-impl Trace {
-    /// The first hitbox on the ray, and the characters that were posed to find it. `samples` picks
-    /// the two samples of a character that the ray is to meet.
-    pub fn run(
-        &self,
-        world: &World,
-        resources: &Resources,
-        samples: impl for<'h> Fn(PlayerId, &'h History<Body>) -> Option<Between<&'h Body>>,
-    ) -> (Option<Hit>, SmallVec<[Candidate; 2]>) {
-        let (setup, roster) = (resources.get::<Setup>(), resources.get::<Roster>());
-        let (characters, outline) = (world.view::<(&Ssr, &Life)>(), setup.rig.reach());
-        let (mut candidates, mut hits) = (SmallVec::new(), SmallVec::<[Hit; 2]>::new());
-        let Ray { origin, direction } = self.ray;
+/// Picks, from a character's record, the two samples that a shooter drew it from. A server knows
+/// that from what it sent, and a recording from what it stored.
+pub type SamplesSeen<'a> = dyn for<'s> Fn(Wanted, &'s Ssr) -> Option<Between<&'s Body>> + 'a;
 
-        let nearest =
-            resources.get::<Crowd>().cast(origin.into(), direction.into(), self.reach, |player| {
-                let (ssr, life) =
-                    characters.get(roster.entity(player).filter(|_| player != self.shooter)?)?;
-                let samples = samples(player, &ssr.history)?;
-                if passes_wide(&self.ray, &samples, &outline) {
-                    return None;
-                }
-                let candidate = rewind(player, &samples, self.movers_at, &setup)?;
-                outline
-                    .moved(candidate.stance.root)
-                    .cast(&self.ray)
-                    .filter(|&distance| distance <= self.reach)?;
-                candidates.push(candidate);
-                let (bone, distance) =
-                    first_hit(&setup.rig.pose(&candidate.stance), &self.ray, self.reach)?;
-                let is_too_late = life.dead.is_some() || life.began.is_after(candidate.before);
-                hits.push(Hit { player, bone, distance, is_too_late });
-                Some(distance)
-            });
-        (
-            nearest.and_then(|(player, _)| hits.into_iter().find(|hit| hit.player == player)),
-            candidates,
-        )
+/// All that it takes to ask the judge, borrowed from the world.
+pub struct Rewind<'a> {
+    pub judge: Ref<'a, Judge>,
+    pub setup: Ref<'a, Setup>,
+    roster: Ref<'a, Roster>,
+    departed: Ref<'a, Departed>,
+    characters: hecs::ViewBorrow<'a, (&'static Ssr, &'static Life)>,
+}
+
+impl<'a> Rewind<'a> {
+    pub fn new(world: &'a World, resources: &'a Resources) -> Self {
+        Rewind {
+            judge: resources.get(),
+            setup: resources.get(),
+            roster: resources.get(),
+            departed: resources.get(),
+            characters: world.view(),
+        }
+    }
+
+    pub fn scene(&self) -> Characters<'_> {
+        Characters::new(&self.setup)
+    }
+
+    pub fn ssr(&self, player: PlayerId) -> Option<&Ssr> {
+        match self.roster.entity(player) {
+            Some(entity) => Some(self.characters.get(entity)?.0),
+            None => self.departed.0.get(&player),
+        }
+    }
+
+    /// A character as it is drawn from these samples; `None` if it is drawn dead.
+    pub fn candidate(
+        &self,
+        player: PlayerId,
+        samples: &Between<&Body>,
+        own_time: Moment,
+    ) -> Option<Candidate> {
+        let Body { stance, alive, .. } = Body::drawn(samples, own_time, &self.setup.physics);
+        let after = samples.after.as_ref().map(|after| after.tick);
+        alive.then_some(Candidate { player, before: samples.before.tick, after, stance })
+    }
+
+    /// `sampled` is the tick of the sample that the target was hit in.
+    pub(super) fn hit(&self, contact: Contact<PlayerId, usize>, sampled: Tick) -> Hit {
+        let character = self.roster.entity(contact.target).and_then(|it| self.characters.get(it));
+        let is_too_late =
+            character.is_none_or(|(_, life)| life.dead.is_some() || life.began.is_after(sampled));
+        Hit { player: contact.target, bone: contact.label, distance: contact.distance, is_too_late }
     }
 }

@@ -20,6 +20,7 @@ mod scene_view;
 mod setup;
 mod shell;
 mod watch;
+mod weapon_art;
 mod world;
 
 pub use play::{Session, play};

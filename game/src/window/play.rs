@@ -13,7 +13,7 @@ use super::scene_view::zoom;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use crate::frame::Frame;
-use crate::input::{Action, Aim, Controls, SWAP_WEAPON};
+use crate::input::{Action, Aim, Controls, MELEE, SWAP_WEAPON};
 use crate::replicated::MatchPhase;
 
 /// A match that the window can play.
@@ -64,6 +64,7 @@ const HELP: &[(&str, &str)] = &[
     ("Space", "Jump"),
     ("R", "Reload"),
     ("Q", "Swap weapon"),
+    ("V", "Melee"),
     ("E", "Pick up"),
     ("F", "Use health pack"),
     ("G", "Drop"),
@@ -87,6 +88,7 @@ fn controls(keys: &Keys, aim: Aim) -> Controls {
         (MoveFlags::JUMP, keys.held(KeyCode::Space)),
         (MoveFlags::RELOAD, keys.held(KeyCode::R)),
         (SWAP_WEAPON, keys.held(KeyCode::Q)),
+        (MELEE, keys.held(KeyCode::V)),
     ];
     let actions = [
         (Action::PickUp, KeyCode::E),

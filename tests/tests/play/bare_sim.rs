@@ -9,8 +9,9 @@ use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{Physics, PlayerId, PlayerState};
 use hindsight_game::sim::{
-    self, Command, Inbox, Journal, MatchRules, Placement, PlayerMove, Roster, Setup, ShotView,
+    self, Command, Inbox, Journal, MatchRules, Placement, PlayerMove, Roster, RuleSet, Setup,
 };
+use hindsight_net::shots::ShotView;
 use hindsight_net::{Moment, MoveFlags, Tick};
 
 pub struct BareSim {
@@ -33,8 +34,14 @@ impl BareSim {
         let mut rules = MatchRules::default();
         rules.rounds = false;
         adjust(&mut rules);
-        let setup =
-            Setup { physics, rig: Arc::new(Rig::humanoid()), rules, seed: 1, history_ticks: 150 };
+        let setup = Setup {
+            physics,
+            rig: Arc::new(Rig::humanoid()),
+            rules,
+            rule_set: RuleSet::default(),
+            seed: 1,
+            history_ticks: 150,
+        };
         BareSim {
             engine: sim::new(setup.clone()),
             setup,
@@ -57,8 +64,7 @@ impl BareSim {
     }
 
     pub fn hold(&mut self, player: PlayerId, input: MoveInput, view: Moment) {
-        let view =
-            ShotView { time: view, own_time: self.tick.into(), claimed_time: view, clamped: None };
+        let view = ShotView::new(view, self.tick.into());
         self.inbox.moves.push(PlayerMove {
             player,
             tick: self.tick + 1,
@@ -85,13 +91,9 @@ impl BareSim {
         player: PlayerId,
         at: Moment,
     ) -> Option<hindsight_game::character::Hitboxes> {
-        let entity = self.engine.resources.get::<Roster>().entity(player)?;
-        let record = self.engine.world.get::<&sim::ssr::Ssr>(entity).ok()?;
-        Some(
-            self.setup.rig.pose(
-                &sim::ssr::rewind(player, &record.history.around(at)?, at, &self.setup)?.stance,
-            ),
-        )
+        let rewind = sim::ssr::Rewind::new(&self.engine.world, &self.engine.resources);
+        let candidate = rewind.candidate(player, &rewind.ssr(player)?.around(at)?, at)?;
+        Some(self.setup.rig.pose(&candidate.stance))
     }
 
     pub fn run(&mut self, ticks: u32) {

@@ -6,11 +6,13 @@ use hindsight_game::math::Vec3;
 use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::replicated::{Health, Inventory};
 use hindsight_game::sim::{Item, ItemId, ItemState, Life, Request};
+use hindsight_game::weapon::{WeaponKind, WeaponSet};
 use hindsight_tests::{scenario, watch};
 use hindsight_tools::lab::Step;
 
 use crate::bare_sim::BareSim;
 
+const LAUNCHER: ItemKind = ItemKind::Weapon(WeaponKind::Launcher);
 const ITEM: ItemId = ItemId(0);
 
 /// One item at the origin, two players beside it and one far off.
@@ -31,14 +33,17 @@ fn ask(sim: &mut BareSim, requests: &[(PlayerId, Request)]) -> ItemState {
 
 #[test]
 fn of_two_who_grab_one_item_in_one_tick_exactly_one_owns_it() {
-    let (mut sim, [a, b, _]) = around(ItemKind::Launcher);
+    let (mut sim, [a, b, _]) = around(LAUNCHER);
     assert_eq!(
         ask(&mut sim, &[(b, Request::PickUp(ITEM)), (a, Request::PickUp(ITEM))]),
         ItemState::Held(b)
     );
-    assert_eq!([a, b].map(|player| sim.get::<Inventory>(player).has_launcher), [false, true]);
     assert_eq!(
-        [a, b].map(|player| sim.get::<PlayerState>(player).arms.launcher.is_some()),
+        [a, b].map(|player| sim
+            .get::<PlayerState>(player)
+            .arms
+            .rounds_of(WeaponKind::Launcher)
+            .is_some()),
         [false, true]
     );
 }
@@ -76,7 +81,7 @@ fn a_health_pack_heals_once_and_comes_back() {
 #[test]
 fn what_is_dropped_or_left_behind_lies_where_its_holder_stood() {
     for way in ["drop", "leave", "die"] {
-        let (mut sim, [a, b, far]) = around(ItemKind::Launcher);
+        let (mut sim, [a, b, far]) = around(LAUNCHER);
         ask(&mut sim, &[(a, Request::PickUp(ITEM))]);
         match way {
             "drop" => sim.inbox.requests.push((a, Request::Drop)),
@@ -95,11 +100,15 @@ fn what_is_dropped_or_left_behind_lies_where_its_holder_stood() {
 fn a_long_bot_match_on_awful_duplicates_and_loses_nothing() {
     let text = "seconds = 240\nlevel = 'arena'\nlink = 'awful'\nmax_rewind_ms = 1000\ndamage = true\nbots = 8";
     let (mut held, mut used, mut lying_at_last) = (Vec::new(), Vec::new(), [0; 2]);
+    let mut killed_with = WeaponSet::default();
     let report = watch(&scenario(text), |lab, step, _| {
         let Step::Tick(_) = step else { return };
         let (world, client) = (&lab.server.engine.world, &lab.actors[0].client);
         let items: Vec<Item> = world.query::<&Item>().iter().copied().collect();
         assert_eq!(items.len(), client.physics().level.item_spots().len());
+        let journal = lab.server.journal();
+        let kills = journal.damage.iter().filter(|it| it.killed && it.attacker.is_some());
+        killed_with = killed_with.iter().chain(kills.map(|it| it.weapon)).collect();
         let mut carried = 0;
         for player in lab.actors.iter().filter_map(|actor| actor.player) {
             let has = |kind| {
@@ -109,9 +118,14 @@ fn a_long_bot_match_on_awful_duplicates_and_loses_nothing() {
                     .count()
             };
             let state: PlayerState = lab.server.get(player).unwrap();
-            assert_eq!(usize::from(state.arms.launcher.is_some()), has(ItemKind::Launcher));
+            for weapon in WeaponKind::pickups() {
+                assert_eq!(
+                    usize::from(state.arms.carried().contains(weapon)),
+                    has(ItemKind::Weapon(weapon))
+                );
+            }
             assert!(has(ItemKind::HealthPack) <= if state.alive { 2 } else { 0 });
-            carried += has(ItemKind::Launcher) + has(ItemKind::HealthPack);
+            carried += ItemKind::all().map(has).sum::<usize>();
         }
         let kinds = |is_it: fn(&ItemState) -> bool| {
             items.iter().filter(move |item| is_it(&item.state)).map(|item| item.kind)
@@ -129,7 +143,12 @@ fn a_long_bot_match_on_awful_duplicates_and_loses_nothing() {
             0
         );
     });
-    assert!(held.contains(&ItemKind::Launcher));
+    assert_eq!(
+        killed_with,
+        WeaponKind::ALL.into_iter().collect(),
+        "bots find and use every weapon"
+    );
+    assert!(held.contains(&LAUNCHER));
     assert!(used.contains(&ItemKind::HealthPack));
     assert!(used.contains(&ItemKind::Ammo));
     assert_eq!(lying_at_last[0], lying_at_last[1]);

@@ -6,8 +6,10 @@ use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::replicated::Score;
-use hindsight_game::sim::ssr::{Crowd, Trace};
+use hindsight_game::sim::ssr::{Judge, Rewind, Verdict};
 use hindsight_game::sim::{Life, Refusal};
+use hindsight_game::weapon::WeaponKind;
+use hindsight_net::shots::{Shot, ShotView};
 use hindsight_net::{Moment, MoveFlags};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -23,6 +25,16 @@ fn three() -> (BareSim, [PlayerId; 3]) {
 
 fn health(sim: &BareSim, player: PlayerId) -> u16 {
     sim.get::<Life>(player).health.0
+}
+
+/// With no level in the way.
+fn judge(sim: &BareSim, shooter: PlayerId, ray: Ray, at: Moment) -> Verdict {
+    let rewind = Rewind::new(&sim.engine.world, &sim.engine.resources);
+    let shot = Shot::ray(ray.direction.into(), 500.0).from(ray.origin.into());
+    let scene = rewind.scene().without_level();
+    rewind.judge.judge(&scene, shooter, ShotView::new(at, at), &shot, |target, time| {
+        rewind.ssr(target)?.around(time)
+    })
 }
 
 #[test]
@@ -69,18 +81,25 @@ fn a_target_that_has_since_died_or_respawned_stops_the_shot_and_is_not_hurt() {
         sim.run(wait);
         sim.fire(c, b, "head", while_alive);
         sim.run(1);
-        assert!(sim.journal().shots[0].hit.is_some_and(|hit| hit.player == b && hit.is_too_late));
+        assert!(sim.journal().shots[0].hit().is_some_and(|hit| hit.player == b && hit.is_too_late));
         assert_eq!((health(&sim, b), sim.get::<Score>(c).kills), (left, 0));
     }
 }
 
 #[test]
-fn a_target_that_has_since_left_is_not_there() {
+fn a_target_that_has_since_left_stops_the_shot_until_it_has_left_the_picture() {
     let (mut sim, [a, b, _]) = three();
     sim.fire(a, b, "head", sim.tick);
     sim.inbox.leaves.push(b);
     sim.run(1);
-    assert_eq!(sim.journal().shots[0].hit, None);
+    assert!(sim.journal().shots[0].hit().is_some_and(|hit| hit.player == b && hit.is_too_late));
+    assert_eq!(sim.journal().damage, []);
+
+    sim.run(10);
+    let aim = sim.get::<PlayerState>(a).aim;
+    sim.hold(a, MoveInput { aim, flags: MoveFlags::FIRE, stick: [0; 2] }, sim.tick.into());
+    sim.run(1);
+    assert_eq!(sim.journal().shots[0].hit(), None);
 }
 
 #[test]
@@ -111,18 +130,10 @@ fn a_target_that_has_since_reached_cover_is_hit_and_one_that_was_behind_it_is_no
 #[test]
 fn a_hitbox_outside_the_candidates_is_never_hit() {
     let (mut sim, [a, b, _]) = three();
-    let trace = Trace {
-        shooter: a,
-        ray: Ray { origin: Vec3::new(0.0, 1.0, -9.0), direction: Vec3::z() },
-        reach: 99.0,
-        movers_at: sim.tick.into(),
-    };
-    let at = sim.tick.into();
-    let hit = |sim: &BareSim| {
-        trace.run(&sim.engine.world, &sim.engine.resources, |_, history| history.around(at)).0
-    };
-    assert_eq!(hit(&sim).map(|hit| hit.player), Some(b));
-    sim.engine.resources.insert(Crowd::new(150));
+    let ray = Ray { origin: Vec3::new(0.0, 1.0, -9.0), direction: Vec3::z() };
+    let hit = |sim: &BareSim| judge(sim, a, ray, sim.tick.into()).hits().next();
+    assert_eq!(hit(&sim).map(|hit| hit.target), Some(b));
+    sim.engine.resources.insert(Judge::new(Default::default(), 150));
     assert_eq!(hit(&sim), None);
 }
 
@@ -135,7 +146,7 @@ fn spread_is_seeded_and_aiming_tightens_it() {
         let mut state = PlayerState { sights, ..sim.get(a) };
         let miss = |tick| {
             state.arms.last_shot = Some(hindsight_net::Tick(tick));
-            (physics.shot_direction(&state) - state.aim.direction()).norm()
+            (physics.shot_direction(&state, WeaponKind::Rifle) - state.aim.direction()).norm()
         };
         (0..200).map(miss).collect()
     };
@@ -193,22 +204,19 @@ fn the_spatial_hash_and_a_linear_scan_give_the_same_verdict() {
                 let ray =
                     Ray { origin: point - direction * dice.random_range(0.0..500.0), direction };
 
-                let trace = Trace { shooter: PlayerId(0), ray, reach: 500.0, movers_at: at };
-                let (hashed, candidates) =
-                    trace.run(&sim.engine.world, &sim.engine.resources, |_, history| {
-                        history.around(at)
-                    });
+                let verdict = judge(&sim, PlayerId(0), ray, at);
+                let hashed = verdict.hits().next();
                 let scanned = crowd.iter().filter_map(|&(player, _)| {
-                    Some((player, first_hit(&sim.hitboxes(player, at)?, &ray, 500.0)?))
+                    Some((player, first_hit(&sim.hitboxes(player, at)?, &ray.trace(500.0))?))
                 });
                 let scanned = scanned.min_by(|a, b| a.1.1.total_cmp(&b.1.1));
                 assert_eq!(
-                    hashed.map(|hit| (hit.player, (hit.bone, hit.distance))),
+                    hashed.map(|hit| (hit.target, (hit.label, hit.distance))),
                     scanned,
                     "{ray:?}"
                 );
                 assert!(hashed.is_none_or(|hit| {
-                    candidates.iter().any(|candidate| candidate.player == hit.player)
+                    verdict.posed().iter().any(|posed| posed.target == hit.target)
                 }));
                 hits += usize::from(hashed.is_some());
             }

@@ -60,7 +60,7 @@ fn the_victim_sees_the_killers_crosshair_on_its_head_even_on_a_bad_link() {
         assert_eq!(last.hud.banner.as_deref(), Some("As ann saw it"));
         assert!(last.camera.eye.xz().norm() < 0.01 && last.characters[0].player == last.hud.player);
         let ray = Ray { origin: last.camera.eye, direction: last.camera.aim.direction() };
-        let hit = first_hit(&rig.pose(&last.characters[0].stance), &ray, 50.0);
+        let hit = first_hit(&rig.pose(&last.characters[0].stance), &ray.trace(50.0));
         assert_eq!(hit.map(|hit| hit.0), rig.bone_index("head"), "{link}");
     }
 }

@@ -31,7 +31,7 @@ fn through_the_shooters_eyes_the_crosshair_is_on_the_head_that_was_hit() {
         let at = playback.tick_length() * shot.tick;
         let frame = settled(&mut playback, at, Some(PlayerId(shot.shooter)));
         let ray = Ray { origin: frame.camera.eye, direction: frame.camera.aim.direction() };
-        let hit = first_hit(&playback.rig().pose(&frame.characters[0].stance), &ray, 50.0);
+        let hit = first_hit(&playback.rig().pose(&frame.characters[0].stance), &ray.trace(50.0));
         assert_eq!(hit.map(|hit| hit.0), playback.rig().bone_index("head"), "shot {}", shot.number);
     }
 }

@@ -133,7 +133,7 @@ impl Battle {
         tally.ticks += 1;
         for shot in &self.server.journal().shots {
             *tally.shots.entry(shot.shooter).or_default() += 1;
-            tally.hits += u32::from(shot.hit.is_some());
+            tally.hits += u32::from(shot.hit().is_some());
         }
         for fighter in &self.fighters {
             let speed = fighter.client.state().map(|state| state.motion.velocity.xz().norm());

@@ -69,7 +69,8 @@ impl Fighter {
         while let Some((due, &state)) = self.client.due_move().zip(self.client.state()) {
             let eye = self.physics.eye(&state, due.tick);
             let mut input = self.steer(eye);
-            let is_ready = { state.arms }.step(MoveFlags::FIRE, due.tick, self.physics.rate);
+            let is_ready =
+                { state.arms }.step(MoveFlags::FIRE, due.tick, self.physics.rate).is_some();
             let fires = state.alive && is_ready && due.is_newest && now >= self.next_shot;
             input.flags.set(MoveFlags::FIRE, fires);
             let view = self.client.view().filter(|_| fires);

@@ -8,9 +8,10 @@ use hindsight_game::input::{Aim, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_game::player::{Physics, PlayerId};
-use hindsight_game::sim::ssr::{self, Crowd, Ssr, Trace};
-use hindsight_game::sim::{self, Inbox, MatchRules, Player, PlayerMove, Setup};
-use hindsight_game::weapon::Weapon;
+use hindsight_game::sim::ssr::{self, Judge, Rewind, Ssr, Verdict};
+use hindsight_game::sim::{self, Inbox, MatchRules, Player, PlayerMove, RuleSet, Setup, combat};
+use hindsight_game::weapon::{Weapon, WeaponKind};
+use hindsight_net::shots::{self, ShotView};
 use hindsight_net::{Moment, Tick};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -25,6 +26,10 @@ const NEIGHBOURS: usize = 8;
 /// An open field with cover, as large as `players` need at one fixed density.
 pub fn field_for(players: usize) -> Level {
     Level::field((players as f32 * SQUARE_METRES_EACH).sqrt(), 1)
+}
+
+fn rifle() -> &'static Weapon {
+    Weapon::of(WeaponKind::Rifle)
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +54,14 @@ impl Range {
         let (physics, mut rules) =
             (Physics { level, tuning, rate, has_spread: false }, MatchRules::default());
         rules.rounds = false;
-        let engine = sim::new(Setup { physics, rig, rules, seed: 1, history_ticks: HISTORY_TICKS });
+        let engine = sim::new(Setup {
+            physics,
+            rig,
+            rules,
+            rule_set: RuleSet::default(),
+            seed: 1,
+            history_ticks: HISTORY_TICKS,
+        });
         engine.resources.get_mut::<Inbox>().joins =
             (0..players as u32).map(|id| (PlayerId(id), String::new())).collect();
         let inputs = vec![MoveInput::default(); players];
@@ -91,25 +103,37 @@ impl Range {
     /// The player and the bone that the shot hits, as the server finds them for a shooter who had
     /// every snapshot.
     pub fn judge(&self, shot: &Shot) -> Option<(PlayerId, usize)> {
-        let (shooter, ray, reach) = (shot.shooter, shot.ray, self.reach(shot));
-        let (hit, _) = Trace { shooter, ray, reach, movers_at: shot.view }.run(
-            &self.engine.world,
-            &self.engine.resources,
-            |_, history| history.among((0..HISTORY_TICKS).map(|back| self.tick - back), shot.view),
-        );
-        hit.map(|hit| (hit.player, hit.bone))
+        let hit = self.verdict(shot, &combat::shot_of(rifle(), &shot.ray)).hits().next()?;
+        Some((hit.target, hit.label))
+    }
+
+    /// The same with `net`'s defaults, which also find what a miss came nearest to.
+    pub fn judge_measuring_misses(&self, shot: &Shot) -> Option<(PlayerId, usize)> {
+        let fired =
+            shots::Shot::ray(shot.ray.direction.into(), rifle().range).from(shot.ray.origin.into());
+        let hit = self.verdict(shot, &fired).hits().next()?;
+        Some((hit.target, hit.label))
     }
 
     /// The same, by posing and testing everyone.
     pub fn judge_by_force(&self, shot: &Shot) -> Option<(PlayerId, usize)> {
-        let (setup, reach) = (self.engine.resources.get::<Setup>(), self.reach(shot));
+        let rewind = Rewind::new(&self.engine.world, &self.engine.resources);
+        let trace = shot.ray.trace(self.reach(shot));
         let mut players = self.engine.world.query::<(&Player, &Ssr)>();
         let others = players.iter().filter(|(player, _)| player.id != shot.shooter);
         let hits = others.filter_map(|(player, ssr)| {
-            let seen = ssr::rewind(player.id, &ssr.history.around(shot.view)?, shot.view, &setup)?;
-            Some((player.id, first_hit(&setup.rig.pose(&seen.stance), &shot.ray, reach)?))
+            let seen = rewind.candidate(player.id, &ssr.around(shot.view)?, shot.view)?;
+            Some((player.id, first_hit(&rewind.setup.rig.pose(&seen.stance), &trace)?))
         });
         hits.min_by(|(_, a), (_, b)| a.1.total_cmp(&b.1)).map(|(player, (bone, _))| (player, bone))
+    }
+
+    fn verdict(&self, shot: &Shot, fired: &shots::Shot) -> Verdict {
+        let rewind = Rewind::new(&self.engine.world, &self.engine.resources);
+        let view = ShotView::new(shot.view, shot.view);
+        rewind.judge.judge(&rewind.scene(), shot.shooter, view, fired, |target, time| {
+            rewind.ssr(target)?.history.among((0..HISTORY_TICKS).map(|back| self.tick - back), time)
+        })
     }
 
     /// For each player: microseconds a tick to record the history, and the kilobytes that it holds.
@@ -129,14 +153,14 @@ impl Range {
         let take =
             |ssr: &mut Ssr| std::mem::replace(&mut ssr.history, hindsight_net::History::new(0));
         let histories: Vec<_> = world.query_mut::<&mut Ssr>().into_iter().map(take).collect();
-        let crowd = std::mem::replace(&mut *resources.get_mut(), Crowd::new(0));
-        [seconds * 1e6 / f64::from(HISTORY_TICKS), kilobytes_held((histories, crowd))]
+        let judge = std::mem::replace(&mut *resources.get_mut(), Judge::new(Default::default(), 0));
+        [seconds * 1e6 / f64::from(HISTORY_TICKS), kilobytes_held((histories, judge))]
             .map(|all| all / self.inputs.len() as f64)
     }
 
     /// How far the shot flies before it meets the level.
     pub fn reach(&self, shot: &Shot) -> f32 {
-        let (physics, range) = (&self.engine.resources.get::<Setup>().physics, Weapon::RIFLE.range);
+        let (physics, range) = (&self.engine.resources.get::<Setup>().physics, rifle().range);
         physics.level.cast_ray(&shot.ray, range, shot.view, physics.rate).unwrap_or(range)
     }
 

@@ -90,7 +90,7 @@ pub fn rewind() -> Figures {
         let mut range = Range::new(players);
         let aimed: Vec<_> = (0..2000).map(|_| range.aimed_shot()).collect();
         let wild: Vec<_> = (0..2000).map(|_| range.wild_shot()).collect();
-        (players, range, aimed, wild, [f64::MAX; 3])
+        (players, range, aimed, wild, [f64::MAX; 4])
     });
     for _ in 0..4 * ROUNDS {
         for (_, range, aimed, wild, least_us) in &mut ranges {
@@ -98,12 +98,13 @@ pub fn rewind() -> Figures {
                 microseconds_each(shots.len(), |index| _ = black_box(judge(range, &shots[index])))
             };
             let by_force = time(&aimed[..10], Range::judge_by_force);
-            let us = [time(aimed, Range::judge), time(wild, Range::judge), by_force];
+            let measuring = time(aimed, Range::judge_measuring_misses);
+            let us = [time(aimed, Range::judge), time(wild, Range::judge), by_force, measuring];
             *least_us = std::array::from_fn(|at| least_us[at].min(us[at]));
         }
     }
     let (mut figures, [few, many]) = (Vec::new(), ranges.each_ref().map(|(.., us)| *us));
-    for (players, range, aimed, wild, [aimed_us, wild_us, by_force_us]) in ranges {
+    for (players, range, aimed, wild, [aimed_us, wild_us, by_force_us, measuring_us]) in ranges {
         let mut checked = aimed[..100].iter().chain(&wild[..100]);
         if checked.any(|shot| range.judge(shot) != range.judge_by_force(shot)) {
             return Err("the broad phase changed a verdict".into());
@@ -113,6 +114,7 @@ pub fn rewind() -> Figures {
         let [history_us, history_kb] = range.cost_of_history();
         let named = [
             ("aimed_shot_us", aimed_us),
+            ("aimed_shot_measuring_misses_us", measuring_us),
             ("aimed_hits_percent", hits as f64 * 100.0 / aimed.len() as f64),
             ("wild_shot_us", wild_us),
             ("wild_reach_m", flight_m / wild.len() as f64),

@@ -142,12 +142,19 @@ impl Meter {
             };
             *counts.reasons.entry(reason).or_default() += 1;
         }
-        let rockets = journal.landed.iter().filter(|end| end.rocket.owner == id).map(|end| end.hit);
-        for Hit { player, bone, .. } in shots.map(|shot| shot.hit).chain(rockets).flatten() {
+        let is_aimed_at = |hit: Hit| {
+            actor.target == Some(hit.player) && actor.plan.aim.is_some_and(|aim| aim.1 == hit.bone)
+        };
+        // A shot counts once, however many of its pellets hit.
+        for shot in shots {
+            let mut hits = shot.pellets.iter().filter_map(|pellet| pellet.hit);
+            counts.hits += u64::from(shot.hit().is_some());
+            counts.hits_on_aimed_bone += u64::from(hits.any(is_aimed_at));
+        }
+        let rockets = journal.landed.iter().filter(|end| end.rocket.owner == id);
+        for hit in rockets.filter_map(|end| end.hit) {
             counts.hits += 1;
-            counts.hits_on_aimed_bone += u64::from(
-                actor.target == Some(player) && actor.plan.aim.is_some_and(|aim| aim.1 == bone),
-            );
+            counts.hits_on_aimed_bone += u64::from(is_aimed_at(hit));
         }
     }
 

@@ -222,14 +222,14 @@ impl Lab {
     fn tick(&mut self) -> Result<Option<Step>, LabError> {
         let Some(tick) = self.server.poll_tick(self.now) else { return Ok(None) };
         // At the start, and after each respawn.
-        let armed = self.actors.iter().filter(|actor| actor.plan.has_launcher);
-        for player in armed.filter_map(|actor| actor.player) {
-            if self
-                .server
-                .get::<PlayerState>(player)
-                .is_some_and(|state| state.alive && state.arms.launcher.is_none())
+        for actor in &self.actors {
+            let weapon = actor.plan.weapon;
+            let lacks_it =
+                |state: PlayerState| state.alive && state.arms.rounds_of(weapon).is_none();
+            if let Some(player) =
+                actor.player.filter(|&player| self.server.get(player).is_some_and(lacks_it))
             {
-                self.server.command(player, Command::GiveLauncher);
+                self.server.command(player, Command::Give(weapon));
             }
         }
         match self.zero {

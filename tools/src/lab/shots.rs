@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use hindsight_game::character::{Rig, Stance};
 use hindsight_game::math::Vec3;
 use hindsight_game::server::GameServer;
-use hindsight_game::sim::{Hit, Shot};
-use hindsight_game::weapon::WeaponKind;
+use hindsight_game::sim::{Hit, Pellet, Shot};
+use hindsight_game::weapon::Weapon;
 use hindsight_net::ViewFault;
 use serde::Serialize;
 
@@ -35,6 +35,17 @@ pub struct ShotLine {
     pub correction_fading: bool,
     pub error_cm: f64,
     pub tick: u32,
+    pub weapon: &'static str,
+    /// Each ray or sphere. The fields above are of the first that hit, or else of the first.
+    pub pellets: Vec<PelletLine>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PelletLine {
+    pub direction: Vec3,
+    pub hit_bone: Option<&'static str>,
+    pub hit_player: Option<String>,
+    pub wall_m: Option<f32>,
 }
 
 struct Compared {
@@ -79,7 +90,7 @@ impl ShotBook {
             });
             let error_cm = f64::from(apart.fold(0.0, f32::max)) * 100.0;
             self.errors_cm[usize::from(shot.view.clamped.is_some())].push(error_cm);
-            let is_in_flight = shot.weapon == WeaponKind::Launcher;
+            let is_in_flight = Weapon::of(shot.weapon).projectile_speed().is_some();
             self.compared.push(Compared {
                 shooter,
                 shot: shot.clone(),
@@ -94,7 +105,8 @@ impl ShotBook {
                 (one.shot.shooter, one.shot.tick) == (end.rocket.owner, end.rocket.shot)
             };
             if let Some(one) = self.compared.iter_mut().rev().find(is_its) {
-                (one.shot.hit, one.is_in_flight) = (end.hit, false);
+                one.shot.pellets.iter_mut().for_each(|rocket| rocket.hit = end.hit);
+                one.is_in_flight = false;
             }
         }
     }
@@ -122,21 +134,31 @@ impl ShotBook {
             self.compared.extract_if(.., |one| all || !one.is_in_flight).collect();
         let lines =
             settled.iter().map(|Compared { shooter, shot, drawn, judged, error_cm, .. }| {
+                let line = |pellet: &Pellet| PelletLine {
+                    direction: pellet.ray.direction,
+                    hit_bone: pellet.hit.map(|hit| rig.bones()[hit.bone].name),
+                    hit_player: pellet.hit.and_then(name_of),
+                    wall_m: pellet.wall,
+                };
+                let PelletLine { direction, hit_bone, hit_player, wall_m } =
+                    line(&shot.main_pellet());
                 ShotLine {
                     shooter: actors[*shooter].plan.name.clone(),
                     drawn: end_points(&drawn.target),
                     judged: end_points(judged),
                     radius: rig.bones().iter().map(|bone| (bone.name, bone.radius)).collect(),
                     origin: shot.ray.origin,
-                    direction: shot.ray.direction,
+                    direction,
                     drawn_eye: drawn.eye,
-                    hit_bone: shot.hit.map(|hit| rig.bones()[hit.bone].name),
+                    hit_bone,
                     clamped: shot.view.clamped,
-                    hit_player: shot.hit.and_then(name_of),
-                    wall_m: shot.wall,
+                    hit_player,
+                    wall_m,
                     correction_fading: drawn.is_eye_fading,
                     error_cm: *error_cm,
                     tick: shot.tick.0,
+                    weapon: Weapon::of(shot.weapon).name,
+                    pellets: shot.pellets.iter().map(line).collect(),
                 }
             });
         lines.collect()

@@ -2,7 +2,7 @@
 
 use hindsight_game::recording::MatchLog;
 use hindsight_game::recording::format::{
-    Obstacle, Outcome, Pass, Refusal, STEPS_PER_TICK, Shot, Target, ViewFault, Weapon,
+    Obstacle, Outcome, Pass, Refusal, STEPS_PER_TICK, Shot, Target, ViewFault,
 };
 use serde::Serialize;
 
@@ -36,7 +36,7 @@ pub(super) struct Line<'a> {
     pub tick: u32,
     pub time_s: f64,
     pub shooter: &'a str,
-    pub weapon: &'static str,
+    pub weapon: &'a str,
     pub outcome: Verdict,
     pub target: Option<&'a str>,
     pub bone: Option<&'a str>,
@@ -58,7 +58,7 @@ impl<'a> Line<'a> {
             tick: server_tick(log, shot, 0),
             time_s: rounded(log.header.seconds(shot.tick)),
             shooter: log.name(shot.shooter),
-            weapon: weapon(shot),
+            weapon: weapon(log, shot),
             outcome: Verdict::of(shot),
             target: target.map(|target| log.name(target.player)),
             bone: target.map(|target| bone(log, target.pass)),
@@ -90,11 +90,12 @@ fn rewinds_ms(log: &MatchLog, shot: &Shot) -> Option<[f64; 2]> {
     Some(shot.rewind_ticks()?.map(|ticks| log.header.seconds(ticks) * 1000.0))
 }
 
-fn weapon(shot: &Shot) -> &'static str {
-    match shot.weapon {
-        Weapon::Rifle => "rifle",
-        Weapon::Launcher => "launcher",
-    }
+fn weapon<'a>(log: &'a MatchLog, shot: &Shot) -> &'a str {
+    log.header.weapon(shot.weapon).map_or("weapon", |weapon| &weapon.name)
+}
+
+fn is_rocket(log: &MatchLog, shot: &Shot) -> bool {
+    log.header.weapon(shot.weapon).is_some_and(|weapon| weapon.is_rocket)
 }
 
 fn bone(log: &MatchLog, pass: Pass) -> &str {
@@ -191,14 +192,24 @@ fn result(log: &MatchLog, shot: &Shot) -> String {
 /// One sentence or two for each of: who fired, the rewind, any clamp, the verdict, the damage.
 pub fn explain(log: &MatchLog, shot: &Shot) -> Vec<String> {
     let (shooter, [x, y, z]) = (log.name(shot.shooter), shot.point(0.0));
+    let info = log.header.weapon(shot.weapon);
+    let act = match info.is_some_and(|weapon| weapon.is_melee) {
+        true => "struck a melee blow".to_owned(),
+        false => format!("fired the {}", weapon(log, shot)),
+    };
     let mut lines = vec![format!(
-        "Shot {}: {shooter} fired the {} at {:.2} s (tick {}), from ({x:.2}, {y:.2}, {z:.2}).",
+        "Shot {}: {shooter} {act} at {:.2} s (tick {}), from ({x:.2}, {y:.2}, {z:.2}).",
         shot.number,
-        weapon(shot),
         log.header.seconds(shot.tick),
         server_tick(log, shot, 0),
     )];
     lines.extend(rewind(log, shot));
+    if let Some(pellets @ 2..) = info.map(|weapon| weapon.pellets).filter(|_| shot.view.is_some()) {
+        let which =
+            if Verdict::of(shot) == Verdict::Hit { "the first that hit" } else { "the nearest" };
+        lines
+            .push(format!("Of its {pellets} pellets, this is {which}; any damage is that of all."));
+    }
     lines.push(verdict(log, shot));
     if let Some(target) = &shot.target {
         lines.extend(target.pass_as_claimed.map(|pass| {
@@ -225,9 +236,9 @@ fn rewind(log: &MatchLog, shot: &Shot) -> Vec<String> {
         return Vec::new();
     };
     let (shooter, round_trip) = (log.name(shot.shooter), shot.round_trip_ms[0]);
-    let looked = match shot.weapon {
-        Weapon::Rifle => format!("The server looked back {used:.0} ms"),
-        Weapon::Launcher => {
+    let looked = match is_rocket(log, shot) {
+        false => format!("The server looked back {used:.0} ms"),
+        true => {
             format!("The server launched the rocket {used:.0} ms back and caught it up")
         }
     };
@@ -268,7 +279,7 @@ fn verdict(log: &MatchLog, shot: &Shot) -> String {
     let passed = shot.target.as_ref().map(|target| {
         format!("{}, {:.1} m away", passing(log, target, target.pass), metres(target.distance_mm))
     });
-    let struck = if shot.weapon == Weapon::Launcher { "exploded on" } else { "ended on" };
+    let struck = if is_rocket(log, shot) { "exploded on" } else { "ended on" };
     match shot.outcome {
         Outcome::Refused(why) => {
             format!("The server refused it, and traced nothing: {}.", refusal(log, shot, why))

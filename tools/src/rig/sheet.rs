@@ -130,7 +130,11 @@ impl Tile {
         let Capsule { a, b, radius } = *capsule;
         for sample in Tile::within(a.inf(&b).add_scalar(-radius), a.sup(&b).add_scalar(radius)) {
             let ray = Ray { origin: Tile::point(sample) + Vec3::z() * 10.0, direction: -Vec3::z() };
-            let Some(hit) = capsule.cast(&ray).map(|distance| ray.at(distance)) else { continue };
+            let Some(hit) =
+                capsule.shape().cast(&ray.trace(f32::INFINITY)).map(|distance| ray.at(distance))
+            else {
+                continue;
+            };
             let share = (hit - a).dot(&(b - a)) / (b - a).norm_squared().max(1e-9);
             self.plot(sample, hit.z, hit - a.lerp(&b, share.clamp(0.0, 1.0)), colour);
         }

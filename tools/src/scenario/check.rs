@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
-use hindsight_game::input::{Action, Controls, SWAP_WEAPON};
+use hindsight_game::input::{Action, Controls, MELEE, SWAP_WEAPON};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
-use hindsight_game::weapon::WeaponKind;
+use hindsight_game::weapon::{Slot, Weapon, WeaponKind};
 use hindsight_net::{Interest, MoveFlags, Tick};
 use toml::Spanned;
 
@@ -146,7 +146,7 @@ fn bot(name: &str, link: &LinkPlan, server: &ServerSetup) -> PlayerPlan {
         ignore_pacing: false,
         link: link.profile,
         traces: link.traces.clone(),
-        has_launcher: false,
+        weapon: WeaponKind::default(),
         aim: None,
         script: Vec::new(),
         smoothing: true,
@@ -174,6 +174,11 @@ fn scripted(
         let target = choose("player", &aim.player, names.iter().map(String::as_str))?;
         Ok((target, choose("bone", &aim.bone, server.rig.bones().iter().map(|bone| bone.name))?))
     });
+    let weapon = player.weapon.as_ref().map(|name| {
+        let held = WeaponKind::ALL.map(Weapon::of).into_iter().filter(|it| it.slot != Slot::Melee);
+        let chosen = choose("weapon", name, held.clone().map(|it| it.name))?;
+        Ok(held.map(|it| it.kind).nth(chosen).unwrap_or_default())
+    });
     Ok(PlayerPlan {
         name: player.name.get_ref().clone(),
         is_bot: false,
@@ -183,7 +188,7 @@ fn scripted(
         ignore_pacing: player.ignore_pacing,
         link: link.profile,
         traces: link.traces.clone(),
-        has_launcher: player.weapon == WeaponKind::Launcher,
+        weapon: weapon.transpose()?.unwrap_or_default(),
         aim: aim.transpose()?,
         script: player.script.iter().map(step).collect(),
         smoothing: player.smoothing.unwrap_or(true),
@@ -203,6 +208,7 @@ fn step(step: &file::Step) -> ScriptStep {
             Key::Sprint => controls.held |= MoveFlags::SPRINT,
             Key::Aim => controls.held |= MoveFlags::AIM,
             Key::Fire => controls.held |= MoveFlags::FIRE,
+            Key::Melee => controls.held |= MELEE,
             Key::Reload => controls.held |= MoveFlags::RELOAD,
             Key::Swap => controls.held |= SWAP_WEAPON,
             Key::PickUp => controls.action = Some(Action::PickUp),

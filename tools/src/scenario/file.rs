@@ -1,7 +1,6 @@
 //! The keys of a scenario file. Users keep these files, so keys are only ever added.
 
 use hindsight_game::movement::Tuning;
-use hindsight_game::weapon::WeaponKind;
 use hindsight_net::TickRate;
 use serde::Deserialize;
 use toml::Spanned;
@@ -53,8 +52,7 @@ pub(super) struct Player {
     #[serde(default)]
     pub ignore_pacing: bool,
     pub link: Option<LinkValue>,
-    #[serde(default)]
-    pub weapon: WeaponKind,
+    pub weapon: Option<Spanned<String>>,
     pub aim: Option<Aim>,
     #[serde(default)]
     pub script: Vec<Step>,
@@ -90,6 +88,7 @@ pub(super) enum Key {
     Sprint,
     Aim,
     Fire,
+    Melee,
     Reload,
     Swap,
     PickUp,

@@ -13,6 +13,7 @@ use std::time::Duration;
 use hindsight_game::input::Controls;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::transport::LinkProfile;
 pub use link::{LinkPlan, Traces, Way};
 
@@ -41,7 +42,8 @@ pub struct PlayerPlan {
     pub link: LinkProfile,
     /// They start at the scenario's time 0.
     pub traces: Traces,
-    pub has_launcher: bool,
+    /// It is given this at the start and after each respawn, unless it spawns with it.
+    pub weapon: WeaponKind,
     /// The indices of a player and of a bone.
     pub aim: Option<(usize, usize)>,
     pub script: Vec<ScriptStep>,

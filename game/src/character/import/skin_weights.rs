@@ -7,7 +7,7 @@ use super::tree::Tree;
 use super::upright::BodySpace;
 use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS};
 use crate::character::skin::{Skin, Vertex};
-use crate::math::{Capsule, Ray, Vec3};
+use crate::math::{Capsule, Vec3};
 
 /// Where the pelvis meets the belly, and the belly meets the chest, as shares of the distance from
 /// hips to neck.
@@ -89,8 +89,7 @@ fn owners(tree: &Tree, joints: &Joints, space: &BodySpace, rest: &[Vec3; COUNT])
     for (node, owner) in owners.iter_mut().enumerate() {
         if !leads_to_bone[node] && !is_end(*owner) {
             let centre = space.point(tree.nodes[node].skin_centre);
-            let point = Ray { origin: centre, direction: Vec3::y() };
-            let distance = |bone: &usize| volumes[*bone].distance_to_ray(&point, 0.0);
+            let distance = |bone: &usize| volumes[*bone].distance_to(centre);
             let limb = ARMS.into_iter().chain(LEGS).find(|&limb| (limb..limb + 3).contains(owner));
             let choices = limb.map_or(0..COUNT, |limb| limb..limb + 3);
             *owner = choices.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(*owner);

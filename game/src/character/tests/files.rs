@@ -9,7 +9,7 @@ use serde_json::json;
 use super::mannequin::{FOREARM_RADIUS, Mannequin, NAMELESS, Run, SWING, THIGH_RADIUS};
 use super::promises::{apart, hitbox, keeps_every_promise, stances};
 use crate::character::{Rig, Stance};
-use crate::math::{Ray, Vec3};
+use crate::math::Vec3;
 
 const RUN: Run = Run { interpolation: "LINEAR", strides: 1, phase: 0.0, metres_travelled: 0.0 };
 
@@ -43,8 +43,8 @@ fn assert_skin_fits(rig: &Rig) {
         for corners in rig.skin().unwrap().indices().as_chunks::<3>().0 {
             let [a, b, c] = corners.map(|corner| positions[corner as usize]);
             let facing = (b - a).cross(&(c - a));
-            let point = Ray { origin: (a + b + c) / 3.0, direction: Vec3::y() };
-            let close = hitboxes.iter().any(|hitbox| hitbox.distance_to_ray(&point, 0.0) < 0.04);
+            let point = (a + b + c) / 3.0;
+            let close = hitboxes.iter().any(|hitbox| hitbox.distance_to(point) < 0.04);
             whole += facing.norm();
             near += f32::from(close) * facing.norm();
             agreeing += facing.dot(&normals[corners[0] as usize]);

@@ -113,7 +113,7 @@ fn shows_its_head(rig: &Rig) {
             let origin = Vec3::new(sin * 10.0, 1.65, cos * 10.0);
             let ray = Ray { origin, direction: (hitboxes[head].middle() - origin).normalize() };
             shots += 1;
-            let (hit, _) = first_hit(&hitboxes, &ray, 20.0).unwrap();
+            let (hit, _) = first_hit(&hitboxes, &ray.trace(20.0)).unwrap();
             if hit != head {
                 blocked.push((rig.bones()[hit].name, quarter, stance.pitch, stance.crouch));
             }
@@ -139,7 +139,8 @@ fn holds_the_gun_in_both_hands(rig: &Rig) {
         let (origin, direction) = rig.weapon_pose(&stance);
         assert!((direction.y - libm::sinf(stance.pitch)).abs() < 1e-5);
         for hand in ["hand_l", "hand_r"] {
-            let gap = hitbox(rig, &stance, hand).distance_to_ray(&Ray { origin, direction }, 0.5);
+            let barrel = Capsule { a: origin, b: origin + direction * 0.5, radius: 0.0 };
+            let gap = hitbox(rig, &stance, hand).shape().gap(&barrel.shape());
             assert!(gap < 0.06, "seed {SEED}: {hand} is {gap} m off the gun in {stance:?}");
         }
     }

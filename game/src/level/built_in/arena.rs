@@ -8,6 +8,7 @@ use crate::item::ItemKind;
 use crate::level::spread::spread;
 use crate::level::{LevelSource, Mover, Spawn};
 use crate::math::Vec3;
+use crate::weapon::WeaponKind;
 
 const PAVING: [Colour; 2] = [[150, 146, 136], [141, 137, 128]];
 const COURT: [Colour; 2] = [[184, 168, 138], [174, 158, 129]];
@@ -160,8 +161,8 @@ fn spawns(shapes: &Shapes) -> Vec<Spawn> {
 
 fn item_spots() -> Vec<(ItemKind, Vec3)> {
     let mut spots = vec![
-        (ItemKind::Launcher, Vec3::new(0.0, UPPER, 0.0)),
-        (ItemKind::Launcher, Vec3::new(0.0, KEEP, 27.5)),
+        (ItemKind::Weapon(WeaponKind::Launcher), Vec3::new(0.0, UPPER, 0.0)),
+        (ItemKind::Weapon(WeaponKind::Launcher), Vec3::new(0.0, KEEP, 27.5)),
     ];
     for (side, _) in HALVES {
         spots.extend([
@@ -172,6 +173,12 @@ fn item_spots() -> Vec<(ItemKind, Vec3)> {
             (ItemKind::Ammo, Vec3::new(-17.5 * side, 1.0, 15.0 * side)),
             (ItemKind::Ammo, Vec3::new(5.0 * side, 0.0, 12.5 * side)),
         ]);
+    }
+    for (side, _) in HALVES {
+        spots.push((
+            ItemKind::Weapon(WeaponKind::Shotgun),
+            Vec3::new(-27.0 * side, 0.0, 12.0 * side),
+        ));
     }
     spots
 }

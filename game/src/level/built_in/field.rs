@@ -8,6 +8,7 @@ use crate::item::ItemKind;
 use crate::level::spread::spread;
 use crate::level::{LevelSource, Spawn};
 use crate::math::Vec3;
+use crate::weapon::WeaponKind;
 
 const GRASS: Colour = [112, 134, 104];
 const STONE: Colour = [158, 160, 164];
@@ -54,7 +55,12 @@ pub(in crate::level) fn field(side_m: f32, seed: u64) -> LevelSource {
                 .spawns
                 .push(Spawn { feet, yaw: random.random_range(0.0..std::f32::consts::TAU) });
         }
-        let kinds = [ItemKind::Ammo, ItemKind::HealthPack, ItemKind::Ammo, ItemKind::Launcher];
+        let kinds = [
+            ItemKind::Ammo,
+            ItemKind::HealthPack,
+            ItemKind::Ammo,
+            ItemKind::Weapon(WeaponKind::Launcher),
+        ];
         if index % 2 == 0 {
             let kind = kinds[index as usize / 2 % kinds.len()];
             source.item_spots.push((kind, middle + Vec3::x() * (plot * 0.35)));

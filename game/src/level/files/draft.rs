@@ -43,16 +43,14 @@ impl Draft {
             surface.triangles.as_flattened_mut().iter_mut().for_each(|at| *at *= self.scale);
         }
         let name = object.name.to_ascii_lowercase();
-        let items = [
-            ("item_health", ItemKind::HealthPack),
-            ("item_ammo", ItemKind::Ammo),
-            ("item_launcher", ItemKind::Launcher),
-        ];
+        let marked_item = name
+            .strip_prefix("item_")
+            .and_then(|rest| ItemKind::all().find(|kind| rest.starts_with(kind.name())));
         if name.starts_with("spawn")
             && let Some(feet) = self.marked_place(&object)
         {
             self.source.spawns.push(Spawn { feet, yaw: object.yaw });
-        } else if let Some((_, kind)) = items.into_iter().find(|item| name.starts_with(item.0))
+        } else if let Some(kind) = marked_item
             && let Some(at) = self.marked_place(&object)
         {
             self.source.item_spots.push((kind, at));

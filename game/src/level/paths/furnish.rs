@@ -11,6 +11,7 @@ use crate::level::collision::{Mesh, Point, UP, narrow, widen};
 use crate::level::source::{LevelSource, Spawn};
 use crate::level::spread::spread;
 use crate::math::Vec3;
+use crate::weapon::WeaponKind;
 
 const MAX_SPAWNS: usize = 128;
 const MAX_ITEMS: usize = 15;
@@ -38,13 +39,14 @@ pub(in crate::level) fn settle_markers(source: &mut LevelSource, mesh: &Mesh) {
 pub(in crate::level) fn furnish(source: &mut LevelSource, graph: &Graph) {
     let Some(region) = main_region(graph, &source.spawns) else { return };
     let places = spread(&roomy_places(graph, region), MAX_SPAWNS + MAX_ITEMS, SPACING_M);
-    let kinds = [ItemKind::Launcher, ItemKind::HealthPack, ItemKind::Ammo];
+    let supplies = [ItemKind::HealthPack, ItemKind::Ammo];
+    let mut weapons = WeaponKind::pickups().map(ItemKind::Weapon).cycle();
     let (needs_spawns, needs_items) = (source.spawns.is_empty(), source.item_spots.is_empty());
     for (index, feet) in places.into_iter().enumerate() {
         let items = source.item_spots.len();
         if needs_items && index % 4 == 3 && items < MAX_ITEMS {
-            let kind = if items.is_multiple_of(7) { kinds[0] } else { kinds[1 + items % 2] };
-            source.item_spots.push((kind, feet));
+            let weapon = if items.is_multiple_of(5) { weapons.next() } else { None };
+            source.item_spots.push((weapon.unwrap_or(supplies[items % 2]), feet));
         } else if needs_spawns && source.spawns.len() < MAX_SPAWNS {
             source.spawns.push(Spawn { feet, yaw: longest_view(&graph.mesh, feet) });
         }

@@ -60,7 +60,8 @@ pub struct Shot {
     /// The mean and the deviation, which bound how old a view may be.
     pub round_trip_ms: [i32; 2],
     pub origin_mm: [i32; 3],
-    /// Yaw and pitch, in 1/2^20 of a turn.
+    /// Yaw and pitch, in 1/2^20 of a turn. Of several pellets, this and all below are of the first
+    /// that hit, or else of the one that came nearest to someone; but the damage is that of all.
     pub heading: [i32; 2],
     /// How far the ray or the rocket went.
     pub length_mm: u32,
@@ -70,11 +71,9 @@ pub struct Shot {
     pub damage: Vec<Damage>,
 }
 
+/// An index into the header's weapons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Weapon {
-    Rifle,
-    Launcher,
-}
+pub struct Weapon(pub u8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
@@ -239,7 +238,7 @@ mod tests {
             tick: number * 6,
             shooter: 1,
             late: 1,
-            weapon: Weapon::Rifle,
+            weapon: Weapon(0),
             view: Some(View { eye_age: 2048, lag: wide.into(), moved_by: 4096, clamped: None }),
             round_trip_ms: [wide, 2],
             origin_mm: [wide, 1650, -wide],

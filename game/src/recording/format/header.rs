@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Kind};
+use super::{Content, Kind, Weapon};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -24,9 +24,35 @@ pub struct Header {
     /// The name and the radius, in metres, of each hitbox.
     pub bones: Vec<(String, f32)>,
     pub movers: Vec<String>,
+    /// By index.
+    #[serde(default = "weapons_before_format_3")]
+    pub weapons: Vec<WeaponInfo>,
+}
+
+/// What it takes to put a weapon's shots into words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WeaponInfo {
+    pub name: String,
+    pub pellets: u8,
+    pub is_rocket: bool,
+    pub is_melee: bool,
+}
+
+fn weapons_before_format_3() -> Vec<WeaponInfo> {
+    let info = |name: &str, is_rocket| WeaponInfo {
+        name: name.into(),
+        pellets: 1,
+        is_rocket,
+        is_melee: false,
+    };
+    vec![info("rifle", false), info("launcher", true)]
 }
 
 impl Header {
+    pub fn weapon(&self, weapon: Weapon) -> Option<&WeaponInfo> {
+        self.weapons.get(usize::from(weapon.0))
+    }
+
     pub fn seconds(&self, ticks: impl Into<f64>) -> f64 {
         ticks.into() / f64::from(self.tick_rate)
     }

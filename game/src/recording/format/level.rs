@@ -11,7 +11,7 @@ pub struct Level {
     pub movers: Vec<Mover>,
     /// The feet and the yaw.
     pub spawns: Vec<([f32; 3], f32)>,
-    /// 0 is a health pack, 1 ammunition and 2 a launcher.
+    /// 0 is a health pack and 1 ammunition. A weapon is 1 more than its index.
     pub item_spots: Vec<(u8, [f32; 3])>,
 }
 

@@ -15,7 +15,7 @@ mod ticks;
 pub use facts::{
     Damage, Event, Facts, Link, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
 };
-pub use header::Header;
+pub use header::{Header, WeaponInfo};
 pub use level::{Level, Mover, Surface};
 pub use pose::Pose;
 pub use records::{Kind, MAGIC, Reader, Record, VERSION, Writer};

@@ -14,7 +14,7 @@ use crate::recording::Fault;
 /// A transfer that takes the file for text changes the first byte or the line ends.
 pub const MAGIC: &[u8; 14] = b"\x89HINDSIGHT\r\n\x1a\n";
 /// Rises only if an older release could not even skip what is new.
-pub const VERSION: u16 = 2;
+pub const VERSION: u16 = 3;
 
 const HEAD_BYTES: usize = 13;
 

@@ -90,9 +90,11 @@ pub enum Command {
     TeleportTo([f32; 3]),
     TeleportOnto(u8),
     GiveLauncher,
+    /// By its index. Since format 3.
+    GiveWeapon(u8),
 }
 
-/// The two samples of a character that a shot was traced against.
+/// Two samples of a character that a shot was traced against. A rocket's catch-up has many.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Samples {
     pub shooter: u32,

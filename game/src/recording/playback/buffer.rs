@@ -191,12 +191,14 @@ fn cues(journal: &Journal) -> Vec<(Option<PlayerId>, Cue)> {
     for shot in &journal.shots {
         let (shooter, weapon, own_shot) = (shot.shooter, Weapon::of(shot.weapon), None);
         cues.push((None, Cue::Muzzle { shooter, weapon: shot.weapon, own_shot }));
-        if weapon.projectile_speed.is_none() {
-            let stop = shot.hit.map(|hit| hit.distance).or(shot.wall);
-            let (from, to) = (shot.ray.origin, shot.ray.at(stop.unwrap_or(weapon.range)));
-            cues.push((None, Cue::Tracer { shooter, from, to, own_shot }));
-            let on_character = shot.hit.is_some();
-            cues.extend(stop.map(|_| (None, Cue::Impact { at: to, on_character, own_shot })));
+        for pellet in shot.pellets.iter().filter(|_| weapon.projectile_speed().is_none()) {
+            let from = pellet.ray.origin;
+            let to = pellet.ray.at(pellet.length().unwrap_or(weapon.range));
+            cues.push((None, Cue::Tracer { shooter, weapon: shot.weapon, from, to, own_shot }));
+            let on_character = pellet.hit.is_some();
+            cues.extend(
+                pellet.length().map(|_| (None, Cue::Impact { at: to, on_character, own_shot })),
+            );
         }
     }
     cues.extend(journal.landed.iter().map(|end| (None, Cue::Explosion { at: end.at })));

@@ -38,7 +38,8 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
         return;
     };
     (hud.health, hud.weapon) = (life.health.0, state.arms.weapon());
-    (hud.health_packs, hud.has_launcher) = (inventory.health_packs, inventory.has_launcher);
+    hud.health_packs = inventory.health_packs;
+    hud.carried = state.arms.carried();
     hud.magazine = state.arms.rounds().magazine;
     hud.reserve = (!state.arms.endless_reserve).then_some(state.arms.rounds().reserve);
     hud.reload = state.arms.reload_progress(rate);

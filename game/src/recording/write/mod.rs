@@ -21,6 +21,7 @@ use super::format::{Event, Facts, Ticks};
 use super::hashes::Hasher;
 use super::{Error, inputs, setup};
 use crate::server::{Arrivals, GameServer};
+use crate::sim::combat::RocketMisses;
 use crate::sim::{Inbox, Journal, Setup};
 
 /// Keeps a record within its size limit on a server with thousands of players.
@@ -41,6 +42,7 @@ impl Recorder {
         pace: Pace,
     ) -> Result<Recorder, Error> {
         let setup = server.engine.resources.get::<Setup>().clone();
+        server.engine.resources.insert(RocketMisses(verdicts::NEAR_MISS));
         let session = Session {
             disk: Disk::create(path, pace, setup::header(&setup, config), &setup)?,
             start: config.start_tick,

@@ -1,39 +1,36 @@
-//! Whom a ray came nearest to, and by how much.
+//! Whom a shot was about: the character that it hit, or came nearest to.
 
-use hindsight_engine::World;
+use hindsight_net::Moment;
+use hindsight_net::shots::{self, Contact, Outcome, Posed, ShotView};
 
-use crate::character::{Rig, Stance, first_hit};
-use crate::math::{Ray, Vec3};
-use crate::player::{Physics, PlayerId, PlayerState};
+use crate::math::Ray;
+use crate::player::{Body, PlayerId};
 use crate::recording::format::Pass;
-use crate::sim::{Candidate, Player};
+use crate::sim::Candidate;
+use crate::sim::ssr::{Rewind, Ssr};
 
-/// Bounds the work for one shot in a crowd.
-const MOST_REWOUND: usize = 16;
 /// Someone behind a wall must be this much nearer the ray than someone in the open, to be the one
 /// that the shot is taken to be about.
 const HIDDEN_PENALTY: f32 = 0.5;
 
-/// How a ray with nothing in its way passes one character. In metres.
+/// How a shot with nothing in its way passes one character. In metres.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Approach {
     pub candidate: Candidate,
     pub bone: usize,
-    /// 0 if the ray enters.
+    /// 0 if the shot enters.
     pub gap: f32,
     pub distance: f32,
 }
 
 impl Approach {
-    pub fn of(candidate: Candidate, ray: &Ray, range: f32, rig: &Rig) -> Approach {
-        let hitboxes = rig.pose(&candidate.stance);
-        if let Some((bone, distance)) = first_hit(&hitboxes, ray, range) {
-            return Approach { candidate, bone, gap: 0.0, distance };
-        }
-        let gaps = hitboxes.iter().map(|hitbox| hitbox.distance_to_ray(ray, range)).enumerate();
-        let (bone, gap) = gaps.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-        let distance = (hitboxes[bone].middle() - ray.origin).dot(&ray.direction);
-        Approach { candidate, bone, gap: gap.max(f32::MIN_POSITIVE), distance }
+    pub fn new(
+        contact: &Contact<PlayerId, usize>,
+        posed: &Posed<PlayerId, Body>,
+        is_hit: bool,
+    ) -> Approach {
+        let gap = if is_hit { 0.0 } else { contact.gap.max(f32::MIN_POSITIVE) };
+        Approach { candidate: posed.into(), bone: contact.label, gap, distance: contact.distance }
     }
 
     /// A miss, however narrow, is stored as at least a millimetre.
@@ -43,48 +40,51 @@ impl Approach {
     }
 }
 
-/// The players, other than the shooter, who now stand nearest the first `range` metres of `ray`.
-pub(super) fn bystanders(
-    world: &World,
-    physics: &Physics,
-    shooter: PlayerId,
-    ray: &Ray,
-    range: f32,
-) -> Vec<PlayerId> {
-    let apart =
-        |at: Vec3| (at - ray.at((at - ray.origin).dot(&ray.direction).clamp(0.0, range))).norm();
-    let mut players = world.query::<(&Player, &PlayerState)>();
-    let others = players.iter().filter(|(player, _)| player.id != shooter);
-    let mut others: Vec<_> =
-        others.map(|(player, state)| (apart(physics.eye(state, player.time)), player.id)).collect();
-    others.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    others.into_iter().take(MOST_REWOUND).map(|(_, player)| player).collect()
+/// One ray or sphere, to ask the judge about again with the level taken away.
+#[derive(Clone, Copy)]
+pub(super) struct Query {
+    pub shooter: PlayerId,
+    pub view: ShotView,
+    pub ray: Ray,
+    pub range: f32,
+    pub radius: f32,
+    /// Nobody is named who is further from it than this.
+    pub within: f32,
 }
 
-/// No hitbox of this stance is nearer the ray.
-pub(super) fn least_gap(stance: &Stance, ray: &Ray, range: f32, rig: &Rig) -> f32 {
-    rig.reach().moved(stance.root).distance_to_ray(ray, range)
-}
+/// Gives the samples of a character at a time, or `None` to leave that character out.
+pub(super) type Samples<'a> =
+    dyn for<'s> Fn(PlayerId, &'s Ssr, Moment) -> Option<hindsight_net::Between<&'s Body>> + 'a;
 
-/// Of those ahead of the shooter. `wall` is where the ray was stopped.
-pub(super) fn nearest(
-    candidates: impl Iterator<Item = Candidate>,
-    ray: &Ray,
-    range: f32,
-    wall: Option<f32>,
-    rig: &Rig,
-) -> Option<Approach> {
-    let mut best: Option<(f32, Approach)> = None;
-    for candidate in candidates {
-        let beats = |score: f32| best.is_none_or(|(best, _)| score < best);
-        if beats(least_gap(&candidate.stance, ray, range, rig)) {
-            let approach = Approach::of(candidate, ray, range, rig);
-            let is_hidden = wall.is_some_and(|wall| wall < approach.distance);
-            let score = approach.gap + if is_hidden { HIDDEN_PENALTY } else { 0.0 };
-            if approach.distance > 0.0 && beats(score) {
-                best = Some((score, approach));
-            }
-        }
+impl Query {
+    pub fn nearest(&self, rewind: &Rewind, samples: &Samples) -> Option<Approach> {
+        let shot = shots::Shot::sphere(self.ray.direction.into(), self.range, self.radius)
+            .from(self.ray.origin.into())
+            .measuring_misses_within(self.within);
+        let scene = rewind.scene().without_level();
+        let verdict = rewind.judge.judge(&scene, self.shooter, self.view, &shot, |target, time| {
+            samples(target, rewind.ssr(target)?, time)
+        });
+        let (Outcome::Hit(contact) | Outcome::Missed(Some(contact))) = verdict.outcome() else {
+            return None;
+        };
+        let posed = verdict.posed().iter().find(|posed| posed.target == contact.target)?;
+        Some(Approach::new(&contact, posed, verdict.outcome().hit().is_some()))
     }
-    best.map(|(_, approach)| approach)
+
+    /// The same for a shot that was stopped at `wall`, preferring someone on its near side.
+    pub fn nearest_before(
+        &self,
+        wall: Option<f32>,
+        rewind: &Rewind,
+        samples: &Samples,
+    ) -> Option<Approach> {
+        let nearest = self.nearest(rewind, samples)?;
+        let Some(wall) = wall.filter(|&wall| wall < nearest.distance) else { return Some(nearest) };
+        let before_the_wall = Query { range: wall, within: nearest.gap + HIDDEN_PENALTY, ..*self };
+        // What is nearest to the very end of the shortened ray lies beyond it.
+        let in_the_open =
+            before_the_wall.nearest(rewind, samples).filter(|it| it.distance < wall - 0.01);
+        in_the_open.or(Some(nearest))
+    }
 }

@@ -3,25 +3,29 @@
 use std::collections::BTreeMap;
 
 use hindsight_engine::{Resources, World};
+use hindsight_net::shots::{self, ShotView};
 use hindsight_net::{Moment, Tick};
 
 use super::links;
-use super::nearest::{Approach, bystanders, least_gap, nearest};
+use super::nearest::{Approach, Query, Samples};
 use crate::character::Stance;
+use crate::input::MELEE;
 use crate::math::{Ray, Vec3};
 use crate::player::{PlayerId, PlayerState};
 use crate::recording::format::{self, Obstacle, Outcome, Pose, Target};
 use crate::recording::inputs::{stored_fault, stored_view};
-use crate::replicated::Rocket;
-use crate::sim::combat::{Flight, STEP_SECONDS};
-use crate::sim::ssr::{self, Ssr};
-use crate::sim::{Candidate, Journal, Player, Refusal, RocketEnd, Roster, Setup, Shot};
-use crate::weapon::{Weapon, WeaponKind};
+use crate::server::with_samples_seen;
+use crate::sim::combat::Flight;
+use crate::sim::ssr::{Rewind, Wanted};
+use crate::sim::{
+    Candidate, Inbox, Journal, Pellet, Player, Refusal, RocketEnd, Roster, Setup, Shot,
+};
+use crate::weapon::{Attack, Weapon, WeaponKind};
 
 /// A ray that was stopped was only "blocked" if it would otherwise have passed this near someone.
 const BLOCKED_WITHIN: f32 = 1.0;
-/// A rocket that passes no nearer than this was about nobody.
-const ROCKET_NOTICES_WITHIN: f32 = 5.0;
+/// A rocket or a blow that passes no nearer than this was about nobody. A bullet has no such limit.
+pub(super) const NEAR_MISS: f32 = 5.0;
 
 #[derive(Default)]
 pub(super) struct ShotRecorder {
@@ -33,18 +37,17 @@ pub(super) struct ShotRecorder {
 struct RocketRecord {
     shot: format::Shot,
     launched_in: Tick,
-    until: Moment,
-    movers_at: Moment,
     /// The gap to the shot's target, which is whoever it has come nearest to so far.
     gap: f32,
 }
 
 /// The server, at the end of one tick.
-struct Scene<'a> {
+struct TickEnd<'a> {
     world: &'a World,
     resources: &'a Resources,
     setup: &'a Setup,
     journal: &'a Journal,
+    rewind: Rewind<'a>,
     tick: Tick,
     elapsed: u32,
 }
@@ -68,43 +71,43 @@ impl ShotRecorder {
         shots: &mut Vec<format::Shot>,
     ) {
         let (setup, journal) = (&*resources.get::<Setup>(), &*resources.get::<Journal>());
-        let scene = Scene { world, resources, setup, journal, tick, elapsed };
+        let rewind = Rewind::new(world, resources);
+        let now = TickEnd { world, resources, setup, journal, rewind, tick, elapsed };
         for shot in &journal.shots {
             self.shots += 1;
-            let mut stored =
-                scene.fired(self.shots, shot.shooter, shot.tick, shot.weapon, &shot.ray);
+            let mut stored = now.fired(self.shots, shot.shooter, shot.tick, shot.weapon, &shot.ray);
             stored.view = Some(stored_view(shot.view, shot.tick));
-            if Weapon::of(shot.weapon).projectile_speed.is_some() {
-                let record = RocketRecord {
-                    shot: stored.clone(),
-                    launched_in: tick,
-                    until: shot.view.time,
-                    movers_at: shot.view.own_time,
-                    gap: ROCKET_NOTICES_WITHIN,
-                };
+            if Weapon::of(shot.weapon).projectile_speed().is_some() {
+                let record =
+                    RocketRecord { shot: stored.clone(), launched_in: tick, gap: NEAR_MISS };
                 self.rockets.insert((shot.shooter, shot.tick.0), record);
             } else {
-                scene.judge(shot, &mut stored);
+                now.explain(shot, &mut stored);
             }
             shots.push(stored);
         }
         for &(shooter, move_tick, refusal) in &journal.refused {
             self.shots += 1;
-            shots.push(scene.refused(self.shots, shooter, move_tick, refusal));
+            shots.push(now.refused(self.shots, shooter, move_tick, refusal));
         }
-        for Flight { rocket, flown_until, .. } in &mut world.query::<&Flight>() {
+        for Flight { rocket, projectile, .. } in &mut world.query::<&Flight>() {
             if let Some(record) = self.rockets.get_mut(&(rocket.owner, rocket.shot.0)) {
-                scene.follow(rocket, record, *flown_until);
+                let flown = rocket.distance_at(projectile.flown_until(), setup.physics.rate);
+                record.shot.length_mm = mm(flown);
+                let nearest = projectile
+                    .nearest_miss()
+                    .map(|(contact, posed)| Approach::new(contact, posed, false));
+                now.note_nearest(record, nearest);
             }
         }
         for end in &journal.landed {
             let record = self.rockets.remove(&(end.rocket.owner, end.rocket.shot.0));
-            shots.extend(record.map(|record| scene.land(end, record)));
+            shots.extend(record.map(|record| now.land(end, record)));
         }
     }
 }
 
-impl Scene<'_> {
+impl TickEnd<'_> {
     fn fired(
         &self,
         number: u32,
@@ -119,10 +122,7 @@ impl Scene<'_> {
             tick: self.elapsed,
             shooter: shooter.0,
             late: self.tick.since(move_tick),
-            weapon: match weapon {
-                WeaponKind::Rifle => format::Weapon::Rifle,
-                WeaponKind::Launcher => format::Weapon::Launcher,
-            },
+            weapon: format::Weapon(weapon.index()),
             view: None,
             round_trip_ms: [link.rtt, link.rtt_deviation].map(|span| span.as_millis() as i32),
             origin_mm: ray.origin.map(|metres| (metres * 1000.0).round() as i32).into(),
@@ -144,112 +144,138 @@ impl Scene<'_> {
             Refusal::MoveVoided => format::Refusal::MoveVoided,
             Refusal::View(fault) => format::Refusal::View(stored_fault(fault)),
         });
-        format::Shot { outcome, ..self.fired(number, shooter, tick, state.arms.weapon(), &ray) }
+        let inbox = self.resources.get::<Inbox>();
+        let fired_in = inbox.moves.iter().find(|next| (next.player, next.tick) == (shooter, tick));
+        let is_blow =
+            fired_in.and_then(|next| next.input).is_some_and(|input| input.flags.contains(MELEE));
+        let weapon = if is_blow { WeaponKind::Melee } else { state.arms.weapon() };
+        format::Shot { outcome, ..self.fired(number, shooter, tick, weapon, &ray) }
     }
 
-    fn judge(&self, shot: &Shot, stored: &mut format::Shot) {
-        let (ray, range, rig) = (&shot.ray, Weapon::of(shot.weapon).range, &*self.setup.rig);
-        let rewound = |player| crate::server::rewound(self.world, self.resources, shot, player);
-        let approach = match shot.hit {
-            Some(hit) => rewound(hit.player).map(|it| Approach::of(it, ray, range, rig)),
-            None => {
-                let near = bystanders(self.world, &self.setup.physics, shot.shooter, ray, range);
-                let near = near.into_iter().filter_map(rewound);
-                nearest(shot.candidates.iter().copied().chain(near), ray, range, shot.wall, rig)
-            }
+    /// Fills in a shot that hit at once.
+    fn explain(&self, shot: &Shot, stored: &mut format::Shot) {
+        let weapon = Weapon::of(shot.weapon);
+        let is_blow = matches!(weapon.attack, Attack::Blow { .. });
+        let query = |pellet: &Pellet| Query {
+            shooter: shot.shooter,
+            view: shot.view,
+            ray: pellet.ray,
+            range: weapon.range,
+            radius: weapon.radius(),
+            within: if is_blow { NEAR_MISS } else { f32::INFINITY },
         };
-        let length = shot.hit.map(|hit| hit.distance).or(shot.wall).unwrap_or(range);
-        stored.length_mm = mm(length);
-        stored.outcome = match (shot.hit, shot.wall) {
-            (Some(hit), _) => Outcome::Hit { is_too_late: hit.is_too_late },
-            (None, None) => Outcome::Missed(None),
-            (None, Some(wall)) => {
-                stopped(self.obstacle(ray, range, shot.view.own_time), wall, approach)
+        let (pellet, approach) = with_samples_seen(self.resources, |seen| {
+            let samples: &Samples = &|target, ssr, time| {
+                seen(Wanted { shooter: shot.shooter, shot: shot.tick, target, time }, ssr)
+            };
+            let main = shot.main_pellet();
+            if let Some(hit) = main.hit {
+                let candidate = shot.candidates.iter().find(|it| it.player == hit.player);
+                let approach = |&candidate| Approach {
+                    candidate,
+                    bone: hit.bone,
+                    gap: 0.0,
+                    distance: hit.distance,
+                };
+                return (main, candidate.map(approach));
             }
+            let passes = shot.pellets.iter().filter_map(|pellet| {
+                Some((*pellet, query(pellet).nearest_before(pellet.wall, &self.rewind, samples)?))
+            });
+            let nearest = passes.min_by(|a, b| a.1.gap.total_cmp(&b.1.gap));
+            nearest.map_or((main, None), |(pellet, approach)| (pellet, Some(approach)))
+        });
+        stored.heading = format::Shot::heading_of(pellet.ray.direction.into());
+        stored.length_mm = mm(pellet.length().unwrap_or(weapon.range));
+        stored.outcome = match (pellet.hit, pellet.wall) {
+            (Some(hit), _) => Outcome::Hit { is_too_late: hit.is_too_late },
+            // The sphere of a blow touched someone round a corner, or through a thin wall.
+            (None, _) if is_blow && approach.is_some_and(|it| it.gap == 0.0) => {
+                Outcome::Blocked(Obstacle::Level)
+            }
+            (None, None) => Outcome::Missed(None),
+            (None, Some(wall)) => stopped(
+                self.obstacle(&pellet.ray, weapon.range, shot.view.own_time),
+                wall,
+                approach,
+            ),
         };
         stored.target = approach.map(|approach| {
-            let claimed = Some(shot.view.claimed_time).filter(|&time| time != shot.view.time);
-            let as_claimed = claimed
-                .filter(|time| time.since(self.tick) <= 0.0)
-                .and_then(|time| self.at(approach.candidate.player, time, shot.view.own_time));
-            let pass_as_claimed = as_claimed.map(|it| Approach::of(it, ray, range, rig).pass());
-            Target { pass_as_claimed, ..self.target(&approach, self.tick) }
+            let as_claimed = self.as_claimed(query(&pellet), approach.candidate.player);
+            Target {
+                pass_as_claimed: as_claimed.map(|it| it.pass()),
+                ..self.target(&approach, self.tick)
+            }
         });
-        stored.damage = self.damage(shot.shooter, ray.origin);
-        stored.damage.retain(|damage| shot.hit.is_some_and(|hit| hit.player.0 == damage.victim));
-        // Two rounds that were caught up in one tick can leave from one point.
-        let is_alike = |other: &&Shot| {
-            let victim = |shot: &Shot| shot.hit.map(|hit| hit.player);
-            (other.shooter, other.ray.origin, victim(other))
-                == (shot.shooter, ray.origin, victim(shot))
-        };
-        let earlier =
-            self.journal.shots.iter().filter(is_alike).position(|it| it.tick == shot.tick);
-        stored.damage = stored.damage.get(earlier.unwrap_or(0)).copied().into_iter().collect();
+        stored.damage = self.damage_of(shot);
     }
 
-    /// Takes the very steps that the sim took, and notes whom the rocket passes.
-    fn follow(&self, rocket: &Rocket, record: &mut RocketRecord, until: Moment) {
-        let (physics, rig) = (&self.setup.physics, &*self.setup.rig);
-        let step = STEP_SECONDS * f64::from(physics.rate.hz());
-        let stretch = |from: Moment, to: Moment| {
-            let [from, to] = [from, to].map(|time| rocket.distance_at(time, physics.rate));
-            (Ray { origin: rocket.path.at(from), ..rocket.path }, from, (to - from).max(0.0))
+    /// For a clamped view: how the shot passes `target` at the time that the shooter claimed.
+    fn as_claimed(&self, mut query: Query, target: PlayerId) -> Option<Approach> {
+        let ShotView { time, claimed_time, .. } = query.view;
+        query.view.time =
+            Some(claimed_time).filter(|&it| it != time && it.since(self.tick) <= 0.0)?;
+        query.nearest(&self.rewind, &|player, ssr, time| {
+            ssr.around(time).filter(|_| player == target)
+        })
+    }
+
+    /// The journal holds one entry for each shot and victim, in the order of the shots. Two rounds
+    /// that were caught up in one tick can leave from one point, so only that order tells them apart.
+    fn damage_of(&self, shot: &Shot) -> Vec<format::Damage> {
+        let hurts = |shot: &Shot, victim: u32| {
+            let mut hits = shot.pellets.iter().filter_map(|pellet| pellet.hit);
+            hits.any(|hit| hit.player.0 == victim && !hit.is_too_late)
         };
-        let (ray, _, length) = stretch(record.until, until);
-        let near = bystanders(self.world, physics, rocket.owner, &ray, length);
-        while until.since(record.until) > 0.0 {
-            let (middle, end) = (record.until.offset(step / 2.0), record.until.offset(step));
-            let (ray, flown, length) = stretch(std::mem::replace(&mut record.until, end), end);
-            record.shot.length_mm = mm(flown + length);
-            if middle.since(record.movers_at) > 0.0 {
-                record.movers_at = middle;
-            }
-            for candidate in near.iter().filter_map(|&it| self.at(it, middle, record.movers_at)) {
-                if least_gap(&candidate.stance, &ray, length, rig) >= record.gap {
-                    continue;
-                }
-                let mut approach = Approach::of(candidate, &ray, length, rig);
-                approach.distance += flown;
-                if approach.gap < record.gap && approach.distance > 0.0 {
-                    record.gap = approach.gap;
-                    record.shot.target = Some(self.target(&approach, record.launched_in));
-                }
-            }
+        let is_alike =
+            |other: &&Shot| (other.shooter, other.ray.origin) == (shot.shooter, shot.ray.origin);
+        let earlier =
+            self.journal.shots.iter().filter(is_alike).take_while(|other| other.tick != shot.tick);
+        let all = self.damage(shot.shooter, shot.ray.origin);
+        let own = all.iter().enumerate().filter(|&(at, damage)| {
+            let entries_before = all[..at].iter().filter(|it| it.victim == damage.victim).count();
+            let shots_before = earlier.clone().filter(|other| hurts(other, damage.victim)).count();
+            hurts(shot, damage.victim) && entries_before == shots_before
+        });
+        own.map(|(_, damage)| *damage).collect()
+    }
+
+    /// Takes the target's present pose in the tick in which the rocket passes it.
+    fn note_nearest(&self, record: &mut RocketRecord, nearest: Option<Approach>) {
+        if let Some(approach) = nearest.filter(|approach| approach.gap < record.gap) {
+            record.gap = approach.gap;
+            record.shot.target = Some(self.target(&approach, record.launched_in));
         }
     }
 
     fn land(&self, end: &RocketEnd, mut record: RocketRecord) -> format::Shot {
-        let (physics, rig, rocket) = (&self.setup.physics, &*self.setup.rig, &end.rocket);
-        let length = end.hit.map_or((end.at - rocket.path.origin).norm(), |hit| hit.distance);
-        let per_tick = rocket.distance_at(rocket.launched.offset(1.0), physics.rate);
-        let landed = rocket.launched.offset(f64::from(length / per_tick));
-        self.follow(rocket, &mut record, landed);
-
-        let RocketRecord { mut shot, launched_in, movers_at, gap, .. } = record;
-        let (range, mut approach) = (Weapon::LAUNCHER.range, None);
-        let onward = Ray { origin: end.at, ..rocket.path };
-        shot.outcome = if let Some(hit) = end.hit {
-            let candidate = self.at(hit.player, landed, movers_at);
-            let (bone, distance) = (hit.bone, hit.distance);
-            approach = candidate.map(|candidate| Approach { candidate, bone, gap: 0.0, distance });
-            Outcome::Hit { is_too_late: hit.is_too_late }
-        } else if physics.level.cast_ray(&onward, 0.5, movers_at, physics.rate).is_some() {
-            let near = bystanders(self.world, physics, rocket.owner, &rocket.path, range);
-            let near = near.into_iter().filter_map(|player| self.at(player, landed, movers_at));
-            approach = nearest(near, &rocket.path, range, None, rig)
-                .filter(|ahead| ahead.distance > length && ahead.gap < gap.min(BLOCKED_WITHIN));
-            stopped(self.obstacle(&onward, 0.5, movers_at), length, approach)
-        } else {
-            Outcome::Missed(None)
-        };
-        let target = approach.map(|approach| self.target(&approach, launched_in)).or(shot.target);
-        format::Shot {
-            length_mm: mm(length),
-            target,
-            damage: self.damage(rocket.owner, end.at),
-            ..shot
+        let RocketEnd { rocket, at, hit, landing } = *end;
+        if let (shots::Outcome::Hit(contact) | shots::Outcome::Missed(Some(contact)), Some(posed)) =
+            (landing.outcome, landing.posed)
+        {
+            self.note_nearest(&mut record, Some(Approach::new(&contact, &posed, hit.is_some())));
         }
+        let length = hit.map_or((at - rocket.path.origin).norm(), |hit| hit.distance);
+        record.shot.outcome = match hit {
+            Some(hit) => Outcome::Hit { is_too_late: hit.is_too_late },
+            None if landing.is_on_level => {
+                let onward = Query {
+                    shooter: rocket.owner,
+                    view: ShotView::new(landing.time, landing.own_time),
+                    ray: rocket.path,
+                    range: Weapon::of(rocket.weapon).range,
+                    radius: 0.0,
+                    within: record.gap.min(BLOCKED_WITHIN),
+                };
+                let ahead = onward.nearest(&self.rewind, &|_, ssr, time| ssr.around(time));
+                let ahead = ahead.filter(|ahead| ahead.distance > length);
+                self.note_nearest(&mut record, ahead);
+                let by = self.obstacle(&Ray { origin: at, ..rocket.path }, 0.5, landing.own_time);
+                stopped(by, length, ahead)
+            }
+            None => Outcome::Missed(None),
+        };
+        format::Shot { length_mm: mm(length), damage: self.damage(rocket.owner, at), ..record.shot }
     }
 
     fn obstacle(&self, ray: &Ray, range: f32, movers_at: Moment) -> Obstacle {
@@ -292,12 +318,6 @@ impl Scene<'_> {
         let entity = self.resources.get::<Roster>().entity(player)?;
         let time = self.world.get::<&Player>(entity).ok()?.time;
         Some((time, *self.world.get::<&PlayerState>(entity).ok()?))
-    }
-
-    /// A character at `time`, out of all its samples.
-    fn at(&self, player: PlayerId, time: Moment, movers_at: Moment) -> Option<Candidate> {
-        let record = self.world.get::<&Ssr>(self.resources.get::<Roster>().entity(player)?).ok()?;
-        ssr::rewind(player, &record.history.around(time)?, movers_at, self.setup)
     }
 }
 

@@ -10,11 +10,11 @@ use crate::replicated::{Dead, Health, Match, MatchPhase, Score};
 use crate::sim::{Damage, Hit, Journal, Life, Player, Roster, Setup, items};
 use crate::weapon::{Weapon, WeaponKind};
 
-fn percent(part: Option<BodyPart>) -> u32 {
+fn percent(part: BodyPart) -> u32 {
     match part {
-        Some(BodyPart::Head) => 250,
-        Some(BodyPart::Torso) | None => 100,
-        Some(BodyPart::Arm | BodyPart::Leg) => 70,
+        BodyPart::Head => 250,
+        BodyPart::Torso => 100,
+        BodyPart::Arm | BodyPart::Leg => 70,
     }
 }
 
@@ -27,29 +27,28 @@ impl Damage {
         hit: Hit,
         rig: &Rig,
     ) -> Option<Damage> {
-        let (part, base) = (Some(rig.bones()[hit.bone].part), Weapon::of(weapon).damage);
-        (!hit.is_too_late).then_some(Damage {
-            weapon,
-            part,
-            ..Damage::blast(Some(attacker), hit.player, from, base)
-        })
+        let part = rig.bones()[hit.bone].part;
+        let amount = (u32::from(Weapon::of(weapon).damage) * percent(part) / 100) as u16;
+        let damage = Damage::new(Some(attacker), hit.player, weapon, from, amount);
+        (!hit.is_too_late).then_some(Damage { part: Some(part), ..damage })
     }
 
-    pub(super) fn blast(
+    /// To no part in particular.
+    pub(super) fn new(
         attacker: Option<PlayerId>,
         victim: PlayerId,
+        weapon: WeaponKind,
         from: Vec3,
-        base: u16,
+        amount: u16,
     ) -> Damage {
-        Damage {
-            attacker,
-            victim,
-            weapon: WeaponKind::Launcher,
-            from,
-            part: None,
-            base,
-            dealt: 0,
-            killed: false,
+        Damage { attacker, victim, weapon, from, part: None, amount, dealt: 0, killed: false }
+    }
+
+    /// Adds another pellet of the same shot, so that the victim and the shooter hear of one hit.
+    pub(super) fn add_pellet(&mut self, pellet: Damage) {
+        self.amount = self.amount.saturating_add(pellet.amount);
+        if pellet.part == Some(BodyPart::Head) {
+            self.part = pellet.part;
         }
     }
 }
@@ -60,7 +59,13 @@ pub fn apply_damage(world: &mut World, resources: &Resources, tick: Tick) {
     for (player, state) in world.query_mut::<(&Player, &PlayerState)>() {
         let feet = setup.physics.feet(state, player.time);
         if state.alive && feet.y < setup.physics.level.kill_height() {
-            journal.damage.push(Damage::blast(None, player.id, feet, Health::FULL.0));
+            journal.damage.push(Damage::new(
+                None,
+                player.id,
+                WeaponKind::default(),
+                feet,
+                Health::FULL.0,
+            ));
         }
     }
 
@@ -73,8 +78,7 @@ pub fn apply_damage(world: &mut World, resources: &Resources, tick: Tick) {
         else {
             continue;
         };
-        damage.dealt =
-            (u32::from(damage.base) * percent(damage.part) / 100).min(life.health.0.into()) as u16;
+        damage.dealt = damage.amount.min(life.health.0);
         life.health.0 -= damage.dealt;
         damage.killed = state.alive && life.health.0 == 0;
         if !damage.killed {

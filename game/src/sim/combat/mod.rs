@@ -6,7 +6,5 @@ mod rockets;
 mod shots;
 
 pub(super) use damage::apply_damage;
-pub use rockets::Flight;
-pub(crate) use rockets::STEP_SECONDS;
-pub(super) use rockets::fly_rockets;
-pub use shots::{SamplesSeen, judge_shots};
+pub use rockets::{Flight, RocketMisses};
+pub use shots::{judge_shots, shot_of};

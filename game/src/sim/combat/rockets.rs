@@ -1,75 +1,94 @@
-//! A rocket leaves at the time that its owner was drawing, and is caught up through history to the
-//! present. It flies on that one timeline throughout, so ping does not change what it meets.
+//! Rockets. One leaves at the time that its owner was drawing, and is caught up to the present
+//! through the snapshots that its owner had. Its blast meets players where they are now.
 
 use hindsight_engine::{Entity, Resources, World};
-use hindsight_net::{Moment, Tick};
+use hindsight_net::Tick;
+use hindsight_net::shots::Projectile;
 
 use crate::math::{Ray, Vec3};
-use crate::player::PlayerState;
+use crate::player::{Body, PlayerId, PlayerState};
 use crate::replicated::Rocket;
-use crate::sim::ssr::Trace;
-use crate::sim::{Damage, Hit, Journal, Player, RocketEnd, Setup};
-use crate::weapon::{Weapon, WeaponKind};
+use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
+use crate::sim::{CatchUpSamples, Damage, Journal, Player, RocketEnd, Setup, Shot};
+use crate::weapon::Weapon;
 
-/// Targets are posed afresh for each step. In this time a sprinter moves less than 4 cm.
-pub(crate) const STEP_SECONDS: f64 = 1.0 / 240.0;
 const BLAST_RADIUS: f32 = 4.5;
 const BLAST_DAMAGE: f32 = 70.0;
 const KNOCK_BACK: f32 = 11.0;
 /// A blast starts this far short of the wall, so that it is on the near side of it.
 const STAND_OFF: f32 = 0.05;
 
-#[derive(Clone, Copy, Debug)]
+/// How near, in metres, a rocket must pass someone for its flight to note it. It changes no
+/// outcome, and is 0 unless a recording wants to explain misses.
+#[derive(Default)]
+pub struct RocketMisses(pub f32);
+
+#[derive(Clone, Debug)]
 pub struct Flight {
     pub rocket: Rocket,
-    pub flown_until: Moment,
-    /// Where the owner drew the movers at launch. They stay there until the rocket catches up.
-    movers_at: Moment,
+    pub projectile: Projectile<PlayerId, usize, Body>,
+    is_caught_up: bool,
 }
 
 impl Flight {
-    pub(super) fn new(rocket: Rocket, movers_at: Moment) -> Flight {
-        Flight { rocket, flown_until: rocket.launched, movers_at }
+    pub(super) fn new(shot: &Shot, speed: f32, resources: &Resources) -> Flight {
+        let &Shot { shooter, tick, weapon, view, ray, .. } = shot;
+        let mut projectile =
+            Projectile::new(shooter, view, ray.trace(Weapon::of(weapon).range), speed);
+        projectile.misses_within = resources.get::<RocketMisses>().0;
+        Flight {
+            rocket: Rocket { owner: shooter, shot: tick, weapon, path: ray, launched: view.time },
+            projectile,
+            is_caught_up: !resources.get::<Setup>().rule_set.catches_rockets_up_in_view(),
+        }
     }
 
-    fn advance(&mut self, world: &World, resources: &Resources, now: Moment) -> Option<RocketEnd> {
-        let (rocket, physics) = (self.rocket, &resources.get::<Setup>().physics);
-        let step = STEP_SECONDS * f64::from(physics.rate.hz());
-        while now.since(self.flown_until) >= step {
-            let (middle, end) =
-                (self.flown_until.offset(step / 2.0), self.flown_until.offset(step));
-            let [from, to] =
-                [self.flown_until, end].map(|time| rocket.distance_at(time, physics.rate));
-            self.flown_until = end;
-            let movers_at =
-                if middle.since(self.movers_at) > 0.0 { middle } else { self.movers_at };
-
-            // Steps overlap a little, so that rounding leaves no crack for a wall to hide in.
-            let from = (from - STAND_OFF).max(0.0);
-            let ray = Ray { origin: rocket.path.at(from), ..rocket.path };
-            let wall = physics.level.cast_ray(&ray, to - from, movers_at, physics.rate);
-            let trace =
-                Trace { shooter: rocket.owner, ray, reach: wall.unwrap_or(to - from), movers_at };
-            let (hit, _) = trace.run(world, resources, |_, history| history.around(middle));
-            let spent = (to >= Weapon::LAUNCHER.range).then_some(to - from);
-            if let Some(distance) = hit.map(|hit| hit.distance).or(wall).or(spent) {
-                let at = rocket.path.at((from + distance - STAND_OFF).max(0.0));
-                return Some(RocketEnd {
-                    rocket,
-                    at,
-                    hit: hit.map(|hit| Hit { distance: from + distance, ..hit }),
-                });
-            }
-        }
-        None
+    fn advance(
+        &mut self,
+        rewind: &Rewind,
+        tick: Tick,
+        seen: &SamplesSeen,
+        used: &mut Vec<CatchUpSamples>,
+    ) -> Option<RocketEnd> {
+        let Rocket { owner, shot, .. } = self.rocket;
+        let is_catching_up = !std::mem::replace(&mut self.is_caught_up, true);
+        let landing = rewind.judge.fly(
+            &rewind.scene(),
+            &mut self.projectile,
+            tick.into(),
+            |target, time| {
+                let ssr = rewind.ssr(target)?;
+                if !is_catching_up {
+                    return ssr.around(time).filter(|_| !ssr.has_left());
+                }
+                let samples = seen(Wanted { shooter: owner, shot, target, time }, ssr)?;
+                let after = samples.after.as_ref().map(|after| after.tick);
+                let noted =
+                    CatchUpSamples { owner, shot, target, before: samples.before.tick, after };
+                if !used.iter().rev().any(|other| *other == noted) {
+                    used.push(noted);
+                }
+                Some(samples)
+            },
+        )?;
+        let hit = landing.outcome.hit().zip(landing.posed);
+        Some(RocketEnd {
+            rocket: self.rocket,
+            at: self.rocket.path.at((landing.distance - STAND_OFF).max(0.0)),
+            hit: hit.map(|(contact, posed)| rewind.hit(contact, posed.before)),
+            landing,
+        })
     }
 }
 
-pub fn fly_rockets(world: &mut World, resources: &Resources, tick: Tick) {
+pub(super) fn fly(world: &mut World, resources: &Resources, tick: Tick, seen: &SamplesSeen) {
     let mut ended = Vec::new();
+    let rewind = Rewind::new(world, resources);
     for (entity, flight) in &mut world.query::<(Entity, &mut Flight)>() {
-        ended.extend(flight.advance(world, resources, tick.into()).map(|end| (entity, end)));
+        let used = &mut resources.get_mut::<Journal>().caught_up;
+        ended.extend(flight.advance(&rewind, tick, seen, used).map(|end| (entity, end)));
     }
+    drop(rewind);
     for (entity, end) in ended {
         let _just_queried = world.despawn(entity);
         explode(world, resources, &end, tick);
@@ -80,10 +99,9 @@ pub fn fly_rockets(world: &mut World, resources: &Resources, tick: Tick) {
 /// The blast meets everyone where they are now; only the direct hit was rewound.
 fn explode(world: &mut World, resources: &Resources, end: &RocketEnd, tick: Tick) {
     let (setup, mut journal) = (resources.get::<Setup>(), resources.get_mut::<Journal>());
-    let (physics, owner) = (&setup.physics, end.rocket.owner);
-    let direct = end
-        .hit
-        .and_then(|hit| Damage::direct(owner, WeaponKind::Launcher, end.at, hit, &setup.rig));
+    let physics = &setup.physics;
+    let Rocket { owner, weapon, .. } = end.rocket;
+    let direct = end.hit.and_then(|hit| Damage::direct(owner, weapon, end.at, hit, &setup.rig));
     journal.damage.extend(direct);
 
     for (player, state) in world
@@ -104,9 +122,9 @@ fn explode(world: &mut World, resources: &Resources, end: &RocketEnd, tick: Tick
             && physics.level.cast_ray(&ray, away.norm(), tick.into(), physics.rate).is_none()
         {
             state.motion.push(thrown(ray.direction, strength));
-            let base = (BLAST_DAMAGE * strength * if player.id == owner { 0.5 } else { 1.0 }).ceil()
-                as u16;
-            journal.damage.push(Damage::blast(Some(owner), player.id, end.at, base));
+            let amount = (BLAST_DAMAGE * strength * if player.id == owner { 0.5 } else { 1.0 })
+                .ceil() as u16;
+            journal.damage.push(Damage::new(Some(owner), player.id, weapon, end.at, amount));
         }
     }
 }

@@ -1,47 +1,77 @@
 //! Judges each accepted shot against what its shooter saw.
 
 use hindsight_engine::{Resources, World};
-use hindsight_net::{Between, History};
+use hindsight_net::{Tick, shots};
 
-use super::Flight;
-use crate::player::{Body, PlayerId};
-use crate::replicated::Rocket;
-use crate::sim::ssr::Trace;
-use crate::sim::{Damage, Journal, Setup, Shot};
-use crate::weapon::Weapon;
+use super::rockets::{self, Flight};
+use crate::math::Ray;
+use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
+use crate::sim::{Candidate, Damage, Journal, Pellet, Shot};
+use crate::weapon::{Attack, Weapon};
 
-/// Picks, from a character's history, the two samples that a shot's frame was drawn from.
-pub type SamplesSeen<'a> =
-    dyn for<'h> Fn(&Shot, PlayerId, &'h History<Body>) -> Option<Between<&'h Body>> + 'a;
-
-pub fn judge_shots(world: &mut World, resources: &Resources, seen: &SamplesSeen) {
-    let (setup, journal) = (resources.get::<Setup>(), &mut *resources.get_mut::<Journal>());
-    for shot in &mut journal.shots {
-        let (weapon, movers_at) = (Weapon::of(shot.weapon), shot.view.own_time);
-        if weapon.projectile_speed.is_some() {
-            let rocket = Rocket {
-                owner: shot.shooter,
-                shot: shot.tick,
-                path: shot.ray,
-                launched: shot.view.time,
-            };
-            world.spawn((Flight::new(rocket, movers_at),));
-            journal.launched.push(rocket);
-            continue;
+/// Traces the journal's shots, launches its rockets, and flies every rocket on to `tick`.
+pub fn judge_shots(world: &mut World, resources: &Resources, tick: Tick, seen: &SamplesSeen) {
+    let mut launched = Vec::new();
+    let rewind = Rewind::new(world, resources);
+    let mut journal = resources.get_mut::<Journal>();
+    let Journal { shots, damage, .. } = &mut *journal;
+    for shot in shots {
+        match Weapon::of(shot.weapon).attack {
+            Attack::Rocket { speed } => launched.push(Flight::new(shot, speed, resources)),
+            Attack::Bullets { .. } | Attack::Blow { .. } => {
+                trace(shot, &rewind, seen);
+                add_damage(shot, &rewind, damage);
+            }
         }
-        shot.wall =
-            setup.physics.level.cast_ray(&shot.ray, weapon.range, movers_at, setup.physics.rate);
-        let trace = Trace {
-            shooter: shot.shooter,
-            ray: shot.ray,
-            reach: shot.wall.unwrap_or(weapon.range),
-            movers_at,
-        };
-        (shot.hit, shot.candidates) =
-            trace.run(world, resources, |player, history| seen(shot, player, history));
-        let direct = shot.hit.and_then(|hit| {
-            Damage::direct(shot.shooter, shot.weapon, shot.ray.origin, hit, &setup.rig)
+    }
+    drop(rewind);
+    for flight in launched {
+        journal.launched.push(flight.rocket);
+        world.spawn((flight,));
+    }
+    drop(journal);
+    rockets::fly(world, resources, tick, seen);
+}
+
+/// What the judge is asked for a weapon that is fired along `ray`. The match needs only the hits,
+/// so a recording asks again about misses.
+pub fn shot_of(weapon: &Weapon, ray: &Ray) -> shots::Shot {
+    let direction = ray.direction.into();
+    let shot = match weapon.attack {
+        Attack::Bullets { pellets: 2.., .. } => {
+            shots::Shot::pellets(weapon.pellets(direction), weapon.range)
+        }
+        _ => shots::Shot::sphere(direction, weapon.range, weapon.radius()),
+    };
+    shot.from(ray.origin.into()).measuring_misses_within(0.0)
+}
+
+fn trace(shot: &mut Shot, rewind: &Rewind, seen: &SamplesSeen) {
+    let &mut Shot { shooter, tick, view, .. } = shot;
+    let fired = shot_of(Weapon::of(shot.weapon), &shot.ray);
+    let verdict = rewind.judge.judge(&rewind.scene(), shooter, view, &fired, |target, time| {
+        seen(Wanted { shooter, shot: tick, target, time }, rewind.ssr(target)?)
+    });
+    shot.candidates = verdict.posed().iter().map(Candidate::from).collect();
+    let pellets = verdict.traces().iter().map(|traced| {
+        let hit = traced.outcome.hit().and_then(|contact| {
+            let posed = verdict.posed().iter().find(|posed| posed.target == contact.target)?;
+            Some(rewind.hit(contact, posed.before))
         });
-        journal.damage.extend(direct);
+        Pellet { ray: traced.trace.into(), wall: traced.level, hit }
+    });
+    shot.pellets = pellets.collect();
+}
+
+/// One entry for each victim, however many pellets hit.
+fn add_damage(shot: &Shot, rewind: &Rewind, damage: &mut Vec<Damage>) {
+    let first = damage.len();
+    let direct =
+        |hit| Damage::direct(shot.shooter, shot.weapon, shot.ray.origin, hit, &rewind.setup.rig);
+    for pellet in shot.pellets.iter().filter_map(|pellet| direct(pellet.hit?)) {
+        match damage[first..].iter_mut().find(|earlier| earlier.victim == pellet.victim) {
+            Some(earlier) => earlier.add_pellet(pellet),
+            None => damage.push(pellet),
+        }
     }
 }

@@ -7,9 +7,10 @@ use macroquad::math::{Vec2, Vec3, vec2};
 
 use super::canvas::{CORNERS, Canvas, pen};
 use crate::frame::{Cue, Frame};
-use crate::weapon::WeaponKind;
+use crate::weapon::{Attack, Weapon};
 use crate::window::palette::{ACCENT, DANGER, INK, TEXT};
 use crate::window::scene_view::{SceneView, point};
+use crate::window::weapon_art::{Art, Crosshair};
 
 const HIT_SECONDS: f32 = 0.6;
 const HURT_SECONDS: f32 = 1.3;
@@ -95,16 +96,18 @@ impl Feedback {
 /// The gap between its arms is the cone that the next round may take.
 fn draw_crosshair(canvas: &mut Canvas, frame: &Frame, lens: &SceneView) {
     let (centre, hud) = (canvas.size() / 2.0, &frame.hud);
-    let gap = (hud.spread.tan() / lens.spread.y * centre.y).clamp(0.0, 150.0).max(4.0);
+    let cone =
+        if let Attack::Bullets { cone, .. } = Weapon::of(hud.weapon).attack { cone } else { 0.0 };
+    let gap = ((hud.spread + cone).tan() / lens.spread.y * centre.y).clamp(0.0, 150.0).max(4.0);
     let sights = frame.camera.stance.sights.clamp(0.0, 1.0);
     let arms = TEXT.with_alpha(1.0 - sights * 0.75);
-    match hud.weapon {
-        WeaponKind::Rifle => {
+    match Art::of(hud.weapon).crosshair {
+        Crosshair::Cross => {
             for out in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
                 outlined(canvas, centre + out * gap, centre + out * (gap + 8.0), arms);
             }
         }
-        WeaponKind::Launcher => canvas.arc(centre, gap + 10.0, 0.0..TAU, 2.0, arms),
+        Crosshair::Ring => canvas.arc(centre, gap.max(14.0), 0.0..TAU, 2.0, arms),
     }
     outlined(canvas, centre - Vec2::X, centre + Vec2::X, if sights > 0.5 { DANGER } else { TEXT });
     if let Some(done) = hud.reload {

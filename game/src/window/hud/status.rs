@@ -9,8 +9,9 @@ use super::canvas::{Canvas, pen};
 use crate::frame::{Death, Hud, Kill};
 use crate::item::ItemKind;
 use crate::replicated::MatchPhase;
-use crate::weapon::WeaponKind;
-use crate::window::palette::{self, ACCENT, COOL, DANGER, GOOD, INK, MUTED, TEXT};
+use crate::weapon::{Attack, Weapon};
+use crate::window::palette::{self, ACCENT, DANGER, GOOD, INK, MUTED, TEXT};
+use crate::window::weapon_art::{Art, item_colour};
 
 pub const MARGIN: f32 = 18.0;
 const KILLS_SHOWN: usize = 6;
@@ -102,13 +103,14 @@ fn draw_kill(canvas: &mut Canvas, hud: &Hud, kill: &Kill, right: Vec2) {
         let colour = line_of(name).map_or(TEXT, |line| palette::of_player(line.player));
         pen(14.0).colour(palette::mix(colour, TEXT, 0.35)).within(125.0)
     };
-    let how = match (&kill.killer, kill.weapon, kill.head) {
-        (None, ..) => "fell out of the world",
-        (_, WeaponKind::Launcher, _) => "ROCKET ▸",
-        (_, WeaponKind::Rifle, true) => "HEADSHOT ▸",
-        (_, WeaponKind::Rifle, false) => "RIFLE ▸",
+    let is_single_bullet =
+        matches!(Weapon::of(kill.weapon).attack, Attack::Bullets { pellets: 1, .. });
+    let how = match kill.killer {
+        None => "fell out of the world".to_owned(),
+        Some(_) if kill.head && is_single_bullet => "HEADSHOT ▸".to_owned(),
+        Some(_) => format!("{} ▸", Art::of(kill.weapon).kill_word),
     };
-    let how = (how, pen(11.0).colour(if kill.head { ACCENT } else { MUTED }));
+    let how = (&*how, pen(11.0).colour(if kill.head { ACCENT } else { MUTED }));
     let victim = (&*kill.victim, named(&kill.victim));
     let words = match kill.killer.as_deref() {
         Some(killer) => vec![(killer, named(killer)), how, victim],
@@ -134,12 +136,8 @@ pub fn draw_player(canvas: &mut Canvas, hud: &Hud) {
     draw_health(canvas, hud, Rect::new(MARGIN, top, 230.0, 68.0));
     draw_ammo(canvas, hud, Rect::new(size.x - MARGIN - 230.0, top, 230.0, 68.0));
     if let Some(item) = hud.within_reach {
-        let text = match item {
-            ItemKind::HealthPack => "Pick up health pack",
-            ItemKind::Ammo => "Pick up ammo",
-            ItemKind::Launcher => "Pick up launcher",
-        };
-        prompt(canvas, "E", text, size.y * 0.66, palette::of_item(item));
+        let name = if item == ItemKind::HealthPack { "health pack" } else { item.name() };
+        prompt(canvas, "E", &format!("Pick up {name}"), size.y * 0.66, item_colour(item));
     } else if hud.magazine == 0 && hud.reload.is_none() && hud.reserve != Some(0) {
         prompt(canvas, "R", "Reload", size.y * 0.66, ACCENT);
     }
@@ -164,12 +162,10 @@ fn draw_health(canvas: &mut Canvas, hud: &Hud, area: Rect) {
 
 fn draw_ammo(canvas: &mut Canvas, hud: &Hud, area: Rect) {
     let at = area.point();
-    let (name, other, colour) = match hud.weapon {
-        WeaponKind::Rifle => ("RIFLE", "LAUNCHER", ACCENT),
-        WeaponKind::Launcher => ("LAUNCHER", "RIFLE", COOL),
-    };
+    let weapon = Weapon::of(hud.weapon);
+    let colour = Art::of(hud.weapon).colour;
     canvas.panel(area);
-    canvas.text(name, at + vec2(14.0, 29.0), pen(13.0).colour(colour));
+    canvas.text(&weapon.name.to_uppercase(), at + vec2(14.0, 29.0), pen(13.0).colour(colour));
     let reserve = hud.reserve.map_or("/ ∞".into(), |rounds| format!("/ {rounds}"));
     let small = pen(17.0).colour(MUTED).right();
     let width = canvas.text(&reserve, at + vec2(area.w - 14.0, 32.0), small);
@@ -179,14 +175,15 @@ fn draw_ammo(canvas: &mut Canvas, hud: &Hud, area: Rect) {
     let row = Rect::new(at.x + 14.0, at.y + 50.0, area.w - 28.0, 7.0);
     canvas.gauge(row, hud.reload.unwrap_or(0.0), TEXT);
     if hud.reload.is_none() {
-        let pitch = if hud.weapon == WeaponKind::Rifle { row.w / 30.0 } else { row.w / 6.0 };
+        let pitch = row.w / f32::from(weapon.magazine.max(6));
         let pitch = pitch.min(row.w / f32::from(hud.magazine.max(1)));
         for round in 0..hud.magazine.min(100) {
             let x = row.x + f32::from(round) * pitch;
             canvas.rect(Rect { x: x.round(), w: (pitch - 2.0).round().max(1.0), ..row }, colour);
         }
     }
-    if hud.has_launcher {
+    if let Some(next) = hud.carried.after(hud.weapon) {
+        let other = &Weapon::of(next).name.to_uppercase();
         let width = canvas.measure(other, pen(12.0)) + 46.0;
         let tag = Rect::new(area.right() - width, at.y - 34.0, width, 29.0);
         canvas.panel(tag);

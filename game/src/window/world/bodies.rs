@@ -6,15 +6,14 @@ use std::f32::consts::FRAC_PI_2;
 use macroquad::color::Color;
 use macroquad::math::{Affine3A, Quat, Vec3};
 
-use super::models::{self, CARBON, SHELL};
+use super::models;
 use super::solids::{Solids, facing, glowing};
 use crate::character::{BodyPart, Bone, Rig, Skin, Stance};
 use crate::frame::{Character, Frame};
 use crate::math::{self, Capsule};
 use crate::player::PlayerId;
-use crate::weapon::WeaponKind;
 use crate::window::gpu::{Mesh, SolidVertex};
-use crate::window::palette::{self, INK, TEXT};
+use crate::window::palette::{self, CARBON, INK, SHELL, TEXT};
 use crate::window::scene_view::{SceneView, point};
 
 const FALL_SECONDS: f32 = 0.55;
@@ -86,10 +85,7 @@ impl Bodies {
             }
             if other.alive {
                 solids.place = grip(rig, &other.stance);
-                models::weapon(solids, other.weapon, colour);
-                if other.weapon == WeaponKind::Rifle {
-                    models::magazine(solids, 0.0);
-                }
+                models::weapon(solids, other.weapon, colour, 0.0);
             }
         }
     }

@@ -8,13 +8,15 @@ use macroquad::math::Vec3;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
+use super::bodies;
 use super::glows::{Glows, haze, light};
-use super::{bodies, models};
 use crate::character::Rig;
 use crate::frame::{Cue, Frame};
 use crate::player::PlayerId;
+use crate::weapon::WeaponKind;
 use crate::window::palette::DANGER;
 use crate::window::scene_view::{SceneView, point};
+use crate::window::weapon_art::Art;
 
 pub const FLAME: Color = Color::from_hex(0xff8c26);
 pub const SPARK: Color = Color::from_hex(0xffe9a8);
@@ -107,16 +109,31 @@ impl Effects {
     ) {
         let muzzle_of = |shooter| {
             let other = frame.characters.iter().find(|other| other.player == shooter)?;
-            Some(bodies::grip(rig, &other.stance).transform_point3(models::muzzle(other.weapon)))
+            Some(bodies::grip(rig, &other.stance).transform_point3(Art::of(other.weapon).muzzle))
         };
         match *cue {
+            // A blow makes no flash. The holder sees it in the viewmodel, and others as a trail of air.
+            Cue::Muzzle { weapon: WeaponKind::Melee, .. } => {}
+            Cue::Tracer { weapon: WeaponKind::Melee, shooter, from, to, own_shot } => {
+                for share in
+                    [0.3, 0.5, 0.7, 0.9].into_iter().filter(|_| !is_own(frame, shooter, own_shot))
+                {
+                    self.emit(
+                        Kind::Puff([0.08, 0.25]),
+                        DUST,
+                        point(from).lerp(point(to), share),
+                        0.2,
+                        0.2,
+                    );
+                }
+            }
             Cue::Muzzle { shooter, .. } => {
                 if let Some(at) = muzzle_of(shooter) {
                     self.emit(Kind::Flash([0.34, 0.2]), FLAME, at, 0.0, 0.06);
                     self.emit(Kind::Flash([0.16, 0.1]), SPARK, at, 0.0, 0.06);
                 }
             }
-            Cue::Tracer { shooter, from, to, own_shot } => {
+            Cue::Tracer { shooter, from, to, own_shot, .. } => {
                 // The shot leaves the eye, but it is the barrel that people watch.
                 let muzzle =
                     if is_own(frame, shooter, own_shot) { own_muzzle } else { muzzle_of(shooter) };
@@ -215,7 +232,10 @@ mod tests {
     fn shot(own_shot: Option<Tick>) -> [Cue; 2] {
         let (from, to) = (math::Vec3::zeros(), math::Vec3::new(0.0, 0.0, -30.0));
         let impact = Cue::Impact { at: to, on_character: false, own_shot };
-        [Cue::Tracer { shooter: PlayerId(1), from, to, own_shot }, impact]
+        [
+            Cue::Tracer { shooter: PlayerId(1), weapon: WeaponKind::Rifle, from, to, own_shot },
+            impact,
+        ]
     }
 
     fn show(effects: &mut Effects, cues: Vec<Cue>) -> usize {

@@ -23,9 +23,9 @@ use std::time::Duration;
 use macroquad::math::{Affine3A, Quat, Vec3, vec2};
 
 use super::gpu::{Gpu, Mesh, SpriteVertex};
-use super::palette;
 use super::scene_view::{SceneView, point};
 use super::setup::Scene;
+use super::weapon_art::item_colour;
 use crate::frame::{Frame, Item};
 use crate::math::{self, Ray};
 use bodies::Bodies;
@@ -151,7 +151,7 @@ impl World {
         self.solids.place =
             Affine3A::from_rotation_translation(Quat::from_rotation_y(self.spin), hover);
         models::item(&mut self.solids, item.kind);
-        let colour = palette::of_item(item.kind);
+        let colour = item_colour(item.kind);
         self.glows.disc(ground, [Vec3::X * 0.8, Vec3::Z * 0.8], glows::haze(colour, 0.85));
     }
 }

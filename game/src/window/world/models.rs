@@ -1,4 +1,4 @@
-//! Weapons and items. A weapon's grip is at the origin and it points along -Z.
+//! Draws weapons, rockets and items.
 
 use macroquad::color::Color;
 use macroquad::math::{Affine3A, Vec3, vec3};
@@ -6,78 +6,40 @@ use macroquad::math::{Affine3A, Vec3, vec3};
 use super::solids::{Solids, glowing};
 use crate::item::ItemKind;
 use crate::weapon::WeaponKind;
-use crate::window::palette::{ACCENT, COOL, GOOD};
+use crate::window::palette::{ACCENT, CARBON, GOOD, OLIVE, SHELL};
+use crate::window::weapon_art::{Art, Paint, Part};
 
-pub const CARBON: Color = Color::from_hex(0x2b303a);
-const STEEL: Color = Color::from_hex(0x555e6e);
-pub const SHELL: Color = Color::from_hex(0xd5d9de);
-const OLIVE: Color = Color::from_hex(0x5d6e4c);
-
-/// The middle of the sight's window.
-pub fn sight(weapon: WeaponKind) -> Vec3 {
-    match weapon {
-        WeaponKind::Rifle => vec3(0.0, 0.142, 0.0),
-        WeaponKind::Launcher => vec3(-0.07, 0.2, 0.04),
-    }
-}
-
-pub fn muzzle(weapon: WeaponKind) -> Vec3 {
-    match weapon {
-        WeaponKind::Rifle => vec3(0.0, 0.062, -0.62),
-        WeaponKind::Launcher => vec3(0.0, 0.1, -0.6),
-    }
-}
-
-/// What shows from a distance.
-pub fn weapon(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
-    match weapon {
-        WeaponKind::Rifle => {
-            solids.block(vec3(0.0, 0.06, -0.06), vec3(0.05, 0.072, 0.3), STEEL);
-            solids.block(vec3(0.0, 0.06, -0.32), vec3(0.056, 0.064, 0.22), SHELL);
-            solids.block(vec3(0.0, 0.045, 0.17), vec3(0.036, 0.075, 0.16), CARBON);
-            solids.block(vec3(0.0, 0.062, -0.5), vec3(0.02, 0.02, 0.2), CARBON);
-            solids.block(vec3(0.0, 0.06, -0.222), vec3(0.059, 0.074, 0.02), trim);
-        }
-        WeaponKind::Launcher => {
-            solids.tube(vec3(0.0, 0.1, -0.21), 0.58, [0.052; 2], OLIVE);
-            solids.tube(vec3(0.0, 0.1, -0.54), 0.12, [0.072, 0.058], CARBON);
-            solids.tube(vec3(0.0, 0.1, 0.1), 0.04, [0.056, 0.04], STEEL);
-            solids.tube(vec3(0.0, 0.1, 0.12), 0.01, [0.028; 2], CARBON);
-            solids.tube(vec3(0.0, 0.1, -0.44), 0.03, [0.056; 2], glowing(COOL));
-            solids.block(vec3(0.0, 0.0, 0.0), vec3(0.032, 0.12, 0.045), CARBON);
-        }
-    }
-}
-
-pub fn magazine(solids: &mut Solids, pulled_out: f32) {
-    solids.block(vec3(0.0, -0.035 - pulled_out, -0.13), vec3(0.03, 0.14, 0.065), CARBON);
+/// What shows from a distance. `pulled_out` is how far a reload has lowered the magazine.
+pub fn weapon(solids: &mut Solids, weapon: WeaponKind, trim: Color, pulled_out: f32) {
+    parts(solids, Art::of(weapon).body, trim, Vec3::ZERO);
+    parts(solids, Art::of(weapon).magazine, trim, Vec3::NEG_Y * pulled_out);
 }
 
 /// What only its holder is near enough to see.
 pub fn fittings(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
-    let window = sight(weapon);
+    let art = Art::of(weapon);
     for side in [-1.0, 1.0] {
-        solids.block(window + Vec3::X * 0.022 * side, vec3(0.004, 0.04, 0.022), CARBON);
-        solids.block(window + Vec3::Y * 0.02 * side, vec3(0.046, 0.004, 0.022), CARBON);
+        solids.block(art.sight + Vec3::X * 0.022 * side, vec3(0.004, 0.04, 0.022), CARBON);
+        solids.block(art.sight + Vec3::Y * 0.02 * side, vec3(0.046, 0.004, 0.022), CARBON);
     }
-    match weapon {
-        WeaponKind::Rifle => {
-            solids.block(window - Vec3::Y * 0.029, vec3(0.034, 0.018, 0.05), CARBON);
-            solids.block(vec3(0.0, -0.015, 0.015), vec3(0.032, 0.1, 0.045), CARBON);
-            solids.tube(vec3(0.0, 0.062, -0.59), 0.06, [0.016; 2], STEEL);
-            solids.block(vec3(0.0, 0.097, -0.18), vec3(0.02, 0.006, 0.48), CARBON);
-            solids.block(vec3(0.0, 0.072, -0.07), vec3(0.052, 0.005, 0.17), glowing(trim));
-            solids.block(vec3(0.0, 0.048, -0.02), vec3(0.053, 0.018, 0.07), CARBON);
-            for step in 0..4u8 {
-                let z = -0.27 - f32::from(step) * 0.04;
-                solids.block(vec3(0.0, 0.064, z), vec3(0.058, 0.014, 0.024), CARBON);
-                solids.block(vec3(0.0, 0.101, z + 0.02), vec3(0.023, 0.005, 0.018), STEEL);
+    parts(solids, art.fittings, trim, Vec3::ZERO);
+}
+
+fn parts(solids: &mut Solids, parts: &[Part], trim: Color, offset: Vec3) {
+    let colour = |paint| match paint {
+        Paint::Plain(colour) => colour,
+        Paint::Glowing(colour) => glowing(colour),
+        Paint::Trim => trim,
+        Paint::GlowingTrim => glowing(trim),
+    };
+    for &part in parts {
+        match part {
+            Part::Block(centre, size, paint) => {
+                solids.block(offset + Vec3::from(centre), size.into(), colour(paint))
             }
-        }
-        WeaponKind::Launcher => {
-            solids.block(window + vec3(0.016, -0.058, 0.0), vec3(0.03, 0.075, 0.04), CARBON);
-            solids.tube(vec3(0.0, 0.1, -0.1), 0.14, [0.057; 2], STEEL);
-            solids.tube(vec3(0.0, 0.1, -0.2), 0.02, [0.056; 2], trim);
+            Part::Tube(centre, length, radii, paint) => {
+                solids.tube(offset + Vec3::from(centre), length, radii, colour(paint))
+            }
         }
     }
 }
@@ -105,11 +67,11 @@ pub fn item(solids: &mut Solids, kind: ItemKind) {
                 solids.capsule([vec3(x, 0.0, 0.0), vec3(x, 0.16, 0.0)], 0.034, 2, ACCENT);
             }
         }
-        ItemKind::Launcher => {
+        ItemKind::Weapon(kind) => {
             let tilted =
                 Affine3A::from_rotation_x(0.3) * Affine3A::from_translation(vec3(0.0, -0.1, 0.23));
             solids.place *= tilted;
-            weapon(solids, WeaponKind::Launcher, COOL);
+            weapon(solids, kind, Art::of(kind).colour, 0.0);
         }
     }
 }

@@ -6,12 +6,13 @@ use macroquad::math::{Affine3A, EulerRot, Mat3, Quat, Vec2, Vec3, vec2, vec3};
 
 use super::effects::{FLAME, SPARK, is_own};
 use super::glows::{Glows, light};
-use super::models::{self, CARBON, SHELL};
+use super::models;
 use super::solids::Solids;
 use crate::frame::{Cue, Frame};
 use crate::weapon::WeaponKind;
-use crate::window::palette;
+use crate::window::palette::{self, CARBON, SHELL};
 use crate::window::scene_view::SceneView;
+use crate::window::weapon_art::Art;
 
 /// Shrunk towards the eye, it looks the same but stays inside the player, clear of any wall.
 const SHRINK: f32 = 0.25;
@@ -26,6 +27,8 @@ pub struct Viewmodel {
     /// From 1, just drawn, to 0.
     lowered: f32,
     recoil: f32,
+    /// From 1, at the moment of a melee blow, to 0.
+    thrust: f32,
     flash_left: f32,
     shots: u8,
     /// How far the weapon trails a turn of the view.
@@ -37,7 +40,8 @@ impl Viewmodel {
     pub fn update(&mut self, frame: &Frame, lens: &SceneView, dt_seconds: f32) {
         let settle = |rate: f32| (-rate * dt_seconds).exp();
         self.lowered *= settle(10.0);
-        self.recoil *= settle(if self.weapon == WeaponKind::Rifle { 16.0 } else { 6.0 });
+        self.recoil *= settle(Art::of(self.weapon).recovery);
+        self.thrust *= settle(Art::of(WeaponKind::Melee).recovery);
         self.flash_left -= dt_seconds;
         let turned = self.last_forward.replace(lens.forward).unwrap_or(lens.forward);
         self.sway += vec2(turned.dot(lens.right), turned.dot(lens.up)) * 0.2;
@@ -49,7 +53,11 @@ impl Viewmodel {
             if let Cue::Muzzle { shooter, weapon, own_shot } = *cue
                 && is_own(frame, shooter, own_shot)
             {
-                self.recoil = if weapon == WeaponKind::Rifle { 1.0 } else { 3.0 };
+                if weapon == WeaponKind::Melee {
+                    self.thrust = 1.0;
+                    continue;
+                }
+                self.recoil = Art::of(weapon).recoil;
                 self.flash_left = FLASH_SECONDS;
                 self.shots = self.shots.wrapping_add(1);
             }
@@ -71,12 +79,9 @@ impl Viewmodel {
             * self.pose(frame, ((reload * PI).sin() * 2.5).clamp(0.0, 1.0));
 
         let trim = palette::of_player(frame.hud.player);
-        models::weapon(solids, self.weapon, trim);
         models::fittings(solids, self.weapon, trim);
         let pulled_out = (((reload - 0.2) / 0.6).clamp(0.0, 1.0) * PI).sin() * 0.3;
-        if self.weapon == WeaponKind::Rifle {
-            models::magazine(solids, pulled_out);
-        }
+        models::weapon(solids, self.weapon, trim, pulled_out);
         let at_magazine = ((reload * PI).sin() * 2.0).clamp(0.0, 1.0);
         let left =
             vec3(-0.012, 0.012, -0.32).lerp(vec3(-0.01, -0.08 - pulled_out, -0.13), at_magazine);
@@ -93,7 +98,7 @@ impl Viewmodel {
             );
         }
 
-        let muzzle = solids.place.transform_point3(models::muzzle(self.weapon));
+        let muzzle = solids.place.transform_point3(Art::of(self.weapon).muzzle);
         if self.flash_left > 0.0 {
             let size = SHRINK * widen * (1.0 - 0.5 * frame.camera.stance.sights);
             for blade in 0..3u8 {
@@ -118,12 +123,13 @@ impl Viewmodel {
         let stride = stance.gait * TAU;
         let bob = vec3(stride.sin() * 0.011, (stride * 2.0).cos() * 0.007, 0.0) * pace;
         let lag = Vec3::Y * (stance.velocity.y * -0.003).clamp(-0.02, 0.02);
-        let aimed = Vec3::NEG_Z * 0.4 - models::sight(self.weapon);
+        let aimed = Vec3::NEG_Z * 0.4 - Art::of(self.weapon).sight;
         let position = HIP.lerp(aimed, sights)
             + (bob + lag) * (0.1 + 0.9 * loose)
             + vec3(-0.03, 0.05, 0.0) * reloading
+            + vec3(-0.14, 0.1, -0.3) * self.thrust
             + vec3(0.0, -0.25 * self.lowered, self.recoil * (0.012 + 0.018 * loose));
-        let yaw = (0.03 - self.sway.x) * loose + 0.35 * reloading;
+        let yaw = (0.03 - self.sway.x) * loose + 0.35 * reloading + 0.7 * self.thrust;
         let pitch =
             (self.sway.y + self.recoil * 0.03) * loose + 0.25 * reloading - 0.6 * self.lowered;
         let turn = Quat::from_euler(EulerRot::YXZ, yaw, pitch, -0.5 * reloading);

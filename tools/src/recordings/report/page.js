@@ -82,7 +82,7 @@ function pickOut(picked) {
 }
 
 function shotRow(shot) {
-  const tags = [shot.weapon === "launcher" && "rocket", shot.clamped && `clamped: ${shot.clamped}`];
+  const tags = [shot.weapon === "launcher" ? "rocket" : shot.weapon !== "rifle" && shot.weapon, shot.clamped && `clamped: ${shot.clamped}`];
   const row = element(
     "tr",
     "",

@@ -1,0 +1,37 @@
+//! The rules of earlier releases, which are kept so that their recordings still verify.
+
+use hindsight_net::MoveFlags;
+
+use crate::input::MELEE;
+
+/// Which rules a match is simulated by. A recording's header holds the number.
+///
+/// Add one whenever the same inboxes would give another match. Every difference between them is a
+/// method below.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RuleSet {
+    /// The first release's.
+    Simulation1 = 1,
+    #[default]
+    Simulation2 = 2,
+}
+
+impl RuleSet {
+    pub fn number(self) -> u32 {
+        self as u32
+    }
+
+    pub fn from_number(number: u32) -> Option<RuleSet> {
+        [RuleSet::Simulation1, RuleSet::Simulation2].into_iter().find(|set| set.number() == number)
+    }
+
+    /// The flags of a move that mean something. Simulation 1 had no melee.
+    pub(super) fn flags(self) -> MoveFlags {
+        if self == RuleSet::Simulation1 { MoveFlags::all() - MELEE } else { MoveFlags::all() }
+    }
+
+    /// Simulation 1 caught a rocket up through all of history, whatever its owner had been sent.
+    pub(super) fn catches_rockets_up_in_view(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+}
