@@ -24,7 +24,8 @@ pub struct ClientConfig {
 impl ClientConfig {
     /// The defaults, with these rules.
     pub fn new(rules: Rules) -> ClientConfig {
-        let (name, credential) = Default::default();
+        let name = String::new();
+        let credential = Credential::default();
         ClientConfig { rules, name, credential, version: 0, level: 0, explain_corrections: false }
     }
 }

@@ -36,7 +36,8 @@ pub(super) struct Session<S, I> {
 impl<S: Networked, I: Networked> Session<S, I> {
     pub fn new(welcome: &[u8], rules: &Rules) -> Result<Self, Malformed> {
         let welcome = Some(codec::decode(welcome)?).filter(Welcome::is_sane).ok_or(Malformed)?;
-        let (rate, history_ticks) = (welcome.tick_rate, welcome.history_ticks);
+        let rate = welcome.tick_rate;
+        let history_ticks = welcome.history_ticks;
         let replica =
             Replica::new(Table::new(rules, rate), history_ticks, rate.ticks_covering(SAMPLE_SLACK));
         Ok(Session {
@@ -100,7 +101,8 @@ impl<S: Networked, I: Networked> Session<S, I> {
         if move_ack.is_some()
             && self.move_ack_tick.is_none_or(|move_ack_tick| tick.is_after(move_ack_tick))
         {
-            (self.move_ack, self.move_ack_tick) = (move_ack, Some(tick));
+            self.move_ack = move_ack;
+            self.move_ack_tick = Some(tick);
         }
         self.replica.apply(&mut from, tick, &mut |update| {
             events.push_back(match update {

@@ -128,8 +128,8 @@ impl<I> MoveBuffer<I> {
                     return Ok(());
                 }
                 let elapsed = self.newest_received.replace(tick).map_or(0, |last| tick.since(last));
-                let (claim, most) =
-                    (f64::from(packet.view_lag) / 4.0, LAG_SLEW * f64::from(elapsed));
+                let claim = f64::from(packet.view_lag) / 4.0;
+                let most = LAG_SLEW * f64::from(elapsed);
                 let usual_lag =
                     self.usual_lag.map_or(claim, |lag| claim.clamp(lag - most, lag + most));
                 self.usual_lag = Some(usual_lag);
@@ -211,7 +211,8 @@ mod tests {
     fn deliver(buffer: &mut MoveBuffer<u32>, ticks: std::ops::RangeInclusive<u32>, now: u32) {
         let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_lag: 0 };
         let input = |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), view: None };
-        let (moves, mut out): (Vec<_>, _) = (ticks.map(input).collect(), BitWriter::default());
+        let moves: Vec<_> = ticks.map(input).collect();
+        let mut out = BitWriter::default();
         packet.write(&mut out, moves.iter(), [].into_iter());
         buffer.handle_packet(out.bytes(), START + now, 0).unwrap();
     }

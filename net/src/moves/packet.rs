@@ -53,7 +53,8 @@ impl MovePacket {
         out.write(self.checksum.into(), 16);
         out.signed(self.view_lag, 6);
         out.number(moves.len() as u32, 3);
-        let (mut tick, mut last) = (self.newest - moves.len() as u32, &[][..]);
+        let mut tick = self.newest - moves.len() as u32;
+        let mut last = &[][..];
         for WireMove { input, view } in moves {
             tick += 1;
             // A move like the last costs this one bit.
@@ -126,7 +127,8 @@ mod tests {
     const PACKET: MovePacket = MovePacket { newest: Tick(1), checksum: 0xbeef, view_lag: 97 };
 
     fn bytes_for_round_trip(moves: &[WireMove]) -> usize {
-        let (mut out, mut read) = (BitWriter::default(), Vec::new());
+        let mut out = BitWriter::default();
+        let mut read = Vec::new();
         let shots = ExpiredShots::from_slice(&[Tick(u32::MAX - 600), Tick(u32::MAX - 30)]);
         PACKET.write(&mut out, moves.iter(), shots.iter().copied());
         let packet = MovePacket::read(out.bytes(), Tick(u32::MAX - 9), 70_010, |_, _, one| {

@@ -102,7 +102,8 @@ impl Message {
         to_server: bool,
     ) -> Result<Unopened<'a>, Malformed> {
         let mut from = BitReader::new(bytes);
-        let (rule, entity) = (from.number(2)? as usize, EntityId::read(&mut from)?);
+        let rule = from.number(2)? as usize;
+        let entity = EntityId::read(&mut from)?;
         let row = table.rpcs.get(rule).filter(|row| (row.route == Route::ToServer) == to_server);
         Ok(Unopened { rule, row: row.ok_or(Malformed)?, entity, payload: from.rest() })
     }

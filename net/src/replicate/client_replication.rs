@@ -226,7 +226,8 @@ fn apply_relevance(
 ) {
     let block = scope.block;
     let id = |bit| Some(store.entities[first_slot(block, bit)].as_ref()?.id);
-    let (in_scope, owned) = (scope.in_scope() & relevance.checked, scope.owned & relevance.checked);
+    let in_scope = scope.in_scope() & relevance.checked;
+    let owned = scope.owned & relevance.checked;
     let mut wanted = (relevance.enter | relevance.keep & in_scope) & !owned;
     if let Some(allows) = filter {
         let is_allowed = |&bit: &u64| id(bit).is_some_and(|id| allows(viewer.client, id));

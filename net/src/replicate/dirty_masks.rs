@@ -58,7 +58,9 @@ impl DirtyMasks {
     }
 
     pub fn end_snapshot(&mut self) {
-        (self.changed, self.changed_for_owner, self.restructured, self.needs_relevance_check) =
-            Default::default();
+        self.changed = DirtyMask::default();
+        self.changed_for_owner = 0;
+        self.restructured = DirtyMask::default();
+        self.needs_relevance_check = 0;
     }
 }

@@ -165,7 +165,8 @@ impl Encoder {
         fast_deltas: &[Option<FastDelta>],
     ) -> Batch {
         let batch = Batch::new(block, kind, slots, self.entries.len());
-        let (baseline, mut headers) = (store.tick - age, EntryWriter::new(&store.table));
+        let baseline = store.tick - age;
+        let mut headers = EntryWriter::new(&store.table);
         let is_kept = age <= store.keep_ticks;
         for bit in each_bit(slots) {
             let slot = first_slot(block, bit);
@@ -286,7 +287,8 @@ impl Encoder {
 
     #[inline]
     pub(super) fn copy(&self, batch: &Batch, headers: &mut EntryWriter, out: &mut BitWriter) {
-        let (first, last) = (&self.entries[batch.first], &self.entries[batch.last]);
+        let first = &self.entries[batch.first];
+        let last = &self.entries[batch.last];
         let slot = first_slot(batch.block, batch.slots) as u16;
         headers.write(out, &Header { slot, kind: batch.kind, rules: first.rules });
         out.copy(&self.arena, first.bits.start..last.bits.end);

@@ -64,7 +64,8 @@ impl EntryWriter {
     /// Takes note of copied entries like the last, of which the final one is for `slot`.
     #[inline]
     pub fn skip_to(&mut self, slot: u16, rules: u64) {
-        (self.last.next_slot, self.last.rules) = (u32::from(slot) + 1, rules);
+        self.last.next_slot = u32::from(slot) + 1;
+        self.last.rules = rules;
     }
 
     fn write_in_full(&mut self, out: &mut BitWriter, header: &Header) {
@@ -152,8 +153,8 @@ mod tests {
             (16_383, Kind::Delta(u32::MAX), 2),
         ]
         .map(|(slot, kind, rules)| Header { slot, kind, rules });
-        let (mut out, mut writer) =
-            (BitWriter::default(), EntryWriter { last: Last::default(), rule_count: 64 });
+        let mut out = BitWriter::default();
+        let mut writer = EntryWriter { last: Last::default(), rule_count: 64 };
         headers.iter().for_each(|header| writer.write(&mut out, header));
         writer.finish(&mut out);
         let mut from = BitReader::new(out.bytes());

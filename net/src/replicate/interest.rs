@@ -88,8 +88,9 @@ impl InterestGrid {
     }
 
     pub fn begin_snapshot(&mut self, store: &Store) {
-        (self.is_sorted, self.has_relevance_checks) =
-            (false, store.dirty.iter().any(|dirty| dirty.needs_relevance_check != 0));
+        self.is_sorted = false;
+        self.has_relevance_checks =
+            store.dirty.iter().any(|dirty| dirty.needs_relevance_check != 0);
     }
 
     /// Whether this snapshot is a client's turn for far entities. They all go together, so that

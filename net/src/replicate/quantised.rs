@@ -137,7 +137,8 @@ pub(super) fn write_delta<T: Quantised>(
     let (codings, new, old) = (&codings[..count], &new[..count], &old[..count]);
     out.pack(|out| {
         for first in (0..count).step_by(BATCH) {
-            let (fields, mut misses) = (&T::FIELDS[first..count.min(first + BATCH)], [0; BATCH]);
+            let fields = &T::FIELDS[first..count.min(first + BATCH)];
+            let mut misses = [0; BATCH];
             for ((miss, field), at) in misses.iter_mut().zip(fields).zip(first..) {
                 let drift = field
                     .moved_by

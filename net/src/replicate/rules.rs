@@ -52,7 +52,9 @@ impl Rules {
         mut self,
         rule: Rule<T>,
     ) -> Rules {
-        let (id, name, decode) = (TypeId::of::<T>(), type_name::<T>(), rule.codec.decode);
+        let id = TypeId::of::<T>();
+        let name = type_name::<T>();
+        let decode = rule.codec.decode;
         assert!(self.states.len() < MAX_STATE_RULES, "at most 64 types can be replicated");
         assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
         let audience = rule.condition.map_or(rule.audience, |holds| {

@@ -5,7 +5,6 @@ use super::block::{each_bit, first_slot, put, rank};
 use super::row::Viewer;
 use super::scope_entry::{ScopeEntry, ScopeSpan};
 use super::scope_history::ScopeHistory;
-
 use super::slot_ticks::SlotTicks;
 use super::store::Store;
 use crate::{EntityId, Tick};
@@ -199,7 +198,8 @@ impl ScopeBlock {
 
     /// Returns what it was before.
     fn set_private(&mut self, bit: u64, rules: Option<u64>) -> Option<u64> {
-        let (at, was_private) = (rank(self.private, bit), self.private & bit != 0);
+        let at = rank(self.private, bit);
+        let was_private = self.private & bit != 0;
         let before = was_private.then(|| self.private_rules.remove(at));
         rules.inspect(|&rules| self.private_rules.insert(at, rules));
         put(&mut self.private, bit, rules.is_some());

@@ -22,7 +22,8 @@ pub(super) struct ScopeEntry {
 
 impl ScopeEntry {
     pub fn new(id: EntityId, tick: Tick) -> ScopeEntry {
-        let (generation, sent) = (id.generation(), tick - HEAD_START_TICKS);
+        let generation = id.generation();
+        let sent = tick - HEAD_START_TICKS;
         ScopeEntry {
             generation,
             since: tick,

@@ -32,7 +32,8 @@ pub(crate) struct SendList {
 impl SendList {
     pub fn clear(&mut self) {
         self.batches.clear();
-        (self.written, self.bits) = (0, 0);
+        self.written = 0;
+        self.bits = 0;
     }
 
     /// About what is listed takes.
@@ -64,10 +65,12 @@ impl SendList {
         store: &Store,
         encoder: &mut Encoder,
     ) {
-        let (block, sources) = (scope.block, &mut self.sources);
+        let block = scope.block;
+        let sources = &mut self.sources;
         sources.clear();
         for (baseline, slots) in scope.baselines.iter() {
-            let (age, slots) = (store.tick.since(baseline) as u32, slots & scope.ready());
+            let age = store.tick.since(baseline) as u32;
+            let slots = slots & scope.ready();
             let public = slots & !scope.private;
             if public != 0 {
                 sources.push((public, encoder.public_deltas(store, block, public, age)));
@@ -157,7 +160,8 @@ impl SendList {
         max_body: usize,
         out: &mut BitWriter,
     ) {
-        let (mut headers, mut unlogged) = (EntryWriter::new(&store.table), (0, 0));
+        let mut headers = EntryWriter::new(&store.table);
+        let mut unlogged = (0, 0);
         let mut copy = |batch: &Batch, out: &mut BitWriter| {
             encoder.copy(batch, &mut headers, out);
             if batch.block != unlogged.0 {

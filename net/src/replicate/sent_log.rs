@@ -64,8 +64,8 @@ impl SentLog {
     /// With room for a datagram in each of `ticks`. Made in one go, a client's rings lie together.
     pub(super) fn reaching(ticks: u32) -> SentLog {
         let datagrams = ticks as usize + 8;
-        let (sent, parts) =
-            (VecDeque::with_capacity(datagrams), VecDeque::with_capacity(2 * datagrams));
+        let sent = VecDeque::with_capacity(datagrams);
+        let parts = VecDeque::with_capacity(2 * datagrams);
         SentLog { sent, parts, ..SentLog::default() }
     }
 
@@ -85,9 +85,16 @@ impl SentLog {
     pub fn push(&mut self, seq: u64, tick: Tick, content: Content) {
         self.first_seq = seq - self.sent.len() as u64;
         let first_part = self.first_part.wrapping_add(self.parts.len() as u32);
-        let (acked, acked_with_move) = (false, None);
-        let sent =
-            SentDatagram { seq, tick, content, acked, acked_with_move, first_part, parts: 0 };
+
+        let sent = SentDatagram {
+            seq,
+            tick,
+            content,
+            acked: false,
+            acked_with_move: None,
+            first_part,
+            parts: 0,
+        };
         push_tightly(&mut self.sent, sent);
     }
 
@@ -117,7 +124,8 @@ impl SentLog {
         let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
         let sent = self.sent.get_mut(index)?;
         self.after_ack = (seq + 1, sent.first_part.wrapping_add(sent.parts.into()));
-        (sent.acked, sent.acked_with_move) = (true, newest_move);
+        sent.acked = true;
+        sent.acked_with_move = newest_move;
         Some((&self.sent[index], self.parts_of(&self.sent[index])))
     }
 

@@ -81,7 +81,8 @@ impl SlotTicks {
     /// Keeps, of each group, the slots that `keep` answers with.
     #[inline]
     pub fn retain(&mut self, mut keep: impl FnMut(Tick, u64) -> u64) {
-        let (groups, mut kept) = (&mut self.groups[..], 0);
+        let groups = &mut self.groups[..];
+        let mut kept = 0;
         for at in 0..groups.len() {
             let Group { tick, slots } = groups[at];
             let slots = slots & keep(tick, slots);
@@ -106,9 +107,11 @@ mod tests {
 
         #[test]
         fn they_behave_as_one_tick_for_each_slot(steps: Vec<(u8, u8, u8)>) {
-            let (mut slot_ticks, mut plain) = (SlotTicks::default(), [None; 8]);
+            let mut slot_ticks = SlotTicks::default();
+            let mut plain = [None; 8];
             for (action, slots, ticks) in steps {
-                let (ticks, set) = (u32::from(ticks % 10), u64::from(slots));
+                let ticks = u32::from(ticks % 10);
+                let set = u64::from(slots);
                 match action % 4 {
                     0 => slot_ticks.set(set, START + ticks),
                     1 => slot_ticks.advance(set, START + ticks),

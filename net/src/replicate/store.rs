@@ -115,7 +115,8 @@ impl Store {
         let Some(value) = (codec.encode)(value) else {
             return Err(ReplicationError::Unsendable(type_name::<T>()));
         };
-        let (row, tick) = (&self.table.states[rule], self.tick);
+        let row = &self.table.states[rule];
+        let tick = self.tick;
         let components = &mut live(&mut self.entities, id)?.components;
         let worst_bytes = row.worst_bytes(&value);
         let others = components

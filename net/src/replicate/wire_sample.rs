@@ -64,12 +64,15 @@ pub(super) struct WireSample {
 
 impl WireSample {
     pub fn read(from: &mut BitReader, row: &StateRow, tick: Tick) -> Result<WireSample, Malformed> {
-        let (mut time, mut continuity, mut is_delta) = (tick, None, true);
+        let mut time = tick;
+        let mut continuity = None;
+        let mut is_delta = true;
         if !from.flag()? {
             time = tick - from.signed(1)? as u32;
             if !from.flag()? {
                 is_delta = from.flag()?;
-                let (teleports, resting) = (from.read(8)? as u8, from.flag()?);
+                let teleports = from.read(8)? as u8;
+                let resting = from.flag()?;
                 continuity =
                     Some(Continuity { teleports, resting, woke: time - from.signed(4)? as u32 });
             }

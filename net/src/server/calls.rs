@@ -22,7 +22,8 @@ pub(super) fn admit<S, I>(
     rate: TickRate,
 ) -> Result<ServerEvent, Malformed> {
     let call = Message::open(&store.table, message, true)?;
-    let (client, rpc) = (peer.id, call.row.name);
+    let client = peer.id;
+    let rpc = call.row.name;
     let per_second = call.row.per_second as f32;
     let per_tick = per_second * rate.dt_seconds();
     let bunching = if call.row.reliable { 0.0 } else { UNRELIABLE_BUNCHING_SECONDS };

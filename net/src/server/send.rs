@@ -79,9 +79,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Brings every client's scope up to date, and encodes what clients can share.
     fn prepare_snapshot(&mut self, mut filter: Option<&mut Filter>) {
-        let (store, Sender { grid, encoder, was_filtered, budget, .. }) =
-            (&self.store, &mut self.sender);
-        let (tick, every) = (store.tick, self.rate.ticks_covering(INTEREST_REVIEW));
+        let store = &self.store;
+        let Sender { grid, encoder, was_filtered, budget, .. } = &mut self.sender;
+        let tick = store.tick;
+        let every = self.rate.ticks_covering(INTEREST_REVIEW);
         let filter_dropped = std::mem::replace(was_filtered, filter.is_some()) && filter.is_none();
         let can_change = filter.is_some() || grid.is_by_distance();
         grid.begin_snapshot(store);
@@ -190,7 +191,8 @@ impl Sender {
         if peer.quota == SendQuota::Nothing {
             return Ok(());
         }
-        let (store, slot) = (snapshot.store, peer.id.slot());
+        let store = snapshot.store;
+        let slot = peer.id.slot();
         let tick = store.tick;
         peer.replication.forget_before(tick - store.keep_ticks);
         peer.last_sent = Some(tick);
@@ -221,7 +223,8 @@ impl Sender {
         connection: &mut Connection,
     ) -> usize {
         let SendQuota::Snapshot { bytes: room, unreliable_bytes } = peer.quota else { return 0 };
-        let (store, now) = (snapshot.store, snapshot.now);
+        let store = snapshot.store;
+        let now = snapshot.now;
         let charged =
             snapshot.release_calls(peer, connection, unreliable_bytes.unwrap_or(usize::MAX));
         if unreliable_bytes.is_some() {

@@ -48,9 +48,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let usual = own_time.offset(-shot.usual_lag);
         let explained =
             ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (snapshot_ticks + 1.0);
-        let (least_explained, cap) =
-            (own_time.offset(-explained), now.offset(-ticks(self.max_rewind)));
-        let (mut time, mut clamped) = (view.time, None);
+        let least_explained = own_time.offset(-explained);
+        let cap = now.offset(-ticks(self.max_rewind));
+        let mut time = view.time;
+        let mut clamped = None;
         // The first fault in this order is the reason given; every clamp applies.
         let mut clamp = |is_faulty: bool, fault| {
             clamped = clamped.or(is_faulty.then_some(fault));
