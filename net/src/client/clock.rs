@@ -1,10 +1,35 @@
-//! The client's two places on the server's timeline: ahead of it for its own moves, so that they
-//! arrive in time, and behind it for everyone else, so that there are samples to draw between.
+//! The client's two clocks. Both tell the time in server ticks.
 //!
-//! Each is the local clock plus a [`ClockOffset`]: the *lead* follows how late the server says that
-//! moves came, and the *lag* how old the newest snapshot had become when a newer one came. Neither
-//! learns from a time when congestion control was blocked, since an outage says nothing of the link
-//! after it. If the lead is plainly impossible, it is guessed afresh.
+//! ```text
+//!        view time        newest snapshot       the server         own time
+//!  ----------|------------------|--------------------|-----------------|------->
+//!     others are drawn                                         moves are made
+//! ```
+//!
+//! *Own time* runs ahead of the server, so that a move arrives just before its tick. *View time*
+//! runs behind the newest snapshot, so that there are two samples to draw between.
+//!
+//! Both come from *local time*: the first snapshot's tick, plus the time since it arrived. That runs
+//! about level with the snapshots as they arrive, and is never adjusted.
+//!
+//! | Clock | Is | Its offset is measured |
+//! |---|---|---|
+//! | own time | local time plus the *lead* | from each report of how late a move came: the lead that it was made with, plus that lateness |
+//! | view time | local time minus the *lag* | whenever a newer snapshot comes: how far local time had run past the one before |
+//!
+//! So the lead is about a round trip, and the lag about one snapshot interval, each plus jitter. Each
+//! is a [`ClockOffset`], which moves smoothly to cover nearly all recent measurements.
+//!
+//! An outage says nothing about the link after it. So the lead ignores moves that were under way
+//! while acks were overdue, and the lag ignores the gaps around heartbeats, which are snapshots that
+//! congestion control sent empty.
+//!
+//! Own time jumps only in [`Clocks::repair_lead`], and when [`SteadyLateness`] finds that the path
+//! has become much longer. View time jumps only when it is far off.
+//!
+//! In each frame, call [`Clocks::handle_arrival`] for each report, then
+//! [`Clocks::handle_newer_snapshot`] if one came, [`Clocks::advance`], [`Clocks::repair_lead`] if one
+//! came, and [`Clocks::handle_move_made`] for each move.
 
 use std::time::Duration;
 
@@ -18,21 +43,23 @@ use crate::{Moment, Tick, TickRate};
 const SETTLING: Duration = Duration::from_secs(3);
 /// Added to the offset that covers nearly all measurements.
 const MARGIN: Duration = Duration::from_millis(10);
-/// The view gives up smoothness to stay within the rewind cap, but not if even its least usable lag
-/// is this far beyond the cap, when it would be jerky for nothing.
+/// If even the least usable lag is this far beyond the rewind cap, shots are clamped whatever we
+/// do, so the lag is not cut.
 const HOPELESS: Duration = Duration::from_millis(40);
-/// The offsets in force when the last moves fell due, which is more than are ever in flight.
+/// For how many moves the lead is remembered. It is more than are ever in flight.
 const REMEMBERED_MOVES: usize = 1024;
-/// No snapshot can be this stale, since the connection would have timed out.
+/// Own time cannot rightly be this far past the newest snapshot: the connection would time out first.
 const FURTHEST_AHEAD: Duration = Duration::from_secs(15);
 /// After the lead is guessed afresh, reports on earlier moves may come for this long.
 const RESTART_ECHO: Duration = Duration::from_secs(2);
 
+/// A large improvement is believed soon.
 const CLEAR_RECOVERY: Recovery =
     Recovery { span: Duration::from_millis(500), slack: Duration::from_millis(20), share: 0.5 };
+/// A small improvement must last longer.
 const LASTING_RECOVERY: Recovery =
     Recovery { span: Duration::from_millis(1000), slack: Duration::from_millis(8), share: 0.25 };
-/// The wide range of shares keeps the pace of moves very steady.
+/// The lead rests anywhere between its two percentiles, which keeps the pace of moves steady.
 const LEAD: Policy = Policy {
     shares: [0.95, 0.995],
     recoveries: &[CLEAR_RECOVERY],
@@ -69,12 +96,12 @@ struct MadeMove {
 
 pub(super) struct Clocks {
     rate: TickRate,
-    /// The first snapshot and when it came: the zero of both scales.
+    /// The first snapshot's tick and when it came, from which local time is counted.
     origin: (Tick, Duration),
     now: Duration,
     lead: ClockOffset,
     lag: ClockOffset,
-    /// By tick.
+    /// The lead with which each recent move was made, by its tick.
     made: Vec<Option<MadeMove>>,
     /// Moves up to this one were under way while congestion control was blocked.
     blocked_through: Option<Tick>,
@@ -85,9 +112,11 @@ pub(super) struct Clocks {
     /// The server has ignored a move for being too early.
     is_too_early: bool,
     restarted: Option<Duration>,
+    /// In ticks.
     rewind_cap: f64,
     /// The usual length of a frame, in ticks.
     frame: f64,
+    /// False only for the test kit's cheat, which ignores the server's reports.
     pub follows_pacing: bool,
 }
 
@@ -102,7 +131,7 @@ impl Clocks {
             rate,
             origin: (first, now),
             now,
-            // Arrivals come in whole ticks.
+            // The server reports lateness in whole ticks, so the margin is rounded up.
             lead: ClockOffset::new(lead, margin.ceil(), LEAD, rate, interval, now),
             lag: ClockOffset::new(jitter + 1.0, margin, LAG, rate, interval, now),
             made: vec![None; REMEMBERED_MOVES],
@@ -130,7 +159,8 @@ impl Clocks {
         self.moment(self.local() - self.lag.ticks)
     }
 
-    /// Call it before [`Self::advance`]: the need is that of the last frame, which lacked `tick`.
+    /// Measures the lag. Call it before [`Self::advance`], so that local time is still that of the
+    /// last frame, which was the last to be drawn without the snapshot of `tick`.
     pub fn handle_newer_snapshot(&mut self, tick: Tick, is_heartbeat: bool, now: Duration) {
         if !std::mem::replace(&mut self.was_heartbeat, is_heartbeat) && !is_heartbeat {
             self.lag.measure(self.local() - self.newest, now);
@@ -138,11 +168,13 @@ impl Clocks {
         self.newest += f64::from(tick.since(self.moment(self.newest).tick()));
     }
 
+    /// Measures the lead, from the server's report of how late one move came.
     pub fn handle_arrival(&mut self, arrival: Arrival, now: Duration) {
         if !self.follows_pacing && self.is_settled() {
             return;
         }
         if arrival.ticks_late < -(self.rate.ticks_covering(EARLIEST) as i32) {
+            // Just after a restart, this may be about a move from before it.
             self.is_too_early = self.restarted.is_none_or(|at| now > at + RESTART_ECHO);
             return;
         }
@@ -164,10 +196,12 @@ impl Clocks {
             Some(MadeMove { tick, lead: self.lead.ticks });
     }
 
+    /// Moves local time on to `now`, and both offsets towards their targets.
     pub fn advance(&mut self, link: LinkTiming, now: Duration) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
         let newest_move = self.own_time().tick() + 1;
+        // Ticks wrap, so an old mark must not be kept for ever.
         self.blocked_through
             .take_if(|through| newest_move.since(*through) > REMEMBERED_MOVES as i32);
         if link.is_blocked {
@@ -176,7 +210,8 @@ impl Clocks {
         self.keep_within_the_rewind_cap(self.rate.ticks_in(elapsed));
         self.lag.jump_if_far_off();
         let is_settled = self.is_settled();
-        // Both in a hurry would change the view delay faster than the server believes.
+        // The server limits how fast the lead and the lag together may change (`LAG_SLEW`), so once
+        // they have settled only one hurries at a time.
         let is_lead_hurried = self.lead.is_recovering() && !self.lag.is_recovering();
         self.lead.slew(elapsed, !is_settled || is_lead_hurried);
         self.lag.slew(elapsed, !is_settled || self.lag.is_recovering());
@@ -202,16 +237,19 @@ impl Clocks {
         Some(restart)
     }
 
-    /// A clamped shot misses what was aimed at, while an extrapolated target is still hit where it
-    /// was drawn. So near the cap, the view gives up some smoothness.
+    /// Limits the lag, so that shots stay within the server's rewind cap. With too little lag, targets
+    /// are extrapolated, but are still hit where they were drawn. A clamped shot would miss.
     fn keep_within_the_rewind_cap(&mut self, frame: f64) {
+        // A running mean, in which one long stall counts for little.
         self.frame += (frame.min(2.0 * self.frame + 1.0) - self.frame) / 16.0;
-        // A shot goes in a move up to a frame and a tick after its own, and the view clock trails.
+        // A shot is rewound by the lead plus the lag. Its move may also come a frame and a tick after
+        // the frame that it was fired in, and half a tick is spare because the lag follows slowly.
         let room = self.rewind_cap - self.lead.ticks - self.frame.max(1.0) - 1.5;
         let is_hopeless = self.lag.floor() - room > self.rate.ticks_in(HOPELESS);
         self.lag.ceiling = if is_hopeless { f64::INFINITY } else { room.max(self.lag.floor()) };
     }
 
+    /// Local time, as ticks since the first snapshot.
     fn local(&self) -> f64 {
         self.rate.ticks_in(self.now - self.origin.1)
     }

@@ -1,8 +1,15 @@
-//! One offset between the local clock and the server's timeline, steered by measurements.
+//! One offset between local time and the server's timeline, steered by measurements.
 //!
 //! Each measurement is a *need*: the offset, in ticks, that would have been just enough for one move
-//! or snapshot, whatever the offset was then. So following them cannot oscillate. A larger offset is
-//! safer and slower.
+//! or one snapshot to be in time. A need does not depend on the offset that was in force, so there is
+//! no feedback loop to oscillate. A larger offset is safer, and adds delay.
+//!
+//! [`ClockOffset::measure`] takes a percentile of the last four seconds' needs as the target, and
+//! [`ClockOffset::slew`] moves towards it by running the clock a little fast or slow. Two rules keep
+//! an outage from leaving extra delay behind:
+//!
+//! - The needs that follow a silence are ignored for a while, its *aftermath*.
+//! - Once all recent needs lie well below the offset, the older ones are forgotten: a [`Recovery`].
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -14,21 +21,22 @@ const MEMORY: Duration = Duration::from_secs(4);
 /// The needs of this long, and at least this many, say how the link is now.
 const RECENT: Duration = Duration::from_millis(500);
 const RECENT_NEEDS: usize = 5;
-/// What follows a silence this long tells of the outage or the stall, not of the link.
+/// A gap between needs that is this much longer than usual is an outage or a stall.
 const SILENCE: Duration = Duration::from_millis(200);
-/// It is ignored for this long.
+/// After such a silence, needs are ignored for this long.
 const AFTERMATH: Duration = Duration::from_millis(350);
-/// While a backlog is still arriving, it is ignored for up to this long.
+/// While they stay above the offset, a backlog is still arriving, and they are ignored for this long.
 const LONGEST_AFTERMATH: Duration = Duration::from_millis(1500);
-/// Larger errors are jumped rather than slewed. The server has to clamp shots for a moment after a
-/// jump, so one downwards, which only makes the picture fresher, is worth less.
+/// An offset that is too small by this much jumps instead of slewing.
 const JUMP_UP: Duration = Duration::from_millis(250);
+/// The same for one that is too large. That only adds delay, and shots are clamped for a moment after
+/// any jump, so it takes more.
 const JUMP_DOWN: Duration = Duration::from_millis(500);
 /// The least offset that is still usable covers this share of needs.
 const LEAST_SHARE_COVERED: f64 = 0.25;
 
-/// A sign that the link has recovered, after which older needs are forgotten: the offset is above
-/// every need of the last `span` by `slack`, and by `share` of their spread on top.
+/// A test of whether the link has improved. It passes if the offset exceeds every need of the last
+/// `span` by the margin, plus `slack`, plus `share` of those needs' spread.
 #[derive(Clone, Copy)]
 pub(super) struct Recovery {
     pub span: Duration,
@@ -39,7 +47,8 @@ pub(super) struct Recovery {
 /// How an offset follows its needs.
 #[derive(Clone, Copy)]
 pub(super) struct Policy {
-    /// The offset rises to cover the first share of needs, and falls only to cover the second.
+    /// Two percentiles of the needs, from 0 to 1. The offset rises if it is below the first, falls if
+    /// it is above the second, and otherwise stays.
     pub shares: [f64; 2],
     pub recoveries: &'static [Recovery],
     /// After a recovery, it should come down at double speed if it is further off than this.
@@ -55,15 +64,17 @@ pub(super) struct ClockOffset {
     needs: VecDeque<(Duration, f64)>,
     policy: Policy,
     margin: f64,
-    /// The offsets that cover those shares, with the margin.
+    /// The policy's two percentiles, each plus the margin.
     range: [f64; 2],
     floor: f64,
+    /// The least of the recent needs.
     least_recent: f64,
     is_recovering: bool,
     silence: Duration,
     last_heard: Duration,
     silence_ended: Option<Duration>,
     is_in_aftermath: bool,
+    /// Scratch space for finding percentiles.
     sorted: Vec<f64>,
 }
 
@@ -140,7 +151,8 @@ impl ClockOffset {
         self.range = self.policy.shares.map(|share| covering(share) + self.margin);
     }
 
-    /// It jumps up only if every recent need is far above it.
+    /// Jumps to the target if it is far off. Upwards, every recent need must be far above the offset,
+    /// so that one late snapshot causes no jump.
     pub fn jump_if_far_off(&mut self) {
         let shortfall = self.least_recent.min(self.ceiling) - self.ticks;
         if shortfall > self.rate.ticks_in(JUMP_UP) || -self.error() > self.rate.ticks_in(JUMP_DOWN)
@@ -149,7 +161,8 @@ impl ClockOffset {
         }
     }
 
-    /// Closes the error in proportion, so that small ones change the speed of time by very little.
+    /// Moves towards the target at a speed in proportion to the error, so that a small error barely
+    /// changes the speed of time. That changes by at most 20%, or by 40% in a hurry.
     pub fn slew(&mut self, elapsed: Duration, is_hurried: bool) {
         let (time_constant_s, fastest) = if is_hurried { (0.25, 0.4) } else { (1.0, 0.2) };
         let step = self.error() * (elapsed.as_secs_f64() / time_constant_s).min(1.0);
@@ -158,13 +171,14 @@ impl ClockOffset {
         self.is_recovering &= self.error() < -self.margin;
     }
 
+    /// How far the offset has to move: into its range, and no higher than its ceiling.
     fn error(&self) -> f64 {
         self.ticks.max(self.range[0]).min(self.range[1]).min(self.ceiling) - self.ticks
     }
 
     fn is_aftermath(&mut self, need: f64, now: Duration) -> bool {
         let silent_for = now.saturating_sub(std::mem::replace(&mut self.last_heard, now));
-        // One silence after another is how this link is, and must be followed.
+        // If silences keep coming they are normal for this link, and their needs must count.
         let is_isolated = self.silence_ended.is_none_or(|last| now > last + 3 * AFTERMATH);
         if silent_for > self.silence && is_isolated && !self.needs.is_empty() {
             self.silence_ended = Some(now);

@@ -1,8 +1,8 @@
 //! Notices that the path has become so much longer that every move comes too late.
 //!
-//! That blocks congestion control for a while, just as an outage does, and the lead learns nothing
-//! while it is blocked. What tells the two apart is the age of the server's reports: behind an outage
-//! they come from a backlog and get younger, and on a longer path they stay alike.
+//! Acks are then overdue for a while, just as in an outage, and the lead ignores its measurements
+//! while they are. The age of the moves that the server reports on tells the two cases apart. After
+//! an outage a backlog drains, so that age falls quickly. On a longer path it stays the same.
 
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ const ALIKE_WITHIN: Duration = Duration::from_millis(200);
 #[derive(Default)]
 pub(super) struct SteadyLateness(Option<Run>);
 
+/// An unbroken run of reports of late moves, all of about the same age.
 struct Run {
     began: Duration,
     first_age_ticks: i32,

@@ -1,4 +1,4 @@
-//! The client's own player: its predicted moves, and what the server answers to them.
+//! The client's own player: its predicted moves, and the server's acks and corrections of them.
 
 use std::time::Duration;
 

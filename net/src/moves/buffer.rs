@@ -1,7 +1,7 @@
 //! The server's queue of one client's moves.
 //!
-//! A move is named by the tick that it is for, and never runs before that tick. That is the whole
-//! time budget: a fast clock only fills the queue, and a late move can catch up but not overtake.
+//! A move is named by the tick that it is for, and never runs before that tick. So no other defence
+//! against speed hacks is needed: a fast clock only fills the queue.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -19,8 +19,12 @@ use crate::{Tick, TickRate, View};
 const MAX_MOVES_PER_TICK: u32 = 4;
 /// How long a newcomer may take over its first move.
 const FIRST_MOVE: Duration = Duration::from_secs(3);
-/// An honest client's view delay changes by at most this many ticks with each move, when both of its
-/// clocks slew at their fastest. The usual delay follows its claims no faster.
+/// How many ticks the usual view delay may change with each move, whatever a client claims.
+///
+/// Two clocks that slew normally change it by at most 0.5 a move, and a hurried lag makes that 0.75. A
+/// hurried lead also slows the moves themselves, and with the lag slewing too can reach 1.0. The usual
+/// delay then trails the true one, and if that goes on beyond the tolerance for one shot, shots are
+/// clamped until it has caught up.
 const LAG_SLEW: f64 = 0.8;
 
 /// One tick of one client's movement, for the server to run.
@@ -45,11 +49,14 @@ pub(crate) struct MoveBuffer<I> {
     last_run: Option<Tick>,
     newest_received: Option<Tick>,
     joined: Tick,
+    /// A server tick, and how many moves have run in it.
     ran_in: (Tick, u32),
+    /// The arrival that was most late since the last move ack.
     worst_arrival: Option<Arrival>,
-    /// In ticks.
+    /// How far behind itself the client says that it draws others, in ticks, limited by `LAG_SLEW`.
     usual_lag: Option<f64>,
     shots: ShotLedger,
+    /// This and the rest are in ticks.
     timeout: u32,
     earliest: u32,
     window: u32,
@@ -153,6 +160,7 @@ impl<I> MoveBuffer<I> {
         let oldest_named = expired_shots.first().copied().or(first_move).unwrap_or(packet.newest);
         // A client that is far ahead will go back, and name earlier ticks again.
         self.shots.forget_before(if oldest_named.is_after(now) { now } else { oldest_named });
+        // Moves that are too early were ignored above, but the client must hear that they were.
         if packet.newest.is_after(now + self.earliest) && self.worst_arrival.is_none() {
             self.worst_arrival =
                 Some(Arrival { of: packet.newest, ticks_late: now.since(packet.newest) });

@@ -1,4 +1,21 @@
-//! Moves between client and server: their packet, the server's buffer, and the move ack.
+//! Moves between client and server.
+//!
+//! A *move* is one tick of a player's input, like Unreal's saved move or Source's user command. It is
+//! named by the server tick that it is for, so there is no separate timestamp to verify. A move that
+//! carries a [`View`](crate::View) is a *shot*.
+//!
+//! 1. The client sends a [`MovePacket`] (`packet`). It repeats every recent move that the server may
+//!    lack, so a lost packet needs no resend, and it has a checksum of the newest predicted state.
+//! 2. [`MoveBuffer::handle_packet`] (`buffer`) queues the moves that are new, and notes how early or
+//!    late they came.
+//! 3. [`MoveBuffer::poll`] hands each move to the game, never before its tick. A late move is waited
+//!    for. After the timeout that tick is *forced*: it runs with no input, and the client's move for
+//!    it is *void*.
+//! 4. Each snapshot begins with a [`MoveAck`] (`move_ack`). It names the last move run, adds the
+//!    server's state unless the checksums agreed, and reports an [`Arrival`], by which the client
+//!    steers its clock.
+//!
+//! `shots` finds the shots among the void moves, so that the game can answer those too.
 
 mod buffer;
 mod move_ack;

@@ -23,7 +23,7 @@ pub(crate) struct MoveAck {
     pub state: Option<(u16, Bytes)>,
     /// That move was run without the client's input. Only told with a state.
     pub is_forced: bool,
-    /// The latest of the arrivals since the last move ack.
+    /// Of the moves that came since the last move ack, the one that was most late.
     pub arrival: Option<Arrival>,
 }
 

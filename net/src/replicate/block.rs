@@ -1,5 +1,7 @@
-//! Entities' slots in blocks of 64, so that a set of them is one word and a client's whole block
-//! is dealt with in a few instructions.
+//! Entities' slots, in blocks of 64.
+//!
+//! A set of one block's entities is a `u64`, so 64 entities are dealt with in a few instructions.
+//! Throughout `replicate`, `slots` is such a set and `bit` is a set of one.
 
 pub(super) const BLOCK_SLOTS: usize = u64::BITS as usize;
 

@@ -1,4 +1,4 @@
-//! What one client holds, and what it has acknowledged.
+//! The server's record of one client: which entities it is sent, and what it has acknowledged.
 
 use smallvec::SmallVec;
 
@@ -19,26 +19,29 @@ use crate::{ClientId, EntityId, Tick};
 /// The game's own test of whether a client may hold an entity.
 pub(crate) type Filter<'a> = dyn FnMut(ClientId, EntityId) -> bool + 'a;
 
-/// Whether an RPC that names an entity may go.
+/// Whether a client has an entity, which decides when an RPC that names it may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Presence {
+    /// It has acknowledged the entity.
     Known,
     /// The entity may still be on its way.
     Unsure,
+    /// It is not going to get the entity.
     Absent,
 }
 
 pub(crate) struct ClientReplication {
     pub(super) client: ClientId,
+    /// The client's own entity, from which distances are measured.
     pub entity: EntityId,
     pub team: u32,
-    /// Whether to build on even ticks only, where that costs one tick of age. It halves the
+    /// Whether to prefer even ticks as baselines. More clients then share each one, which halves the
     /// encodings that a snapshot needs, for a few percent more bytes.
     pub thins_baselines: bool,
     pub log: SentLog,
     /// By block.
     pub(super) blocks: Vec<ScopeBlock>,
-    /// By block. One that is not busy has nothing to do until it is dirty, and is not read.
+    /// By block. It is kept apart so that an idle block need not be read at all.
     is_busy: SmallVec<[bool; 32]>,
     pub(super) history: ScopeHistory,
     late_updates: LateUpdates,
@@ -61,7 +64,7 @@ impl ClientReplication {
         }
     }
 
-    /// A large match's blocks outgrow the cache, so each pass over the clients asks again.
+    /// A large match's blocks outgrow the cache, so each pass over the clients prefetches them.
     fn prefetch_blocks(&self) {
         self.busy_blocks().for_each(prefetch);
     }
@@ -82,8 +85,10 @@ impl ClientReplication {
         self.log.prefetch_ends();
     }
 
-    /// Takes in the dirty masks, and what is within `relevance` of the blocks that were looked at.
-    /// Call it for every snapshot, sent to this client or not, or a change will be missed.
+    /// Updates which entities this client should have and which of them it needs an update of, from
+    /// the store's dirty masks and from `relevance`, which is by block.
+    ///
+    /// Call it for every snapshot, even one that this client is not sent: the masks are then cleared.
     pub fn update_scope(
         &mut self,
         store: &Store,
@@ -121,7 +126,7 @@ impl ClientReplication {
         self.blocks.iter().zip(&self.is_busy).filter_map(|(scope, busy)| busy.then_some(scope))
     }
 
-    /// Tells the encoder which of the deltas that clients can share this one is due.
+    /// Tells the encoder which shared deltas this client needs.
     pub fn request_deltas(&self, store: &Store, encoder: &mut Encoder) {
         for scope in self.busy_blocks() {
             for (baseline, slots) in scope.baselines.iter() {
@@ -131,7 +136,7 @@ impl ClientReplication {
         }
     }
 
-    /// The newest datagram holds these slots of this block.
+    /// Records that the newest datagram holds these slots of this block.
     #[inline]
     pub(super) fn note_sent(&mut self, (block, slots): (usize, u64)) {
         if slots != 0 {
@@ -148,7 +153,8 @@ impl ClientReplication {
         self.blocks.get(block).is_some_and(|scope| scope.tracked() & bit != 0)
     }
 
-    /// Returns the tick of the acknowledged datagram, if it was a snapshot that is still logged.
+    /// Moves on the baselines and states of the entities in datagram `seq`. Returns its tick,
+    /// if it was a snapshot that is still logged.
     pub fn handle_ack(
         &mut self,
         seq: u64,
@@ -171,12 +177,13 @@ impl ClientReplication {
         self.history.forget_before(tick);
     }
 
-    /// Whether a frame that drew `time` from the `applied` datagrams had, for some entity, a sample
-    /// from before all that is remembered.
+    /// Whether a frame that drew `time` from the `applied` datagrams used a sample that is older than
+    /// the server's history.
     pub fn was_starved(&self, store: &Store, time: Tick, applied: Window) -> bool {
         let kept = store.tick - store.keep_ticks + 1;
         let oldest = self.log.oldest_tick().filter(|logged| logged.is_after(kept)).unwrap_or(kept);
         let had = |seq| self.log.get(seq).is_none_or(|sent| sent.was_applied(applied));
+        // Either a long wait had not yet ended for that frame, or one is still going on.
         let mut ended_since =
             self.late_updates.iter().filter(|update| update.to.is_after(time) || !had(update.seq));
         ended_since.any(|update| oldest.is_after(update.from))
@@ -215,7 +222,7 @@ impl ClientReplication {
     }
 }
 
-/// Opens and closes scope entries, so that the client holds those that it should of the slots asked about.
+/// Among the slots that were checked, opens the relevant entities and closes the others.
 fn apply_relevance(
     scope: &mut ScopeBlock,
     relevance: &Relevance,
@@ -234,6 +241,7 @@ fn apply_relevance(
         wanted = each_bit(wanted).filter(is_allowed).sum();
     }
     scope.far = scope.far & !relevance.checked | wanted & !relevance.near;
+    // An owner always has its entities, at the full rate, and the filter is not asked.
     wanted |= owned;
     each_bit(in_scope & !wanted).for_each(|bit| scope.close(bit, store, history));
     for bit in each_bit(wanted & !in_scope) {

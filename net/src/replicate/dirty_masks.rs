@@ -1,6 +1,4 @@
-//! What has happened to one block of entities, in the form in which every client's replication reads it.
-//!
-//! A component is *public* if every client but the owner holds it, whoever that client is.
+//! What has changed in one block of entities. It is worked out once, and read for every client.
 
 use super::row::Audience;
 use super::slot_ticks::SlotTicks;
@@ -8,28 +6,29 @@ use crate::Tick;
 
 #[derive(Default)]
 pub(super) struct DirtyMasks {
-    /// Since the last snapshot, a value changed.
+    /// Entities with a value that has changed since the last snapshot.
     pub changed: DirtyMask,
-    /// The same, of the values that an owner may hold.
+    /// The same, counting only the values that an owner may hold.
     pub changed_for_owner: u64,
-    /// Since the last snapshot, something altered who may hold what: a spawn or a despawn, the
-    /// owner, the set of components.
+    /// Entities that, since the last snapshot, were spawned or despawned, changed owner, or gained or
+    /// lost a component.
     pub restructured: DirtyMask,
-    /// Spawned or given away since the last snapshot, so clients should not wait to look at them.
+    /// Spawned or given a new owner since the last snapshot, so their relevance is checked at once.
     pub needs_relevance_check: u64,
-    /// They have a component with a condition, which must be asked again for each snapshot.
+    /// Entities with a `when` rule, which must be asked again for each snapshot.
     pub conditional: u64,
-    /// They may have an interpolated value that has yet to be given its resting sample.
+    /// Entities that may have an interpolated value whose newest sample is not a resting one.
     pub moving: u64,
     /// Slots that have ever held an interpolated component. It is never cleared.
     pub ever_interpolated: u64,
-    /// For each, the last snapshot in which a public value had changed.
+    /// For each entity, the last snapshot in which a public value had changed.
     pub public_changes: SlotTicks,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct DirtyMask {
     pub any: u64,
+    /// Those among them whose change matters to clients that hold only the public components.
     pub public: u64,
 }
 

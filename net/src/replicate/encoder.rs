@@ -24,7 +24,7 @@ use crate::wire::bits::BitWriter;
 /// Older baselines are rare enough to encode for each client.
 const MAX_SHARED_AGE: usize = 128;
 
-/// Entries of one kind and one block, as they lie in the encoder.
+/// Entries of one kind and one block that lie end to end in the encoder's arena.
 #[derive(Clone, Copy)]
 pub(super) struct Batch {
     pub block: usize,
@@ -155,7 +155,7 @@ impl Encoder {
         self.encode(store, Batch::new(block, Kind::Delta(age), slots, 0), visible, age, &[])
     }
 
-    /// `fast_deltas` are by slot within the block. They only save work.
+    /// Encodes a batch of deltas. `fast_deltas` are by slot within the block, and only save work.
     fn encode(
         &mut self,
         store: &Store,
@@ -167,6 +167,7 @@ impl Encoder {
         let batch = Batch::new(block, kind, slots, self.entries.len());
         let baseline = store.tick - age;
         let mut headers = EntryWriter::new(&store.table);
+        // Against a baseline that history no longer reaches, samples are written in full.
         let is_kept = age <= store.keep_ticks;
         for bit in each_bit(slots) {
             let slot = first_slot(block, bit);
@@ -272,13 +273,13 @@ impl Encoder {
         self.entries.push(Encoded { bits: start..out.bit_len(), rules });
     }
 
-    /// What a batch takes, without its first header.
+    /// How many bits a batch takes, without its first header.
     #[inline]
     pub(super) fn bits(&self, batch: &Batch) -> usize {
         self.entries[batch.last].bits.end - self.entries[batch.first].bits.start
     }
 
-    /// The first of the batch's slots, for as long as they take no more than `bits`.
+    /// As many of the batch's first slots as fit in `bits`.
     pub(super) fn slots_within(&self, batch: &Batch, bits: usize) -> u64 {
         let entries = &self.entries[batch.first..];
         let fits = |(_, entry): &(u64, &Encoded)| entry.bits.end - entries[0].bits.start <= bits;

@@ -4,12 +4,15 @@ use super::value::ComponentData;
 use crate::{ClientId, EntityId, Tick};
 
 pub(super) struct Component {
+    /// Its index in the table.
     pub rule: usize,
     pub added_in: Tick,
     pub changed_in: Tick,
     pub data: ComponentData,
+    /// The most that it can take on the wire.
     pub worst_bytes: u16,
-    /// Its writer gives the time itself, so a tick with no write is a wait and not a rest.
+    /// It is written with `set_at`. A tick with no write then means that the next value is late, and
+    /// not that the value has come to rest.
     pub stamped: bool,
 }
 

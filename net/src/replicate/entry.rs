@@ -1,5 +1,6 @@
 //! The list of entities in a snapshot. Each entry's header says which entity it is for, what it
-//! builds on and which components follow; when all three go on as before, that takes one bit.
+//! builds on and which components follow. A delta for the next slot, with the same baseline and the
+//! same components as the last entry, has a header of one bit.
 
 use super::limits::MAX_ENTITIES;
 use super::table::Table;
@@ -61,7 +62,7 @@ impl EntryWriter {
         }
     }
 
-    /// Takes note of copied entries like the last, of which the final one is for `slot`.
+    /// For after a run of deltas was copied in with its headers. Its last entry had `slot` and `rules`.
     #[inline]
     pub fn skip_to(&mut self, slot: u16, rules: u64) {
         self.last.next_slot = u32::from(slot) + 1;

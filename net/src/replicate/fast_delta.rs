@@ -1,5 +1,7 @@
-//! The usual entry: an entity of which one sampled component changes while the rest stand. What
-//! does not depend on the baseline is looked up once, for all of a snapshot's baselines.
+//! A shortcut for the usual delta: one sampled component has changed, and nothing else.
+//!
+//! A moving entity is encoded against many baselines in each snapshot. This looks up, once, all that
+//! is the same for each of them. The bits are those that the general path would write.
 
 use super::entity::Component;
 use super::row::StateRow;

@@ -9,8 +9,8 @@ use crate::{ClientId, EntityId};
 
 /// Interest by distance between placed entities and each client's own.
 ///
-/// An entity that was never [placed](crate::Server::place) interests everyone, as does any entity
-/// its owner. A client whose own entity has no place is sent everything.
+/// An entity that was never [placed](crate::Server::place) is sent to everyone, and an owner is
+/// always sent its own. A client whose own entity has no place is sent everything.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Interest {
@@ -31,7 +31,7 @@ impl Interest {
     }
 }
 
-/// Where the entities of one block stand with one client.
+/// Which entities of one block are within each of the interest distances of one client.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Relevance {
     /// Those that were looked at. The other sets say nothing of the rest.
@@ -72,7 +72,7 @@ pub(crate) struct InterestGrid {
     is_sorted: bool,
     has_relevance_checks: bool,
     placed: Vec<Placed>,
-    /// By block, like `relevance`.
+    /// By block: the entities that are relevant wherever a client is.
     everywhere: Vec<Relevance>,
     relevance: Vec<Relevance>,
 }
@@ -101,7 +101,7 @@ impl InterestGrid {
         (store.tick + client.slot() as u32).0 % period < passed
     }
 
-    /// Looks at the store's fresh entities only.
+    /// By block. Checks only the entities that were just spawned or given a new owner.
     pub fn relevance_of_new(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
         self.relevance.clear();
         for (block, dirty) in
@@ -123,6 +123,7 @@ impl InterestGrid {
         &self.relevance
     }
 
+    /// By block. Checks every entity against the place of the `viewer`.
     pub fn relevance_of_all(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
@@ -135,6 +136,7 @@ impl InterestGrid {
         match self.interest.zip(store.place_of(viewer)) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
             Some((interest, eye)) => {
+                // A cell is as wide as the `leave` distance, so the nine around the eye suffice.
                 let [x, z] = grid_cell_of(interest, eye);
                 for x in x - 1..=x + 1 {
                     let from = self.placed.partition_point(|placed| placed.grid_cell < [x, z - 1]);
@@ -168,7 +170,7 @@ impl InterestGrid {
     }
 }
 
-/// How much an entity matters to a client at `eye` whose room is short.
+/// How much an entity matters to a client at `eye` whose budget is tight.
 pub(super) fn weight(entity: &Entity, eye: Option<[f32; 3]>) -> f32 {
     // Twice the priority at arm's length as at 20 units, and never less than half.
     let nearness = |(eye, place)| (40.0 / (20.0 + distance_squared(eye, place).sqrt())).max(0.5);

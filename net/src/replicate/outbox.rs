@@ -20,7 +20,7 @@ struct Waiting {
 }
 
 impl Waiting {
-    /// `None` if the client is not to get it at all.
+    /// Whether it may go now; `None` if the client is not to get it at all.
     fn is_ready(&mut self, replication: &ClientReplication, store: &Store) -> Option<bool> {
         if !self.is_addressed {
             match replication.presence(store, self.message.entity, self.made_in) {
@@ -89,7 +89,8 @@ impl Outbox {
         Ok(())
     }
 
-    /// For a client that is not sent this snapshot. Unreliable messages made before `oldest` go.
+    /// Saves the multicasts for a client that is not sent this snapshot, and drops the unreliable
+    /// messages that were made before `oldest`.
     pub fn keep(
         &mut self,
         multicasts: &UnreliableMulticasts,
@@ -109,6 +110,7 @@ impl Outbox {
         store: &Store,
         connection: &mut Connection,
     ) {
+        // Once one message has to wait, all later ones wait behind it.
         let mut in_order = true;
         self.reliable.retain_mut(|waiting| {
             let is_done = match waiting.is_ready(replication, store) {

@@ -1,4 +1,5 @@
-//! How far back a client keeps samples.
+//! How far back a client keeps samples: to the oldest baseline that a delta may still build on, and
+//! somewhat further for drawing.
 
 use crate::Tick;
 

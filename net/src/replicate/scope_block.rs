@@ -1,5 +1,7 @@
-//! One client's scope in one block. Entities that merely move are handled a word at a time, and
-//! those at rest not at all.
+//! One client's scope in one block of 64 slots.
+//!
+//! Entities that merely move are handled 64 at a time, and those at rest not at all. Only opening,
+//! closing and private entities are looked at one by one.
 
 use super::block::{each_bit, first_slot, put, rank};
 use super::row::Viewer;
@@ -9,29 +11,32 @@ use super::slot_ticks::SlotTicks;
 use super::store::Store;
 use crate::{EntityId, Tick};
 
-/// Each entry is in one of three states: opening, open or closing.
+/// Each `u64` is a set of slots. A slot is in at most one of `opening`, `open` and `closing`.
 #[derive(Default)]
 pub(super) struct ScopeBlock {
     /// Sent whole until one copy is acknowledged.
     pub opening: u64,
     /// Sent as deltas.
     pub open: u64,
+    /// Sent as gone until one copy is acknowledged.
     pub closing: u64,
+    /// Owned by this client.
     pub owned: u64,
-    /// The client may hold other components than the public ones, so it shares no encoding.
+    /// Entities of which this client gets more or less than the public components. Their deltas are
+    /// encoded for it alone.
     pub private: u64,
-    /// Updated only once in each of the client's turns.
+    /// Beyond the `near` distance, so updated only once in every `far_ticks`.
     pub far: u64,
-    /// Far ones that were sent since the client's last turn.
+    /// The far ones that have had their update in the present period.
     pub far_sent: u64,
     /// The baseline of each open entity that has a change which is not yet acknowledged.
     pub baselines: SlotTicks,
-    /// The client has certainly held them.
+    /// The client has acknowledged an entry of these since they came into scope.
     known: u64,
     /// Opening or closing slots for which the client still has something older, from the snapshot
     /// in [`ScopeEntry::baseline`]. That may be of an earlier span, or of an earlier entity.
     has_older: u64,
-    /// In the order of their slots.
+    /// One for each tracked slot, in order.
     entries: Vec<ScopeEntry>,
     /// For each private one, in the same order, a bit for each rule that the client may hold.
     private_rules: Vec<u64>,
@@ -49,24 +54,25 @@ impl ScopeBlock {
         self.opening | self.open
     }
 
+    /// Those that have a scope entry.
     #[inline]
     pub fn tracked(&self) -> u64 {
         self.in_scope() | self.closing
     }
 
-    /// Whether anything is due, or waits for a turn.
+    /// Whether the next snapshot has work to do here even if nothing changes.
     #[inline]
     pub fn is_busy(&self) -> bool {
         self.opening | self.closing | self.far_sent != 0 || !self.baselines.is_empty()
     }
 
-    /// Those that need not wait for their turn.
+    /// All but the far ones that have had their update.
     #[inline]
     pub fn ready(&self) -> u64 {
         !(self.far & self.far_sent)
     }
 
-    /// `bit` must be [present](Self::present), here and in the methods below.
+    /// `bit` must be [tracked](Self::tracked), here and in the methods below.
     #[inline]
     pub fn get(&self, bit: u64) -> &ScopeEntry {
         &self.entries[rank(self.tracked(), bit)]
@@ -127,8 +133,8 @@ impl ScopeBlock {
         self.closing |= bit;
     }
 
-    /// Works out again what the client may hold of entities that changed their shape, or that have
-    /// a condition.
+    /// Works out again which components the client may hold, for entities that were restructured or
+    /// that have a `when` rule.
     #[inline]
     pub fn handle_structure_changes(
         &mut self,
@@ -142,6 +148,8 @@ impl ScopeBlock {
             let owner = entity.as_ref().and_then(|entity| entity.owner);
             put(&mut self.owned, bit, owner == Some(viewer.client));
         }
+        // A component that is not public can only concern its owner, or a client that has it already.
+        // One that a `when` rule newly allows is found through `conditional`.
         let restructured =
             dirty.restructured.public | dirty.restructured.any & (self.private | self.owned);
         for bit in each_bit((restructured | dirty.conditional) & self.in_scope()) {
@@ -196,7 +204,7 @@ impl ScopeBlock {
         self.close(bit, store, history);
     }
 
-    /// Returns what it was before.
+    /// Sets which rules the client may hold, with `None` for the public ones. Returns the old value.
     fn set_private(&mut self, bit: u64, rules: Option<u64>) -> Option<u64> {
         let at = rank(self.private, bit);
         let was_private = self.private & bit != 0;
@@ -206,14 +214,16 @@ impl ScopeBlock {
         before
     }
 
-    /// Leaves in [`baselines`](Self::behind) exactly those with a change that the client may lack.
+    /// Leaves in [`baselines`](Self::baselines) exactly those with a change that the client may lack.
     #[inline]
     pub fn find_changes(&mut self, store: &Store) {
         let dirty = &store.dirty[self.block];
-        // What the client had acknowledged of these was still their value in the last snapshot.
+
         let privately = dirty.changed_for_owner & self.owned | dirty.changed.any & !self.owned;
         let changed = dirty.changed.public & !self.private | privately & self.private;
+        // An entity with no baseline was up to date, so the last snapshot serves as its baseline.
         self.baselines.add_newest(changed & self.open, store.last_snapshot);
+        // Acks have moved baselines on. An entity with no change after its baseline is up to date.
         self.baselines.retain(|baseline, slots| {
             let private = each_bit(slots & self.private).filter(|&bit| {
                 let visible = self.private_rules[rank(self.private, bit)];
@@ -223,8 +233,8 @@ impl ScopeBlock {
         });
     }
 
-    /// The client has the entries for `slots` of the snapshot of `tick`. If it `thins` its baselines,
-    /// one that would move on by a single tick waits for an even one.
+    /// Handles the ack of the entries for `slots` in the snapshot of `tick`. With `thins`, a baseline
+    /// does not move on to an odd tick from the tick just before it.
     #[inline]
     pub fn acknowledge(
         &mut self,
@@ -240,7 +250,9 @@ impl ScopeBlock {
         }
         for bit in each_bit(slots & (self.opening | self.closing)) {
             let &ScopeEntry { since, state_since, .. } = self.get(bit);
-            if !since.is_after(tick) && (state_since.is_after(tick) || self.closing & bit == 0) {
+            let was_of_this_span = !since.is_after(tick);
+            let was_gone = self.closing & bit != 0 && !state_since.is_after(tick);
+            if was_of_this_span && !was_gone {
                 self.note_known(bit, tick);
             }
             if state_since.is_after(tick) {
@@ -276,13 +288,12 @@ impl ScopeBlock {
         self.has_older |= bit;
     }
 
-    /// Those of `slots` that the client draws and is due an update of, by the last snapshot that it has.
+    /// Those of `slots` of which the client has an old version, grouped by that version's snapshot.
     #[inline]
     pub fn outdated(&self, slots: u64) -> impl Iterator<Item = (Tick, u64)> {
-        let unfollowed = each_bit(slots & self.has_older);
-        let followed =
-            self.baselines.iter().map(move |(baseline, group)| (baseline, group & slots));
-        followed.chain(unfollowed.map(|bit| (self.get(bit).baseline, bit)))
+        let not_open = each_bit(slots & self.has_older);
+        let open = self.baselines.iter().map(move |(baseline, group)| (baseline, group & slots));
+        open.chain(not_open.map(|bit| (self.get(bit).baseline, bit)))
     }
 
     /// The caller must put it in another state.

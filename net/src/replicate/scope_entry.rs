@@ -1,20 +1,20 @@
-//! One entity's time with one client.
+//! One entity in one client's scope.
 
 use crate::{EntityId, Tick};
 
-/// A newcomer competes as if it had waited this long.
+/// Under a tight budget, an entity that is new to a client ranks as if it had waited this long.
 const HEAD_START_TICKS: u32 = 30;
 
-/// What is seldom needed of one entity's unbroken time in scope. The rest is in the sets of its
-/// [`ScopeBlock`](super::scope_block::Stays).
+/// The ticks of one entity in scope, which are seldom read. Its state is in its block's sets.
 pub(super) struct ScopeEntry {
     pub generation: u32,
+    /// When it came into scope.
     pub since: Tick,
-    /// Once it is known: the first snapshot of it that the client is sure to have had.
+    /// The oldest snapshot of it that the client has acknowledged, if there is one.
     pub known_since: Tick,
-    /// Acks of older snapshots say nothing about the present state.
+    /// When it last began opening or closing. Only an ack of this snapshot or a later one ends that.
     pub state_since: Tick,
-    /// Kept up only while the client's room is short.
+    /// When it was last sent, for its priority. It is updated only while the budget is tight.
     pub sent: Tick,
     /// While it is not open: the last snapshot of its slot that the client is sure to have, if any.
     pub baseline: Tick,
@@ -35,11 +35,14 @@ impl ScopeEntry {
     }
 }
 
-/// When an entity was in scope. It outlives the scope entry, for shots and calls that were made during it.
+/// One entity's unbroken time in a client's scope. It outlives the scope entry, for the shots and
+/// calls that were made during it.
 #[derive(Clone, Copy)]
 pub(super) struct ScopeSpan {
     pub id: EntityId,
     pub since: Tick,
+    /// When it began closing.
     pub gone_since: Option<Tick>,
+    /// The oldest snapshot of it that the client has acknowledged.
     pub known_since: Option<Tick>,
 }

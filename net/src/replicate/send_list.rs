@@ -1,4 +1,4 @@
-//! The entries that one client is due in one snapshot: listed, cut down to its room, and written.
+//! One client's entries in one snapshot: they are listed, cut down to its budget, and written.
 
 use std::cmp::Reverse;
 
@@ -22,9 +22,10 @@ const TYPICAL_HEADER_BITS: usize = 12;
 pub(crate) struct SendList {
     /// In the order of their slots.
     batches: Vec<Batch>,
+    /// How many of the batches have been written.
     written: usize,
     bits: usize,
-    /// Of one block: the slots that are due from each batch.
+    /// Scratch space for one block: each batch that is needed, and the slots needed from it.
     sources: Vec<(u64, Batch)>,
     by_priority: Vec<(Reverse<u32>, Batch)>,
 }
@@ -36,7 +37,7 @@ impl SendList {
         self.bits = 0;
     }
 
-    /// About what is listed takes.
+    /// Roughly how many bytes the listed entries take.
     pub fn bytes(&self) -> usize {
         self.bits.div_ceil(8)
     }
@@ -45,14 +46,14 @@ impl SendList {
         self.written == self.batches.len()
     }
 
-    /// Lists everything that a client which has requested its deltas is due.
+    /// Lists every entry that the client needs. It must have requested its deltas from `encoder`.
     pub fn list(&mut self, replication: &ClientReplication, store: &Store, encoder: &mut Encoder) {
         encoder.begin_client();
         for scope in replication.busy_blocks() {
             self.find_sources(scope, &replication.history.visibility, store, encoder);
             self.merge_sources();
         }
-        // In a loop of its own, where the reads need not wait for one another.
+        // This is a loop of its own so that its cache misses overlap.
         self.bits =
             self.batches.iter().map(|batch| encoder.bits(batch) + TYPICAL_HEADER_BITS).sum();
     }
@@ -88,12 +89,14 @@ impl SendList {
         }
     }
 
-    /// Takes from the sources by slot, as many at a time as follow one another in one batch.
+    /// Lists the sources' entries in the order of their slots, in runs that can each be copied at once.
     #[inline]
     fn merge_sources(&mut self) {
         let mut left = self.sources.iter().fold(0, |all, (slots, _)| all | slots);
         while let Some((slots, batch)) = self.sources.iter().find(|it| it.0 & lowest_bit(left) != 0)
         {
+            // A run ends at a slot that comes from another source, or that lies in this batch but is
+            // not for this client.
             let from_here = !(lowest_bit(left) - 1);
             let obstacle = lowest_bit((left | batch.slots) & !slots & from_here);
             let part = batch.part(left & obstacle.wrapping_sub(1));
@@ -143,6 +146,7 @@ impl SendList {
                     None => 1.0,
                 };
                 let priority = store.tick.since(scope.get(bit).sent) as u32 as f32 * weight;
+                // Floats that are not negative sort as their bits do.
                 self.by_priority.push((Reverse(priority.to_bits()), batch.part(bit)));
             }
         }
@@ -150,8 +154,8 @@ impl SendList {
             .sort_unstable_by_key(|(priority, entry)| (*priority, entry.block, entry.slots));
     }
 
-    /// Ends the newest datagram in the client's log with as many of the unwritten entries as fit in a body of `max_body` bytes.
-    /// One that is too long for any such body goes alone.
+    /// Writes as many of the remaining entries as fit in a body of `max_body` bytes, and logs them
+    /// under the client's newest datagram. An entry that fits no such body goes alone, in fragments.
     pub fn write(
         &mut self,
         replication: &mut ClientReplication,
@@ -161,6 +165,7 @@ impl SendList {
         out: &mut BitWriter,
     ) {
         let mut headers = EntryWriter::new(&store.table);
+        // The log takes one set of slots for each block, so they are gathered until the block changes.
         let mut unlogged = (0, 0);
         let mut copy = |batch: &Batch, out: &mut BitWriter| {
             encoder.copy(batch, &mut headers, out);

@@ -1,4 +1,5 @@
-//! What each datagram to one client held: the ground for its baselines and its rewinds.
+//! Which entities each datagram to one client held. Acks and views both name only datagrams, and
+//! are looked up here.
 
 use std::collections::VecDeque;
 
@@ -28,7 +29,8 @@ pub(crate) struct SentDatagram {
 }
 
 impl SentDatagram {
-    /// A client takes no datagram from before its window, so for those its acks are final.
+    /// Whether a client with this `window` had applied it. A client refuses any datagram that is older
+    /// than its window, so for those the acks are the whole truth.
     pub fn was_applied(&self, window: Window) -> bool {
         if self.seq + u64::from(u64::BITS) <= window.newest {
             self.acked
@@ -48,7 +50,7 @@ struct Part {
 
 const PARTS_IN_A_LINE: usize = LINE_BYTES / size_of::<Part>();
 
-/// Every datagram of the last while, in order and with no gap.
+/// Every datagram within history, in order and with no gap.
 #[derive(Default)]
 pub(crate) struct SentLog {
     sent: VecDeque<SentDatagram>,
@@ -56,7 +58,7 @@ pub(crate) struct SentLog {
     /// The numbers that the oldest datagram and the oldest part have, or will have.
     first_seq: u64,
     first_part: u32,
-    /// The datagram and the part that follow the last ack.
+    /// The datagram and the part that follow the last ack, which the next will most likely name.
     after_ack: (u64, u32),
 }
 

@@ -32,7 +32,8 @@ pub(super) struct SlotAllocator {
 impl SlotAllocator {
     /// `None` if every slot is taken.
     pub fn take(&mut self, pool: Pool, is_reusable: impl Fn(Tick) -> bool) -> Option<EntityId> {
-        // A freed slot is not reused at once, so that acks can still say who held its last entity and is due its calls.
+        // Acks name only slots. So a freed one is left empty for a while, until they have shown which
+        // clients held its last entity and should get the calls that were made on it.
         let own = &mut self.pools[pool as usize];
         if let Some((id, _)) = own.freed.pop_front_if(|(_, freed)| is_reusable(*freed)) {
             return Some(id);
@@ -44,6 +45,7 @@ impl SlotAllocator {
         }
         let unused = own.unused.next();
         let unused = unused.or_else(|| self.pools.iter_mut().find_map(|any| any.unused.next()));
+        // As a last resort, a freed slot is reused early.
         unused.map(|slot| EntityId::new(slot, 0)).or_else(|| {
             let waiting = self.pools.iter_mut().filter(|any| !any.freed.is_empty());
             Some(waiting.max_by_key(|any| is_reusable(any.freed[0].1))?.freed.pop_front()?.0)

@@ -1,4 +1,5 @@
-//! A tick for some of a block's slots. Most share theirs with many, so each tick is kept once.
+//! A map from some of a block's slots to ticks. Most slots share their tick with many others, so it
+//! is stored as one set of slots for each tick.
 
 use smallvec::SmallVec;
 
@@ -10,8 +11,8 @@ pub(super) struct SlotTicks {
     groups: SmallVec<[Group; 8]>,
 }
 
-/// Packed, because a client with near and far entities has many, and those on the heap are not
-/// prefetched.
+/// Packed, so that eight fit inline. A client with near and far entities has many, and any that
+/// spill to the heap are not prefetched.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
 struct Group {
@@ -35,6 +36,7 @@ impl SlotTicks {
         self.iter().fold(0, |all, (_, slots)| all | slots)
     }
 
+    /// The slots whose tick is after `tick`.
     #[inline]
     pub fn after(&self, tick: Tick) -> u64 {
         let later = self.iter().take_while(|(other, _)| other.is_after(tick));
@@ -78,7 +80,7 @@ impl SlotTicks {
         self.retain(|_, _| !slots);
     }
 
-    /// Keeps, of each group, the slots that `keep` answers with.
+    /// Calls `keep` with each tick and its slots, and keeps only the slots that it returns.
     #[inline]
     pub fn retain(&mut self, mut keep: impl FnMut(Tick, u64) -> u64) {
         let groups = &mut self.groups[..];

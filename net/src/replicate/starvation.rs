@@ -34,7 +34,8 @@ impl LateUpdates {
         seq: u64,
         store: &Store,
     ) {
-        // At least half of history lies beyond the rewind cap, so no shot meets a shorter wait.
+        // A short wait need not be recorded. At least half of history lies beyond the rewind cap, so
+        // whatever a shot drew during such a wait is still in history.
         let long_ago = tick - store.keep_ticks / 4;
         if let Some(from) = oldest_drawn(scope, slots, long_ago, store) {
             self.0.push_back(LateUpdate { from, to: tick, seq });

@@ -153,6 +153,7 @@ impl Store {
         component.worst_bytes = worst_bytes as u16;
         component.stamped = time.is_some();
         dirty.moving |= if row.interpolated && !component.stamped { bit } else { 0 };
+        // An interpolated value is recorded even when it is the same, since that is how it comes to rest.
         if !row.interpolated && component.data.value() == Some(&value) {
             return Ok(());
         }
@@ -257,7 +258,8 @@ impl Store {
         })
     }
 
-    /// Gives a last, resting sample to each interpolated value that nobody wrote in this tick.
+    /// Gives a resting sample to each interpolated value that nobody wrote in this tick. Without one,
+    /// clients would take the silence for loss, and extrapolate.
     pub fn record_rests(&mut self) {
         for (block, dirty) in self.dirty.iter_mut().enumerate() {
             for bit in each_bit(std::mem::take(&mut dirty.moving)) {
@@ -360,6 +362,7 @@ impl Store {
         self.entity(id)?.components.iter().find(|component| component.rule == rule)
     }
 
+    /// Keeps a component that clients may still be drawing.
     fn keep_for_rewinds(&mut self, id: EntityId, mut removed: Removed) {
         let component = &mut removed.component;
         let ComponentData::Sampled(history) = &mut component.data else { return };

@@ -99,6 +99,7 @@ impl VisibilityLog {
         let last = begun.next();
         let ended = last.and_then(|last| last.until).filter(|until| !until.is_after(tick));
         let is_shown_by_default = row.audience.is_public() && !row.is_initial_only();
+        // For a component that is shown by default an exception hides it. For any other, it shows it.
         match (last, ended, is_shown_by_default) {
             (None, _, true) => Some(Access { since, initial: None }),
             (_, Some(hidden_until), true) => {

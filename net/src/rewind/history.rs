@@ -40,12 +40,13 @@ impl<T> History<T> {
         let mut continuity = Continuity { teleports: self.teleports, resting: false, woke: time };
         if let Some(last) = self.samples.back() {
             continuity.resting = last.value == value && last.continuity.teleports == self.teleports;
+            // One resting sample says that the value has stopped. More would say nothing new.
             if continuity.resting && (last.continuity.resting || last.time == time) {
                 return replaced;
             }
             continuity.woke = if last.continuity.resting { time - 1 } else { last.continuity.woke };
         }
-        // A full ring with no room to spare has both its ends in one place in the cache.
+        // It grows to exactly what it needs, so that its two ends lie together in the cache.
         if self.samples.len() == self.samples.capacity() {
             let missing =
                 (self.keep_ticks.saturating_add(2) as usize).saturating_sub(self.samples.len());
@@ -92,8 +93,8 @@ impl<T> History<T> {
         Between::find(time, ticks.filter_map(|tick| self.current_in(tick)))
     }
 
-    /// A sample after `time`, and for a moving value the first. Times never run backwards, so the
-    /// newer ones need not be read, which in a large match would each miss the cache.
+    /// The index of some sample that is after `time`; for a value with one sample a tick, the first
+    /// such. Newer ones then need not be read, and in a large match each read would miss the cache.
     fn surely_after(&self, time: Moment) -> Option<usize> {
         let back = usize::try_from(self.newest()?.time.since(time.tick())).ok()?;
         let at = self.samples.len().checked_sub(back)?;

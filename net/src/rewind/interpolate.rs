@@ -136,9 +136,10 @@ impl<T> Between<T> {
         let before = &self.before;
         match &self.after {
             Some(after) if after.continuity.teleports == before.continuity.teleports => {
-                let slept_on =
+                // After a rest, the blend begins when the value began to move, not at the old sample.
+                let rested_longer =
                     before.continuity.resting && after.continuity.woke.is_after(before.time);
-                let from = if slept_on { after.continuity.woke } else { before.time };
+                let from = if rested_longer { after.continuity.woke } else { before.time };
                 let fraction = self.time.since(from) / f64::from(after.time.since(from).max(1));
                 before.value.interpolate(&after.value, fraction.clamp(0.0, 1.0) as f32)
             }

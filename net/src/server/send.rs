@@ -20,9 +20,10 @@ use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
 const MAX_ENTITY_DATAGRAMS: usize = 12;
 /// Datagrams that follow a snapshot to work off a backlog of messages.
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
-/// How often each client's interest is worked out in full.
+/// How often the relevance of every entity to a client is worked out again.
 const INTEREST_REVIEW: Duration = Duration::from_millis(100);
-/// With more clients than this, encoding for every baseline is a third of the time to replicate.
+/// With more clients than this, baselines are thinned. Encoding for every baseline would otherwise
+/// take a third of the time spent on replication.
 const CROWD: usize = 64;
 const UNRELIABLE_LIFE: Duration = Duration::from_secs(1);
 /// Past this, the low 16 bits of a tick may no longer say which tick it is.
@@ -65,6 +66,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             return;
         }
         self.store.record_rests();
+        // Below the tick rate, a snapshot goes in each tick in which this count rises.
         let due = self.elapsed * u64::from(self.snapshot_rate) / u64::from(self.rate.hz());
         if self.sender.sent.replace(due) != Some(due) {
             self.store.begin_snapshot();
@@ -73,6 +75,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.send_snapshot();
             self.multicasts.clear();
         }
+        // From here on, the game's writes belong to the next tick.
         self.store.tick = tick + 1;
         self.listener.flush(self.now);
     }
@@ -247,7 +250,7 @@ impl Sender {
         spare.saturating_sub(self.send_list.bytes()).max(reliable + unreliable.min(MAX_BODY))
     }
 
-    /// Returns their bytes.
+    /// Sends the snapshot, then any backlog of messages. Returns how many bytes that took.
     fn send_datagrams<S, I>(
         &mut self,
         &Snapshot { store, now, .. }: &Snapshot,

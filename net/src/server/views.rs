@@ -45,6 +45,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let eye_age = Moment::from(shot.tick).since(view.own_time);
         let own_time = Moment::from(shot.tick).offset(-eye_age.min(longest_frame).max(0.0));
 
+        // A cheat could pick the best moment for each shot, so one shot's delay must match the delay
+        // that the client has been claiming all along, and that must match its connection.
         let usual = own_time.offset(-shot.usual_lag);
         let explained =
             ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (snapshot_ticks + 1.0);
@@ -81,9 +83,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
             peer.replication.was_starved(&self.store, time.tick(), view.applied),
             ViewFault::Starved,
         );
+        // With no list of datagrams to believe, every snapshot counts as seen.
         let applied = (!is_invented && !is_stale).then_some(view.applied);
 
-        // The clamp stands either way, so a cheat gains nothing by the kinder reason.
+        // After an interruption an honest client fails these checks too, so they are reported as an
+        // outage. The view stays clamped, so a cheat gains nothing by that.
         let is_recovering = (0.0..ticks(RECOVERY)).contains(&now.since(peer.last_interrupted));
         let clamped = clamped.map(|fault| match fault {
             ViewFault::Future
@@ -146,7 +150,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
 fn denies_an_ack(log: &SentLog, applied: Window, own_time: Moment) -> bool {
     let mut recent =
         log.newest_first().take_while(|sent| sent.seq + u64::from(u64::BITS) > applied.newest);
-    // A frame at `own_time` had made the move after it, so a packet that lacks that move is older.
+    // The frame at `own_time` made the move for the next tick. So an ack that came with only earlier
+    // moves was sent before that frame was drawn.
     recent.any(|sent| {
         sent.acked_with_move.is_some_and(|newest| !newest.is_after(own_time.tick()))
             && !applied.contains(sent.seq)
