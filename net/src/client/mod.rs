@@ -1,4 +1,26 @@
-//! The ready client. This file holds its frame: receive, predict, send.
+//! The ready client. This file holds its frame; the others hold its parts.
+//!
+//! # One frame
+//!
+//! 1. [`Client::receive`] reads every waiting datagram. `session` takes each apart: entities go to the
+//!    replica, RPCs become events, and reports of how late moves came go to the clocks. Then the clocks
+//!    move on to the present. Last, `local_player` compares the newest move ack with what it had
+//!    predicted, and replays the later moves if they differ.
+//! 2. [`Client::predict`] makes one move for each tick that own time has entered: none in some fast
+//!    frames, several in a slow one. `latch` keeps a short tap and its view until a move takes them.
+//! 3. [`Client::send`] sends the moves that the server may lack (`unacked_moves`), with acks, and with
+//!    the RPCs that their rate allows (`calls`).
+//! 4. The game draws its own player at own time, from [`Client::between_moves`], and everything else at
+//!    view time, from `entities`. Neither changes until the next `receive`, except by new moves, so
+//!    [`Client::view`] can tell the server exactly what the frame showed.
+//!
+//! `clock` explains the two times, and steers them with `clock_offset` and `lateness`.
+//!
+//! # Joining
+//!
+//! The handshake ends with the server's welcome, which creates the session. The first snapshot says who
+//! the client is. The first that carries its state starts the clocks and the prediction, and until then
+//! no move is due.
 
 mod calls;
 mod clock;

@@ -1,4 +1,21 @@
 //! The ready server. This file holds its tick and its clients; the others add to its methods.
+//!
+//! # One tick
+//!
+//! 1. [`Server::receive`] begins the tick and reads every waiting datagram. Moves go into their
+//!    client's buffer, acks move its baselines on, and RPCs that pass the checks in `calls` become
+//!    events. No game code runs here.
+//! 2. The game polls the events, and runs the moves that are due (`moves`). If a resulting state
+//!    differs from the checksum that the client sent, the next snapshot corrects it.
+//! 3. The game writes replicated state and makes RPCs (`entities`).
+//! 4. For each shot, `views` checks what the shooter says that it saw, and rewinds targets to that.
+//!    A rewind only reads history, so the live world is never moved.
+//! 5. [`Server::send`] ends the tick (`send`). If a snapshot is due, a first pass over the clients
+//!    updates each one's scope and asks `budget` how much it may be sent. The deltas that they share
+//!    are then encoded once, and a second pass writes each client's datagrams.
+//!
+//! `peer` holds all that is kept for one client. The front pages of `moves`, `replicate` and `rewind`
+//! describe the layers below.
 
 mod budget;
 mod calls;
