@@ -21,9 +21,9 @@ const MAX_MOVES_PER_TICK: u32 = 4;
 const FIRST_MOVE: Duration = Duration::from_secs(3);
 /// How many ticks the usual view delay may change with each move, whatever a client claims.
 ///
-/// Two clocks that slew normally change it by at most 0.5 a move, and a hurried lag makes that 0.75. A
-/// hurried lead also slows the moves themselves, and with the lag slewing too can reach 1.0. The usual
-/// delay then trails the true one, and if that goes on beyond the tolerance for one shot, shots are
+/// Two clocks that slew normally change it by at most 0.5 a move, or 0.75 if the lag hurries. A
+/// hurried lead also slows the moves themselves, and with the lag slewing too can reach 1.0. The
+/// usual delay then trails the true one. If it trails by more than one shot's tolerance, shots are
 /// clamped until it has caught up.
 const LAG_SLEW: f64 = 0.8;
 

@@ -53,15 +53,14 @@ impl MovePacket {
         out.write(self.checksum.into(), 16);
         out.signed(self.view_lag, 6);
         out.number(moves.len() as u32, 3);
-        let mut tick = self.newest - moves.len() as u32;
+        let oldest = self.newest + 1 - moves.len() as u32;
         let mut last = &[][..];
-        for WireMove { input, view } in moves {
-            tick += 1;
+        for (index, WireMove { input, view }) in (0..).zip(moves) {
             // A move like the last costs this one bit.
             if !out.flag(**input == *last && view.is_none()) {
                 write_input(out, input, last);
                 out.flag(view.is_some());
-                view.inspect(|view| view.write(out, tick));
+                view.inspect(|view| view.write(out, oldest + index));
             }
             last = input;
         }

@@ -153,7 +153,7 @@ impl Store {
         component.worst_bytes = worst_bytes as u16;
         component.stamped = time.is_some();
         dirty.moving |= if row.interpolated && !component.stamped { bit } else { 0 };
-        // An interpolated value is recorded even when it is the same, since that is how it comes to rest.
+        // An interpolated value is recorded even if it is the same: that is how it comes to rest.
         if !row.interpolated && component.data.value() == Some(&value) {
             return Ok(());
         }
