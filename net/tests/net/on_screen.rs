@@ -6,7 +6,7 @@ use hindsight_net::testkit::{Hooks, Player};
 use hindsight_net::transport::LinkProfile;
 use hindsight_net::{
     CheckedView, Client, ClientId, EntityId, Field, Interest, Interpolate, Quantised, Rule, Rules,
-    Tick,
+    Tick, ViewFault,
 };
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -290,6 +290,9 @@ impl Hooks<Walk> for World {
                 Some((view, frame)) if view.clamped.is_none() => {
                     self.compare(server, &view, &frame)
                 }
+                Some((view, _)) if view.clamped == Some(ViewFault::Starved) => {
+                    *self.cases.entry("starved views").or_default() += 1
+                }
                 _ => *self.cases.entry("clamped views").or_default() += 1,
             }
         }
@@ -348,6 +351,10 @@ fn play(seed: u64) -> BTreeMap<&'static str, u64> {
         frames: HashMap::new(),
         cases: BTreeMap::new(),
     };
+    // So tight that some entities wait for longer than history reaches.
+    if seed % 8 == 7 {
+        config.bytes_per_second = Some(1000);
+    }
     let mut rig = settled(config, &links, seed, world);
     rig.players[0].fps = [60, 144, 37][seed as usize % 3];
     rig.hooks.population = 24;
@@ -356,6 +363,7 @@ fn play(seed: u64) -> BTreeMap<&'static str, u64> {
         0 => rig.players[1].link.outage_until(rig.now() + seconds(0.6)),
         1 => rig.players[1].stall(seconds(0.4)),
         2 => rig.stall_server(seconds(0.1)),
+        3 => rig.players[0].link.outage_until(rig.now() + seconds(3.5)),
         _ => {}
     }
     rig.run(seconds(6.0));
@@ -390,5 +398,6 @@ fn a_rewind_gives_what_the_client_drew_of_every_entity_and_component() {
     for case in AUDIENCES.into_iter().chain(others) {
         assert!(cases.get(case).is_some_and(|&count| count > 1000), "too few: {case}");
     }
-    assert!(cases["unclamped views"] > 4 * cases.get("clamped views").unwrap_or(&0));
+    assert!(cases["starved views"] > 100);
+    assert!(cases["unclamped views"] > 4 * (cases["clamped views"] + cases["starved views"]));
 }
