@@ -39,7 +39,8 @@ pub enum Fault {
     TooMany { what: &'static str, limit: usize },
     #[error(
         "was recorded by simulation version {recorded} and this release has version {ours}, so \
-         it cannot be simulated again here; `shots`, `explain` and `report` cached read it"
+         it cannot be simulated again here; `shots`, `explain` and `report` still read it, and so does \
+         `watch` if it has pictures"
     )]
     OtherSimulation { recorded: u32, ours: u32 },
     #[error("first differs at tick {tick}, {seconds:.2} s in, in {entity}")]

@@ -1,9 +1,16 @@
 //! A match in a file.
 //!
-//! A [`Recorder`] writes two things side by side. The inputs, with hashes of what came of them, let
-//! [`verify`] and [`Playback`] simulate the match again. The facts, which a [`MatchLog`] reads, need no
-//! simulation, so they outlive the release that wrote them.
+//! A [`Recorder`] writes three things side by side:
+//!
+//! - The inputs, with hashes of what came of them, let [`verify`] simulate the match again.
+//! - The facts say how each shot was judged. A [`MatchLog`] reads them.
+//! - The pictures hold all that is drawn in each tick. A [`Playback`] turns them into frames.
+//!
+//! Facts and pictures need no simulation, so they outlive the release that wrote them. [`mod@format`]
+//! has the stored types, which share nothing with the simulation; `inputs`, `capture` and `setup`
+//! translate between the two.
 
+mod capture;
 mod error;
 pub mod format;
 mod hashes;

@@ -54,15 +54,22 @@ pub(super) fn read(header: &Header, reader: &mut Reader) -> Result<Setup, Fault>
         recorded: header.simulation,
         ours: RuleSet::default().number(),
     })?;
+    let (level, rig) = read_level_and_rig(reader)?;
+    setup(header, rule_set, level, rig).map_err(damaged_header)
+}
+
+/// They need no simulation, so this works whatever the file's simulation version.
+pub(super) fn read_level_and_rig(reader: &mut Reader) -> Result<(Level, Rig), Fault> {
     let record = reader.find(Kind::LEVEL)?;
     let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
     let level = Level::from_source(source).map_err(|error| record.damaged(error))?;
     let record = reader.find(Kind::RIG)?;
     let rig = Rig::from_source(record.read()?).map_err(|error| record.damaged(error))?;
-    setup(header, rule_set, level, rig).map_err(|why| Fault::Damaged {
-        offset: format::MAGIC.len() as u64 + 2,
-        why: why.to_string(),
-    })
+    Ok((level, rig))
+}
+
+pub(super) fn damaged_header(why: impl ToString) -> Fault {
+    Fault::Damaged { offset: format::MAGIC.len() as u64 + 2, why: why.to_string() }
 }
 
 fn setup(

@@ -1,9 +1,13 @@
 //! Files that are cut, corrupt, foreign or from the future, and files that must not be lost.
 
+use std::time::Duration;
+
+use hindsight_game::player::PlayerId;
+use hindsight_game::recording::format::pictures::{MAX_ROWS, Muzzle, Pictures};
 use hindsight_game::recording::format::{
     Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer,
 };
-use hindsight_game::recording::{Ending, Fault, MatchLog};
+use hindsight_game::recording::{Ending, Fault, MatchLog, Playback};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -104,6 +108,90 @@ fn nonsense_under_good_checksums_never_panics() {
             assert!(changed.verify().is_err(), "{command:?}");
         }
     }
+}
+
+/// Plays to the end through everyone's eyes. Returns the first fault that the banner told of.
+fn first_fault_in_playing(recording: &TempRecording) -> Option<String> {
+    let mut playback = Playback::open(&recording.path).unwrap();
+    let mut faults = Vec::new();
+    for millis in (0..playback.length().as_millis() as u64).step_by(90) {
+        for eyes in [None, Some(PlayerId(1)), Some(PlayerId(2))] {
+            let frame = playback.frame(Duration::from_millis(millis), eyes);
+            assert!(frame.camera.eye.iter().all(|metres| metres.is_finite()));
+            faults.extend(frame.hud.banner.clone().filter(|it| it.starts_with("The recording")));
+        }
+    }
+    faults.into_iter().next()
+}
+
+#[test]
+fn nonsense_in_the_pictures_never_panics() {
+    let recording = TempRecording::of(&scenario());
+    assert_eq!(first_fault_in_playing(&recording), None);
+    let mut noticed = 0;
+    for seed in 0..60 {
+        println!("seed {seed}");
+        let dice = &mut Pcg32::seed_from_u64(seed);
+        let garbled = recording.edited(|pictures: &mut Pictures| {
+            (0..20).for_each(|_| garble(pictures, dice));
+        });
+        noticed += usize::from(first_fault_in_playing(&garbled).is_some());
+    }
+    assert!((1..60).contains(&noticed), "{noticed} of 60 were noticed");
+}
+
+#[test]
+fn pictures_play_up_to_a_bad_record_and_then_say_what_is_wrong() {
+    let recording = TempRecording::of(&scenario());
+    let fault_from = |spoil: &dyn Fn(&mut Pictures)| {
+        let mut records = 0;
+        let spoilt = recording.edited(|pictures: &mut Pictures| {
+            records += 1;
+            if records == 4 {
+                spoil(pictures);
+            }
+        });
+        let mut playback = Playback::open(&spoilt.path).unwrap();
+        let early = playback.frame(Duration::from_millis(2900), None);
+        assert!(early.hud.banner.is_none() && early.characters.len() == 2);
+        first_fault_in_playing(&spoilt).unwrap()
+    };
+    let faults = [
+        (fault_from(&|it| it.0.reverse()), "its ticks are out of order"),
+        (
+            fault_from(&|it| it.0[0].players[1].id = it.0[0].players[0].id),
+            "players are out of order",
+        ),
+        (fault_from(&|it| it.0[0].muzzles = vec![Muzzle::default(); MAX_ROWS]), "more than 250000"),
+    ];
+    for (fault, expected) in faults {
+        assert!(
+            fault.contains("corrupt in the record at byte") && fault.contains(expected),
+            "{fault}"
+        );
+    }
+}
+
+#[test]
+fn a_small_file_cannot_fill_memory_with_pictures() {
+    let recording = TempRecording::of(&scenario());
+    let mut reader = Reader::open(&recording.path).unwrap();
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    for kind in [Kind::HEADER, Kind::LEVEL, Kind::RIG] {
+        writer.write_runs(kind, &[reader.find(kind).unwrap().inflate().unwrap()]).unwrap();
+    }
+    let Pictures(mut pictures) = reader.find(Kind::PICTURES).unwrap().read().unwrap();
+    for mut picture in pictures.drain(..25) {
+        picture.muzzles = vec![Muzzle::default(); MAX_ROWS - 100];
+        writer.write(Pictures(vec![picture])).unwrap();
+    }
+    let hostile = TempRecording::holding(&bytes);
+    let mut playback = Playback::open(&hostile.path).unwrap();
+    for _ in 0..25 {
+        playback.frame(Duration::ZERO, None);
+    }
+    assert!(matches!(playback.fault(), Some(Fault::TooMany { limit: 4_000_000, .. })));
 }
 
 #[test]

@@ -45,6 +45,19 @@ fn it_verifies_unless_the_simulation_has_another_version() {
     }
 }
 
+#[test]
+fn the_first_formats_recording_plays_every_shot_that_was_not_refused() {
+    let mut playback = Playback::open(Path::new(FORMAT_1)).unwrap();
+    let mut flashes = 0;
+    for at in (0..playback.length().as_millis() as u64 + 100).step_by(20) {
+        let cues = &playback.frame(Duration::from_millis(at), None).cues;
+        flashes += cues.iter().filter(|cue| matches!(cue, Cue::Muzzle { .. })).count();
+    }
+    assert!(playback.fault().is_none());
+    let shots = playback.log().shots.iter();
+    assert_eq!(flashes, shots.filter(|it| !matches!(it.outcome, Outcome::Refused(_))).count());
+}
+
 /// The arguments of a subcommand of `hindsight-lab` that is given `ARENA` and these flags.
 fn arguments<A: Args + FromArgMatches>(flags: &[&str]) -> A {
     let words = ["hindsight-lab", ARENA].into_iter().chain(flags.iter().copied());

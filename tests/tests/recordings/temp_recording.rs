@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hindsight_game::recording::format::{Content, Reader, Shot, Writer};
+use hindsight_game::recording::format::{Content, Kind, Reader, Shot, Writer};
 use hindsight_game::recording::{Error, MatchLog, Verified, verify};
 use hindsight_tools::lab::{Flaw, Lab};
 use hindsight_tools::recordings::words;
@@ -60,6 +60,19 @@ impl TempRecording {
 
     pub fn log(&self) -> MatchLog {
         log(&self.path)
+    }
+
+    /// A copy that lacks every record of one kind.
+    pub fn without(&self, kind: Kind) -> TempRecording {
+        let mut reader = Reader::open(&self.path).unwrap();
+        let mut bytes = Vec::new();
+        let mut writer = Writer::new(&mut bytes).unwrap();
+        while let Some(record) = reader.poll_record().unwrap() {
+            if record.kind != kind {
+                writer.write_runs(record.kind, &[record.inflate().unwrap()]).unwrap();
+            }
+        }
+        TempRecording::holding(&bytes)
     }
 
     /// A copy, with good checksums, in which each record of one kind has been through `edit`.

@@ -8,8 +8,11 @@ mod codec;
 mod facts;
 mod header;
 mod level;
+mod picture_rows;
+pub mod pictures;
 mod pose;
 mod records;
+mod table;
 mod ticks;
 
 pub use facts::{

@@ -1,7 +1,7 @@
 //! The file: a magic, a version, and records that each have a kind, a length and checksums.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use flate2::read::DeflateDecoder;
@@ -29,6 +29,7 @@ impl Kind {
     pub const TICKS: Kind = Kind(4);
     pub const FACTS: Kind = Kind(5);
     pub const END: Kind = Kind(6);
+    pub const PICTURES: Kind = Kind(7);
 
     /// For the body, as stored and as inflated.
     fn max_bytes(self) -> usize {
@@ -90,6 +91,19 @@ impl Record {
             Ok(_) => Err(self.damaged("it inflates beyond the size limit")),
             Err(error) => Err(self.damaged(error)),
         }
+    }
+
+    /// The first `count` bytes, or as many of them as can be inflated.
+    pub(super) fn inflate_start(&self, count: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let _reading_it_all_reports_this =
+            DeflateDecoder::new(&self.body[..]).take(count as u64).read_to_end(&mut bytes);
+        bytes
+    }
+
+    /// Where it begins in the file.
+    pub fn offset(&self) -> u64 {
+        self.offset
     }
 
     pub(in crate::recording) fn damaged(&self, why: impl ToString) -> Fault {
@@ -160,6 +174,13 @@ impl Reader {
                 None => return Err(Fault::NoMatch),
             }
         }
+    }
+
+    /// Goes to the record that has this [offset](Record::offset).
+    pub fn seek(&mut self, offset: u64) -> Result<(), Fault> {
+        self.offset = self.from.seek(SeekFrom::Start(offset)).map_err(Fault::Read)?;
+        self.is_complete = false;
+        Ok(())
     }
 
     /// Whether the record that closes a match has been read.

@@ -1,215 +1,150 @@
-//! The stretch of a recording that has been simulated and is still held, tick by tick.
+//! The stretch of a recording that is held in memory, as one picture for each tick.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use hindsight_net::{Moment, Tick};
 
-use crate::character::BodyPart;
-use crate::frame::{self, Cue};
-use crate::player::{PlayerId, PlayerState};
+use super::source::Source;
 use crate::recording::Fault;
-use crate::recording::replay::Replay;
-use crate::replicated::{Inventory, Killed, Match, Rocket, Score};
-use crate::sim::combat::Flight;
-use crate::sim::{Item, Journal, Life, Player, Setup};
-use crate::weapon::Weapon;
+use crate::recording::format::pictures::{Picture, Player};
 
-/// About 80 MB, or seven minutes of 16 players. To go back further, the match is simulated anew.
-const MOST_PLAYERS: usize = 400_000;
+/// Beyond this, pictures that are no longer needed are dropped. It is five minutes of 16 players.
+const KEPT_ROWS: usize = 400_000;
+/// With the pictures that one frame needs. It is enough for 4,096 players at 128 ticks a second.
+const MAX_ROWS_HELD: usize = 4_000_000;
 /// So that the window goes on drawing through a long seek.
-const PLAYERS_IN_ONE_CALL: usize = 20_000;
-
-/// One player in one tick.
-pub(super) struct PlayerPicture {
-    pub id: PlayerId,
-    /// Of the last move run, which is the time of `state`.
-    pub time: Tick,
-    pub state: PlayerState,
-    pub life: Life,
-    pub inventory: Inventory,
-    pub score: Score,
-}
-
-pub(super) struct Picture {
-    pub tick: Tick,
-    /// In order of id.
-    pub players: Vec<PlayerPicture>,
-    pub state: Match,
-    pub items: Arc<[frame::Item]>,
-    pub rockets: Vec<Rocket>,
-    /// Each with the only player who gets it, if it is not for all.
-    pub cues: Vec<(Option<PlayerId>, Cue)>,
-    pub kills: Vec<Killed>,
-}
-
-impl Picture {
-    pub fn player(&self, id: PlayerId) -> Option<&PlayerPicture> {
-        self.players.binary_search_by_key(&id, |player| player.id).ok().map(|at| &self.players[at])
-    }
-
-    fn weight(&self) -> usize {
-        self.players.len() + 1
-    }
-}
+const ROWS_IN_ONE_CALL: usize = 20_000;
 
 pub(super) struct PictureBuffer {
-    path: PathBuf,
-    replay: Replay,
-    pub setup: Setup,
+    source: Box<dyn Source>,
+    /// In order of time.
     pub pictures: VecDeque<Picture>,
     /// Why it stops before the end of the file.
     pub fault: Option<Fault>,
-    pub most_players: usize,
-    held: usize,
-    holds_the_start: bool,
+    pub kept_rows: usize,
+    /// What each picture added to `held_rows`.
+    rows: VecDeque<usize>,
+    held_rows: usize,
+    /// To draw anything earlier takes a seek. `None` while the start of the match is held.
+    held_from: Option<Tick>,
     is_at_the_end: bool,
 }
 
 impl PictureBuffer {
-    pub fn open(path: &Path) -> Result<PictureBuffer, Fault> {
-        let replay = Replay::open(path)?;
-        let setup = replay.engine.resources.get::<Setup>().clone();
-        Ok(PictureBuffer {
-            path: path.into(),
-            replay,
-            setup,
+    pub fn new(source: Box<dyn Source>) -> PictureBuffer {
+        PictureBuffer {
+            source,
             pictures: VecDeque::new(),
             fault: None,
-            most_players: MOST_PLAYERS,
-            held: 0,
-            holds_the_start: true,
+            kept_rows: KEPT_ROWS,
+            rows: VecDeque::new(),
+            held_rows: 0,
+            held_from: None,
             is_at_the_end: false,
-        })
+        }
     }
 
     /// Works towards holding every tick from `from` to `to`. False if that will take more calls.
     pub fn load(&mut self, from: Tick, to: Tick) -> bool {
-        if !self.holds_the_start && self.pictures.front().is_some_and(|it| it.tick.is_after(from)) {
-            match PictureBuffer::open(&self.path) {
-                Ok(anew) => *self = PictureBuffer { most_players: self.most_players, ..anew },
-                Err(fault) => self.fault = Some(fault),
-            }
+        if self.held_from.is_some_and(|held| held.is_after(from)) || self.source.can_skip_to(from) {
+            self.seek(from);
         }
-        let mut budget = PLAYERS_IN_ONE_CALL;
-        while !self.is_at_the_end && self.pictures.back().is_none_or(|last| to.is_after(last.tick))
-        {
+        let mut budget = ROWS_IN_ONE_CALL;
+        while !self.is_at_the_end && self.last_tick().is_none_or(|last| to.is_after(last)) {
             if budget == 0 {
                 return false;
             }
-            match self.replay.step() {
-                Ok(true) => budget = budget.saturating_sub(self.keep_picture(from)),
-                ended => (self.is_at_the_end, self.fault) = (true, ended.err()),
+            match self.source.next() {
+                Ok(Some(picture)) => budget = budget.saturating_sub(self.push(picture, from)),
+                ended => self.stop(ended.err()),
             }
         }
         true
     }
 
+    pub fn last_tick(&self) -> Option<Tick> {
+        self.pictures.back().map(|picture| Tick(picture.tick))
+    }
+
     /// The place of the last picture at or before `time`, or of the first.
     pub fn place(&self, time: Moment) -> usize {
-        self.pictures
-            .partition_point(|picture| !picture.tick.is_after(time.tick()))
-            .saturating_sub(1)
+        let is_past = |picture: &Picture| !Tick(picture.tick).is_after(time.tick());
+        self.pictures.partition_point(is_past).saturating_sub(1)
+    }
+
+    pub fn at(&self, time: Moment) -> Option<&Picture> {
+        self.pictures.get(self.place(time))
+    }
+
+    /// The pictures after the one at `from`, up to and with the one at `to`.
+    pub fn between(&self, from: Moment, to: Moment) -> impl Iterator<Item = &Picture> {
+        self.pictures.iter().take(self.place(to) + 1).skip(self.place(from) + 1)
+    }
+
+    /// The pictures on either side of `time`, and how far it is between them.
+    pub fn around(&self, time: Moment) -> Option<(&Picture, &Picture, f32)> {
+        let before = self.at(time)?;
+        let after = self.pictures.get(self.place(time) + 1).unwrap_or(before);
+        Some((before, after, fraction(time, before.tick, after.tick)))
     }
 
     /// A player's states on either side of `time`, and how far it is between them. A late move is
     /// found under its own time, as other players saw it.
-    pub fn around(
-        &self,
-        id: PlayerId,
-        time: Moment,
-    ) -> Option<(&PlayerPicture, &PlayerPicture, f32)> {
+    pub fn player_around(&self, id: u32, time: Moment) -> Option<(&Player, &Player, f32)> {
         let pictures = self.pictures.iter().skip(self.place(time));
-        let mut players = pictures.map_while(|picture| picture.player(id));
-        let mut before = players.next()?;
-        for after in players {
-            if after.time.is_after(time.tick()) {
-                if after.state.placements != before.state.placements {
+        let mut states = pictures.map_while(|picture| picture.player(id));
+        let mut before = states.next()?;
+        for after in states {
+            if Tick(after.time).is_after(time.tick()) {
+                if after.placements != before.placements {
                     break;
                 }
-                let share =
-                    time.since(before.time) / f64::from(after.time.since(before.time).max(1));
-                return Some((before, after, share.clamp(0.0, 1.0) as f32));
+                return Some((before, after, fraction(time, before.time, after.time)));
             }
             before = after;
         }
         Some((before, before, 0.0))
     }
 
-    /// Returns the weight of the new picture. Those from `needed` on are never let go.
-    fn keep_picture(&mut self, needed: Tick) -> usize {
-        let picture = self.take_picture();
-        let weight = picture.weight();
-        self.held += weight;
-        self.pictures.push_back(picture);
-        while self.held > self.most_players
-            && self.pictures.get(1).is_some_and(|it| needed.is_after(it.tick))
-        {
-            self.held -= self.pictures.pop_front().map_or(0, |oldest| oldest.weight());
-            self.holds_the_start = false;
-        }
-        weight
+    fn seek(&mut self, tick: Tick) {
+        self.pictures.clear();
+        self.rows.clear();
+        self.held_rows = 0;
+        let arrival = self.source.seek(tick);
+        self.held_from = *arrival.as_ref().unwrap_or(&Some(tick));
+        self.fault = arrival.err();
+        self.is_at_the_end = self.fault.is_some();
     }
 
-    fn take_picture(&self) -> Picture {
-        let (world, resources) = (&self.replay.engine.world, &self.replay.engine.resources);
-        let mut players = world.query::<(&Player, &PlayerState, &Life, &Inventory, &Score)>();
-        let players = players.iter().map(|(player, &state, &life, &inventory, &score)| {
-            PlayerPicture { id: player.id, time: player.time, state, life, inventory, score }
-        });
-        let mut players: Vec<_> = players.collect();
-        players.sort_unstable_by_key(|player| player.id);
+    fn stop(&mut self, fault: Option<Fault>) {
+        self.is_at_the_end = true;
+        self.fault = fault;
+    }
 
-        let lying = |item: &Item| Some(frame::Item { kind: item.kind, position: item.position()? });
-        let items: Vec<_> = world.query::<&Item>().iter().filter_map(lying).collect();
-        let key = |item: &frame::Item| (item.kind, item.position);
-        let last = self.pictures.back().map(|picture| &picture.items);
-        let unchanged = last.filter(|last| last.iter().map(key).eq(items.iter().map(key)));
-
-        let journal = resources.get::<Journal>();
-        let kills = journal.damage.iter().filter(|damage| damage.killed).map(|it| Killed {
-            killer: it.attacker,
-            victim: it.victim,
-            weapon: it.weapon,
-            head: it.part == Some(BodyPart::Head),
-        });
-        Picture {
-            tick: self.replay.tick,
-            players,
-            state: *resources.get::<Match>(),
-            items: unchanged.cloned().unwrap_or_else(|| items.into()),
-            rockets: world.query::<&Flight>().iter().map(|flight| flight.rocket).collect(),
-            cues: cues(&journal),
-            kills: kills.collect(),
+    /// Returns how many rows it added. The pictures from `needed` on are never dropped.
+    fn push(&mut self, picture: Picture, needed: Tick) -> usize {
+        // A picture takes as much memory as three of its rows, even when it has none.
+        let rows = picture.rows(self.pictures.back()) + 2;
+        self.pictures.push_back(picture);
+        self.rows.push_back(rows);
+        self.held_rows += rows;
+        while self.held_rows > self.kept_rows
+            && let Some(second) = self.pictures.get(1).map(|picture| Tick(picture.tick))
+            && needed.is_after(second)
+        {
+            self.pictures.pop_front();
+            self.held_rows -= self.rows.pop_front().unwrap_or(0);
+            self.held_from = Some(second);
         }
+        if self.held_rows > MAX_ROWS_HELD {
+            let what = "rows in a few seconds of pictures";
+            self.stop(Some(Fault::TooMany { what, limit: MAX_ROWS_HELD }));
+        }
+        rows
     }
 }
 
-fn cues(journal: &Journal) -> Vec<(Option<PlayerId>, Cue)> {
-    let mut cues = Vec::new();
-    for shot in &journal.shots {
-        let (shooter, weapon, own_shot) = (shot.shooter, Weapon::of(shot.weapon), None);
-        cues.push((None, Cue::Muzzle { shooter, weapon: shot.weapon, own_shot }));
-        for pellet in shot.pellets.iter().filter(|_| weapon.projectile_speed().is_none()) {
-            let from = pellet.ray.origin;
-            let to = pellet.ray.at(pellet.length().unwrap_or(weapon.range));
-            cues.push((None, Cue::Tracer { shooter, weapon: shot.weapon, from, to, own_shot }));
-            let on_character = pellet.hit.is_some();
-            cues.extend(
-                pellet.length().map(|_| (None, Cue::Impact { at: to, on_character, own_shot })),
-            );
-        }
-    }
-    cues.extend(journal.landed.iter().map(|end| (None, Cue::Explosion { at: end.at })));
-    for damage in &journal.damage {
-        if damage.attacker.is_some_and(|attacker| attacker != damage.victim) {
-            let (head, killed) = (damage.part == Some(BodyPart::Head), damage.killed);
-            cues.push((damage.attacker, Cue::HitMarker { damage: damage.dealt, head, killed }));
-        }
-        if damage.dealt > 0 {
-            cues.push((Some(damage.victim), Cue::Hurt { from: damage.from }));
-        }
-    }
-    cues
+fn fraction(time: Moment, before: u32, after: u32) -> f32 {
+    let span = Tick(after).since(Tick(before)).max(1);
+    (time.since(Tick(before)) / f64::from(span)).clamp(0.0, 1.0) as f32
 }

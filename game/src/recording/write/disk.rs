@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, channel, sync_channel};
 use std::time::Duration;
 
+use crate::recording::format::pictures::Pictures;
 use crate::recording::format::{Facts, Header, Kind, MAGIC, Ticks, Writer};
 use crate::recording::{Error, Fault, setup};
 use crate::sim::Setup;
@@ -24,8 +25,10 @@ pub enum Pace {
     Virtual,
 }
 
+#[derive(Default)]
 pub(super) struct Batch {
     pub ticks: Ticks,
+    pub pictures: Pictures,
     pub facts: Facts,
 }
 
@@ -114,8 +117,14 @@ impl Disk {
 
 fn write_all(mut writer: Writer<impl Write>, batches: Receiver<Option<Batch>>) -> io::Result<()> {
     for batch in batches {
-        let Some(Batch { ticks, facts }) = batch else { return writer.write_runs(Kind::END, &[]) };
+        let Some(Batch { ticks, pictures, facts }) = batch else {
+            return writer.write_runs(Kind::END, &[]);
+        };
         writer.write(ticks)?;
+        // The facts give a recording its length, so in a file that is cut they must come last.
+        if !pictures.0.is_empty() {
+            writer.write(pictures)?;
+        }
         writer.write(facts)?;
     }
     Ok(())
@@ -140,18 +149,14 @@ fn survive_the_size_limit() {
 mod tests {
     use super::*;
 
-    fn batch() -> Batch {
-        Batch { ticks: Ticks::default(), facts: Facts::default() }
-    }
-
     #[test]
     fn a_hung_disk_ends_the_recording_without_holding_up_the_match() {
         let (release, hung) = channel::<()>();
         let hang = move |_: &mut Writer<_>| hung.recv().map_err(io::Error::other);
         let mut disk = Disk::start(io::sink(), Path::new("slow"), Pace::Live, hang).unwrap();
-        (0..BATCHES_QUEUED).for_each(|_| disk.send(batch()));
+        (0..BATCHES_QUEUED).for_each(|_| disk.send(Batch::default()));
         assert!(disk.is_open());
-        disk.send(batch());
+        disk.send(Batch::default());
         assert!(!disk.is_open());
         release.send(()).unwrap();
         assert!(matches!(disk.finish().unwrap_err().fault, Fault::TooSlow));
@@ -161,7 +166,7 @@ mod tests {
     fn a_full_disk_is_reported_at_the_end() {
         let small = io::Cursor::new([0; 100]);
         let mut disk = Disk::start(small, Path::new("full"), Pace::Virtual, |_| Ok(())).unwrap();
-        (0..3 * BATCHES_QUEUED).for_each(|_| disk.send(batch()));
+        (0..3 * BATCHES_QUEUED).for_each(|_| disk.send(Batch::default()));
         assert!(!disk.is_open());
         assert!(matches!(disk.finish().unwrap_err().fault, Fault::Write(_)));
     }

@@ -17,6 +17,8 @@ use hindsight_net::{ServerConfig, Tick};
 use links::LinkWatch;
 use verdicts::ShotRecorder;
 
+use super::capture::Capture;
+use super::format::pictures::{self, Pictures};
 use super::format::{Event, Facts, Ticks};
 use super::hashes::Hasher;
 use super::{Error, inputs, setup};
@@ -26,6 +28,8 @@ use crate::sim::{Inbox, Journal, Setup};
 
 /// Keeps a record within its size limit on a server with thousands of players.
 const MOST_MOVES_IN_A_RECORD: usize = 50_000;
+/// Leaves room in the record for the largest picture.
+const MOST_ROWS_IN_A_RECORD: usize = pictures::MAX_ROWS / 4;
 
 /// A recording that is being made. Dropping it finishes the file.
 pub struct Recorder(Rc<RefCell<Option<Session>>>);
@@ -49,9 +53,12 @@ impl Recorder {
             ticks_in_a_record: setup.physics.rate.hz(),
             written_until: 0,
             moves: 0,
+            rows: 0,
             ticks: Ticks::default(),
+            pictures: Pictures::default(),
             facts: Facts::default(),
             hasher: Hasher::default(),
+            capture: Capture::default(),
             shots: ShotRecorder::default(),
             links: LinkWatch::default(),
         };
@@ -93,9 +100,12 @@ struct Session {
     ticks_in_a_record: u32,
     written_until: u32,
     moves: usize,
+    rows: usize,
     ticks: Ticks,
+    pictures: Pictures,
     facts: Facts,
     hasher: Hasher,
+    capture: Capture,
     shots: ShotRecorder,
     links: LinkWatch,
 }
@@ -107,6 +117,10 @@ impl Session {
         stored.hashes = self.hasher.hash(world, resources);
         self.moves += stored.moves.len();
         self.ticks.0.push(stored);
+
+        let picture = self.capture.picture(world, resources, tick);
+        self.rows += picture.rows(self.pictures.0.last());
+        self.pictures.0.push(picture);
 
         let elapsed = tick.0.wrapping_sub(self.start.0);
         let mut note = |player: u32, events| self.facts.events.push((elapsed, player, events));
@@ -129,15 +143,17 @@ impl Session {
             self.facts.links = self.links.measure(resources, elapsed);
             self.written_until = elapsed;
             self.hand_over();
-        } else if self.moves >= MOST_MOVES_IN_A_RECORD {
+        } else if self.moves >= MOST_MOVES_IN_A_RECORD || self.rows >= MOST_ROWS_IN_A_RECORD {
             self.hand_over();
         }
     }
 
     fn hand_over(&mut self) {
         self.moves = 0;
+        self.rows = 0;
         let next = Facts { until: self.facts.until, ..Facts::default() };
         let facts = std::mem::replace(&mut self.facts, next);
-        self.disk.send(Batch { ticks: take(&mut self.ticks), facts });
+        let pictures = take(&mut self.pictures);
+        self.disk.send(Batch { ticks: take(&mut self.ticks), pictures, facts });
     }
 }
