@@ -52,9 +52,9 @@ fn any_changed_byte_is_reported_as_corruption_and_never_as_a_cut() {
 
 #[test]
 fn foreign_and_newer_files_say_what_they_are() {
-    let newer = [&MAGIC[..], &[3, 0]].concat();
+    let newer = [&MAGIC[..], &[4, 0]].concat();
     for (bytes, message) in
-        [(&b""[..], "is empty"), (b"seconds = 60", "not a Hindsight"), (&newer, "version 3")]
+        [(&b""[..], "is empty"), (b"seconds = 60", "not a Hindsight"), (&newer, "version 4")]
     {
         let error = TempRecording::holding(bytes).verify().unwrap_err().to_string();
         assert!(error.contains(message) && error.contains("match.rec"), "{error}");
