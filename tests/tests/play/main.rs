@@ -15,3 +15,4 @@ mod rewind;
 mod rockets;
 mod rounds;
 mod traces;
+mod weapons;

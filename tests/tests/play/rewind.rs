@@ -15,12 +15,12 @@ fn duel(seconds: u32, settings: &str) -> String {
     DUEL.replace("seconds = 120", &format!("seconds = {seconds}\n{settings}"))
 }
 
-fn is_exact(report: &Report) -> bool {
+pub fn is_exact(report: &Report) -> bool {
     report.rewind_error_cm.p99 <= 0.1 && report.rewind_error_cm.mean <= 0.05
 }
 
 /// The first bone on a ray, by bisection in f64: it shares nothing with the game's ray test.
-fn first_bone(
+pub fn first_bone(
     hitboxes: &std::collections::BTreeMap<&'static str, [Vec3; 2]>,
     line: &ShotLine,
     origin: Vec3,
