@@ -54,19 +54,25 @@ const FURTHEST_AHEAD: Duration = Duration::from_secs(15);
 const RESTART_ECHO: Duration = Duration::from_secs(2);
 
 /// A large improvement is believed soon.
-const CLEAR_RECOVERY: Recovery =
-    Recovery { span: Duration::from_millis(500), slack: Duration::from_millis(20), share: 0.5 };
+const CLEAR_RECOVERY: Recovery = Recovery {
+    span: Duration::from_millis(500),
+    slack: Duration::from_millis(20),
+    spread_factor: 0.5,
+};
 /// A small improvement must last longer.
-const LASTING_RECOVERY: Recovery =
-    Recovery { span: Duration::from_millis(1000), slack: Duration::from_millis(8), share: 0.25 };
+const LASTING_RECOVERY: Recovery = Recovery {
+    span: Duration::from_millis(1000),
+    slack: Duration::from_millis(8),
+    spread_factor: 0.25,
+};
 /// The lead rests anywhere between its two percentiles, which keeps the pace of moves steady.
 const LEAD: Policy = Policy {
-    shares: [0.95, 0.995],
+    percentiles: [0.95, 0.995],
     recoveries: &[CLEAR_RECOVERY],
     hurries_beyond: Duration::from_millis(200),
 };
 const LAG: Policy = Policy {
-    shares: [0.97, 0.97],
+    percentiles: [0.97, 0.97],
     recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY],
     hurries_beyond: Duration::from_millis(30),
 };
@@ -115,9 +121,9 @@ pub(super) struct Clocks {
     /// In ticks.
     rewind_cap: f64,
     /// The usual length of a frame, in ticks.
-    frame: f64,
+    frame_ticks: f64,
     /// False only for the test kit's cheat, which ignores the server's reports.
-    pub follows_pacing: bool,
+    pub heeds_arrivals: bool,
 }
 
 impl Clocks {
@@ -142,8 +148,8 @@ impl Clocks {
             is_too_early: false,
             restarted: None,
             rewind_cap: welcome.rewind_cap_ticks().into(),
-            frame: 1.0,
-            follows_pacing: true,
+            frame_ticks: 1.0,
+            heeds_arrivals: true,
         }
     }
 
@@ -170,7 +176,7 @@ impl Clocks {
 
     /// Measures the lead, from the server's report of how late one move came.
     pub fn handle_arrival(&mut self, arrival: Arrival, now: Duration) {
-        if !self.follows_pacing && self.is_settled() {
+        if !self.heeds_arrivals && self.is_settled() {
             return;
         }
         if arrival.ticks_late < -(self.rate.ticks_covering(EARLIEST) as i32) {
@@ -210,7 +216,7 @@ impl Clocks {
         self.keep_within_the_rewind_cap(self.rate.ticks_in(elapsed));
         self.lag.jump_if_far_off();
         let is_settled = self.is_settled();
-        // The server limits how fast the lead and the lag together may change (`LAG_SLEW`), so once
+        // The server limits how fast the lead and the lag together may change (`DELAY_SLEW`), so once
         // they have settled only one hurries at a time.
         let is_lead_hurried = self.lead.is_recovering() && !self.lag.is_recovering();
         self.lead.slew(elapsed, !is_settled || is_lead_hurried);
@@ -221,7 +227,7 @@ impl Clocks {
     /// afresh from that snapshot. Going back takes proof, because a snapshot may merely be stale.
     pub fn repair_lead(&mut self, link: LinkTiming) -> Option<Restart> {
         let ahead = self.local() + self.lead.ticks - self.newest;
-        let is_lost = ahead > self.rate.ticks_in(FURTHEST_AHEAD) && self.follows_pacing;
+        let is_lost = ahead > self.rate.ticks_in(FURTHEST_AHEAD) && self.heeds_arrivals;
         let restart = if std::mem::take(&mut self.is_too_early) || is_lost {
             self.made.fill(None);
             self.blocked_through = None;
@@ -241,12 +247,13 @@ impl Clocks {
     /// are extrapolated, but are still hit where they were drawn. A clamped shot would miss.
     fn keep_within_the_rewind_cap(&mut self, frame: f64) {
         // A running mean, in which one long stall counts for little.
-        self.frame += (frame.min(2.0 * self.frame + 1.0) - self.frame) / 16.0;
+        self.frame_ticks += (frame.min(2.0 * self.frame_ticks + 1.0) - self.frame_ticks) / 16.0;
         // A shot is rewound by the lead plus the lag. Its move may also come a frame and a tick after
         // the frame that it was fired in, and half a tick is spare because the lag follows slowly.
-        let room = self.rewind_cap - self.lead.ticks - self.frame.max(1.0) - 1.5;
-        let is_hopeless = self.lag.floor() - room > self.rate.ticks_in(HOPELESS);
-        self.lag.ceiling = if is_hopeless { f64::INFINITY } else { room.max(self.lag.floor()) };
+        let room = self.rewind_cap - self.lead.ticks - self.frame_ticks.max(1.0) - 1.5;
+        let is_hopeless = self.lag.least_usable() - room > self.rate.ticks_in(HOPELESS);
+        self.lag.ceiling =
+            if is_hopeless { f64::INFINITY } else { room.max(self.lag.least_usable()) };
     }
 
     /// Local time, as ticks since the first snapshot.

@@ -41,7 +41,7 @@ const LEAST_SHARE_COVERED: f64 = 0.25;
 pub(super) struct Recovery {
     pub span: Duration,
     pub slack: Duration,
-    pub share: f64,
+    pub spread_factor: f64,
 }
 
 /// How an offset follows its needs.
@@ -49,7 +49,7 @@ pub(super) struct Recovery {
 pub(super) struct Policy {
     /// Two percentiles of the needs, from 0 to 1. The offset rises if it is below the first, falls if
     /// it is above the second, and otherwise stays.
-    pub shares: [f64; 2],
+    pub percentiles: [f64; 2],
     pub recoveries: &'static [Recovery],
     /// After a recovery, it should come down at double speed if it is further off than this.
     pub hurries_beyond: Duration,
@@ -66,7 +66,7 @@ pub(super) struct ClockOffset {
     margin: f64,
     /// The policy's two percentiles, each plus the margin.
     range: [f64; 2],
-    floor: f64,
+    least_usable: f64,
     /// The least of the recent needs.
     least_recent: f64,
     is_recovering: bool,
@@ -96,7 +96,7 @@ impl ClockOffset {
             policy,
             margin,
             range: [ticks; 2],
-            floor: ticks,
+            least_usable: ticks,
             least_recent: ticks,
             is_recovering: false,
             silence: SILENCE + 2 * interval,
@@ -108,8 +108,8 @@ impl ClockOffset {
     }
 
     /// The least offset that is still usable.
-    pub fn floor(&self) -> f64 {
-        self.floor
+    pub fn least_usable(&self) -> f64 {
+        self.least_usable
     }
 
     /// The link has recovered, and the offset is still on its way down.
@@ -122,7 +122,7 @@ impl ClockOffset {
         self.needs.clear();
         self.ticks = ticks;
         self.range = [ticks; 2];
-        self.floor = ticks;
+        self.least_usable = ticks;
         self.least_recent = ticks;
     }
 
@@ -147,8 +147,8 @@ impl ClockOffset {
             let rank = (self.sorted.len() as f64 * share).ceil() as usize - 1;
             *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1
         };
-        self.floor = covering(LEAST_SHARE_COVERED);
-        self.range = self.policy.shares.map(|share| covering(share) + self.margin);
+        self.least_usable = covering(LEAST_SHARE_COVERED);
+        self.range = self.policy.percentiles.map(|share| covering(share) + self.margin);
     }
 
     /// Jumps to the target if it is far off. Upwards, every recent need must be far above the offset,
@@ -191,7 +191,7 @@ impl ClockOffset {
 
     fn forget_if_recovered(&mut self, recovery: &Recovery, now: Duration) {
         let Some((older @ 1.., least, most)) = self.recent(recovery.span, now) else { return };
-        let slack = (most - least) * recovery.share + self.rate.ticks_in(recovery.slack);
+        let slack = (most - least) * recovery.spread_factor + self.rate.ticks_in(recovery.slack);
         if self.ticks.max(self.range[0]) > most + self.margin + slack {
             self.needs.drain(..older);
             let far = self.rate.ticks_in(self.policy.hurries_beyond);

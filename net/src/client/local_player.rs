@@ -115,11 +115,11 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         Ok(Some(Correction { tick, replayed, is_misprediction, difference }))
     }
 
-    pub fn write_packet(&mut self, out: &mut BitWriter, seq: u64, view_lag_ticks: f64) {
+    pub fn write_packet(&mut self, out: &mut BitWriter, seq: u64, view_delay_ticks: f64) {
         let packet = MovePacket {
             newest: self.predictor.tick(),
             checksum: codec::checksum(&(self.predictor.acked().revision, self.predictor.state())),
-            view_lag: (view_lag_ticks * 4.0).round() as i32,
+            view_delay: (view_delay_ticks * 4.0).round() as i32,
         };
         self.unacked.write(out, packet, seq);
     }

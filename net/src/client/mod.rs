@@ -141,7 +141,11 @@ impl<S: Networked, I: Networked> Client<S, I> {
             return;
         }
         let newest = self.session.as_ref().and_then(|session| session.newest);
-        if self.read_datagrams().and_then(|()| self.catch_up(newest, movement)).is_err() {
+        if self
+            .read_datagrams()
+            .and_then(|()| self.update_clocks_and_player(newest, movement))
+            .is_err()
+        {
             self.dialer.disconnect(now);
             self.end(DisconnectReason::ProtocolViolation);
         }
@@ -190,8 +194,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
         else {
             return;
         };
-        let is_quiet = self.now < self.last_sent + 3 * session.welcome.tick_rate.interval();
-        if self.ended.is_some() || is_quiet && !self.has_new_moves {
+        let has_sent_lately = self.now < self.last_sent + 3 * session.welcome.tick_rate.interval();
+        if self.ended.is_some() || has_sent_lately && !self.has_new_moves {
             return;
         }
         let room = match connection.pace(FREE_BURST_BYTES, self.now) {
@@ -201,8 +205,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
         };
         self.out.clear();
         if let (Some(player), Some(clocks)) = (&mut session.player, &session.clocks) {
-            let view_lag = clocks.own_time().since(clocks.view_time());
-            player.write_packet(&mut self.out, connection.next_seq(), view_lag);
+            let view_delay = clocks.own_time().since(clocks.view_time());
+            player.write_packet(&mut self.out, connection.next_seq(), view_delay);
         }
         let overhead = connection.overhead();
         let moves_bytes = self.out.bytes().len() + overhead;
@@ -224,7 +228,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
                 break;
             }
         }
-        (self.has_new_moves, self.last_sent) = (false, self.now);
+        self.has_new_moves = false;
+        self.last_sent = self.now;
     }
 
     /// Leaves, and tells the server.
@@ -268,7 +273,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// The two predicted states to draw the player between in this frame, and how far between.
     pub fn between_moves(&self) -> Option<(&S, &S, f32)> {
-        let (predictor, time) = (self.predictor()?, self.clocks()?.own_time());
+        let predictor = self.predictor()?;
+        let time = self.clocks()?.own_time();
         let after = predictor.state_at(time.tick() + 1).unwrap_or(predictor.state());
         Some((predictor.state_at(time.tick()).unwrap_or(after), after, time.fraction()))
     }
@@ -282,7 +288,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// What this frame draws: it holds from one `receive` to the next.
     pub fn view(&self) -> Option<View> {
-        let (clocks, applied) = (self.clocks()?, self.dialer.connection()?.received());
+        let clocks = self.clocks()?;
+        let applied = self.dialer.connection()?.received();
         Some(View { time: clocks.view_time(), own_time: clocks.own_time(), applied })
     }
 
@@ -310,7 +317,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     pub(crate) fn ignore_pacing(&mut self) {
         if let Some(Session { clocks: Some(clocks), .. }) = &mut self.session {
-            clocks.follows_pacing = false;
+            clocks.heeds_arrivals = false;
         }
     }
 
@@ -356,7 +363,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// `was_newest` is the newest snapshot as it was before this frame's datagrams.
-    fn catch_up<M: Movement<State = S, Input = I>>(
+    fn update_clocks_and_player<M: Movement<State = S, Input = I>>(
         &mut self,
         was_newest: Option<Tick>,
         movement: &mut M,

@@ -60,7 +60,7 @@ impl Forger {
         let moves: Vec<_> = (0..count).map(|_| self.one_move(newest, newest_datagram)).collect();
         let shots = if self.rarely() { self.0.random_range(0..10) } else { 0 };
         let shots: Vec<_> = (0..shots).map(|_| now - self.number() as u32).collect();
-        MovePacket { newest, checksum: self.0.random(), view_lag: self.number() }.write(
+        MovePacket { newest, checksum: self.0.random(), view_delay: self.number() }.write(
             &mut out,
             moves.iter(),
             shots.into_iter(),
@@ -199,7 +199,7 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
             let view =
                 View { time, own_time, applied: rogue.dialer.connection().unwrap().received() };
             let shot = WireMove { input: Bytes::from_slice(&[0; 5]), view: Some(view) };
-            MovePacket { newest, checksum: 0, view_lag: lag_ticks as i32 * 4 }.write(
+            MovePacket { newest, checksum: 0, view_delay: lag_ticks as i32 * 4 }.write(
                 &mut out,
                 [shot].iter(),
                 [].into_iter(),

@@ -25,7 +25,7 @@ const FIRST_MOVE: Duration = Duration::from_secs(3);
 /// hurried lead also slows the moves themselves, and with the lag slewing too can reach 1.0. The
 /// usual delay then trails the true one. If it trails by more than one shot's tolerance, shots are
 /// clamped until it has caught up.
-const LAG_SLEW: f64 = 0.8;
+const DELAY_SLEW: f64 = 0.8;
 
 /// One tick of one client's movement, for the server to run.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +39,7 @@ pub struct Move<I> {
     pub view: Option<View>,
     pub(crate) checksum: Option<u16>,
     /// The client's usual view delay around this move, in ticks.
-    pub(crate) usual_lag: f64,
+    pub(crate) usual_delay: f64,
     /// A move that the client had sent before it made this one.
     pub(crate) made_after: Tick,
 }
@@ -53,8 +53,8 @@ pub(crate) struct MoveBuffer<I> {
     ran_in: (Tick, u32),
     /// The arrival that was most late since the last move ack.
     worst_arrival: Option<Arrival>,
-    /// How far behind itself the client says that it draws others, in ticks, limited by `LAG_SLEW`.
-    usual_lag: Option<f64>,
+    /// How far behind itself the client says that it draws others, in ticks, limited by `DELAY_SLEW`.
+    usual_delay: Option<f64>,
     shots: ShotLedger,
     /// This and the rest are in ticks.
     timeout: u32,
@@ -72,7 +72,7 @@ impl<I> MoveBuffer<I> {
             joined: now,
             ran_in: (now, 0),
             worst_arrival: None,
-            usual_lag: None,
+            usual_delay: None,
             shots: ShotLedger::new(now),
             timeout: timeout_ticks,
             earliest: rate.ticks_covering(EARLIEST),
@@ -135,11 +135,11 @@ impl<I> MoveBuffer<I> {
                     return Ok(());
                 }
                 let elapsed = self.newest_received.replace(tick).map_or(0, |last| tick.since(last));
-                let claim = f64::from(packet.view_lag) / 4.0;
-                let most = LAG_SLEW * f64::from(elapsed);
-                let usual_lag =
-                    self.usual_lag.map_or(claim, |lag| claim.clamp(lag - most, lag + most));
-                self.usual_lag = Some(usual_lag);
+                let claim = f64::from(packet.view_delay) / 4.0;
+                let most = DELAY_SLEW * f64::from(elapsed);
+                let usual_delay =
+                    self.usual_delay.map_or(claim, |usual| claim.clamp(usual - most, usual + most));
+                self.usual_delay = Some(usual_delay);
                 let ticks_late = now.since(tick);
                 if self.worst_arrival.is_none_or(|worst| ticks_late > worst.ticks_late) {
                     self.worst_arrival = Some(Arrival { of: tick, ticks_late });
@@ -150,7 +150,7 @@ impl<I> MoveBuffer<I> {
                         input: Some(codec::decode_fixed(&sent.input)?),
                         view: sent.view,
                         checksum: (tick == packet.newest).then_some(packet.checksum),
-                        usual_lag,
+                        usual_delay,
                         made_after: before.unwrap_or(self.joined),
                     });
                 }
@@ -195,7 +195,7 @@ impl<I> MoveBuffer<I> {
                 input: None,
                 view: None,
                 checksum: None,
-                usual_lag: 0.0,
+                usual_delay: 0.0,
                 made_after: tick,
             },
         };
@@ -217,7 +217,7 @@ mod tests {
     const START: Tick = Tick(u32::MAX - 4);
 
     fn deliver(buffer: &mut MoveBuffer<u32>, ticks: std::ops::RangeInclusive<u32>, now: u32) {
-        let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_lag: 0 };
+        let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_delay: 0 };
         let input = |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), view: None };
         let moves: Vec<_> = ticks.map(input).collect();
         let mut out = BitWriter::default();

@@ -37,7 +37,7 @@ pub(crate) struct MovePacket {
     /// Of the state predicted after the newest move.
     pub checksum: u16,
     /// How far, in quarter ticks, the client draws others behind itself.
-    pub view_lag: i32,
+    pub view_delay: i32,
 }
 
 impl MovePacket {
@@ -51,7 +51,7 @@ impl MovePacket {
     ) {
         out.write(u64::from(self.newest.0 as u16), 16);
         out.write(self.checksum.into(), 16);
-        out.signed(self.view_lag, 6);
+        out.signed(self.view_delay, 6);
         out.number(moves.len() as u32, 3);
         let oldest = self.newest + 1 - moves.len() as u32;
         let mut last = &[][..];
@@ -78,7 +78,7 @@ impl MovePacket {
         let mut from = BitReader::new(body);
         let newest = now.nearest_with(from.read(16)? as u16);
         let packet =
-            MovePacket { newest, checksum: from.read(16)? as u16, view_lag: from.signed(6)? };
+            MovePacket { newest, checksum: from.read(16)? as u16, view_delay: from.signed(6)? };
         let count = Some(from.number(3)?).filter(|&count| count <= MAX_MOVES).ok_or(Malformed)?;
         let mut current = WireMove { input: Bytes::new(), view: None };
         for tick in (0..count).rev().map(|back| newest - back) {
@@ -123,7 +123,7 @@ mod tests {
     use crate::Moment;
     use crate::connection::Window;
 
-    const PACKET: MovePacket = MovePacket { newest: Tick(1), checksum: 0xbeef, view_lag: 97 };
+    const PACKET: MovePacket = MovePacket { newest: Tick(1), checksum: 0xbeef, view_delay: 97 };
 
     fn bytes_for_round_trip(moves: &[WireMove]) -> usize {
         let mut out = BitWriter::default();

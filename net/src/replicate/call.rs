@@ -52,7 +52,7 @@ pub(crate) struct Message {
     pub reliable: bool,
     pub(super) entity: EntityId,
     /// The entities in the payload.
-    pub(super) names: SmallVec<[EntityId; 2]>,
+    pub(super) payload_entities: SmallVec<[EntityId; 2]>,
 }
 
 impl Message {
@@ -83,15 +83,15 @@ impl Message {
         if std::mem::needs_drop::<T>() && (row.decode)(&payload).is_none() {
             return Err(ReplicationError::Undecodable(row.name));
         }
-        let mut names = Names::default();
-        walk(rpc, &mut names);
+        let mut finder = EntityFinder::default();
+        walk(rpc, &mut finder);
         Ok(Message {
             bytes,
             rule,
             route: row.route,
             reliable: row.reliable,
             entity,
-            names: names.found,
+            payload_entities: finder.found,
         })
     }
 
@@ -124,12 +124,12 @@ impl Unopened<'_> {
 }
 
 #[derive(Default)]
-struct Names {
+struct EntityFinder {
     inside_id: bool,
     found: SmallVec<[EntityId; 2]>,
 }
 
-impl Visitor for Names {
+impl Visitor for EntityFinder {
     fn enter(&mut self, part: Part) {
         self.inside_id = matches!(part, Part::Newtype(ENTITY_ID_NAME));
     }

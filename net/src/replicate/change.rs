@@ -23,7 +23,8 @@ impl Change {
         old: Option<&Value>,
         new: Option<&Value>,
     ) -> Change {
-        let (old, new) = (old.and_then(&*row.decode), new.and_then(&*row.decode));
+        let old = old.and_then(&*row.decode);
+        let new = new.and_then(&*row.decode);
         Change { entity, id: row.id, name: row.name, old, new }
     }
 

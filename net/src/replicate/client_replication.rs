@@ -10,7 +10,7 @@ use super::scope_block::ScopeBlock;
 use super::scope_entry::ScopeSpan;
 use super::scope_history::ScopeHistory;
 use super::sent_log::{Content, SentLog};
-use super::starvation::{LateUpdates, oldest_drawn};
+use super::starvation::{LongWaits, oldest_drawn};
 use super::store::Store;
 use crate::connection::Window;
 use crate::prefetch::prefetch;
@@ -44,12 +44,12 @@ pub(crate) struct ClientReplication {
     /// By block. It is kept apart so that an idle block need not be read at all.
     is_busy: SmallVec<[bool; 32]>,
     pub(super) history: ScopeHistory,
-    late_updates: LateUpdates,
+    long_waits: LongWaits,
 }
 
 impl ClientReplication {
     pub fn new(client: ClientId, entity: EntityId, store: &Store) -> ClientReplication {
-        let log = SentLog::reaching(store.keep_ticks);
+        let log = SentLog::with_room_for(store.keep_ticks);
         let blocks = Vec::with_capacity(store.dirty.len() + 1);
         ClientReplication {
             client,
@@ -60,7 +60,7 @@ impl ClientReplication {
             blocks,
             is_busy: SmallVec::new(),
             history: ScopeHistory::default(),
-            late_updates: LateUpdates::default(),
+            long_waits: LongWaits::default(),
         }
     }
 
@@ -164,7 +164,7 @@ impl ClientReplication {
         let (sent, parts) = self.log.acknowledge(seq, newest_move)?;
         for (block, slots) in parts {
             let ended = |span| self.history.push(store.tick, span);
-            self.late_updates.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
+            self.long_waits.handle_ack(&self.blocks[block], slots, sent.tick, seq, store);
             self.blocks[block].acknowledge(slots, sent.tick, self.thins_baselines, ended);
         }
         (sent.content != Content::Messages).then_some(sent.tick)
@@ -173,7 +173,7 @@ impl ClientReplication {
     /// Forgets the datagrams and the scope spans that no shot can look back to.
     pub fn forget_before(&mut self, tick: Tick) {
         self.log.forget_before(tick);
-        self.late_updates.forget_before(tick);
+        self.long_waits.forget_before(tick);
         self.history.forget_before(tick);
     }
 
@@ -185,8 +185,8 @@ impl ClientReplication {
         let had = |seq| self.log.get(seq).is_none_or(|sent| sent.was_applied(applied));
         // Either a long wait had not yet ended for that frame, or one is still going on.
         let mut ended_since =
-            self.late_updates.iter().filter(|update| update.to.is_after(time) || !had(update.seq));
-        ended_since.any(|update| oldest.is_after(update.from))
+            self.long_waits.iter().filter(|wait| wait.to.is_after(time) || !had(wait.seq));
+        ended_since.any(|wait| oldest.is_after(wait.from))
             || self
                 .busy_blocks()
                 .any(|scope| oldest_drawn(scope, u64::MAX, oldest, store).is_some())

@@ -102,7 +102,7 @@ impl InterestGrid {
     }
 
     /// By block. Checks only the entities that were just spawned or given a new owner.
-    pub fn relevance_of_new(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
+    pub fn relevance_of_new(&mut self, store: &Store, own_entity: EntityId) -> &[Relevance] {
         self.relevance.clear();
         for (block, dirty) in
             store.dirty.iter().enumerate().take_while(|_| self.has_relevance_checks)
@@ -112,7 +112,7 @@ impl InterestGrid {
             for bit in each_bit(dirty.needs_relevance_check) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
                     let apart = store
-                        .place_of(viewer)
+                        .place_of(own_entity)
                         .zip(entity.place)
                         .map(|(a, b)| distance_squared(a, b));
                     relevance.add(bit, self.interest.zip(apart));
@@ -124,7 +124,7 @@ impl InterestGrid {
     }
 
     /// By block. Checks every entity against the place of the `viewer`.
-    pub fn relevance_of_all(&mut self, store: &Store, viewer: EntityId) -> &[Relevance] {
+    pub fn relevance_of_all(&mut self, store: &Store, own_entity: EntityId) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
         }
@@ -133,16 +133,16 @@ impl InterestGrid {
             let (block, bit) = locate(placed.slot.into());
             self.relevance[block].add(bit, apart);
         };
-        match self.interest.zip(store.place_of(viewer)) {
+        match self.interest.zip(store.place_of(own_entity)) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
-            Some((interest, eye)) => {
-                // A cell is as wide as the `leave` distance, so the nine around the eye suffice.
-                let [x, z] = grid_cell_of(interest, eye);
+            Some((interest, own_place)) => {
+                // A cell is as wide as the `leave` distance, so the nine around the client suffice.
+                let [x, z] = grid_cell_of(interest, own_place);
                 for x in x - 1..=x + 1 {
                     let from = self.placed.partition_point(|placed| placed.grid_cell < [x, z - 1]);
                     let to = self.placed.partition_point(|placed| placed.grid_cell <= [x, z + 1]);
                     for placed in &self.placed[from..to] {
-                        add(placed, Some((interest, distance_squared(placed.place, eye))));
+                        add(placed, Some((interest, distance_squared(placed.place, own_place))));
                     }
                 }
             }
@@ -170,11 +170,12 @@ impl InterestGrid {
     }
 }
 
-/// How much an entity matters to a client at `eye` whose budget is tight.
-pub(super) fn weight(entity: &Entity, eye: Option<[f32; 3]>) -> f32 {
+/// How much an entity matters to a client at `own_place` whose budget is tight.
+pub(super) fn weight(entity: &Entity, own_place: Option<[f32; 3]>) -> f32 {
     // Twice the priority at arm's length as at 20 units, and never less than half.
-    let nearness = |(eye, place)| (40.0 / (20.0 + distance_squared(eye, place).sqrt())).max(0.5);
-    entity.priority * eye.zip(entity.place).map_or(1.0, nearness)
+    let nearness =
+        |(own_place, place)| (40.0 / (20.0 + distance_squared(own_place, place).sqrt())).max(0.5);
+    entity.priority * own_place.zip(entity.place).map_or(1.0, nearness)
 }
 
 #[inline]

@@ -16,23 +16,23 @@ struct Waiting {
     message: Message,
     made_in: Tick,
     /// The client was seen to hold the message's own entity, so a later despawn does not lose it.
-    is_addressed: bool,
+    is_entity_known: bool,
 }
 
 impl Waiting {
     /// Whether it may go now; `None` if the client is not to get it at all.
     fn is_ready(&mut self, replication: &ClientReplication, store: &Store) -> Option<bool> {
-        if !self.is_addressed {
+        if !self.is_entity_known {
             match replication.presence(store, self.message.entity, self.made_in) {
-                Presence::Known => self.is_addressed = true,
+                Presence::Known => self.is_entity_known = true,
                 Presence::Unsure => return Some(false),
                 Presence::Absent => return None,
             }
         }
         self.message
-            .names
+            .payload_entities
             .retain(|name| replication.presence(store, *name, self.made_in) == Presence::Unsure);
-        Some(self.message.names.is_empty())
+        Some(self.message.payload_entities.is_empty())
     }
 }
 
@@ -59,10 +59,10 @@ impl UnreliableMulticasts {
     }
 
     fn meant_for(&self, replication: &ClientReplication) -> impl Iterator<Item = &Multicast> {
-        let is_near = |multicast: &&Multicast| replication.may_hold(multicast.message.entity);
+        let may_hold = |multicast: &&Multicast| replication.may_hold(multicast.message.entity);
         self.0
             .iter()
-            .filter(is_near)
+            .filter(may_hold)
             .filter(|multicast| multicast.skipped != Some(replication.client))
     }
 }
@@ -76,7 +76,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn push(&mut self, message: &Message, tick: Tick) -> Result<(), QueueFull> {
-        let waiting = Waiting { message: message.clone(), made_in: tick, is_addressed: false };
+        let waiting = Waiting { message: message.clone(), made_in: tick, is_entity_known: false };
         if message.reliable {
             if self.reliable_bytes + message.bytes.len() > MAX_RELIABLE_BYTES {
                 return Err(QueueFull);
@@ -91,7 +91,7 @@ impl Outbox {
 
     /// Saves the multicasts for a client that is not sent this snapshot, and drops the unreliable
     /// messages that were made before `oldest`.
-    pub fn keep(
+    pub fn defer(
         &mut self,
         multicasts: &UnreliableMulticasts,
         replication: &ClientReplication,
@@ -144,7 +144,7 @@ impl Outbox {
             is_ready == Some(false) && !oldest.is_after(waiting.made_in)
         });
         for &Multicast { ref message, made_in, .. } in multicasts.meant_for(replication) {
-            let mut names = message.names.iter();
+            let mut names = message.payload_entities.iter();
             match replication.presence(store, message.entity, made_in) {
                 Presence::Absent => {}
                 Presence::Known

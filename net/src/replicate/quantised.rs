@@ -8,7 +8,7 @@ const SLOPE_BITS: u32 = 24;
 /// With no baseline a field is sent whole, and whole values are large.
 const WHOLE_ORDER: u32 = 8;
 /// The misses of this many fields are worked out together, in a loop small enough to unroll.
-const BATCH: usize = 16;
+const FIELDS_AT_ONCE: usize = 16;
 
 /// A type that is a fixed list of whole numbers, each sent as a delta against what the client
 /// last acknowledged. Opt in with [`Rule::quantised`](crate::Rule::quantised).
@@ -134,11 +134,13 @@ pub(super) fn write_delta<T: Quantised>(
     ticks: i32,
 ) {
     let count = T::FIELDS.len();
-    let (codings, new, old) = (&codings[..count], &new[..count], &old[..count]);
+    let codings = &codings[..count];
+    let new = &new[..count];
+    let old = &old[..count];
     out.pack(|out| {
-        for first in (0..count).step_by(BATCH) {
-            let fields = &T::FIELDS[first..count.min(first + BATCH)];
-            let mut misses = [0; BATCH];
+        for first in (0..count).step_by(FIELDS_AT_ONCE) {
+            let fields = &T::FIELDS[first..count.min(first + FIELDS_AT_ONCE)];
+            let mut misses = [0; FIELDS_AT_ONCE];
             for ((miss, field), at) in misses.iter_mut().zip(fields).zip(first..) {
                 let drift = field
                     .moved_by

@@ -117,9 +117,9 @@ impl Replica {
                 self.slots.resize_with(index + 1, Slot::default);
             }
             let slot = &mut self.slots[index];
-            let overtaken = |newest: Tick| (0..MAX_OVERTAKING_TICKS).contains(&newest.since(tick));
-            let is_late = slot.newest.is_some_and(overtaken);
-            if !is_late {
+            let is_newer = |newest: Tick| (0..MAX_OVERTAKING_TICKS).contains(&newest.since(tick));
+            let is_overtaken = slot.newest.is_some_and(is_newer);
+            if !is_overtaken {
                 slot.newest = Some(tick);
             }
             let entry = IncomingEntry {
@@ -127,7 +127,7 @@ impl Replica {
                 retention: self.retention,
                 header,
                 tick,
-                is_late,
+                is_overtaken,
             };
             entry.apply(from, slot, tell)?;
         }
@@ -194,7 +194,7 @@ struct IncomingEntry<'a> {
     header: Header,
     tick: Tick,
     /// A newer entry has been applied, so this one can only add samples to draw between.
-    is_late: bool,
+    is_overtaken: bool,
 }
 
 impl IncomingEntry<'_> {
@@ -209,10 +209,10 @@ impl IncomingEntry<'_> {
             Kind::Delta(_) | Kind::Gone => None,
         };
         match (self.header.kind, identity) {
-            (Kind::Whole, Some(identity)) if self.is_late => {
+            (Kind::Whole, Some(identity)) if self.is_overtaken => {
                 slot.announce_if_missed(identity.id, tell)
             }
-            _ if self.is_late => {}
+            _ if self.is_overtaken => {}
             (_, Some(identity)) => self.replace_entity(identity, slot, tell),
             (Kind::Gone, _) => {
                 slot.held().into_iter().for_each(|old| tell(Update::Despawned(old)));
@@ -232,11 +232,13 @@ impl IncomingEntry<'_> {
                 _ => identity.map(|identity| identity.in_scope_since),
             };
             let read = match row.keeps_samples() {
-                true => Read::Sample(WireSample::read(from, row, self.tick)?),
-                false => Read::Plain(Value::Bytes(from.blob()?)),
+                true => WireValue::Sample(WireSample::read(from, row, self.tick)?),
+                false => WireValue::Plain(Value::Bytes(from.blob()?)),
             };
             match &mut slot.entity {
-                Some(entity) if self.is_late => self.add_late_sample(rule, read, entity)?,
+                Some(entity) if self.is_overtaken => {
+                    self.add_overtaken_sample(rule, read, entity)?
+                }
                 Some(entity) => self.update_component(rule, since, read, entity, tell)?,
                 None => {}
             }
@@ -268,17 +270,17 @@ impl IncomingEntry<'_> {
         slot.entity = Some(Entity { id, owner, despawned_in, components });
     }
 
-    fn add_late_sample(
+    fn add_overtaken_sample(
         &self,
         rule: usize,
-        read: Read,
+        read: WireValue,
         entity: &mut Entity,
     ) -> Result<(), Malformed> {
         let row = &self.table.states[rule];
         let component = entity.components.iter_mut().find(|component| component.rule == rule);
         match (read, component) {
             (
-                Read::Sample(sample),
+                WireValue::Sample(sample),
                 Some(Component { since, data: ComponentData::Sampled(history), .. }),
             ) if !since.is_after(self.tick) && !keeps_first_value(row) => {
                 self.insert_sample(row, sample, history)
@@ -292,7 +294,7 @@ impl IncomingEntry<'_> {
         &self,
         rule: usize,
         since: Option<Tick>,
-        read: Read,
+        read: WireValue,
         entity: &mut Entity,
         tell: &mut impl FnMut(Update),
     ) -> Result<(), Malformed> {
@@ -310,8 +312,8 @@ impl IncomingEntry<'_> {
         let component = &mut entity.components[at];
         let old = component.data.value().filter(|_| tells_changes).cloned();
         match (read, &mut component.data) {
-            (Read::Plain(value), data) => *data = ComponentData::Plain(checked(row, value)?),
-            (Read::Sample(sample), ComponentData::Sampled(history)) => {
+            (WireValue::Plain(value), data) => *data = ComponentData::Plain(checked(row, value)?),
+            (WireValue::Sample(sample), ComponentData::Sampled(history)) => {
                 // There may have been a break of which no entry ever arrived.
                 if let Some(since) = since {
                     component.since = since;
@@ -319,7 +321,7 @@ impl IncomingEntry<'_> {
                 }
                 self.insert_sample(row, sample, history)?;
             }
-            (Read::Sample(_), ComponentData::Plain(_)) => return Err(Malformed),
+            (WireValue::Sample(_), ComponentData::Plain(_)) => return Err(Malformed),
         }
         let new = component.data.value();
         if tells_changes && old.as_ref() != new {
@@ -341,7 +343,7 @@ impl IncomingEntry<'_> {
         let baseline = age.and_then(|age| history.current_in(self.tick - age));
         let Some(mut sample) = sample.resolve(row, baseline) else {
             // Only a late entry can honestly build on a baseline that has been forgotten.
-            return if self.is_late { Ok(()) } else { Err(Malformed) };
+            return if self.is_overtaken { Ok(()) } else { Err(Malformed) };
         };
         sample.value = checked(row, sample.value)?;
         history.insert(sample);
@@ -355,7 +357,7 @@ fn keeps_first_value(row: &StateRow) -> bool {
     row.is_initial_only() && !row.interpolated
 }
 
-enum Read {
+enum WireValue {
     Plain(Value),
     Sample(WireSample),
 }

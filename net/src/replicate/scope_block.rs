@@ -34,7 +34,7 @@ pub(super) struct ScopeBlock {
     /// The client has acknowledged an entry of these since they came into scope.
     known: u64,
     /// Opening or closing slots for which the client still has something older, from the snapshot
-    /// in [`ScopeEntry::baseline`]. That may be of an earlier span, or of an earlier entity.
+    /// in [`ScopeEntry::older_snapshot`]. That may be of an earlier span, or of an earlier entity.
     has_older: u64,
     /// One for each tracked slot, in order.
     entries: Vec<ScopeEntry>,
@@ -115,7 +115,7 @@ impl ScopeBlock {
     ) {
         let mut entry = ScopeEntry::new(id, store.tick);
         if self.closing & bit != 0 {
-            entry.baseline = self.get(bit).baseline;
+            entry.older_snapshot = self.get(bit).older_snapshot;
             history.push(store.tick, self.remove(bit));
         }
         // Doubling would waste up to half of what a large match keeps for each client.
@@ -219,8 +219,9 @@ impl ScopeBlock {
     pub fn find_changes(&mut self, store: &Store) {
         let dirty = &store.dirty[self.block];
 
-        let privately = dirty.changed_for_owner & self.owned | dirty.changed.any & !self.owned;
-        let changed = dirty.changed.public & !self.private | privately & self.private;
+        let changed_if_private =
+            dirty.changed_for_owner & self.owned | dirty.changed.any & !self.owned;
+        let changed = dirty.changed.public & !self.private | changed_if_private & self.private;
         // An entity with no baseline was up to date, so the last snapshot serves as its baseline.
         self.baselines.add_newest(changed & self.open, store.last_snapshot);
         // Acks have moved baselines on. An entity with no change after its baseline is up to date.
@@ -243,8 +244,8 @@ impl ScopeBlock {
         thins: bool,
         mut ended: impl FnMut(ScopeSpan),
     ) {
-        let passes_over = thins && !tick.0.is_multiple_of(2);
-        let held_back = if passes_over { self.baselines.after(tick - 2) } else { 0 };
+        let skips_this_tick = thins && !tick.0.is_multiple_of(2);
+        let held_back = if skips_this_tick { self.baselines.after(tick - 2) } else { 0 };
         if slots & !held_back != 0 {
             self.baselines.advance(slots & !held_back, tick);
         }
@@ -282,8 +283,8 @@ impl ScopeBlock {
 
     /// The client has the slot as it was in the snapshot of `tick`, before the present state began.
     fn note_older(&mut self, bit: u64, tick: Tick) {
-        if self.has_older & bit == 0 || tick.is_after(self.get(bit).baseline) {
-            self.get_mut(bit).baseline = tick;
+        if self.has_older & bit == 0 || tick.is_after(self.get(bit).older_snapshot) {
+            self.get_mut(bit).older_snapshot = tick;
         }
         self.has_older |= bit;
     }
@@ -293,7 +294,7 @@ impl ScopeBlock {
     pub fn outdated(&self, slots: u64) -> impl Iterator<Item = (Tick, u64)> {
         let not_open = each_bit(slots & self.has_older);
         let open = self.baselines.iter().map(move |(baseline, group)| (baseline, group & slots));
-        open.chain(not_open.map(|bit| (self.get(bit).baseline, bit)))
+        open.chain(not_open.map(|bit| (self.get(bit).older_snapshot, bit)))
     }
 
     /// The caller must put it in another state.

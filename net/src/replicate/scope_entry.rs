@@ -15,22 +15,22 @@ pub(super) struct ScopeEntry {
     /// When it last began opening or closing. Only an ack of this snapshot or a later one ends that.
     pub state_since: Tick,
     /// When it was last sent, for its priority. It is updated only while the budget is tight.
-    pub sent: Tick,
+    pub last_sent: Tick,
     /// While it is not open: the last snapshot of its slot that the client is sure to have, if any.
-    pub baseline: Tick,
+    pub older_snapshot: Tick,
 }
 
 impl ScopeEntry {
     pub fn new(id: EntityId, tick: Tick) -> ScopeEntry {
         let generation = id.generation();
-        let sent = tick - HEAD_START_TICKS;
+        let last_sent = tick - HEAD_START_TICKS;
         ScopeEntry {
             generation,
             since: tick,
             known_since: tick,
             state_since: tick,
-            sent,
-            baseline: tick,
+            last_sent,
+            older_snapshot: tick,
         }
     }
 }

@@ -130,22 +130,22 @@ impl SendList {
         }
         for batch in &self.batches {
             let scope = &mut replication.blocks[batch.block];
-            each_bit(batch.slots).for_each(|bit| scope.get_mut(bit).sent = store.tick);
+            each_bit(batch.slots).for_each(|bit| scope.get_mut(bit).last_sent = store.tick);
         }
     }
 
     fn sort_by_priority(&mut self, replication: &ClientReplication, store: &Store) {
-        let eye = store.place_of(replication.entity);
+        let own_place = store.place_of(replication.entity);
         self.by_priority.clear();
         for batch in &self.batches {
             let scope = &replication.blocks[batch.block];
             for bit in each_bit(batch.slots) {
                 let weight = match &store.entities[first_slot(batch.block, bit)] {
                     _ if scope.owned & bit != 0 => OWNED_WEIGHT,
-                    Some(entity) => weight(entity, eye),
+                    Some(entity) => weight(entity, own_place),
                     None => 1.0,
                 };
-                let priority = store.tick.since(scope.get(bit).sent) as u32 as f32 * weight;
+                let priority = store.tick.since(scope.get(bit).last_sent) as u32 as f32 * weight;
                 // Floats that are not negative sort as their bits do.
                 self.by_priority.push((Reverse(priority.to_bits()), batch.part(bit)));
             }

@@ -64,7 +64,7 @@ pub(crate) struct SentLog {
 
 impl SentLog {
     /// With room for a datagram in each of `ticks`. Made in one go, a client's rings lie together.
-    pub(super) fn reaching(ticks: u32) -> SentLog {
+    pub(super) fn with_room_for(ticks: u32) -> SentLog {
         let datagrams = ticks as usize + 8;
         let sent = VecDeque::with_capacity(datagrams);
         let parts = VecDeque::with_capacity(2 * datagrams);

@@ -26,7 +26,7 @@ struct FreeSlots {
 pub(super) struct SlotAllocator {
     pools: [FreeSlots; 2],
     /// By block.
-    owners: Vec<Pool>,
+    pool_of_block: Vec<Pool>,
 }
 
 impl SlotAllocator {
@@ -38,10 +38,10 @@ impl SlotAllocator {
         if let Some((id, _)) = own.freed.pop_front_if(|(_, freed)| is_reusable(*freed)) {
             return Some(id);
         }
-        let end = self.owners.len() * BLOCK_SLOTS;
+        let end = self.pool_of_block.len() * BLOCK_SLOTS;
         if own.unused.is_empty() && end < MAX_ENTITIES {
             own.unused = end..end + BLOCK_SLOTS;
-            self.owners.push(pool);
+            self.pool_of_block.push(pool);
         }
         let unused = own.unused.next();
         let unused = unused.or_else(|| self.pools.iter_mut().find_map(|any| any.unused.next()));
@@ -53,7 +53,7 @@ impl SlotAllocator {
     }
 
     pub fn give_back(&mut self, id: EntityId, tick: Tick) {
-        let pool = self.owners[id.slot() / BLOCK_SLOTS];
+        let pool = self.pool_of_block[id.slot() / BLOCK_SLOTS];
         let next = EntityId::new(id.slot(), id.generation().wrapping_add(1));
         self.pools[pool as usize].freed.push_back((next, tick));
     }

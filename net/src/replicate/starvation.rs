@@ -12,10 +12,10 @@ use crate::Tick;
 
 /// The updates, in the order of their acks, that ended a long wait.
 #[derive(Default)]
-pub(super) struct LateUpdates(VecDeque<LateUpdate>);
+pub(super) struct LongWaits(VecDeque<LongWait>);
 
 #[derive(Clone, Copy)]
-pub(super) struct LateUpdate {
+pub(super) struct LongWait {
     /// The snapshot that the client had until then.
     pub from: Tick,
     /// The snapshot that ended the wait, and its datagram.
@@ -23,7 +23,7 @@ pub(super) struct LateUpdate {
     pub seq: u64,
 }
 
-impl LateUpdates {
+impl LongWaits {
     /// Call it before `scope` hears that `slots` of datagram `seq`, from `tick`, have arrived.
     #[inline]
     pub fn handle_ack(
@@ -38,15 +38,15 @@ impl LateUpdates {
         // whatever a shot drew during such a wait is still in history.
         let long_ago = tick - store.keep_ticks / 4;
         if let Some(from) = oldest_drawn(scope, slots, long_ago, store) {
-            self.0.push_back(LateUpdate { from, to: tick, seq });
+            self.0.push_back(LongWait { from, to: tick, seq });
         }
     }
 
     pub fn forget_before(&mut self, tick: Tick) {
-        while self.0.pop_front_if(|update| tick.is_after(update.to)).is_some() {}
+        while self.0.pop_front_if(|wait| tick.is_after(wait.to)).is_some() {}
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = LateUpdate> {
+    pub fn iter(&self) -> impl Iterator<Item = LongWait> {
         self.0.iter().copied()
     }
 }

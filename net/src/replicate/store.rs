@@ -117,7 +117,7 @@ impl Store {
         };
         let row = &self.table.states[rule];
         let tick = self.tick;
-        let components = &mut live(&mut self.entities, id)?.components;
+        let components = &mut find_mut(&mut self.entities, id)?.components;
         let worst_bytes = row.worst_bytes(&value);
         let others = components
             .iter()
@@ -265,12 +265,10 @@ impl Store {
             for bit in each_bit(std::mem::take(&mut dirty.moving)) {
                 let Some(entity) = &mut self.entities[first_slot(block, bit)] else { continue };
                 for component in &mut entity.components {
-                    let is_watched =
-                        !component.stamped && self.table.states[component.rule].interpolated;
-                    let (true, ComponentData::Sampled(history)) = (is_watched, &mut component.data)
-                    else {
+                    if component.stamped || !self.table.states[component.rule].interpolated {
                         continue;
-                    };
+                    }
+                    let ComponentData::Sampled(history) = &mut component.data else { continue };
                     let Some(last) = history.newest().filter(|last| !last.continuity.resting)
                     else {
                         continue;
@@ -355,7 +353,7 @@ impl Store {
     }
 
     fn entity_mut(&mut self, id: EntityId) -> Result<&mut Entity, ReplicationError> {
-        live(&mut self.entities, id)
+        find_mut(&mut self.entities, id)
     }
 
     fn component(&self, id: EntityId, rule: usize) -> Option<&Component> {
@@ -392,7 +390,10 @@ impl Store {
 }
 
 #[inline]
-fn live(entities: &mut [Option<Entity>], id: EntityId) -> Result<&mut Entity, ReplicationError> {
+fn find_mut(
+    entities: &mut [Option<Entity>],
+    id: EntityId,
+) -> Result<&mut Entity, ReplicationError> {
     match entities.get_mut(id.slot()) {
         Some(Some(entity)) if entity.id == id => Ok(entity),
         _ => Err(ReplicationError::NoEntity(id)),

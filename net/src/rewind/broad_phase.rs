@@ -37,11 +37,13 @@ impl Bounds {
         // Unlike `f32::min` and `max`, each of these is one instruction.
         let least = |a: f32, b: f32| if a < b { a } else { b };
         let most = |a: f32, b: f32| if a > b { a } else { b };
-        let (mut enter, mut leave) = (0.0, reach);
+        let mut enter = 0.0;
+        let mut leave = reach;
         for axis in 0..3 {
             let a = (self.min[axis] - origin[axis]) * inverse[axis];
             let b = (self.max[axis] - origin[axis]) * inverse[axis];
-            (enter, leave) = (most(least(a, b), enter), least(most(a, b), leave));
+            enter = most(least(a, b), enter);
+            leave = least(most(a, b), leave);
         }
         enter <= leave
     }
@@ -118,13 +120,15 @@ impl<K: Copy + Ord> BroadPhase<K> {
             return self.begin_trail(tick, key, bounds);
         };
         let (whole, _) = &mut self.wholes[index as usize];
-        let (before, (began, piece)) = (*whole, &mut trail.open_piece);
+        let before = *whole;
+        let (began, piece) = &mut trail.open_piece;
         trail.last_recorded = tick;
         if tick.since(*began) < self.keep_ticks.div_ceil(PIECES) as i32 {
             *piece = piece.union(bounds);
             *whole = whole.union(bounds);
         } else {
-            let (horizon, pieces) = (tick - self.keep_ticks, &mut trail.closed_pieces);
+            let horizon = tick - self.keep_ticks;
+            let pieces = &mut trail.closed_pieces;
             pieces.push_back(std::mem::replace(&mut trail.open_piece, (tick, bounds)));
             while pieces.get(1).is_some_and(|(began, _)| horizon.is_after(*began)) {
                 pieces.pop_front();
@@ -187,7 +191,8 @@ impl<K: Copy + Ord> BroadPhase<K> {
                         _ => distance <= reach,
                     };
                     if let Some(distance) = trace(key).filter(beats) {
-                        (nearest, reach) = (Some((key, distance)), distance);
+                        nearest = Some((key, distance));
+                        reach = distance;
                     }
                 }
             }
@@ -300,7 +305,8 @@ mod tests {
 
     #[test]
     fn the_past_is_found_until_it_expires_and_a_teleport_leaves_no_streak() {
-        let (mut broad, start) = (BroadPhase::new(16), Tick(u32::MAX - 5));
+        let mut broad = BroadPhase::new(16);
+        let start = Tick(u32::MAX - 5);
         stand(&mut broad, start, 0.0);
         broad.teleport(7);
         (1..=16).for_each(|ticks| stand(&mut broad, start + ticks, 100.0));

@@ -88,7 +88,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         config: ServerConfig,
     ) -> Result<Self, InvalidConfig> {
         config.validate()?;
-        let (rate, start_tick) = (config.tick_rate, config.start_tick);
+        let rate = config.tick_rate;
+        let start_tick = config.start_tick;
         let snapshot_rate = config.snapshot_rate.unwrap_or(rate.hz());
         let history_ticks = rate.ticks_covering(config.max_rewind + LONGEST_SKIP);
         let table = Table::new(&config.rules, rate);
@@ -150,7 +151,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         if elapsed <= self.elapsed && !is_first {
             return false;
         }
-        (self.elapsed, self.now) = (elapsed, now);
+        self.elapsed = elapsed;
+        self.now = now;
         self.store.tick = self.tick();
         self.prefetch();
         self.events.clear();
@@ -277,7 +279,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.peers.resize_with(slot + 1, || None);
             self.joins.resize(slot + 1, 0);
         }
-        let (client, tick) = (ClientId::new(slot, self.joins[slot]), self.tick());
+        let client = ClientId::new(slot, self.joins[slot]);
+        let tick = self.tick();
         self.joins[slot] = self.joins[slot].wrapping_add(1);
         let _just_spawned = self.store.set_owner(entity, Some(client));
         self.peers[slot] = Some(Peer {

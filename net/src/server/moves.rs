@@ -12,7 +12,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         &mut self,
         movement: &mut M,
     ) -> Vec<(ClientId, Move<I>)> {
-        let (idle, mut with_views) = (I::default(), Vec::new());
+        let idle = I::default();
+        let mut with_views = Vec::new();
         for client in self.clients() {
             while let Some(next) = self.poll_move(client) {
                 self.run_move(client, |state| {

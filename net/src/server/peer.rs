@@ -103,7 +103,8 @@ impl<S: Serialize> PlayerState<S> {
 
 impl<S: Serialize, I> Peer<S, I> {
     pub fn move_ack(&mut self) -> Result<MoveAck, Unsendable> {
-        let (is_forced, arrival) = (self.player.is_forced, self.moves.take_arrival());
+        let is_forced = self.player.is_forced;
+        let arrival = self.moves.take_arrival();
         // The client would ignore this state, and its link is in no shape to carry it.
         if is_forced && self.player.agreed_revision == Some(self.player.revision) {
             return Ok(MoveAck { ack: None, state: None, is_forced: false, arrival });

@@ -189,7 +189,7 @@ impl Sender {
         listener: &mut Listener,
     ) -> Result<(), Unsendable> {
         if !matches!(peer.quota, SendQuota::Snapshot { .. }) {
-            peer.outbox.keep(snapshot.multicasts, &peer.replication, snapshot.unreliable_since);
+            peer.outbox.defer(snapshot.multicasts, &peer.replication, snapshot.unreliable_since);
         }
         if peer.quota == SendQuota::Nothing {
             return Ok(());

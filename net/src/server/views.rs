@@ -30,7 +30,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Checks the view of a move that was polled in this tick. A doubtful view is clamped, and
     /// says why; one that cannot be used at all is refused.
     pub fn check_view(&self, client: ClientId, shot: &Move<I>) -> Result<CheckedView, ViewFault> {
-        let (peer, view) = self.peer(client).zip(shot.view).ok_or(ViewFault::Malformed)?;
+        let peer = self.peer(client).ok_or(ViewFault::Malformed)?;
+        let view = shot.view.ok_or(ViewFault::Malformed)?;
         let connection = self.listener.connection(client.slot());
         if view.applied.newest >= connection.next_seq() {
             return Err(ViewFault::Malformed);
@@ -47,7 +48,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
         // A cheat could pick the best moment for each shot, so one shot's delay must match the delay
         // that the client has been claiming all along, and that must match its connection.
-        let usual = own_time.offset(-shot.usual_lag);
+        let usual = own_time.offset(-shot.usual_delay);
         let explained =
             ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (snapshot_ticks + 1.0);
         let least_explained = own_time.offset(-explained);

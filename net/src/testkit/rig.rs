@@ -48,9 +48,11 @@ impl<M: Movement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H> {
     #[track_caller]
     pub fn with_hooks(config: ServerConfig, movement: M, seed: u64, hooks: H) -> Self {
         let mut client_config = ClientConfig::new(config.rules.clone());
-        (client_config.version, client_config.level) = (config.version, config.level);
+        client_config.version = config.version;
+        client_config.level = config.level;
         client_config.explain_corrections = true;
-        let (network, rate) = (MemoryNetwork::unencrypted(), config.tick_rate);
+        let network = MemoryNetwork::unencrypted();
+        let rate = config.tick_rate;
         Rig {
             server: Server::new(network.bind(), config).expect("the server's settings"),
             movement,
