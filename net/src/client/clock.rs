@@ -1,35 +1,53 @@
 //! The client's two clocks. Both tell the time in server ticks.
 //!
 //! ```text
-//!        view time        newest snapshot       the server         own time
+//!        view time         local time           the server          own time
 //!  ----------|------------------|--------------------|-----------------|------->
-//!     others are drawn                                         moves are made
+//!            |<------ lag ----->|<--------------- lead --------------->|
+//!     others are drawn   snapshots arrive                       moves are made
 //! ```
 //!
 //! *Own time* runs ahead of the server, so that a move arrives just before its tick. *View time*
 //! runs behind the newest snapshot, so that there are two samples to draw between.
 //!
 //! Both come from *local time*: the first snapshot's tick, plus the time since it arrived. That runs
-//! about level with the snapshots as they arrive, and is never adjusted.
+//! about level with the snapshots as they arrive, half a round trip behind the server, and is never
+//! adjusted.
 //!
-//! | Clock | Is | Its offset is measured |
+//! | Clock | Is | Measured when | The offset that was needed |
+//! |---|---|---|---|
+//! | own time | local time plus the *lead* | the server reports how late a move came: an [`Arrival`] | the lead that the move was made with, plus that lateness |
+//! | view time | local time minus the *lag* | a newer snapshot comes | local time in the last frame, minus the tick of the snapshot that was newest then |
+//!
+//! So the lead is about a round trip, and the lag about one snapshot interval, each plus jitter. The
+//! lag is not the link's latency. Each is a [`ClockOffset`], which moves smoothly to cover nearly all
+//! recent measurements.
+//!
+//! The server rewinds a shot by the lead plus the lag, its *view delay*, but no further than its
+//! *rewind cap*. An older shot is *clamped* to the cap, and would miss, so the lag is cut to fit.
+//!
+//! # Outages
+//!
+//! Both clocks run on through an outage: moves are still made, and others are extrapolated and then
+//! hold still. An outage says nothing about the link after it, so it is not measured. The lead ignores
+//! moves that were under way while acks were overdue. The lag ignores the gaps around heartbeats,
+//! which are snapshots that congestion control sent empty. Both ignore the backlog that follows.
+//!
+//! # Jumps
+//!
+//! | Clock | Jumps | When |
 //! |---|---|---|
-//! | own time | local time plus the *lead* | from each report of how late a move came: the lead that it was made with, plus that lateness |
-//! | view time | local time minus the *lag* | whenever a newer snapshot comes: how far local time had run past the one before |
+//! | own time | forwards | it is behind the newest snapshot, or [`SteadyLateness`] finds that the path has become much longer |
+//! | own time | back | the server ignores moves as too early, or it is [`FURTHEST_AHEAD`] of the newest snapshot |
+//! | view time | either way | the lag is 250 ms too small, or 500 ms too large |
 //!
-//! So the lead is about a round trip, and the lag about one snapshot interval, each plus jitter. Each
-//! is a [`ClockOffset`], which moves smoothly to cover nearly all recent measurements.
+//! # Order of calls, in each frame
 //!
-//! An outage says nothing about the link after it. So the lead ignores moves that were under way
-//! while acks were overdue, and the lag ignores the gaps around heartbeats, which are snapshots that
-//! congestion control sent empty.
-//!
-//! Own time jumps only in [`Clocks::repair_lead`], and when [`SteadyLateness`] finds that the path
-//! has become much longer. View time jumps only when it is far off.
-//!
-//! In each frame, call [`Clocks::handle_arrival`] for each report, then
-//! [`Clocks::handle_newer_snapshot`] if one came, [`Clocks::advance`], [`Clocks::repair_lead`] if one
-//! came, and [`Clocks::handle_move_made`] for each move.
+//! 1. [`Clocks::handle_arrival`] for each report.
+//! 2. [`Clocks::handle_newer_snapshot`], if one came.
+//! 3. [`Clocks::advance`].
+//! 4. [`Clocks::repair_lead`], if a newer snapshot came.
+//! 5. [`Clocks::handle_move_made`] for each move.
 
 use std::time::Duration;
 
@@ -43,8 +61,8 @@ use crate::{Moment, Tick, TickRate};
 const SETTLING: Duration = Duration::from_secs(3);
 /// Added to the offset that covers nearly all measurements.
 const MARGIN: Duration = Duration::from_millis(10);
-/// If even the least usable lag is this far beyond the rewind cap, shots are clamped whatever we
-/// do, so the lag is not cut.
+/// On a very slow link, even the least usable lag puts shots beyond the rewind cap. If it does so by
+/// more than this, cutting the lag would spoil the picture and save no shot, so it is not cut.
 const HOPELESS: Duration = Duration::from_millis(40);
 /// For how many moves the lead is remembered. It is more than are ever in flight.
 const REMEMBERED_MOVES: usize = 1024;
@@ -120,7 +138,7 @@ pub(super) struct Clocks {
     restarted: Option<Duration>,
     /// In ticks.
     rewind_cap: f64,
-    /// The usual length of a frame, in ticks.
+    /// The usual length of a frame.
     frame_ticks: f64,
     /// False only for the test kit's cheat, which ignores the server's reports.
     pub heeds_arrivals: bool,

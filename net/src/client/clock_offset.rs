@@ -8,7 +8,8 @@
 //! [`ClockOffset::slew`] moves towards it by running the clock a little fast or slow. Two rules keep
 //! an outage from leaving extra delay behind:
 //!
-//! - The needs that follow a silence are ignored for a while, its *aftermath*.
+//! - After a *silence*, a long gap with no measurement, needs are ignored for a while. That is its
+//!   *aftermath*.
 //! - Once all recent needs lie well below the offset, the older ones are forgotten: a [`Recovery`].
 
 use std::collections::VecDeque;
@@ -25,18 +26,19 @@ const RECENT_NEEDS: usize = 5;
 const SILENCE: Duration = Duration::from_millis(200);
 /// After such a silence, needs are ignored for this long.
 const AFTERMATH: Duration = Duration::from_millis(350);
-/// While they stay above the offset, a backlog is still arriving, and they are ignored for this long.
+/// Needs that stay above the offset mean that a backlog is still arriving. They extend the
+/// aftermath, up to this long in all.
 const LONGEST_AFTERMATH: Duration = Duration::from_millis(1500);
 /// An offset that is too small by this much jumps instead of slewing.
 const JUMP_UP: Duration = Duration::from_millis(250);
-/// The same for one that is too large. That only adds delay, and shots are clamped for a moment after
-/// any jump, so it takes more.
+/// The same for one that is too large. This limit is higher, because too large an offset only adds
+/// delay, while any jump gets shots clamped for a moment.
 const JUMP_DOWN: Duration = Duration::from_millis(500);
 /// The least offset that is still usable covers this share of needs.
 const LEAST_SHARE_COVERED: f64 = 0.25;
 
 /// A test of whether the link has improved. It passes if the offset exceeds every need of the last
-/// `span` by the margin, plus `slack`, plus `share` of those needs' spread.
+/// `span` by the margin, plus `slack`, plus `spread_factor` times the spread of those needs.
 #[derive(Clone, Copy)]
 pub(super) struct Recovery {
     pub span: Duration,
@@ -63,6 +65,7 @@ pub(super) struct ClockOffset {
     /// Oldest first, each with the time at which it was measured.
     needs: VecDeque<(Duration, f64)>,
     policy: Policy,
+    /// Added to the needs for safety, in ticks.
     margin: f64,
     /// The policy's two percentiles, each plus the margin.
     range: [f64; 2],

@@ -23,7 +23,7 @@ pub enum ClientEvent {
     Corrected(Correction),
 }
 
-/// One rewind and replay.
+/// One return to the server's state, and replay of the newer moves.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Correction {
@@ -48,7 +48,7 @@ pub struct ClientStats {
     pub downlink_bandwidth: Option<u32>,
     /// Moves made.
     pub moves_sent: u64,
-    /// Rewinds and replays.
+    /// [`Correction`]s.
     pub corrections: u64,
     /// Those among them that the server did not cause.
     pub mispredictions: u64,

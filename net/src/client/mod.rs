@@ -1,26 +1,34 @@
-//! The ready client. This file holds its frame; the others hold its parts.
+//! A complete client. This file holds the steps of a frame; the others hold its parts.
+//!
+//! A *move* is one tick of the player's input. The client has two clocks, which `clock` explains: it
+//! makes moves at *own time*, ahead of the server, and draws others at *view time*, behind it.
 //!
 //! # One frame
 //!
 //! 1. [`Client::receive`] reads every waiting datagram. `session` takes each apart: entities go to the
 //!    replica, RPCs become events, and reports of how late moves came go to the clocks. Then the clocks
-//!    move on to the present. Last, `local_player` compares the newest move ack with what it had
-//!    predicted, and replays the later moves if they differ.
+//!    move on to the present. Last, `local_player` compares the newest *move ack*, the server's answer
+//!    to the last move that it ran, with what it had predicted. If they differ it replays the later
+//!    moves.
 //! 2. [`Client::predict`] makes one move for each tick that own time has entered: none in some fast
-//!    frames, several in a slow one. `latch` keeps a short tap and its view until a move takes them.
+//!    frames, several in a slow one.
 //! 3. [`Client::send`] sends the moves that the server may lack (`unacked_moves`), with acks, and with
 //!    the RPCs that their rate allows (`calls`).
 //! 4. The game draws its own player at own time, from [`Client::between_moves`], and everything else at
 //!    view time, from `entities`. Neither changes until the next `receive`, except by new moves, so
 //!    [`Client::view`] can tell the server exactly what the frame showed.
 //!
-//! `clock` explains the two times, and steers them with `clock_offset` and `lateness`.
+//! # Shooting
+//!
+//! `latch.rs` holds the [`InputLatch`], and [`Client::update_latched`], which runs a frame with one.
+//! The latch keeps a key press that is shorter than a tick until a move takes it, and gives a move
+//! that fires the view of the frame in which the trigger was pulled.
 //!
 //! # Joining
 //!
 //! The handshake ends with the server's welcome, which creates the session. The first snapshot says who
-//! the client is. The first that carries its state starts the clocks and the prediction, and until then
-//! no move is due.
+//! the client is. The first that carries the player's state starts the clocks and the prediction, and
+//! until then no move is due.
 
 mod calls;
 mod clock;
@@ -56,7 +64,8 @@ use crate::{Ack, DisconnectReason, Movement, Networked, Predictor, Tick, TickRat
 
 /// Datagrams that follow a packet of moves to work off a backlog of messages.
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
-/// Small, because a queue on the way up makes moves late.
+/// How much may be sent at once until the path's limit is known. It is small, because a queue on
+/// the way up makes moves late.
 const FREE_BURST_BYTES: usize = 3600;
 
 /// A player whose predicted state is an `S` and whose moves are `I`s.
@@ -174,8 +183,9 @@ impl<S: Networked, I: Networked> Client<S, I> {
         view: Option<View>,
     ) {
         let Some(due) = self.due_move() else { return };
-        // A slow frame's earlier moves end before the time at which it draws the player. The server
-        // cannot have that eye yet, so such a move meets the frame's targets from its own end.
+        // A slow frame makes several moves, and draws the player in the last. When the server runs
+        // an earlier one, it does not yet know where the eye was in that frame. So a shot in such a
+        // move keeps the frame's targets, but starts from the eye at the end of the move.
         let is_early = !due.is_newest && view == self.view();
         let view = view
             .map(|view| if is_early { View { own_time: due.tick.into(), ..view } } else { view });
@@ -281,6 +291,9 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// The player's eye in this frame, which is where the server starts the frame's shots if
     /// `eye_of` is what it [tracks](crate::Server::track_eyes).
+    ///
+    /// It is right only once the frame's moves have been made: after [`update`](Self::update), or
+    /// when no move [is due](Self::due_move). Before that, it may be the eye of an earlier move.
     pub fn eye(&self, eye_of: impl Fn(&S) -> [f32; 3]) -> Option<[f32; 3]> {
         let (before, after, fraction) = self.between_moves()?;
         Some(eye_between([before, after].map(eye_of), fraction))
@@ -362,6 +375,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         Ok(())
     }
 
+    /// Starts or advances the clocks, and reconciles the prediction with the newest move ack.
     /// `was_newest` is the newest snapshot as it was before this frame's datagrams.
     fn update_clocks_and_player<M: Movement<State = S, Input = I>>(
         &mut self,

@@ -6,8 +6,8 @@
 //!
 //! 1. The client sends a [`MovePacket`] (`packet`). It repeats every recent move that the server may
 //!    lack, so a lost packet needs no resend, and it has a checksum of the newest predicted state.
-//! 2. [`MoveBuffer::handle_packet`] (`buffer`) queues the moves that are new, and notes how early or
-//!    late they came.
+//! 2. [`MoveBuffer::handle_packet`] (`buffer`) queues the moves that are new in the client's *input
+//!    buffer*, and notes how early or late they came.
 //! 3. [`MoveBuffer::poll`] hands each move to the game, never before its tick. A late move is waited
 //!    for. After the timeout that tick is *forced*: it runs with no input, and the client's move for
 //!    it is *void*.
@@ -15,7 +15,7 @@
 //!    server's state unless the checksums agreed, and reports an [`Arrival`], by which the client
 //!    steers its clock.
 //!
-//! `shots` finds the shots among the void moves, so that the game can answer those too.
+//! This folder's `shots` finds the shots among the void moves, so that the game can answer those too.
 
 mod buffer;
 mod move_ack;

@@ -39,6 +39,7 @@ pub(super) fn rank(set: u64, bit: u64) -> usize {
     (set & (bit - 1)).count_ones() as usize
 }
 
+/// Adds `bit` to the set, or takes it out.
 #[inline]
 pub(super) fn put(set: &mut u64, bit: u64, is_in: bool) {
     *set = if is_in { *set | bit } else { *set & !bit };

@@ -50,8 +50,8 @@ pub(crate) struct Message {
     pub rule: usize,
     pub route: Route,
     pub reliable: bool,
+    /// The entity that the call is made on.
     pub(super) entity: EntityId,
-    /// The entities in the payload.
     pub(super) payload_entities: SmallVec<[EntityId; 2]>,
 }
 

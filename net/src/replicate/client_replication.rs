@@ -36,7 +36,8 @@ pub(crate) struct ClientReplication {
     pub entity: EntityId,
     pub team: u32,
     /// Whether to prefer even ticks as baselines. More clients then share each one, which halves the
-    /// encodings that a snapshot needs, for a few percent more bytes.
+    /// encodings that a snapshot needs, for a few percent more bytes. The server sets it only in
+    /// a large match.
     pub thins_baselines: bool,
     pub log: SentLog,
     /// By block.

@@ -17,7 +17,8 @@ pub(super) struct DirtyMasks {
     pub needs_relevance_check: u64,
     /// Entities with a `when` rule, which must be asked again for each snapshot.
     pub conditional: u64,
-    /// Entities that may have an interpolated value whose newest sample is not a resting one.
+    /// Entities that may have an interpolated value that is still changing. When it stops, it needs
+    /// one more sample to say so.
     pub moving: u64,
     /// Slots that have ever held an interpolated component. It is never cleared.
     pub ever_interpolated: u64,

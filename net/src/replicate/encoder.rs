@@ -1,8 +1,8 @@
 //! Encodes an entity once for each baseline, for all the clients that share that baseline.
 //!
 //! The entities of one block that are wanted against one baseline make a *batch*: their entries lie
-//! end to end, with the headers between them, just as they would in a datagram. A client that is
-//! due several in a row takes them in one copy.
+//! end to end, with the headers between them, just as they would in a datagram. A client that
+//! needs several in a row takes them in one copy.
 
 use std::ops::Range;
 
@@ -57,6 +57,7 @@ struct Encoded {
 
 #[derive(Default)]
 pub(crate) struct Encoder {
+    /// The bits of every batch of this snapshot.
     arena: BitWriter,
     entries: Vec<Encoded>,
     shared: Vec<Batch>,

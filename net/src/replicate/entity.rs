@@ -11,14 +11,15 @@ pub(super) struct Component {
     pub data: ComponentData,
     /// The most that it can take on the wire.
     pub worst_bytes: u16,
-    /// It is written with `set_at`. A tick with no write then means that the next value is late, and
-    /// not that the value has come to rest.
+    /// It is written with `Server::set_at`. A tick with no write then means that the next value is
+    /// late, and not that the value has come to rest.
     pub stamped: bool,
 }
 
 pub(super) struct Entity {
     pub id: EntityId,
     pub owner: Option<ClientId>,
+    /// Its position, for interest and priority.
     pub place: Option<[f32; 3]>,
     pub priority: f32,
     /// In the order of their rules.

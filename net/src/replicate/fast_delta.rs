@@ -1,7 +1,7 @@
-//! A shortcut for the usual delta: one sampled component has changed, and nothing else.
+//! The encoder's shortcut for the usual delta: one sampled component has changed, and nothing else.
 //!
 //! A moving entity is encoded against many baselines in each snapshot. This looks up, once, all that
-//! is the same for each of them. The bits are those that the general path would write.
+//! is the same for each of them. The bits are those that `encoder` would write without it.
 
 use super::entity::Component;
 use super::row::StateRow;

@@ -1,5 +1,9 @@
-//! What an entry with no baseline says beside its values: which entity it is, and since when the
-//! client has been allowed it and each of its interpolated components.
+//! What a `Whole` or `Despawn` entry says beside its values: which entity it is, and since when it has
+//! been in the client's scope.
+//!
+//! It also says since when the rules have allowed the client each interpolated component. Before that
+//! lies a *break*, in which the component was hidden or absent. The client drops its samples from
+//! before a break, so that it never blends across one.
 
 use super::entry::{Header, Kind};
 use crate::wire::Malformed;

@@ -36,14 +36,17 @@ impl Interest {
 pub(crate) struct Relevance {
     /// Those that were looked at. The other sets say nothing of the rest.
     pub(super) checked: u64,
+    /// Within `enter`, so near enough to come into scope.
     pub(super) enter: u64,
-    /// Near enough to keep, for a client that holds them.
+    /// Within `leave`, so near enough to stay in scope.
     pub(super) keep: u64,
+    /// Within `near`, so updated in every snapshot.
     pub(super) near: u64,
 }
 
 impl Relevance {
-    /// `apart` holds the square of its distance. An entity with none interests everyone.
+    /// Adds one entity. `apart` holds the limits and the square of its distance from the client; it
+    /// is `None` if distance does not count, and the entity is then within every limit.
     #[inline(always)]
     fn add(&mut self, bit: u64, apart: Option<(Interest, f32)>) {
         let within = |limit: fn(&Interest) -> f32| {
@@ -123,7 +126,7 @@ impl InterestGrid {
         &self.relevance
     }
 
-    /// By block. Checks every entity against the place of the `viewer`.
+    /// By block. Checks every entity against the place of the client's own.
     pub fn relevance_of_all(&mut self, store: &Store, own_entity: EntityId) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
@@ -170,7 +173,7 @@ impl InterestGrid {
     }
 }
 
-/// How much an entity matters to a client at `own_place` whose budget is tight.
+/// How much an entity matters, under a tight budget, to a client at `own_place`.
 pub(super) fn weight(entity: &Entity, own_place: Option<[f32; 3]>) -> f32 {
     // Twice the priority at arm's length as at 20 units, and never less than half.
     let nearness =

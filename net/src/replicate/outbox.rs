@@ -1,4 +1,5 @@
-//! Holds RPCs back until the client has the entities that they name.
+//! Holds RPCs back until the client has the entities that they name: the one that a call is made
+//! on, and any in its payload.
 
 use std::collections::VecDeque;
 

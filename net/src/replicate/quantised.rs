@@ -1,4 +1,7 @@
-//! The compact form of a hot type: whole numbers, sent as their distance from a prediction.
+//! The compact form of a type that changes often: a list of whole numbers.
+//!
+//! Both ends predict each number from the baseline, and only the *miss*, its difference from that
+//! prediction, is sent. The code for a miss has an *order*: a higher one suits larger misses.
 
 use crate::TickRate;
 use crate::wire::Malformed;
@@ -75,6 +78,7 @@ impl Field {
 pub(super) struct Coding {
     order: u32,
     unused_bits: u32,
+    /// The index of the field that moves this one, as a velocity does a position.
     rate_field: usize,
     /// Fixed point; zero for a field that nothing moves.
     slope: i64,

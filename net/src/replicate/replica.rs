@@ -4,8 +4,8 @@
 //! what lets the server work out the same picture, in `seen`. For each slot:
 //!
 //! 1. The newest entry decides which entity is there, and which components it has.
-//! 2. An older entry, even one that comes late, adds its samples to those components, unless it is
-//!    from before the client was last allowed the component.
+//! 2. An older entry, even one that was overtaken, adds its samples to those components, unless it
+//!    is from before the component's last break (see `identity`).
 
 use smallvec::SmallVec;
 
@@ -21,9 +21,11 @@ use crate::wire::Malformed;
 use crate::wire::bits::BitReader;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
-/// A datagram is never overtaken by this many ticks, so a slot last used longer ago is just old.
+/// No datagram is overtaken by this many ticks. A slot's last entry that seems newer by more is in
+/// fact very old, and the tick counter has wrapped since.
 const MAX_OVERTAKING_TICKS: i32 = 1 << 16;
 
+/// What the game is told of, through the `tell` callback.
 pub(crate) enum Update {
     Spawned(EntityId),
     Despawned(EntityId),

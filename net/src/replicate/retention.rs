@@ -9,8 +9,9 @@ pub(super) struct Retention {
     baseline_ticks: u32,
     /// For datagrams that come late, and for drawing.
     slack_ticks: u32,
-    /// The greatest age of a baseline in this period of `slack_ticks` and in the last. Baselines leap
-    /// forward when acks come after a pause, and an overtaken datagram still needs the old one.
+    /// Time is cut into periods of `slack_ticks`. These are the greatest age of a baseline in the
+    /// present period and in the last. They are kept because baselines leap forward when acks come
+    /// after a pause, while an overtaken datagram still needs the old one.
     recent_ages: [u32; 2],
     period_began: Tick,
 }
@@ -39,7 +40,8 @@ impl Retention {
         is_new_period
     }
 
-    /// How many ticks of samples to keep, after one whose baseline was this old.
+    /// How many ticks of samples to keep, after one whose baseline was this old. A sample that came
+    /// in full has no `age`, and says nothing of the next baseline, so the most is kept.
     pub fn needed(&self, age: Option<u32>) -> u32 {
         let recent = self.recent_ages[0].max(self.recent_ages[1]).min(self.baseline_ticks);
         age.unwrap_or(self.baseline_ticks).max(recent).saturating_add(self.slack_ticks)

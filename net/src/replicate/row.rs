@@ -33,6 +33,7 @@ pub(super) enum Audience {
 }
 
 impl Audience {
+    /// Whether every client that is not the owner gets it.
     pub fn is_public(&self) -> bool {
         !matches!(self, Audience::Owner | Audience::When(_))
     }
@@ -69,9 +70,11 @@ impl StateRow {
     /// The most that `value` can take on the wire, with its length or its sample's header.
     #[inline]
     pub fn worst_bytes(&self, value: &Value) -> usize {
+        // A sample's header holds its time and its continuity; a plain value has only a length.
         let header = if self.keeps_samples() { 21 } else { 3 };
         match value {
             Value::Bytes(bytes) => header + bytes.len(),
+            // A 32-bit field that is as far as can be from its prediction takes under nine bytes.
             Value::Fields(fields) => header + fields.len() * 9,
         }
     }

@@ -27,7 +27,7 @@ pub(super) struct ScopeBlock {
     pub private: u64,
     /// Beyond the `near` distance, so updated only once in every `far_ticks`.
     pub far: u64,
-    /// The far ones that have had their update in the present period.
+    /// The far ones that have been sent since the client's last turn for far entities began.
     pub far_sent: u64,
     /// The baseline of each open entity that has a change which is not yet acknowledged.
     pub baselines: SlotTicks,
@@ -66,7 +66,7 @@ impl ScopeBlock {
         self.opening | self.closing | self.far_sent != 0 || !self.baselines.is_empty()
     }
 
-    /// All but the far ones that have had their update.
+    /// Those that may be sent a delta now: all but the far ones that must wait for their next turn.
     #[inline]
     pub fn ready(&self) -> u64 {
         !(self.far & self.far_sent)
@@ -157,7 +157,7 @@ impl ScopeBlock {
         }
     }
 
-    /// Reopens the entry if the client's set of components changes, and closes it after a despawn.
+    /// Reopens the entity if the client's set of components changes, and closes it after a despawn.
     fn update_visibility(
         &mut self,
         bit: u64,
@@ -214,7 +214,8 @@ impl ScopeBlock {
         before
     }
 
-    /// Leaves in [`baselines`](Self::baselines) exactly those with a change that the client may lack.
+    /// Gives a baseline to each open entity that has just changed, and takes it from each whose
+    /// changes have all been acknowledged. Those with a baseline are the ones that need a delta.
     #[inline]
     pub fn find_changes(&mut self, store: &Store) {
         let dirty = &store.dirty[self.block];
@@ -234,8 +235,11 @@ impl ScopeBlock {
         });
     }
 
-    /// Handles the ack of the entries for `slots` in the snapshot of `tick`. With `thins`, a baseline
-    /// does not move on to an odd tick from the tick just before it.
+    /// Handles the ack of the entries for `slots` in the snapshot of `tick`. Baselines move forward to
+    /// that tick, opening entities become open, and closing ones are passed to `ended`.
+    ///
+    /// With `thins`, a baseline on an even tick ignores the ack of the very next tick. Most
+    /// baselines are then even, so more clients share each one.
     #[inline]
     pub fn acknowledge(
         &mut self,
@@ -310,7 +314,7 @@ impl ScopeBlock {
         self.baselines.remove(bit);
     }
 
-    /// For an entry that is closing.
+    /// For an entity that is closing.
     fn remove(&mut self, bit: u64) -> ScopeSpan {
         let span = self.span(bit);
         self.entries.remove(rank(self.tracked(), bit));

@@ -1,4 +1,5 @@
-//! One entity in one client's scope.
+//! The server's record of one entity in one client's scope. Unlike a snapshot's entry, a *scope
+//! entry* is never sent.
 
 use crate::{EntityId, Tick};
 
@@ -16,7 +17,8 @@ pub(super) struct ScopeEntry {
     pub state_since: Tick,
     /// When it was last sent, for its priority. It is updated only while the budget is tight.
     pub last_sent: Tick,
-    /// While it is not open: the last snapshot of its slot that the client is sure to have, if any.
+    /// While it is not open: the last snapshot of its slot that the client is sure to have, if its
+    /// block's `has_older` says that there is one. Only `starvation` needs it.
     pub older_snapshot: Tick,
 }
 

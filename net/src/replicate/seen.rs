@@ -1,12 +1,21 @@
 //! Works out, on the server, which samples a client drew in one frame.
 //!
-//! The client's replica depends only on which datagrams it has applied, not on their order. A view
-//! names those datagrams, and the sent log says which entities each one held. For one entity:
+//! The client's replica depends only on which datagrams it has applied, not on their order. A shot's
+//! view names those datagrams, and the sent log says which entities each one held. For one entity:
 //!
 //! 1. The newest entry that the client had says whether it held the entity, and which components.
 //! 2. Each entry since it was last allowed a component gave it the sample of that entry's tick.
 //!
 //! `replica` keeps to the same two rules from the other side. Change them together.
+//!
+//! So a component that has since been removed still rewinds if that newest entry had it, because the
+//! client had not yet heard of the removal. Its samples then come from `removed`.
+//!
+//! Two kinds of view count more datagrams than they name:
+//!
+//! - If `Server::check_view` found the list invented or stale, it dropped it, and every tick counts.
+//! - A [later view](CheckedView::later), which catches a projectile up, also counts every datagram
+//!   that is newer than its list, and the present tick.
 
 use super::client_replication::ClientReplication;
 use super::entity::Component;
@@ -98,8 +107,8 @@ impl<'a> Seen<'a> {
         let Seen { replication, store, view, now } = self;
         let entity = last_span.id;
         let is_in_scope = || last_span.gone_since.is_none() && store.entity(entity).is_some();
-        // Some ticks count whatever was sent in them: all, if the view's list of datagrams is not
-        // believed, and the present one for a later view.
+        // Some ticks count without a look at the log: all of them if the view has no list of
+        // datagrams, and the present one for a later view.
         let newest = last_span.gone_since.unwrap_or(now);
         let assumed = match view.applied {
             None => newest.since(oldest_logged) + 1,

@@ -106,7 +106,7 @@ impl SendList {
     }
 
     /// Keeps the most urgent entries that fit in about `room_bytes`. An entity's priority grows for
-    /// as long as it waits, so none is starved.
+    /// as long as it waits, so each gets its turn in the end.
     pub fn prioritise(
         &mut self,
         replication: &mut ClientReplication,

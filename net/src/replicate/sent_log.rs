@@ -1,5 +1,5 @@
-//! Which entities each datagram to one client held. Acks and views both name only datagrams, and
-//! are looked up here.
+//! Which entities each datagram to one client held. An ack names only datagrams, and so does a
+//! shot's view. Both are looked up here.
 
 use std::collections::VecDeque;
 
@@ -11,8 +11,9 @@ use crate::prefetch::{LINE_BYTES, prefetch, prefetch_ends};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
     Snapshot,
-    /// The head of a snapshot whose entities congestion control held back.
+    /// A snapshot with no entries, because congestion control held them back.
     Heartbeat,
+    /// Only RPCs, which did not fit beside the snapshot.
     Messages,
 }
 
@@ -21,7 +22,8 @@ pub(crate) struct SentDatagram {
     pub tick: Tick,
     pub content: Content,
     pub acked: bool,
-    /// The newest move that the client had made when it first acknowledged this.
+    /// The newest move that the client had made when it first acknowledged this. A later shot
+    /// cannot honestly claim to have lacked the datagram.
     pub acked_with_move: Option<Tick>,
     /// The number of its first part, among all that were ever logged. It wraps.
     first_part: u32,
@@ -29,8 +31,8 @@ pub(crate) struct SentDatagram {
 }
 
 impl SentDatagram {
-    /// Whether a client with this `window` had applied it. A client refuses any datagram that is older
-    /// than its window, so for those the acks are the whole truth.
+    /// Whether the client had applied it in a frame with this `window`, which tells of the newest 64
+    /// datagrams. A client refuses any that is older, so for those the acks are the whole truth.
     pub fn was_applied(&self, window: Window) -> bool {
         if self.seq + u64::from(u64::BITS) <= window.newest {
             self.acked
@@ -63,7 +65,8 @@ pub(crate) struct SentLog {
 }
 
 impl SentLog {
-    /// With room for a datagram in each of `ticks`. Made in one go, a client's rings lie together.
+    /// With room for a datagram in each of `ticks`. Allocating both queues at once puts them side
+    /// by side in memory.
     pub(super) fn with_room_for(ticks: u32) -> SentLog {
         let datagrams = ticks as usize + 8;
         let sent = VecDeque::with_capacity(datagrams);
@@ -156,8 +159,8 @@ impl SentLog {
     }
 }
 
-/// A ring passes through all of its capacity, so what doubling leaves spare would be paid for in
-/// the cache as well as in memory.
+/// A ring buffer passes through all of its capacity, so what doubling leaves spare would be paid
+/// for in the cache as well as in memory.
 #[inline]
 fn push_tightly<T>(ring: &mut VecDeque<T>, item: T) {
     if ring.len() == ring.capacity() {

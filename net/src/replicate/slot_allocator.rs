@@ -25,7 +25,6 @@ struct FreeSlots {
 #[derive(Default)]
 pub(super) struct SlotAllocator {
     pools: [FreeSlots; 2],
-    /// By block.
     pool_of_block: Vec<Pool>,
 }
 

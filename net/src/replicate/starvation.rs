@@ -1,7 +1,9 @@
 //! Whether a client drew an entity from a sample that the server no longer has.
 //!
 //! A tight budget or an outage can keep an entity's updates from a client for longer than history
-//! reaches. The client then draws from its last sample, which no rewind can find.
+//! reaches. The client then draws from its last sample, which no rewind can find. It is
+//! *starved*: its shots are judged as usual, but their views are flagged with `ViewFault::Starved`,
+//! because that entity may not be rewound exactly.
 
 use std::collections::VecDeque;
 
@@ -10,7 +12,7 @@ use super::scope_block::ScopeBlock;
 use super::store::Store;
 use crate::Tick;
 
-/// The updates, in the order of their acks, that ended a long wait.
+/// The long waits for an update that have ended, in the order of the acks that ended them.
 #[derive(Default)]
 pub(super) struct LongWaits(VecDeque<LongWait>);
 

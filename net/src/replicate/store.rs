@@ -17,9 +17,11 @@ use crate::{Between, ClientId, EntityId, History, Moment, Sample, Tick};
 
 pub(crate) struct Store {
     pub table: Table,
-    /// The tick of the next snapshot, to which writes are dated.
+    /// The tick to which writes are dated: the present one, or the next once `Server::send` has run.
+    /// It need not have a snapshot, if the snapshot rate is below the tick rate.
     pub tick: Tick,
     pub last_snapshot: Tick,
+    /// How far back history reaches.
     pub keep_ticks: u32,
     pub(super) entities: Vec<Option<Entity>>,
     /// By block.
@@ -105,6 +107,7 @@ impl Store {
         self.entity_mut(id).map(|entity| entity.priority = priority)
     }
 
+    /// `time` is the tick that the value shows, for `Server::set_at`; `None` for the present one.
     pub fn set<T: 'static>(
         &mut self,
         id: EntityId,
@@ -259,7 +262,7 @@ impl Store {
     }
 
     /// Gives a resting sample to each interpolated value that nobody wrote in this tick. Without one,
-    /// clients would take the silence for loss, and extrapolate.
+    /// clients would take the silence for loss, and extrapolate. Call it at the end of every tick.
     pub fn record_rests(&mut self) {
         for (block, dirty) in self.dirty.iter_mut().enumerate() {
             for bit in each_bit(std::mem::take(&mut dirty.moving)) {

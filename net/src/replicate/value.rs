@@ -31,7 +31,9 @@ impl Value {
 
 /// One component of one entity, on either end.
 pub(super) enum ComponentData {
+    /// Only the newest value is kept.
     Plain(Value),
+    /// For an interpolated or quantised type.
     Sampled(History<Value>),
 }
 

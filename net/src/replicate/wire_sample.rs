@@ -1,4 +1,8 @@
 //! One sample on the wire: its time, its continuity and its value, each against a baseline.
+//!
+//! A sample's *time* is the tick that its value shows. That is usually the snapshot's tick, but is
+//! earlier for a value that was written before, or with `Server::set_at`. Its [`Continuity`] says
+//! whether the value has teleported or come to rest, so that the client knows what not to blend.
 
 use super::quantised;
 use super::row::StateRow;

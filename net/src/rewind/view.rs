@@ -91,7 +91,7 @@ pub enum ViewFault {
     #[error("the shooter's link had been interrupted")]
     Outage,
     /// The shooter had been sent nothing of some entity for longer than history reaches, as under a
-    /// very tight budget. That entity does not rewind exactly; the others do.
+    /// very tight budget. The view is not changed. That entity does not rewind exactly; the others do.
     #[error("the shooter drew something from a snapshot that is older than the server's history")]
     Starved,
 }
@@ -108,7 +108,7 @@ pub struct CheckedView {
     pub own_time: Moment,
     /// The time that the shooter claimed.
     pub claimed_time: Moment,
-    /// Why the view was changed, if it was.
+    /// Why the view was changed, if it was. [`ViewFault::Starved`] is only a warning.
     pub clamped: Option<ViewFault>,
     /// `None` counts every sample as seen.
     pub(crate) applied: Option<Window>,

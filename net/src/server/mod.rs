@@ -1,4 +1,5 @@
-//! The ready server. This file holds its tick and its clients; the others add to its methods.
+//! A complete server. This file holds the start of a tick and the list of clients;
+//! the others add to its methods.
 //!
 //! # One tick
 //!
@@ -9,13 +10,15 @@
 //!    differs from the checksum that the client sent, the next snapshot corrects it.
 //! 3. The game writes replicated state and makes RPCs (`entities`).
 //! 4. For each shot, `views` checks what the shooter says that it saw, and rewinds targets to that.
-//!    A rewind only reads history, so the live world is never moved.
+//!    A rewind only reads history, so the live world is never moved. `shots.rs` wraps that in
+//!    one call: [`Server::judge`] for a shot that hits at once, or [`Server::launch`] and
+//!    [`Server::fly`] for a projectile.
 //! 5. [`Server::send`] ends the tick (`send`). If a snapshot is due, a first pass over the clients
 //!    updates each one's scope and asks `budget` how much it may be sent. The deltas that they share
 //!    are then encoded once, and a second pass writes each client's datagrams.
 //!
-//! `peer` holds all that is kept for one client. The front pages of `moves`, `replicate` and `rewind`
-//! describe the layers below.
+//! `peer` holds all that is kept for one client. The front pages of the crate's `moves`, `replicate`,
+//! `rewind` and `shots` describe the layers below.
 
 mod budget;
 mod calls;
