@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::scene::Scene;
-use super::shape::{Hitbox, Shape};
+use super::shape::{Approach, Hitbox, Shape};
 use super::trace::Trace;
 use super::vector::Vector;
 use super::verdict::{Contact, Outcome, Posed, Traced};
@@ -108,20 +108,24 @@ where
         }
         traces.sort_by(|a, b| a.trace.range.total_cmp(&b.trace.range));
         if traces.is_empty() {
-            let distance = |point| Some(Trace::between(origin, point).range);
-            let nearest = self.nearest(&shape, misses_within, |_, point| distance(point));
+            let nearest = self.nearest(&shape, misses_within, |_, approach| {
+                Some(Trace::between(origin, approach.point).range)
+            });
             let trace = Trace::between(origin, nearest.map_or(origin, |nearest| nearest.point));
             traces.push(Traced { trace, level: None, outcome: Outcome::Missed(nearest) });
         }
         traces
     }
 
-    /// The hitbox that a trace which hit nothing came nearest to. Whoever is behind its origin was
-    /// not shot at.
+    /// The hitbox that a trace which hit nothing came nearest to. One that it came no nearer to
+    /// than it started was not shot at.
     pub fn nearest_to_trace(&mut self, trace: &Trace, within: f32) -> Option<Contact<K, S::Label>> {
-        self.nearest(&Shape::of_trace(trace), within, |on_trace, _| {
-            let flown = (Vector::from(on_trace) - trace.origin.into()).length() as f32;
-            (flown > 0.0).then_some(flown)
+        let start = Shape::of_trace(&Trace { range: 0.0, ..*trace });
+        self.nearest(&Shape::of_trace(trace), within, |hitbox, approach| {
+            // The nearest point cannot tell: along a parallel face, many are equally near.
+            let has_come_nearer = approach.gap < hitbox.gap(&start);
+            let flown = (Vector::from(approach.from) - trace.origin.into()).length() as f32;
+            has_come_nearer.then_some(flown)
         })
     }
 
@@ -166,13 +170,13 @@ where
         Some(Contact { target, label, distance, point, gap: 0.0 })
     }
 
-    /// `distance` gets the nearest points of `shape` and of a hitbox, and says how far the shot had
+    /// `distance` gets a hitbox and where `shape` comes nearest to it, and says how far the shot had
     /// gone there, or that the hitbox does not count.
     fn nearest(
         &mut self,
         shape: &Shape,
         within: f32,
-        distance: impl Fn([f32; 3], [f32; 3]) -> Option<f32>,
+        distance: impl Fn(&Shape, &Approach) -> Option<f32>,
     ) -> Option<Contact<K, S::Label>> {
         let within = within.min(MAX_MARGIN);
         let mut margin = within.min(FIRST_MARGIN);
@@ -186,7 +190,7 @@ where
                     let Hitbox { label, shape: hitbox } = self.hitboxes[at];
                     let approach = hitbox.approach(shape);
                     if approach.gap < best.map_or(within, |best| best.gap)
-                        && let Some(distance) = distance(approach.from, approach.point)
+                        && let Some(distance) = distance(&hitbox, &approach)
                     {
                         let gap = approach.gap.max(0.0);
                         best =

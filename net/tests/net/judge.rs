@@ -169,6 +169,14 @@ fn a_miss_says_by_how_much_if_it_was_near_enough_and_ahead() {
 }
 
 #[test]
+fn a_box_beside_the_shooter_is_not_missed_by_a_ray_along_its_face() {
+    let range = Range::standing(&[[1.0, 0.0, 0.0]]);
+    for direction in [AHEAD, [0.0, 0.0, 1.0]] {
+        assert_eq!(missed(range.fire(Shot::ray(direction, 100.0).from([0.0, 1.0, 0.0]))), None);
+    }
+}
+
+#[test]
 fn a_shot_is_blocked_only_if_it_would_have_hit() {
     let range = Range::standing(&[[0.0, 0.0, -10.0]]).with_wall([0.0, 0.0, -5.0], [9.0, 9.0, 0.5]);
     let verdict = range.verdict_at(NOW.into(), SHOOTER, Shot::ray(AHEAD, 100.0));
@@ -297,10 +305,7 @@ fn the_broad_phase_changes_no_hit_and_no_miss() {
             let ahead =
                 gaps.filter(|[gap, at_start]| gap < at_start && *gap < within).map(|[gap, _]| gap);
             let expected = ahead.reduce(f32::min);
-            // So near the origin, rounding decides whether a hitbox counts as ahead of it.
-            if nearest.is_none_or(|it| it.distance > 0.01) {
-                assert_eq!(nearest.map(|it| it.gap), expected, "case {case}");
-            }
+            assert_eq!(nearest.map(|it| it.gap), expected, "case {case}");
             counts[1 + usize::from(expected.is_some())] += 1;
         }
         assert!(counts.iter().all(|&count| count >= 10), "{counts:?}");
