@@ -1,43 +1,76 @@
 //! Every weapon is judged against what its shooter saw.
 
+use std::collections::BTreeMap;
+
+use hindsight_game::character::{BodyPart, Stance};
 use hindsight_game::input::{Aim, MELEE, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{Body, PlayerId, PlayerState};
-use hindsight_game::sim::{Command, Life, RuleSet, Setup};
-use hindsight_game::weapon::WeaponKind;
+use hindsight_game::sim::combat::RocketMisses;
+use hindsight_game::sim::{Command, Life, Placement, RuleSet, Setup};
+use hindsight_game::weapon::{Weapon, WeaponKind};
+use hindsight_net::{Interpolate, Moment, Tick};
 use hindsight_tests::{LINKS, on_link, watch};
 use hindsight_tools::lab::{Flaw, Lab, Report, ShotLine, Step};
 
 use crate::bare_sim::BareSim;
 use crate::rewind::{first_bone, is_exact};
 
-/// The target hops and turns on the spot, far enough from the shooter that they do not touch.
+/// The target sprints and crouches from side to side, without ever touching the shooter.
 fn duel(weapon: &str) -> String {
-    let (weapon, key, range, stride) = match weapon {
-        "melee" => ("rifle", "melee", 1.3, 0.12),
-        other => (other, "fire", 12.0, 0.4),
+    duel_at(weapon, if weapon == "melee" { 1.3 } else { 12.0 })
+}
+
+fn duel_at(weapon: &str, metres: f32) -> String {
+    let (weapon, key, seconds) = match weapon {
+        "melee" => ("rifle", "melee", 0.1),
+        other => (other, "fire", 0.4),
     };
+    // A sprint carries on into the next stride, so only the mirror image brings the target back.
+    let strides = [["left", "right"], ["right", "left"]].map(|[out, back]| {
+        [(out, "sprint"), (back, "sprint"), (back, "crouch"), (out, "crouch")]
+            .map(|(way, gait)| format!("{{ hold = ['{way}', '{gait}'], seconds = {seconds} }}"))
+    });
+    let strides = strides.as_flattened().join(", ");
     format!(
         "seconds = 40\n\
          [[player]]\nname = 'shooter'\nat = [0, 0, 0]\nfps = 144\nweapon = '{weapon}'\n\
          aim = {{ player = 'target', bone = 'head' }}\n\
          script = [{{ hold = ['{key}'], seconds = 0.004 }}, {{ seconds = 0.83 }}]\n\
-         [[player]]\nname = 'target'\nat = [0, 0, -{range}]\nscript = [\
-         {{ hold = ['left', 'sprint'], seconds = {stride} }}, {{ hold = ['right', 'sprint'], seconds = {stride} }},\
-         {{ hold = ['right', 'crouch'], seconds = {stride} }}, {{ hold = ['left', 'crouch'], seconds = {stride} }}]\n"
+         [[player]]\nname = 'target'\nat = [0, 0, -{metres}]\nscript = [{strides}]\n"
     )
 }
 
 fn play(weapon: &str, link: &str) -> (Report, Vec<ShotLine>) {
     let mut lines = Vec::new();
-    let report = watch(&on_link(&duel(weapon), link), |lab, _, _| lines.extend(lab.take_shots()));
+    let report = watch(&on_link(&duel(weapon), link), |lab, step, _| {
+        lines.extend(lab.take_shots());
+        // Its strides do not keep step with the ticks, so the target would drift out of reach.
+        if weapon == "melee" && matches!(step, Step::Tick(tick) if tick.0 % 96 == 0) {
+            let back = Command::Teleport(Placement::At(Vec3::new(0.0, 0.0, -1.3)));
+            lab.server.command(lab.actors[1].player.unwrap(), back);
+        }
+    });
     let shooter = &report.players["shooter"];
     assert!(is_exact(&report) && report.shots_not_rewound == 0);
+    let worst_cm = lines.iter().map(|line| line.error_cm).fold(0.0, f64::max);
+    println!("{weapon} on {link}: {} shots, worst error {worst_cm:.3} cm", lines.len());
+    assert!(worst_cm <= 0.1);
     assert!(shooter.shots_fired > 20 && shooter.shots_accepted == shooter.shots_fired);
     assert_eq!((shooter.fire_cues, shooter.mispredictions), (shooter.shots_fired, 0));
     assert!(lines.iter().all(|line| line.weapon == weapon));
     (report, lines)
+}
+
+#[test]
+fn a_bullet_hits_the_bone_that_it_meets_in_the_shooters_frame() {
+    for link in LINKS {
+        for line in play("rifle", link).1 {
+            assert!(line.hit_bone.is_some());
+            assert_eq!(first_bone(&line.drawn, &line, line.drawn_eye), line.hit_bone);
+        }
+    }
 }
 
 #[test]
@@ -66,6 +99,8 @@ fn a_blow_lands_on_what_was_drawn_within_reach() {
         let (_, lines) = play("melee", link);
         let within_reach = |line: &&ShotLine| (line.drawn["head"][0] - line.drawn_eye).norm() < 1.9;
         assert!(lines.iter().filter(within_reach).count() > 20);
+        let sideways = || lines.iter().filter(within_reach).map(|line| line.drawn["head"][0].x);
+        assert!(sideways().fold(f32::MIN, f32::max) - sideways().fold(f32::MAX, f32::min) > 0.3);
         for line in lines.iter().filter(within_reach) {
             // A sphere meets what a ray meets when every hitbox is that much fatter.
             let radius = line.radius.iter().map(|(&bone, radius)| (bone, radius + 0.15)).collect();
@@ -80,6 +115,97 @@ fn a_blow_lands_on_what_was_drawn_within_reach() {
 fn a_rocket_leaves_among_the_targets_that_were_drawn() {
     for link in LINKS {
         play("launcher", link);
+    }
+}
+
+/// The target as one of the shooter's frames drew it.
+struct Drawn {
+    time: Moment,
+    stance: Stance,
+    samples: (Tick, Option<Tick>),
+}
+
+/// A rocket that hit or passed its target while it was being caught up.
+struct Meeting {
+    /// From where the shooter drew the target when it drew the rocket there.
+    error_cm: f32,
+    /// Whether the shooter drew it from the snapshots that the server assumed.
+    had_same_samples: bool,
+}
+
+fn meetings_in_catch_up(link: &str, metres: f32) -> Vec<Meeting> {
+    // So many frames that the picture at any time is a blend of two of them.
+    let text = duel_at("launcher", metres).replace("fps = 144", "fps = 2000");
+    let scenario = on_link(&text.replace("seconds = 40\n", "seconds = 120\n"), link);
+    let mut frames = Vec::new();
+    let mut launched_in = BTreeMap::new();
+    let mut met = Vec::new();
+    watch(&scenario, |lab, step, _| {
+        let target = lab.actors[1].player.unwrap();
+        match step {
+            Step::Frame(0) => {
+                let client = &lab.actors[0].client;
+                let entity = lab.server.links().by_player[&target].character;
+                let samples = client.net().between::<Body>(entity).unwrap();
+                frames.push(Drawn {
+                    time: client.frame().view_time,
+                    stance: client.frame().characters[0].stance,
+                    samples: (samples.before.tick, samples.after.map(|after| after.tick)),
+                });
+            }
+            Step::Frame(_) => {}
+            Step::Tick(tick) => {
+                lab.server.engine.resources.get_mut::<RocketMisses>().0 = 2.0;
+                let journal = lab.server.journal();
+                launched_in.extend(journal.launched.iter().map(|rocket| (rocket.shot.0, tick)));
+                met.extend(journal.landed.iter().filter_map(|end| {
+                    let caught_up = launched_in[&end.rocket.shot.0];
+                    end.landing.posed.filter(|posed| posed.time.since(caught_up) < 0.0)
+                }));
+                let is_knocked_back = journal.landed.iter().any(|end| end.hit.is_some());
+                drop(journal);
+                if is_knocked_back {
+                    for (actor, z) in [(0, 0.0), (1, -metres)] {
+                        let back = Command::Teleport(Placement::At(Vec3::new(0.0, 0.0, z)));
+                        lab.server.command(lab.actors[actor].player.unwrap(), back);
+                    }
+                }
+            }
+        }
+    });
+    let rig = &scenario.server.rig;
+    let meetings = met.iter().map(|posed| {
+        let next = frames.partition_point(|frame| frame.time.since(posed.time) <= 0.0);
+        let [from, to] = [&frames[next - 1], &frames[next]];
+        let fraction = posed.time.since(from.time) / to.time.since(from.time);
+        let drawn = from.stance.interpolate(&to.stance, fraction as f32);
+        let pairs = rig.pose(&drawn).into_iter().zip(rig.pose(&posed.sample.stance));
+        let apart =
+            pairs.map(|(drawn, met)| (drawn.a - met.a).norm().max((drawn.b - met.b).norm()));
+        Meeting {
+            error_cm: apart.fold(0.0, f32::max) * 100.0,
+            had_same_samples: [from, to].iter().any(|it| it.samples == (posed.before, posed.after)),
+        }
+    });
+    meetings.collect()
+}
+
+/// Each range is most of what the catch-up covers on that link, where the server knows least.
+#[test]
+fn a_rocket_is_caught_up_among_the_targets_that_are_drawn_unless_a_later_snapshot_fails() {
+    for (link, metres) in [("perfect", 1.3), ("average", 4.0), ("bad", 9.0), ("awful", 12.0)] {
+        let meetings = meetings_in_catch_up(link, metres);
+        let errors_cm = || meetings.iter().map(|meeting| meeting.error_cm);
+        let inexact = errors_cm().filter(|&error_cm| error_cm > 0.1).count();
+        println!(
+            "catch-up on {link}: {} rockets, {inexact} over 0.1 cm, mean {:.3} cm, worst {:.3} cm",
+            meetings.len(),
+            errors_cm().sum::<f32>() / meetings.len() as f32,
+            errors_cm().fold(0.0, f32::max),
+        );
+        assert!(meetings.len() > 20);
+        assert!(meetings.iter().all(|it| it.error_cm <= 0.1 || !it.had_same_samples));
+        assert!(inexact == 0 || link != "perfect");
     }
 }
 
@@ -140,11 +266,22 @@ fn a_shotgun_hurts_once_for_all_of_its_pellets_and_less_from_afar() {
         sim.run(1);
         let journal = sim.journal();
         let [damage] = journal.damage[..] else { panic!("{:?}", journal.damage) };
+        let hits = journal.shots[0].pellets.iter().filter_map(|pellet| pellet.hit);
+        let percents = hits.map(|hit| match sim.setup.rig.bones()[hit.bone].part {
+            BodyPart::Head => 250,
+            BodyPart::Torso => 100,
+            BodyPart::Arm | BodyPart::Leg => 70,
+        });
+        let each = Weapon::of(WeaponKind::Shotgun).damage;
+        let amounts: Vec<_> = percents.map(|percent| each * percent / 100).collect();
+        assert_eq!(damage.dealt, amounts.iter().sum::<u16>());
         assert_eq!(sim.get::<Life>(b).health.0, 100 - damage.dealt);
         assert_eq!(sim.get::<PlayerState>(a).arms.rounds().magazine, 5);
-        damage.dealt
+        amounts
     });
-    assert!((70..=81).contains(&near) && (9..=30).contains(&far), "{near}, {far}");
+    let pellets = Weapon::of(WeaponKind::Shotgun).pellets([0.0, 0.0, -1.0]).count();
+    assert!(near.len() == pellets && (1..pellets).contains(&far.len()), "{near:?}, {far:?}");
+    assert!(far.iter().sum::<u16>() < near.iter().sum());
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Scripted shots whose outcomes are known.
 
 use hindsight_game::recording::format::{Outcome, Refusal, ViewFault};
+use hindsight_game::weapon::{Weapon, WeaponKind};
 
 use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel, explanation};
 
 const AHEAD: [f32; 3] = [0.0, 0.0, -10.0];
 const LAUNCHER: &str = "weapon = 'launcher'\n";
+const SHOTGUN: &str = "weapon = 'shotgun'\n";
 
 fn first_shot(scenario: &str) -> String {
     let log = TempRecording::of(scenario).log();
@@ -101,6 +103,43 @@ fn a_rocket_is_followed_to_its_hit_and_keeps_one_number() {
         &text,
         &["fired the launcher", "It hit bob's chest, 59.8 m away", "dealt 90 damage"],
     );
+}
+
+#[test]
+fn a_shotgun_is_explained_by_one_pellet_and_the_damage_of_all() {
+    let shooter = format!("{SHOTGUN}{AT_THE_HEAD}{TAPS}");
+    let recording = TempRecording::of(&duel("seconds = 0.6\ndamage = true", &shooter, AHEAD, ""));
+    let log = recording.log();
+    assert_eq!((log.shots.len(), recording.verify().unwrap().shots), (1, 1));
+    let text = explanation(&log, &log.shots[0]);
+    let phrases =
+        ["ann fired the shotgun", "Of its 9 pellets, this is the first that hit", "hit bob's head"];
+    assert_says(&text, &phrases);
+    assert_eq!(text.matches("It dealt").count(), 1, "{text}");
+    let one_to_the_head = f64::from(Weapon::of(WeaponKind::Shotgun).damage) * 2.5;
+    assert!(figure(&text, "It dealt ") > one_to_the_head, "{text}");
+}
+
+#[test]
+fn a_shotgun_that_misses_is_explained_by_its_nearest_pellet() {
+    let [rifle, shotgun] = ["", SHOTGUN].map(|weapon| {
+        first_shot(&duel("seconds = 0.6", &(weapon.to_owned() + TAPS), [1.5, 0.0, -10.0], ""))
+    });
+    assert_says(&shotgun, &["Of its 9 pellets, this is the nearest", "It missed bob's"]);
+    // The middle pellet goes where the bullet does, and the pattern is 60 cm to each side there.
+    let nearer_cm = figure(&rifle, " by ") - figure(&shotgun, " by ");
+    assert!((30.0..=60.0).contains(&nearer_cm), "{rifle}\n{shotgun}");
+}
+
+#[test]
+fn a_blow_says_what_it_hit_or_how_far_short_it_fell() {
+    let striker = AT_THE_HEAD.to_owned() + &TAPS.replace("fire", "melee");
+    let [near, far] = [-1.5, -3.0]
+        .map(|z| first_shot(&duel("seconds = 0.6\ndamage = true", &striker, [0.0, 0.0, z], "")));
+    assert_says(&near, &["ann struck a melee blow", "It hit bob's head", "killed bob"]);
+    assert_says(&far, &["ann struck a melee blow", "It missed bob's", "out of range after 1.9 m"]);
+    // Its sphere reaches 2.05 m, and no part of bob is half a metre from its middle.
+    assert!((50.0..95.0).contains(&figure(&far, " by ")), "{far}");
 }
 
 #[test]

@@ -303,7 +303,7 @@ fn verdict(log: &MatchLog, shot: &Shot) -> String {
             let missed = passed.unwrap_or_else(|| "missed, with nobody near its path".into());
             match end.map(|end| obstacle(log, end)) {
                 Some(end) => format!("It {missed}. It {struck} {end} after {length:.1} m."),
-                None => format!("It {missed}. It ran out of range after {length:.0} m."),
+                None => format!("It {missed}. It ran out of range after {length:.1} m."),
             }
         }
     }
