@@ -1,9 +1,13 @@
-//! Callbacks for changes and RPCs, for games that prefer them to matching on events.
+//! Callbacks for changes, RPCs and step events, for games that prefer them to matching on events.
 
-use crate::{Call, Change, ClientEvent, EntityId, ServerEvent};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Call, Change, ClientEvent, EntityId, ServerEvent, StepEvent};
 
 type OnChange<C> = Box<dyn Fn(&mut C, &Change) + Send>;
 type OnCall<C> = Box<dyn Fn(&mut C, &Call) + Send>;
+type OnStep<C> = Box<dyn Fn(&mut C, &StepEvent) + Send>;
 
 /// Typed callbacks that each get your own context, a `C`. Feed them the events that you poll.
 ///
@@ -20,12 +24,13 @@ type OnCall<C> = Box<dyn Fn(&mut C, &Call) + Send>;
 pub struct Handlers<C> {
     changes: Vec<OnChange<C>>,
     calls: Vec<OnCall<C>>,
+    steps: Vec<OnStep<C>>,
 }
 
 impl<C: 'static> Handlers<C> {
     /// No callbacks yet.
     pub fn new() -> Self {
-        Handlers { changes: Vec::new(), calls: Vec::new() }
+        Handlers { changes: Vec::new(), calls: Vec::new(), steps: Vec::new() }
     }
 
     /// Adds a callback for a type with an on-change rule. It gets the old value and the new, as
@@ -54,6 +59,21 @@ impl<C: 'static> Handlers<C> {
         self
     }
 
+    /// Adds a callback for each stage of the events of one type that a client's steps
+    /// [emit](crate::StepWorld::emit).
+    #[must_use]
+    pub fn on_step_event<E: Serialize + DeserializeOwned + 'static>(
+        mut self,
+        callback: fn(&mut C, &StepEvent, E),
+    ) -> Self {
+        self.steps.push(Box::new(move |context, event| {
+            if let Some(value) = event.of() {
+                callback(context, event, value);
+            }
+        }));
+        self
+    }
+
     /// Runs the callbacks for a client's event, if it has any.
     pub fn handle_client_event(&self, context: &mut C, event: &ClientEvent) {
         match event {
@@ -61,6 +81,7 @@ impl<C: 'static> Handlers<C> {
                 self.changes.iter().for_each(|run| run(context, change))
             }
             ClientEvent::Call(call) => self.calls.iter().for_each(|run| run(context, call)),
+            ClientEvent::Step(event) => self.steps.iter().for_each(|run| run(context, event)),
             _ => {}
         }
     }

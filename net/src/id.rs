@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Tick;
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 
@@ -23,7 +24,7 @@ pub struct ClientId(u64);
 pub struct EntityId(pub(crate) u64);
 
 macro_rules! slot_and_generation {
-    ($id:ident, $word:literal) => {
+    ($id:ident) => {
         impl $id {
             pub(crate) fn new(slot: usize, generation: u32) -> Self {
                 $id(slot as u64 | u64::from(generation) << 16)
@@ -49,12 +50,6 @@ macro_rules! slot_and_generation {
             }
         }
 
-        impl fmt::Display for $id {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, concat!($word, " {}v{}"), self.slot(), self.generation())
-            }
-        }
-
         impl fmt::Debug for $id {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 fmt::Display::fmt(self, f)
@@ -63,5 +58,35 @@ macro_rules! slot_and_generation {
     };
 }
 
-slot_and_generation!(ClientId, "client");
-slot_and_generation!(EntityId, "entity");
+slot_and_generation!(ClientId);
+slot_and_generation!(EntityId);
+
+impl EntityId {
+    /// A replicated entity's id has no bit set from here up.
+    const PROVISIONAL_SHIFT: u32 = 48;
+
+    /// The id of the `nth` entity that the move for `tick` spawns, from 0. It means something only to
+    /// one client and to the server's steps for that client.
+    pub(crate) fn provisional(tick: Tick, nth: u8) -> EntityId {
+        EntityId((u64::from(nth) + 1) << Self::PROVISIONAL_SHIFT | u64::from(tick.0))
+    }
+
+    pub(crate) fn is_provisional(self) -> bool {
+        self.0 >> Self::PROVISIONAL_SHIFT != 0
+    }
+}
+
+impl fmt::Display for ClientId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "client {}v{}", self.slot(), self.generation())
+    }
+}
+
+impl fmt::Display for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 >> Self::PROVISIONAL_SHIFT {
+            0 => write!(f, "entity {}v{}", self.slot(), self.generation()),
+            nth => write!(f, "spawn {nth} of move {}", self.0 as u32),
+        }
+    }
+}

@@ -23,6 +23,7 @@ pub mod testkit;
 mod time;
 pub mod transport;
 mod wire;
+mod world;
 
 pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove, InputLatch};
 pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkStats, Token};
@@ -32,8 +33,8 @@ pub use id::{ClientId, EntityId};
 pub use moves::Move;
 pub use networked::Networked;
 pub use predict::{
-    Ack, Difference, Divergence, Movement, Predictor, Reconciled, SavedMove, Smoothing,
-    StepContext, check_replay,
+    Ack, Difference, Located, Movement, Predicted, Predictor, Reconciled, SavedMove, Smoothing,
+    StepContext,
 };
 pub use replicate::{
     Call, Change, Field, Interest, Quantised, ReplicationError, Rpc, Rule, Rules, Viewer,
@@ -41,3 +42,7 @@ pub use replicate::{
 pub use rewind::{Between, BroadPhase, CheckedView, History, Interpolate, Sample, View, ViewFault};
 pub use server::{CallRefusal, InvalidConfig, PeerStats, Server, ServerConfig, ServerEvent};
 pub use time::{InvalidTickRate, Moment, Tick, TickRate};
+pub use world::{
+    Checked, Divergence, EventStage, StatePair, StepEvent, StepWorld, WorldInput, WorldMovement,
+    check_in_world, check_replay, check_wire,
+};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::moves::MoveAck;
+use crate::moves::{MoveAck, WorldPart};
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::{ClientId, EntityId, Tick, TickRate};
@@ -80,6 +80,8 @@ pub(crate) struct SnapshotHead {
     pub throttle: Throttle,
     /// In the first datagram of a snapshot.
     pub move_ack: Option<MoveAck>,
+    /// In each of the next few, if the move ack is too large for one.
+    pub world_part: Option<WorldPart>,
 }
 
 impl SnapshotHead {
@@ -96,6 +98,10 @@ impl SnapshotHead {
         self.throttle.write(out);
         out.flag(self.move_ack.is_some());
         self.move_ack.as_ref().inspect(|move_ack| move_ack.write(out, self.tick));
+        if self.move_ack.is_none() {
+            out.flag(self.world_part.is_some());
+            self.world_part.as_ref().inspect(|part| part.write(out));
+        }
     }
 
     /// `known` is the tick of any recent snapshot.
@@ -108,7 +114,9 @@ impl SnapshotHead {
         };
         let throttle = Throttle::read(from)?;
         let move_ack = if from.flag()? { Some(MoveAck::read(from, tick)?) } else { None };
-        Ok(SnapshotHead { tick, you, throttle, move_ack })
+        let has_part = move_ack.is_none() && from.flag()?;
+        let world_part = if has_part { Some(WorldPart::read(from)?) } else { None };
+        Ok(SnapshotHead { tick, you, throttle, move_ack, world_part })
     }
 }
 

@@ -16,7 +16,7 @@ pub struct ClientConfig {
     pub version: u64,
     /// Must equal the server's.
     pub level: u64,
-    /// Names the field at fault in each [`Correction`](crate::Correction), and logs it. Off by
+    /// Names the fields at fault in each [`Correction`](crate::Correction), and logs it. Off by
     /// default, when it costs nothing.
     pub explain_corrections: bool,
 }

@@ -38,9 +38,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// An interpolated component as this frame draws it. [`Server::rewind`](crate::Server::rewind)
-    /// gives the very same value for this frame's [`view`](Self::view).
+    /// gives the very same value for this frame's [`view`](Self::view), except for an entity that this
+    /// client predicts, which is drawn at its own time.
     pub fn interpolated<T: Interpolate + 'static>(&self, entity: EntityId) -> Option<T> {
-        Some(self.between::<T>(entity)?.value(self.tick_rate()?))
+        let replicated = self.replicated_id(entity);
+        let is_it =
+            |id| id == entity || replicated.is_some() && self.replicated_id(id) == replicated;
+        if let Some((_, predicted)) = self.drawn_predicted().find(|(id, _)| is_it(*id)) {
+            return Some(predicted);
+        }
+        let copy = replicated.filter(|&id| !self.hides_copy::<T>(id))?;
+        Some(self.between::<T>(copy)?.value(self.tick_rate()?))
     }
 
     /// The two samples behind [`interpolated`](Self::interpolated), to convert before blending.
@@ -50,13 +58,15 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// Every `T` to draw in this frame, as [`interpolated`](Self::interpolated) gives it. That
     /// includes entities which are no longer held, but whose
-    /// [despawn is delayed](crate::Rule::delay_despawn).
+    /// [despawn is delayed](crate::Rule::delay_despawn), and those that this client predicts. Each
+    /// comes exactly once, also while its prediction begins or ends.
     pub fn drawn<T: Interpolate + 'static>(&self) -> impl Iterator<Item = (EntityId, T)> {
         let frame = self.replica().zip(self.clocks()).zip(self.tick_rate());
-        frame.into_iter().flat_map(|((replica, clocks), rate)| {
+        let copies = frame.into_iter().flat_map(|((replica, clocks), rate)| {
             let all = replica.all_around::<T>(clocks.view_time());
             all.map(move |(entity, between)| (entity, between.value(rate)))
-        })
+        });
+        copies.filter(|(entity, _)| !self.hides_copy::<T>(*entity)).chain(self.drawn_predicted())
     }
 
     /// Makes an RPC to the server, on an entity that this client owns.
@@ -69,6 +79,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         entity: EntityId,
         rpc: &T,
     ) -> Result<(), ReplicationError> {
+        let entity = self.replicated_id(entity).ok_or(ReplicationError::NoEntity(entity))?;
         let connected = self
             .session
             .as_mut()

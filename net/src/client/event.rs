@@ -1,6 +1,8 @@
 //! What a client tells its game.
 
-use crate::{Call, Change, Difference, DisconnectReason, EntityId, LinkStats, Tick};
+use crate::{
+    Call, Change, Difference, DisconnectReason, EntityId, LinkStats, StatePair, StepEvent, Tick,
+};
 
 /// Something that happened in the last [`Client::receive`](crate::Client::receive). All of that
 /// call's datagrams were applied first, so a handler never sees half an update.
@@ -21,6 +23,9 @@ pub enum ClientEvent {
     Call(Call),
     /// The prediction was corrected and replayed.
     Corrected(Correction),
+    /// An event that a step [emitted](crate::StepWorld::emit) is to be played, or has been confirmed or
+    /// cancelled. Making moves adds these too. Those wait, if need be, until the next `receive` but one.
+    Step(StepEvent),
 }
 
 /// One return to the server's state, and replay of the newer moves.
@@ -31,10 +36,19 @@ pub struct Correction {
     pub tick: Tick,
     /// How many newer moves were run again.
     pub replayed: usize,
-    /// The server had done nothing to the player, so the two ends ran the same moves differently.
+    /// The server had done nothing to the player, and its moves had met nothing that it could not know
+    /// of. So the two ends ran the same moves differently.
     pub is_misprediction: bool,
-    /// The field at fault, if [`explain_corrections`](crate::ClientConfig) is on.
+    /// The first of `differences`.
     pub difference: Option<Difference>,
+    /// Every field at fault, if [`explain_corrections`](crate::ClientConfig) is on.
+    pub differences: Vec<Difference>,
+    /// What was predicted for `tick`, and the server's states. `None` if the server was ahead of every
+    /// move made.
+    pub compared: Option<StatePair>,
+    /// The states after the newest move, before and after the replay. The step between them is the
+    /// jump to [smooth](crate::Smoothing). `None` whenever `compared` is.
+    pub newest: Option<StatePair>,
 }
 
 /// A client's counts since it was made.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::{Client, DueMove};
-use crate::{MoveFlags, Movement, Networked, View};
+use crate::{MoveFlags, Networked, View, WorldMovement};
 
 /// Holds a frame's input until a move can take it.
 ///
@@ -118,7 +118,7 @@ impl<I: Clone + Default> InputLatch<I> {
 impl<S: Networked, I: Networked> Client<S, I> {
     /// [`update`](Self::update), for a game that shoots. `input` is the player's answer to the frame
     /// that is on screen, so a shot is judged against that frame: the one drawn after the last call.
-    pub fn update_latched<M: Movement<State = S, Input = I>>(
+    pub fn update_latched<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         now: Duration,
         movement: &mut M,
@@ -132,7 +132,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// Makes every move that is due, from what `latch` has recorded.
-    pub fn predict_latched<M: Movement<State = S, Input = I>>(
+    pub fn predict_latched<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
         latch: &mut InputLatch<I>,

@@ -3,38 +3,74 @@
 use std::time::Duration;
 
 use super::Correction;
+use super::event_ledger::EventLedger;
+use super::saved_worlds::{InSavedWorlds, SavedWorld, SavedWorlds};
 use super::unacked_moves::UnackedMoves;
 use crate::moves::{
     EARLIEST, MAX_INPUT_BYTES, MAX_MOVES, MoveAck, MovePacket, QUEUED, REPEATED_BEYOND_TIMEOUT,
-    WireMove,
+    ReadView, ServerState, WireMove,
 };
+use crate::predict::list_differences;
 use crate::protocol::Welcome;
+use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
-use crate::{Ack, Difference, Movement, Networked, Predictor, Reconciled, Tick, TickRate, View};
+use crate::world::{ReplicaSource, SavedPicture, Steering, WorldReport, WorldState};
+use crate::{
+    Ack, Difference, Networked, Predictor, Reconciled, StatePair, StepEvent, Tick, TickRate, View,
+    WorldMovement,
+};
 
 /// After a longer stall, the missed moves are skipped instead of being made.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(1200);
 
+pub(crate) type ViewForger = Box<dyn FnMut(View) -> Option<View> + Send + Sync>;
+
 pub(super) struct LocalPlayer<S, I> {
     pub predictor: Predictor<S, I>,
+    pub worlds: SavedWorlds,
+    /// The inputs that the next move gives predicted entities.
+    pub steering: Steering,
+    pub events: EventLedger,
     pub unacked: UnackedMoves,
+    /// For the test kit's cheat.
+    pub forge_read_view: Option<ViewForger>,
     /// After a restart, the server may run other moves than the saved ones up to this tick, so a
     /// difference is no misprediction.
     excused_until: Option<Tick>,
     rate: TickRate,
 }
 
+/// A move to make.
+pub(super) struct NewMove<I> {
+    pub input: I,
+    /// Of the frame that it fires from, if it does.
+    pub view: Option<View>,
+    pub read_view: ReadView,
+    pub is_missed: bool,
+}
+
 impl<S: Networked, I: Networked> LocalPlayer<S, I> {
-    pub fn new(start: Ack, state: S, welcome: &Welcome) -> Self {
+    /// Starts from the server's first `state`, taken to be that after `tick`.
+    pub fn new(
+        tick: Tick,
+        state: &ServerState,
+        welcome: &Welcome,
+        table: &Table,
+    ) -> Result<Self, Malformed> {
         let rate = welcome.tick_rate;
         let repeated = welcome.move_timeout_ticks + rate.ticks_covering(REPEATED_BEYOND_TIMEOUT);
-        LocalPlayer {
-            predictor: Self::predictor(start, state, rate),
+        let start = Ack::new(tick, state.revision);
+        Ok(LocalPlayer {
+            predictor: Self::predictor(start, codec::decode(&state.player)?, rate),
+            worlds: SavedWorlds::new(tick, WorldReport::decode(&state.world, table)?.state),
+            steering: Steering::default(),
+            events: EventLedger::new(rate),
             unacked: UnackedMoves::new(repeated.min(MAX_MOVES) as usize),
+            forge_read_view: None,
             excused_until: None,
             rate,
-        }
+        })
     }
 
     fn predictor(start: Ack, state: S, rate: TickRate) -> Predictor<S, I> {
@@ -45,6 +81,8 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
     pub fn restart_at(&mut self, tick: Tick) {
         let start = Ack::new(tick, self.predictor.acked().revision);
         self.predictor = Self::predictor(start, self.predictor.state().clone(), self.rate);
+        self.worlds.restart_at(tick);
+        self.events.void(|emitted_in| emitted_in.is_after(tick));
         self.unacked.restart();
         self.excused_until = Some(tick + self.rate.ticks_covering(2 * EARLIEST));
     }
@@ -55,11 +93,11 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         }
     }
 
-    pub fn predict<M: Movement<State = S, Input = I>>(
+    pub fn predict<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
-        input: I,
-        view: Option<View>,
+        NewMove { input, view, read_view, is_missed }: NewMove<I>,
+        source: ReplicaSource,
     ) -> Tick {
         let sendable = |input: &I| {
             codec::encode_fixed(input).ok().filter(|bytes| bytes.len() <= MAX_INPUT_BYTES)
@@ -73,52 +111,140 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
                 (sendable(&I::default()).unwrap_or_default(), I::default())
             }
         };
-        let tick = self.predictor.predict(movement, input);
-        self.unacked.push(tick, WireMove { input: bytes, view });
+        self.steering.retain(|entity| self.worlds.newest().predicts(entity));
+        let steering = if is_missed { Steering::default() } else { self.steering.clone() };
+        let tick = self.predictor.tick() + 1;
+        self.worlds.push(SavedWorld {
+            picture: SavedPicture::at(read_view.at(tick).time),
+            has_view: false,
+            steering: steering.clone(),
+            shot_time: view.map(|view| view.own_time),
+            state: WorldState::default(),
+        });
+        let mut events = Vec::new();
+        let worlds = &mut self.worlds;
+        let mut in_worlds =
+            InSavedWorlds { movement, worlds, source, is_world_close: true, events: &mut events };
+        self.predictor.predict(&mut in_worlds, input);
+        self.worlds.confirm(self.predictor.acked().tick);
+        self.events.handle_events(events);
+        self.events.cancel_expired(tick);
+
+        let mut read_view = self.worlds.settle_view().then_some(read_view);
+        if let Some(forge) = &mut self.forge_read_view {
+            let forged = read_view.and_then(|view| forge(view.at(tick)));
+            read_view =
+                forged.map(|view| ReadView::new(View { own_time: (tick - 1).into(), ..view }));
+        }
+        self.unacked.push(tick, WireMove { input: bytes, view, read_view, steering: steering.0 });
         tick
     }
 
-    pub fn handle_move_ack<M: Movement<State = S, Input = I>>(
+    pub fn handle_move_ack<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
         move_ack: &MoveAck,
+        source: ReplicaSource,
         explain: bool,
     ) -> Result<Option<Correction>, Malformed> {
         let Some(tick) = move_ack.ack else { return Ok(None) };
         let was_restarted = self.excused_until.is_some();
         self.excused_until.take_if(|until| tick.is_after(*until));
-        let Some((revision, state)) = &move_ack.state else {
+        let Some(state) = &move_ack.state else {
             self.predictor.confirm(tick);
+            self.worlds.confirm(tick);
+            self.events.settle_until(tick);
             return Ok(None);
         };
-        let is_same_revision = *revision == self.predictor.acked().revision;
+        let report = WorldReport::decode(&state.world, &source.replica.table)?;
+        let mut events = report.events;
+        report.unlisted_until.inspect(|&until| self.events.settle_until(until));
+
+        let ack = Ack::new(tick, state.revision);
+        let is_same_revision = ack.revision == self.predictor.acked().revision;
         // While the server runs without our moves, each move ack would differ again. Its first real
         // move raises the revision, and one correction then settles them all.
-        if move_ack.is_forced && is_same_revision {
-            return Ok(None);
+        // So would each while it runs moves that lack a view, which it reads a slightly different picture
+        // for. The last of those settles them.
+        let would_differ_again = state.is_forced || self.worlds.lacks_view_after(tick);
+        let is_ignored =
+            would_differ_again && is_same_revision || ack.is_before(self.predictor.acked());
+        let mut correction = None;
+        if !is_ignored {
+            let actual = (codec::decode(&state.player)?, report.state);
+            correction = self.reconcile(movement, (ack, actual), source, &mut events, explain);
         }
-        let is_misprediction = is_same_revision && !was_restarted;
-        let outcome =
-            self.predictor.reconcile(movement, Ack::new(tick, *revision), codec::decode(state)?);
-        let Reconciled::Corrected { replayed, predicted } = outcome else { return Ok(None) };
-        if predicted.is_none() {
+        self.events.void(|emitted_in| correction.is_some() || !emitted_in.is_after(tick));
+        self.events.handle_events(events);
+        self.events.settle_until(tick);
+        self.events.cancel_expired(self.predictor.tick());
+
+        let Some(mut correction) = correction else { return Ok(None) };
+        correction.is_misprediction = is_same_revision && !was_restarted && !report.is_excused;
+        if !correction.differences.is_empty() {
+            let cause = if correction.is_misprediction {
+                "misprediction"
+            } else {
+                "the server moved the player"
+            };
+            let differences = list_differences(&correction.differences);
+            tracing::info!("corrected after move {tick} ({cause}): {differences}");
+        }
+        Ok(Some(correction))
+    }
+
+    /// Replays from the server's states if they differ, and adds the replay's events to `events`.
+    fn reconcile<M: WorldMovement<State = S, Input = I>>(
+        &mut self,
+        movement: &mut M,
+        (ack, (player, world)): (Ack, (S, WorldState)),
+        source: ReplicaSource,
+        events: &mut Vec<StepEvent>,
+        explain: bool,
+    ) -> Option<Correction> {
+        let (newest_player, newest_world) =
+            (self.predictor.state().clone(), self.worlds.newest().clone());
+        let predicted_world = self.worlds.rebase(ack.tick, world.clone());
+        let is_world_close = predicted_world.as_ref().is_some_and(|it| it.is_close(&world));
+        let worlds = &mut self.worlds;
+        let mut in_worlds = InSavedWorlds { movement, worlds, source, is_world_close, events };
+        let outcome = self.predictor.reconcile(&mut in_worlds, ack, player.clone());
+        let Reconciled::Corrected { replayed, predicted } = outcome else { return None };
+
+        let mut correction = Correction {
+            tick: ack.tick,
+            replayed,
+            is_misprediction: false,
+            difference: None,
+            differences: Vec::new(),
+            compared: None,
+            newest: None,
+        };
+        let Some((predicted, predicted_world)) = predicted.zip(predicted_world) else {
             self.unacked.restart();
+            return Some(correction);
+        };
+        if explain {
+            correction.differences = Difference::all(&predicted, &player);
+            correction.differences.extend(predicted_world.differences(&world));
+            correction.difference = correction.differences.first().cloned();
         }
-        let states = predicted.as_ref().zip(self.predictor.state_at(tick)).filter(|_| explain);
-        let difference =
-            states.and_then(|(predicted, actual)| Difference::between(predicted, actual));
-        if let Some(difference) = &difference {
-            let cause =
-                if is_misprediction { "misprediction" } else { "the server moved the player" };
-            tracing::info!("corrected after move {tick} ({cause}): {difference}");
-        }
-        Ok(Some(Correction { tick, replayed, is_misprediction, difference }))
+        let replayed = (self.predictor.state(), self.worlds.newest().clone());
+        correction.newest =
+            Some(StatePair::new(self.predictor.tick(), [(&newest_player, newest_world), replayed]));
+        correction.compared =
+            Some(StatePair::new(ack.tick, [(&predicted, predicted_world), (&player, world)]));
+        Some(correction)
     }
 
     pub fn write_packet(&mut self, out: &mut BitWriter, seq: u64, view_delay_ticks: f64) {
         let packet = MovePacket {
             newest: self.predictor.tick(),
-            checksum: codec::checksum(&(self.predictor.acked().revision, self.predictor.state())),
+            checksum: codec::checksum(&(
+                self.predictor.acked().revision,
+                self.predictor.state(),
+                self.worlds.newest(),
+            )),
             view_delay: (view_delay_ticks * 4.0).round() as i32,
         };
         self.unacked.write(out, packet, seq);

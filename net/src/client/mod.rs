@@ -18,6 +18,12 @@
 //!    view time, from `entities`. Neither changes until the next `receive`, except by new moves, so
 //!    [`Client::view`] can tell the server exactly what the frame showed.
 //!
+//! # Beyond the player
+//!
+//! For a step that uses its [`StepWorld`](crate::StepWorld), `saved_worlds` keeps what each move read
+//! and what became of its predicted entities. `predicted` draws those, and `event_ledger` turns the
+//! events of every run of a move into one [`ClientEvent::Step`] to play.
+//!
 //! # Shooting
 //!
 //! `latch.rs` holds the [`InputLatch`], and [`Client::update_latched`], which runs a frame with one.
@@ -36,9 +42,12 @@ mod clock_offset;
 mod config;
 mod entities;
 mod event;
+mod event_ledger;
 mod latch;
 mod lateness;
 mod local_player;
+mod predicted;
+mod saved_worlds;
 mod session;
 mod unacked_moves;
 
@@ -50,17 +59,21 @@ use clock::{Clocks, LinkTiming, Restart};
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
 pub use latch::InputLatch;
-use local_player::LocalPlayer;
+use local_player::{LocalPlayer, NewMove};
 use session::Session;
 
 use crate::connection::{Connection, Dialer, DialerConfig, DialerEvent, Identity, MAX_BODY, Pace};
+use crate::moves::ReadView;
 use crate::protocol::{Throttle, plain_name};
 use crate::replicate::Table;
 use crate::shots::eye_between;
 use crate::transport::Transport;
+use crate::wire::Malformed;
 use crate::wire::bits::BitWriter;
-use crate::wire::{Malformed, codec};
-use crate::{Ack, DisconnectReason, Movement, Networked, Predictor, Tick, TickRate, View};
+use crate::world::ReplicaSource;
+use crate::{
+    DisconnectReason, Networked, Predictor, StepEvent, Tick, TickRate, View, WorldMovement,
+};
 
 /// Datagrams that follow a packet of moves to work off a backlog of messages.
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
@@ -79,6 +92,10 @@ pub struct Client<S, I> {
     session: Option<Session<S, I>>,
     ended: Option<DisconnectReason>,
     events: VecDeque<ClientEvent>,
+    /// How many at the end of `events` have come from moves made since the last `receive`.
+    move_events: usize,
+    /// Every step event so far, if the test kit wants them.
+    pub(crate) step_event_log: Option<Vec<StepEvent>>,
     stats: ClientStats,
     body: Vec<u8>,
     out: BitWriter,
@@ -119,6 +136,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
             session: None,
             ended: None,
             events: VecDeque::new(),
+            move_events: 0,
+            step_event_log: None,
             stats: ClientStats::default(),
             body: Vec::new(),
             out: BitWriter::default(),
@@ -130,7 +149,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// One whole frame at `now`, on any steady clock: receives, makes each due move with `input`,
     /// and sends. Returns how many moves it made, so that you can keep a tap until one has taken it.
-    pub fn update<M: Movement<State = S, Input = I>>(
+    pub fn update<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         now: Duration,
         movement: &mut M,
@@ -143,8 +162,14 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// Reads the network, replays if corrected, and moves the clocks on to `now`.
-    pub fn receive<M: Movement<State = S, Input = I>>(&mut self, now: Duration, movement: &mut M) {
-        self.events.clear();
+    pub fn receive<M: WorldMovement<State = S, Input = I>>(
+        &mut self,
+        now: Duration,
+        movement: &mut M,
+    ) {
+        // A game that polls between `receive` and `predict` has not had its moves' events yet.
+        let read_by_now = self.events.len().saturating_sub(std::mem::take(&mut self.move_events));
+        self.events.drain(..read_by_now);
         self.now = now;
         if self.ended.is_some() {
             return;
@@ -158,9 +183,11 @@ impl<S: Networked, I: Networked> Client<S, I> {
             self.dialer.disconnect(now);
             self.end(DisconnectReason::ProtocolViolation);
         }
+        self.take_step_events();
     }
 
-    /// The next thing that happened in the last `receive`. The next one drops what is unread.
+    /// The next thing that happened in the last `receive`, or in a move. The next `receive` drops
+    /// what is unread of the last.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         self.events.pop_front()
     }
@@ -176,7 +203,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// Makes the move that is due, if one is. Give a move that fires the [`view`](Self::view) of
     /// the frame in which the trigger was pulled, as an [`InputLatch`] does.
-    pub fn predict<M: Movement<State = S, Input = I>>(
+    pub fn predict<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
         input: I,
@@ -189,12 +216,24 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let is_early = !due.is_newest && view == self.view();
         let view = view
             .map(|view| if is_early { View { own_time: due.tick.into(), ..view } } else { view });
-        if let Some(Session { player: Some(player), clocks: Some(clocks), .. }) = &mut self.session
-        {
-            clocks.handle_move_made(player.predict(movement, input, view));
-            self.stats.moves_sent += 1;
-            self.has_new_moves = true;
-        }
+        let Some(read_view) = self.view().map(ReadView::new) else { return };
+        let Some(Session {
+            player: Some(player),
+            clocks: Some(clocks),
+            replica,
+            you: Some(you),
+            welcome,
+            ..
+        }) = &mut self.session
+        else {
+            return;
+        };
+        let source = ReplicaSource::new(replica, welcome.tick_rate, *you);
+        let next = NewMove { input, view, read_view, is_missed: due.is_missed };
+        clocks.handle_move_made(player.predict(movement, next, source));
+        self.stats.moves_sent += 1;
+        self.has_new_moves = true;
+        self.move_events += self.take_step_events();
     }
 
     /// Sends the moves that the server lacks, with acks and RPCs, at most about once a tick, and
@@ -311,7 +350,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.stats
     }
 
-    pub(crate) fn make_due_moves<M: Movement<State = S, Input = I>>(
+    pub(crate) fn make_due_moves<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
         input: &I,
@@ -334,13 +373,34 @@ impl<S: Networked, I: Networked> Client<S, I> {
         }
     }
 
+    pub(crate) fn forge_read_views(&mut self, forge: local_player::ViewForger) {
+        if let Some(Session { player: Some(player), .. }) = &mut self.session {
+            player.forge_read_view = Some(forge);
+        }
+    }
+
     fn clocks(&self) -> Option<&Clocks> {
         self.session.as_ref()?.clocks.as_ref()
     }
 
     fn end(&mut self, reason: DisconnectReason) {
+        if let Some(Session { player: Some(player), .. }) = &mut self.session {
+            player.events.cancel_all();
+        }
+        self.take_step_events();
+        self.move_events = 0;
         self.ended = Some(reason);
         self.events.push_back(ClientEvent::Disconnected(reason));
+    }
+
+    /// Queues the ledger's news for the game, and returns how much there was.
+    fn take_step_events(&mut self) -> usize {
+        let Some(Session { player: Some(player), .. }) = &mut self.session else { return 0 };
+        let news = &mut player.events.news;
+        self.step_event_log.iter_mut().for_each(|log| log.extend_from_slice(news));
+        let count = news.len();
+        self.events.extend(news.drain(..).map(ClientEvent::Step));
+        count
     }
 
     fn read_datagrams(&mut self) -> Result<(), Malformed> {
@@ -377,28 +437,25 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// Starts or advances the clocks, and reconciles the prediction with the newest move ack.
     /// `was_newest` is the newest snapshot as it was before this frame's datagrams.
-    fn update_clocks_and_player<M: Movement<State = S, Input = I>>(
+    fn update_clocks_and_player<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         was_newest: Option<Tick>,
         movement: &mut M,
     ) -> Result<(), Malformed> {
-        let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection())
-        else {
+        let connection = self.dialer.connection().filter(|_| self.ended.is_none());
+        let Some((session, connection)) = self.session.as_mut().zip(connection) else {
             return Ok(());
         };
-        let Some(newest) = session.newest else { return Ok(()) };
+        let Some((newest, you)) = session.newest.zip(session.you) else { return Ok(()) };
         let (round_trip, deviation) = connection.round_trip();
         let link = LinkTiming { round_trip, deviation, is_blocked: connection.is_blocked() };
         let move_ack = session.move_ack.take();
         let is_newer = was_newest != Some(newest);
         let (Some(clocks), Some(player)) = (&mut session.clocks, &mut session.player) else {
-            if let Some((revision, state)) = move_ack.and_then(|move_ack| move_ack.state) {
+            if let Some(state) = move_ack.and_then(|move_ack| move_ack.state) {
                 let clocks = Clocks::new(newest, self.now, link, &session.welcome);
-                session.player = Some(LocalPlayer::new(
-                    Ack::new(clocks.own_time().tick(), revision),
-                    codec::decode(&state)?,
-                    &session.welcome,
-                ));
+                let (tick, table) = (clocks.own_time().tick(), &session.replica.table);
+                session.player = Some(LocalPlayer::new(tick, &state, &session.welcome, table)?);
                 session.clocks = Some(clocks);
             }
             return Ok(());
@@ -410,13 +467,20 @@ impl<S: Networked, I: Networked> Client<S, I> {
         if is_newer && clocks.repair_lead(link) == Some(Restart::Backwards) {
             player.restart_at(clocks.own_time().tick());
         }
+        let source = ReplicaSource::new(&session.replica, session.welcome.tick_rate, you);
+        player.worlds.update_aliases(source);
         if let Some(move_ack) = move_ack
-            && let Some(correction) =
-                player.handle_move_ack(movement, &move_ack, self.config.explain_corrections)?
+            && let Some(correction) = player.handle_move_ack(
+                movement,
+                &move_ack,
+                source,
+                self.config.explain_corrections,
+            )?
         {
             self.stats.corrections += 1;
             self.stats.mispredictions += u64::from(correction.is_misprediction);
             self.events.push_back(ClientEvent::Corrected(correction));
+            player.worlds.update_aliases(source);
         }
         player.skip_if_far_behind(clocks.own_time().tick());
         Ok(())

@@ -8,7 +8,7 @@ use super::calls::CallPacer;
 use super::clock::Clocks;
 use super::local_player::LocalPlayer;
 use crate::connection::Connection;
-use crate::moves::MoveAck;
+use crate::moves::{AckAssembler, MoveAck};
 use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::{Message, Replica, Table, Update};
 use crate::wire::bits::BitReader;
@@ -31,6 +31,7 @@ pub(super) struct Session<S, I> {
     /// Only the newest matters, so a backlog of datagrams costs one replay.
     pub move_ack: Option<MoveAck>,
     move_ack_tick: Option<Tick>,
+    assembler: AckAssembler,
 }
 
 impl<S: Networked, I: Networked> Session<S, I> {
@@ -51,6 +52,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
             player: None,
             move_ack: None,
             move_ack_tick: None,
+            assembler: AckAssembler::default(),
         })
     }
 
@@ -83,7 +85,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
         events: &mut VecDeque<ClientEvent>,
     ) -> Result<(), Malformed> {
         let mut from = BitReader::new(body);
-        let SnapshotHead { tick, you, throttle, move_ack } =
+        let SnapshotHead { tick, you, throttle, move_ack, world_part } =
             SnapshotHead::read(&mut from, self.newest)?;
         if self.you.is_none() {
             self.you = you;
@@ -98,6 +100,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
         {
             clocks.handle_arrival(arrival, now);
         }
+        let move_ack = self.assembler.handle(tick, move_ack, world_part);
         if move_ack.is_some()
             && self.move_ack_tick.is_none_or(|move_ack_tick| tick.is_after(move_ack_tick))
         {

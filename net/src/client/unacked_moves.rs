@@ -9,7 +9,7 @@ use crate::wire::bits::BitWriter;
 
 const REMEMBERED_PACKETS: usize = 512;
 /// The most that a packet takes without its moves and shots.
-const HEAD_BYTES: usize = 18;
+const HEAD_BYTES: usize = 19;
 /// The most that an expired shot takes.
 const SHOT_BYTES: usize = 8;
 
@@ -65,10 +65,11 @@ impl UnackedMoves {
     /// with a small MTU that may take fragments, which is better than leaving out a move.
     pub fn write(&mut self, out: &mut BitWriter, packet: MovePacket, seq: u64) {
         let mut bytes = HEAD_BYTES + MAX_EXPIRED_SHOTS * SHOT_BYTES;
-        let mut newer: &[u8] = &[];
+        let none = WireMove::default();
+        let mut newer = &none;
         let fitting = self.moves.iter().rev().take_while(|(_, one)| {
-            bytes += one.worst_bytes(std::mem::replace(&mut newer, &one.input));
-            bytes + one.worst_bytes(&[]) <= MAX_BODY
+            bytes += one.worst_bytes(std::mem::replace(&mut newer, one));
+            bytes + one.worst_bytes(&none) <= MAX_BODY
         });
         self.keep_newest(fitting.count().max(1));
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::connection::Identity;
-use crate::moves::MoveAck;
+use crate::moves::{MoveAck, ServerState};
 use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec;
 use crate::{
-    CheckedView, Client, ClientId, EntityId, Field, Interpolate, Movement, Quantised, Rpc, Rule,
-    Rules, Server, ServerConfig, StepContext, Tick, TickRate,
+    CheckedView, Client, ClientId, EntityId, Field, Interpolate, Located, Predicted, Quantised,
+    Rpc, Rule, Rules, Server, ServerConfig, StepWorld, Tick, TickRate, WorldMovement,
 };
 
 pub(super) const START: Tick = Tick(u32::MAX - 20);
@@ -22,13 +22,33 @@ pub(super) type Request = (Option<EntityId>, String, f32);
 
 pub(super) struct Walk;
 
-impl Movement for Walk {
+/// It reads, spawns, possesses and emits as its input says, so that a peer can reach all of that.
+impl WorldMovement for Walk {
     type State = i32;
     type Input = Input;
 
-    fn step(&mut self, x: &mut i32, input: &Input, _: StepContext) {
+    fn step_in(&mut self, x: &mut i32, input: &Input, world: &mut StepWorld) {
         assert!(input.1.is_finite());
         *x = x.wrapping_add(input.0.into());
+        for (id, _) in world.near::<Ball>([*x as f32, 0.0, 0.0], input.1) {
+            world.possess::<Ball>(id);
+        }
+        if input.0 % 32 == 5 {
+            world.spawn(&Ball(*x as f32));
+            world.emit(&input.1);
+        }
+        for (id, Ball(at)) in world.predicted() {
+            world.set(id, &Ball(at + f32::from(world.input::<Ball>(id))));
+            match input.0 % 8 {
+                // It takes the ball again at once, so that released ones do not pile up.
+                2 => {
+                    world.release(id);
+                    world.possess::<Ball>(id);
+                }
+                3.. => world.despawn(id),
+                _ => {}
+            }
+        }
     }
 }
 
@@ -54,12 +74,32 @@ impl Quantised for Cart {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Ball(pub f32);
+
+impl Interpolate for Ball {
+    fn interpolate(&self, next: &Ball, fraction: f32) -> Ball {
+        Ball(self.0.interpolate(&next.0, fraction))
+    }
+}
+
+impl Located for Ball {
+    fn position(&self) -> [f32; 3] {
+        [self.0, 0.0, 0.0]
+    }
+}
+
+impl Predicted for Ball {
+    type Input = i8;
+}
+
 pub(super) fn rules() -> Rules {
     Rules::new()
         .state(Rule::<Cart>::everyone().quantised().interpolated().on_change())
         .state(Rule::<f32>::everyone().delay_despawn())
         .state(Rule::<String>::owner_only().on_change())
         .state(Rule::<u8>::initial_only())
+        .state(Rule::<Ball>::everyone().predicted())
         .rpc(Rpc::<Request>::to_server())
         .rpc(Rpc::<Vec<EntityId>>::multicast())
 }
@@ -90,15 +130,12 @@ pub(super) fn welcome() -> Vec<u8> {
 
 /// A snapshot with no entity, which lets a client begin to play.
 pub(super) fn first_snapshot() -> Vec<u8> {
-    let move_ack = Some(MoveAck {
-        ack: None,
-        state: Some((0, [0][..].into())),
-        is_forced: false,
-        arrival: None,
-    });
+    let state = ServerState { player: [0][..].into(), ..ServerState::default() };
+    let move_ack = Some(MoveAck { ack: None, state: Some(state), arrival: None });
     let you = Some((ClientId::new(0, 0), EntityId::new(0, 0)));
     let mut out = BitWriter::default();
-    SnapshotHead { tick: START, you, throttle: Throttle::None, move_ack }.write(&mut out);
+    SnapshotHead { tick: START, you, throttle: Throttle::None, move_ack, world_part: None }
+        .write(&mut out);
     out.flag(false);
     out.number(0, 0);
     out.bytes().to_vec()
@@ -130,6 +167,7 @@ pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration) {
     assert!(made <= 240, "{made} moves in one frame");
     client.between_moves();
     client.drawn::<f32>().for_each(drop);
+    client.drawn::<Ball>().for_each(drop);
     for entity in client.entities() {
         client.interpolated::<Cart>(entity);
         client.interpolated::<f32>(entity);

@@ -7,11 +7,12 @@ use rand_pcg::Pcg32;
 use super::game::{self, Request};
 use super::rogue::{Action, RogueClient, RogueServer};
 use crate::connection::Window;
-use crate::moves::{Arrival, MoveAck, MovePacket, WireMove};
+use crate::moves::{Arrival, MoveAck, MovePacket, ReadView, ServerState, WireMove};
 use crate::protocol::{SnapshotHead, Throttle};
 use crate::transport::MemoryNetwork;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::{self, Bytes};
+use crate::world::End;
 use crate::{ClientId, DisconnectReason, EntityId, Moment, Tick, View, ViewFault};
 
 fn cases() -> usize {
@@ -74,7 +75,20 @@ impl Forger {
         let applied = Window { newest, mask: self.0.random() };
         let view = View { time: own_time.offset(self.number().into()), own_time, applied };
         let input = Bytes::from_slice(&self.0.random::<[u8; 5]>());
-        WireMove { input, view: Some(view).filter(|_| self.0.random()) }
+        let read_view = Some(ReadView { delay: self.number(), applied }).filter(|_| self.rarely());
+        let steering = if self.rarely() { self.noise()[..].into() } else { Bytes::new() };
+        WireMove { input, view: Some(view).filter(|_| self.0.random()), read_view, steering }
+    }
+
+    fn world(&mut self, now: Tick) -> Bytes {
+        let mut tick = || now + self.number() as u32;
+        let id = EntityId::provisional(tick(), 0);
+        let ends = [None, Some(End::Released(tick())), Some(End::Despawned(tick()))];
+        let events = vec![(tick(), 7u32, vec![1u8]), (tick(), 7, Vec::new())];
+        let unlisted_until = Some(tick());
+        let entry = (id, 5u8, self.0.random::<[u8; 4]>().to_vec(), ends[self.0.random_range(0..3)]);
+        let report = (vec![entry], self.number() as u32, events, unlisted_until, false);
+        self.damage(&codec::encode(&report).unwrap())[..].into()
     }
 
     fn call(&mut self, rule: u32, payload: &impl serde::Serialize) -> Action {
@@ -88,19 +102,25 @@ impl Forger {
     fn snapshot(&mut self, now: Tick) -> Action {
         let tick = now + self.number() as u32;
         let mut out = BitWriter::default();
-        let state = (self.number() as u16, codec::encode(&self.number()).unwrap());
+        let state = ServerState {
+            revision: self.number() as u16,
+            is_forced: self.rarely(),
+            player: codec::encode(&self.number()).unwrap(),
+            world: if self.0.random() { self.world(tick) } else { Bytes::new() },
+            world_parts: if self.rarely() { self.number() as u32 } else { 0 },
+        };
         let arrival = Arrival { of: tick + self.number() as u32, ticks_late: self.number() };
         let move_ack = MoveAck {
             ack: Some(tick - self.number() as u32).filter(|_| self.0.random()),
             state: Some(state).filter(|_| self.0.random()),
-            is_forced: self.rarely(),
             arrival: Some(arrival).filter(|_| self.0.random()),
         };
         let you = Some((ClientId::new(0, 0), EntityId::new(9, 9))).filter(|_| self.0.random());
         let throttles = [Throttle::Heartbeat, Throttle::Bandwidth(self.number() as u32)];
         let throttle =
             if self.rarely() { throttles[self.0.random_range(0..2)] } else { Throttle::None };
-        SnapshotHead { tick, you, throttle, move_ack: Some(move_ack) }.write(&mut out);
+        SnapshotHead { tick, you, throttle, move_ack: Some(move_ack), world_part: None }
+            .write(&mut out);
         for _ in 0..self.0.random_range(0..3) {
             self.entry(&mut out);
         }
@@ -124,7 +144,7 @@ impl Forger {
         }
         let mask = if self.rarely() { self.0.random_range(0..16) } else { 15 };
         out.flag(false);
-        out.write(mask, 4);
+        out.write(mask, 6);
         if !is_delta {
             out.number(self.rarely().into(), 1);
             out.number(self.number() as u32, 3);
@@ -198,7 +218,11 @@ fn a_steady_claim_of_more_delay_than_the_link_has_is_clamped() {
             let time = (newest - lag_ticks).into();
             let view =
                 View { time, own_time, applied: rogue.dialer.connection().unwrap().received() };
-            let shot = WireMove { input: Bytes::from_slice(&[0; 5]), view: Some(view) };
+            let shot = WireMove {
+                input: Bytes::from_slice(&[0; 5]),
+                view: Some(view),
+                ..WireMove::default()
+            };
             MovePacket { newest, checksum: 0, view_delay: lag_ticks as i32 * 4 }.write(
                 &mut out,
                 [shot].iter(),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::shots::ShotLedger;
-use super::{Arrival, EARLIEST, MovePacket, QUEUED};
+use super::{Arrival, EARLIEST, MovePacket, QUEUED, ReadView};
 use crate::prefetch::prefetch_ends;
 use crate::wire::{Malformed, codec};
 use crate::{Tick, TickRate, View};
@@ -37,6 +37,9 @@ pub struct Move<I> {
     pub input: Option<I>,
     /// What the client had on screen, if it sent that; see [`Server::check_view`](crate::Server::check_view).
     pub view: Option<View>,
+    pub(crate) read_view: Option<ReadView>,
+    /// The inputs of the client's predicted entities.
+    pub(crate) steering: Vec<u8>,
     pub(crate) checksum: Option<u16>,
     /// The client's usual view delay around this move, in ticks.
     pub(crate) usual_delay: f64,
@@ -149,6 +152,8 @@ impl<I> MoveBuffer<I> {
                         tick,
                         input: Some(codec::decode_fixed(&sent.input)?),
                         view: sent.view,
+                        read_view: sent.read_view,
+                        steering: sent.steering.to_vec(),
                         checksum: (tick == packet.newest).then_some(packet.checksum),
                         usual_delay,
                         made_after: before.unwrap_or(self.joined),
@@ -194,8 +199,10 @@ impl<I> MoveBuffer<I> {
                 tick,
                 input: None,
                 view: None,
+                read_view: None,
+                steering: Vec::new(),
                 checksum: None,
-                usual_delay: 0.0,
+                usual_delay: self.usual_delay.unwrap_or(0.0),
                 made_after: tick,
             },
         };
@@ -218,7 +225,8 @@ mod tests {
 
     fn deliver(buffer: &mut MoveBuffer<u32>, ticks: std::ops::RangeInclusive<u32>, now: u32) {
         let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_delay: 0 };
-        let input = |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), view: None };
+        let input =
+            |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), ..WireMove::default() };
         let moves: Vec<_> = ticks.map(input).collect();
         let mut out = BitWriter::default();
         packet.write(&mut out, moves.iter(), [].into_iter());

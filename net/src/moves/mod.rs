@@ -2,7 +2,8 @@
 //!
 //! A *move* is one tick of a player's input, like Unreal's saved move or Source's user command. It is
 //! named by the server tick that it is for, so there is no separate timestamp to verify. A move that
-//! carries a [`View`](crate::View) is a *shot*.
+//! carries a [`View`](crate::View) is a *shot*. A move may also carry a [`ReadView`] (`read_view`) and
+//! inputs for predicted entities, which the crate's `world` explains.
 //!
 //! 1. The client sends a [`MovePacket`] (`packet`). It repeats every recent move that the server may
 //!    lack, so a lost packet needs no resend, and it has a checksum of the newest predicted state.
@@ -20,14 +21,20 @@
 mod buffer;
 mod move_ack;
 mod packet;
+mod read_view;
 mod shots;
 
 use std::time::Duration;
 
 pub use buffer::Move;
 pub(crate) use buffer::MoveBuffer;
-pub(crate) use move_ack::{Arrival, MAX_STATE_BYTES, MoveAck};
-pub(crate) use packet::{MAX_EXPIRED_SHOTS, MAX_INPUT_BYTES, MAX_MOVES, MovePacket, WireMove};
+pub(crate) use move_ack::{
+    AckAssembler, Arrival, MAX_STATE_BYTES, MoveAck, ServerState, WorldPart,
+};
+pub(crate) use packet::{
+    MAX_EXPIRED_SHOTS, MAX_INPUT_BYTES, MAX_MOVES, MAX_STEERING_BYTES, MovePacket, WireMove,
+};
+pub(crate) use read_view::ReadView;
 pub(crate) use shots::MAX_OPEN_SHOTS;
 
 /// A packet repeats moves for this much longer than the server waits for one. Any older move would

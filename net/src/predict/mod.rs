@@ -6,17 +6,19 @@
 //! takes the server's state and replays the newer moves. [`Smoothing`] then hides the jump on
 //! screen.
 //!
-//! For debugging, [`check_replay`] tests that a movement replays identically, and [`Difference`]
-//! names the field in which two states differ.
+//! [`Difference`] names the fields in which two states differ. [`Predicted`] marks a component that a
+//! client can predict besides its player, which the crate's `world` does.
 
-mod check;
 mod difference;
 mod movement;
+mod predicted;
 mod predictor;
 mod smoothing;
 
-pub use check::{Divergence, check_replay};
 pub use difference::Difference;
+pub(crate) use difference::list as list_differences;
 pub use movement::{Movement, StepContext};
+pub(crate) use predicted::PredictedType;
+pub use predicted::{Located, Predicted};
 pub use predictor::{Ack, Predictor, Reconciled, SavedMove};
 pub use smoothing::Smoothing;

@@ -6,6 +6,9 @@ use crate::Tick;
 ///
 /// `self` may borrow any engine's physics, but whatever a step remembers must be in `State`, and
 /// whatever steers it must be in `Input`. [`check_replay`](crate::check_replay) tests that.
+///
+/// To read other entities, predict more than the player or emit events, implement
+/// [`WorldMovement`](crate::WorldMovement) instead.
 pub trait Movement {
     /// Everything that a step remembers: position and velocity, but also latches and cooldowns.
     type State: Clone + PartialEq;
@@ -28,7 +31,8 @@ pub trait Movement {
 pub struct StepContext {
     /// The tick that this move completes; the same on the client, in a replay and on the server.
     pub tick: Tick,
-    /// True when the move has run before, so its sounds and effects should not play again.
+    /// True when the move has run before. A replay may do what the first run did not, so sounds and
+    /// effects are better [emitted](crate::StepWorld::emit) than skipped by this.
     pub replay: bool,
 }
 

@@ -24,7 +24,7 @@ impl Ack {
         Ack { tick, revision }
     }
 
-    fn is_before(self, other: Ack) -> bool {
+    pub(crate) fn is_before(self, other: Ack) -> bool {
         let revisions = self.revision.wrapping_sub(other.revision) as i16;
         (self.tick.since(other.tick), revisions) < (0, 0)
     }

@@ -16,6 +16,10 @@ pub enum ReplicationError {
     /// The RPC is for the owner, and the entity has none.
     #[error("{0} has no owner")]
     NoOwner(EntityId),
+    /// The client cannot be given the entity to predict: the entity lacks that component, or the
+    /// client is at the limits of [`StepWorld::spawn`](crate::StepWorld::spawn).
+    #[error("{0} has no such component to predict, or its client predicts too much already")]
+    CannotPredict(EntityId),
     /// All 16,384 entities are in use.
     #[error("there are already {} entities", MAX_ENTITIES)]
     TooManyEntities,

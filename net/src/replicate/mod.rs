@@ -81,7 +81,7 @@
 //!
 //! | Job | Files |
 //! |---|---|
-//! | Basics | `limits`, `error`, `block`, `slot_ticks`, `quantised`, `value` |
+//! | Basics | `limits`, `error`, `block`, `slot_ticks`, `quantised`, `value`, `spawn_tag` |
 //! | Rules | `row`, `rules`, `table` |
 //! | The wire | `wire_sample`, `entry`, `identity`, `call` |
 //! | The client | `change`, `retention`, `replica` |
@@ -118,6 +118,7 @@ mod send_list;
 mod sent_log;
 mod slot_allocator;
 mod slot_ticks;
+mod spawn_tag;
 mod starvation;
 mod store;
 mod table;
@@ -144,5 +145,6 @@ pub(crate) use seen::Seen;
 pub(crate) use send_list::SendList;
 pub(crate) use sent_log::{Content, SentLog};
 pub(crate) use slot_allocator::Pool;
+pub(crate) use spawn_tag::SpawnTag;
 pub(crate) use store::Store;
-pub(crate) use table::Table;
+pub(crate) use table::{Table, hash_type_name};

@@ -168,6 +168,28 @@ impl Replica {
         })
     }
 
+    /// The newest value of every `T`, also of entities whose despawn is delayed.
+    pub fn all_newest<T: 'static>(&self) -> impl Iterator<Item = (EntityId, T)> {
+        self.newest_where(|_| true)
+    }
+
+    /// The newest value of every interpolated `T` that has no sample as early as `time`.
+    pub fn all_after<T: 'static>(&self, time: Moment) -> impl Iterator<Item = (EntityId, T)> {
+        self.newest_where(move |data| data.history().is_some_and(|it| it.begins_after(time)))
+    }
+
+    fn newest_where<T: 'static>(
+        &self,
+        counts: impl Fn(&ComponentData) -> bool + Copy,
+    ) -> impl Iterator<Item = (EntityId, T)> {
+        self.table.state_of::<T>().into_iter().flat_map(move |(rule, codec)| {
+            self.entities().filter_map(move |entity| {
+                let data = entity.component(rule).filter(|data| counts(data))?;
+                Some((entity.id, (codec.decode)(data.value()?)?))
+            })
+        })
+    }
+
     fn entities(&self) -> impl Iterator<Item = &Entity> {
         self.slots.iter().filter_map(|slot| slot.entity.as_ref())
     }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use super::quantised::{Coding, Field, WriteDelta};
 use super::value::Value;
 use crate::ClientId;
+use crate::predict::PredictedType;
 
 pub(super) type Boxed = Box<dyn Any + Send>;
 type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
 type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
+type Convert = Arc<dyn Fn(&[u8]) -> Option<Value> + Send + Sync>;
 
 /// The client for which a custom condition is asked.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +61,8 @@ pub(super) struct StateRow {
     /// A `Codec` of the row's type.
     pub codec: Arc<dyn Any + Send + Sync>,
     pub decode: Decode,
+    /// If clients may predict it: its type, and how a predicted state becomes a replicated value.
+    pub predicted: Option<(&'static PredictedType, Convert)>,
 }
 
 impl StateRow {

@@ -9,9 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::quantised::{self, Field, Quantised, WriteDelta};
 use super::row::{Audience, Boxed, Codec, Route, RpcRow, StateRow, Viewer};
+use super::spawn_tag::SpawnTag;
 use super::value::Value;
-use crate::Interpolate;
+use crate::predict::PredictedType;
 use crate::wire::codec;
+use crate::{Interpolate, Predicted};
 
 const MAX_STATE_RULES: usize = 64;
 const MAX_RPC_RULES: usize = 255;
@@ -46,15 +48,19 @@ impl Rules {
     /// Adds a replicated type.
     ///
     /// # Panics
-    /// If the type already has a rule, or the table already holds 64.
+    /// If the type already has a rule, or the table already holds 64. The first
+    /// [predicted](Rule::predicted) type takes two places.
     #[must_use]
     pub fn state<T: Serialize + DeserializeOwned + Send + 'static>(
         mut self,
         rule: Rule<T>,
     ) -> Rules {
+        if rule.predicted.is_some() && self.states.iter().all(|row| row.predicted.is_none()) {
+            self = self.state(Rule::<SpawnTag>::everyone().delay_despawn());
+        }
         let id = TypeId::of::<T>();
         let name = type_name::<T>();
-        let decode = rule.codec.decode;
+        let Codec { encode, decode } = rule.codec;
         assert!(self.states.len() < MAX_STATE_RULES, "at most 64 types can be replicated");
         assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
         let audience = rule.condition.map_or(rule.audience, |holds| {
@@ -74,6 +80,9 @@ impl Rules {
             codings: Vec::new(),
             codec: Arc::new(rule.codec),
             decode: Arc::new(move |value| Some(Box::new(decode(value)?))),
+            predicted: rule.predicted.map(|of_type| {
+                (of_type, Arc::new(move |state: &[u8]| encode(&codec::decode(state).ok()?)) as _)
+            }),
         });
         self
     }
@@ -101,6 +110,7 @@ pub struct Rule<T> {
     on_change: bool,
     interpolated: bool,
     delays_despawn: bool,
+    predicted: Option<&'static PredictedType>,
     fields: Option<&'static [Field]>,
     write_delta: Option<WriteDelta>,
     codec: Codec<T>,
@@ -163,6 +173,20 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
         self.interpolated()
     }
 
+    /// [`interpolated`](Self::interpolated), and a client's step may [spawn](crate::StepWorld::spawn)
+    /// or [possess](crate::StepWorld::possess) an entity that has it. The server then writes it after
+    /// each of that client's moves.
+    ///
+    /// Use it with [`everyone`](Self::everyone), so that the client has the replicated copy to go on
+    /// with whenever its prediction ends. With [`owner_only`](Self::owner_only), nobody else sees it.
+    pub fn predicted(mut self) -> Self
+    where
+        T: Predicted,
+    {
+        self.predicted = Some(PredictedType::of::<T>());
+        self.interpolated()
+    }
+
     /// Sends it as deltas of whole numbers instead of through serde.
     ///
     /// # Panics
@@ -196,6 +220,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             on_change: false,
             interpolated: false,
             delays_despawn: false,
+            predicted: None,
             fields: None,
             write_delta: None,
             codec,

@@ -1,6 +1,6 @@
 //! The server's replicated entities, and when each part of them last changed.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 
 use super::block::{each_bit, first_slot, locate, put};
 use super::dirty_masks::DirtyMasks;
@@ -11,9 +11,9 @@ use super::removed::{Removed, RemovedComponents};
 use super::row::Viewer;
 use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
-use super::value::ComponentData;
+use super::value::{ComponentData, Value};
 use crate::prefetch::prefetch;
-use crate::{Between, ClientId, EntityId, History, Moment, Sample, Tick};
+use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
 pub(crate) struct Store {
     pub table: Table,
@@ -118,6 +118,31 @@ impl Store {
         let Some(value) = (codec.encode)(value) else {
             return Err(ReplicationError::Unsendable(type_name::<T>()));
         };
+        self.set_value(id, rule, value, time)
+    }
+
+    /// [`set`](Self::set), for the encoded state of a predicted entity.
+    pub fn set_predicted(
+        &mut self,
+        id: EntityId,
+        (of_type, state): (TypeId, &[u8]),
+        time: Option<Tick>,
+    ) -> Result<(), ReplicationError> {
+        let rule = self.table.predicted_rule(of_type).ok_or(ReplicationError::CannotPredict(id))?;
+        let row = &self.table.states[rule];
+        let value = row.predicted.as_ref().and_then(|(_, convert)| convert(state));
+        let value = value.ok_or(ReplicationError::Unsendable(row.name))?;
+        self.set_value(id, rule, value, time)
+    }
+
+    #[inline(always)]
+    fn set_value(
+        &mut self,
+        id: EntityId,
+        rule: usize,
+        value: Value,
+        time: Option<Tick>,
+    ) -> Result<(), ReplicationError> {
         let row = &self.table.states[rule];
         let tick = self.tick;
         let components = &mut find_mut(&mut self.entities, id)?.components;
@@ -210,6 +235,14 @@ impl Store {
         (codec.decode)(self.component(id, rule)?.data.value()?)
     }
 
+    /// Whether writing `value` would leave the component as it is.
+    pub fn is_present<T: 'static>(&self, id: EntityId, value: &T) -> bool {
+        self.table.state_of::<T>().is_ok_and(|(rule, codec)| {
+            let present = self.component(id, rule).and_then(|component| component.data.value());
+            present.is_some() && present == (codec.encode)(value).as_ref()
+        })
+    }
+
     pub fn is_interpolated<T: 'static>(&self) -> bool {
         self.table.state_of::<T>().is_ok_and(|(rule, _)| self.table.states[rule].interpolated)
     }
@@ -223,10 +256,11 @@ impl Store {
 
     /// For every entity that has a `T`, or had one within history, visits the sample that was
     /// current in `tick` and all newer ones. One entity's samples come together, oldest first.
+    /// `visit` is also told whether a teleport lies between the sample and the one before.
     pub fn each_sample_since<T: 'static>(
         &self,
         tick: Tick,
-        mut visit: impl FnMut(EntityId, &Sample<T>),
+        mut visit: impl FnMut(EntityId, &T, bool),
     ) {
         let Ok((rule, codec)) = self.table.state_of::<T>() else { return };
         let live = self.entities.iter().flatten().map(|entity| entity.id);
@@ -236,6 +270,7 @@ impl Store {
             let removed = self.removed.of(id).map(|removed| &removed.component);
             let removed = removed.filter(|component| component.rule == rule);
             let mut components = removed.chain(self.component(id, rule)).peekable();
+            let mut teleports = None;
             while let Some(component) = components.next() {
                 let was_replaced =
                     components.peek().is_some_and(|next| !next.added_in.is_after(tick));
@@ -244,7 +279,8 @@ impl Store {
                 };
                 for sample in history.since(tick) {
                     if let Some(value) = (codec.decode)(&sample.value) {
-                        visit(id, &sample.with(value));
+                        let count = sample.continuity.teleports;
+                        visit(id, &value, teleports.replace(count).is_some_and(|it| it != count));
                     }
                 }
             }
@@ -420,7 +456,7 @@ mod tests {
         };
         let since = |store: &Store, tick| {
             let mut values = Vec::new();
-            store.each_sample_since::<f32>(Tick(tick), |_, sample| values.push(sample.value));
+            store.each_sample_since::<f32>(Tick(tick), |_, value, _| values.push(*value));
             values
         };
         for tick in 0..6 {

@@ -9,12 +9,15 @@ use super::quantised::{self, Coding};
 use super::row::{Audience, Codec, RpcRow, StateRow};
 use super::rules::Rules;
 use crate::TickRate;
+use crate::predict::PredictedType;
 
 pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,
     pub rpcs: Vec<RpcRow>,
     /// A bit for each rule that gives its component to every client but the owner.
     pub(super) public: u64,
+    /// Whether clients may predict any type.
+    pub has_predicted: bool,
 }
 
 impl Table {
@@ -26,7 +29,8 @@ impl Table {
         }
         let public =
             (0..).zip(&states).map(|(at, row)| u64::from(row.audience.is_public()) << at).sum();
-        Table { states, rpcs: rules.rpcs.clone(), public }
+        let has_predicted = states.iter().any(|row| row.predicted.is_some());
+        Table { states, rpcs: rules.rpcs.clone(), public, has_predicted }
     }
 
     #[inline]
@@ -35,6 +39,15 @@ impl Table {
         index
             .and_then(|index| Some((index, self.states[index].codec.downcast_ref()?)))
             .ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
+    }
+
+    /// The index of a type's rule, if that lets clients predict it.
+    pub fn predicted_rule(&self, of_type: TypeId) -> Option<usize> {
+        self.states.iter().position(|row| row.id == of_type && row.predicted.is_some())
+    }
+
+    pub fn predicted_type(&self, rule: usize) -> Option<&'static PredictedType> {
+        Some(self.states.get(rule)?.predicted.as_ref()?.0)
     }
 
     #[inline]
@@ -53,15 +66,17 @@ impl Table {
                 Audience::Initial => 3,
                 Audience::When(_) => 4,
             };
-            hash_name(&mut hash, row.name);
-            let drawing = u8::from(row.interpolated) | u8::from(row.delays_despawn) << 1;
+            hash_type_name(&mut hash, row.name);
+            let drawing = u8::from(row.interpolated)
+                | u8::from(row.delays_despawn) << 1
+                | u8::from(row.predicted.is_some()) << 2;
             hash.update(&[0, audience, drawing, row.fields.is_some().into()]);
             for word in quantised::fingerprint(row.fields.unwrap_or_default()) {
                 hash.update(&word.to_le_bytes());
             }
         }
         for row in self.rpcs.iter().filter(|row| !row.optional) {
-            hash_name(&mut hash, row.name);
+            hash_type_name(&mut hash, row.name);
             hash.update(&[1, row.route as u8, row.reliable.into()]);
         }
         hash.digest()
@@ -69,7 +84,7 @@ impl Table {
 }
 
 /// Without module paths, which differ between a game's server and client crates.
-fn hash_name(hash: &mut Xxh3, name: &str) {
+pub(crate) fn hash_type_name(hash: &mut Xxh3, name: &str) {
     for path in name.split_inclusive(['<', '>', ',', '(', ')', '[', ']', ' ']) {
         hash.update(path.rsplit("::").next().unwrap_or(path).as_bytes());
     }

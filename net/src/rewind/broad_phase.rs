@@ -29,6 +29,10 @@ impl Bounds {
         }
     }
 
+    fn overlaps(self, other: Bounds) -> bool {
+        (0..3).all(|axis| self.min[axis] <= other.max[axis] && other.min[axis] <= self.max[axis])
+    }
+
     fn cells(self) -> Cells {
         Cells([self.min[0], self.min[2], self.max[0], self.max[2]].map(cell_of))
     }
@@ -80,6 +84,20 @@ struct Trail {
     open_piece: (Tick, Bounds),
     filed: Cells,
     last_recorded: Tick,
+}
+
+impl Trail {
+    /// A box around all that was recorded from `tick` on.
+    fn since(&self, tick: Tick) -> Bounds {
+        let (mut began, mut bounds) = self.open_piece;
+        for &(piece_began, piece) in self.closed_pieces.iter().rev() {
+            if !std::mem::replace(&mut began, piece_began).is_after(tick) {
+                break;
+            }
+            bounds = bounds.union(piece);
+        }
+        bounds
+    }
 }
 
 /// Finds what a ray could have met at any time in the recent past, so only those need posing.
@@ -257,6 +275,34 @@ impl<K: Copy + Ord> BroadPhase<K> {
                 };
                 cells(0, in_row).for_each(|x| search(bucket_of(x, z)));
             }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    /// Each key that may have come within `radius` of `centre` from `tick` on, in order of key.
+    pub(crate) fn within(&self, centre: [f32; 3], radius: f32, tick: Tick) -> SmallVec<[K; 16]> {
+        let region =
+            Bounds { min: centre.map(|it| it - radius), max: centre.map(|it| it + radius) };
+        let mut keys = SmallVec::<[K; 16]>::new();
+        let mut test = |index: usize| {
+            let (whole, key) = self.wholes[index];
+            let is_met = |trail: &Trail| {
+                !tick.is_after(trail.last_recorded) && trail.since(tick).overlaps(region)
+            };
+            if whole.overlaps(region) && self.trails[index].as_ref().is_some_and(is_met) {
+                keys.push(key);
+            }
+        };
+        if (0.0..=4.0 * CELL_METRES).contains(&radius) {
+            let mut search = |bucket: usize| {
+                self.buckets[bucket].iter().for_each(|&index| test(index as usize));
+            };
+            search(BUCKETS);
+            region.cells().each_bucket(search);
+        } else {
+            (0..self.wholes.len()).for_each(test);
         }
         keys.sort_unstable();
         keys.dedup();

@@ -112,6 +112,10 @@ impl<T> History<T> {
         }
     }
 
+    pub(crate) fn begins_after(&self, time: Moment) -> bool {
+        self.samples.front().is_some_and(|oldest| oldest.time.is_after(time.tick()))
+    }
+
     /// For the next [`record`](Self::record).
     pub(crate) fn prefetch(&self) {
         prefetch_ends(&self.samples, 1);

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Server;
 use crate::replicate::{Message, Pool, Route};
+use crate::world::End;
 use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
 
 impl<S: Networked, I: Networked> Server<S, I> {
@@ -12,14 +13,19 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.spawn(Pool::Others)
     }
 
-    /// Removes an entity, here and from every client.
+    /// Removes an entity, here and from every client. One that predicted it is corrected.
     pub fn despawn(&mut self, entity: EntityId) -> Result<(), ReplicationError> {
-        self.store.despawn(entity)
+        if self.end_prediction(entity, End::Despawned) {
+            Ok(())
+        } else {
+            self.store.despawn(entity)
+        }
     }
 
-    /// Adds or writes a component. Writing the value that it already has sends nothing.
+    /// Adds or writes a component. Writing the value that it already has sends nothing. If a client
+    /// [predicts](Self::predicted_by) the component, it is corrected to this value.
     pub fn set<T: 'static>(&mut self, entity: EntityId, value: &T) -> Result<(), ReplicationError> {
-        self.store.set(entity, value, None)
+        self.write(entity, value, None)
     }
 
     /// Writes an interpolated component as of `time`, in every tick. With a player's
@@ -30,7 +36,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         value: &T,
         time: Tick,
     ) -> Result<(), ReplicationError> {
-        self.store.set(entity, value, Some(time))
+        self.write(entity, value, Some(time))
     }
 
     /// A component as clients receive it.
@@ -40,6 +46,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Takes a component away, if the entity has it.
     pub fn remove<T: 'static>(&mut self, entity: EntityId) -> Result<(), ReplicationError> {
+        if self.prediction_of::<T>(entity).is_some() {
+            self.release(entity);
+        }
         self.store.remove::<T>(entity)
     }
 
@@ -53,13 +62,18 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.owner(entity).ok()?
     }
 
-    /// Gives an entity to a client, or to nobody. Owner-only components follow by themselves.
+    /// Gives an entity to a client, or to nobody. Owner-only components follow by themselves. Another
+    /// client that predicts it stops doing so; to have the new owner predict it, use
+    /// [`possess`](Self::possess).
     pub fn set_owner(
         &mut self,
         entity: EntityId,
         owner: Option<ClientId>,
     ) -> Result<(), ReplicationError> {
         let owner = owner.filter(|&client| self.peer(client).is_some());
+        if self.owner(entity) != owner {
+            self.release(entity);
+        }
         self.store.set_owner(entity, owner)
     }
 

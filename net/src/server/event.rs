@@ -1,6 +1,6 @@
 //! What a server tells its game.
 
-use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats, Tick};
+use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats, StepEvent, Tick};
 
 /// Something that happened in the last [`Server::receive`](crate::Server::receive).
 #[derive(Debug)]
@@ -52,6 +52,15 @@ pub enum ServerEvent {
         client: ClientId,
         /// The move.
         tick: Tick,
+    },
+    /// A move that has run in this tick [emitted](crate::StepWorld::emit) an event, so poll again
+    /// after running moves. Its own client has played it; tell others with an RPC.
+    #[non_exhaustive]
+    Step {
+        /// Whose move it was.
+        client: ClientId,
+        /// The event.
+        event: StepEvent,
     },
 }
 

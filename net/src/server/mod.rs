@@ -7,7 +7,9 @@
 //!    client's buffer, acks move its baselines on, and RPCs that pass the checks in `calls` become
 //!    events. No game code runs here.
 //! 2. The game polls the events, and runs the moves that are due (`moves`). If a resulting state
-//!    differs from the checksum that the client sent, the next snapshot corrects it.
+//!    differs from the checksum that the client sent, the next snapshot corrects it. The entities that
+//!    the client predicts are written after each move (`peer_world`), and the game can overrule them
+//!    (`predicted`).
 //! 3. The game writes replicated state and makes RPCs (`entities`).
 //! 4. For each shot, `views` checks what the shooter says that it saw, and rewinds targets to that.
 //!    A rewind only reads history, so the live world is never moved. `shots.rs` wraps that in
@@ -25,8 +27,11 @@ mod calls;
 mod config;
 mod entities;
 mod event;
+mod event_log;
 mod moves;
 mod peer;
+mod peer_world;
+mod predicted;
 mod send;
 mod shots;
 mod views;
@@ -48,6 +53,7 @@ use crate::replicate::{ClientReplication, Outbox, Pool, Store, Table, Unreliable
 use crate::shots::EyeHistory;
 use crate::transport::Transport;
 use crate::wire::{Malformed, codec};
+use crate::world::Nearby;
 use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
 
 /// A peer's recent round trip falls by at most this fraction of a tick with each datagram.
@@ -68,6 +74,7 @@ pub struct Server<S, I> {
     multicasts: UnreliableMulticasts,
     sender: send::Sender,
     judges: shots::Judges,
+    nearby: Nearby,
     eye_of: Option<shots::EyeOf<S>>,
     events: VecDeque<ServerEvent>,
     /// Those whom the game or `send` dropped, to be told of in the next tick.
@@ -127,6 +134,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             multicasts: UnreliableMulticasts::default(),
             sender: send::Sender::new(config.interest, budget),
             judges: shots::Judges::new(),
+            nearby: Nearby::default(),
             eye_of: None,
             events: VecDeque::new(),
             dropped: Vec::new(),
@@ -292,6 +300,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             outbox: Outbox::default(),
             moves: MoveBuffer::new(tick, self.rate, self.move_timeout_ticks),
             player: PlayerState::default(),
+            world: Default::default(),
+            event_log: Default::default(),
             eyes: EyeHistory::default(),
             stats: PeerStats::default(),
             call_buckets: vec![TokenBucket::full(tick); self.store.table.rpcs.len()],
@@ -315,7 +325,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     fn forget(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
-        let peer = self.peers.get_mut(slot)?.take()?;
+        let mut peer = self.peers.get_mut(slot)?.take()?;
+        peer.world.end_all(peer.id, peer.moves.last_run().unwrap_or(self.tick()), &mut self.store);
         let _perhaps_despawned_by_the_game = self.store.despawn(peer.replication.entity);
         self.store.disown_all(peer.id);
         Some(ServerEvent::Disconnected { client: peer.id, reason })
@@ -346,6 +357,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         while let Some(seq) = connection.poll_acked() {
             peer.last_acked =
                 peer.replication.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);
+            peer.event_log.handle_ack(seq);
         }
         while let Some(message) = connection.poll_message() {
             self.events.push_back(calls::admit(peer, &message, &self.store, self.rate)?);

@@ -1,14 +1,22 @@
 //! Running the clients' moves.
 
-use super::Server;
-use crate::{ClientId, Move, Movement, Networked, StepContext};
+use std::time::Duration;
+
+use super::{Server, ServerEvent};
+use crate::replicate::Seen;
+use crate::world::{MoveContext, Picture, RewoundPicture};
+use crate::{ClientId, Move, Networked, StepContext, StepWorld, WorldMovement};
+
+/// For this long after a move met something that its client could not have known of, a difference is
+/// not reported as a misprediction.
+const EXCUSED: Duration = Duration::from_secs(1);
 
 impl<S: Networked, I: Networked> Server<S, I> {
     /// Runs every client's due moves, normally one each. A forced move runs with the default input.
     /// Returns the moves that carry a view, for you to [judge](Self::judge) their shots.
     ///
     /// A game that keeps the states itself uses [`poll_move`](Self::poll_move) instead.
-    pub fn simulate<M: Movement<State = S, Input = I>>(
+    pub fn simulate<M: WorldMovement<State = S, Input = I>>(
         &mut self,
         movement: &mut M,
     ) -> Vec<(ClientId, Move<I>)> {
@@ -16,12 +24,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut with_views = Vec::new();
         for client in self.clients() {
             while let Some(next) = self.poll_move(client) {
-                self.run_move(client, |state| {
-                    movement.step(
-                        state,
-                        next.input.as_ref().unwrap_or(&idle),
-                        StepContext::new(next.tick),
-                    );
+                let input = next.input.as_ref().unwrap_or(&idle);
+                self.run_move_in(client, &next, |state, world| {
+                    movement.step_in(state, input, world)
                 });
                 with_views.extend(next.view.is_some().then_some((client, next)));
             }
@@ -30,7 +35,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     /// A client's next move that is due in this tick. Each comes exactly once and in order. Pass
-    /// what comes of it, or of the last of several, to [`run_move`](Self::run_move).
+    /// what comes of it, or of the last of several, to [`run_move`](Self::run_move). If your step
+    /// needs a [`StepWorld`], run each in [`run_move_in`](Self::run_move_in).
     pub fn poll_move(&mut self, client: ClientId) -> Option<Move<I>> {
         let now = self.tick();
         let peer = self.peer_mut(client)?;
@@ -56,12 +62,60 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let Some(peer) = peer.filter(|peer| peer.id == client) else { return };
         let eye_before = self.eye_of.as_ref().map(|eye_of| eye_of(&peer.player.state));
         step(&mut peer.player.state);
-        peer.stats.corrections += u64::from(peer.player.compare_with_claim());
+        peer.compare_with_claim();
         if let (Some(eye_of), Some(before), Some(tick)) =
             (&self.eye_of, eye_before, peer.moves.last_run())
         {
             peer.eyes.record(tick, [before, eye_of(&peer.player.state)], self.rate);
         }
+    }
+
+    /// Runs one move that was polled in this tick, in the world that its client predicted it in.
+    /// Afterwards the entities that the client predicts are written, and the step's events can be
+    /// [polled](Self::poll_event). `None` if the client is gone.
+    pub fn run_move_in<R>(
+        &mut self,
+        client: ClientId,
+        next: &Move<I>,
+        step: impl FnOnce(&mut S, &mut StepWorld) -> R,
+    ) -> Option<R> {
+        let (view, is_exact) = self.check_read_view(client, next)?;
+        let shot_time = self.check_shot_time(client, next);
+        let (now, rate) = (self.tick(), self.rate);
+        let peer = self.peers.get_mut(client.slot())?.as_mut()?;
+        let eye_before = self.eye_of.as_ref().map(|eye_of| eye_of(&peer.player.state));
+
+        let context = MoveContext {
+            step: StepContext::new(next.tick),
+            rate,
+            shot_time,
+            steering: &next.steering,
+            aliases: &peer.world.aliases,
+        };
+        let seen = Seen { replication: &peer.replication, store: &self.store, view, now };
+        let picture = RewoundPicture { seen, rate, nearby: &mut self.nearby, is_read: false };
+        let events = &mut peer.event_log.events;
+        let first_event = events.len();
+        let mut world =
+            StepWorld::new(context, Picture::Rewound(picture), &mut peer.world.state, events);
+        let outcome = step(&mut peer.player.state, &mut world);
+        if world.could_surprise(is_exact && shot_time == next.view.map(|view| view.own_time)) {
+            peer.player.excused_until = Some(next.tick + rate.ticks_covering(EXCUSED));
+        }
+
+        let emitted = peer.event_log.events[first_event..].iter().cloned();
+        self.events.extend(emitted.map(|event| ServerEvent::Step { client, event }));
+        peer.event_log.keep_within_limit();
+        if !peer.world.publish(client, next.tick, &mut self.store) {
+            peer.stats.corrections += u64::from(peer.player.revise());
+        }
+        if peer.moves.last_run() == Some(next.tick) {
+            peer.compare_with_claim();
+        }
+        if let Some((eye_of, before)) = self.eye_of.as_ref().zip(eye_before) {
+            peer.eyes.record(next.tick, [before, eye_of(&peer.player.state)], rate);
+        }
+        Some(outcome)
     }
 
     /// Changes a client's state in a way that it could not predict: a spawn, a push, a pickup.

@@ -6,10 +6,13 @@ use serde::Serialize;
 
 use super::PeerStats;
 use super::budget::SendQuota;
-use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer};
-use crate::replicate::{ClientReplication, Outbox};
+use super::event_log::EventLog;
+use super::peer_world::PeerWorld;
+use crate::moves::{MoveAck, MoveBuffer, ServerState, WorldPart};
+use crate::replicate::{ClientReplication, Outbox, Table};
 use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
+use crate::world::{WorldReport, WorldState};
 use crate::{ClientId, Tick};
 
 pub(super) struct Peer<S, I> {
@@ -18,6 +21,8 @@ pub(super) struct Peer<S, I> {
     pub outbox: Outbox,
     pub moves: MoveBuffer<I>,
     pub player: PlayerState<S>,
+    pub world: PeerWorld,
+    pub event_log: EventLog,
     /// Empty unless the game tracks eyes.
     pub eyes: EyeHistory,
     pub stats: PeerStats,
@@ -62,7 +67,10 @@ impl TokenBucket {
 pub(super) struct PlayerState<S> {
     pub state: S,
     revision: u16,
-    agreed: bool,
+    /// While the client agrees: the last move whose checksum was compared.
+    agreed: Option<Tick>,
+    /// Until this move, a difference is no fault of the client's.
+    pub excused_until: Option<Tick>,
     /// The revision that the client last showed itself to have.
     agreed_revision: Option<u16>,
     /// The last move was run without the client's input.
@@ -77,46 +85,66 @@ impl<S: Serialize> PlayerState<S> {
     pub fn revise(&mut self) -> bool {
         self.revision = self.revision.wrapping_add(1);
         self.claimed = None;
-        std::mem::take(&mut self.agreed)
+        self.agreed.take().is_some()
     }
 
     /// Call it for each move. A run of forced moves is one revision, made as it ends, so that it costs
     /// the client one correction. Returns whether that ends an agreement.
     pub fn begin_move(&mut self, is_forced: bool) -> bool {
         match (std::mem::replace(&mut self.is_forced, is_forced), is_forced) {
-            (_, true) => std::mem::take(&mut self.agreed),
+            (_, true) => self.agreed.take().is_some(),
             (true, false) => self.revise(),
             (false, false) => false,
         }
     }
 
-    /// Returns whether the comparison ends an agreement.
-    pub fn compare_with_claim(&mut self) -> bool {
+    /// Call it with the states after the move for `tick`. Returns whether that ends an agreement.
+    fn compare_with_claim(&mut self, tick: Tick, world: &WorldState) -> bool {
+        self.excused_until.take_if(|until| tick.is_after(*until));
         let Some(claimed) = self.claimed.take() else { return false };
-        let agreed = claimed == codec::checksum(&(self.revision, &self.state));
-        if agreed {
+        let agrees = claimed == codec::checksum(&(self.revision, &self.state, world));
+        if agrees {
             self.agreed_revision = Some(self.revision);
         }
-        std::mem::replace(&mut self.agreed, agreed) && !agreed
+        std::mem::replace(&mut self.agreed, agrees.then_some(tick)).is_some() && !agrees
     }
 }
 
 impl<S: Serialize, I> Peer<S, I> {
-    pub fn move_ack(&mut self) -> Result<MoveAck, Unsendable> {
-        let is_forced = self.player.is_forced;
+    /// Call it once the last move that was polled has run.
+    pub fn compare_with_claim(&mut self) {
+        let Some(tick) = self.moves.last_run() else { return };
+        self.stats.corrections +=
+            u64::from(self.player.compare_with_claim(tick, &self.world.state));
+        self.player.agreed.inspect(|&agreed| self.event_log.forget_until(agreed));
+    }
+
+    /// For the datagram `seq`, with the parts that must follow it.
+    pub fn move_ack(
+        &mut self,
+        seq: u64,
+        table: &Table,
+    ) -> Result<(MoveAck, Vec<WorldPart>), Unsendable> {
+        let PlayerState { revision, agreed, is_forced, agreed_revision, .. } = self.player;
         let arrival = self.moves.take_arrival();
-        // The client would ignore this state, and its link is in no shape to carry it.
-        if is_forced && self.player.agreed_revision == Some(self.player.revision) {
-            return Ok(MoveAck { ack: None, state: None, is_forced: false, arrival });
+        // After forced moves the client would ignore a state, and its link is in no shape to carry one.
+        if agreed.is_some() || is_forced && agreed_revision == Some(revision) {
+            return Ok((MoveAck { ack: agreed, state: None, arrival }, Vec::new()));
         }
-        let mut state = None;
-        if !self.player.agreed {
-            let bytes = codec::encode(&self.player.state)?;
-            if bytes.len() > MAX_STATE_BYTES {
-                return Err(Unsendable);
-            }
-            state = Some((self.player.revision, bytes));
+        let report = WorldReport {
+            state: self.world.state.clone(),
+            events: self.event_log.events.clone(),
+            unlisted_until: self.event_log.dropped_until,
+            is_excused: self.player.excused_until.is_some(),
+        };
+        let player = codec::encode(&self.player.state)?;
+        let world = report.encode(table)?;
+        let mut state = ServerState { revision, is_forced, player, world, world_parts: 0 };
+        let parts = state.split().ok_or(Unsendable)?;
+        let ack = self.moves.last_run();
+        if let (Some(ack), []) = (ack, &parts[..]) {
+            self.event_log.note_sent(seq, ack);
         }
-        Ok(MoveAck { ack: self.moves.last_run(), state, is_forced, arrival })
+        Ok((MoveAck { ack, state: Some(state), arrival }, parts))
     }
 }

@@ -8,6 +8,7 @@ use super::Server;
 use super::budget::{Budget, SendQuota, WORTHWHILE_BYTES};
 use super::peer::Peer;
 use crate::connection::{Connection, Listener, MAX_BODY};
+use crate::moves::WorldPart;
 use crate::protocol::{SnapshotHead, Throttle};
 use crate::replicate::{
     Content, Encoder, Filter, InterestGrid, SendList, Store, UnreliableMulticasts,
@@ -207,12 +208,17 @@ impl Sender {
             Some(bytes) => Throttle::Bandwidth(bytes),
             None => Throttle::None,
         };
-        let head = SnapshotHead { tick, you, throttle, move_ack: Some(peer.move_ack()?) };
+        let (move_ack, mut parts) =
+            peer.move_ack(listener.connection(slot).next_seq(), &store.table)?;
+        if peer.quota == SendQuota::Heartbeat {
+            parts.clear();
+        }
+        let head = SnapshotHead { tick, you, throttle, move_ack: Some(move_ack), world_part: None };
         self.out.clear();
         head.write(&mut self.out);
         self.send_list.clear();
         let message_room = self.choose_contents(snapshot, peer, listener.connection_mut(slot));
-        let sent = self.send_datagrams(snapshot, peer, listener, head, message_room);
+        let sent = self.send_datagrams(snapshot, peer, listener, (head, parts), message_room);
         peer.bytes.tokens -= sent as f32;
         Ok(())
     }
@@ -256,7 +262,7 @@ impl Sender {
         &Snapshot { store, now, .. }: &Snapshot,
         peer: &mut Peer<S, I>,
         listener: &mut Listener,
-        mut head: SnapshotHead,
+        (mut head, parts): (SnapshotHead, Vec<WorldPart>),
         mut message_room: usize,
     ) -> usize {
         let slot = peer.id.slot();
@@ -269,6 +275,7 @@ impl Sender {
         };
         let content =
             if peer.quota == SendQuota::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
+        let mut parts = parts.into_iter();
         loop {
             let connection = listener.connection(slot);
             peer.replication.log.push(connection.next_seq(), store.tick, content);
@@ -281,7 +288,8 @@ impl Sender {
                 &mut self.out,
             );
             send(listener, self.out.bytes(), &mut message_room);
-            if self.send_list.is_all_written() {
+            head.world_part = parts.next();
+            if self.send_list.is_all_written() && head.world_part.is_none() {
                 break;
             }
             head.move_ack = None;

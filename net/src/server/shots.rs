@@ -87,8 +87,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.update_judge(scene, Needs::Present);
         let judge = &self.judges[type_name::<G>()].judge;
         let view = projectile.view.take();
+        let shooter = self.owner(projectile.shooter);
+        let is_own = |target| shooter.is_some() && self.predicted_by(target) == shooter;
         judge.fly(scene, projectile, self.tick().into(), |target, time| match view {
             Some(view) => self.rewind_between::<G::Sample>(&view.later(time), target),
+            None if is_own(target) => None,
             None => self.store.around(target, time),
         })
     }
@@ -123,16 +126,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
             return;
         }
         let since = if updated.0.is_after(oldest) { updated.0 } else { oldest };
-        let mut last = None;
-        self.store.each_sample_since::<G::Sample>(since, |entity, sample| {
-            let teleports = sample.continuity.teleports;
-            if last
-                .replace((entity, teleports))
-                .is_some_and(|last| last.0 == entity && last.1 != teleports)
-            {
+        self.store.each_sample_since::<G::Sample>(since, |entity, sample, has_teleported| {
+            if has_teleported {
                 judge.teleport(entity);
             }
-            judge.record(scene, now, entity, &sample.value);
+            judge.record(scene, now, entity, sample);
         });
         judge.expire(now);
         *updated = (now, needs);

@@ -1,12 +1,15 @@
-//! Checking what a shooter says that it saw, and finding the samples that it drew.
+//! Checking what a client says that it saw, and finding the samples that it drew.
 
+use std::any::TypeId;
 use std::time::Duration;
 
 use super::Server;
+use super::peer::Peer;
 use crate::connection::Window;
 use crate::replicate::{Content, Seen, SentLog};
 use crate::{
-    Between, CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, ViewFault,
+    Between, CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, View,
+    ViewFault,
 };
 
 /// How far one shot's view delay may stray from that of the packets around it.
@@ -32,28 +35,113 @@ impl<S: Networked, I: Networked> Server<S, I> {
     pub fn check_view(&self, client: ClientId, shot: &Move<I>) -> Result<CheckedView, ViewFault> {
         let peer = self.peer(client).ok_or(ViewFault::Malformed)?;
         let view = shot.view.ok_or(ViewFault::Malformed)?;
-        let connection = self.listener.connection(client.slot());
-        if view.applied.newest >= connection.next_seq() {
+        let mut checked = self.check_frame(peer, view, shot)?;
+        if peer.replication.was_starved(&self.store, checked.time.tick(), view.applied) {
+            checked.clamped.get_or_insert(ViewFault::Starved);
+        }
+        Ok(checked)
+    }
+
+    /// The picture that a move reads, and whether that is the very one that its client read. A move
+    /// with no usable read view gets the client's usual view delay, and every snapshot.
+    pub(super) fn check_read_view(
+        &self,
+        client: ClientId,
+        next: &Move<I>,
+    ) -> Option<(CheckedView, bool)> {
+        let peer = self.peer(client)?;
+        let sent = next.read_view.map(|view| self.check_frame(peer, view.at(next.tick), next));
+        if let Some(Ok(checked)) = sent {
+            return Some((checked, checked.clamped.is_none()));
+        }
+        let own_time = Moment::from(next.tick - 1);
+        let usual = own_time.offset(-next.usual_delay);
+        Some((self.check_time(peer, usual, own_time, next), false))
+    }
+
+    /// The own time that [`check_view`](Self::check_view) gives a move, unless it refuses it.
+    pub(super) fn check_shot_time(&self, client: ClientId, next: &Move<I>) -> Option<Moment> {
+        let view = next.view.filter(|&view| self.has_sent(client, view))?;
+        Some(self.check_own_time(view, next))
+    }
+
+    /// Whether every datagram that the view names has been sent.
+    fn has_sent(&self, client: ClientId, view: View) -> bool {
+        view.applied.newest < self.listener.connection(client.slot()).next_seq()
+    }
+
+    /// The frame was drawn after the previous packet's moves were made, and before this one.
+    fn check_own_time(&self, view: View, next: &Move<I>) -> Moment {
+        let longest_frame = self
+            .rate
+            .ticks_in(LONGEST_FRAME)
+            .min(f64::from(next.tick.since(next.made_after)) + 2.0);
+        let eye_age = Moment::from(next.tick).since(view.own_time);
+        Moment::from(next.tick).offset(-eye_age.min(longest_frame).max(0.0))
+    }
+
+    fn check_frame(
+        &self,
+        peer: &Peer<S, I>,
+        view: View,
+        next: &Move<I>,
+    ) -> Result<CheckedView, ViewFault> {
+        if !self.has_sent(peer.id, view) {
             return Err(ViewFault::Malformed);
         }
+        let own_time = self.check_own_time(view, next);
+        let checked = self.check_time(peer, view.time, own_time, next);
+
+        let log = &peer.replication.log;
+        let longest_gap = self.rate.ticks_in(LONGEST_GAP) + 2.0 * self.snapshot_ticks();
+        let is_invented = denies_an_ack(log, view.applied, view.own_time);
+        // An old time with an old list has no gap, so the time that will be used is looked at too.
+        let is_stale = gap_around(log, view.applied, view.time) > longest_gap
+            || checked.time != view.time
+                && gap_around(log, view.applied, checked.time) > longest_gap;
+        let fault = (checked.clamped)
+            .or((own_time != view.own_time).then_some(ViewFault::EyeOutOfStep))
+            .or(is_invented.then_some(ViewFault::InventedGap))
+            .or(is_stale.then_some(ViewFault::Outage));
+        // With no list of datagrams to believe, every snapshot counts as seen.
+        let applied = (!is_invented && !is_stale).then_some(view.applied);
+
+        // After an interruption an honest client fails these checks too, so they are reported as an
+        // outage. The view stays clamped, so a cheat gains nothing by that.
+        let since_interruption = f64::from(self.tick().since(peer.last_interrupted));
+        let is_recovering = (0.0..self.rate.ticks_in(RECOVERY)).contains(&since_interruption);
+        let clamped = fault.map(|fault| match fault {
+            ViewFault::Future
+            | ViewFault::OutOfStep
+            | ViewFault::BeyondDelay
+            | ViewFault::EyeOutOfStep
+                if is_recovering =>
+            {
+                ViewFault::Outage
+            }
+            other => other,
+        });
+        Ok(CheckedView { clamped, applied, ..checked })
+    }
+
+    /// A view at the claimed time, or as near to it as is allowed, that counts every snapshot.
+    fn check_time(
+        &self,
+        peer: &Peer<S, I>,
+        claimed_time: Moment,
+        own_time: Moment,
+        next: &Move<I>,
+    ) -> CheckedView {
         let ticks = |span| self.rate.ticks_in(span);
         let now = Moment::from(self.tick());
-        let snapshot_ticks = f64::from(self.rate.hz()) / f64::from(self.snapshot_rate);
-
-        // The frame was drawn after the previous packet's moves were made, and before this one.
-        let longest_frame =
-            ticks(LONGEST_FRAME).min(f64::from(shot.tick.since(shot.made_after)) + 2.0);
-        let eye_age = Moment::from(shot.tick).since(view.own_time);
-        let own_time = Moment::from(shot.tick).offset(-eye_age.min(longest_frame).max(0.0));
-
         // A cheat could pick the best moment for each shot, so one shot's delay must match the delay
         // that the client has been claiming all along, and that must match its connection.
-        let usual = own_time.offset(-shot.usual_delay);
+        let usual = own_time.offset(-next.usual_delay);
         let explained =
-            ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (snapshot_ticks + 1.0);
+            ticks(peer.recent_round_trip + DELAY_TOLERANCE) + 3.0 * (self.snapshot_ticks() + 1.0);
         let least_explained = own_time.offset(-explained);
         let cap = now.offset(-ticks(self.max_rewind));
-        let mut time = view.time;
+        let mut time = claimed_time;
         let mut clamped = None;
         // The first fault in this order is the reason given; every clamp applies.
         let mut clamp = |is_faulty: bool, fault| {
@@ -73,48 +161,25 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 time = oldest;
             }
         }
-        clamp(own_time != view.own_time, ViewFault::EyeOutOfStep);
-
-        let longest_gap = ticks(LONGEST_GAP) + 2.0 * snapshot_ticks;
-        let is_invented = denies_an_ack(&peer.replication.log, view.applied, view.own_time);
-        let is_stale = gap_around(&peer.replication.log, view.applied, view.time) > longest_gap;
-        clamp(is_invented, ViewFault::InventedGap);
-        clamp(is_stale, ViewFault::Outage);
-        clamp(
-            peer.replication.was_starved(&self.store, time.tick(), view.applied),
-            ViewFault::Starved,
-        );
-        // With no list of datagrams to believe, every snapshot counts as seen.
-        let applied = (!is_invented && !is_stale).then_some(view.applied);
-
-        // After an interruption an honest client fails these checks too, so they are reported as an
-        // outage. The view stays clamped, so a cheat gains nothing by that.
-        let is_recovering = (0.0..ticks(RECOVERY)).contains(&now.since(peer.last_interrupted));
-        let clamped = clamped.map(|fault| match fault {
-            ViewFault::Future
-            | ViewFault::OutOfStep
-            | ViewFault::BeyondDelay
-            | ViewFault::EyeOutOfStep
-                if is_recovering =>
-            {
-                ViewFault::Outage
-            }
-            other => other,
-        });
-        Ok(CheckedView {
+        let client = peer.id;
+        CheckedView {
             client,
             time,
             own_time,
-            claimed_time: view.time,
+            claimed_time,
             clamped,
-            applied,
+            applied: None,
             counts_later: false,
-        })
+        }
+    }
+
+    fn snapshot_ticks(&self) -> f64 {
+        f64::from(self.rate.hz()) / f64::from(self.snapshot_rate)
     }
 
     /// A replicated, interpolated component exactly as the shooter drew it, even if it has since
     /// been removed or its entity despawned. `None` if it was not on the shooter's screen, as when
-    /// its rule hid it. The live world is not touched.
+    /// its rule hid it, or if the shooter drew its own prediction of it. The live world is not touched.
     pub fn rewind<T: Interpolate + 'static>(
         &self,
         view: &CheckedView,
@@ -129,6 +194,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
         view: &CheckedView,
         entity: EntityId,
     ) -> Option<Between<T>> {
+        let is_predicted = self.store.table.predicted_rule(TypeId::of::<T>()).is_some();
+        if is_predicted && self.peer(view.client)?.world.hides(entity, view.time) {
+            return None;
+        }
         self.seen(view)?.between(entity)
     }
 

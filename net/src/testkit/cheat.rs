@@ -11,6 +11,15 @@ pub fn ignore_pacing<S: Networked, I: Networked>(client: &mut Client<S, I>) {
     client.ignore_pacing();
 }
 
+/// From now on each move that has read replicated entities claims the view that `forge` makes of its
+/// true one, or none at all.
+pub fn forge_read_views<S: Networked, I: Networked>(
+    client: &mut Client<S, I>,
+    forge: impl FnMut(View) -> Option<View> + Send + Sync + 'static,
+) {
+    client.forge_read_views(Box::new(forge));
+}
+
 /// The view, claiming to have drawn others `ticks` earlier; later if negative.
 pub fn older_view(view: View, ticks: f64) -> View {
     View { time: view.time.offset(-ticks.clamp(-FURTHEST, FURTHEST)), ..view }

@@ -1,12 +1,12 @@
 //! Where a game's own code runs inside a rig.
 
 use super::Player;
-use crate::{Movement, Server};
+use crate::{Server, WorldMovement};
 
 /// The rest of your game, for a [`Rig`](super::Rig) to run. Whatever a hook leaves undone of a
 /// tick or a frame, the rig does after it.
 #[allow(unused_variables)]
-pub trait Hooks<M: Movement> {
+pub trait Hooks<M: WorldMovement> {
     /// One server tick, after [`receive`](Server::receive). The rig then calls
     /// [`simulate`](Server::simulate) and [`send`](Server::send), which do nothing if you have.
     fn server_tick(&mut self, server: &mut Server<M::State, M::Input>, movement: &mut M) {}
@@ -17,4 +17,4 @@ pub trait Hooks<M: Movement> {
 }
 
 /// A game of movement alone.
-impl<M: Movement> Hooks<M> for () {}
+impl<M: WorldMovement> Hooks<M> for () {}

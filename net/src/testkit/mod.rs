@@ -39,3 +39,8 @@ mod rig;
 pub use hooks::Hooks;
 pub use player::Player;
 pub use rig::Rig;
+
+/// An id for a test that has no server, such as [`check_in_world`](crate::check_in_world).
+pub fn entity(number: u16) -> crate::EntityId {
+    crate::EntityId::new(number.into(), 0)
+}

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::Hooks;
 use crate::transport::Link;
-use crate::{Client, ClientEvent, Correction, Movement, Networked};
+use crate::{Client, ClientEvent, Correction, Networked, StepEvent, WorldMovement};
 
 /// One client in a [`Rig`](super::Rig). Change any field at any time.
-pub struct Player<M: Movement> {
+pub struct Player<M: WorldMovement> {
     /// The client.
     pub client: Client<M::State, M::Input>,
     /// Its own copy of the movement.
@@ -27,13 +27,14 @@ pub struct Player<M: Movement> {
     pub(super) next_frame: Duration,
 }
 
-impl<M: Movement<State: Networked, Input: Networked>> Player<M> {
+impl<M: WorldMovement<State: Networked, Input: Networked>> Player<M> {
     pub(super) fn new(
-        client: Client<M::State, M::Input>,
+        mut client: Client<M::State, M::Input>,
         movement: M,
         link: Link,
         first_frame: Duration,
     ) -> Self {
+        client.step_event_log = Some(Vec::new());
         Player {
             client,
             movement,
@@ -61,6 +62,11 @@ impl<M: Movement<State: Networked, Input: Networked>> Player<M> {
     /// The corrections that the server did not cause. Each names the field at fault.
     pub fn mispredictions(&self) -> impl Iterator<Item = &Correction> {
         self.corrections.iter().filter(|correction| correction.is_misprediction)
+    }
+
+    /// Every stage of every [step event](crate::StepWorld::emit) so far, oldest first.
+    pub fn step_events(&self) -> &[StepEvent] {
+        self.client.step_event_log.as_deref().unwrap_or_default()
     }
 
     pub(super) fn frame(&mut self, index: usize, hooks: &mut impl Hooks<M>) {

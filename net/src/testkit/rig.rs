@@ -7,7 +7,7 @@ use rand_pcg::Pcg32;
 
 use super::{Hooks, Player};
 use crate::transport::{Link, LinkProfile, MemoryNetwork};
-use crate::{Client, ClientConfig, Movement, Networked, Server, ServerConfig, TickRate};
+use crate::{Client, ClientConfig, Networked, Server, ServerConfig, TickRate, WorldMovement};
 
 /// Longer than a handshake can be tried for, plus the time that clocks take to settle.
 const LONGEST_SETTLING: Duration = Duration::from_secs(30);
@@ -15,7 +15,7 @@ const LONGEST_SETTLING: Duration = Duration::from_secs(30);
 /// One server and any number of clients, on a virtual clock and simulated links.
 ///
 /// Datagrams are not encrypted, so a [filter](Link::drop_if) can search them for secrets.
-pub struct Rig<M: Movement, H = ()> {
+pub struct Rig<M: WorldMovement, H = ()> {
     /// The server. What you write to it between runs belongs to its next tick.
     pub server: Server<M::State, M::Input>,
     /// The server's copy of the movement.
@@ -32,7 +32,7 @@ pub struct Rig<M: Movement, H = ()> {
     next_tick: Duration,
 }
 
-impl<M: Movement<State: Networked, Input: Networked>> Rig<M> {
+impl<M: WorldMovement<State: Networked, Input: Networked>> Rig<M> {
     /// A server that only runs `movement`, with nobody on it yet.
     ///
     /// # Panics
@@ -43,7 +43,7 @@ impl<M: Movement<State: Networked, Input: Networked>> Rig<M> {
     }
 }
 
-impl<M: Movement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H> {
+impl<M: WorldMovement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H> {
     /// [`new`](Rig::new), with code of yours in every server tick and client frame.
     #[track_caller]
     pub fn with_hooks(config: ServerConfig, movement: M, seed: u64, hooks: H) -> Self {

@@ -2,6 +2,7 @@
 
 mod bandwidth;
 mod calls;
+mod checks;
 mod churn;
 mod congestion;
 mod crowd;
@@ -12,13 +13,18 @@ mod links;
 mod mistakes;
 mod mtu;
 mod on_screen;
+mod possession;
 mod prediction;
+mod reading;
 mod recovery;
 mod rewind;
 mod routers;
 mod shapes;
 mod sharing;
 mod shooting;
+mod spawning;
 mod state;
 mod steady;
+mod step_events;
 mod walk;
+mod yard;
