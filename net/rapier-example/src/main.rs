@@ -1,15 +1,20 @@
-//! Predicts rapier's kinematic character controller inside a bevy_ecs world.
+//! Predicts rapier's kinematic character controller inside a bevy_ecs world, and a `ball` that it
+//! pushes.
 //!
 //! The server and the client each have a world of their own. A step only queries it, and keeps
 //! what it must remember in `Character`, so a replay needs no rollback of the physics.
 
+mod ball;
+
 use std::time::Duration;
 
+use ball::{BALL_RADIUS, Ball, push_balls};
 use bevy_ecs::prelude::{Component, Entity, Resource, World};
-use hindsight_net::testkit::{Hooks, Player, Rig};
+use hindsight_net::testkit::{self, Hooks, Player, Rig};
 use hindsight_net::transport::LinkProfile;
 use hindsight_net::{
-    MoveFlags, Movement, Rules, ServerConfig, StepContext, TickRate, check_replay,
+    MoveFlags, Rule, Rules, ServerConfig, StepWorld, TickRate, WorldInput, WorldMovement,
+    check_in_world, check_replay,
 };
 use rapier3d::control::KinematicCharacterController;
 use rapier3d::prelude::{Capsule, ColliderBuilder, PhysicsWorld, Pose, Vector};
@@ -75,11 +80,11 @@ impl Game {
     }
 }
 
-impl Movement for Game {
+impl WorldMovement for Game {
     type State = Character;
     type Input = Input;
 
-    fn step(&mut self, me: &mut Character, input: &Input, _: StepContext) {
+    fn step_in(&mut self, me: &mut Character, input: &Input, world: &mut StepWorld) {
         let dt = TickRate::default().dt_seconds();
         if me.is_grounded && me.rise_speed <= 0.0 {
             me.rise_speed = if input.flags.contains(MoveFlags::JUMP) { 7.0 } else { 0.0 };
@@ -89,15 +94,18 @@ impl Movement for Game {
         let run = Vector::new(x, 0.0, z).normalize_or_zero() * 5.0;
 
         let feet = Vector::from(me.feet);
+        let level = &self.world.resource::<Physics>().0;
         let moved = KinematicCharacterController::default().move_shape(
             dt,
-            &self.world.resource::<Physics>().0.query_pipeline(),
+            &level.query_pipeline(),
             &Capsule::new_y(HALF_HEIGHT - RADIUS, RADIUS),
             &Pose::from_translation(feet + Vector::Y * HALF_HEIGHT),
             (run + Vector::Y * me.rise_speed) * dt,
             |_| {},
         );
-        (me.feet, me.is_grounded) = ((feet + moved.translation).into(), moved.grounded);
+        me.feet = (feet + moved.translation).into();
+        me.is_grounded = moved.grounded;
+        push_balls(world, level, [feet, feet + moved.translation]);
     }
 }
 
@@ -115,6 +123,11 @@ impl Hooks<Game> for Present {
 }
 
 fn main() {
+    jump_a_kerb();
+    push_a_ball();
+}
+
+fn jump_a_kerb() {
     let hop = Input { stick: [1, 0], flags: MoveFlags::JUMP };
     check_replay(&mut Game::new(), Character::default(), [hop; 90]).unwrap();
 
@@ -138,4 +151,36 @@ fn main() {
     assert_eq!(player.client.predictor().unwrap().state_at(tick), rig.server_state(me));
     assert_eq!(player.mispredictions().next(), None);
     assert_eq!(player.corrections().len(), before + 1, "the shove is replayed once");
+}
+
+fn push_a_ball() {
+    let walk = Input { stick: [-1, 0], ..Input::default() };
+    let start = Ball { centre: [-3.0, BALL_RADIUS - 0.05, 0.1], ..Ball::default() };
+    let moves = (0..60).map(|_| WorldInput::new(walk).seeing(testkit::entity(1), start.clone()));
+    check_in_world(&mut Game::new(), Character::default(), moves).unwrap();
+
+    let rules = Rules::new().state(Rule::<Ball>::everyone().predicted());
+    let mut rig = Rig::new(ServerConfig::new(rules), Game::new(), 1);
+    let ball = rig.server.spawn().unwrap();
+    rig.server.set(ball, &start).unwrap();
+    let [me, other] = [(); 2].map(|()| rig.join(Game::new(), LinkProfile::BAD));
+    rig.settle();
+    let before = rig.players[me].corrections().len();
+    let drawn_x = |rig: &Rig<_>, who: usize| {
+        rig.players[who].client.interpolated::<Ball>(ball).unwrap().centre[0]
+    };
+
+    // The ball rolls on the pusher's screen before the server has heard of the push.
+    rig.players[me].input = walk;
+    assert!(rig.run_until(Duration::from_secs(2), |rig| drawn_x(rig, me) < -3.1));
+    assert!(rig.server.get::<Ball>(ball).unwrap().centre[0] > -3.01);
+    rig.run(Duration::from_millis(300));
+    rig.players[me].input = Input::default();
+    rig.run(Duration::from_secs(6));
+
+    let rested = rig.server.get::<Ball>(ball).unwrap();
+    println!("the ball has rolled to {:.2?}, with no correction", rested.centre);
+    assert!(rested.centre[0] < -5.0 && rig.server.predicted_by(ball).is_none());
+    assert_eq!([me, other].map(|who| drawn_x(&rig, who)), [rested.centre[0]; 2]);
+    assert_eq!(rig.players[me].corrections().len(), before);
 }
