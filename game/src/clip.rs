@@ -1,6 +1,6 @@
 //! The kill-cam's clip: the last seconds before a death, as the killer saw them.
 //!
-//! It is made of [`Body`] values and of shots, which everyone near is sent anyway, so it holds
+//! It is made of [`Body`] values, shots, doors and props, which everyone near is sent anyway, so it holds
 //! nothing that only an owner may know.
 
 use std::time::Duration;
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::input::Aim;
 use crate::math::Vec3;
 use crate::player::{Body, PlayerId};
+use crate::prop::Prop;
 use crate::replicated::{Fired, Rocket};
 
 pub const PICTURES: usize = 49;
@@ -19,6 +20,7 @@ pub const BETWEEN_PICTURES: Duration = Duration::from_millis(50);
 pub const MOST_CHARACTERS: usize = 6;
 pub const MOST_SHOTS: usize = 96;
 pub const MOST_ROCKETS: usize = 8;
+pub const MOST_PROPS: usize = 6;
 
 /// Asks for a [`Clip`] after each death. Bots do not, so they cost nothing.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -37,6 +39,43 @@ pub struct Clip {
     pub shots: Vec<(u8, PlayerId, Fired)>,
     /// Each with when and where it exploded, if it has.
     pub rockets: Vec<(Rocket, Option<(Moment, Vec3)>)>,
+    /// Each door that is ever open, by its index, with its opening in each picture.
+    pub doors: Vec<(u8, Vec<u8>)>,
+    pub props: Vec<PropTrack>,
+}
+
+/// A vehicle or a grenade, for as long as it is there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PropTrack {
+    pub prop: Prop,
+    /// In each picture: its place in centimetres, its yaw and its placements, each as the difference from
+    /// the picture before.
+    changes: Vec<Option<[i32; 5]>>,
+}
+
+impl PropTrack {
+    /// `None` if it is in no picture.
+    pub fn new(samples: &[Option<Prop>]) -> Option<PropTrack> {
+        let mut last = [0; 5];
+        let mut change = |prop: Prop| {
+            let [x, y, z] = prop.position.map(|metres| (metres * 100.0).round() as i32).into();
+            let row = [x, y, z, prop.yaw.into(), prop.placements.into()];
+            let last = std::mem::replace(&mut last, row);
+            std::array::from_fn(|at| row[at].wrapping_sub(last[at]))
+        };
+        let prop = samples.iter().find_map(|sample| *sample)?;
+        Some(PropTrack { prop, changes: samples.iter().map(|it| it.map(&mut change)).collect() })
+    }
+
+    pub fn samples(&self) -> Vec<Option<Prop>> {
+        let mut row = [0i32; 5];
+        let mut sample = |change: [i32; 5]| {
+            row = std::array::from_fn(|at| row[at].wrapping_add(change[at]));
+            let position = Vec3::from_fn(|axis, _| row[axis] as f32 / 100.0);
+            Prop { position, yaw: row[3] as u16, placements: row[4] as u8, ..self.prop }
+        };
+        self.changes.iter().take(PICTURES).map(|change| change.map(&mut sample)).collect()
+    }
 }
 
 /// One character in one picture.

@@ -9,8 +9,10 @@ use hindsight_net::{Moment, Tick, TickRate};
 use crate::character::{Rig, Stance, first_hit};
 use crate::input::Aim;
 use crate::item::ItemKind;
-use crate::math::Vec3;
+use crate::level::{Level, Openings};
+use crate::math::{Ray, Vec3};
 use crate::player::PlayerId;
+use crate::prop::Prop;
 use crate::replicated::MatchPhase;
 use crate::weapon::{WeaponKind, WeaponSet};
 
@@ -27,7 +29,9 @@ pub struct Frame {
     pub characters: Vec<Character>,
     /// Where each of the level's movers is, as an offset from its shape.
     pub movers: Vec<Vec3>,
+    pub doors: Openings,
     pub projectiles: Vec<Projectile>,
+    pub props: Vec<Prop>,
     pub items: Vec<Item>,
     /// Effects that begin in this frame. Each appears in one frame only.
     pub cues: Vec<Cue>,
@@ -35,9 +39,17 @@ pub struct Frame {
     pub net: NetGraph,
     #[cfg(feature = "debug-draw")]
     pub debug: Vec<DebugShot>,
+    /// The props that the player predicts, where the server last said that they were.
+    #[cfg(feature = "debug-draw")]
+    pub props_on_server: Vec<Prop>,
 }
 
 impl Frame {
+    /// How far a ray gets through the level as this frame draws it, within `max`.
+    pub fn cast_ray(&self, level: &Level, ray: &Ray, max: f32) -> Option<f32> {
+        level.cast_ray_with_doors(ray, max, (self.own_time, self.rate), &self.doors)
+    }
+
     /// How far along `trace` the first living character is drawn, other than `shooter`.
     pub fn first_character(&self, rig: &Rig, trace: &Trace, shooter: PlayerId) -> Option<f32> {
         let others = self.characters.iter().filter(|other| other.alive && other.player != shooter);
@@ -142,6 +154,9 @@ pub struct Hud {
     /// With the one in hand.
     pub carried: WeaponSet,
     pub within_reach: Option<ItemKind>,
+    pub usable: Option<Usable>,
+    /// The share of the wait for the next grenade that is left.
+    pub grenade_wait: f32,
     /// `Some` while dead.
     pub death: Option<Death>,
     pub phase: MatchPhase,
@@ -156,6 +171,14 @@ pub struct Hud {
     pub kill_feed: Vec<Kill>,
     /// A line across the top of the picture, such as whose eyes a replay shows.
     pub banner: Option<String>,
+}
+
+/// What the use key would do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usable {
+    OpenDoor,
+    BoardVehicle,
+    LeaveVehicle,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -69,13 +69,37 @@ impl Aim {
     }
 }
 
-/// One tick of input, as predicted, saved, sent and replayed.
+/// One tick of input for a character and its weapons.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MoveInput {
     /// Right and forward, with 127 for fully pushed. A peer may send any values.
     pub stick: [i8; 2],
     pub aim: Aim,
     pub flags: MoveFlags,
+}
+
+bitflags::bitflags! {
+    /// The buttons for which [`MoveFlags`] has no room.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(transparent)]
+    pub struct Extras: u8 {
+        /// Opens a door, or boards or leaves a vehicle.
+        const USE = 1;
+        const GRENADE = 1 << 1;
+    }
+}
+
+/// One tick of input, as predicted, saved, sent and replayed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlayerInput {
+    pub walking: MoveInput,
+    pub extras: Extras,
+}
+
+impl From<MoveInput> for PlayerInput {
+    fn from(walking: MoveInput) -> PlayerInput {
+        PlayerInput { walking, extras: Extras::empty() }
+    }
 }
 
 /// What a person, a bot or a script holds during one frame.
@@ -85,6 +109,7 @@ pub struct Controls {
     pub stick: [f32; 2],
     pub aim: Aim,
     pub held: MoveFlags,
+    pub extras: Extras,
     /// Pressed in this frame.
     pub action: Option<Action>,
 }

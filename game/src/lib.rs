@@ -3,7 +3,7 @@
 //! This library exists so that the `hindsight` binary, the lab and the tests run the same code. It
 //! is an example to read and copy, not an API: the supported one is `hindsight-net`.
 //!
-//! Start with [`rules`], then [`player`] for what is predicted, [`sim`] for what the server decides,
+//! Start with [`rules`], then [`player`] and [`predicted`] for a move, [`sim`] for what the server decides,
 //! and [`server`] and [`client`] for where those meet the network.
 
 pub mod bot;
@@ -18,6 +18,8 @@ pub mod level;
 pub mod math;
 pub mod movement;
 pub mod player;
+pub mod predicted;
+pub mod prop;
 pub mod recording;
 pub mod replicated;
 pub mod rules;

@@ -1,6 +1,6 @@
 //! The types that cross the network. [`crate::rules`] says who gets each.
 
-use hindsight_net::{EntityId, Moment, Tick, TickRate};
+use hindsight_net::{EntityId, Interpolate, Moment, Tick, TickRate};
 use serde::{Deserialize, Serialize};
 
 use crate::item::ItemKind;
@@ -81,6 +81,20 @@ pub struct Ping {
 pub struct Pickup {
     pub kind: ItemKind,
     pub position: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DoorState {
+    /// Into the level's doors.
+    pub index: u8,
+    /// From 0, shut, to 1.
+    pub open: f32,
+}
+
+impl Interpolate for DoorState {
+    fn interpolate(&self, next: &DoorState, fraction: f32) -> DoorState {
+        DoorState { open: self.open.interpolate(&next.open, fraction), ..*self }
+    }
 }
 
 /// A projectile's whole flight follows from its launch, so it is sent once.
@@ -185,10 +199,10 @@ impl Fired {
     }
 }
 
+/// A rocket or a grenade. Its owner has predicted that.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Exploded {
     pub owner: PlayerId,
-    pub shot: Tick,
     pub at: Vec3,
 }
 
@@ -199,6 +213,7 @@ pub struct HitConfirmed {
     pub killed: bool,
 }
 
+/// The move fired, but its view was unusable. Any other refused shot is cancelled as a step event.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ShotRefused(pub Tick);
 

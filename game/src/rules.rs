@@ -8,18 +8,25 @@ use hindsight_net::{Rpc, Rule, Rules};
 use crate::character::Rig;
 use crate::clip::{Clip, WantClips};
 use crate::level::Level;
+use crate::movement::Vehicle;
 use crate::player::Body;
+use crate::predicted::{Grenade, OwnRocket};
 use crate::replicated::*;
 
 /// Rises whenever a client and a server would play the same moves differently, or a replicated
 /// type changes inside.
-pub const GAME_VERSION: u64 = 2;
+pub const GAME_VERSION: u64 = 3;
 
 pub fn rules() -> Rules {
     let rules = Rules::new()
         // Only the value matters.
         .state(Rule::<Body>::skip_owner().quantised().interpolated())
         .state(Rule::<Match>::everyone())
+        .state(Rule::<DoorState>::everyone().interpolated())
+        // A player's moves step it.
+        .state(Rule::<Vehicle>::everyone().quantised().predicted())
+        .state(Rule::<Grenade>::everyone().quantised().predicted())
+        .state(Rule::<OwnRocket>::owner_only().predicted())
         // The client must react to a change.
         .state(Rule::<Score>::everyone().on_change())
         .state(Rule::<Ping>::everyone().on_change())

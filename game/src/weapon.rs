@@ -17,6 +17,7 @@ pub enum WeaponKind {
     Launcher,
     Shotgun,
     Melee,
+    Grenade,
 }
 
 /// In the order of [`WeaponKind`].
@@ -81,6 +82,21 @@ const TABLE: &[Weapon] = &[
         damage: 40,
         useful_range: 0.0..1.9,
     },
+    Weapon {
+        kind: WeaponKind::Grenade,
+        name: "grenade",
+        slot: Slot::Thrown,
+        attack: Attack::Throw,
+        between_rounds: Duration::from_secs(6),
+        magazine: 0,
+        reload: Duration::ZERO,
+        reserve: 0,
+        max_reserve: 0,
+        spread: [0.0; 2],
+        range: 0.0,
+        damage: 100,
+        useful_range: 6.0..16.0,
+    },
 ];
 
 #[derive(Clone, Debug)]
@@ -114,6 +130,14 @@ pub enum Slot {
     Pickup,
     /// It has a key of its own and needs no rounds, whatever is in hand.
     Melee,
+    /// Likewise, but it is no shot: the thrower's own moves fly it.
+    Thrown,
+}
+
+impl Slot {
+    pub fn is_held_in_hand(self) -> bool {
+        matches!(self, Slot::Starting | Slot::Pickup)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,6 +148,8 @@ pub enum Attack {
     Rocket { speed: f32 },
     /// A swept sphere.
     Blow { radius: f32 },
+    /// A grenade. Its damage is that at the middle of its blast.
+    Throw,
 }
 
 impl WeaponKind {
@@ -170,7 +196,7 @@ impl Weapon {
     pub fn pellets(&self, direction: [f32; 3]) -> impl Iterator<Item = [f32; 3]> + use<> {
         let (pellets, cone) = match self.attack {
             Attack::Bullets { pellets, cone } => (pellets, cone),
-            Attack::Rocket { .. } | Attack::Blow { .. } => (1, 0.0),
+            Attack::Rocket { .. } | Attack::Blow { .. } | Attack::Throw => (1, 0.0),
         };
         hindsight_net::shots::fan(direction, cone, pellets.into())
     }

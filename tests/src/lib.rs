@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hindsight_game::level::{Level, LevelSource, Surface};
 use hindsight_net::transport::LinkProfile;
 use hindsight_tools::lab::{Lab, Report, Step};
 use hindsight_tools::scenario::Scenario;
@@ -48,6 +49,30 @@ pub fn watch(scenario: &Scenario, mut look: impl FnMut(&mut Lab, Step, f64)) -> 
     let report = lab.report();
     println!("{report}");
     report
+}
+
+/// A `[[player]]` table. `script` has the keys and the seconds of each step, and the last step lasts.
+pub fn player(name: &str, at: [f32; 3], more: &str, script: &[(&str, f32)]) -> String {
+    let steps = script.iter().enumerate().map(|(index, (keys, seconds))| {
+        let keys: Vec<_> = keys.split_whitespace().collect();
+        let seconds = if index + 1 == script.len() { 999.0 } else { *seconds };
+        format!("{{ hold = {keys:?}, seconds = {seconds} }}")
+    });
+    let script = steps.collect::<Vec<_>>().join(", ");
+    format!("[[player]]\nname = '{name}'\nat = {at:?}\n{more}\nscript = [{script}]\n")
+}
+
+/// Changes the scenario's level.
+pub fn edit_level(scenario: &mut Scenario, edit: impl FnOnce(&mut LevelSource)) {
+    let mut source = scenario.server.level.source().clone();
+    edit(&mut source);
+    scenario.server.level = Level::from_source(source).expect("a valid level").into();
+}
+
+/// An upright wall, 3 m high, between two points on the floor.
+pub fn wall([x0, z0]: [f32; 2], [x1, z1]: [f32; 2]) -> Surface {
+    let [a, b, c, d] = [[x0, 0.0, z0], [x1, 0.0, z1], [x1, 3.0, z1], [x0, 3.0, z0]].map(Into::into);
+    Surface { triangles: vec![[a, b, c], [a, c, d]], colour: [128; 3] }
 }
 
 /// A file in the folder that `HINDSIGHT_SAMPLES` names.

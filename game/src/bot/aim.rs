@@ -78,7 +78,7 @@ impl Aiming {
                     direction: towards.try_normalize(1e-6).unwrap_or(Vec3::y()),
                 };
                 towards.norm() < SIGHT_RANGE
-                    && level.cast_ray(&ray, towards.norm(), frame.own_time, frame.rate).is_none()
+                    && frame.cast_ray(level, &ray, towards.norm()).is_none()
             };
             let seen =
                 enemies.into_iter().take(ENEMIES_TRIED).find(is_in_sight).map(|other| other.player);

@@ -2,11 +2,13 @@
 //! so to the server it is an ordinary client.
 
 mod aim;
+mod driving;
 mod navigation;
 
 use std::time::Duration;
 
 use aim::Aiming;
+use driving::Driving;
 use hindsight_net::MoveFlags;
 use navigation::Navigation;
 use rand::seq::IndexedRandom;
@@ -14,8 +16,8 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use crate::client::GameClient;
-use crate::frame::{Frame, Hud, Item};
-use crate::input::{Action, Controls, SWAP_WEAPON};
+use crate::frame::{Frame, Hud, Item, Usable};
+use crate::input::{Action, Controls, Extras, SWAP_WEAPON};
 use crate::item::ItemKind;
 use crate::level::Level;
 use crate::math::Vec3;
@@ -27,11 +29,14 @@ const ERRAND_PAUSE: Duration = Duration::from_millis(700);
 /// How far a bot will go for an item.
 const DETOUR: f32 = 20.0;
 const DETOUR_UNDER_FIRE: f32 = 7.0;
+/// While an enemy is at the range for a grenade.
+const THROWS_PER_SECOND: f32 = 0.3;
 
 pub struct Bot {
     random: Pcg32,
     aiming: Aiming,
     navigation: Navigation,
+    driving: Driving,
     last_frame: Duration,
     next_errand: Duration,
     /// In this life it goes for this weapon, however far and whoever is in the way.
@@ -45,6 +50,7 @@ impl Bot {
             random: Pcg32::seed_from_u64(seed),
             aiming,
             navigation,
+            driving: Driving::default(),
             last_frame,
             next_errand,
             wanted_weapon: None,
@@ -67,6 +73,8 @@ impl Bot {
             now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
         if frame.hud.death.is_some() {
             self.navigation = Navigation::default();
+            self.driving = Driving::default();
+            self.driving.is_wanted = self.random.random_ratio(1, 3);
             let pickups: Vec<_> = WeaponKind::pickups().collect();
             self.wanted_weapon =
                 pickups.choose(&mut self.random).copied().filter(|_| self.random.random());
@@ -78,8 +86,10 @@ impl Bot {
         let spots =
             frame.items.iter().filter(|item| Some(item.kind) == missing.map(ItemKind::Weapon));
         let prize = nearest(frame, spots.map(|item| item.position))
+            .or(self.driving.goal(frame, now))
             .or(wanted_item(frame, DETOUR_UNDER_FIRE));
-        let stride = match enemy.filter(|_| prize.is_none()) {
+        let is_driving = frame.hud.usable == Some(Usable::LeaveVehicle);
+        let stride = match enemy.filter(|_| prize.is_none() && !is_driving) {
             Some(enemy) => {
                 self.navigation.dodge(frame, enemy.stance.root, level, now, &mut self.random)
             }
@@ -91,18 +101,31 @@ impl Bot {
         let mut held = stride.flags
             | self.aiming.track(frame, enemy, stride.way, seconds, now, &mut self.random);
         let mut action = None;
+        let mut extras = Extras::empty();
+        let uses =
+            self.driving.boards_or_leaves(frame, now) || frame.hud.usable == Some(Usable::OpenDoor);
         if now >= self.next_errand {
             let range = enemy.map(|enemy| (enemy.stance.root - frame.camera.eye).norm());
             let (errand, keys) = errand(&frame.hud, range);
-            if errand.is_some() || !keys.is_empty() {
+            let is_in_range = |range| Weapon::of(WeaponKind::Grenade).useful_range.contains(&range);
+            // Reserves are endless where weapons do not hurt, and there a grenade would only shove.
+            let may_throw = range.is_some_and(is_in_range) && frame.hud.reserve.is_some();
+            extras.set(
+                Extras::GRENADE,
+                may_throw && self.random.random::<f32>() < THROWS_PER_SECOND * seconds,
+            );
+            extras.set(Extras::USE, uses);
+            if errand.is_some() || !keys.is_empty() || uses {
                 (action, held, self.next_errand) = (errand, held | keys, now + ERRAND_PAUSE);
             }
         }
         let aim = self.aiming.aim();
+        let on_foot = [stride.way.dot(&aim.right()), stride.way.dot(&aim.forward())];
         Controls {
-            stick: [stride.way.dot(&aim.right()), stride.way.dot(&aim.forward())],
+            stick: driving::steer(frame, stride.way).unwrap_or(on_foot),
             aim,
             held,
+            extras,
             action,
         }
     }

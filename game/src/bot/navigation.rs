@@ -6,7 +6,7 @@ use hindsight_net::MoveFlags;
 use rand::Rng;
 use rand_pcg::Pcg32;
 
-use crate::frame::Frame;
+use crate::frame::{Frame, Usable};
 use crate::level::Level;
 use crate::math::{Ray, Vec3};
 use crate::weapon::Weapon;
@@ -62,7 +62,9 @@ impl Navigation {
             self.route.reverse();
             (self.planned, self.last_moving) = (Some(now), Some(now));
         }
-        while self.route.pop_if(|next| (*next - stance.root).xz().norm() < ARRIVED).is_some() {}
+        // A vehicle cannot turn as sharply.
+        let arrived = if frame.hud.usable == Some(Usable::LeaveVehicle) { 2.0 } else { ARRIVED };
+        while self.route.pop_if(|next| (*next - stance.root).xz().norm() < arrived).is_some() {}
         let towards = self.route.last().map_or(Vec3::zeros(), |next| next - stance.root);
         let mut flags = MoveFlags::empty();
         flags.set(MoveFlags::SPRINT, towards.norm() > 3.0);
@@ -94,9 +96,8 @@ impl Navigation {
         }
         let ahead = level_way(enemy - feet);
         let mut way = level_way(ahead.cross(&Vec3::y()) * self.dodge[0] + ahead * self.dodge[1]);
-        let probe = |origin, direction, reach| {
-            level.cast_ray(&Ray { origin, direction }, reach, frame.own_time, frame.rate)
-        };
+        let probe =
+            |origin, direction, reach| frame.cast_ray(level, &Ray { origin, direction }, reach);
         let waist = feet + Vec3::y();
         if way != Vec3::zeros()
             && (probe(waist, way, 1.0).is_some() || probe(waist + way, -Vec3::y(), 6.0).is_none())

@@ -1,11 +1,12 @@
-//! What the client does when a replicated value changes or an RPC comes.
+//! What the client does when a replicated value changes, an RPC comes or a move has an effect.
 
 use hindsight_net::Handlers;
 
+use super::scoreboard;
 use super::state::ClientState;
-use super::{rockets, scoreboard};
 use crate::clip::Clip;
 use crate::frame::{Cue, Kill};
+use crate::predicted::Effect;
 use crate::replicated::*;
 
 pub(super) fn handlers() -> Handlers<ClientState> {
@@ -34,9 +35,10 @@ pub(super) fn handlers() -> Handlers<ClientState> {
             scoreboard::edit_line(state, id, |line| line.ping_ms = new.map_or(0, |ping| ping.ms));
         })
         .on_change::<Rocket>(|state, id, _, new| {
-            if let Some(rocket) = new {
-                rockets::confirm(state, id, *rocket);
-            }
+            state.entities.set(&mut state.world, id, new.copied());
+        })
+        .on_step_event::<Effect>(|state, event, effect| {
+            state.effects.handle_own((event, effect), &state.frame, &state.physics, &state.rig);
         })
         .on_call::<Fired>(|state, id, fired| {
             if let Some(Character(shooter)) = state.entities.get(&state.world, id) {
@@ -48,12 +50,13 @@ pub(super) fn handlers() -> Handlers<ClientState> {
             state.effects.cues.push(Cue::HitMarker { damage, head, killed });
         })
         .on_call::<Clip>(|state, _, clip| state.kill_cam.received = Some(clip.clone()))
-        .on_call::<ShotRefused>(|state, _, refused| {
-            state.effects.cancel(&mut state.world, refused.0);
+        .on_call::<ShotRefused>(|state, _, &ShotRefused(own_shot)| {
+            state.effects.cues.push(Cue::Cancel { own_shot });
         })
         .on_call::<Exploded>(|state, _, exploded| {
-            rockets::hide(&mut state.world, exploded.owner, exploded.shot);
-            state.effects.cues.push(Cue::Explosion { at: exploded.at });
+            if exploded.owner != state.frame.hud.player {
+                state.effects.cues.push(Cue::Explosion { at: exploded.at });
+            }
         })
         .on_call::<Killed>(|state, _, &Killed { killer, victim, weapon, head }| {
             let killer = killer.map(|killer| state.scoreboard.name(killer));

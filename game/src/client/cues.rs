@@ -1,28 +1,14 @@
-//! One-off effects. The player's own are made once, when the move is first predicted; a replay
-//! does not come this way, and the server sends no echo.
+//! One-off effects. The player's own come from its moves, and `net` has each played once.
 
-use std::collections::VecDeque;
+use hindsight_net::{EventStage, StepEvent, Tick};
 
-use hindsight_engine::World;
-use hindsight_net::{Moment, Tick};
-
-use super::rockets::{self, RocketSpawner};
 use crate::character::Rig;
 use crate::frame::{Cue, Frame};
 use crate::math::{Ray, Vec3};
 use crate::player::{Physics, PlayerId};
-use crate::replicated::{Fired, Rocket, ShotEnd};
+use crate::predicted::Effect;
+use crate::replicated::{Fired, ShotEnd};
 use crate::weapon::{Weapon, WeaponKind};
-
-/// More than a rifle fires in the longest round trip that is worth playing on.
-const CANCELLABLE_SHOTS: usize = 32;
-
-pub(super) struct Predicted {
-    pub tick: Tick,
-    pub weapon: WeaponKind,
-    pub ray: Ray,
-    pub launched: Moment,
-}
 
 /// A shot to make the effects of.
 pub(super) struct DrawnShot {
@@ -55,50 +41,32 @@ pub(super) struct Effects {
     pub cues: Vec<Cue>,
     /// Other players' shots, until the frame says where those players are.
     pub heard: Vec<(PlayerId, Fired)>,
-    pub rockets: RocketSpawner,
-    own_shots: VecDeque<Tick>,
 }
 
 impl Effects {
     /// `frame` is the last one drawn.
-    pub fn predict(
+    pub fn handle_own(
         &mut self,
-        world: &mut World,
-        shot: Predicted,
+        (event, effect): (&StepEvent, Effect),
         frame: &Frame,
         physics: &Physics,
         rig: &Rig,
     ) {
-        let Predicted { tick, weapon, ray, launched } = shot;
-        let shooter = frame.hud.player;
-        if self.own_shots.len() == CANCELLABLE_SHOTS {
-            self.own_shots.pop_front();
-        }
-        self.own_shots.push_back(tick);
-        if Weapon::of(weapon).projectile_speed().is_some() {
-            self.rockets
-                .spawn(world, Rocket { owner: shooter, shot: tick, weapon, path: ray, launched });
-        }
-        let shot = DrawnShot { shooter, weapon, ray, judged: None, own_shot: Some(tick) };
-        self.play(shot, frame, physics, rig);
-    }
-
-    /// Takes back a shot's effects, at most once.
-    pub fn cancel(&mut self, world: &mut World, shot: Tick) {
-        if let Some(at) = self.own_shots.iter().position(|&own| own == shot) {
-            self.own_shots.remove(at);
-            rockets::cancel(world, shot);
-            self.cues.push(Cue::Cancel { own_shot: shot });
-        }
-    }
-
-    /// A correction tells of a shot whose move was void sooner than the server's refusal does.
-    pub fn cancel_unfired(&mut self, world: &mut World, acked: Tick, last_fired: Option<Tick>) {
-        let is_unfired = |shot: &Tick| {
-            !shot.is_after(acked) && last_fired.is_none_or(|last| shot.is_after(last))
-        };
-        while let Some(shot) = self.own_shots.iter().copied().find(is_unfired) {
-            self.cancel(world, shot);
+        match (event.stage, effect) {
+            (EventStage::Play, Effect::Shot { weapon, ray }) => {
+                let (shooter, own_shot) = (frame.hud.player, Some(event.tick));
+                self.play(
+                    DrawnShot { shooter, weapon, ray, judged: None, own_shot },
+                    frame,
+                    physics,
+                    rig,
+                );
+            }
+            (EventStage::Play, Effect::Explosion { at }) => self.cues.push(Cue::Explosion { at }),
+            (EventStage::Cancelled, Effect::Shot { .. }) => {
+                self.cues.push(Cue::Cancel { own_shot: event.tick })
+            }
+            _ => {}
         }
     }
 
@@ -129,7 +97,7 @@ impl Effects {
         for direction in row.pellets(ray.direction.into()) {
             let ray = Ray { direction: direction.into(), ..ray };
             let (end, distance) = judged.take().unwrap_or_else(|| {
-                let wall = physics.level.cast_ray(&ray, row.range, frame.own_time, physics.rate);
+                let wall = frame.cast_ray(&physics.level, &ray, row.range);
                 let trace = ray.trace(wall.unwrap_or(row.range)).with_radius(row.radius());
                 match (frame.first_character(rig, &trace, shooter), wall) {
                     (Some(distance), _) => (ShotEnd::Character, distance),

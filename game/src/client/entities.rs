@@ -5,7 +5,7 @@
 //! | A character | `EntityId`, `Character` |
 //! | An item | `EntityId`, and `Pickup` while it lies in the world |
 //! | A scoreboard line | `EntityId`, `ScoreLine` |
-//! | A rocket | `Rocket`, `Flight`, and `EntityId` once the server has confirmed it |
+//! | A rocket | `EntityId`, `Rocket` |
 //!
 //! A query's order depends on what was despawned before, so a system sorts what it puts in a frame.
 
@@ -35,17 +35,8 @@ impl EntityMap {
         }
     }
 
-    /// Makes an entity that the client spawned stand for `id`.
-    pub fn bind(&mut self, world: &mut World, id: EntityId, entity: Entity) {
-        if let Some(replaced) = self.0.insert(id, entity).filter(|&old| old != entity) {
-            _ = world.despawn(replaced);
-        }
-        _ = world.insert_one(entity, id);
-    }
-
     pub fn despawn(&mut self, world: &mut World, id: EntityId) {
         if let Some(entity) = self.0.remove(&id) {
-            // A rocket that flew out of range is gone already.
             _ = world.despawn(entity);
         }
     }

@@ -6,8 +6,11 @@ use std::time::Duration;
 use hindsight_net::{EntityId, Tick};
 
 use super::state::ClientState;
-use crate::frame::{Death, Kill};
+use crate::frame::{Death, Kill, Usable};
 use crate::item::ItemKind;
+use crate::movement::Vehicle;
+use crate::player::PlayerState;
+use crate::predicted::{DOOR_REACH, VEHICLE_REACH};
 use crate::replicated::{Dead, Health, Inventory, Match, Pickup};
 
 /// In metres, from the feet to an item that can be picked up.
@@ -45,7 +48,10 @@ pub(super) fn player(state: &mut ClientState) {
 
     let inventory = state.net.get::<Inventory>(own).unwrap_or_default();
     let arms = &player.arms;
+    let usable = usable(state, &player).filter(|_| player.alive);
     let hud = &mut state.frame.hud;
+    hud.usable = usable;
+    hud.grenade_wait = player.extras.grenade_wait(state.physics.rate);
     hud.within_reach = nearest.map(|(_, kind)| kind);
     hud.health = state.net.get::<Health>(own).map_or(0, |health| health.0);
     hud.max_health = Health::FULL.0;
@@ -72,6 +78,19 @@ pub(super) fn match_state(state: &mut ClientState) {
     state.hud.kill_feed.retain(|(came, _)| state.now < *came + KILL_SHOWN);
     hud.kill_feed.clear();
     hud.kill_feed.extend(state.hud.kill_feed.iter().map(|(_, kill)| kill.clone()));
+}
+
+fn usable(state: &ClientState, player: &PlayerState) -> Option<Usable> {
+    let feet = state.frame.camera.stance.root;
+    let is_free = |it: Vehicle| it.ticks_empty > 0 && (it.position - feet).norm() <= VEHICLE_REACH;
+    let mut doors = state.physics.level.doors_near(feet, DOOR_REACH);
+    if player.extras.is_driving {
+        Some(Usable::LeaveVehicle)
+    } else if state.net.drawn::<Vehicle>().any(|(_, vehicle)| is_free(vehicle)) {
+        Some(Usable::BoardVehicle)
+    } else {
+        doors.any(|door| state.frame.doors.share(door) == 0.0).then_some(Usable::OpenDoor)
+    }
 }
 
 /// Of two items that are equally near, the one with the lower id.

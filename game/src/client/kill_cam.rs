@@ -6,9 +6,12 @@ use hindsight_net::{Interpolate, Moment, Tick};
 
 use super::cues::{DrawnShot, Effects};
 use super::state::ClientState;
-use crate::clip::{BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, PICTURES, WantClips};
+use crate::clip::{
+    BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, MOST_PROPS, PICTURES, WantClips,
+};
 use crate::frame::{Camera, Character, Cue, Projectile};
 use crate::player::PlayerId;
+use crate::prop::{Prop, PropKind};
 use crate::replicated::Dead;
 
 /// The last picture stays for this long, so that the shot can be seen to land.
@@ -34,6 +37,7 @@ impl KillCam {
 struct Showing {
     clip: Clip,
     tracks: Vec<(PlayerId, Vec<Option<ClipSample>>)>,
+    props: Vec<Vec<Option<Prop>>>,
     /// Counted in pictures. `None` before the first frame.
     place: Option<f64>,
 }
@@ -42,11 +46,12 @@ impl Showing {
     fn new(clip: Clip) -> Showing {
         let tracks = clip.tracks.iter().take(MOST_CHARACTERS);
         let tracks = tracks.map(|(player, track)| (*player, track.samples())).collect();
-        Showing { clip, tracks, place: None }
+        let props = clip.props.iter().take(MOST_PROPS).map(|track| track.samples()).collect();
+        Showing { clip, tracks, props, place: None }
     }
 }
 
-fn sample(track: &[Option<ClipSample>], place: f64) -> Option<ClipSample> {
+fn sample<T: Interpolate + Copy>(track: &[Option<T>], place: f64) -> Option<T> {
     let before = (*track.get(place as usize)?)?;
     let after = track.get(place as usize + 1).copied().flatten().unwrap_or(before);
     Some(before.interpolate(&after, place.fract() as f32))
@@ -86,7 +91,7 @@ pub(super) fn draw(state: &mut ClientState) {
 /// `None` once it is over.
 fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
     let pictures = |span: Duration| span.div_duration_f64(BETWEEN_PICTURES);
-    let (Showing { clip, tracks, place }, frame) = (showing, &mut state.frame);
+    let (Showing { clip, tracks, props, place }, frame) = (showing, &mut state.frame);
     let ((killer, eyes), others) = tracks.split_first()?;
     let was = place.unwrap_or_else(|| {
         // A clip that comes late starts late, so that its end is still seen before the respawn.
@@ -107,6 +112,11 @@ fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
     frame
         .movers
         .extend(level.movers().iter().map(|it| it.offset(time(clip.own_time, shown), rate)));
+    frame.doors = Default::default();
+    for (door, openings) in &clip.doors {
+        let shares: Vec<_> = openings.iter().map(|&it| Some(f32::from(it) / 255.0)).collect();
+        frame.doors.set(*door, sample(&shares, shown).unwrap_or(0.0));
+    }
     frame.characters.clear();
     frame.characters.extend(others.iter().filter_map(|(player, track)| {
         let has_fallen = *player == frame.hud.player && now > LAST + pictures(HOLD / 2);
@@ -140,6 +150,22 @@ fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
     }
     frame.cues.clear();
     frame.projectiles.clear();
+    frame.props.clear();
+    #[cfg(feature = "debug-draw")]
+    frame.props_on_server.clear();
+    for track in props {
+        let [before, prop] = [was, now].map(|place| sample(track, place.min(LAST)));
+        // The clip of a grenade's victim ends with its explosion.
+        let has_exploded = |grenade: &Prop, place| {
+            grenade.kind == PropKind::Grenade
+                && (sample(track, f64::min(place, LAST)).is_none()
+                    || time(clip.view_time, place).since(Tick(grenade.number)) >= 0.0)
+        };
+        match before.filter(|it| has_exploded(it, now) && !has_exploded(it, was)) {
+            Some(grenade) => frame.cues.push(Cue::Explosion { at: grenade.position }),
+            None => frame.props.extend(prop.filter(|it| !has_exploded(it, now))),
+        }
+    }
     let [then, seen] = [was, now].map(|place| time(clip.view_time, place));
     for (rocket, end) in &clip.rockets {
         match end.filter(|(at, _)| seen.since(*at) > 0.0) {

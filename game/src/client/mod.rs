@@ -8,13 +8,13 @@
 //! |---|---|---|---|
 //! | Receive | once | Applies snapshots, corrections and RPCs | `receive`, `callbacks` |
 //! | PrePhysics | for each due move | Samples the input into a move | `moves`, `input` |
-//! | Physics | for each due move | Predicts it, and starts its shot's effects | `moves`, `cues` |
+//! | Physics | for each due move | Predicts it, and starts its effects | `moves`, `cues` |
 //! | PostPhysics | once, in play | Builds the frame | `picture`, `rockets`, `hud`, `kill_cam` |
 //! | Send | once | Sends the unacknowledged moves and the RPCs | `send` |
 //!
 //! The world holds characters, items, scoreboard lines and rockets; `entities` lists their
 //! components. Values that are only read, such as bodies and health, stay in `net`'s client, which
-//! keeps the samples to interpolate. The player's predicted state stays there too.
+//! keeps the samples to interpolate. The player's predicted state and entities stay there too.
 //!
 //! The systems share one struct, `ClientState`, where the server's share an `Engine`. That makes a
 //! client `Send`: another thread plays it while the window is stalled.
@@ -57,14 +57,19 @@ use crate::rules::{GAME_VERSION, content_fingerprint};
 fn schedule() -> TypedSchedule<ClientState> {
     let mut schedule = TypedSchedule::new();
     schedule.add(Group::Receive, "fade_corrections", receive::fade_corrections);
-    schedule.add(Group::Receive, "receive", receive::system());
+    schedule.add(Group::Receive, "receive", receive::receive);
+    schedule.add(Group::Receive, "handle_events", receive::handle_events());
     schedule.add(Group::Receive, "detect_spawn", receive::detect_spawn);
     schedule.add(Group::PrePhysics, "sample_input", moves::sample_input);
+    schedule.add(Group::PrePhysics, "steer", moves::steer);
     schedule.add(Group::Physics, "predict_move", moves::predict);
+    schedule.add(Group::Physics, "play_effects", receive::handle_events());
     // Each of these may read what those above it have put into the frame.
     schedule.add(Group::PostPhysics, "camera", picture::camera);
     schedule.add(Group::PostPhysics, "characters", picture::characters);
     schedule.add(Group::PostPhysics, "movers", picture::movers);
+    schedule.add(Group::PostPhysics, "doors", picture::doors);
+    schedule.add(Group::PostPhysics, "props", picture::props);
     schedule.add(Group::PostPhysics, "items", picture::items);
     schedule.add(Group::PostPhysics, "rockets", rockets::draw);
     schedule.add(Group::PostPhysics, "cues", picture::cues);
@@ -140,8 +145,7 @@ impl GameClient {
         if !self.is_showing_kill_cam() {
             self.state.frame.camera.aim = controls.aim;
         }
-        let eye = self.state.frame.camera.eye;
-        self.state.input.record(controls, eye, self.state.frames_drawn, view);
+        self.state.input.record(controls, self.state.frames_drawn, view);
         match (controls.action, self.state.hud.item_within_reach) {
             (Some(Action::PickUp), Some(item)) => self.request(&PickUp(item)),
             (Some(Action::UseHealthPack), _) => self.request(&UseHealthPack),

@@ -1,13 +1,16 @@
 //! Puts the camera and the world into the frame. It reads predicted states and never writes them.
 
-use hindsight_net::Interpolate;
+use hindsight_net::{Interpolate, Predicted};
 
 use super::entities;
 use super::state::ClientState;
 use crate::frame::{Camera, Character, Cue, Item};
 use crate::math::Vec3;
+use crate::movement::Vehicle;
 use crate::player::{Body, PlayerId};
-use crate::replicated::{self, Pickup};
+use crate::predicted::Grenade;
+use crate::prop::Prop;
+use crate::replicated::{self, DoorState, Pickup};
 
 /// Whether play has begun and is not over.
 pub(super) fn can_draw(state: &ClientState) -> bool {
@@ -66,6 +69,38 @@ pub(super) fn movers(state: &mut ClientState) {
     let movers = physics.level.movers().iter();
     frame.movers.clear();
     frame.movers.extend(movers.map(|mover| mover.offset(frame.own_time, physics.rate)));
+}
+
+pub(super) fn doors(state: &mut ClientState) {
+    state.frame.doors = Default::default();
+    for (_, door) in state.net.drawn::<DoorState>() {
+        state.frame.doors.set(door.index, door.open);
+    }
+}
+
+pub(super) fn props(state: &mut ClientState) {
+    state.frame.props.clear();
+    #[cfg(feature = "debug-draw")]
+    state.frame.props_on_server.clear();
+    add_props::<Vehicle>(state, Prop::vehicle);
+    // The vehicle that the player sits on keeps the camera's share of a correction.
+    if state.net.state().is_some_and(|player| player.extras.is_driving) {
+        let own = state.frame.props.iter_mut().filter(|prop| prop.owner.is_some());
+        own.for_each(|prop| prop.position += Vec3::from(state.smoothing.offset()));
+    }
+    add_props::<Grenade>(state, Prop::grenade);
+}
+
+fn add_props<T: Predicted>(state: &mut ClientState, prop_of: fn(&T, Option<PlayerId>) -> Prop) {
+    let ClientState { frame, net, .. } = state;
+    for (id, value) in net.drawn::<T>() {
+        let owner = net.predicted::<T>().any(|(own, _)| own == id).then_some(frame.hud.player);
+        frame.props.push(prop_of(&value, owner));
+        #[cfg(feature = "debug-draw")]
+        if let Some(copy) = owner.and_then(|_| net.get::<T>(net.replicated_id(id)?)) {
+            frame.props_on_server.push(prop_of(&copy, owner));
+        }
+    }
 }
 
 pub(super) fn items(state: &mut ClientState) {

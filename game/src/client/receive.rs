@@ -1,39 +1,24 @@
 //! The Receive group: takes in what the server sent, and hides corrections from the eye.
 
-use hindsight_net::{ClientEvent, Handlers, Tick};
+use hindsight_net::{ClientEvent, Correction};
 
 use super::state::ClientState;
 use super::{callbacks, scoreboard};
 use crate::input::Aim;
-use crate::math::Vec3;
+use crate::player::PlayerState;
+use crate::predicted::Stepper;
 use crate::replicated::Welcome;
 
 /// In metres: as far as a player gets from a spawn point before hearing of the spawn.
 const AT_A_SPAWN: f32 = 2.0;
-
-/// The newest predicted move, and where the eye was after it.
-#[derive(Clone, Copy)]
-struct PredictedEye {
-    tick: Tick,
-    eye: Vec3,
-}
 
 /// Runs before this frame's corrections are added, so that they start at their full size.
 pub(super) fn fade_corrections(state: &mut ClientState) {
     state.smoothing.advance(state.elapsed);
 }
 
-pub(super) fn system() -> impl FnMut(&mut ClientState) + Send {
-    let handlers = callbacks::handlers();
-    move |state| receive(state, &handlers)
-}
-
-fn receive(state: &mut ClientState, handlers: &Handlers<ClientState>) {
-    let before = state.net.predictor().map(|moves| PredictedEye {
-        tick: moves.tick(),
-        eye: state.physics.eye(moves.state(), moves.tick()),
-    });
-    state.net.receive(state.now, &mut state.physics);
+pub(super) fn receive(state: &mut ClientState) {
+    state.net.receive(state.now, &mut Stepper { physics: &state.physics, rig: &state.rig });
     if let (None, Some(bytes), Some(rate)) =
         (&state.welcome, state.net.welcome(), state.net.tick_rate())
     {
@@ -46,26 +31,28 @@ fn receive(state: &mut ClientState, handlers: &Handlers<ClientState>) {
         state.physics.rate = rate;
         state.welcome = Some(welcome);
     }
-    while let Some(event) = state.net.poll_event() {
-        handlers.handle_client_event(state, &event);
-        match event {
-            ClientEvent::Despawned(id) => {
-                scoreboard::handle_despawn(state, id);
-                state.entities.despawn(&mut state.world, id);
-            }
-            ClientEvent::Corrected(correction) => handle_correction(state, correction.tick, before),
-            _ => {}
-        }
-    }
 }
 
-fn handle_correction(state: &mut ClientState, acked: Tick, before: Option<PredictedEye>) {
-    let Some((moves, before)) = state.net.predictor().zip(before) else { return };
-    if let Some(replayed) = moves.state_at(before.tick) {
-        state.smoothing.absorb((before.eye - state.physics.eye(replayed, before.tick)).into());
-    }
-    if let Some(corrected) = moves.state_at(acked) {
-        state.effects.cancel_unfired(&mut state.world, acked, corrected.arms.last_shot);
+/// Acts on what the network has brought, or on the effects of a move that has just been made.
+pub(super) fn handle_events() -> impl FnMut(&mut ClientState) + Send {
+    let handlers = callbacks::handlers();
+    move |state| {
+        while let Some(event) = state.net.poll_event() {
+            handlers.handle_client_event(state, &event);
+            match event {
+                ClientEvent::Despawned(id) => {
+                    scoreboard::handle_despawn(state, id);
+                    state.entities.despawn(&mut state.world, id);
+                }
+                ClientEvent::Corrected(Correction { newest: Some(states), .. }) => {
+                    if let Some(both) = states.player::<PlayerState>() {
+                        let [before, after] = both.map(|it| state.physics.eye(&it, states.tick));
+                        state.smoothing.absorb((before - after).into());
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 }
 

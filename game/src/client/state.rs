@@ -16,11 +16,11 @@ use super::scoreboard::Scoreboard;
 use super::setup::ClientSetup;
 use crate::character::Rig;
 use crate::frame::Frame;
-use crate::input::{Aim, MoveInput};
+use crate::input::{Aim, PlayerInput};
 use crate::player::{Physics, PlayerState};
 use crate::replicated::Welcome;
 
-pub type NetClient = Client<PlayerState, MoveInput>;
+pub type NetClient = Client<PlayerState, PlayerInput>;
 
 /// What a client has done so far.
 #[derive(Clone, Copy, Debug, Default)]

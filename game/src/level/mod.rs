@@ -1,14 +1,15 @@
-//! The world that characters move in: geometry, movers, spawn points, item spots and navigation.
+//! The world that characters move in: geometry, movers, doors, spots for things, and navigation.
 //!
 //! A [`LevelSource`] is plain data, which comes from `built_in` or is read by `files`. A [`Level`]
 //! validates one, and builds the `collision` meshes that movement and rays query. If the source
 //! lacks spawn points, `paths` finds some.
 //!
-//! A [`Mover`] is a moving platform, whose position depends only on the tick. [`Paths`] is the
-//! bots' navigation graph, built on first use.
+//! A [`Mover`] is a moving platform, whose position depends only on the tick. A [`Door`] slides when
+//! a player opens it. [`Paths`] is the bots' navigation graph, built on first use.
 
 mod built_in;
 pub(crate) mod collision;
+mod door;
 mod error;
 mod files;
 mod mover;
@@ -24,12 +25,14 @@ use hindsight_net::{Moment, TickRate};
 use smallvec::SmallVec;
 
 use collision::{Mesh, Point, Scene, widen};
+pub use door::{Door, MAX_DOORS, Openings};
 pub use error::{LevelError, LevelFault};
 pub use mover::Mover;
 pub use paths::Paths;
 use paths::{Graph, MoverBounds};
 pub use source::{
-    LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, Spawn, Surface,
+    LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, MAX_VEHICLES, Spawn,
+    Surface,
 };
 
 use crate::item::ItemKind;
@@ -44,6 +47,7 @@ pub struct Level {
     source: LevelSource,
     fingerprint: u64,
     fixed: Arc<Mesh>,
+    /// The movers' and then the doors'.
     mover_meshes: Vec<Mesh>,
     paths: OnceLock<Paths>,
 }
@@ -100,8 +104,9 @@ impl Level {
         source.validate()?;
         let mesh = |surfaces| Mesh::new(source::triangles(surfaces)).ok_or(LevelFault::Empty);
         let fixed = Arc::new(mesh(&source.surfaces)?);
-        let mover_meshes =
-            source.movers.iter().map(|mover| mesh(&mover.surfaces)).collect::<Result<_, _>>()?;
+        let moving = source.movers.iter().map(|mover| &mover.surfaces);
+        let moving = moving.chain(source.doors.iter().map(|door| &door.surfaces));
+        let mover_meshes = moving.map(|surfaces| mesh(surfaces)).collect::<Result<_, _>>()?;
         let fingerprint = source.fingerprint();
         Ok(Level { source, fingerprint, fixed, mover_meshes, paths: OnceLock::new() })
     }
@@ -136,6 +141,27 @@ impl Level {
         &self.source.movers
     }
 
+    pub fn doors(&self) -> &[Door] {
+        &self.source.doors
+    }
+
+    /// The indices of the doors whose doorways are within `range` of a point.
+    pub fn doors_near(&self, point: Vec3, range: f32) -> impl Iterator<Item = u8> {
+        let meshes = (0..).zip(&self.mover_meshes[self.movers().len()..]);
+        meshes
+            .filter(move |(_, mesh)| distance_to_box(mesh, point) <= range)
+            .map(|(index, _)| index)
+    }
+
+    /// How far a point, relative to a mover's offset, is from the box around that mover.
+    pub(crate) fn mover_distance(&self, mover: u8, point: Vec3) -> f32 {
+        distance_to_box(&self.mover_meshes[usize::from(mover)], point)
+    }
+
+    pub fn vehicle_spots(&self) -> &[Spawn] {
+        &self.source.vehicle_spots
+    }
+
     /// Never empty.
     pub fn spawns(&self) -> &[Spawn] {
         &self.source.spawns
@@ -150,31 +176,39 @@ impl Level {
         self.fixed.low.y as f32 - KILL_DEPTH
     }
 
-    /// The distance to the first surface within `max`, met from either side.
+    /// The distance to the first surface within `max`, met from either side. Doors are shut.
     pub fn cast_ray(&self, ray: &Ray, max: f32, movers_at: Moment, rate: TickRate) -> Option<f32> {
+        self.cast_ray_with_doors(ray, max, (movers_at, rate), &Openings::default())
+    }
+
+    pub fn cast_ray_with_doors(
+        &self,
+        ray: &Ray,
+        max: f32,
+        (movers_at, rate): (Moment, TickRate),
+        doors: &Openings,
+    ) -> Option<f32> {
         if !ray.origin.iter().chain(&ray.direction).all(|number| number.is_finite()) {
             return None;
         }
-        let offsets = self.offsets(movers_at, rate);
+        let offsets = self.offsets_with_doors(movers_at, rate, doors);
         let scene = self.scene(&offsets);
         let (distance, _) = scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into())?;
         Some(distance as f32)
     }
 
-    /// The index of the mover that [`Level::cast_ray`] would hit, or `None` if it would hit fixed
-    /// geometry or nothing.
+    /// The index of the mover that [`Level::cast_ray_with_doors`] would hit, counting the doors after
+    /// the movers. `None` if it would hit fixed geometry or nothing.
     pub(crate) fn mover_met(
         &self,
         ray: &Ray,
         max: f32,
-        at: Moment,
-        rate: TickRate,
+        (at, rate): (Moment, TickRate),
+        doors: &Openings,
     ) -> Option<usize> {
-        let offsets = self.offsets(at, rate);
+        let offsets = self.offsets_with_doors(at, rate, doors);
         let cast = |count: usize| {
-            let movers = &self.mover_meshes[..count];
-            let offsets = &offsets[..count];
-            let scene = Scene { fixed: &self.fixed, movers, offsets, cache: None };
+            let scene = self.scene(&offsets[..count]);
             scene.cast_ray(widen(ray.origin), widen(ray.direction), max.into()).map(|hit| hit.0)
         };
         let first = cast(offsets.len());
@@ -196,13 +230,25 @@ impl Level {
         Graph::new(&self.fixed, &mover_bounds)
     }
 
-    pub(crate) fn offsets(&self, at: Moment, rate: TickRate) -> SmallVec<[Point; MAX_MOVERS]> {
-        self.movers().iter().map(|mover| widen(mover.offset(at, rate))).collect()
+    /// The movers' and then the doors'.
+    pub(crate) fn offsets_with_doors(
+        &self,
+        at: Moment,
+        rate: TickRate,
+        doors: &Openings,
+    ) -> SmallVec<[Point; MAX_MOVERS]> {
+        let doors = self.doors().iter().zip(doors.0).map(|(door, opening)| door.offset(opening));
+        self.movers().iter().map(|mover| mover.offset(at, rate)).chain(doors).map(widen).collect()
     }
 
     pub(crate) fn scene<'a>(&'a self, offsets: &'a [Point]) -> Scene<'a> {
         Scene { fixed: &self.fixed, movers: &self.mover_meshes, offsets, cache: None }
     }
+}
+
+fn distance_to_box(mesh: &Mesh, point: Vec3) -> f32 {
+    let point = widen(point);
+    (point - point.sup(&mesh.low).inf(&mesh.high)).norm() as f32
 }
 
 impl fmt::Debug for Level {
@@ -222,7 +268,7 @@ mod tests {
         let rate = TickRate::default();
         let met = |above: Vec3| {
             let ray = Ray { origin: above + Vec3::y() * 0.5, direction: -Vec3::y() };
-            level.mover_met(&ray, 50.0, at, rate)
+            level.mover_met(&ray, 50.0, (at, rate), &Openings::default())
         };
         for (index, mover) in level.movers().iter().enumerate() {
             assert_eq!(met(mover.deck() + mover.offset(at, rate)), Some(index));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{LevelFault, Mover};
+use super::{Door, LevelFault, MAX_DOORS, Mover};
 use crate::item::ItemKind;
 use crate::math::Vec3;
 
@@ -11,6 +11,7 @@ pub const MAX_TRIANGLES: usize = 1_000_000;
 /// In metres from the origin along any axis. Up to here an `f32` holds half a millimetre.
 pub const MAX_COORDINATE: f32 = 8000.0;
 pub const MAX_MOVERS: usize = 8;
+pub const MAX_VEHICLES: usize = 32;
 /// For spawn points, and again for item spots.
 pub const MAX_MARKERS: usize = 4096;
 
@@ -42,6 +43,10 @@ pub struct LevelSource {
     /// If there are none, they are found when the level is built.
     pub spawns: Vec<Spawn>,
     pub item_spots: Vec<(ItemKind, Vec3)>,
+    #[serde(default)]
+    pub doors: Vec<Door>,
+    #[serde(default)]
+    pub vehicle_spots: Vec<Spawn>,
 }
 
 pub(super) fn triangles(surfaces: &[Surface]) -> impl Iterator<Item = [Vec3; 3]> {
@@ -52,11 +57,14 @@ impl LevelSource {
     pub(super) fn validate(&self) -> Result<(), LevelFault> {
         let all_triangles = || {
             let moving = self.movers.iter().flat_map(|mover| triangles(&mover.surfaces));
-            triangles(&self.surfaces).chain(moving)
+            let sliding = self.doors.iter().flat_map(|door| triangles(&door.surfaces));
+            triangles(&self.surfaces).chain(moving).chain(sliding)
         };
         for (what, count, limit) in [
             ("triangles", all_triangles().count(), MAX_TRIANGLES),
             ("movers", self.movers.len(), MAX_MOVERS),
+            ("doors", self.doors.len(), MAX_DOORS),
+            ("vehicles", self.vehicle_spots.len(), MAX_VEHICLES),
             ("spawn points", self.spawns.len(), MAX_MARKERS),
             ("item spots", self.item_spots.len(), MAX_MARKERS),
         ] {
@@ -64,14 +72,16 @@ impl LevelSource {
                 return Err(LevelFault::TooMany { what, limit });
             }
         }
+        let spots = || self.spawns.iter().chain(&self.vehicle_spots);
         let points = all_triangles()
             .flatten()
             .chain(self.movers.iter().map(|mover| mover.reach))
-            .chain(self.spawns.iter().map(|spawn| spawn.feet))
+            .chain(self.doors.iter().map(|door| door.slide))
+            .chain(spots().map(|spot| spot.feet))
             .chain(self.item_spots.iter().map(|&(_, at)| at));
         let mut numbers = points
             .flat_map(|point| [point.x, point.y, point.z])
-            .chain(self.spawns.iter().map(|spawn| spawn.yaw));
+            .chain(spots().map(|spot| spot.yaw));
         match numbers.find(|number| !(-MAX_COORDINATE..=MAX_COORDINATE).contains(number)) {
             Some(number) => Err(LevelFault::Coordinate(number)),
             None => Ok(()),
@@ -95,6 +105,13 @@ impl LevelSource {
         }
         for (kind, at) in &self.item_spots {
             add(4 + kind.code(), at.as_slice());
+        }
+        for door in &self.doors {
+            add(100, door.slide.as_slice());
+            triangles(&door.surfaces).flatten().for_each(|corner| add(101, corner.as_slice()));
+        }
+        for Spawn { feet, yaw } in &self.vehicle_spots {
+            add(102, &[feet.x, feet.y, feet.z, *yaw]);
         }
         hash.digest()
     }

@@ -1,10 +1,11 @@
-//! Characters pushing each other apart. Only the server does this.
+//! Shifting a character sideways, and the push by which the server of simulation 1 parted two.
 
 use hindsight_net::Tick;
 
+use super::contact::fanned;
 use super::step::GROUND_REACH;
 use super::{Ground, Motion};
-use crate::input::Aim;
+use crate::level::Openings;
 use crate::level::collision::{Point, RADIUS, flatten, narrow, widen};
 use crate::math::Vec3;
 
@@ -24,20 +25,27 @@ pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -
     let level_with = (a_feet.y - b_feet.y).abs() < ground.tuning.crouched_height;
     let most = ground.tuning.separation_speed * ground.rate.dt_seconds();
     (overlap > OVERLAP_TOLERANCE && level_with && most > 0.0).then(|| {
-        // Successive values are a golden angle apart, so a pile of characters spreads out evenly.
-        let fanned = Aim { yaw: (tie_break.wrapping_mul(0x9e37_79b9) >> 16) as u16, pitch: 0 };
-        let way = if distance > 1e-4 { apart / distance } else { fanned.forward() };
+        let way = if distance > 1e-4 { apart / distance } else { fanned(tie_break) };
         way * (overlap * 0.5).min(most)
     })
 }
 
 /// Shifts a character's state at the end of `tick`, stopping at the level's geometry.
 pub fn nudge(motion: &mut Motion, shift: Vec3, tick: Tick, ground: &Ground) {
-    if !shift.iter().all(|part| part.is_finite()) {
-        return;
+    if shift.iter().all(|part| part.is_finite()) {
+        nudge_among(motion, widen(shift), tick, ground, &Openings::default());
     }
-    let shift = widen(shift).cap_magnitude(MAX_NUDGE);
-    let offsets = ground.level.offsets(tick.into(), ground.rate);
+}
+
+pub(super) fn nudge_among(
+    motion: &mut Motion,
+    shift: Point,
+    tick: Tick,
+    ground: &Ground,
+    doors: &Openings,
+) {
+    let shift = shift.cap_magnitude(MAX_NUDGE);
+    let offsets = ground.level.offsets_with_doors(tick.into(), ground.rate, doors);
     let mut collider = ground.collider(motion.crouch, &offsets);
     let base = motion.base.and_then(|index| offsets.get(usize::from(index)).copied());
     let base = base.unwrap_or_else(Point::zeros);

@@ -7,11 +7,14 @@
 //! 2. After a spawn or a teleport, move it out of any solid (`placement`).
 //! 3. Push it out of whatever it overlaps (`riding`), and then crouch or stand.
 //! 4. Turn the input into a velocity (`steer`), and start a jump if there is one.
-//! 5. Walk or fly through the level (`level::collision`), and record what it now stands on.
+//! 5. Slide that velocity along the characters nearby (`contact`).
+//! 6. Walk or fly through the level (`level::collision`), and record what it now stands on.
+//! 7. Give way to any character that it overlaps.
 //!
-//! Characters do not collide during a step. Afterwards, the server alone pushes overlapping ones
-//! apart with [`separation`] and [`nudge`].
+//! [`step_among`] takes the [`Surroundings`] for steps 5 to 7. In `step`, nobody is near and doors are
+//! shut. A [`Vehicle`] has a step of its own, on the same collision.
 
+mod contact;
 mod crowd;
 mod ground;
 mod motion;
@@ -20,9 +23,12 @@ mod riding;
 mod steer;
 mod step;
 mod tuning;
+mod vehicle;
 
+pub use contact::{Barrier, Contacts, Meeting, PERSONAL_RADIUS, Solid};
 pub use crowd::{nudge, separation};
 pub use ground::Ground;
 pub use motion::Motion;
-pub use step::step;
+pub use step::{Surroundings, step, step_among};
 pub use tuning::{Tuning, TuningError};
+pub use vehicle::{Handlebars, Vehicle};

@@ -3,7 +3,7 @@
 use hindsight_net::{Moment, TickRate};
 use serde::{Deserialize, Serialize};
 
-use super::Tuning;
+use super::{Ground, Tuning};
 use crate::level::Level;
 use crate::math::Vec3;
 
@@ -56,6 +56,13 @@ impl Motion {
     /// inside the capsule.
     pub fn eye_height(&self, tuning: &Tuning) -> f32 {
         tuning.height(self.crouch) - tuning.eye_depth + self.eye_lag
+    }
+
+    /// One tick in a vehicle's seat, which is at `feet`. The character crouches, off the ground.
+    pub fn sit(&mut self, feet: Vec3, velocity: Vec3, ground: &Ground) {
+        let crouch =
+            (self.crouch + ground.rate.dt_seconds() / ground.tuning.crouch_seconds).min(1.0);
+        *self = Motion { position: feet, velocity, crouch, jumps: self.jumps, ..Motion::default() };
     }
 
     /// Knock-back. An upward push leaves the ground; one that is not finite does nothing.

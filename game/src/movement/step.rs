@@ -1,9 +1,11 @@
 //! One tick of movement, for prediction, replay and the server alike.
 
 use hindsight_net::{MoveFlags, Tick};
+use serde::{Deserialize, Serialize};
 
-use super::{Ground, Motion, placement, riding, steer};
+use super::{Contacts, Ground, Motion, crowd, placement, riding, steer};
 use crate::input::MoveInput;
+use crate::level::Openings;
 use crate::level::collision::{Collider, Point, narrow, widen};
 
 /// How far the ground may be below a character who is meant to be standing on it.
@@ -12,16 +14,36 @@ pub(super) const GROUND_REACH: f64 = 0.05;
 const EYE_RATE: f32 = 12.0;
 const EYE_MIN_SPEED: f32 = 0.3;
 
+/// What one step meets that the level and the tick do not decide.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub contacts: Contacts,
+    pub doors: Openings,
+}
+
 /// Moves a character from the end of `tick - 1` to the end of `tick`. Bit-reproducible.
 pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground) {
+    step_among(motion, input, tick, ground, &Surroundings::default());
+}
+
+/// [`step`](fn@step), among other characters and doors.
+pub fn step_among(
+    motion: &mut Motion,
+    input: &MoveInput,
+    tick: Tick,
+    ground: &Ground,
+    Surroundings { contacts, doors }: &Surroundings,
+) {
     let tuning = ground.tuning;
     let seconds = ground.seconds();
-    let offsets = ground.level.offsets(tick.into(), ground.rate);
+    let offsets = ground.level.offsets_with_doors(tick.into(), ground.rate, doors);
     let mut collider = ground.collider(motion.crouch, &offsets);
 
     let mut feet = widen(motion.position);
     let mut carried = Point::zeros();
-    let base = motion.base.filter(|&index| usize::from(index) < offsets.len());
+    // A door carries nobody.
+    let is_mover = |index: &u8| usize::from(*index) < ground.level.movers().len();
+    let base = motion.base.filter(is_mover);
     if let Some(index) = base.map(usize::from) {
         let before = ground.level.movers()[index].offset((tick - 1).into(), ground.rate);
         carried = offsets[index] - widen(before);
@@ -46,10 +68,10 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
         footing = None;
     }
 
-    let moved = match footing {
+    let moved = contacts.travel(feet, velocity, seconds, |velocity| match footing {
         Some(footing) => collider.walk(footing, velocity, seconds),
         None => collider.fly(feet, velocity, tuning.gravity.into(), seconds),
-    };
+    });
     // A character wedged between two steep slopes has no floor and stops falling. Let it jump, or
     // it would be stuck.
     let wedged = footing.is_none() && (feet.y - moved.feet.y).abs() < -velocity.y * seconds * 0.01;
@@ -61,7 +83,7 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     };
 
     motion.base = match moved.footing {
-        Some(footing) => footing.mover,
+        Some(footing) => footing.mover.filter(is_mover),
         None => {
             base.filter(|&base| riding::stays_with(ground.level.scene(&offsets), base, moved.feet))
         }
@@ -72,6 +94,20 @@ pub fn step(motion: &mut Motion, input: &MoveInput, tick: Tick, ground: &Ground)
     motion.position =
         narrow(motion.base.map_or(moved.feet, |base| moved.feet - offsets[usize::from(base)]));
     smooth_eye(motion, moved.stepped as f32, ground);
+
+    if contacts.push() != Point::zeros() {
+        let mut pushed = *motion;
+        crowd::nudge_among(
+            &mut pushed,
+            contacts.slide(contacts.push(), seconds) * seconds,
+            tick,
+            ground,
+            doors,
+        );
+        if contacts.allows(widen(pushed.position - motion.position)) {
+            *motion = pushed;
+        }
+    }
 }
 
 fn crouch(motion: &mut Motion, held: bool, collider: &mut Collider, feet: Point, ground: &Ground) {

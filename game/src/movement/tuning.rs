@@ -30,7 +30,7 @@ pub struct Tuning {
     /// From the top of the capsule down to the eye.
     pub eye_depth: f32,
     pub crouch_seconds: f32,
-    /// How fast each of two overlapping characters gives way.
+    /// The fastest that each of two overlapping characters gives way. At 0 they pass through each other.
     pub separation_speed: f32,
 }
 
@@ -98,7 +98,7 @@ impl Tuning {
         Ok(())
     }
 
-    pub(super) fn height(&self, crouch: f32) -> f32 {
+    pub(crate) fn height(&self, crouch: f32) -> f32 {
         self.standing_height + (self.crouched_height - self.standing_height) * crouch
     }
 }

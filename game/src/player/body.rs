@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use hindsight_net::{Between, Field, Interpolate, Moment, Quantised, Tick};
+use hindsight_net::{Between, Field, Interpolate, Located, Moment, Quantised, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::{Physics, PlayerState};
@@ -26,6 +26,8 @@ pub struct Body {
     pub ride: Option<(u8, f32)>,
     pub weapon: WeaponKind,
     pub alive: bool,
+    /// It is trying to get somewhere, whether or not it is blocked.
+    pub is_walking: bool,
 }
 
 impl Body {
@@ -41,6 +43,7 @@ impl Body {
             ride: state.ride,
             weapon: state.arms.weapon(),
             alive: state.alive,
+            is_walking: state.extras.is_walking,
         };
         let mut fields = [0; Body::FIELDS.len()];
         exact.to_fields(&mut fields);
@@ -97,11 +100,21 @@ impl Interpolate for Stance {
 
 impl Interpolate for Body {
     fn interpolate(&self, next: &Body, fraction: f32) -> Body {
+        // Two roots that are relative to different things have nothing between them.
+        let [from, to] = [self, next].map(|body| body.ride.map(|(mover, _)| mover));
+        let fraction = if from == to { fraction } else { 0.0 };
         Body { stance: self.stance.interpolate(&next.stance, fraction), ..*self }
     }
 
     fn extrapolate(&self, seconds: f32) -> Body {
         Body { stance: self.stance.extrapolate(seconds), ..*self }
+    }
+}
+
+/// Relative to its mover, if it rides one.
+impl Located for Body {
+    fn position(&self) -> [f32; 3] {
+        self.stance.root.into()
     }
 }
 
@@ -133,6 +146,7 @@ impl Quantised for Body {
         let ride = self
             .ride
             .map_or(0, |(mover, share)| (i32::from(mover) + 1) << 6 | steps(share, BLEND_STEPS));
+        let flags = i32::from(self.alive) << 1 | i32::from(self.is_walking);
         fields.copy_from_slice(&[
             steps(velocity.x, STEPS_PER_SPEED),
             steps(velocity.y, STEPS_PER_SPEED),
@@ -146,7 +160,7 @@ impl Quantised for Body {
             steps(crouch, BLEND_STEPS),
             steps(sights, BLEND_STEPS),
             steps(airborne, BLEND_STEPS),
-            (ride << WEAPON_BITS | i32::from(self.weapon.index())) << 1 | i32::from(self.alive),
+            (ride << WEAPON_BITS | i32::from(self.weapon.index())) << 2 | flags,
         ]);
     }
 
@@ -156,8 +170,8 @@ impl Quantised for Body {
         let vector =
             |at: usize, per_unit| Vec3::from_fn(|axis, _| units(fields[at + axis], per_unit));
         let rest = fields[12];
-        let weapon = (rest >> 1) as u8 & ((1 << WEAPON_BITS) - 1);
-        let ride = rest >> 1 >> WEAPON_BITS;
+        let weapon = (rest >> 2) as u8 & ((1 << WEAPON_BITS) - 1);
+        let ride = rest >> 2 >> WEAPON_BITS;
         Body {
             stance: Stance {
                 velocity: vector(0, STEPS_PER_SPEED),
@@ -171,7 +185,8 @@ impl Quantised for Body {
             },
             ride: u8::try_from((ride >> 6) - 1).ok().map(|mover| (mover, blend(ride & 63))),
             weapon: WeaponKind::from_index(weapon).unwrap_or_default(),
-            alive: rest & 1 == 1,
+            alive: rest & 2 != 0,
+            is_walking: rest & 1 != 0,
         }
     }
 }

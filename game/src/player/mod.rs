@@ -2,10 +2,12 @@
 
 mod arms;
 mod body;
+mod extras;
 mod id;
 mod state;
 
 pub use arms::{Arms, Rounds};
 pub use body::Body;
+pub use extras::ExtrasState;
 pub use id::PlayerId;
 pub use state::{Physics, PlayerState};

@@ -1,19 +1,19 @@
-//! The one step that prediction, replay and the server share.
+//! A player's own state, and its part of a move.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use hindsight_net::{MoveFlags, Movement, StepContext, Tick, TickRate};
+use hindsight_net::{Moment, MoveFlags, Movement, StepContext, Tick, TickRate};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
 
-use super::Arms;
+use super::{Arms, ExtrasState};
 use crate::character::{Stance, gait_per_metre};
 use crate::input::{Aim, MoveInput};
-use crate::level::Level;
-use crate::math::Vec3;
-use crate::movement::{self, Ground, Motion, Tuning};
+use crate::level::{Level, Openings};
+use crate::math::{Ray, Vec3};
+use crate::movement::{self, Ground, Motion, Surroundings, Tuning};
 use crate::weapon::{Weapon, WeaponKind};
 
 const SIGHTS_SECONDS: f32 = 0.15;
@@ -25,6 +25,7 @@ const BOARDING_SECONDS: f32 = 0.3;
 pub struct PlayerState {
     pub motion: Motion,
     pub arms: Arms,
+    pub extras: ExtrasState,
     pub aim: Aim,
     pub alive: bool,
     /// Counts spawns and teleports, and wraps. A client neither smooths nor keeps its aim across one.
@@ -82,18 +83,50 @@ impl Physics {
         Ground { level: &self.level, tuning: &self.tuning, rate: self.rate }
     }
 
-    /// Returns the weapon that the move fired or struck with. The caller makes the noise.
+    /// A move with nobody else near, and every door shut. Returns the weapon that it fired or struck
+    /// with.
     pub fn advance(
         &self,
         state: &mut PlayerState,
         input: &MoveInput,
         tick: Tick,
     ) -> Option<WeaponKind> {
+        self.advance_among(state, input, tick, &Surroundings::default())
+    }
+
+    pub fn advance_among(
+        &self,
+        state: &mut PlayerState,
+        input: &MoveInput,
+        tick: Tick,
+        around: &Surroundings,
+    ) -> Option<WeaponKind> {
         let input = if state.alive { *input } else { state.idle_input() };
-        movement::step(&mut state.motion, &input, tick, &self.ground());
+        movement::step_among(&mut state.motion, &input, tick, &self.ground(), around);
+        self.advance_in_place(state, &input, tick)
+    }
+
+    /// All of a move but the walking, which a driver does not do.
+    pub fn advance_in_place(
+        &self,
+        state: &mut PlayerState,
+        input: &MoveInput,
+        tick: Tick,
+    ) -> Option<WeaponKind> {
         state.aim = input.aim;
         self.animate(state, input.flags);
         state.arms.step(input.flags, tick, self.rate)
+    }
+
+    /// How far a ray gets through the level, within `max`.
+    pub fn cast_ray(
+        &self,
+        ray: &Ray,
+        max: f32,
+        movers_at: Moment,
+        doors: &Openings,
+    ) -> Option<f32> {
+        self.level.cast_ray_with_doors(ray, max, (movers_at, self.rate), doors)
     }
 
     /// In the world, for a state as it is after `tick`.
@@ -137,6 +170,7 @@ impl Physics {
     }
 }
 
+/// For a bare `Predictor`. A client predicts with a [`Stepper`](crate::predicted::Stepper).
 impl Movement for Physics {
     type State = PlayerState;
     type Input = MoveInput;

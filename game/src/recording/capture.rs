@@ -10,9 +10,10 @@ use super::format::pictures::{self as stored, Picture};
 use crate::character::BodyPart;
 use crate::math::Vec3;
 use crate::player::{Body, Physics, PlayerState};
+use crate::prop::Prop;
 use crate::replicated::{Health, Inventory, Match, MatchPhase, Rocket, Score};
 use crate::sim::combat::Flight;
-use crate::sim::{Item, Journal, Life, Player, Setup};
+use crate::sim::{self, Doors, Item, Journal, Life, Player, Setup};
 use crate::weapon::Weapon;
 
 #[derive(Default)]
@@ -36,11 +37,16 @@ impl Capture {
             index,
             offset_mm: millimetres(mover.offset(tick.into(), physics.rate)),
         });
+        let doors = (0..).zip(resources.get::<Doors>().now().0).filter(|(_, opening)| *opening > 0);
+        let mut props: Vec<_> = sim::props(world, resources).iter().map(prop).collect();
+        props.sort_unstable_by_key(|prop| (prop.kind, prop.number, prop.owner));
         let mut picture = Picture {
             tick: tick.0,
             state: match_state(&resources.get()),
             players: players(world, physics),
             movers: movers.collect(),
+            doors: doors.map(|(index, opening)| stored::Door { index, opening }).collect(),
+            props,
             items: self.items.clone(),
             rockets,
             ..Picture::default()
@@ -103,6 +109,7 @@ fn players(world: &World, physics: &Physics) -> Vec<stored::Player> {
             reload: arms.reload_progress(physics.rate).map(blend),
             spread_microradians: (spread * 1e6).round() as u32,
             health_packs: inventory.health_packs,
+            grenade_wait: blend(state.extras.grenade_wait(physics.rate)),
             kills: score.kills,
             deaths: score.deaths,
         }
@@ -115,6 +122,17 @@ fn players(world: &World, physics: &Physics) -> Vec<stored::Player> {
 /// `None` unless it lies in the world.
 fn item(item: &Item) -> Option<stored::Item> {
     Some(stored::Item { kind: item.kind.code(), position_mm: millimetres(item.position()?) })
+}
+
+fn prop(prop: &Prop) -> stored::Prop {
+    stored::Prop {
+        kind: prop.kind as u8,
+        number: prop.number,
+        owner: prop.owner.map(|owner| owner.0),
+        position_mm: millimetres(prop.position),
+        yaw: prop.yaw,
+        placements: prop.placements,
+    }
 }
 
 fn rocket(rocket: &Rocket) -> stored::Rocket {
@@ -150,8 +168,9 @@ fn add_effects(picture: &mut Picture, journal: &Journal) {
             }
         }
     }
-    for end in &journal.landed {
-        picture.explosions.push(stored::Explosion { at_mm: millimetres(end.at) });
+    let grenades = journal.grenades_exploded.iter().map(|&(_, at)| at);
+    for at in journal.landed.iter().map(|end| end.at).chain(grenades) {
+        picture.explosions.push(stored::Explosion { at_mm: millimetres(at) });
     }
     for damage in &journal.damage {
         picture.damage.push(stored::Damage {

@@ -15,11 +15,14 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::format::Hashes;
 use crate::item::ItemKind;
-use crate::player::{Arms, PlayerId, PlayerState};
+use crate::player::{Arms, Body, PlayerId, PlayerState};
+use crate::predicted::Owned;
 use crate::replicated::{Inventory, Match, Rocket, Score};
 use crate::sim::combat::Flight;
 use crate::sim::ssr::Ssr;
-use crate::sim::{Command, Inbox, Item, ItemState, Journal, Life, Player};
+use crate::sim::{
+    Command, Doors, Inbox, Item, ItemState, Journal, Life, Player, PlayerMove, Vehicles,
+};
 use crate::weapon::WeaponKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +31,7 @@ pub(super) enum Entity {
     Match,
     Items,
     Rockets,
+    DoorsAndVehicles,
 }
 
 #[derive(Default)]
@@ -46,7 +50,11 @@ impl Hasher {
     pub fn hash(&mut self, world: &World, resources: &Resources) -> Hashes {
         let (inbox, journal) = (resources.get::<Inbox>(), resources.get::<Journal>());
         for next in &inbox.moves {
-            self.add(Entity::Player(next.player), next);
+            let PlayerMove { player, tick, input, view, extras, met } = next;
+            self.add(Entity::Player(*player), (player, tick, input, view));
+            if !extras.is_empty() || met.is_some() {
+                self.add(Entity::Player(*player), (extras, met));
+            }
         }
         for (player, request) in &inbox.requests {
             self.add(Entity::Player(*player), request);
@@ -75,9 +83,16 @@ impl Hasher {
             let life = (life.health, life.began, life.dead);
             let inventory =
                 (inventory.health_packs, launchers.contains(&ItemState::Held(player.id)));
-            let parts = (player.time, hashed_state(state), life, score, inventory, ssr.body);
+            let Body { stance, ride, weapon, alive, is_walking: _ } = ssr.body;
+            let body = (stance, ride, weapon, alive);
+            let parts = (player.time, hashed_state(state), life, score, inventory, body);
             self.add(Entity::Player(player.id), parts);
             self.add_later_weapons(player.id, &state.arms);
+        }
+        for (player, state, owned) in &mut world.query::<(&Player, &PlayerState, &Owned)>() {
+            if state.extras != Default::default() || *owned != Owned::default() {
+                self.add(Entity::Player(player.id), (state.extras, owned));
+            }
         }
         for player in &inbox.leaves {
             self.running.remove(&Entity::Player(*player));
@@ -92,6 +107,11 @@ impl Hasher {
         let flying: Vec<_> = world.query::<&Flight>().iter().map(flight).collect();
         let landed: Vec<_> = journal.landed.iter().map(|end| (end.at, end.hit)).collect();
         self.add(Entity::Rockets, (flying, landed));
+        let doors: Vec<_> = resources.get::<Doors>().shares().collect();
+        let vehicles = &resources.get::<Vehicles>().0;
+        if !doors.is_empty() || !vehicles.is_empty() {
+            self.add(Entity::DoorsAndVehicles, (doors, vehicles));
+        }
 
         let all =
             self.running.values().fold(0, |all, one| xxh3_64_with_seed(&one.to_le_bytes(), all));
@@ -126,6 +146,7 @@ fn hashed_state(state: &PlayerState) -> impl Serialize {
     let PlayerState {
         motion,
         arms,
+        extras: _,
         aim,
         alive,
         placements,

@@ -3,6 +3,7 @@
 use hindsight_net::shots::ShotView;
 use hindsight_net::{Moment, MoveFlags, Tick, ViewFault};
 
+use super::encounters;
 use super::format::{self, STEPS_PER_TICK};
 use crate::input::{Aim, MoveInput};
 use crate::math::Vec3;
@@ -99,6 +100,10 @@ pub(super) fn stored_tick(tick: Tick, inbox: &Inbox, journal: &Journal) -> forma
         commands: inbox.commands.iter().map(|&(player, it)| (player.0, command(it))).collect(),
         samples: samples.chain(caught_up).collect(),
         hashes: format::Hashes::default(),
+        encounters: (0..)
+            .zip(&inbox.moves)
+            .filter_map(|(at, it)| Some((at, encounters::stored(it)?)))
+            .collect(),
     }
 }
 
@@ -114,8 +119,13 @@ pub(super) fn inbox(stored: &format::Tick) -> Inbox {
                 flags: MoveFlags::from_bits_retain(flags),
             }),
             view: next.view.map(|view| view.map(|it| live_view(it, tick)).map_err(live_fault)),
+            ..PlayerMove::default()
         }
     });
+    let mut moves: Vec<_> = moves.collect();
+    for (at, met) in &stored.encounters {
+        moves.get_mut(*at as usize).into_iter().for_each(|next| encounters::restore(next, met));
+    }
     let request = |request| match request {
         format::Request::Reload => Request::Reload,
         format::Request::PickUp(item) => Request::PickUp(ItemId(item)),
@@ -134,7 +144,7 @@ pub(super) fn inbox(stored: &format::Tick) -> Inbox {
     Inbox {
         leaves: stored.leaves.iter().copied().map(PlayerId).collect(),
         joins: stored.joins.iter().map(|(id, name)| (PlayerId(*id), name.clone())).collect(),
-        moves: moves.collect(),
+        moves,
         requests: stored.requests.iter().map(|&(id, it)| (PlayerId(id), request(it))).collect(),
         commands: stored.commands.iter().map(|&(id, it)| (PlayerId(id), command(it))).collect(),
     }

@@ -7,10 +7,11 @@
 //! - The pictures hold all that is drawn in each tick. A [`Playback`] turns them into frames.
 //!
 //! Facts and pictures need no simulation, so they outlive the release that wrote them. [`mod@format`]
-//! has the stored types, which share nothing with the simulation; `inputs`, `capture` and `setup`
-//! translate between the two.
+//! has the stored types, which share nothing with the simulation; `inputs`, `encounters`, `capture`
+//! and `setup` translate between the two.
 
 mod capture;
+mod encounters;
 mod error;
 pub mod format;
 mod hashes;

@@ -143,6 +143,7 @@ impl Replay {
             Entity::Match => "the state of the match".into(),
             Entity::Items => "the items".into(),
             Entity::Rockets => "the rockets".into(),
+            Entity::DoorsAndVehicles => "the doors and the vehicles".into(),
             Entity::Player(id) => {
                 let mut players = self.engine.world.query::<&Player>();
                 let name = players.iter().find(|player| player.id == id).map(|it| it.name.as_str());

@@ -8,7 +8,7 @@ use super::Fault;
 use super::format::{self, Content, Header, Kind, Reader};
 use crate::character::{Rig, RigSource};
 use crate::item::ItemKind;
-use crate::level::{Level, LevelSource, Mover, Spawn, Surface};
+use crate::level::{Door, Level, LevelSource, Mover, Spawn, Surface};
 use crate::math::Vec3;
 use crate::movement::Tuning;
 use crate::player::Physics;
@@ -119,6 +119,17 @@ pub(super) fn stored_level(source: &LevelSource) -> format::Level {
         movers: source.movers.iter().map(mover).collect(),
         spawns: source.spawns.iter().map(|spawn| (spawn.feet.into(), spawn.yaw)).collect(),
         item_spots: source.item_spots.iter().map(|&(kind, at)| (kind.code(), at.into())).collect(),
+        doors: (source.doors.iter())
+            .map(|door| format::Door {
+                surfaces: door.surfaces.iter().map(surface).collect(),
+                slide: door.slide.into(),
+            })
+            .collect(),
+        vehicle_spots: source
+            .vehicle_spots
+            .iter()
+            .map(|spot| (spot.feet.into(), spot.yaw))
+            .collect(),
     }
 }
 
@@ -140,5 +151,12 @@ fn level_source(level: format::Level) -> Option<LevelSource> {
         movers: level.movers.into_iter().map(mover).collect(),
         spawns: level.spawns.into_iter().map(spawn).collect(),
         item_spots: level.item_spots.into_iter().map(spot).collect::<Option<_>>()?,
+        doors: (level.doors.into_iter())
+            .map(|door| Door {
+                surfaces: door.surfaces.into_iter().map(surface).collect(),
+                slide: door.slide.into(),
+            })
+            .collect(),
+        vehicle_spots: level.vehicle_spots.into_iter().map(spawn).collect(),
     })
 }

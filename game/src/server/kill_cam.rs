@@ -7,11 +7,13 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::{History, Moment, Tick};
 
 use super::link::replicate;
+use super::prop_history::PropHistory;
 use super::{Arrivals, Links, NetServer, rpcs};
 use crate::clip::{
     BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, MOST_ROCKETS, MOST_SHOTS, PICTURES, Track,
     WantClips,
 };
+use crate::level::Openings;
 use crate::math::{Ray, Vec3};
 use crate::player::{Body, Physics, PlayerId, PlayerState};
 use crate::replicated::{Fired, Rocket};
@@ -32,6 +34,7 @@ struct ClipHistory {
     /// Each at the time of its shooter's eye.
     shots: VecDeque<(Moment, PlayerId, Fired)>,
     rockets: VecDeque<(Rocket, Option<(Moment, Vec3)>)>,
+    props: PropHistory,
 }
 
 pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
@@ -48,6 +51,7 @@ pub(super) fn system() -> impl FnMut(&mut World, &Resources, Tick) {
         let (journal, physics) = (resources.get::<Journal>(), &resources.get::<Setup>().physics);
         history.players.retain(|player, _| links.by_player.contains_key(player));
         history.film(world, &journal, physics, tick);
+        history.props.record(world, resources, tick, physics.rate.ticks_covering(MEMORY));
 
         let deaths = journal.damage.iter().filter(|damage| damage.killed);
         for death in deaths.filter(|death| history.wanted_by.contains(&death.victim)) {
@@ -103,7 +107,7 @@ impl ClipHistory {
         Some(ClipSample { body, ..samples.map(|&&sample| sample).value(physics.rate) })
     }
 
-    /// `None` for a fall, for one's own rocket, and for the rocket of someone who has left.
+    /// `None` for a fall, for one's own blast, and for the rocket of someone who has left.
     fn cut(
         &self,
         death: &Damage,
@@ -117,7 +121,7 @@ impl ClipHistory {
             let mut hits = shot.pellets.iter().filter_map(|pellet| pellet.hit);
             shot.ray.origin == death.from && hits.any(|hit| hit.player == victim)
         });
-        // A rocket flies on the server's own timeline, so its clip ends in the present.
+        // A blast meets players where they are now, so its clip ends in the present.
         let [own_time, view_time] =
             shot.map_or([now.into(); 2], |shot| [shot.view.own_time, shot.view.time]);
         let step = physics.rate.ticks_in(BETWEEN_PICTURES);
@@ -142,8 +146,13 @@ impl ClipHistory {
         }
         let others = self.bystanders(&eyes, [killer, victim], [view_time, own_time], physics);
         let others = others.map(|player| (player, film(player)));
-        let others = others.filter(|(_, film)| is_seen(&eyes, film, own_time, physics));
+        let doors = self.props.doors_at(view_time);
+        let others = others.filter(|(_, film)| is_seen(&eyes, film, (own_time, &doors), physics));
         let others: Vec<_> = others.take(MOST_CHARACTERS - 2).collect();
+        let leads: Vec<_> =
+            [&eyes, &target].iter().filter_map(|it| Some((*it.last()?)?.eye())).collect();
+        let times = |picture| [own_time, view_time].map(|end| back(end, picture));
+        let props = self.props.prop_tracks(killer, &leads, times, physics.rate);
         let tracks = [(killer, eyes), (victim, target)].into_iter().chain(others);
         let tracks: Vec<_> =
             tracks.map(|(player, film)| (player, Track::new(film.into_iter()))).collect();
@@ -158,7 +167,8 @@ impl ClipHistory {
         let rockets = self.rockets.iter().rev().filter(|(rocket, _)| is_cast(rocket.owner));
         let (shots, rockets) =
             (shots.take(MOST_SHOTS).collect(), rockets.take(MOST_ROCKETS).copied().collect());
-        Some(Clip { respawn_at, own_time, view_time, tracks, shots, rockets })
+        let doors = self.props.door_tracks(times);
+        Some(Clip { respawn_at, own_time, view_time, tracks, shots, rockets, doors, props })
     }
 
     /// Everyone else, from the middle of the killer's last picture outwards.
@@ -184,7 +194,7 @@ impl ClipHistory {
 fn is_seen(
     eyes: &[Option<ClipSample>],
     other: &[Option<ClipSample>],
-    at: Moment,
+    (at, doors): (Moment, &Openings),
     physics: &Physics,
 ) -> bool {
     let pictures = eyes.iter().zip(other).step_by(LOOK_EVERY);
@@ -192,6 +202,6 @@ fn is_seen(
         let towards = other.eye() - eye.eye();
         let ray = Ray { origin: eye.eye(), direction: towards.normalize() };
         towards.dot(&eye.aim.direction()) > 0.0
-            && physics.level.cast_ray(&ray, towards.norm(), at, physics.rate).is_none()
+            && physics.cast_ray(&ray, towards.norm(), at, doors).is_none()
     })
 }

@@ -1,13 +1,14 @@
-//! Which clients and replicated entities stand for which of the sim's players, items and rockets.
+//! Which clients and replicated entities stand for which of the sim's players and things.
 
 use std::collections::BTreeMap;
 
 use hindsight_net::{
-    Between, Call, CheckedView, ClientId, DisconnectReason, EntityId, ReplicationError, Server,
-    Tick,
+    Between, Call, CheckedView, ClientId, DisconnectReason, EntityId, Move, ReplicationError,
+    Server, Tick,
 };
 
-use crate::input::MoveInput;
+use crate::input::PlayerInput;
+use crate::level::Level;
 use crate::player::{Body, PlayerId, PlayerState};
 use crate::replicated::{Dead, Health, Inventory, Pickup, Ping, Score};
 use crate::sim::ssr::{Ssr, Wanted};
@@ -16,7 +17,7 @@ use crate::sim::ssr::{Ssr, Wanted};
 /// the characters around them.
 const LARGE_MATCH: usize = 64;
 
-pub type NetServer = Server<PlayerState, MoveInput>;
+pub type NetServer = Server<PlayerState, PlayerInput>;
 
 /// One player's place on the network.
 pub struct PlayerLink {
@@ -31,7 +32,6 @@ pub struct PlayerLink {
     /// The move of a reload that was asked for and has not been seen to run.
     pub(super) reload_owed: Option<Tick>,
     pub(super) last_reload: Option<Tick>,
-    pub(super) has_moved: bool,
 }
 
 pub struct Links {
@@ -44,20 +44,37 @@ pub struct Links {
     pub(super) match_entity: Option<EntityId>,
     /// By item id, with what was last written.
     pub(super) items: Vec<(EntityId, Option<Pickup>)>,
+    /// By index.
+    pub(super) doors: Vec<EntityId>,
+    /// By index, with the count of placements that was last written.
+    pub(super) vehicles: Vec<(EntityId, Option<u8>)>,
+    /// The moves of this tick, in the order of the inbox's.
+    pub(super) moves: Vec<(ClientId, Move<PlayerInput>)>,
     pub(super) rockets: BTreeMap<(PlayerId, u32), EntityId>,
     /// The views of this tick's shots, by shooter and move.
     pub views: BTreeMap<(PlayerId, u32), CheckedView>,
 }
 
 impl Links {
-    pub(super) fn new(net: &mut NetServer, items: usize) -> Links {
+    pub(super) fn new(net: &mut NetServer, level: &Level) -> Links {
         Links {
             by_player: BTreeMap::new(),
             by_client: BTreeMap::new(),
             departed: BTreeMap::new(),
             joined: 0,
             match_entity: net.spawn().ok(),
-            items: (0..items).map_while(|_| Some((net.spawn().ok()?, None))).collect(),
+            items: level
+                .item_spots()
+                .iter()
+                .map_while(|_| Some((net.spawn().ok()?, None)))
+                .collect(),
+            doors: level.doors().iter().map_while(|_| net.spawn().ok()).collect(),
+            vehicles: level
+                .vehicle_spots()
+                .iter()
+                .map_while(|_| Some((net.spawn().ok()?, None)))
+                .collect(),
+            moves: Vec::new(),
             rockets: BTreeMap::new(),
             views: BTreeMap::new(),
         }

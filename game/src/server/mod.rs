@@ -4,6 +4,7 @@
 mod debug;
 mod kill_cam;
 mod link;
+mod prop_history;
 mod publish;
 mod receive;
 mod rpcs;
@@ -21,8 +22,10 @@ use crate::character::Rig;
 use crate::level::Level;
 use crate::movement::{Tuning, TuningError};
 use crate::player::{Physics, PlayerId};
+use crate::predicted::{Encounters, Stepper};
 use crate::replicated::Welcome;
 use crate::rules::{GAME_VERSION, content_fingerprint, rules};
+use crate::sim::moves::Running;
 use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
 use crate::sim::{
     self, Candidate, Command, Inbox, Journal, MatchRules, Roster, RuleSet, Setup, Shot, combat,
@@ -101,7 +104,7 @@ impl GameServer {
         let mut net = NetServer::new(transport, config)?;
 
         let physics = Physics { level, tuning, rate, has_spread: rules.spread };
-        let links = Links::new(&mut net, physics.level.item_spots().len());
+        let links = Links::new(&mut net, &physics.level);
         let mut engine = sim::new(Setup {
             physics,
             rig,
@@ -118,12 +121,13 @@ impl GameServer {
         schedule.add(Group::Receive, "take_events", receive::take_events);
         schedule.add(Group::Receive, TAKE_MOVES, receive::take_moves);
         schedule
-            .add_after(sim::system::RUN_MOVES, "report_moves", publish::report_moves)
+            .replace(sim::system::RUN_MOVES, run_moves_as_seen)
             .and(schedule.replace(sim::system::JUDGE_SHOTS, judge_as_seen))
             .expect("the sim has these systems");
         schedule.add(Group::PostPhysics, "refuse_voided_shots", receive::refuse_voided_shots);
         schedule.add(Group::Send, "publish_players", publish::players);
         schedule.add(Group::Send, "publish_world", publish::world);
+        schedule.add(Group::Send, "publish_doors_and_vehicles", publish::doors_and_vehicles);
         schedule.add(Group::Send, "send_rpcs", rpcs::send);
         schedule.add(Group::Send, "kill_cam", kill_cam::system());
         #[cfg(feature = "debug-draw")]
@@ -209,6 +213,27 @@ pub(crate) fn with_samples_seen<R>(
     let net = resources.get::<NetServer>();
     let links = resources.get::<Links>();
     ask(&|wanted, ssr| links.samples_seen(&net, wanted, ssr))
+}
+
+/// Runs each move in the world that its client predicted it in.
+fn run_moves_as_seen(world: &mut World, resources: &Resources, _: Tick) {
+    let (mut net, links) = (resources.get_mut::<NetServer>(), resources.get::<Links>());
+    sim::moves::run_with(
+        world,
+        resources,
+        |Running { index, next, input, state, owned, setup }| {
+            let (client, polled) = &links.moves[index];
+            let stepper = Stepper { physics: &setup.physics, rig: &setup.rig };
+            let ran = net.run_move_in(*client, polled, |reported, world| {
+                let ran = stepper.step((state, owned), &input, world);
+                *reported = *state;
+                ran
+            });
+            let (met, outcome) = ran.unwrap_or_default();
+            next.met = (met != Encounters::default()).then(|| Box::new(met));
+            outcome
+        },
+    );
 }
 
 fn judge_as_seen(world: &mut World, resources: &Resources, tick: Tick) {

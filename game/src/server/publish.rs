@@ -6,9 +6,9 @@ use hindsight_net::{ReplicationError, Tick};
 use super::link::replicate;
 use super::{Links, NetServer, PlayerLink};
 use crate::player::PlayerState;
-use crate::replicated::{Dead, Inventory, Match, Pickup, Ping, Score};
+use crate::replicated::{Dead, DoorState, Inventory, Match, Pickup, Ping, Score};
 use crate::sim::ssr::Ssr;
-use crate::sim::{Item, Journal, Life, Player, Setup};
+use crate::sim::{Doors, Item, Journal, Life, Player, Setup, Vehicles};
 
 /// Every client is sent every ping, so they are refreshed seldom, and not for small changes.
 const PING_SECONDS: u16 = 3;
@@ -18,16 +18,6 @@ const PING_NOISE_MS: u16 = 8;
 const LINES_TOGETHER: u32 = 64;
 const SCORE_SECONDS: u16 = 1;
 
-/// Straight after the moves: this is the state that each client has predicted.
-pub(super) fn report_moves(world: &mut World, resources: &Resources, _: Tick) {
-    let (mut net, links) = (resources.get_mut::<NetServer>(), resources.get::<Links>());
-    for (player, state) in world.query_mut::<(&Player, &PlayerState)>() {
-        if let Some(link) = links.by_player.get(&player.id).filter(|link| link.has_moved) {
-            net.run_move(link.client, |reported| *reported = *state);
-        }
-    }
-}
-
 pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
     let (net, mut links) = (&mut *resources.get_mut::<NetServer>(), resources.get_mut::<Links>());
     let (setup, journal) = (resources.get::<Setup>(), resources.get::<Journal>());
@@ -36,7 +26,7 @@ pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
     type Parts<'a> = (&'a Player, &'a PlayerState, &'a Ssr, &'a Life, &'a Inventory, &'a Score);
     for (player, state, ssr, life, inventory, score) in world.query_mut::<Parts>() {
         let Some(link) = links.by_player.get_mut(&player.id) else { continue };
-        // Whatever has changed the state since the moves were reported was the server's own act.
+        // Whatever has changed the state since its moves ran was the server's own act.
         if net.state(link.client) != Some(state) {
             net.alter(link.client, |reported| *reported = *state);
         }
@@ -105,6 +95,25 @@ pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
     for end in &journal.landed {
         if let Some(entity) = links.rockets.remove(&(end.rocket.owner, end.rocket.shot.0)) {
             replicate(net, |net| net.despawn(entity));
+        }
+    }
+}
+
+pub(super) fn doors_and_vehicles(_: &mut World, resources: &Resources, _: Tick) {
+    let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
+    for (&entity, (index, open)) in links.doors.iter().zip(resources.get::<Doors>().shares()) {
+        replicate(net, |net| net.set(entity, &DoorState { index, open }));
+    }
+    // `net` writes a vehicle while a player predicts it, so the sim's only act is to bring one home.
+    for ((entity, written), vehicle) in
+        links.vehicles.iter_mut().zip(&resources.get::<Vehicles>().0)
+    {
+        if written.replace(vehicle.placements) != Some(vehicle.placements) {
+            replicate(net, |net| {
+                net.teleport(*entity)?;
+                net.set(*entity, &vehicle.state)?;
+                net.place(*entity, Some(vehicle.state.position.into()))
+            });
         }
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, tick: Tick) {
     }
 }
 
-/// The sim never sees these shots, but the shooter and a recording are owed their verdict.
+/// The sim never sees these shots, but a recording is owed their verdict.
 pub(super) fn refuse_voided_shots(_: &mut World, resources: &Resources, _: Tick) {
     let voided = &resources.get::<Arrivals>().voided_shots;
     let refusals = voided.iter().map(|&(player, tick)| (player, tick, Refusal::MoveVoided));
@@ -81,7 +81,6 @@ fn admit(
         ping: Ping::default(),
         reload_owed: None,
         last_reload: None,
-        has_moved: false,
     };
     links.by_player.insert(player, link);
     Some((player, name))
@@ -110,10 +109,11 @@ pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     let mut inbox = resources.get_mut::<Inbox>();
     links.views.clear();
+    links.moves.clear();
     for (&player, link) in &mut links.by_player {
-        link.has_moved = false;
         while let Some(next) = net.poll_move(link.client) {
-            let holds = |flag| next.input.is_some_and(|input| input.flags.intersects(flag));
+            let input = next.input.map(|input| input.walking);
+            let holds = |flag| input.is_some_and(|input| input.flags.intersects(flag));
             if holds(MoveFlags::RELOAD) {
                 link.last_reload = Some(next.tick);
             }
@@ -122,8 +122,16 @@ pub(super) fn take_moves(_: &mut World, resources: &Resources, _: Tick) {
                 links.views.insert((player, next.tick.0), view);
                 Ok(view.into())
             });
-            inbox.moves.push(PlayerMove { player, tick: next.tick, input: next.input, view });
-            link.has_moved = true;
+            let extras = next.input.unwrap_or_default().extras;
+            inbox.moves.push(PlayerMove {
+                player,
+                tick: next.tick,
+                input,
+                view,
+                extras,
+                met: None,
+            });
+            links.moves.push((link.client, next));
         }
         if let Some(on) = link.reload_owed.take_if(|on| !on.is_after(net.state_time(link.client)))
             && link.last_reload.is_none_or(|last| on.is_after(last))

@@ -8,7 +8,7 @@ use super::link::replicate;
 use super::{Links, NetServer};
 use crate::character::BodyPart;
 use crate::replicated::{Exploded, Fired, HitConfirmed, Hurt, Killed, ShotEnd, ShotRefused};
-use crate::sim::{Damage, Journal, Shot};
+use crate::sim::{Damage, Journal, Refusal, Shot};
 use crate::weapon::Weapon;
 
 pub(super) fn send(_: &mut World, resources: &Resources, _: Tick) {
@@ -19,15 +19,14 @@ pub(super) fn send(_: &mut World, resources: &Resources, _: Tick) {
     for shot in &journal.shots {
         call(net, character(shot.shooter), &fired(shot));
     }
-    for &(shooter, shot, _) in &journal.refused {
-        call(net, character(shooter), &ShotRefused(shot));
+    for &(shooter, shot, refusal) in &journal.refused {
+        if let Refusal::View(_) = refusal {
+            call(net, character(shooter), &ShotRefused(shot));
+        }
     }
-    for end in &journal.landed {
-        call(
-            net,
-            links.match_entity,
-            &Exploded { owner: end.rocket.owner, shot: end.rocket.shot, at: end.at },
-        );
+    let rockets = journal.landed.iter().map(|end| (end.rocket.owner, end.at));
+    for (owner, at) in rockets.chain(journal.grenades_exploded.iter().copied()) {
+        call(net, links.match_entity, &Exploded { owner, at });
     }
     for &Damage { attacker, victim, weapon, from, part, dealt, killed, .. } in &journal.damage {
         let head = part == Some(BodyPart::Head);

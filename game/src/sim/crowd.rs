@@ -1,4 +1,4 @@
-//! Characters push each other apart. No client can predict it: each draws the others in the past.
+//! In simulation 1 the server pushed characters apart, and no client could predict it.
 
 use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
@@ -12,7 +12,10 @@ use crate::player::PlayerState;
 const WIDEST: f32 = 1.0;
 
 pub(super) fn push_apart(world: &mut World, resources: &Resources, tick: Tick) {
-    let physics = &resources.get::<Setup>().physics;
+    let Setup { physics, rule_set, .. } = &*resources.get();
+    if rule_set.predicts_the_world() {
+        return;
+    }
     let players = world
         .query_mut::<(&Player, &mut PlayerState)>()
         .into_iter()

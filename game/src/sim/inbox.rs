@@ -5,9 +5,10 @@ use hindsight_net::{Tick, ViewFault};
 use serde::{Deserialize, Serialize};
 
 use super::ItemId;
-use crate::input::MoveInput;
+use crate::input::{Extras, MoveInput};
 use crate::math::Vec3;
 use crate::player::PlayerId;
+use crate::predicted::Encounters;
 use crate::weapon::WeaponKind;
 
 /// Whoever fills it also clears it, before the next tick.
@@ -32,7 +33,7 @@ impl Inbox {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlayerMove {
     pub player: PlayerId,
     pub tick: Tick,
@@ -40,6 +41,9 @@ pub struct PlayerMove {
     pub input: Option<MoveInput>,
     /// For a move that fires: its view as checked, or why that was refused.
     pub view: Option<Result<ShotView, ViewFault>>,
+    pub extras: Extras,
+    /// What it meets, if anything. A server finds that out, and fills it in, as the move runs.
+    pub met: Option<Box<Encounters>>,
 }
 
 /// What a player asked for. The sim validates it.

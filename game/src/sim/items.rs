@@ -7,8 +7,9 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 use serde::{Deserialize, Serialize};
 
-use super::{Inbox, Life, Player, Request, Roster, Setup};
+use super::{Doors, Inbox, Life, Player, Request, Roster, Setup};
 use crate::item::ItemKind;
+use crate::level::Openings;
 use crate::math::{Ray, Vec3};
 use crate::player::{PlayerId, PlayerState, Rounds};
 use crate::replicated::{Health, Inventory};
@@ -122,6 +123,7 @@ struct ItemHandler<'a> {
     life: &'a mut Life,
     items: Vec<&'a mut Item>,
     setup: &'a Setup,
+    doors: Openings,
     tick: Tick,
 }
 
@@ -143,6 +145,7 @@ fn with_handler(
             life,
             items: items.iter().collect(),
             setup: &resources.get(),
+            doors: resources.get::<Doors>().now(),
             tick,
         });
     }
@@ -165,7 +168,7 @@ impl ItemHandler<'_> {
         let towards = position + Vec3::y() * 0.3 - eye;
         let ray = Ray { origin: eye, direction: towards.try_normalize(1e-6).unwrap_or(Vec3::y()) };
         (position - physics.feet(self.state, time)).norm() <= REACH
-            && physics.level.cast_ray(&ray, towards.norm(), time.into(), physics.rate).is_none()
+            && physics.cast_ray(&ray, towards.norm(), time.into(), &self.doors).is_none()
     }
 
     fn pick_up(&mut self, id: ItemId) {

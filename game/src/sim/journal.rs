@@ -21,6 +21,10 @@ pub struct Journal {
     /// The samples that the rockets of this tick were caught up through.
     pub caught_up: Vec<CatchUpSamples>,
     pub landed: Vec<RocketEnd>,
+    /// Each with its thrower.
+    pub grenades_exploded: Vec<(PlayerId, Vec3)>,
+    /// The index of each door that a player has used.
+    pub opened_doors: Vec<u8>,
     pub damage: Vec<Damage>,
     pub teleported: Vec<PlayerId>,
 }
@@ -32,6 +36,8 @@ impl Journal {
         self.launched.clear();
         self.caught_up.clear();
         self.landed.clear();
+        self.grenades_exploded.clear();
+        self.opened_doors.clear();
         self.damage.clear();
         self.teleported.clear();
     }

@@ -12,17 +12,21 @@
 
 pub mod combat;
 mod crowd;
+mod doors;
 mod inbox;
 mod items;
 mod journal;
-mod moves;
+pub mod moves;
 mod players;
+mod props;
 mod rounds;
 mod rule_set;
 mod scene;
 mod setup;
 pub mod ssr;
+mod vehicles;
 
+pub use doors::Doors;
 use hindsight_engine::{Engine, Group};
 use hindsight_net::Tick;
 pub use inbox::{Command, Inbox, Placement, PlayerMove, Request};
@@ -31,12 +35,15 @@ pub use journal::{
     Candidate, CatchUpSamples, Damage, Hit, Journal, Pellet, Refusal, RocketEnd, Shot,
 };
 pub use players::{Life, Player, Roster};
+pub use props::props;
 pub use rule_set::RuleSet;
 pub use scene::Characters;
 pub use setup::{MatchRules, Setup};
+pub use vehicles::{LevelVehicle, Vehicles};
 
 /// The systems that others hook on to, or swap.
 pub mod system {
+    /// By default each move meets what its inbox says. A server swaps in what its client drew.
     pub const RUN_MOVES: &str = "run_moves";
     pub const SSR_COMMIT: &str = "ssr_commit";
     /// By default it judges against every sample. A server swaps in what each shooter had.
@@ -55,6 +62,8 @@ pub fn new(setup: Setup) -> Engine<Tick> {
     resources.insert(ssr::Judge::new(setup.physics.rate, setup.history_ticks));
     resources.insert(ssr::Departed::default());
     resources.insert(combat::RocketMisses::default());
+    resources.insert(Doors::new(&setup));
+    resources.insert(Vehicles::new(&setup));
     resources.insert(setup);
 
     engine
@@ -68,6 +77,8 @@ pub fn new(setup: Setup) -> Engine<Tick> {
         .add(Group::Physics, "requests", items::handle_requests)
         .add(Group::Physics, "commands", players::obey_commands)
         .add(Group::Physics, "push_apart", crowd::push_apart)
+        .add(Group::Physics, "slide_doors", doors::slide)
+        .add(Group::Physics, "keep_vehicles", vehicles::keep)
         .add(Group::Physics, "rounds", rounds::advance)
         .add(Group::Physics, "respawn", players::respawn)
         .add(Group::PostPhysics, system::SSR_COMMIT, |world, resources, tick| {
@@ -76,6 +87,7 @@ pub fn new(setup: Setup) -> Engine<Tick> {
         .add(Group::PostPhysics, system::JUDGE_SHOTS, |world, resources, tick| {
             combat::judge_shots(world, resources, tick, &|wanted, ssr| ssr.around(wanted.time));
         })
+        .add(Group::PostPhysics, "detonate_grenades", combat::detonate_grenades)
         .add(Group::PostPhysics, "apply_damage", combat::apply_damage)
         .add(Group::PostPhysics, "keep_items", items::keep);
     engine

@@ -13,8 +13,9 @@ use crate::input::Aim;
 use crate::math::Vec3;
 use crate::movement::Motion;
 use crate::player::{Arms, PlayerId, PlayerState, Rounds};
+use crate::predicted::Owned;
 use crate::replicated::{Dead, Health, Inventory, Score};
-use crate::weapon::WeaponKind;
+use crate::weapon::Weapon;
 
 /// A spawn point is the loneliest of this many, so it is safe but cannot be foretold.
 const SPAWNS_TRIED: usize = 4;
@@ -34,8 +35,8 @@ pub struct Life {
     pub dead: Option<Dead>,
 }
 
-/// Every player's entity. Each has a [`Player`], a [`PlayerState`], a [`Life`], a [`Score`], an
-/// [`Inventory`] and an [`Ssr`].
+/// Every player's entity. Each has a [`Player`], a [`PlayerState`], an [`Owned`], a [`Life`], a
+/// [`Score`], an [`Inventory`] and an [`Ssr`].
 #[derive(Default)]
 pub struct Roster(BTreeMap<PlayerId, Entity>);
 
@@ -83,6 +84,7 @@ pub(super) fn join(world: &mut World, resources: &Resources, tick: Tick) {
         let entity = world.spawn((
             Player { id: *id, name: name.clone(), time: tick },
             PlayerState::default(),
+            Owned::default(),
             Life { health: Health(0), began: tick, dead: None },
             Score::default(),
             Inventory::default(),
@@ -146,7 +148,7 @@ pub(super) fn obey_commands(world: &mut World, resources: &Resources, _: Tick) {
         };
         match command {
             Command::Push(velocity) => state.motion.push(velocity),
-            Command::Give(WeaponKind::Melee) => {}
+            Command::Give(weapon) if !Weapon::of(weapon).slot.is_held_in_hand() => {}
             Command::Give(weapon) => state.arms.give(weapon, Rounds::full(weapon)),
             Command::Teleport(to) => {
                 place(state, to, &resources.get());
@@ -163,6 +165,7 @@ fn place(state: &mut PlayerState, to: Placement, setup: &Setup) {
         Placement::OnMover(mover) => Motion::riding(mover, &setup.physics.level),
     };
     state.motion.jumps = jumps;
+    state.extras.is_driving = false;
     state.ride = state.motion.base.map(|mover| (mover, 1.0));
     state.placements = state.placements.wrapping_add(1);
 }

@@ -30,6 +30,12 @@ impl RuleSet {
         if self == RuleSet::Simulation1 { MoveFlags::all() - MELEE } else { MoveFlags::all() }
     }
 
+    /// In simulation 1 a move met only the level and its movers. The server alone pushed players apart,
+    /// and pushed a rocket's owner.
+    pub(super) fn predicts_the_world(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+
     /// Simulation 1 caught a rocket up through all of history, whatever its owner had been sent.
     pub(super) fn catches_rockets_up_in_view(self) -> bool {
         self != RuleSet::Simulation1

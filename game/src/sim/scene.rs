@@ -1,9 +1,10 @@
 //! The game's skeleton and level, as `net`'s judge asks for them.
 
-use hindsight_net::shots::{Hitbox, Scene, Shape, Trace};
+use hindsight_net::shots::{Hitbox, Scene, Shape, ShotView, Trace};
 use hindsight_net::{Between, Interpolate, Moment, TickRate};
 
-use super::Setup;
+use super::{Doors, Setup};
+use crate::level::Openings;
 use crate::math::Capsule;
 use crate::player::Body;
 
@@ -14,17 +15,26 @@ const EXTRAPOLATION_SECONDS: f32 = 0.25;
 #[derive(Clone, Copy)]
 pub struct Characters<'a> {
     setup: &'a Setup,
-    has_level: bool,
+    /// If the level stops shots: its doors, and the shot's view.
+    level: Option<(&'a Doors, ShotView)>,
 }
 
 impl<'a> Characters<'a> {
+    /// With nothing in a shot's way.
     pub fn new(setup: &'a Setup) -> Self {
-        Characters { setup, has_level: true }
+        Characters { setup, level: None }
     }
 
-    /// To ask what a shot would have done with nothing in its way.
-    pub fn without_level(self) -> Self {
-        Characters { has_level: false, ..self }
+    /// With the level as it is in this view.
+    pub fn in_level(self, doors: &'a Doors, view: ShotView) -> Self {
+        Characters { level: Some((doors, view)), ..self }
+    }
+
+    /// As the shooter drew them, or as they are at `own_time` for a rocket that has flown beyond its view.
+    pub fn doors(&self, own_time: Moment) -> Option<Openings> {
+        let (doors, view) = self.level?;
+        let time = if own_time == view.own_time { view.time } else { own_time };
+        Some(doors.at(time, self.setup.physics.rate))
     }
 }
 
@@ -47,8 +57,7 @@ impl Scene for Characters<'_> {
     }
 
     fn level(&self, trace: &Trace, own_time: Moment) -> Option<f32> {
-        let physics = self.has_level.then_some(&self.setup.physics)?;
-        physics.level.cast_ray(&(*trace).into(), trace.range, own_time, physics.rate)
+        self.setup.physics.cast_ray(&(*trace).into(), trace.range, own_time, &self.doors(own_time)?)
     }
 
     /// A body on a mover is relative to that mover, which a client draws at its own time.

@@ -6,10 +6,10 @@ use std::cell::Ref;
 use std::collections::BTreeMap;
 
 use hindsight_engine::{Resources, World};
-use hindsight_net::shots::{self, Contact};
+use hindsight_net::shots::{self, Contact, ShotView};
 use hindsight_net::{Between, History, Moment, Tick};
 
-use super::{Candidate, Characters, Hit, Journal, Life, Player, Roster, Setup};
+use super::{Candidate, Characters, Doors, Hit, Journal, Life, Player, Roster, Setup};
 use crate::player::{Body, PlayerId, PlayerState};
 
 pub type Judge = shots::Judge<PlayerId>;
@@ -94,6 +94,7 @@ pub type SamplesSeen<'a> = dyn for<'s> Fn(Wanted, &'s Ssr) -> Option<Between<&'s
 pub struct Rewind<'a> {
     pub judge: Ref<'a, Judge>,
     pub setup: Ref<'a, Setup>,
+    doors: Ref<'a, Doors>,
     roster: Ref<'a, Roster>,
     departed: Ref<'a, Departed>,
     characters: hecs::ViewBorrow<'a, (&'static Ssr, &'static Life)>,
@@ -104,14 +105,15 @@ impl<'a> Rewind<'a> {
         Rewind {
             judge: resources.get(),
             setup: resources.get(),
+            doors: resources.get(),
             roster: resources.get(),
             departed: resources.get(),
             characters: world.view(),
         }
     }
 
-    pub fn scene(&self) -> Characters<'_> {
-        Characters::new(&self.setup)
+    pub fn scene(&self, view: ShotView) -> Characters<'_> {
+        Characters::new(&self.setup).in_level(&self.doors, view)
     }
 
     pub fn ssr(&self, player: PlayerId) -> Option<&Ssr> {

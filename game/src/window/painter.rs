@@ -54,7 +54,7 @@ impl Painter {
         self.world.paint(&mut self.gpu, frame, &view, dt_seconds, first_person);
         #[cfg(feature = "debug-draw")]
         if self.debug_draw {
-            super::hud::debug::draw(&mut self.canvas, &frame.debug, &view);
+            super::hud::debug::draw(&mut self.canvas, frame, &self.scene.level, &view);
         }
         names::draw(&mut self.canvas, frame, &self.scene, &view);
         self.feedback.update(&frame.cues, dt_seconds);

@@ -13,7 +13,7 @@ use super::scene_view::zoom;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use crate::frame::Frame;
-use crate::input::{Action, Aim, Controls, MELEE, SWAP_WEAPON};
+use crate::input::{Action, Aim, Controls, Extras, MELEE, SWAP_WEAPON};
 use crate::replicated::MatchPhase;
 
 /// A match that the window can play.
@@ -65,7 +65,8 @@ const HELP: &[(&str, &str)] = &[
     ("R", "Reload"),
     ("Q", "Swap weapon"),
     ("V", "Melee"),
-    ("E", "Pick up"),
+    ("X", "Grenade"),
+    ("E", "Pick up, open, ride"),
     ("F", "Use health pack"),
     ("G", "Drop"),
     ("Tab", "Scoreboard"),
@@ -90,6 +91,9 @@ fn controls(keys: &Keys, aim: Aim) -> Controls {
         (SWAP_WEAPON, keys.held(KeyCode::Q)),
         (MELEE, keys.held(KeyCode::V)),
     ];
+    let mut extras = Extras::empty();
+    extras.set(Extras::USE, keys.held(KeyCode::E));
+    extras.set(Extras::GRENADE, keys.held(KeyCode::X));
     let actions = [
         (Action::PickUp, KeyCode::E),
         (Action::UseHealthPack, KeyCode::F),
@@ -101,6 +105,7 @@ fn controls(keys: &Keys, aim: Aim) -> Controls {
         stick: keys.stick().into(),
         aim,
         held: flags.into_iter().filter_map(|(flag, held)| held.then_some(flag)).collect(),
+        extras,
         action: actions.into_iter().find_map(|(action, key)| keys.pressed(key).then_some(action)),
     }
 }

@@ -61,6 +61,7 @@ impl Art {
             WeaponKind::Launcher => &LAUNCHER,
             WeaponKind::Shotgun => &SHOTGUN,
             WeaponKind::Melee => &MELEE,
+            WeaponKind::Grenade => &GRENADE,
         }
     }
 }
@@ -169,3 +170,6 @@ const MELEE: Art = Art {
     fittings: &[],
     magazine: &[],
 };
+
+/// It is never in hand either.
+const GRENADE: Art = Art { colour: GOOD, kill_word: "GRENADE", ..MELEE };

@@ -87,6 +87,17 @@ fn small_named_objects_are_markers_and_large_ones_are_geometry() {
 }
 
 #[test]
+fn a_sliding_door_rises_by_its_height_and_any_other_door_is_geometry() {
+    let leaf = |name: &str| format!("o {name}\nv 0 0 1\nv 1 0 1\nv 1 2 1\nf -3 -2 -1\n");
+    let objects = ["Sliding_Door.001", "door_1", "vehicle_spot"].map(leaf).concat();
+    let level = obj(&format!("{CORNERS}f 1 2 3 4\n{objects}")).unwrap();
+    assert!(level.doors().iter().map(|door| door.slide).eq([v(0.0, 2.0, 0.0)]));
+    assert_eq!((level.vehicle_spots().len(), level.surfaces()[0].triangles.len()), (1, 3));
+    let many = obj(&format!("{CORNERS}f 1 2 3 4\n{}", leaf("sliding_door").repeat(17)));
+    assert!(many.unwrap_err().to_string().contains("more doors than the limit of 16"));
+}
+
+#[test]
 fn a_bad_file_is_refused_with_its_name_and_the_cause() {
     for (text, cause) in [
         (String::new(), "no triangles"),

@@ -157,5 +157,5 @@ fn a_long_scripted_run_has_a_pinned_hash() {
             }
         }
     }
-    assert_eq!((level.fingerprint(), hash.digest()), (0x53b01ec944b7c796, 0x42a52a88b9660558));
+    assert_eq!((level.fingerprint(), hash.digest()), (0x60e9ea859e283b09, 0x42a52a88b9660558));
 }

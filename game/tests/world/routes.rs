@@ -42,7 +42,10 @@ fn tour(level: &Level, trips: usize) {
 
 #[test]
 fn routes_reach_every_item_and_random_places() {
-    tour(&Level::arena(), 100);
+    // Routes lead through doorways, and a bot opens the doors.
+    let mut source = Level::arena().source().clone();
+    source.doors.clear();
+    tour(&Level::from_source(source).unwrap(), 100);
     tour(&Level::field(100.0, 3), 20);
     tour(&Level::flat(), 5);
 }

@@ -70,6 +70,7 @@ impl BareSim {
             tick: self.tick + 1,
             input: Some(input),
             view: Some(Ok(view)),
+            ..PlayerMove::default()
         });
     }
 
@@ -105,8 +106,7 @@ impl BareSim {
                     inbox.moves.push(PlayerMove {
                         player,
                         tick: self.tick,
-                        input: None,
-                        view: None,
+                        ..PlayerMove::default()
                     });
                 }
             }

@@ -2,9 +2,12 @@
 
 mod bare_sim;
 mod cheats;
+mod contact;
 mod cues;
+mod doors;
 mod drawing;
 mod faults;
+mod grenades;
 mod items;
 mod lab_files;
 mod lab_links;
@@ -15,4 +18,5 @@ mod rewind;
 mod rockets;
 mod rounds;
 mod traces;
+mod vehicles;
 mod weapons;

@@ -31,7 +31,7 @@ fn health(sim: &BareSim, player: PlayerId) -> u16 {
 fn judge(sim: &BareSim, shooter: PlayerId, ray: Ray, at: Moment) -> Verdict {
     let rewind = Rewind::new(&sim.engine.world, &sim.engine.resources);
     let shot = Shot::ray(ray.direction.into(), 500.0).from(ray.origin.into());
-    let scene = rewind.scene().without_level();
+    let scene = hindsight_game::sim::Characters::new(&rewind.setup);
     rewind.judge.judge(&scene, shooter, ShotView::new(at, at), &shot, |target, time| {
         rewind.ssr(target)?.around(time)
     })

@@ -133,12 +133,12 @@ fn smoothing_changes_the_picture_and_never_the_simulation() {
 }
 
 #[test]
-fn characters_push_each_other_apart_and_that_is_no_misprediction() {
-    let text = "seconds = 2\nlink = 'bad'\n[[player]]\nname = 'a'\nat = [0, 0, 0]\n[[player]]\nname = 'b'\nat = [9, 0, 0]\n\
+fn two_on_one_spot_push_each_other_apart_and_only_the_teleport_is_corrected() {
+    let text = "seconds = 4\nlink = 'bad'\n[[player]]\nname = 'a'\nat = [0, 0, 0]\n[[player]]\nname = 'b'\nat = [9, 0, 0]\n\
                 [[event]]\nat_s = 0.5\nkind = 'teleport'\nplayer = 'b'\nto = [0, 0, 0]";
     let report = run(&scenario(text));
-    for player in report.players.values() {
-        assert!(player.distance_m > 0.25 && player.corrections > 0);
+    for (player, corrections) in report.players.values().zip([0, 2]) {
+        assert!(player.distance_m > 0.25 && player.corrections == corrections);
         assert_eq!((player.mispredictions, player.final_error_cm), (0, 0.0));
     }
 }

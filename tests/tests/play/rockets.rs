@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use hindsight_game::frame::Cue;
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::sim::RocketEnd;
-use hindsight_tests::{scenario, watch};
+use hindsight_tests::{run, scenario, watch};
 use hindsight_tools::lab::{Report, Step};
 use hindsight_tools::scenario::Scenario;
 
@@ -57,7 +58,7 @@ fn it_meets_a_crossing_target_on_the_same_bone_once_at_any_ping() {
 }
 
 #[test]
-fn its_owner_sees_it_at_once_and_it_merges_without_a_jump() {
+fn its_owner_sees_it_at_once_and_it_never_jumps() {
     let (_, drawn, _) = fire_when_drawn_at(&crossing(125), -8.0);
     assert!(drawn[0].z > -1.0 && drawn[drawn.len() - 1].z < -30.0, "{:?}", drawn[0]);
     for pair in drawn.windows(2) {
@@ -80,4 +81,34 @@ fn a_wall_with_no_thickness_always_stops_it() {
         assert!(ends.len() == 1 && (0.0..0.1).contains(&(ends[0].at.z - z)), "{ends:?}");
         assert_eq!((ends[0].hit, report.players["target"].corrections), (None, 0));
     }
+}
+
+#[test]
+fn a_rocket_jump_is_predicted_and_explodes_once() {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/rocket-jump.toml");
+    let mut scenario = Scenario::load(&path).unwrap();
+    assert_eq!(run(&scenario).players["a"].corrections, 0);
+    for seed in 1..=4 {
+        scenario.server.seed = seed;
+        scenario.set_link(hindsight_net::transport::LinkProfile::BAD);
+        let mut explosions = [0; 2];
+        let report = watch(&scenario, |lab, step, _| {
+            if let Step::Frame(index) = step {
+                let cues = lab.actors[index].client.frame().cues.iter();
+                explosions[index] +=
+                    cues.filter(|cue| matches!(cue, Cue::Explosion { .. })).count();
+            }
+        });
+        let jumper = &report.players["a"];
+        assert!(jumper.corrections == 0 && jumper.apex_m > 4.0 && explosions == [1, 1]);
+    }
+}
+
+#[test]
+fn its_owner_sees_it_explode_where_the_server_has_it_hit() {
+    let mut scenario = crossing(125);
+    scenario.players[0].fps = 60.0;
+    let (ends, drawn, report) = fire_when_drawn_at(&scenario, -1.3);
+    assert!(ends[0].hit.is_some() && report.players["shooter"].corrections == 0);
+    assert!((drawn.last().unwrap() - ends[0].at).norm() < 1.4, "{drawn:?}, {:?}", ends[0].at);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hindsight_game::character::{BodyPart, Stance};
+use hindsight_game::character::BodyPart;
 use hindsight_game::input::{Aim, MELEE, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
@@ -10,7 +10,6 @@ use hindsight_game::player::{Body, PlayerId, PlayerState};
 use hindsight_game::sim::combat::RocketMisses;
 use hindsight_game::sim::{Command, Life, Placement, RuleSet, Setup};
 use hindsight_game::weapon::{Weapon, WeaponKind};
-use hindsight_net::{Interpolate, Moment, Tick};
 use hindsight_tests::{LINKS, on_link, watch};
 use hindsight_tools::lab::{Flaw, Lab, Report, ShotLine, Step};
 
@@ -118,13 +117,6 @@ fn a_rocket_leaves_among_the_targets_that_were_drawn() {
     }
 }
 
-/// The target as one of the shooter's frames drew it.
-struct Drawn {
-    time: Moment,
-    stance: Stance,
-    samples: (Tick, Option<Tick>),
-}
-
 /// A rocket that hit or passed its target while it was being caught up.
 struct Meeting {
     /// From where the shooter drew the target when it drew the rocket there.
@@ -134,7 +126,7 @@ struct Meeting {
 }
 
 fn meetings_in_catch_up(link: &str, metres: f32) -> Vec<Meeting> {
-    // So many frames that the picture at any time is a blend of two of them.
+    // So many frames that one of them has the samples for any time.
     let text = duel_at("launcher", metres).replace("fps = 144", "fps = 2000");
     let scenario = on_link(&text.replace("seconds = 40\n", "seconds = 120\n"), link);
     let mut frames = Vec::new();
@@ -146,12 +138,7 @@ fn meetings_in_catch_up(link: &str, metres: f32) -> Vec<Meeting> {
             Step::Frame(0) => {
                 let client = &lab.actors[0].client;
                 let entity = lab.server.links().by_player[&target].character;
-                let samples = client.net().between::<Body>(entity).unwrap();
-                frames.push(Drawn {
-                    time: client.frame().view_time,
-                    stance: client.frame().characters[0].stance,
-                    samples: (samples.before.tick, samples.after.map(|after| after.tick)),
-                });
+                frames.push(client.net().between::<Body>(entity).unwrap());
             }
             Step::Frame(_) => {}
             Step::Tick(tick) => {
@@ -176,15 +163,17 @@ fn meetings_in_catch_up(link: &str, metres: f32) -> Vec<Meeting> {
     let rig = &scenario.server.rig;
     let meetings = met.iter().map(|posed| {
         let next = frames.partition_point(|frame| frame.time.since(posed.time) <= 0.0);
-        let [from, to] = [&frames[next - 1], &frames[next]];
-        let fraction = posed.time.since(from.time) / to.time.since(from.time);
-        let drawn = from.stance.interpolate(&to.stance, fraction as f32);
+        let is_too_late = frames[next].before.time.is_after(posed.time.tick());
+        let mut samples = frames[next - usize::from(is_too_late)].clone();
+        samples.time = posed.time;
+        let drawn = samples.value(scenario.server.net.tick_rate).stance;
+        let ticks = (samples.before.tick, samples.after.map(|after| after.tick));
         let pairs = rig.pose(&drawn).into_iter().zip(rig.pose(&posed.sample.stance));
         let apart =
             pairs.map(|(drawn, met)| (drawn.a - met.a).norm().max((drawn.b - met.b).norm()));
         Meeting {
             error_cm: apart.fold(0.0, f32::max) * 100.0,
-            had_same_samples: [from, to].iter().any(|it| it.samples == (posed.before, posed.after)),
+            had_same_samples: ticks == (posed.before, posed.after),
         }
     });
     meetings.collect()

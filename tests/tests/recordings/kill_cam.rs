@@ -5,6 +5,9 @@ use hindsight_game::clip::WantClips;
 use hindsight_game::frame::{Cue, Frame};
 use hindsight_game::input::{Action, Controls};
 use hindsight_game::math::Ray;
+use hindsight_game::prop::PropKind;
+use hindsight_game::weapon::WeaponKind;
+use hindsight_tests::player;
 use hindsight_tools::lab::{Lab, Step};
 
 use crate::temp_recording::{AT_THE_HEAD, STRAFES, TempRecording, duel};
@@ -119,4 +122,25 @@ fn a_clip_is_small_in_a_crowd_and_only_those_who_ask_get_one() {
     let [before, after] =
         [unasked, asked].map(|lab| lab.actors[VICTIM].client.net().stats().link.bytes_received);
     assert!((3000..10_000).contains(&(after - before)), "{} bytes", after - before);
+}
+
+#[test]
+fn the_clip_shows_the_door_the_vehicle_and_the_grenade_that_killed() {
+    // Ann opens the arena's door, and lobs a grenade through it at bob, whom she has wounded.
+    let script = [("use", 1.0), ("fire", 0.25), ("", 0.2), ("grenade", 0.1), ("", 0.0)];
+    let ann = player("ann", [16.5, 0.0, 12.0], "aim = { player = 'bob', bone = 'chest' }", &script);
+    let bob = player("bob", [16.5, 0.0, 26.5], "", &[]);
+    let scenario =
+        format!("seconds = 8\ndamage = true\nlevel = 'arena'\nlink = 'average'\n{ann}{bob}");
+    let (frames, _) = death(&scenario, true, |_| {});
+    let clip = replayed(&frames);
+    assert_eq!(frames.last().unwrap().hud.kill_feed[0].weapon, WeaponKind::Grenade);
+    let showing =
+        |kind| clip.iter().filter(|it| it.props.iter().any(|prop| prop.kind == kind)).count();
+    assert!(
+        showing(PropKind::Vehicle) == clip.len()
+            && (110..=125).contains(&showing(PropKind::Grenade))
+    );
+    assert!(clip.iter().all(|frame| frame.doors.0[..2] == [255, 0]));
+    assert_eq!(cues(&clip, |cue| matches!(cue, Cue::Explosion { .. })), 1);
 }

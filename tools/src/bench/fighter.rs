@@ -12,6 +12,7 @@ use hindsight_game::input::{Aim, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{Body, Physics};
+use hindsight_game::predicted::Stepper;
 use hindsight_game::rules::{GAME_VERSION, content_fingerprint, rules};
 use hindsight_net::transport::Transport;
 use hindsight_net::{ClientConfig, EntityId, MoveFlags};
@@ -29,6 +30,7 @@ pub struct Fighter {
     /// How many characters it had when it last looked for a target.
     pub characters_seen: usize,
     physics: Physics,
+    rig: Arc<Rig>,
     rng: Pcg32,
     target: Option<EntityId>,
     heading: Vec3,
@@ -43,7 +45,7 @@ impl Fighter {
         transport: impl Transport + Send + 'static,
         server: SocketAddr,
         level: Arc<Level>,
-        rig: &Rig,
+        rig: &Arc<Rig>,
         seed: u64,
     ) -> Fighter {
         let mut config = ClientConfig::new(rules());
@@ -54,6 +56,7 @@ impl Fighter {
             client: NetClient::new(transport, server, config),
             characters_seen: 0,
             physics: Physics { level, tuning, rate, has_spread: true },
+            rig: rig.clone(),
             rng: Pcg32::seed_from_u64(seed),
             target: None,
             heading: Vec3::z(),
@@ -65,7 +68,7 @@ impl Fighter {
 
     /// One frame, of sixty a second.
     pub fn play(&mut self, now: Duration) {
-        self.client.receive(now, &mut self.physics);
+        self.client.receive(now, &mut Stepper { physics: &self.physics, rig: &self.rig });
         while let Some((due, &state)) = self.client.due_move().zip(self.client.state()) {
             let eye = self.physics.eye(&state, due.tick);
             let mut input = self.steer(eye);
@@ -74,7 +77,8 @@ impl Fighter {
             let fires = state.alive && is_ready && due.is_newest && now >= self.next_shot;
             input.flags.set(MoveFlags::FIRE, fires);
             let view = self.client.view().filter(|_| fires);
-            self.client.predict(&mut self.physics, input, view);
+            let mut stepper = Stepper { physics: &self.physics, rig: &self.rig };
+            self.client.predict(&mut stepper, input.into(), view);
             if fires {
                 self.next_shot = now + BETWEEN_SHOTS.mul_f32(self.rng.random_range(0.5..1.5));
                 self.pick_target(eye);

@@ -131,7 +131,7 @@ impl Range {
     fn verdict(&self, shot: &Shot, fired: &shots::Shot) -> Verdict {
         let rewind = Rewind::new(&self.engine.world, &self.engine.resources);
         let view = ShotView::new(shot.view, shot.view);
-        rewind.judge.judge(&rewind.scene(), shot.shooter, view, fired, |target, time| {
+        rewind.judge.judge(&rewind.scene(view), shot.shooter, view, fired, |target, time| {
             rewind.ssr(target)?.history.among((0..HISTORY_TICKS).map(|back| self.tick - back), time)
         })
     }
@@ -171,7 +171,7 @@ impl Range {
                 (input.stick, input.aim.yaw) = ([0, 127], self.dice.random());
             }
             let (player, tick, input) = (PlayerId(id), self.tick, Some(*input));
-            let next = PlayerMove { player, tick, input, view: None };
+            let next = PlayerMove { player, tick, input, ..PlayerMove::default() };
             self.engine.resources.get_mut::<Inbox>().moves.push(next);
         }
         self.engine.tick(self.tick);

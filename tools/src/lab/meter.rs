@@ -12,6 +12,7 @@ use hindsight_net::transport::{Direction, LaneStats};
 use hindsight_net::{ClientStats, Moment, Tick};
 
 use super::freeze::FreezeTimer;
+use super::jump::JumpMeter;
 use super::{Actor, PlayerReport, QueueDelay};
 
 #[derive(Default)]
@@ -28,6 +29,7 @@ pub(super) struct Meter {
     jumps: u16,
     frames: u64,
     freeze: FreezeTimer,
+    jump: JumpMeter,
     /// The downlink's figures when the keys were released.
     downlink: Option<LaneStats>,
 }
@@ -99,6 +101,7 @@ impl Meter {
             true_time.since(frame.view_time) * 1000.0 / f64::from(frame.rate.hz());
         self.counts.rtt_ms += frame.net.rtt.as_secs_f64() * 1000.0;
         self.frames += 1;
+        self.jump.handle_frame(&actor.client);
     }
 
     pub fn handle_tick(&mut self, actor: &Actor, server: &GameServer) {
@@ -206,6 +209,7 @@ impl Meter {
                 p95: millis(downlink.wait_quantile(0.95)),
             },
             longest_freeze_ms: millis(self.freeze.longest()),
+            largest_jump_cm: f64::from(self.jump.largest_m) * 100.0,
             connected,
             ..counts
         }

@@ -3,6 +3,7 @@
 mod actor;
 mod flaw;
 mod freeze;
+mod jump;
 mod meter;
 mod report;
 mod script;

@@ -81,6 +81,8 @@ pub struct PlayerReport {
     /// At the downlink's bottleneck.
     pub queue_delay_ms: QueueDelay,
     pub longest_freeze_ms: f64,
+    /// The most that the drawn eye moved in one frame beyond what the predicted motion explains.
+    pub largest_jump_cm: f64,
     pub connected: bool,
 }
 

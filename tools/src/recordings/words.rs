@@ -109,6 +109,7 @@ fn part(log: &MatchLog, target: &Target, pass: Pass) -> String {
 fn obstacle(log: &MatchLog, obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::Level => "the level (a wall or floor)".into(),
+        Obstacle::Door => "a door".into(),
         Obstacle::Mover(mover) => {
             let name = log.header.movers.get(usize::from(mover)).map_or("", String::as_str);
             format!("the moving platform {name:?}")

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
-use hindsight_game::input::{Action, Controls, MELEE, SWAP_WEAPON};
+use hindsight_game::input::{Action, Controls, Extras, MELEE, SWAP_WEAPON};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::server::ServerSetup;
 use hindsight_game::sim::{Command, Placement};
-use hindsight_game::weapon::{Slot, Weapon, WeaponKind};
+use hindsight_game::weapon::{Weapon, WeaponKind};
 use hindsight_net::{Interest, MoveFlags, Tick};
 use toml::Spanned;
 
@@ -175,7 +175,8 @@ fn scripted(
         Ok((target, choose("bone", &aim.bone, server.rig.bones().iter().map(|bone| bone.name))?))
     });
     let weapon = player.weapon.as_ref().map(|name| {
-        let held = WeaponKind::ALL.map(Weapon::of).into_iter().filter(|it| it.slot != Slot::Melee);
+        let held =
+            WeaponKind::ALL.map(Weapon::of).into_iter().filter(|it| it.slot.is_held_in_hand());
         let chosen = choose("weapon", name, held.clone().map(|it| it.name))?;
         Ok(held.map(|it| it.kind).nth(chosen).unwrap_or_default())
     });
@@ -209,6 +210,8 @@ fn step(step: &file::Step) -> ScriptStep {
             Key::Aim => controls.held |= MoveFlags::AIM,
             Key::Fire => controls.held |= MoveFlags::FIRE,
             Key::Melee => controls.held |= MELEE,
+            Key::Grenade => controls.extras |= Extras::GRENADE,
+            Key::Use => controls.extras |= Extras::USE,
             Key::Reload => controls.held |= MoveFlags::RELOAD,
             Key::Swap => controls.held |= SWAP_WEAPON,
             Key::PickUp => controls.action = Some(Action::PickUp),

@@ -89,6 +89,8 @@ pub(super) enum Key {
     Aim,
     Fire,
     Melee,
+    Grenade,
+    Use,
     Reload,
     Swap,
     PickUp,

@@ -2,11 +2,12 @@
 //!
 //! A gallery runs along the west and the east wall, and a bridge joins them by way of a deck in
 //! the middle. In the north a mover shuttles between two towers; in the south a lift serves a keep.
+//! Each half has a wall with a door in it, and a hover bike.
 
 use super::shapes::{Along, Colour, Shapes};
 use crate::item::ItemKind;
 use crate::level::spread::spread;
-use crate::level::{LevelSource, Mover, Spawn};
+use crate::level::{Door, LevelSource, Mover, Spawn};
 use crate::math::Vec3;
 use crate::weapon::WeaponKind;
 
@@ -25,6 +26,8 @@ const PLUM: Colour = [134, 106, 142];
 const HALVES: [(f32, Colour); 2] = [(1.0, [204, 112, 64]), (-1.0, [62, 128, 176])];
 const UPPER: f32 = 4.0;
 const KEEP: f32 = 5.0;
+const DOORWAY: [f32; 2] = [15.7, 17.3];
+const DOOR_HEIGHT: f32 = 2.3;
 
 pub(in crate::level) fn arena() -> LevelSource {
     let mut shapes = Shapes::default();
@@ -42,6 +45,8 @@ pub(in crate::level) fn arena() -> LevelSource {
         surfaces: shapes.surfaces,
         movers: vec![lift(), shuttle()],
         item_spots: item_spots(),
+        doors: HALVES.map(|(side, _)| door(side)).into(),
+        vehicle_spots: HALVES.map(|(side, _)| vehicle_spot(side)).into(),
     }
 }
 
@@ -109,7 +114,9 @@ fn cover(shapes: &mut Shapes, side: f32, accent: Colour) {
     }
     shapes.block(s(-11.0, -7.0), [0.0, 1.2], s(7.0, 7.6), WALL, accent);
     shapes.block(s(3.0, 7.0), [0.0, 1.2], s(15.0, 15.6), WALL, accent);
-    shapes.block(s(14.0, 19.0), [0.0, 2.8], s(13.0, 13.8), WALL, accent);
+    shapes.block(s(14.0, DOORWAY[0]), [0.0, 2.8], s(13.0, 13.8), WALL, accent);
+    shapes.block(s(DOORWAY[0], DOORWAY[1]), [DOOR_HEIGHT, 2.8], s(13.0, 13.8), WALL, accent);
+    shapes.block(s(DOORWAY[1], 19.0), [0.0, 2.8], s(13.0, 13.8), WALL, accent);
     shapes.block(s(18.2, 19.0), [0.0, 2.8], s(8.0, 13.0), WALL, accent);
     // A low terrace, with a ramp on one side and steps on another.
     shapes.block(s(-20.0, -15.0), [0.0, 1.0], s(13.0, 17.0), accent, DECK);
@@ -147,6 +154,21 @@ fn shuttle() -> Mover {
     shapes.block([-7.95, -3.95], [UPPER - 0.4, UPPER], [-28.5, -24.5], STEEL, MACHINE);
     let reach = Vec3::x() * 11.9;
     Mover { name: "mover".into(), surfaces: shapes.surfaces, reach, period_seconds: 12 }
+}
+
+/// It slides into the wall beside it, and its edge stays in sight.
+fn door(side: f32) -> Door {
+    let s = turned(side);
+    let mut shapes = Shapes::default();
+    for (y, colour) in [([0.0, 1.0], STEEL), ([1.0, 1.3], MACHINE), ([1.3, DOOR_HEIGHT], STEEL)] {
+        shapes.block(s(DOORWAY[0], DOORWAY[1]), y, s(13.25, 13.55), colour, colour);
+    }
+    Door { surfaces: shapes.surfaces, slide: Vec3::x() * (DOORWAY[1] - DOORWAY[0] - 0.05) * side }
+}
+
+/// Between the rows of spawn points.
+fn vehicle_spot(side: f32) -> Spawn {
+    Spawn::facing(Vec3::new(11.0, 0.0, 19.0) * side, Vec3::new(11.0, 0.0, 0.0) * side)
 }
 
 fn spawns(shapes: &Shapes) -> Vec<Spawn> {

@@ -19,7 +19,7 @@ pub(crate) use collider::Collider;
 pub(crate) use mesh::Mesh;
 pub(crate) use scene::Scene;
 use triangle::Triangle;
-pub(crate) use walk::Footing;
+pub(crate) use walk::{Footing, MoveResult};
 
 use crate::math::Vec3;
 

@@ -3,7 +3,7 @@
 use super::mesh::TriangleCache;
 use super::{Mesh, Point, Triangle};
 
-/// The fixed geometry, and the movers where they stand at one instant.
+/// The fixed geometry, and the movers where they stand at one instant. Here a door is a mover too.
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub fixed: &'a Mesh,

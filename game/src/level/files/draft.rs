@@ -1,7 +1,7 @@
 //! A level being read: sorts a file's objects into geometry and markers, and applies the scale.
 
 use crate::item::ItemKind;
-use crate::level::{LevelFault, LevelSource, MAX_TRIANGLES, Spawn, Surface};
+use crate::level::{Door, LevelFault, LevelSource, MAX_TRIANGLES, Spawn, Surface};
 use crate::math::Vec3;
 
 /// For an object with no material.
@@ -54,6 +54,17 @@ impl Draft {
             && let Some(at) = self.marked_place(&object)
         {
             self.source.item_spots.push((kind, at));
+        } else if name.starts_with("vehicle_spot")
+            && let Some(feet) = self.marked_place(&object)
+        {
+            self.source.vehicle_spots.push(Spawn { feet, yaw: object.yaw });
+        } else if name.starts_with("sliding_door")
+            && object.surfaces.iter().any(|surface| !surface.triangles.is_empty())
+        {
+            let mut door = Door { surfaces: object.surfaces, slide: Vec3::zeros() };
+            let [low, high] = door.bounds();
+            door.slide.y = high.y - low.y;
+            self.source.doors.push(door);
         } else {
             object.surfaces.into_iter().for_each(|surface| self.add_surface(surface));
         }

@@ -32,6 +32,7 @@ pub(in crate::level) fn settle_markers(source: &mut LevelSource, mesh: &Mesh) {
         footing.is_some()
     };
     source.spawns.retain_mut(|spawn| settle(&mut spawn.feet));
+    source.vehicle_spots.retain_mut(|spot| settle(&mut spot.feet));
     source.item_spots.retain_mut(|(_, at)| settle(at));
 }
 

@@ -10,10 +10,25 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    match decode_start(bytes)? {
+        (value, []) => Ok(value),
+        _ => Err("it has bytes left over".into()),
+    }
+}
+
+/// For a record that a later format has lengthened: what the first format stored, and the rest. That is
+/// the default in an older file.
+pub(super) fn decode_lengthened<T: DeserializeOwned, Rest: DeserializeOwned + Default>(
+    bytes: &[u8],
+) -> Result<(T, Rest), String> {
+    let (first, rest) = decode_start(bytes)?;
+    Ok((first, if rest.is_empty() { Rest::default() } else { decode(rest)? }))
+}
+
+fn decode_start<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), String> {
     let config = bincode::config::standard().with_limit::<MAX_DECODED_BYTES>();
     match bincode::serde::decode_from_slice(bytes, config) {
-        Ok((value, used)) if used == bytes.len() => Ok(value),
-        Ok(_) => Err("it has bytes left over".into()),
+        Ok((value, used)) => Ok((value, &bytes[used..])),
         Err(error) => Err(format!("it cannot be decoded ({error})")),
     }
 }

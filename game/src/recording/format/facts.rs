@@ -104,6 +104,8 @@ pub enum Obstacle {
     Level,
     /// An index into the header's movers.
     Mover(u8),
+    /// Since format 3.
+    Door,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::{decode, encode};
+use super::codec::{decode_lengthened, encode};
 use super::{Content, Kind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,18 @@ pub struct Level {
     pub spawns: Vec<([f32; 3], f32)>,
     /// 0 is a health pack and 1 ammunition. A weapon is 1 more than its index.
     pub item_spots: Vec<(u8, [f32; 3])>,
+    /// Since format 3. This and the next are stored after the rest.
+    #[serde(skip)]
+    pub doors: Vec<Door>,
+    /// The place and the yaw.
+    #[serde(skip)]
+    pub vehicle_spots: Vec<([f32; 3], f32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Door {
+    pub surfaces: Vec<Surface>,
+    pub slide: [f32; 3],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,10 +45,11 @@ impl Content for Level {
     const KIND: Kind = Kind::LEVEL;
 
     fn pack(self) -> Vec<Vec<u8>> {
-        vec![encode(&self)]
+        vec![encode(&self), encode(&(self.doors, self.vehicle_spots))]
     }
 
     fn unpack(bytes: &[u8]) -> Result<Level, String> {
-        decode(bytes)
+        let (level, (doors, vehicle_spots)) = decode_lengthened(bytes)?;
+        Ok(Level { doors, vehicle_spots, ..level })
     }
 }

@@ -5,6 +5,7 @@
 //! or add a variant at the end of an enum and raise [`VERSION`].
 
 mod codec;
+mod encounters;
 mod facts;
 mod header;
 mod level;
@@ -15,11 +16,12 @@ mod records;
 mod table;
 mod ticks;
 
+pub use encounters::{Encounters, Vehicle};
 pub use facts::{
     Damage, Event, Facts, Link, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
 };
 pub use header::{Header, WeaponInfo};
-pub use level::{Level, Mover, Surface};
+pub use level::{Door, Level, Mover, Surface};
 pub use pose::Pose;
 pub use records::{Kind, MAGIC, Reader, Record, VERSION, Writer};
 pub use ticks::{Command, Hashes, Input, Move, Request, Samples, Tick, Ticks, View, ViewFault};

@@ -60,6 +60,8 @@ pub struct Player {
     /// Half the cone of the next round.
     pub spread_microradians: u32,
     pub health_packs: u8,
+    /// How much of the wait for the next grenade is left, in [`Player::BLEND_STEPS`].
+    pub grenade_wait: u16,
     pub kills: u16,
     pub deaths: u16,
 }
@@ -100,6 +102,7 @@ impl Row for Player {
         table.column(Same, |it| &mut it.reload);
         table.column(Same, |it| &mut it.spread_microradians);
         table.column(Same, |it| &mut it.health_packs);
+        table.column(Same, |it| &mut it.grenade_wait);
         table.column(Same, |it| &mut it.kills);
         table.column(Same, |it| &mut it.deaths);
     }
@@ -117,6 +120,48 @@ impl Row for Mover {
     fn columns(table: &mut impl Columns<Self>) {
         table.column(Same, |it| &mut it.index);
         table.array(Steady, |it| &mut it.offset_mm);
+    }
+}
+
+/// A door that is not shut.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Door {
+    /// An index into the level's doors.
+    pub index: u8,
+    /// 255 is fully open.
+    pub opening: u8,
+}
+
+impl Row for Door {
+    fn columns(table: &mut impl Columns<Self>) {
+        table.column(Same, |it| &mut it.index);
+        table.column(Steady, |it| &mut it.opening);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Prop {
+    /// 0 is a vehicle and 1 a grenade.
+    pub kind: u8,
+    /// A vehicle's index, or the tick at which a grenade explodes.
+    pub number: u32,
+    /// The player that predicts it.
+    pub owner: Option<u32>,
+    pub position_mm: [i32; 3],
+    /// In 1/65536 of a turn.
+    pub yaw: u16,
+    /// Counts the times that it was put somewhere, and wraps. Nothing is interpolated across one.
+    pub placements: u8,
+}
+
+impl Row for Prop {
+    fn columns(table: &mut impl Columns<Self>) {
+        table.column(Same, |it| &mut it.kind);
+        table.column(Same, |it| &mut it.number);
+        table.column(Same, |it| &mut it.owner);
+        table.array(Steady, |it| &mut it.position_mm);
+        table.column(Steady, |it| &mut it.yaw);
+        table.column(Same, |it| &mut it.placements);
     }
 }
 

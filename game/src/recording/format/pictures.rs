@@ -4,7 +4,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 pub use super::picture_rows::{
-    Damage, Explosion, Impact, Item, Match, Mover, Muzzle, Player, Rocket, Tracer,
+    Damage, Door, Explosion, Impact, Item, Match, Mover, Muzzle, Player, Prop, Rocket, Tracer,
 };
 pub use super::table::MAX_ROWS;
 use super::table::{Columns, Guess, Packer, Placed, Row, Unpacker};
@@ -24,6 +24,9 @@ pub struct Picture {
     pub players: Vec<Player>,
     /// In order of index.
     pub movers: Vec<Mover>,
+    pub doors: Vec<Door>,
+    /// In order of kind, number and owner.
+    pub props: Vec<Prop>,
     /// Shared with the picture before, unless they have changed.
     pub items: Arc<[Item]>,
     /// In order of owner and shot.
@@ -47,6 +50,8 @@ impl Picture {
         let lengths = [
             self.players.len(),
             self.movers.len(),
+            self.doors.len(),
+            self.props.len(),
             if shares_items { 0 } else { self.items.len() },
             self.rockets.len(),
             self.muzzles.len(),
@@ -132,6 +137,8 @@ impl Content for Pictures {
         packer.table(items);
         packer.table(grouped(self.gather(|it| &mut it.players), |player| player.id));
         packer.table(grouped(self.gather(|it| &mut it.movers), |mover| mover.index));
+        packer.table(grouped(self.gather(|it| &mut it.doors), |door| door.index));
+        packer.table(grouped(self.gather(|it| &mut it.props), |it| (it.kind, it.number, it.owner)));
         packer.table(grouped(self.gather(|it| &mut it.rockets), |it| (it.owner, it.shot)));
         packer.table(self.gather(|it| &mut it.muzzles));
         packer.table(self.gather(|it| &mut it.tracers));
@@ -159,6 +166,8 @@ impl Content for Pictures {
         }
         pictures.scatter(unpacker.table()?, |it| &mut it.players)?;
         pictures.scatter(unpacker.table()?, |it| &mut it.movers)?;
+        pictures.scatter(unpacker.table()?, |it| &mut it.doors)?;
+        pictures.scatter(unpacker.table()?, |it| &mut it.props)?;
         pictures.scatter(unpacker.table()?, |it| &mut it.rockets)?;
         pictures.scatter(unpacker.table()?, |it| &mut it.muzzles)?;
         pictures.scatter(unpacker.table()?, |it| &mut it.tracers)?;

@@ -5,8 +5,8 @@ use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::{Way, decode, encode, next};
-use super::{Content, Kind};
+use super::codec::{Way, decode_lengthened, encode, next};
+use super::{Content, Encounters, Kind};
 
 /// About a second of ticks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +25,9 @@ pub struct Tick {
     pub samples: Vec<Samples>,
     #[serde(skip)]
     pub hashes: Hashes,
+    /// For each move that met something, with its place in `moves`, in that order. Since format 3.
+    #[serde(skip)]
+    pub encounters: Vec<(u32, Encounters)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,7 +113,8 @@ pub struct Samples {
 pub struct Hashes {
     /// Finds the tick that differs.
     pub all: [u8; 4],
-    /// Finds the entity: the players by number, then the match, the items and the rockets.
+    /// Finds the entity: the players by number, then the match, the items and the rockets. In a level with
+    /// doors or vehicles, those come last.
     pub each: Vec<u8>,
 }
 
@@ -146,21 +150,31 @@ impl Content for Ticks {
     fn pack(mut self) -> Vec<Vec<u8>> {
         self.take_differences(Way::Pack);
         let hashes: Vec<_> = self.0.iter_mut().map(|tick| take(&mut tick.hashes)).collect();
+        let met: Vec<_> = self.0.iter_mut().map(|tick| take(&mut tick.encounters)).collect();
         let moves = || self.0.iter().flat_map(|tick| &tick.moves);
         let inputs = || moves().filter_map(|next| next.input);
         let sticks: Vec<_> = inputs().map(|input| input.stick).collect();
         let aims: Vec<_> = inputs().map(|input| input.aim).collect();
         let views: Vec<_> = moves().map(|next| next.view).collect();
-        vec![encode(&self.0), encode(&sticks), encode(&aims), encode(&views), encode(&hashes)]
+        vec![
+            encode(&self.0),
+            encode(&sticks),
+            encode(&aims),
+            encode(&views),
+            encode(&hashes),
+            encode(&met),
+        ]
     }
 
     fn unpack(bytes: &[u8]) -> Result<Ticks, String> {
-        let (rows, sticks, aims, views, hashes): (_, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-            decode(bytes)?;
+        let (columns, met): (_, Vec<_>) = decode_lengthened(bytes)?;
+        let (rows, sticks, aims, views, hashes): (_, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = columns;
+        let mut met = met.into_iter();
         let (mut ticks, mut hashes) = (Ticks(rows), hashes.into_iter());
         let (mut inputs, mut views) = (sticks.into_iter().zip(aims), views.into_iter());
         for tick in &mut ticks.0 {
             tick.hashes = next(&mut hashes)?;
+            tick.encounters = met.next().unwrap_or_default();
             for run in &mut tick.moves {
                 run.view = next(&mut views)?;
                 if let Some(input) = &mut run.input {

@@ -50,6 +50,7 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
     hud.health = player.health;
     hud.max_health = player.max_health;
     hud.health_packs = player.health_packs;
+    hud.grenade_wait = (f32::from(player.grenade_wait) / Player::BLEND_STEPS).min(1.0);
     hud.weapon = weapon(player.weapon);
     hud.carried = WeaponSet(player.carried);
     hud.magazine = player.magazine;

@@ -1,4 +1,4 @@
-//! The camera, characters, movers, items and rockets of a moment in a recording.
+//! The camera, characters, movers, doors, items, props and rockets of a moment in a recording.
 
 use hindsight_net::{Interpolate, Moment, Tick};
 
@@ -11,8 +11,9 @@ use crate::input::Aim;
 use crate::item::ItemKind;
 use crate::math::Vec3;
 use crate::player::PlayerId;
+use crate::prop::{Prop, PropKind};
 use crate::recording::format::STEPS_PER_TICK;
-use crate::recording::format::pictures::{Picture, Player, Rocket};
+use crate::recording::format::pictures::{self, Picture, Player, Rocket};
 
 pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId>) {
     let buffer = &playback.buffer;
@@ -25,6 +26,24 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
         let eye = spawn.feet + Vec3::y() * 3.0;
         Camera { eye, aim: Aim::from_radians(spawn.yaw, -0.2), ..Camera::default() }
     });
+
+    if let Some((before, after, fraction)) = buffer.around(seen) {
+        for index in 0..playback.level.doors().len() as u8 {
+            let [from, to] = [before, after].map(|picture| {
+                let door = picture.doors.iter().find(|door| door.index == index);
+                door.map_or(0.0, |door| f32::from(door.opening) / 255.0)
+            });
+            frame.doors.set(index, from.interpolate(&to, fraction));
+        }
+    }
+    // A player drew those that it predicted at its own time.
+    let is_own = |prop: &Prop| eyes.is_some() && prop.owner == eyes;
+    let own: Vec<_> = props(buffer, now).filter(is_own).collect();
+    let is_other = |prop: &Prop| {
+        own.iter().all(|own| own.key() != prop.key())
+            && !(is_own(prop) && prop.kind == PropKind::Grenade)
+    };
+    frame.props = props(buffer, seen).filter(is_other).chain(own.iter().copied()).collect();
 
     let Some(picture) = buffer.at(seen) else { return };
     let players = picture.players.iter().map(|player| PlayerId(player.id));
@@ -88,6 +107,29 @@ fn mover_offset(buffer: &PictureBuffer, index: u8, time: Moment) -> Vec3 {
         mover.map_or(Vec3::zeros(), |mover| metres(mover.offset_mm))
     };
     offset(before).lerp(&offset(after), fraction)
+}
+
+fn props(buffer: &PictureBuffer, time: Moment) -> impl Iterator<Item = Prop> {
+    buffer.around(time).into_iter().flat_map(|(before, after, fraction)| {
+        before.props.iter().filter_map(prop).map(move |from| {
+            let to = after.props.iter().filter_map(prop).find(|to| to.key() == from.key());
+            from.interpolate(&to.unwrap_or(from), fraction)
+        })
+    })
+}
+
+/// `None` for a prop of a later release.
+fn prop(stored: &pictures::Prop) -> Option<Prop> {
+    let &pictures::Prop { kind, number, owner, position_mm, yaw, placements } = stored;
+    let kind = [PropKind::Vehicle, PropKind::Grenade].into_iter().find(|&it| it as u8 == kind)?;
+    Some(Prop {
+        kind,
+        number,
+        owner: owner.map(PlayerId),
+        position: metres(position_mm),
+        yaw,
+        placements,
+    })
 }
 
 fn projectile(rocket: &Rocket, frame: &Frame) -> Projectile {

@@ -6,8 +6,8 @@ use hindsight_net::shots::{self, Contact, Outcome, Posed, ShotView};
 use crate::math::Ray;
 use crate::player::{Body, PlayerId};
 use crate::recording::format::Pass;
-use crate::sim::Candidate;
 use crate::sim::ssr::{Rewind, Ssr};
+use crate::sim::{Candidate, Characters};
 
 /// Someone behind a wall must be this much nearer the ray than someone in the open, to be the one
 /// that the shot is taken to be about.
@@ -61,7 +61,7 @@ impl Query {
         let shot = shots::Shot::sphere(self.ray.direction.into(), self.range, self.radius)
             .from(self.ray.origin.into())
             .measuring_misses_within(self.within);
-        let scene = rewind.scene().without_level();
+        let scene = Characters::new(&rewind.setup);
         let verdict = rewind.judge.judge(&scene, self.shooter, self.view, &shot, |target, time| {
             samples(target, rewind.ssr(target)?, time)
         });

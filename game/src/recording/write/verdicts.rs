@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use hindsight_engine::{Resources, World};
+use hindsight_net::Tick;
 use hindsight_net::shots::{self, ShotView};
-use hindsight_net::{Moment, Tick};
 
 use super::links;
 use super::nearest::{Approach, Query, Samples};
 use crate::character::Stance;
 use crate::input::MELEE;
 use crate::math::{Ray, Vec3};
-use crate::player::{PlayerId, PlayerState};
+use crate::player::{Physics, PlayerId, PlayerState};
 use crate::recording::format::{self, Obstacle, Outcome, Pose, Target};
 use crate::recording::inputs::{stored_fault, stored_view};
 use crate::server::with_samples_seen;
@@ -194,11 +194,9 @@ impl TickEnd<'_> {
                 Outcome::Blocked(Obstacle::Level)
             }
             (None, None) => Outcome::Missed(None),
-            (None, Some(wall)) => stopped(
-                self.obstacle(&pellet.ray, weapon.range, shot.view.own_time),
-                wall,
-                approach,
-            ),
+            (None, Some(wall)) => {
+                stopped(self.obstacle(&pellet.ray, weapon.range, shot.view), wall, approach)
+            }
         };
         stored.target = approach.map(|approach| {
             let as_claimed = self.as_claimed(query(&pellet), approach.candidate.player);
@@ -270,7 +268,7 @@ impl TickEnd<'_> {
                 let ahead = onward.nearest(&self.rewind, &|_, ssr, time| ssr.around(time));
                 let ahead = ahead.filter(|ahead| ahead.distance > length);
                 self.note_nearest(&mut record, ahead);
-                let by = self.obstacle(&Ray { origin: at, ..rocket.path }, 0.5, landing.own_time);
+                let by = self.obstacle(&Ray { origin: at, ..rocket.path }, 0.5, onward.view);
                 stopped(by, length, ahead)
             }
             None => Outcome::Missed(None),
@@ -278,10 +276,14 @@ impl TickEnd<'_> {
         format::Shot { length_mm: mm(length), damage: self.damage(rocket.owner, at), ..record.shot }
     }
 
-    fn obstacle(&self, ray: &Ray, range: f32, movers_at: Moment) -> Obstacle {
-        let physics = &self.setup.physics;
-        let mover = physics.level.mover_met(ray, range, movers_at, physics.rate);
-        mover.map_or(Obstacle::Level, |mover| Obstacle::Mover(mover as u8))
+    fn obstacle(&self, ray: &Ray, range: f32, view: ShotView) -> Obstacle {
+        let Physics { level, rate, .. } = &self.setup.physics;
+        let doors = self.rewind.scene(view).doors(view.own_time).unwrap_or_default();
+        match level.mover_met(ray, range, (view.own_time, *rate), &doors) {
+            None => Obstacle::Level,
+            Some(mover) if mover < level.movers().len() => Obstacle::Mover(mover as u8),
+            Some(_) => Obstacle::Door,
+        }
     }
 
     fn damage(&self, attacker: PlayerId, from: Vec3) -> Vec<format::Damage> {

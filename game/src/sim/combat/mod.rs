@@ -1,10 +1,12 @@
 //! Shots, rockets and damage. Every shot of a tick is judged before any damage is applied, so two
 //! players who kill each other in one tick both die.
 
+mod blasts;
 mod damage;
 mod rockets;
 mod shots;
 
+pub(super) use blasts::detonate_grenades;
 pub(super) use damage::apply_damage;
 pub use rockets::{Flight, RocketMisses};
 pub use shots::{judge_shots, shot_of};

@@ -1,22 +1,17 @@
 //! Rockets. One leaves at the time that its owner was drawing, and is caught up to the present
-//! through the snapshots that its owner had. Its blast meets players where they are now.
+//! through the snapshots that its owner had.
 
 use hindsight_engine::{Entity, Resources, World};
 use hindsight_net::Tick;
-use hindsight_net::shots::Projectile;
+use hindsight_net::shots::{Projectile, ShotView};
 
-use crate::math::{Ray, Vec3};
+use super::blasts;
 use crate::player::{Body, PlayerId, PlayerState};
+use crate::predicted::{Blast, knock_back};
 use crate::replicated::Rocket;
 use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
-use crate::sim::{CatchUpSamples, Damage, Journal, Player, RocketEnd, Setup, Shot};
+use crate::sim::{CatchUpSamples, Damage, Journal, RocketEnd, Roster, Setup, Shot};
 use crate::weapon::Weapon;
-
-const BLAST_RADIUS: f32 = 4.5;
-const BLAST_DAMAGE: f32 = 70.0;
-const KNOCK_BACK: f32 = 11.0;
-/// A blast starts this far short of the wall, so that it is on the near side of it.
-const STAND_OFF: f32 = 0.05;
 
 /// How near, in metres, a rocket must pass someone for its flight to note it. It changes no
 /// outcome, and is 0 unless a recording wants to explain misses.
@@ -27,6 +22,7 @@ pub struct RocketMisses(pub f32);
 pub struct Flight {
     pub rocket: Rocket,
     pub projectile: Projectile<PlayerId, usize, Body>,
+    pub view: ShotView,
     is_caught_up: bool,
 }
 
@@ -39,6 +35,7 @@ impl Flight {
         Flight {
             rocket: Rocket { owner: shooter, shot: tick, weapon, path: ray, launched: view.time },
             projectile,
+            view,
             is_caught_up: !resources.get::<Setup>().rule_set.catches_rockets_up_in_view(),
         }
     }
@@ -53,7 +50,7 @@ impl Flight {
         let Rocket { owner, shot, .. } = self.rocket;
         let is_catching_up = !std::mem::replace(&mut self.is_caught_up, true);
         let landing = rewind.judge.fly(
-            &rewind.scene(),
+            &rewind.scene(self.view),
             &mut self.projectile,
             tick.into(),
             |target, time| {
@@ -74,7 +71,7 @@ impl Flight {
         let hit = landing.outcome.hit().zip(landing.posed);
         Some(RocketEnd {
             rocket: self.rocket,
-            at: self.rocket.path.at((landing.distance - STAND_OFF).max(0.0)),
+            at: self.rocket.path.at((landing.distance - Blast::STAND_OFF).max(0.0)),
             hit: hit.map(|(contact, posed)| rewind.hit(contact, posed.before)),
             landing,
         })
@@ -96,35 +93,17 @@ pub(super) fn fly(world: &mut World, resources: &Resources, tick: Tick, seen: &S
     }
 }
 
-/// The blast meets everyone where they are now; only the direct hit was rewound.
 fn explode(world: &mut World, resources: &Resources, end: &RocketEnd, tick: Tick) {
-    let (setup, mut journal) = (resources.get::<Setup>(), resources.get_mut::<Journal>());
-    let physics = &setup.physics;
-    let Rocket { owner, weapon, .. } = end.rocket;
-    let direct = end.hit.and_then(|hit| Damage::direct(owner, weapon, end.at, hit, &setup.rig));
-    journal.damage.extend(direct);
-
-    for (player, state) in world
-        .query_mut::<(&Player, &mut PlayerState)>()
-        .into_iter()
-        .filter(|(_, state)| state.alive)
+    let Rocket { owner, weapon, path, .. } = end.rocket;
+    let rig = &resources.get::<Setup>().rig;
+    let direct = end.hit.and_then(|hit| Damage::direct(owner, weapon, end.at, hit, rig));
+    resources.get_mut::<Journal>().damage.extend(direct);
+    let struck = direct.map(|direct| direct.victim);
+    if let Some(state) =
+        struck.and_then(|it| resources.get::<Roster>().get::<&mut PlayerState>(world, it))
+        && state.alive
     {
-        let thrown =
-            |way: Vec3, strength: f32| (way + Vec3::y() * 0.4).normalize() * KNOCK_BACK * strength;
-        if direct.is_some_and(|direct| direct.victim == player.id) {
-            state.motion.push(thrown(end.rocket.path.direction, 1.0));
-            continue;
-        }
-        let away = (physics.feet(state, tick) + physics.eye(state, tick)) / 2.0 - end.at;
-        let strength = 1.0 - away.norm() / BLAST_RADIUS;
-        let ray = Ray { origin: end.at, direction: away.try_normalize(1e-6).unwrap_or(Vec3::y()) };
-        if strength > 0.0
-            && physics.level.cast_ray(&ray, away.norm(), tick.into(), physics.rate).is_none()
-        {
-            state.motion.push(thrown(ray.direction, strength));
-            let amount = (BLAST_DAMAGE * strength * if player.id == owner { 0.5 } else { 1.0 })
-                .ceil() as u16;
-            journal.damage.push(Damage::new(Some(owner), player.id, weapon, end.at, amount));
-        }
+        state.motion.push(knock_back(path.direction, 1.0));
     }
+    blasts::explode(world, resources, tick, (owner, Blast { weapon, at: end.at }), struck);
 }

@@ -22,6 +22,7 @@ pub fn judge_shots(world: &mut World, resources: &Resources, tick: Tick, seen: &
                 trace(shot, &rewind, seen);
                 add_damage(shot, &rewind, damage);
             }
+            Attack::Throw => {}
         }
     }
     drop(rewind);
@@ -49,7 +50,7 @@ pub fn shot_of(weapon: &Weapon, ray: &Ray) -> shots::Shot {
 fn trace(shot: &mut Shot, rewind: &Rewind, seen: &SamplesSeen) {
     let &mut Shot { shooter, tick, view, .. } = shot;
     let fired = shot_of(Weapon::of(shot.weapon), &shot.ray);
-    let verdict = rewind.judge.judge(&rewind.scene(), shooter, view, &fired, |target, time| {
+    let verdict = rewind.judge.judge(&rewind.scene(view), shooter, view, &fired, |target, time| {
         seen(Wanted { shooter, shot: tick, target, time }, rewind.ssr(target)?)
     });
     shot.candidates = verdict.posed().iter().map(Candidate::from).collect();

@@ -27,7 +27,7 @@ pub fn draw(canvas: &mut Canvas, frame: &Frame, scene: &Scene, view: &SceneView)
         let offset = head.middle() - frame.camera.eye;
         let Some(direction) = offset.try_normalize(0.1) else { continue };
         let ray = Ray { origin: frame.camera.eye, direction };
-        if scene.level.cast_ray(&ray, offset.norm(), frame.own_time, frame.rate).is_some() {
+        if frame.cast_ray(&scene.level, &ray, offset.norm()).is_some() {
             continue;
         }
         let crown = point(head.middle()) + Vec3::Y * (head.radius + 0.1);

@@ -6,10 +6,10 @@ use macroquad::color::Color;
 use macroquad::math::{Rect, Vec2, vec2};
 
 use super::canvas::{Canvas, pen};
-use crate::frame::{Death, Hud, Kill};
+use crate::frame::{Death, Hud, Kill, Usable};
 use crate::item::ItemKind;
 use crate::replicated::MatchPhase;
-use crate::weapon::{Attack, Weapon};
+use crate::weapon::{Attack, Weapon, WeaponKind};
 use crate::window::palette::{self, ACCENT, DANGER, GOOD, INK, MUTED, TEXT};
 use crate::window::weapon_art::{Art, item_colour};
 
@@ -135,7 +135,15 @@ pub fn draw_player(canvas: &mut Canvas, hud: &Hud) {
     let top = size.y - MARGIN - 68.0;
     draw_health(canvas, hud, Rect::new(MARGIN, top, 230.0, 68.0));
     draw_ammo(canvas, hud, Rect::new(size.x - MARGIN - 230.0, top, 230.0, 68.0));
-    if let Some(item) = hud.within_reach {
+    draw_grenade(canvas, hud, Rect::new(MARGIN, top - 34.0, 112.0, 29.0));
+    if let Some(usable) = hud.usable {
+        let (words, height) = match usable {
+            Usable::OpenDoor => ("Open", 0.66),
+            Usable::BoardVehicle => ("Ride", 0.66),
+            Usable::LeaveVehicle => ("Get off", 0.9),
+        };
+        prompt(canvas, "E", words, size.y * height, ACCENT);
+    } else if let Some(item) = hud.within_reach {
         let name = if item == ItemKind::HealthPack { "health pack" } else { item.name() };
         prompt(canvas, "E", &format!("Pick up {name}"), size.y * 0.66, item_colour(item));
     } else if hud.magazine == 0 && hud.reload.is_none() && hud.reserve != Some(0) {
@@ -157,6 +165,21 @@ fn draw_health(canvas: &mut Canvas, hud: &Hud, area: Rect) {
         let pen = pen(13.0).colour(GOOD).right();
         let width = canvas.text(&packs, at + vec2(area.w - 14.0, 29.0), pen);
         keycap(canvas, "F", at + vec2(area.w - 39.0 - width, 29.0));
+    }
+}
+
+fn draw_grenade(canvas: &mut Canvas, hud: &Hud, area: Rect) {
+    let at = area.point();
+    let colour = if hud.grenade_wait > 0.0 { MUTED } else { Art::of(WeaponKind::Grenade).colour };
+    canvas.panel(area);
+    keycap(canvas, "X", at + vec2(8.0, 15.0));
+    canvas.text("GRENADE", at + vec2(35.0, 15.0), pen(12.0).colour(colour));
+    if hud.grenade_wait > 0.0 {
+        canvas.gauge(
+            Rect::new(at.x + 35.0, at.y + 23.0, area.w - 45.0, 3.0),
+            1.0 - hud.grenade_wait,
+            TEXT,
+        );
     }
 }
 

@@ -23,11 +23,14 @@ use std::time::Duration;
 use macroquad::math::{Affine3A, Quat, Vec3, vec2};
 
 use super::gpu::{Gpu, Mesh, SpriteVertex};
+use super::palette::DANGER;
 use super::scene_view::{SceneView, point};
 use super::setup::Scene;
 use super::weapon_art::item_colour;
 use crate::frame::{Frame, Item};
+use crate::input::Aim;
 use crate::math::{self, Ray};
+use crate::prop::{Prop, PropKind};
 use bodies::Bodies;
 use effects::Effects;
 use glows::{Glows, light};
@@ -94,6 +97,9 @@ impl World {
         for item in &frame.items {
             self.item(item, view);
         }
+        for prop in &frame.props {
+            self.prop(prop, frame, view);
+        }
         for rocket in &frame.projectiles {
             let at = point(rocket.position);
             // Skip a rocket close to the camera. The player's own starts at the eye, and would fill
@@ -113,7 +119,10 @@ impl World {
         self.terrain.light(gpu, view);
         gpu.draw_solids(&self.solids.mesh);
         gpu.draw_skins(&self.bodies.skins);
-        self.terrain.draw(gpu, view, &frame.movers);
+        let doors = self.scene.level.doors().iter().zip(frame.doors.0);
+        let offsets =
+            frame.movers.iter().copied().chain(doors.map(|(door, opening)| door.offset(opening)));
+        self.terrain.draw(gpu, view, offsets);
         gpu.draw_sky(&sky(view));
         gpu.draw_glows(&self.glows.take());
     }
@@ -125,7 +134,7 @@ impl World {
         let ground = |x: f32, z: f32| {
             let ray =
                 Ray { origin: root + math::Vec3::new(x, 0.5, z), direction: -math::Vec3::y() };
-            let drop = self.scene.level.cast_ray(&ray, SHADOW_DROP, frame.own_time, frame.rate)?;
+            let drop = frame.cast_ray(&self.scene.level, &ray, SHADOW_DROP)?;
             Some(point(ray.at(drop)))
         };
         let Some(below) = ground(0.0, 0.0) else { return };
@@ -140,6 +149,21 @@ impl World {
             [along(0.1, 0.0), along(0.0, 0.1)],
             [0.0, 0.0, 0.02, darkness].into(),
         );
+    }
+
+    fn prop(&mut self, prop: &Prop, frame: &Frame, view: &SceneView) {
+        let at = point(prop.position);
+        // The player's own grenade starts at the eye, and would fill the picture.
+        if !view.sees(at, 1.5) || prop.kind == PropKind::Grenade && at.distance(view.eye) < 0.5 {
+            return;
+        }
+        let turn = Quat::from_rotation_y(Aim { yaw: prop.yaw, pitch: 0 }.yaw_radians());
+        self.solids.place = Affine3A::from_rotation_translation(turn, at);
+        models::prop(&mut self.solids, prop.kind);
+        match prop.kind {
+            PropKind::Vehicle => self.blob_shadow(frame, view, prop.position),
+            PropKind::Grenade => self.glows.ball(view, at, 0.3, light(DANGER, 0.8)),
+        }
     }
 
     fn item(&mut self, item: &Item, view: &SceneView) {

@@ -1,12 +1,13 @@
-//! Draws weapons, rockets and items.
+//! Draws weapons, rockets, props and items.
 
 use macroquad::color::Color;
 use macroquad::math::{Affine3A, Vec3, vec3};
 
 use super::solids::{Solids, glowing};
 use crate::item::ItemKind;
+use crate::prop::PropKind;
 use crate::weapon::WeaponKind;
-use crate::window::palette::{ACCENT, CARBON, GOOD, OLIVE, SHELL};
+use crate::window::palette::{ACCENT, CARBON, COOL, DANGER, GOOD, HOT, OLIVE, SHELL, STEEL};
 use crate::window::weapon_art::{Art, Paint, Part};
 
 /// What shows from a distance. `pulled_out` is how far a reload has lowered the magazine.
@@ -49,6 +50,30 @@ pub fn rocket(solids: &mut Solids) {
     solids.tube(Vec3::ZERO, 0.12, [0.005, 0.055], glowing(ACCENT));
     solids.block(vec3(0.0, 0.0, 0.23), vec3(0.19, 0.01, 0.07), CARBON);
     solids.block(vec3(0.0, 0.0, 0.23), vec3(0.01, 0.19, 0.07), CARBON);
+}
+
+/// A vehicle stands on the origin and points along -Z. A grenade is centred on it.
+pub fn prop(solids: &mut Solids, kind: PropKind) {
+    match kind {
+        PropKind::Grenade => {
+            solids.capsule([Vec3::Y * -0.01, Vec3::Y * 0.02], 0.07, 2, OLIVE);
+            solids.block(Vec3::Y * 0.095, vec3(0.05, 0.04, 0.05), glowing(DANGER));
+        }
+        PropKind::Vehicle => {
+            solids.block(vec3(0.0, 0.2, 0.05), vec3(0.6, 0.1, 1.1), STEEL);
+            solids.block(vec3(0.0, 0.14, 0.05), vec3(0.5, 0.03, 1.0), glowing(COOL));
+            solids.tube(vec3(0.0, 0.36, -0.6), 0.4, [0.09, 0.22], HOT);
+            solids.block(vec3(0.0, 0.36, -0.8), vec3(0.1, 0.06, 0.04), glowing(SHELL));
+            solids.capsule([vec3(0.0, 0.5, -0.55), vec3(0.0, 1.05, -0.62)], 0.03, 1, CARBON);
+            solids.capsule([vec3(-0.28, 1.05, -0.62), vec3(0.28, 1.05, -0.62)], 0.025, 1, CARBON);
+            solids.block(vec3(0.0, 0.93, -0.66), vec3(0.3, 0.26, 0.03), HOT);
+            solids.block(vec3(0.0, 0.42, 0.45), vec3(0.28, 0.34, 0.4), CARBON);
+            for x in [-0.27, 0.27] {
+                solids.tube(vec3(x, 0.34, 0.52), 0.5, [0.1, 0.08], HOT);
+                solids.tube(vec3(x, 0.34, 0.78), 0.02, [0.06; 2], glowing(COOL));
+            }
+        }
+    }
 }
 
 /// Centred on the origin.

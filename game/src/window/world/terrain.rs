@@ -1,4 +1,4 @@
-//! The level and its movers.
+//! The level, with its movers and doors.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -30,6 +30,7 @@ pub struct Terrain {
     small: Option<(Mesh<LevelVertex>, Vec3)>,
     gpu_mesh: GpuMesh,
     fixed: Vec<Chunk>,
+    /// The movers and then the doors.
     movers: Vec<Vec<Chunk>>,
     bounds: Bounds,
     sun: Option<Sun>,
@@ -40,8 +41,9 @@ impl Terrain {
     pub fn new(gpu: &mut Gpu, level: &Level) -> Terrain {
         let mut mesh = Mesh::default();
         let fixed = chunks::cut(level.surfaces(), &mut mesh);
-        let movers =
-            level.movers().iter().map(|mover| chunks::cut(&mover.surfaces, &mut mesh)).collect();
+        let movers = level.movers().iter().map(|mover| &mover.surfaces);
+        let movers = movers.chain(level.doors().iter().map(|door| &door.surfaces));
+        let movers = movers.map(|surfaces| chunks::cut(surfaces, &mut mesh)).collect();
         let bounds =
             Bounds::of(fixed.iter().flat_map(|chunk| [chunk.bounds.min, chunk.bounds.max]));
         height_map::bake(gpu, level.surfaces(), bounds);
@@ -70,7 +72,12 @@ impl Terrain {
         gpu.cast_shadows(self.gpu_mesh, &casters.map(|chunk| chunk.lod(0.0)).collect::<Vec<_>>());
     }
 
-    pub fn draw(&mut self, gpu: &mut Gpu, view: &SceneView, movers_at: &[math::Vec3]) {
+    pub fn draw(
+        &mut self,
+        gpu: &mut Gpu,
+        view: &SceneView,
+        offsets: impl Iterator<Item = math::Vec3>,
+    ) {
         if let Some((mesh, sorted_from)) = &mut self.small
             && sorted_from.distance(view.eye) > SORT_STEP_METRES
         {
@@ -78,7 +85,7 @@ impl Terrain {
             self.fixed[0].sort(mesh, view.eye);
             gpu.reorder(self.gpu_mesh, &mesh.indices);
         }
-        for (chunks, &offset) in self.movers.iter().zip(movers_at) {
+        for (chunks, offset) in self.movers.iter().zip(offsets) {
             self.draw_chunks(gpu, view, chunks, point(offset));
         }
         self.draw_chunks(gpu, view, &self.fixed, Vec3::ZERO);
