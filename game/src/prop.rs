@@ -15,6 +15,9 @@ pub enum PropKind {
     Grenade = 1,
 }
 
+/// Names a prop from tick to tick.
+pub type PropKey = (PropKind, Option<PlayerId>, u32);
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prop {
     pub kind: PropKind,
@@ -47,8 +50,8 @@ impl Prop {
         }
     }
 
-    /// Names it from tick to tick. A vehicle changes owners, but a grenade does not.
-    pub fn key(&self) -> (PropKind, Option<PlayerId>, u32) {
+    /// A vehicle changes owners, so only a grenade's is part of its key.
+    pub fn key(&self) -> PropKey {
         (self.kind, self.owner.filter(|_| self.kind == PropKind::Grenade), self.number)
     }
 }

@@ -9,7 +9,7 @@ use crate::clip::{MOST_PROPS, PICTURES, PropTrack};
 use crate::level::Openings;
 use crate::math::Vec3;
 use crate::player::PlayerId;
-use crate::prop::{Prop, PropKind};
+use crate::prop::{Prop, PropKey};
 use crate::sim::{self, Doors};
 
 /// Further than this from both the killer and the victim, a prop is left out of their clip.
@@ -19,7 +19,7 @@ const RANGE: f32 = 40.0;
 pub(super) struct PropHistory {
     doors: Option<History<Openings>>,
     /// Each with the last tick in which it was there.
-    props: BTreeMap<(PropKind, Option<PlayerId>, u32), (History<Prop>, Tick)>,
+    props: BTreeMap<PropKey, (History<Prop>, Tick)>,
 }
 
 impl PropHistory {
