@@ -51,7 +51,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
         Some(self.between::<T>(copy)?.value(self.tick_rate()?))
     }
 
-    /// The two samples behind [`interpolated`](Self::interpolated), to convert before blending.
+    /// The two samples behind [`interpolated`](Self::interpolated), to convert before blending. They
+    /// are always the replicated ones, also for an entity that this client predicts.
     pub fn between<T: 'static>(&self, entity: EntityId) -> Option<Between<T>> {
         self.replica()?.around(entity, self.clocks()?.view_time())
     }

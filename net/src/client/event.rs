@@ -24,7 +24,8 @@ pub enum ClientEvent {
     /// The prediction was corrected and replayed.
     Corrected(Correction),
     /// An event that a step [emitted](crate::StepWorld::emit) is to be played, or has been confirmed or
-    /// cancelled. Making moves adds these too. Those wait, if need be, until the next `receive` but one.
+    /// cancelled. Making a move adds these too. Such a one survives the next `receive`, and is dropped by
+    /// the one after.
     Step(StepEvent),
 }
 

@@ -47,11 +47,16 @@ impl EventLedger {
     }
 
     /// Takes events that the server listed or that moves emitted, oldest first.
-    pub fn handle_events(&mut self, mut events: Vec<StepEvent>) {
+    ///
+    /// The moves after `replay_from` are due to be replayed, so their events may turn out to be these.
+    pub fn handle_events(&mut self, mut events: Vec<StepEvent>, replay_from: Option<Tick>) {
         events.retain(|event| self.settled_until.is_none_or(|until| event.tick.is_after(until)));
         // Events that have not moved go first, or one of a quick series could take its neighbour's place.
         for most_ticks in [0, self.shift_ticks] {
-            events.retain(|event| !self.adopt(event, most_ticks));
+            events.retain(|event| !self.adopt(event, most_ticks, |played| played.is_orphan));
+        }
+        if let Some(from) = replay_from {
+            events.retain(|event| !self.adopt(event, self.shift_ticks, |it| it.at.is_after(from)));
         }
         for event in events {
             self.played += 1;
@@ -87,9 +92,15 @@ impl EventLedger {
         self.finish(EventStage::Cancelled, |_| true);
     }
 
-    fn adopt(&mut self, event: &StepEvent, most_ticks: u32) -> bool {
+    fn adopt(
+        &mut self,
+        event: &StepEvent,
+        most_ticks: u32,
+        is_free: impl Fn(&Played) -> bool,
+    ) -> bool {
+        let most_ticks = if event.is_for_input() { 0 } else { most_ticks };
         let orphan = self.unsettled.iter_mut().find(|played| {
-            played.is_orphan
+            is_free(played)
                 && played.event.kind == event.kind
                 && played.at.since(event.tick).unsigned_abs() <= most_ticks
         });
@@ -102,5 +113,21 @@ impl EventLedger {
     fn finish(&mut self, stage: EventStage, mut is_over: impl FnMut(&Played) -> bool) {
         let over = self.unsettled.extract_if(.., |played| is_over(played));
         self.news.extend(over.map(|played| StepEvent { stage, ..played.event }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_that_the_server_had_earlier_is_not_played_again_while_the_replay_waits() {
+        let event = |tick| vec![StepEvent::new(Tick(tick), &()).unwrap()];
+        let mut ledger = EventLedger::new(TickRate::default());
+        ledger.handle_events(event(103), None);
+        ledger.handle_events(event(100), Some(Tick(100)));
+        ledger.settle_until(Tick(100));
+        let stages: Vec<_> = ledger.news.iter().map(|event| event.stage).collect();
+        assert_eq!(stages, [EventStage::Play, EventStage::Confirmed]);
     }
 }

@@ -127,10 +127,10 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
             InSavedWorlds { movement, worlds, source, is_world_close: true, events: &mut events };
         self.predictor.predict(&mut in_worlds, input);
         self.worlds.confirm(self.predictor.acked().tick);
-        self.events.handle_events(events);
+        self.events.handle_events(events, None);
         self.events.cancel_expired(tick);
 
-        let mut read_view = self.worlds.settle_view().then_some(read_view);
+        let mut read_view = self.worlds.settle_view(source).then_some(read_view);
         if let Some(forge) = &mut self.forge_read_view {
             let forged = read_view.and_then(|view| forge(view.at(tick)));
             read_view =
@@ -175,7 +175,7 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
             correction = self.reconcile(movement, (ack, actual), source, &mut events, explain);
         }
         self.events.void(|emitted_in| correction.is_some() || !emitted_in.is_after(tick));
-        self.events.handle_events(events);
+        self.events.handle_events(events, is_ignored.then_some(tick));
         self.events.settle_until(tick);
         self.events.cancel_expired(self.predictor.tick());
 

@@ -62,14 +62,16 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// The entries of type `T` that decide what this frame draws of their entities.
     fn standing_in<T: 'static>(&self) -> impl Iterator<Item = &Entry> {
         let frame = self.player().zip(self.clocks()).zip(self.session.as_ref());
-        frame.into_iter().flat_map(|((player, clocks), session)| {
+        frame.into_iter().flat_map(move |((player, clocks), session)| {
             let worlds = &player.worlds;
             let state = worlds.state_at(clocks.own_time().tick() + 1).unwrap_or(worlds.newest());
             // With `skip_owner`, the first sample after a release may come later than its time.
             let has_no_sample = move |entry: &Entry| {
                 Alias::resolve(&worlds.aliases, entry.id).is_some_and(|id| {
-                    session.replica.contains(id)
-                        && session.replica.around::<T>(id, clocks.view_time()).is_none()
+                    let replica = &session.replica;
+                    replica.contains(id)
+                        && replica.around::<T>(id, clocks.view_time()).is_none()
+                        && (replica.owner(id) == self.id() || replica.get::<T>(id).is_some())
                 })
             };
             state.entries.iter().filter(move |entry| {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use crate::replicate::{Replica, SpawnTag};
 use crate::world::{
-    Alias, MoveContext, Picture, ReplicaSource, SavedPicture, Steering, WorldState,
+    Alias, MoveContext, Picture, ReadTypes, ReplicaSource, SavedPicture, Steering, WorldState,
 };
 use crate::{ClientId, Moment, Movement, StepContext, StepEvent, StepWorld, Tick, WorldMovement};
 
@@ -25,12 +25,19 @@ pub(super) struct SavedWorlds {
     moves: VecDeque<SavedWorld>,
     /// Of the spawned entities whose replicated copies have arrived.
     pub aliases: Vec<Alias>,
+    read_types: ReadTypes,
 }
 
 impl SavedWorlds {
     /// Starts from `state`, as it is after `tick`.
     pub fn new(tick: Tick, state: WorldState) -> SavedWorlds {
-        SavedWorlds { acked_tick: tick, acked: state, moves: VecDeque::new(), aliases: Vec::new() }
+        SavedWorlds {
+            acked_tick: tick,
+            acked: state,
+            moves: VecDeque::new(),
+            aliases: Vec::new(),
+            read_types: ReadTypes::default(),
+        }
     }
 
     pub fn newest(&self) -> &WorldState {
@@ -38,9 +45,12 @@ impl SavedWorlds {
     }
 
     /// Call it after the first run of the newest move. Returns whether that has read anything.
-    pub fn settle_view(&mut self) -> bool {
+    pub fn settle_view(&mut self, source: ReplicaSource) -> bool {
         self.moves.back_mut().is_some_and(|newest| {
             newest.has_view = newest.picture.is_read;
+            if newest.has_view {
+                self.read_types.save_all(&mut newest.picture, source);
+            }
             newest.has_view
         })
     }
@@ -126,7 +136,7 @@ impl<M: WorldMovement> Movement for InSavedWorlds<'_, M> {
     fn step(&mut self, player: &mut M::State, input: &M::Input, step: StepContext) {
         let index = (step.tick.since(self.worlds.acked_tick) - 1) as usize;
         let before = self.worlds.state_at(step.tick - 1).cloned();
-        let SavedWorlds { moves, aliases, .. } = self.worlds;
+        let SavedWorlds { moves, aliases, read_types, .. } = self.worlds;
         let SavedWorld { picture, steering, shot_time, state, .. } = &mut moves[index];
         *state = before.expect("the predictor's moves are saved here too");
         let context = MoveContext {
@@ -136,12 +146,10 @@ impl<M: WorldMovement> Movement for InSavedWorlds<'_, M> {
             steering: &steering.0,
             aliases,
         };
-        let picture = Picture::Saved(picture, Some(self.source));
-        self.movement.step_in(
-            player,
-            input,
-            &mut StepWorld::new(context, picture, state, self.events),
-        );
+        let mut world =
+            StepWorld::new(context, Picture::Saved(picture, Some(self.source)), state, self.events);
+        self.movement.step_in(player, input, &mut world);
+        read_types.learn_from(picture);
     }
 
     fn agrees(&self, predicted: &M::State, server: &M::State) -> bool {

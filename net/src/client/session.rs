@@ -101,7 +101,8 @@ impl<S: Networked, I: Networked> Session<S, I> {
             clocks.handle_arrival(arrival, now);
         }
         let move_ack = self.assembler.handle(tick, move_ack, world_part);
-        if move_ack.is_some()
+        // One that says nothing must not replace one with events, which the server takes for delivered.
+        if move_ack.as_ref().is_some_and(|it| it.ack.is_some() || it.state.is_some())
             && self.move_ack_tick.is_none_or(|move_ack_tick| tick.is_after(move_ack_tick))
         {
             self.move_ack = move_ack;

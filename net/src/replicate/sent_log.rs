@@ -11,7 +11,8 @@ use crate::prefetch::{LINE_BYTES, prefetch, prefetch_ends};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
     Snapshot,
-    /// A snapshot with no entries, because congestion control held them back.
+    /// A snapshot with no entries, because congestion control held them back, or because it only
+    /// carries the rest of a large state.
     Heartbeat,
     /// Only RPCs, which did not fit beside the snapshot.
     Messages,

@@ -19,9 +19,10 @@ impl PeerWorld {
         predicted.find(|entry| Alias::resolve(&self.aliases, entry.id) == Some(replicated))
     }
 
-    /// Whether the client, at this view time, draws its prediction in place of the replicated entity.
-    pub fn hides(&self, replicated: EntityId, time: Moment) -> bool {
-        self.state.hides(replicated, &self.aliases, time)
+    /// Whether the client, at this view time, draws its prediction in place of the replicated `T`.
+    pub fn hides<T: 'static>(&self, replicated: EntityId, time: Moment) -> bool {
+        let mut entries = self.state.entries.iter().filter(|entry| entry.of_type.is::<T>());
+        entries.any(|entry| entry.hides(replicated, &self.aliases, time))
     }
 
     /// Brings the replicated entities into line with the state after the move for `tick`. Returns

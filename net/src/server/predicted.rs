@@ -21,14 +21,18 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let rule = self.store.table.predicted_rule(TypeId::of::<T>());
         rule.ok_or(ReplicationError::NoRule(type_name::<T>()))?;
         self.store.owner(entity)?;
-        if self.predicted_by(entity) == Some(client) {
+        if self.prediction_of::<T>(entity).is_some_and(|(predicting, ..)| predicting == client) {
             return Ok(());
         }
         let tick = self.state_time(client);
-        let mut state =
-            self.peer(client).ok_or(ReplicationError::NotConnected)?.world.state.clone();
+        let world = &self.peer(client).ok_or(ReplicationError::NotConnected)?.world;
+        // The client may still be drawing it under the id that it spawned it with.
+        let alias = world.aliases.iter().find(|alias| alias.replicated == entity);
+        let known = alias.map_or(entity, |alias| alias.provisional);
+        let id = world.entry_for(entity).map_or(known, |entry| entry.id);
+        let mut state = world.state.clone();
         let value = self.store.get::<T>(entity).and_then(|value| codec::encode(&value).ok());
-        if !value.is_some_and(|value| state.put(entity, PredictedType::of::<T>(), value, tick)) {
+        if !value.is_some_and(|value| state.put(id, PredictedType::of::<T>(), value, tick)) {
             return Err(ReplicationError::CannotPredict(entity));
         }
         self.release(entity);

@@ -273,7 +273,7 @@ impl Sender {
             *message_room = message_room.saturating_sub(size.saturating_sub(body.len() + overhead));
             sent += size;
         };
-        let content =
+        let mut content =
             if peer.quota == SendQuota::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
         let mut parts = parts.into_iter();
         loop {
@@ -291,6 +291,9 @@ impl Sender {
             head.world_part = parts.next();
             if self.send_list.is_all_written() && head.world_part.is_none() {
                 break;
+            }
+            if self.send_list.is_all_written() {
+                content = Content::Heartbeat;
             }
             head.move_ack = None;
             self.out.clear();

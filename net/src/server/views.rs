@@ -50,8 +50,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
         next: &Move<I>,
     ) -> Option<(CheckedView, bool)> {
         let peer = self.peer(client)?;
-        let sent = next.read_view.map(|view| self.check_frame(peer, view.at(next.tick), next));
-        if let Some(Ok(checked)) = sent {
+        if let Some(view) = next.read_view.map(|view| view.at(next.tick))
+            && let Ok(checked) = self.check_frame(peer, view, next)
+        {
+            // Otherwise never acknowledging the datagrams that hold a door would hold it open.
+            if peer.replication.was_starved(&self.store, checked.time.tick(), view.applied) {
+                return Some((CheckedView { applied: None, ..checked }, false));
+            }
             return Some((checked, checked.clamped.is_none()));
         }
         let own_time = Moment::from(next.tick - 1);
@@ -195,7 +200,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         entity: EntityId,
     ) -> Option<Between<T>> {
         let is_predicted = self.store.table.predicted_rule(TypeId::of::<T>()).is_some();
-        if is_predicted && self.peer(view.client)?.world.hides(entity, view.time) {
+        if is_predicted && self.peer(view.client)?.world.hides::<T>(entity, view.time) {
             return None;
         }
         self.seen(view)?.between(entity)

@@ -13,8 +13,9 @@ use crate::wire::walk::{Leaf, Part, Visitor, walk};
 
 pub(super) const MAX_EVENT_BYTES: usize = 128;
 pub(super) const MAX_EVENTS_PER_MOVE: usize = 16;
-/// The low bits of a kind tell an enum's variants apart, and the others name the type.
-const VARIANT_BITS: u32 = 12;
+/// The low byte of a kind is the index of an enum's variant. Next comes this flag, and then the type.
+const FOR_INPUT: u32 = 1 << 8;
+const TYPE_MASK: u32 = u32::MAX << 9;
 
 /// What a client should do about a [`StepEvent`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,24 +47,28 @@ pub struct StepEvent {
 impl StepEvent {
     /// Its value as it was first emitted, if it is an `E`.
     pub fn of<E: Serialize + DeserializeOwned>(&self) -> Option<E> {
-        let is_an_e = self.kind >> VARIANT_BITS == hash(type_name::<E>()) >> VARIANT_BITS;
+        let is_an_e = self.kind & TYPE_MASK == type_bits::<E>();
         codec::decode(Some(&self.payload).filter(|_| is_an_e)?).ok()
     }
 
     /// `None` if the value cannot be sent.
-    pub(super) fn new<E: Serialize>(tick: Tick, value: &E) -> Option<StepEvent> {
+    pub(crate) fn new<E: Serialize>(tick: Tick, value: &E) -> Option<StepEvent> {
         let payload = codec::encode(value).ok().filter(|bytes| bytes.len() <= MAX_EVENT_BYTES)?;
-        let mut variant = OuterVariant::default();
-        walk(value, &mut variant);
-        let variant_mask = (1 << VARIANT_BITS) - 1;
-        let kind = hash(type_name::<E>()) & !variant_mask
-            | variant.name.map_or(0, |name| hash(name) & variant_mask);
+        let mut start = Start::default();
+        walk(value, &mut start);
+        // An enum's encoding begins with the index of its variant.
+        let variant = payload.first().filter(|_| start.is_variant).map_or(0, |&index| index.into());
+        let kind = type_bits::<E>() | variant;
         Some(StepEvent::received(tick, kind, payload))
     }
 
-    /// Gives it a kind that the same event has in no move nearby.
-    pub(super) fn tied_to_its_move(self) -> StepEvent {
-        StepEvent { kind: self.kind ^ self.tick.0 & ((1 << VARIANT_BITS) - 1), ..self }
+    pub(super) fn for_input(self) -> StepEvent {
+        StepEvent { kind: self.kind | FOR_INPUT, ..self }
+    }
+
+    /// Its move's input caused it, so no correction can shift it.
+    pub(crate) fn is_for_input(&self) -> bool {
+        self.kind & FOR_INPUT != 0
     }
 
     pub(super) fn received(tick: Tick, kind: u32, payload: Bytes) -> StepEvent {
@@ -76,29 +81,27 @@ impl StepEvent {
     }
 }
 
-fn hash(name: &str) -> u32 {
+fn type_bits<E>() -> u32 {
     let mut hash = Xxh3::new();
-    hash_type_name(&mut hash, name);
-    hash.digest() as u32
+    hash_type_name(&mut hash, type_name::<E>());
+    hash.digest() as u32 & TYPE_MASK
 }
 
-/// Finds the variant of a value that is itself an enum.
+/// Finds out whether a value is itself an enum.
 #[derive(Default)]
-struct OuterVariant {
-    is_past_start: bool,
-    name: Option<&'static str>,
+struct Start {
+    is_past: bool,
+    is_variant: bool,
 }
 
-impl Visitor for OuterVariant {
+impl Visitor for Start {
     fn leaf(&mut self, leaf: Leaf<'_>) {
-        if let (false, Leaf::Name(name)) = (std::mem::replace(&mut self.is_past_start, true), leaf)
-        {
-            self.name = Some(name);
-        }
+        self.is_variant |= !self.is_past && matches!(leaf, Leaf::Name(_));
+        self.is_past = true;
     }
 
     fn enter(&mut self, _: Part) {
-        self.is_past_start = true;
+        self.is_past = true;
     }
 }
 

@@ -51,7 +51,7 @@ pub use event::{EventStage, StepEvent};
 pub(crate) use nearby::Nearby;
 pub(crate) use picture::Picture;
 pub(crate) use rewound::RewoundPicture;
-pub(crate) use saved_picture::{ReplicaSource, SavedPicture};
+pub(crate) use saved_picture::{ReadTypes, ReplicaSource, SavedPicture};
 pub(crate) use state::{Alias, End, Entry, WorldState};
 pub use state_pair::StatePair;
 pub(crate) use steering::Steering;

@@ -1,6 +1,7 @@
 //! A move's picture on its client, kept for replays.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 
 use crate::replicate::Replica;
 use crate::{ClientId, EntityId, Interpolate, Moment, TickRate};
@@ -29,8 +30,25 @@ pub(crate) struct SavedPicture {
     pub time: Moment,
     /// A step has found something in it, so the server must be told its view.
     pub is_read: bool,
-    /// Each is a `Values`.
-    types: Vec<Box<dyn Any + Send + Sync>>,
+    /// Each is a `Values`, with the function that saves its type in another picture.
+    types: Vec<(Box<dyn Any + Send + Sync>, SaveType)>,
+}
+
+type SaveType = fn(&mut SavedPicture, ReplicaSource);
+
+/// The types that a client's steps have ever asked for. A replay may ask for one that the first run of
+/// its move did not, and the replica has changed by then.
+#[derive(Default)]
+pub(crate) struct ReadTypes(BTreeMap<TypeId, SaveType>);
+
+impl ReadTypes {
+    pub fn learn_from(&mut self, picture: &SavedPicture) {
+        self.0.extend(picture.types.iter().map(|(values, save)| ((**values).type_id(), *save)));
+    }
+
+    pub fn save_all(&self, picture: &mut SavedPicture, source: ReplicaSource) {
+        self.0.values().for_each(|save| save(picture, source));
+    }
 }
 
 impl SavedPicture {
@@ -43,13 +61,15 @@ impl SavedPicture {
     where
         T: Interpolate + Send + Sync + 'static,
     {
-        let at =
-            self.types.iter().position(|values| values.is::<Values<T>>()).unwrap_or_else(|| {
-                let none = Values::<T> { drawn: Vec::new(), upcoming: Vec::new() };
-                self.types.push(Box::new(source.map_or(none, |source| source.values(self.time))));
-                self.types.len() - 1
-            });
-        self.types[at].downcast_mut().expect("it was found by its type")
+        let saved = self.types.iter().position(|(values, _)| values.is::<Values<T>>());
+        let at = saved.unwrap_or_else(|| {
+            let none = Values::<T> { drawn: Vec::new(), upcoming: Vec::new() };
+            let values = source.map_or(none, |source| source.values(self.time));
+            self.types
+                .push((Box::new(values), |other, source| _ = other.values::<T>(Some(source))));
+            self.types.len() - 1
+        });
+        self.types[at].0.downcast_mut().expect("it was found by its type")
     }
 }
 

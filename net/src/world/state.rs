@@ -15,7 +15,7 @@ const MAX_PREDICTED: usize = 32;
 /// With those that have ended. When the list is full, the first of those to have ended makes way.
 pub(super) const MAX_ENTRIES: usize = 64;
 /// The most that all of their states take together.
-const MAX_STATE_BYTES: usize = 2000;
+pub(super) const MAX_STATE_BYTES: usize = 2000;
 /// How long an entry outlasts its prediction: longer than any view delay that can be rewound.
 const KEPT_AFTER_END: Duration = Duration::from_secs(3);
 
@@ -74,6 +74,11 @@ impl Entry {
         !matches!(self.end, Some(End::Released(_))) || self.is_waiting_at(time)
     }
 
+    /// Whether it stands in for this replicated entity in a picture at `time`.
+    pub fn hides(&self, replicated: EntityId, aliases: &[Alias], time: Moment) -> bool {
+        Alias::resolve(aliases, self.id) == Some(replicated) && self.hides_copy_at(time)
+    }
+
     pub fn value<T: 'static>(&self) -> Option<T> {
         self.of_type.decode(&self.state)
     }
@@ -113,9 +118,7 @@ impl WorldState {
 
     /// Whether one of the entries stands in for this replicated entity in a picture at `time`.
     pub fn hides(&self, replicated: EntityId, aliases: &[Alias], time: Moment) -> bool {
-        self.entries.iter().any(|entry| {
-            Alias::resolve(aliases, entry.id) == Some(replicated) && entry.hides_copy_at(time)
-        })
+        self.entries.iter().any(|entry| entry.hides(replicated, aliases, time))
     }
 
     /// Begins to predict an entity, or changes the state of one, in the move for `tick`. False if a

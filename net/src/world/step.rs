@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::event::{MAX_EVENT_BYTES, MAX_EVENTS_PER_MOVE};
 use super::picture::{Found, is_within};
-use super::{Alias, End, Picture, Steering, StepEvent, WorldState};
+use super::state::MAX_STATE_BYTES;
+use super::{Alias, End, MAX_LISTED_EVENT_BYTES, Picture, Steering, StepEvent, WorldState};
 use crate::predict::PredictedType;
 use crate::wire::codec;
 use crate::{
@@ -54,11 +55,12 @@ pub(crate) struct MoveContext<'a> {
 }
 
 /// The world as one move meets it. It gives the same answers when the move is predicted, when it is
-/// replayed, and on the server.
+/// replayed, and on the server. Only [`possess`](Self::possess) goes by the newest news.
 ///
 /// Replicated entities are read as the client drew them at the start of the move. Only
 /// [interpolated](crate::Rule::interpolated) components can be read. The player's own entity and
-/// those that it predicts are left out. A move that finds nothing sends nothing extra.
+/// those that it predicts are left out. A move sends its view only if it counts as reading, or
+/// finds something in or close to where it looked.
 pub struct StepWorld<'a> {
     context: MoveContext<'a>,
     picture: Picture<'a>,
@@ -155,11 +157,17 @@ impl<'a> StepWorld<'a> {
         Steering::input(self.context.steering, id)
     }
 
-    /// Changes a predicted entity. It does nothing to any other.
+    /// Changes a predicted entity. It does nothing to any other. A value that is over the limit of
+    /// [`spawn`](Self::spawn) is dropped, and an error is logged.
     pub fn set<T: Predicted>(&mut self, id: EntityId, value: &T) {
         if self.state.entry(id).is_some_and(|entry| entry.is_predicted() && entry.of_type.is::<T>())
+            && !self.put(id, value)
         {
-            self.put(id, value);
+            tracing::error!(
+                "a predicted {} was not changed: all of a client's may take {MAX_STATE_BYTES} bytes, \
+                 with no NaN or infinity",
+                type_name::<T>()
+            );
         }
     }
 
@@ -205,7 +213,9 @@ impl<'a> StepWorld<'a> {
     /// client gets a [`StepEvent`] to play, once, and later hears whether the server agreed.
     ///
     /// A replay's event is the same one as before if it has the same type and enum variant, and is at
-    /// most 250 ms earlier or later. A move may emit 16 events of 128 bytes each.
+    /// most 250 ms earlier or later. Types are told apart by their names, without the module.
+    ///
+    /// A move may emit 16 events of up to 128 bytes, and 700 bytes in all, counting 11 more for each.
     pub fn emit<E: Serialize>(&mut self, event: &E) {
         self.add_event::<E>(StepEvent::new(self.tick(), event));
     }
@@ -213,15 +223,19 @@ impl<'a> StepWorld<'a> {
     /// [`emit`](Self::emit), for an event that this move's input causes, such as a shot. No correction
     /// can shift one of these, so it is never taken for an earlier one that the server refused.
     pub fn emit_for_input<E: Serialize>(&mut self, event: &E) {
-        self.add_event::<E>(StepEvent::new(self.tick(), event).map(StepEvent::tied_to_its_move));
+        self.add_event::<E>(StepEvent::new(self.tick(), event).map(StepEvent::for_input));
     }
 
     fn add_event<E>(&mut self, event: Option<StepEvent>) {
-        let has_room = self.events.len() - self.first_event < MAX_EVENTS_PER_MOVE;
-        let Some(event) = event.filter(|_| has_room) else {
+        let emitted = &self.events[self.first_event..];
+        let fits = |event: &StepEvent| {
+            let bytes: usize = emitted.iter().chain([event]).map(StepEvent::wire_bytes).sum();
+            emitted.len() < MAX_EVENTS_PER_MOVE && bytes <= MAX_LISTED_EVENT_BYTES
+        };
+        let Some(event) = event.filter(fits) else {
             return tracing::error!(
-                "a {} was dropped: a move may emit {MAX_EVENTS_PER_MOVE} events, each of at most \
-                 {MAX_EVENT_BYTES} bytes, with no NaN or infinity",
+                "a {} was dropped: a move may emit {MAX_EVENTS_PER_MOVE} events of up to \
+                 {MAX_EVENT_BYTES} bytes, and {MAX_LISTED_EVENT_BYTES} in all, with no NaN or infinity",
                 type_name::<E>()
             );
         };

@@ -170,3 +170,41 @@ fn whoever_comes_and_goes_there_is_one_cart_to_draw_and_all_agree_in_the_end() {
         }
     }
 }
+
+#[test]
+fn a_cart_that_its_driver_may_no_longer_see_is_not_drawn() {
+    for is_removed in [true, false] {
+        let rule = if is_removed { Rule::everyone() } else { Rule::owner_only() };
+        let mut rig = settled(rules_with(rule), YARD, &[LinkProfile::AVERAGE], 5, ());
+        let cart = rig.server.spawn().unwrap();
+        rig.server.set(cart, &Cart::default()).unwrap();
+        rig.players[0].input.wants_cart = true;
+        rig.run(seconds(0.5));
+        let client = rig.players[0].client.id().unwrap();
+        rig.server.possess::<Cart>(client, cart).unwrap();
+        rig.run(seconds(1.0));
+        assert_eq!(rig.players[0].client.drawn::<Cart>().count(), 1);
+        if is_removed {
+            _ = rig.server.remove::<Cart>(cart);
+        } else {
+            rig.server.release(cart);
+        }
+        // Out of reach, or it would take the cart again.
+        rig.server.alter(client, |walker| walker.x = 50.0);
+        rig.run(seconds(0.6));
+        assert_eq!(rig.players[0].client.drawn::<Cart>().count(), 0);
+    }
+}
+
+#[test]
+fn a_client_predicts_one_type_of_an_entity_at_a_time() {
+    let (mut rig, cart) = with_cart(Rule::everyone(), &[LinkProfile::AVERAGE], 6);
+    let client = rig.players[0].client.id().unwrap();
+    rig.players[0].input.wants_cart = true;
+    rig.run(seconds(1.0));
+    rig.players[0].input.wants_cart = false;
+    rig.server.set(cart, &Ball { ticks_left: 600, ..Ball::default() }).unwrap();
+    rig.server.possess::<Ball>(client, cart).unwrap();
+    rig.run(seconds(1.0));
+    assert!(!drives(&rig, 0) && rig.players[0].client.predicted::<Ball>().count() == 1);
+}

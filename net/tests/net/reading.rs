@@ -225,16 +225,21 @@ impl WorldMovement for Watcher {
 }
 
 #[test]
-fn being_put_beside_something_costs_one_more_correction_for_all_the_moves_on_their_way() {
-    let mut rig = settled(rules(), Watcher, &[LinkProfile::BAD], 1, ());
-    let door = rig.server.spawn().unwrap();
-    rig.server.set(door, &DOOR).unwrap();
-    rig.run(seconds(1.0));
-    let corrections = counting(&rig);
-    rig.server.alter(rig.players[0].client.id().unwrap(), |state| state[0] = DOOR.x);
-    rig.run(seconds(3.0));
-    assert_eq!(corrections(&rig), [2]);
-    assert_eq!(rig.players[0].mispredictions().next(), None);
+fn being_put_beside_something_costs_at_most_one_more_correction_for_all_the_moves_on_their_way() {
+    let cost = |seed| {
+        let mut rig = settled(rules(), Watcher, &[LinkProfile::BAD], seed, ());
+        let door = rig.server.spawn().unwrap();
+        rig.server.set(door, &DOOR).unwrap();
+        rig.run(seconds(1.0));
+        let corrections = counting(&rig);
+        rig.server.alter(rig.players[0].client.id().unwrap(), |state| state[0] = DOOR.x);
+        rig.run(seconds(3.0));
+        assert_eq!(rig.players[0].mispredictions().next(), None);
+        corrections(&rig)[0]
+    };
+    // While the view delay is steady, the server's picture is right even without a view.
+    let costs: Vec<_> = (1..=16).map(cost).collect();
+    assert_eq!(costs.iter().max(), Some(&2), "{costs:?}");
 }
 
 type Forger = Box<dyn FnMut(View) -> Option<View> + Send + Sync>;

@@ -155,3 +155,19 @@ fn a_type_whose_rule_is_not_predicted_is_spawned_on_neither_end() {
     assert!(rig.hooks.balls[0].is_empty() && rig.server_state(0).unwrap().balls == 1);
     assert_eq!(rig.players[0].mispredictions().next(), None);
 }
+
+#[test]
+fn a_ball_that_is_dropped_and_given_back_at_once_is_still_one_ball() {
+    let mut rig = with_balls(Yard { drops_balls: true, ..YARD }, 1, LinkProfile::BAD);
+    let client = rig.players[0].client.id().unwrap();
+    rig.players[0].input.throws = true;
+    rig.run(seconds(1.0));
+    let thrown = rig.players[0].client.state().unwrap().last_ball.unwrap();
+    let ball = rig.server.replicated_id(client, thrown).unwrap();
+    assert!(rig.run_until(seconds(2.0), |rig| rig.server.predicted_by(ball).is_none()));
+    rig.server.set(ball, &Ball { ticks_left: 600, ..Ball::default() }).unwrap();
+    rig.server.possess::<Ball>(client, ball).unwrap();
+    rig.run(seconds(1.0));
+    assert_eq!(rig.hooks.balls[0].keys().collect::<Vec<_>>(), [&thrown]);
+    assert_eq!(rig.server.predicted_by(ball), Some(client));
+}
