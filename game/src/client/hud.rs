@@ -10,7 +10,7 @@ use crate::frame::{Death, Kill, Usable};
 use crate::item::ItemKind;
 use crate::movement::Vehicle;
 use crate::player::PlayerState;
-use crate::predicted::{DOOR_REACH, VEHICLE_REACH};
+use crate::predicted::{DOOR_REACH, is_within_reach};
 use crate::replicated::{Dead, Health, Inventory, Match, Pickup};
 
 /// In metres, from the feet to an item that can be picked up.
@@ -82,7 +82,10 @@ pub(super) fn match_state(state: &mut ClientState) {
 
 fn usable(state: &ClientState, player: &PlayerState) -> Option<Usable> {
     let feet = state.frame.camera.stance.root;
-    let is_free = |it: Vehicle| it.ticks_empty > 0 && (it.position - feet).norm() <= VEHICLE_REACH;
+    let tick = state.net.view()?.own_time().tick();
+    let is_free = |it: Vehicle| {
+        it.ticks_empty > 0 && is_within_reach(&it, (feet, tick), &state.physics, &state.frame.doors)
+    };
     let mut doors = state.physics.level.doors_near(feet, DOOR_REACH);
     if player.extras.is_driving {
         Some(Usable::LeaveVehicle)

@@ -157,9 +157,10 @@ fn show(state: &mut ClientState, showing: &mut Showing) -> Option<()> {
         let [before, prop] = [was, now].map(|place| sample(track, place.min(LAST)));
         // The clip of a grenade's victim ends with its explosion.
         let has_exploded = |grenade: &Prop, place| {
+            let start = if grenade.owner == Some(*killer) { clip.own_time } else { clip.view_time };
             grenade.kind == PropKind::Grenade
                 && (sample(track, f64::min(place, LAST)).is_none()
-                    || time(clip.view_time, place).since(Tick(grenade.number)) >= 0.0)
+                    || time(start, place).since(Tick(grenade.number)) >= 0.0)
         };
         match before.filter(|it| has_exploded(it, now) && !has_exploded(it, was)) {
             Some(grenade) => frame.cues.push(Cue::Explosion { at: grenade.position }),

@@ -25,8 +25,8 @@ pub(super) fn sample_input(state: &mut ClientState) {
     let Some((due, player)) = state.net.due_move().zip(state.net.state()) else { return };
     let tick = due.tick;
     if due.is_missed {
-        state.sampled_move =
-            Some(SampledMove { tick, input: player.idle_input().into(), shot: None });
+        let input = PlayerInput { walking: player.idle_input(), extras: player.extras.idle() };
+        state.sampled_move = Some(SampledMove { tick, input, shot: None });
         return;
     }
     // A trigger's flag is set only on a move that uses its weapon, so a replay can never add a shot.

@@ -1,10 +1,11 @@
 //! What a step needs besides the character: the level, the tuning and the tick rate.
 
-use hindsight_net::TickRate;
+use hindsight_net::{Tick, TickRate};
 
 use super::Tuning;
-use crate::level::Level;
-use crate::level::collision::{Collider, Point};
+use crate::level::collision::{Collider, Point, RADIUS, UP, widen};
+use crate::level::{Level, Openings};
+use crate::math::Vec3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ground<'a> {
@@ -16,6 +17,15 @@ pub struct Ground<'a> {
 impl<'a> Ground<'a> {
     pub(super) fn seconds(&self) -> f64 {
         1.0 / f64::from(self.rate.hz())
+    }
+
+    /// Whether a crouched character fits along the line between two places on the floor, over any step.
+    pub(crate) fn is_passable(&self, [from, to]: [Vec3; 2], tick: Tick, doors: &Openings) -> bool {
+        let offsets = self.level.offsets_with_doors(tick.into(), self.rate, doors);
+        let crouched = self.collider(1.0, &offsets);
+        let height = (crouched.height - crouched.step_height).max(2.0 * RADIUS);
+        let raised = widen(from) + UP * crouched.step_height;
+        Collider { height, ..crouched }.is_clear(raised, widen(to - from))
     }
 
     /// The character's capsule, among movers at `offsets`.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::step::GROUND_REACH;
 use super::{Ground, Solid, Surroundings, riding};
 use crate::input::Aim;
+use crate::level::Openings;
 use crate::level::collision::{Collider, Point, UP, flatten, narrow, widen};
 use crate::math::Vec3;
 
@@ -88,7 +89,7 @@ impl Vehicle {
         let offsets = ground.level.offsets_with_doors(tick.into(), ground.rate, &around.doors);
         // As tall as a standing character, so that its driver can get off anywhere.
         let collider = ground.collider(0.0, &offsets);
-        let (collider, feet) = riding::depenetrate(collider, widen(self.position));
+        let (collider, feet) = riding::depenetrate(collider, self.carried(collider, tick, ground));
         let footing = self.is_grounded.then(|| collider.find_footing(feet, GROUND_REACH)).flatten();
 
         let mut velocity = widen(self.velocity).cap_magnitude(ground.tuning.terminal_speed.into());
@@ -107,6 +108,23 @@ impl Vehicle {
         self.is_grounded = moved.footing.is_some();
         self.is_parked = self.velocity == Vec3::zeros()
             && moved.footing.is_some_and(|footing| footing.mover.is_none());
+    }
+
+    /// Where the mover that it stands on, if any, has taken it by the end of `tick`.
+    fn carried(&self, collider: Collider, tick: Tick, ground: &Ground) -> Point {
+        let feet = widen(self.position);
+        if !self.is_grounded || ground.level.movers().is_empty() {
+            return feet;
+        }
+        let before =
+            ground.level.offsets_with_doors((tick - 1).into(), ground.rate, &Openings::default());
+        let footing = ground.collider(0.0, &before).find_footing(feet, GROUND_REACH);
+        let base = footing.and_then(|footing| footing.mover).map(usize::from);
+        let Some(base) = base.filter(|&base| base < ground.level.movers().len()) else {
+            return feet;
+        };
+        let shift = collider.scene.offsets[base] - before[base];
+        riding::carry(collider, feet + shift, shift)
     }
 
     fn driven(&self, velocity: Point, throttle: i8, seconds: f64) -> Point {

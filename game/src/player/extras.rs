@@ -22,6 +22,11 @@ impl ExtrasState {
         extras.contains(Extras::USE) && !self.was_using
     }
 
+    /// For a move that has no input. The use key stays as it was, or a held one would count as pressed anew.
+    pub fn idle(&self) -> Extras {
+        if self.was_using { Extras::USE } else { Extras::empty() }
+    }
+
     /// Returns whether the move throws a grenade.
     pub fn step(&mut self, extras: Extras, rate: TickRate) -> bool {
         self.was_using = extras.contains(Extras::USE);

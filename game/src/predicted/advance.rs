@@ -6,7 +6,7 @@ use hindsight_net::{Moment, Tick};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::reading::{DOOR_REACH, can_board};
+use super::reading::DOOR_REACH;
 use super::{Blast, Grenade, OwnRocket};
 use crate::input::{Extras, PlayerInput};
 use crate::math::{Ray, Vec3};
@@ -38,6 +38,8 @@ pub struct Encounters {
     pub rocket_hits: Vec<(u8, f32)>,
     /// The vehicle that the move has taken over.
     pub taken: Option<Vehicle>,
+    /// The player gets on the vehicle that it predicts.
+    pub boards: bool,
     pub handlebars: Handlebars,
     /// For a move that may launch a rocket: the own time of the frame that it was fired in.
     pub shot_time: Option<Moment>,
@@ -119,13 +121,12 @@ impl Move<'_> {
         let Move { physics, state, owned, met, .. } = self;
         owned.vehicle = met.taken.or(owned.vehicle);
         let feet = physics.feet(state, self.tick - 1);
-        let is_at_hand = |vehicle: Vehicle| can_board(physics, state, self.tick, &vehicle);
         if state.extras.is_driving {
             state.extras.is_driving = !is_pressed && state.alive && owned.vehicle.is_some();
             if is_pressed && let Some(vehicle) = owned.vehicle {
                 state.motion.push((Vec3::y() - vehicle.heading().right()) * HOP);
             }
-        } else if met.taken.is_some() || is_pressed && owned.vehicle.is_some_and(is_at_hand) {
+        } else if met.boards && owned.vehicle.is_some() {
             state.extras.is_driving = true;
             state.motion = Motion { position: feet, base: None, ..state.motion };
         } else if is_pressed {
@@ -154,6 +155,7 @@ impl Move<'_> {
         let among_doors = Surroundings { doors: met.around.doors, ..Surroundings::default() };
         vehicle.step(Handlebars::default(), self.tick, &ground, &among_doors);
         if vehicle.is_parked
+            || vehicle.position.y < physics.level.kill_height()
             || u32::from(vehicle.ticks_empty) > physics.rate.ticks_covering(LONGEST_EMPTY)
         {
             self.outcome.released = self.owned.vehicle.take();

@@ -12,7 +12,6 @@ use crate::math::Vec3;
 use crate::player::{Physics, PlayerState};
 use crate::weapon::WeaponKind;
 
-const FUSE: Duration = Duration::from_secs(2);
 const THROW_SPEED: f32 = 15.0;
 /// A throw goes this much higher than the aim, in metres a second.
 const LOB: f32 = 3.0;
@@ -33,6 +32,7 @@ pub struct Grenade {
 
 impl Grenade {
     pub const RADIUS: f32 = 0.08;
+    pub const FUSE: Duration = Duration::from_secs(2);
 
     /// From the eye of a state as it is after `tick`.
     pub(super) fn thrown(state: &PlayerState, tick: Tick, physics: &Physics) -> Grenade {
@@ -40,7 +40,7 @@ impl Grenade {
         Grenade {
             position: physics.eye(state, tick) - Vec3::y() * 0.15,
             velocity: state.aim.direction() * THROW_SPEED + Vec3::y() * LOB + carried,
-            explodes_at: tick + physics.rate.ticks_covering(FUSE),
+            explodes_at: tick + physics.rate.ticks_covering(Grenade::FUSE),
         }
     }
 

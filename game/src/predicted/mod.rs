@@ -21,6 +21,6 @@ mod vehicle;
 pub use advance::{Encounters, MoveOutcome, Owned, advance};
 pub use blast::{Blast, knock_back};
 pub use grenade::Grenade;
-pub use reading::{DOOR_REACH, VEHICLE_REACH};
+pub use reading::{DOOR_REACH, is_within_reach};
 pub use rocket::OwnRocket;
 pub use stepper::{Effect, Stepper};

@@ -7,7 +7,7 @@ use super::{Blast, Encounters, Owned};
 use crate::character::{Rig, Stance, first_hit};
 use crate::input::{MoveInput, PlayerInput};
 use crate::level::Openings;
-use crate::math::{Ray, Vec3};
+use crate::math::Vec3;
 use crate::movement::{Contacts, Meeting, PERSONAL_RADIUS, Solid, Surroundings, Tuning, Vehicle};
 use crate::player::{Body, Physics, PlayerState};
 use crate::replicated::DoorState;
@@ -15,7 +15,7 @@ use crate::weapon::Weapon;
 
 /// From a player's feet, in metres.
 pub const DOOR_REACH: f32 = 1.8;
-pub const VEHICLE_REACH: f32 = 2.2;
+const VEHICLE_REACH: f32 = 2.2;
 /// From the feet of a character to those of any that it can touch, with one on the other's head.
 const TOUCHING_RANGE: f32 = 2.0;
 /// One that moves looks this much further ahead, for anyone who is running at it. That covers a sprint
@@ -27,19 +27,15 @@ fn solid_of(stance: &Stance, is_walking: bool, tuning: &Tuning) -> Solid {
     Solid { feet, velocity, radius: PERSONAL_RADIUS, height: tuning.height(crouch), is_walking }
 }
 
-/// Whether a player, as it is before the move for `tick`, is near enough and has no wall in between.
-pub(super) fn can_board(
-    physics: &Physics,
-    state: &PlayerState,
-    tick: Tick,
+/// Whether a vehicle is near enough to board, with no wall in between.
+pub fn is_within_reach(
     vehicle: &Vehicle,
+    (feet, tick): (Vec3, Tick),
+    physics: &Physics,
+    doors: &Openings,
 ) -> bool {
-    let feet = physics.feet(state, tick - 1);
-    let way = vehicle.position - feet;
-    let ray =
-        Ray { origin: feet + Vec3::y(), direction: way.try_normalize(1e-6).unwrap_or(Vec3::y()) };
-    way.norm() <= VEHICLE_REACH
-        && physics.cast_ray(&ray, way.norm(), tick.into(), &Openings::default()).is_none()
+    (vehicle.position - feet).norm() <= VEHICLE_REACH
+        && physics.ground().is_passable([feet, vehicle.position], tick, doors)
 }
 
 /// One move's questions to its world. The states are as they are before it.
@@ -55,15 +51,21 @@ impl Reading<'_, '_> {
     /// `vehicle` is the one that the player predicts. It is set if this move takes one over.
     pub fn encounters(mut self, input: &PlayerInput, vehicle: &mut Option<EntityId>) -> Encounters {
         let state = self.state;
-        let may_board = state.alive && vehicle.is_none() && state.extras.starts_using(input.extras);
-        let taken = may_board.then(|| self.take_vehicle()).flatten();
+        let may_board =
+            state.alive && !state.extras.is_driving && state.extras.starts_using(input.extras);
+        let doors = self.doors(may_board);
+        let taken = (may_board && vehicle.is_none()).then(|| self.take_vehicle(&doors)).flatten();
+        // One that was taken may be somewhere else by now than where it was drawn.
+        let own = taken.map(|(_, vehicle)| vehicle).or(self.owned.vehicle);
+        let boards = may_board && own.is_some_and(|vehicle| self.can_board(&vehicle, &doors));
         *vehicle = taken.map(|(id, _)| id).or(*vehicle);
         let may_launch = input.walking.flags.contains(MoveFlags::FIRE)
             && Weapon::of(state.arms.weapon()).projectile_speed().is_some();
         Encounters {
-            around: Surroundings { contacts: self.contacts(&input.walking), doors: self.doors() },
+            around: Surroundings { contacts: self.contacts(&input.walking), doors },
             rocket_hits: self.rocket_hits(),
             taken: taken.map(|(_, vehicle)| vehicle),
+            boards,
             handlebars: vehicle.map(|id| self.world.input::<Vehicle>(id)).unwrap_or_default(),
             shot_time: self.world.shot_time().filter(|_| may_launch),
         }
@@ -73,22 +75,35 @@ impl Reading<'_, '_> {
         self.physics.feet(self.state, self.world.tick() - 1)
     }
 
-    fn take_vehicle(&mut self) -> Option<(EntityId, Vehicle)> {
-        let tick = self.world.tick();
-        let near = self.world.near::<Vehicle>(self.feet().into(), VEHICLE_REACH);
-        let mut at_hand = near.filter(|(_, it)| can_board(self.physics, self.state, tick, it));
-        at_hand.find(|(id, _)| self.world.possess::<Vehicle>(*id))?;
+    fn take_vehicle(&mut self, doors: &Openings) -> Option<(EntityId, Vehicle)> {
+        let mut near = self.world.near::<Vehicle>(self.feet().into(), VEHICLE_REACH);
+        near.find(|(id, it)| self.can_board(it, doors) && self.world.possess::<Vehicle>(*id))?;
         self.world.predicted::<Vehicle>().next()
     }
 
+    /// The slide into the seat meets nothing, so the way there must be clear of walls and of players.
+    fn can_board(&mut self, vehicle: &Vehicle, doors: &Openings) -> bool {
+        let feet = self.feet();
+        let way = vehicle.position - feet;
+        let is_in_the_way = |other: &Body| {
+            let offset = other.stance.root - feet;
+            let along = (offset.dot(&way) / way.norm_squared()).min(1.0);
+            along > 0.0 && (offset - way * along).norm() < 1.5 * PERSONAL_RADIUS
+        };
+        is_within_reach(vehicle, (feet, self.world.tick()), self.physics, doors)
+            && !self.characters(feet, VEHICLE_REACH + TOUCHING_RANGE).iter().any(is_in_the_way)
+    }
+
     /// Only the doors that the player or something of its own can meet. The rest count as shut.
-    fn doors(&mut self) -> Openings {
+    fn doors(&mut self, may_board: bool) -> Openings {
         let (level, tick) = (&self.physics.level, self.world.tick());
-        let rockets =
-            self.owned.rockets.iter().map(|it| it.stretch(tick, self.physics.rate).0.origin);
-        let things = rockets.chain(self.owned.grenades.iter().map(|it| it.position));
+        let stretches = self.owned.rockets.iter().map(|it| it.stretch(tick, self.physics.rate));
+        let rockets = stretches.map(|(ray, length)| (ray.origin, length + Blast::RADIUS));
+        let things = self.owned.grenades.iter().map(|it| it.position);
         let things = things.chain(self.owned.vehicle.map(|it| it.position));
-        let places = things.map(|at| (at, Blast::RADIUS)).chain([(self.feet(), DOOR_REACH)]);
+        let reach = DOOR_REACH + if may_board { VEHICLE_REACH } else { 0.0 };
+        let places =
+            things.map(|at| (at, Blast::RADIUS)).chain(rockets).chain([(self.feet(), reach)]);
         let near: SmallVec<[u8; 4]> =
             places.flat_map(|(at, range)| level.doors_near(at, range)).collect();
         let mut openings = Openings::default();

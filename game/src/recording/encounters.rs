@@ -15,7 +15,7 @@ pub(super) fn stored(next: &PlayerMove) -> Option<format::Encounters> {
     let Some(met) = &next.met else {
         return (extras != 0).then(|| format::Encounters { extras, ..Default::default() });
     };
-    let Encounters { around, rocket_hits, taken, handlebars, shot_time } = &**met;
+    let Encounters { around, rocket_hits, taken, boards, handlebars, shot_time } = &**met;
     let vehicle = |it: Vehicle| format::Vehicle {
         index: it.index,
         position: it.position.into(),
@@ -37,6 +37,7 @@ pub(super) fn stored(next: &PlayerMove) -> Option<format::Encounters> {
         doors: (0..).zip(around.doors.0).filter(|(_, opening)| *opening > 0).collect(),
         rocket_hits: rocket_hits.clone(),
         vehicle_taken: taken.map(vehicle),
+        boards: *boards,
         handlebars: [handlebars.right, handlebars.throttle],
         shot_age: shot_time.map(|time| (-time.since(next.tick) * STEPS_PER_TICK) as i64),
     })
@@ -70,6 +71,7 @@ pub(super) fn restore(next: &mut PlayerMove, stored: &format::Encounters) {
         },
         rocket_hits: stored.rocket_hits.iter().copied().filter(|hit| hit.1.is_finite()).collect(),
         taken: stored.vehicle_taken.filter(is_finite).map(vehicle),
+        boards: stored.boards,
         handlebars: Handlebars { right, throttle },
         shot_time: stored
             .shot_age

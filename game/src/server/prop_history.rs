@@ -56,7 +56,7 @@ impl PropHistory {
         times: impl Fn(usize) -> [Moment; 2],
         rate: TickRate,
     ) -> Vec<PropTrack> {
-        let tracks = self.props.values().filter_map(|(history, last)| {
+        let tracks = self.props.iter().filter_map(|(&(_, thrower, _), (history, last))| {
             let at = |time: Moment| {
                 let samples = history.around(time).filter(|_| time.since(*last) <= 1.0)?;
                 Some(samples.map(|&&prop| prop).value(rate))
@@ -64,7 +64,8 @@ impl PropHistory {
             let samples: Vec<_> = (0..PICTURES)
                 .map(|picture| {
                     let [own_time, view_time] = times(picture);
-                    at(own_time).filter(|prop| prop.owner == Some(killer)).or_else(|| at(view_time))
+                    let own = at(own_time).filter(|prop| prop.owner == Some(killer));
+                    own.or_else(|| at(view_time).filter(|_| thrower != Some(killer)))
                 })
                 .collect();
             let positions = samples.iter().flatten().map(|prop| prop.position);

@@ -3,13 +3,13 @@
 use hindsight_engine::{Resources, World};
 use hindsight_net::{History, Moment, Tick, TickRate};
 
-use super::{Journal, Player, Setup};
+use super::{Journal, Player, Setup, Vehicles};
 use crate::level::Openings;
 use crate::player::PlayerState;
 
 const SLIDE_SECONDS: f32 = 0.6;
 const OPEN_SECONDS: u16 = 4;
-/// A door that is not shut stays open for anyone this near.
+/// A door that is not shut stays open for any player or vehicle this near.
 const IN_THE_WAY: f32 = 0.8;
 
 struct Door {
@@ -54,17 +54,18 @@ impl Doors {
 pub(super) fn slide(world: &mut World, resources: &Resources, tick: Tick) {
     let (setup, journal) = (resources.get::<Setup>(), resources.get::<Journal>());
     let physics = &setup.physics;
+    let vehicles = resources.get::<Vehicles>();
     for (index, door) in (0..).zip(&mut resources.get_mut::<Doors>().0) {
-        let is_in_the_way = |(player, state): (&Player, &PlayerState)| {
-            let feet = physics.feet(state, player.time);
-            state.alive && physics.level.doors_near(feet, IN_THE_WAY).any(|near| near == index)
+        let mut is_blocked = || {
+            let players = world.query_mut::<(&Player, &PlayerState)>().into_iter();
+            let living = players.filter(|(_, state)| state.alive);
+            let places = living.map(|(player, state)| physics.feet(state, player.time));
+            let mut places = places.chain(vehicles.0.iter().map(|it| it.state.position));
+            places.any(|feet| physics.level.doors_near(feet, IN_THE_WAY).any(|near| near == index))
         };
         door.shuts_at.take_if(|at| !at.is_after(tick));
         let is_closing = door.open > 0.0 && door.shuts_at.is_none();
-        if journal.opened_doors.contains(&index)
-            || is_closing
-                && world.query_mut::<(&Player, &PlayerState)>().into_iter().any(is_in_the_way)
-        {
+        if journal.opened_doors.contains(&index) || is_closing && is_blocked() {
             door.shuts_at = Some(tick + setup.ticks(OPEN_SECONDS));
         }
         let change = physics.rate.dt_seconds() / SLIDE_SECONDS;

@@ -59,6 +59,7 @@ pub fn new(setup: Setup) -> Engine<Tick> {
     resources.insert(Roster::default());
     resources.insert(players::SpawnRandom::new(setup.seed));
     resources.insert(rounds::first(&setup));
+    resources.insert(rounds::RoundStart::default());
     resources.insert(ssr::Judge::new(setup.physics.rate, setup.history_ticks));
     resources.insert(ssr::Departed::default());
     resources.insert(combat::RocketMisses::default());

@@ -57,7 +57,8 @@ pub fn run_with(
         let mut input = next.input.unwrap_or(state.idle_input());
         input.flags &= setup.rule_set.flags();
         let eye_before = physics.eye(state, tick - 1);
-        let whole_input = PlayerInput { walking: input, extras: next.extras };
+        let extras = if next.input.is_some() { next.extras } else { state.extras.idle() };
+        let whole_input = PlayerInput { walking: input, extras };
         let MoveOutcome { used, opened_door, released, blasts } =
             step(Running { index, next, input: whole_input, state, owned, setup });
         journal.opened_doors.extend(opened_door);

@@ -3,10 +3,14 @@
 use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
-use super::{Player, Roster, Setup, items, players};
+use super::{Player, Roster, Setup, Vehicles, items, players};
 use crate::replicated::{Match, MatchPhase, Score};
 
 const FEWEST_PLAYERS: usize = 2;
+
+/// The tick in which the latest round began.
+#[derive(Default)]
+pub(super) struct RoundStart(pub Option<Tick>);
 
 pub(super) fn first(setup: &Setup) -> Match {
     match setup.rules.rounds {
@@ -50,6 +54,8 @@ pub(super) fn advance(world: &mut World, resources: &Resources, tick: Tick) {
 }
 
 fn begin_round(world: &mut World, resources: &Resources, tick: Tick) {
+    resources.get_mut::<RoundStart>().0 = Some(tick);
+    resources.get_mut::<Vehicles>().recall(tick);
     items::send_all_home(world);
     let mut everyone = Vec::new();
     for (player, score) in world.query_mut::<(&Player, &mut Score)>() {

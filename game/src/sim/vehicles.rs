@@ -32,6 +32,13 @@ impl Vehicles {
         Vehicles(at_home.collect())
     }
 
+    /// Has those that nobody predicts brought home in the next tick.
+    pub(super) fn recall(&mut self, tick: Tick) {
+        for vehicle in self.0.iter_mut().filter(|vehicle| vehicle.home_at.is_some()) {
+            vehicle.home_at = Some(tick);
+        }
+    }
+
     /// Takes a vehicle's state after a move of the player that predicts it, or did until that move.
     pub(super) fn note(&mut self, state: Vehicle, predicted_by: Option<PlayerId>) {
         if let Some(vehicle) = self.0.get_mut(usize::from(state.index)) {
@@ -51,7 +58,7 @@ pub(super) fn keep(_: &mut World, resources: &Resources, tick: Tick) {
             continue;
         }
         let home_at = *vehicle.home_at.get_or_insert(tick + setup.ticks(ABANDONED_SECONDS));
-        // One that was handed back on the move, or with its driver's leaving, would hang where it is.
+        // One that was handed back on the move, or whose driver disconnected, would hang where it is.
         if !vehicle.state.is_parked || vehicle.state.ticks_empty == 0 || !home_at.is_after(tick) {
             let placements = vehicle.placements.wrapping_add(1);
             *vehicle = LevelVehicle { state: home, predicted_by: None, home_at: None, placements };

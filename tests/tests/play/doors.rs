@@ -1,5 +1,6 @@
 //! A door is met, by moves and by shots, as each player draws it.
 
+use hindsight_game::frame::Cue;
 use hindsight_game::level::Door;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::PlayerState;
@@ -85,4 +86,18 @@ fn a_view_from_when_it_was_open_gets_nobody_through() {
         least_z = least_z.min(state.motion.position.z);
     });
     assert!((0.3..0.4).contains(&least_z), "{least_z}");
+}
+
+#[test]
+fn a_rocket_flies_through_it_while_it_is_open_even_at_ten_ticks_a_second() {
+    let run_up = [("", 1.5), ("forward sprint", 0.4), ("forward sprint fire", 0.1), ("", 0.0)];
+    let shooter = player("a", [0.0, 0.0, 7.5], "weapon = 'launcher'", &run_up);
+    let opener = player("b", [1.9, 0.0, 0.8], "", &[("", 0.2), ("use", 0.2), ("", 0.0)]);
+    let text = format!("seconds = 3\ntick_rate = 10\n{shooter}{opener}");
+    let mut explosions = 0;
+    let report = watch(&with_door(&text, "perfect"), |lab, step, _| {
+        let cues = lab.actors[0].client.frame().cues.iter().filter(|_| step == Step::Frame(0));
+        explosions += cues.filter(|cue| matches!(cue, Cue::Explosion { .. })).count();
+    });
+    assert_eq!((report.players["a"].shots_fired, explosions), (1, 0));
 }

@@ -1,9 +1,12 @@
 //! Riding the hover bike.
 
 use hindsight_game::frame::Usable;
-use hindsight_game::level::Spawn;
+use hindsight_game::level::{Door, Level, Spawn};
 use hindsight_game::math::Vec3;
+use hindsight_game::movement::{Ground, Surroundings, Tuning, Vehicle};
+use hindsight_game::replicated::Match;
 use hindsight_game::sim::{Doors, LevelVehicle, Vehicles};
+use hindsight_net::{Tick, TickRate};
 use hindsight_tests::{edit_level, on_link, player, wall, watch};
 use hindsight_tools::lab::{Lab, Report, Step};
 use hindsight_tools::scenario::Scenario;
@@ -115,6 +118,107 @@ fn it_comes_home_if_its_driver_leaves_the_match_or_it_is_left_alone() {
         );
         assert!(furthest > 15.0 && drawn == Vec3::zeros());
     }
+}
+
+#[test]
+fn it_is_boarded_through_an_open_door_but_not_through_a_shut_one_a_slit_or_a_player() {
+    let rider = player("a", [2.1, 0.0, 0.0], "", &[("", 2.0), ("use", 0.1), ("forward", 0.0)]);
+    let rides = |other: &str, edit: &dyn Fn(&mut Scenario)| {
+        let mut scenario = with_vehicle(&format!("seconds = 3.5\n{rider}{other}"), "average");
+        edit(&mut scenario);
+        play(&scenario).2.predicted_by.is_some()
+    };
+    let with_door = |scenario: &mut Scenario| {
+        let door = Door { surfaces: vec![wall([1.0, -3.0], [1.0, 3.0])], slide: Vec3::y() * 3.0 };
+        edit_level(scenario, |level| level.doors.push(door));
+    };
+    let with_slit = |scenario: &mut Scenario| {
+        let sides = [-1.0, 1.0].map(|side| wall([1.0, side * 0.1], [1.0, side * 9.0]));
+        edit_level(scenario, |level| level.surfaces.extend(sides));
+    };
+    let opener = player("b", [2.0, 0.0, 2.5], "", &[("", 0.5), ("use", 0.1), ("", 0.0)]);
+    assert!(rides("", &|_| {}) && rides(&opener, &with_door));
+    assert!(!rides("", &with_door) && !rides("", &with_slit));
+    assert!(!rides(&player("b", [1.1, 0.0, 0.0], "", &[]), &|_| {}));
+}
+
+#[test]
+fn reaching_for_one_that_has_just_gone_home_does_not_take_the_player_there() {
+    let ride = [("use", 0.1), ("forward", 1.5), ("", 1.5), ("use", 0.1), ("", 44.6)];
+    let mut has_reached = false;
+    // One of these first presses the key after the vehicle has gone, but while it is still drawn.
+    for wait in [0.45, 0.6] {
+        let script = [&ride[..], &[("", wait), ("use", 0.05), ("", 0.0)]].concat();
+        let text = format!("seconds = 51\n{}", player("a", [1.5, 0.0, 0.0], "", &script));
+        let mut feet = Vec3::zeros();
+        let report = watch(&with_vehicle(&text, "bad"), |lab, _, _| {
+            feet = lab.actors[0].client.frame().camera.stance.root;
+        });
+        assert!(feet.z < -10.0, "{feet:?}");
+        has_reached |= report.players["a"].corrections > 0;
+    }
+    assert!(has_reached);
+}
+
+#[test]
+fn an_outage_does_not_throw_off_a_driver_who_still_holds_the_use_key() {
+    let driver = player("a", [1.5, 0.0, 0.0], "", &[("use", 0.2), ("use forward", 0.0)]);
+    let outage = "[[event]]\nat_s = 1\nkind = 'outage'\nplayer = 'a'\nseconds = 0.6";
+    let (_, _, last) = play(&with_vehicle(&format!("seconds = 4\n{driver}{outage}"), "average"));
+    assert!(last.predicted_by.is_some() && last.state.ticks_empty == 0);
+}
+
+#[test]
+fn a_door_does_not_shut_on_it() {
+    let opener = player("a", [3.5, 0.0, 1.2], "", &[("use", 0.1), ("", 0.0)]);
+    let mut scenario = with_vehicle(&format!("seconds = 7\n{opener}"), "average");
+    let door = Door { surfaces: vec![wall([-4.0, 0.0], [4.0, 0.0])], slide: Vec3::y() * 3.0 };
+    edit_level(&mut scenario, |level| level.doors.push(door));
+    let mut open = 0;
+    watch(&scenario, |lab, _, _| open = lab.server.engine.resources.get::<Doors>().now().0[0]);
+    assert_eq!(open, 255);
+}
+
+#[test]
+fn each_mover_carries_it() {
+    let (level, rate) = (Level::arena(), TickRate::default());
+    let ground = Ground { level: &level, tuning: &Tuning::default(), rate };
+    assert!(level.movers().iter().any(|mover| mover.travel()[1].xz() != mover.travel()[0].xz()));
+    for mover in level.movers() {
+        let deck = |tick| mover.deck() + mover.offset(Tick(tick).into(), rate);
+        let mut vehicle = Vehicle::parked(0, deck(0), 0.0);
+        for tick in 1..600 {
+            vehicle.step(Default::default(), Tick(tick), &ground, &Surroundings::default());
+            assert!((vehicle.position - deck(tick)).norm() < 0.05, "{}, {tick}", mover.name);
+        }
+    }
+}
+
+#[test]
+fn a_new_round_brings_it_home_and_makes_a_grenade_in_the_air_harmless() {
+    let players = player("a", [1.5, 0.0, 0.0], "", &RIDE)
+        + &player("b", [-9.0, 0.0, 0.0], "", &[("", 7.0), ("grenade", 0.0)]);
+    let mut scenario = with_vehicle(&format!("seconds = 12\ndamage = true\n{players}"), "average");
+    // The grenade bounces back to where the round begins.
+    edit_level(&mut scenario, |level| {
+        level.surfaces.push(wall([-12.0, -4.0], [-6.0, -4.0]));
+        level.spawns = vec![Spawn { feet: Vec3::new(-9.0, 0.0, 0.0), yaw: 0.0 }];
+    });
+    let rules = &mut scenario.server.rules;
+    (rules.rounds, rules.warm_up_seconds, rules.countdown_seconds) = (true, 8, 3);
+    let (mut began, mut furthest, mut exploded, mut last) = (None, 0.0, 0, Vec3::x());
+    watch(&scenario, |lab, step, now| {
+        last = on_server(lab).state.position;
+        furthest = last.norm().max(furthest);
+        if lab.server.engine.resources.get::<Match>().round > 0
+            && matches!(step, Step::Tick(_))
+            && now < *began.get_or_insert(now) + 2.0
+        {
+            exploded += lab.server.journal().grenades_exploded.len();
+            assert!(lab.server.journal().damage.is_empty());
+        }
+    });
+    assert!(furthest > 15.0 && last == Vec3::zeros() && exploded == 1, "{began:?}, {exploded}");
 }
 
 #[test]

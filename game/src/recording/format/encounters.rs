@@ -15,6 +15,8 @@ pub struct Encounters {
     /// Each rocket that meets a character: its place among the player's own, and after how many metres.
     pub rocket_hits: Vec<(u8, f32)>,
     pub vehicle_taken: Option<Vehicle>,
+    /// The player gets on the vehicle that it predicts.
+    pub boards: bool,
     /// Right and throttle.
     pub handlebars: [i8; 2],
     /// For a rocket's launch, in [steps](super::STEPS_PER_TICK): from its frame to its move's tick.

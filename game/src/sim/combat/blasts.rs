@@ -4,13 +4,20 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::Tick;
 
 use crate::player::{PlayerId, PlayerState};
-use crate::predicted::Blast;
+use crate::predicted::{Blast, Grenade};
+use crate::sim::rounds::RoundStart;
 use crate::sim::{Damage, Doors, Journal, Player, Setup};
 use crate::weapon::{Weapon, WeaponKind};
 
 const ROCKET_BLAST_DAMAGE: f32 = 70.0;
 
 pub fn detonate_grenades(world: &mut World, resources: &Resources, tick: Tick) {
+    // One that was thrown before the round began is harmless.
+    let fuse = resources.get::<Setup>().physics.rate.ticks_covering(Grenade::FUSE);
+    if resources.get::<RoundStart>().0.is_some_and(|start| tick.since(start).unsigned_abs() <= fuse)
+    {
+        return;
+    }
     let exploded = resources.get::<Journal>().grenades_exploded.clone();
     for (owner, at) in exploded {
         explode(world, resources, tick, (owner, Blast { weapon: WeaponKind::Grenade, at }), None);
