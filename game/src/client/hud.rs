@@ -89,10 +89,11 @@ fn usable(state: &ClientState, player: &PlayerState) -> Option<Usable> {
     let mut doors = state.physics.level.doors_near(feet, DOOR_REACH);
     if player.extras.is_driving {
         Some(Usable::LeaveVehicle)
-    } else if state.net.drawn::<Vehicle>().any(|(_, vehicle)| is_free(vehicle)) {
-        Some(Usable::BoardVehicle)
+    } else if doors.any(|door| state.frame.doors.share(door) == 0.0) {
+        Some(Usable::OpenDoor)
     } else {
-        doors.any(|door| state.frame.doors.share(door) == 0.0).then_some(Usable::OpenDoor)
+        let mut vehicles = state.net.drawn::<Vehicle>();
+        vehicles.any(|(_, vehicle)| is_free(vehicle)).then_some(Usable::BoardVehicle)
     }
 }
 

@@ -130,7 +130,8 @@ impl Move<'_> {
             state.extras.is_driving = true;
             state.motion = Motion { position: feet, base: None, ..state.motion };
         } else if is_pressed {
-            self.outcome.opened_door = physics.level.doors_near(feet, DOOR_REACH).next();
+            let near = physics.level.doors_near(feet, DOOR_REACH);
+            self.outcome.opened_door = near.min_by_key(|&door| met.around.doors.share(door) > 0.0);
         }
     }
 

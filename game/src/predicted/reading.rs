@@ -54,6 +54,10 @@ impl Reading<'_, '_> {
         let may_board =
             state.alive && !state.extras.is_driving && state.extras.starts_using(input.extras);
         let doors = self.doors(may_board);
+        // A shut door comes first, or nobody could open one that a vehicle is parked at.
+        let is_shut = |door| doors.share(door) == 0.0;
+        let may_board =
+            may_board && !self.physics.level.doors_near(self.feet(), DOOR_REACH).any(is_shut);
         let taken = (may_board && vehicle.is_none()).then(|| self.take_vehicle(&doors)).flatten();
         // One that was taken may be somewhere else by now than where it was drawn.
         let own = taken.map(|(_, vehicle)| vehicle).or(self.owned.vehicle);

@@ -169,10 +169,10 @@ fn an_outage_does_not_throw_off_a_driver_who_still_holds_the_use_key() {
 }
 
 #[test]
-fn a_door_does_not_shut_on_it() {
-    let opener = player("a", [3.5, 0.0, 1.2], "", &[("use", 0.1), ("", 0.0)]);
+fn a_door_that_it_stands_at_can_be_opened_and_does_not_shut_on_it() {
+    let opener = player("a", [1.5, 0.0, 0.6], "", &[("use", 0.1), ("", 0.0)]);
     let mut scenario = with_vehicle(&format!("seconds = 7\n{opener}"), "average");
-    let door = Door { surfaces: vec![wall([-4.0, 0.0], [4.0, 0.0])], slide: Vec3::y() * 3.0 };
+    let door = Door { surfaces: vec![wall([-4.0, -0.6], [4.0, -0.6])], slide: Vec3::y() * 3.0 };
     edit_level(&mut scenario, |level| level.doors.push(door));
     let mut open = 0;
     watch(&scenario, |lab, _, _| open = lab.server.engine.resources.get::<Doors>().now().0[0]);

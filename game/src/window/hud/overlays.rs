@@ -84,13 +84,13 @@ impl Overlays {
     }
 
     fn draw_help(&self, canvas: &mut Canvas) {
-        let area = Rect::new(MARGIN, 134.0, 250.0, self.help.len() as f32 * 22.0 + 44.0);
+        let area = Rect::new(MARGIN, 142.0, 250.0, self.help.len() as f32 * 20.5 + 40.0);
         canvas.panel(area);
         let mut at = area.point() + vec2(12.0, 19.0);
         canvas.text("CONTROLS", at, pen(12.0).colour(ACCENT));
         at.y += 4.0;
         for (key, effect) in self.help {
-            at.y += 22.0;
+            at.y += 20.5;
             keycap(canvas, key, at);
             canvas.text(effect, at + vec2(90.0, 0.0), pen(12.0).colour(MUTED));
         }
