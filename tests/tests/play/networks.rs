@@ -40,9 +40,13 @@ fn shots_fired_into_an_outage_that_outlasts_the_scenario_get_their_verdicts() {
 
 #[test]
 fn a_rewind_that_a_tight_budget_makes_inexact_is_flagged() {
-    let report = run(&scenario(TIGHT_BUDGET));
-    assert!(honest_shooter(&report).reasons.contains_key("starved"));
-    assert!(report.clamped_error_cm.max > 100.0);
+    // Whether the target itself is starved at a shot, or only a bot, depends on the seed.
+    let flagged_error_cm = [1, 2, 3].map(|seed| {
+        let report = run(&scenario(&format!("seed = {seed}\n{TIGHT_BUDGET}")));
+        assert!(honest_shooter(&report).reasons.contains_key("starved"));
+        report.clamped_error_cm.max
+    });
+    assert!(flagged_error_cm.iter().any(|&error| error > 100.0));
 }
 
 #[test]
