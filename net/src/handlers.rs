@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{Call, Change, ClientEvent, EntityId, ServerEvent, StepEvent};
 
-type OnChange<C> = Box<dyn Fn(&mut C, &Change) + Send>;
-type OnCall<C> = Box<dyn Fn(&mut C, &Call) + Send>;
-type OnStep<C> = Box<dyn Fn(&mut C, &StepEvent) + Send>;
+type OnChange<C> = Box<dyn Fn(&mut C, &Change) + Send + Sync>;
+type OnCall<C> = Box<dyn Fn(&mut C, &Call) + Send + Sync>;
+type OnStep<C> = Box<dyn Fn(&mut C, &StepEvent) + Send + Sync>;
 
 /// Typed callbacks that each get your own context, a `C`. Feed them the events that you poll.
 ///

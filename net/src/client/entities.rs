@@ -40,7 +40,13 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// An interpolated component as this frame draws it. [`Server::rewind`](crate::Server::rewind)
     /// gives the very same value for this frame's [`view`](Self::view), except for an entity that this
     /// client predicts, which is drawn at its own time.
+    ///
+    /// If its rule is not [interpolated](crate::Rule::interpolated), this is the newest value, and
+    /// the client reports a [`Mistake`](crate::ClientEvent::Mistake).
     pub fn interpolated<T: Interpolate + 'static>(&self, entity: EntityId) -> Option<T> {
+        if !self.replica()?.table.check_interpolated::<T>() {
+            return self.get(entity);
+        }
         let replicated = self.replicated_id(entity);
         let is_it =
             |id| id == entity || replicated.is_some() && self.replicated_id(id) == replicated;
@@ -54,6 +60,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// The two samples behind [`interpolated`](Self::interpolated), to convert before blending. They
     /// are always the replicated ones, also for an entity that this client predicts.
     pub fn between<T: 'static>(&self, entity: EntityId) -> Option<Between<T>> {
+        self.replica()?.table.check_interpolated::<T>();
         self.replica()?.around(entity, self.clocks()?.view_time())
     }
 
@@ -62,12 +69,15 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// [despawn is delayed](crate::Rule::delay_despawn), and those that this client predicts. Each
     /// comes exactly once, also while its prediction begins or ends.
     pub fn drawn<T: Interpolate + 'static>(&self) -> impl Iterator<Item = (EntityId, T)> {
-        let frame = self.replica().zip(self.clocks()).zip(self.tick_rate());
+        let has_samples = self.replica().is_some_and(|it| it.table.check_interpolated::<T>());
+        let newest = self.replica().filter(|_| !has_samples).into_iter();
+        let frame = self.replica().filter(|_| has_samples).zip(self.clocks()).zip(self.tick_rate());
         let copies = frame.into_iter().flat_map(|((replica, clocks), rate)| {
             let all = replica.all_around::<T>(clocks.view_time());
             all.map(move |(entity, between)| (entity, between.value(rate)))
         });
-        copies.filter(|(entity, _)| !self.hides_copy::<T>(*entity)).chain(self.drawn_predicted())
+        let copies = copies.filter(|(entity, _)| !self.hides_copy::<T>(*entity));
+        copies.chain(newest.flat_map(Replica::all_newest)).chain(self.drawn_predicted())
     }
 
     /// Makes an RPC to the server, on an entity that this client owns.

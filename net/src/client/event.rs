@@ -1,7 +1,8 @@
 //! What a client tells its game.
 
 use crate::{
-    Call, Change, Difference, DisconnectReason, EntityId, LinkStats, StatePair, StepEvent, Tick,
+    Call, Change, Difference, DisconnectReason, EntityId, LinkStats, ReplicationError, StatePair,
+    StepEvent, Tick,
 };
 
 /// Something that happened in the last [`Client::receive`](crate::Client::receive). All of that
@@ -27,6 +28,9 @@ pub enum ClientEvent {
     /// cancelled. Making a move adds these too. Such a one survives the next `receive`, and is dropped by
     /// the one after.
     Step(StepEvent),
+    /// A mistake in your game that no call could return, such as an input that cannot be sent or a
+    /// forgotten [`interpolated`](crate::Rule::interpolated). Each is reported and logged once.
+    Mistake(ReplicationError),
 }
 
 /// One return to the server's state, and replay of the newer moves.

@@ -1,5 +1,6 @@
 //! The client's own player: its predicted moves, and the server's acks and corrections of them.
 
+use std::any::type_name;
 use std::time::Duration;
 
 use super::Correction;
@@ -17,8 +18,8 @@ use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
 use crate::world::{ReplicaSource, SavedPicture, Steering, WorldReport, WorldState};
 use crate::{
-    Ack, Difference, Networked, Predictor, Reconciled, StatePair, StepEvent, Tick, TickRate, View,
-    WorldMovement,
+    Ack, Difference, Networked, Predictor, Reconciled, ReplicationError, StatePair, StepEvent,
+    Tick, TickRate, View, WorldMovement,
 };
 
 /// After a longer stall, the missed moves are skipped instead of being made.
@@ -99,16 +100,13 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         NewMove { input, view, read_view, is_missed }: NewMove<I>,
         source: ReplicaSource,
     ) -> Tick {
-        let sendable = |input: &I| {
-            codec::encode_fixed(input).ok().filter(|bytes| bytes.len() <= MAX_INPUT_BYTES)
-        };
-        let (bytes, input) = match sendable(&input) {
-            Some(bytes) => (bytes, input),
-            None => {
-                tracing::error!(
-                    "an input holds a NaN or an infinity, or is over 128 bytes; using the default"
-                );
-                (sendable(&I::default()).unwrap_or_default(), I::default())
+        let (bytes, input) = match codec::encode_fixed(&input, MAX_INPUT_BYTES) {
+            Ok(bytes) => (bytes, input),
+            Err(why) => {
+                let mistakes = &source.replica.table.mistakes;
+                mistakes.note(ReplicationError::of_value(type_name::<I>(), why));
+                let idle = I::default();
+                (codec::encode_fixed(&idle, MAX_INPUT_BYTES).unwrap_or_default(), idle)
             }
         };
         self.steering.retain(|entity| self.worlds.newest().predicts(entity));

@@ -92,8 +92,8 @@ pub struct Client<S, I> {
     session: Option<Session<S, I>>,
     ended: Option<DisconnectReason>,
     events: VecDeque<ClientEvent>,
-    /// How many at the end of `events` have come from moves made since the last `receive`.
-    move_events: usize,
+    /// How many at the end of `events` have come since the last `receive`, from moves or from leaving.
+    late_events: usize,
     /// Every step event so far, if the test kit wants them.
     pub(crate) step_event_log: Option<Vec<StepEvent>>,
     stats: ClientStats,
@@ -124,7 +124,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         server: SocketAddr,
         config: ClientConfig,
     ) -> Self {
-        let rules = Table::new(&config.rules, TickRate::default()).fingerprint();
+        let rules = Table::new(&config.rules, TickRate::default()).fingerprint::<S, I>();
         let dialing = DialerConfig {
             identity: Identity { version: config.version, rules, level: config.level },
             credential: config.credential.clone(),
@@ -136,7 +136,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
             session: None,
             ended: None,
             events: VecDeque::new(),
-            move_events: 0,
+            late_events: 0,
             step_event_log: None,
             stats: ClientStats::default(),
             body: Vec::new(),
@@ -168,7 +168,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         movement: &mut M,
     ) {
         // A game that polls between `receive` and `predict` has not had its moves' events yet.
-        let read_by_now = self.events.len().saturating_sub(std::mem::take(&mut self.move_events));
+        let read_by_now = self.events.len().saturating_sub(std::mem::take(&mut self.late_events));
         self.events.drain(..read_by_now);
         self.now = now;
         if self.ended.is_some() {
@@ -184,6 +184,9 @@ impl<S: Networked, I: Networked> Client<S, I> {
             self.end(DisconnectReason::ProtocolViolation);
         }
         self.take_step_events();
+        if let Some(session) = self.session.as_mut().filter(|_| self.ended.is_none()) {
+            self.events.extend(session.replica.table.mistakes.take_new().map(ClientEvent::Mistake));
+        }
     }
 
     /// The next thing that happened in the last `receive`, or in a move. The next `receive` drops
@@ -233,7 +236,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         clocks.handle_move_made(player.predict(movement, next, source));
         self.stats.moves_sent += 1;
         self.has_new_moves = true;
-        self.move_events += self.take_step_events();
+        self.late_events += self.take_step_events();
     }
 
     /// Sends the moves that the server lacks, with acks and RPCs, at most about once a tick, and
@@ -281,11 +284,14 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.last_sent = self.now;
     }
 
-    /// Leaves, and tells the server.
+    /// Leaves, and tells the server. Its `Disconnected` event can be polled at once, or after the next
+    /// `receive`.
     pub fn disconnect(&mut self) {
         if self.ended.is_none() {
             self.dialer.disconnect(self.now);
+            let before = self.events.len();
             self.end(DisconnectReason::Left);
+            self.late_events += self.events.len() - before;
         }
     }
 
@@ -388,7 +394,6 @@ impl<S: Networked, I: Networked> Client<S, I> {
             player.events.cancel_all();
         }
         self.take_step_events();
-        self.move_events = 0;
         self.ended = Some(reason);
         self.events.push_back(ClientEvent::Disconnected(reason));
     }

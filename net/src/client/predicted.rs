@@ -3,6 +3,7 @@
 use super::Client;
 use super::local_player::LocalPlayer;
 use super::saved_worlds::aliases_in;
+use super::session::Session;
 use crate::world::{Alias, End, Entry};
 use crate::{EntityId, Interpolate, Networked, Predicted};
 
@@ -16,10 +17,11 @@ impl<S: Networked, I: Networked> Client<S, I> {
     /// Sets the input that later moves give a predicted entity, until it is set again or the prediction
     /// ends. One move's inputs for entities may take 256 bytes, counting nine more for each.
     pub fn steer<T: Predicted>(&mut self, entity: EntityId, input: &T::Input) {
-        if let Some(player) = self.session.as_mut().and_then(|session| session.player.as_mut())
+        if let Some(Session { player: Some(player), replica, .. }) = &mut self.session
             && player.worlds.newest().predicts(entity)
+            && let Err(mistake) = player.steering.set(entity, input)
         {
-            player.steering.set(entity, input);
+            replica.table.mistakes.note(mistake);
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::channel::{Connection, PayloadError};
 use super::handshake::{ClientHandshake, DialerConfig, Progress};
+use super::owned_transport::OwnedTransport;
 use super::reason::DisconnectReason;
 use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
 use crate::transport::{MAX_DATAGRAM, Transport};
@@ -23,7 +24,7 @@ pub(crate) enum DialerEvent {
 }
 
 pub(crate) struct Dialer {
-    transport: Box<dyn Transport + Send>,
+    transport: OwnedTransport,
     server: SocketAddr,
     state: State,
     scratch: Scratch,
@@ -49,7 +50,7 @@ impl Dialer {
     ) -> Self {
         let handshake = ClientHandshake::new(config, server, transport.needs_encryption());
         Self {
-            transport,
+            transport: OwnedTransport::new(transport),
             server,
             state: State::Connecting(Box::new(handshake)),
             scratch: Scratch::default(),
@@ -62,7 +63,9 @@ impl Dialer {
     /// Call until `None` each tick. On a `Datagram` event, `body` holds that datagram's body.
     pub fn poll(&mut self, now: Duration, body: &mut Vec<u8>) -> Option<DialerEvent> {
         while self.taken < MAX_DATAGRAMS_PER_ROUND {
-            let Some((from, length)) = self.transport.receive(&mut self.inbox, now) else { break };
+            let Some((from, length)) = self.transport.get().receive(&mut self.inbox, now) else {
+                break;
+            };
             self.taken += 1;
             if let Some(event) = self.handle(from, length, now, body) {
                 return Some(event);
@@ -73,14 +76,14 @@ impl Dialer {
         let failure = match &mut self.state {
             State::Connecting(handshake) => {
                 if let Some(request) = handshake.poll_request(now) {
-                    self.transport.send(self.server, &request, now);
+                    self.transport.get().send(self.server, &request, now);
                 }
                 handshake.has_timed_out(now).then_some(DisconnectReason::NoAnswer)
             }
             State::Connected(session) => session.failure(now),
             State::Closed(_) => None,
         };
-        self.transport.flush(now);
+        self.transport.get().flush(now);
         self.taken = 0;
         self.last_round = now;
         failure.map(|reason| self.close(reason, now))
@@ -100,8 +103,8 @@ impl Dialer {
     /// As [`Listener::send`](super::Listener::send), and flushes. Returns 0 unless connected.
     pub fn send(&mut self, body: &[u8], message_room: usize, now: Duration) -> usize {
         let State::Connected(session) = &mut self.state else { return 0 };
-        let size = session.send(&mut *self.transport, &mut self.scratch, body, message_room, now);
-        self.transport.flush(now);
+        let size = session.send(self.transport.get(), &mut self.scratch, body, message_room, now);
+        self.transport.get().flush(now);
         size
     }
 
@@ -123,13 +126,14 @@ impl Dialer {
         body: &mut Vec<u8>,
     ) -> Option<DialerEvent> {
         let datagram = self.inbox.get(..length)?;
-        let waited = self.transport.waited().min(now.saturating_sub(self.last_round));
+        let waited = self.transport.get().waited().min(now.saturating_sub(self.last_round));
         match &mut self.state {
             State::Connecting(handshake) => match handshake.handle(datagram, now)? {
                 Progress::Accepted { keys, welcome } => {
-                    let session = Session::new(Side::Client, keys, self.transport.overhead(), now);
+                    let session =
+                        Session::new(Side::Client, keys, self.transport.get().overhead(), now);
                     self.state = State::Connected(Box::new(session));
-                    self.transport.admit(self.server);
+                    self.transport.get().admit(self.server);
                     Some(DialerEvent::Connected { welcome })
                 }
                 Progress::Refused(reason) => Some(self.close(reason, now)),
@@ -147,18 +151,18 @@ impl Dialer {
                 }
                 Opened::Path { seq, secret } => {
                     session.path_checked = seq;
-                    self.transport.send(self.server, &session.seal_path(seq, secret), now);
+                    self.transport.get().send(self.server, &session.seal_path(seq, secret), now);
                     None
                 }
                 Opened::Close(reason) => {
                     self.state = State::Closed(None);
-                    self.transport.release(self.server);
+                    self.transport.get().release(self.server);
                     Some(DialerEvent::Disconnected(reason))
                 }
             },
             State::Closed(close_packet) => {
                 let close_packet = close_packet.as_mut().filter(|_| from == self.server)?;
-                close_packet.repeat(from, &mut *self.transport, now);
+                close_packet.repeat(from, self.transport.get(), now);
                 None
             }
         }
@@ -167,11 +171,11 @@ impl Dialer {
     fn close(&mut self, reason: DisconnectReason, now: Duration) -> DialerEvent {
         self.state = State::Closed(match &self.state {
             State::Connected(session) => {
-                Some(ClosePacket::send(session, reason, &mut *self.transport, now))
+                Some(ClosePacket::send(session, reason, self.transport.get(), now))
             }
             _ => None,
         });
-        self.transport.release(self.server);
+        self.transport.get().release(self.server);
         DialerEvent::Disconnected(reason)
     }
 }

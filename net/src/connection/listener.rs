@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::channel::{Connection, PayloadError};
 use super::crypto;
 use super::handshake::{AttemptId, Incoming, ListenerConfig, Request, ServerHandshake};
+use super::owned_transport::OwnedTransport;
 use super::packet::{ConnectionId, connection_id, kind};
 use super::reason::DisconnectReason;
 use super::registry::{Entry, EntryState, MAX_PEERS, Peer, Registry};
@@ -38,7 +39,7 @@ pub(crate) enum ListenerEvent {
 }
 
 pub(crate) struct Listener {
-    transport: Box<dyn Transport + Send>,
+    transport: OwnedTransport,
     handshake: ServerHandshake,
     registry: Registry,
     slots: Vec<Slot>,
@@ -93,7 +94,7 @@ impl Listener {
             max_peers: config.max_peers.min(MAX_PEERS),
             max_peers_per_host: None,
             handshake: ServerHandshake::new(config, transport.needs_encryption()),
-            transport,
+            transport: OwnedTransport::new(transport),
             registry: Registry::default(),
             slots: Vec::new(),
             live: 0,
@@ -134,7 +135,7 @@ impl Listener {
             let Some(request) = self.handshake.poll_request() else { break };
             self.process_request(&request, now);
         }
-        self.transport.flush(now);
+        self.transport.get().flush(now);
         self.round = Round::Receiving { taken: 0 };
         self.last_round = now;
         None
@@ -174,17 +175,17 @@ impl Listener {
     /// with their headers. Returns its size as UDP payload, or 0 if the peer has gone.
     pub fn send(&mut self, peer: Peer, body: &[u8], message_room: usize, now: Duration) -> usize {
         let Some(slot) = self.slots.get_mut(peer).filter(|slot| slot.live) else { return 0 };
-        slot.session.send(&mut *self.transport, &mut self.scratch, body, message_room, now)
+        slot.session.send(self.transport.get(), &mut self.scratch, body, message_room, now)
     }
 
     pub fn flush(&mut self, now: Duration) {
-        self.transport.flush(now);
+        self.transport.get().flush(now);
     }
 
     /// Tells the peer why, and frees its slot. No event follows.
     pub fn disconnect(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) {
         if let Some(slot) = self.slots.get(peer).filter(|slot| slot.live) {
-            let close_packet = ClosePacket::send(&slot.session, reason, &mut *self.transport, now);
+            let close_packet = ClosePacket::send(&slot.session, reason, self.transport.get(), now);
             self.free_slot(peer, Some(close_packet), now);
         }
     }
@@ -207,7 +208,7 @@ impl Listener {
         let Round::Receiving { taken } = &mut self.round else { return None };
         *taken += 1;
         let allowed = *taken <= MAX_DATAGRAMS_PER_ROUND + EXTRA_DATAGRAMS_PER_PEER * self.live;
-        allowed.then(|| self.transport.receive(&mut self.inbox, now))?
+        allowed.then(|| self.transport.get().receive(&mut self.inbox, now))?
     }
 
     fn handle(
@@ -232,7 +233,7 @@ impl Listener {
                 if let Some(close_packet) =
                     close_packet.as_mut().filter(|_| datagram[0] != kind::CLOSE)
                 {
-                    close_packet.repeat(from, &mut *self.transport, now);
+                    close_packet.repeat(from, self.transport.get(), now);
                 }
                 Outcome::Handled
             }
@@ -242,7 +243,7 @@ impl Listener {
     fn handle_handshake(&mut self, from: SocketAddr, datagram: &[u8], now: Duration) -> Outcome {
         match self.handshake.handle(from, datagram, now) {
             None => return Outcome::Rejected,
-            Some(Incoming::Reply(reply)) => self.transport.send(from, &reply, now),
+            Some(Incoming::Reply(reply)) => self.transport.get().send(from, &reply, now),
             Some(Incoming::Request(request)) => {
                 if !self.handle_repeated_request(&request, now) {
                     self.handshake.enqueue(request);
@@ -260,7 +261,7 @@ impl Listener {
             let same = entry.attempt == request.attempt;
             known |= same || entry.began > request.began;
             if same && let EntryState::Pending(pending) = &entry.state {
-                self.transport.send(request.from, &pending.1.accept, now);
+                self.transport.get().send(request.from, &pending.1.accept, now);
             }
         }
         known
@@ -275,8 +276,9 @@ impl Listener {
         let authenticated = self.handshake.authenticate(request, id, now);
         match authenticated.and_then(|admitted| self.check_host(from).map(|()| admitted)) {
             Ok((keys, client)) => {
-                self.transport.send(from, &client.accept, now);
-                let session = Session::new(Side::Server, keys, self.transport.overhead(), now);
+                self.transport.get().send(from, &client.accept, now);
+                let session =
+                    Session::new(Side::Server, keys, self.transport.get().overhead(), now);
                 let id = session.id;
                 let state = EntryState::Pending(Box::new((session, client)));
                 self.registry.close_pending_at(from, now);
@@ -284,7 +286,7 @@ impl Listener {
             }
             Err(reason) => {
                 tracing::debug!(%from, %reason, "refused a client");
-                self.transport.send(from, &request.refusal(reason), now);
+                self.transport.get().send(from, &request.refusal(reason), now);
             }
         }
     }
@@ -333,12 +335,12 @@ impl Listener {
                     None => self.slots.push(slot),
                 }
                 self.live += 1;
-                self.transport.admit(address);
+                self.transport.get().admit(address);
                 let greeting = client.greeting;
                 Outcome::EventThenRetry(ListenerEvent::Connected { peer, greeting, user })
             }
             Err(reason) => {
-                let close_packet = ClosePacket::send(&session, reason, &mut *self.transport, now);
+                let close_packet = ClosePacket::send(&session, reason, self.transport.get(), now);
                 self.registry.close(id, Some(close_packet), now);
                 Outcome::Handled
             }
@@ -354,7 +356,7 @@ impl Listener {
         body: &mut Vec<u8>,
     ) -> Outcome {
         let Slot { session, attempt, .. } = &mut self.slots[peer];
-        let waited = self.transport.waited().min(now.saturating_sub(self.last_round));
+        let waited = self.transport.get().waited().min(now.saturating_sub(self.last_round));
         match session.open(datagram, &mut self.scratch) {
             Some(Opened::Data(data @ Data { seq, .. })) => {
                 match session.accept(data, waited, now, body) {
@@ -365,7 +367,7 @@ impl Listener {
                         // answered.
                         if from != session.address && seq == session.connection.received().newest {
                             let secret = self.handshake.path_secret(from, *attempt, seq);
-                            self.transport.send(from, &session.seal_path(seq, secret), now);
+                            self.transport.get().send(from, &session.seal_path(seq, secret), now);
                         }
                         Outcome::Event(ListenerEvent::Datagram { peer, seq })
                     }
@@ -403,8 +405,8 @@ impl Listener {
             None => {
                 let session = &mut self.slots[peer].session;
                 tracing::debug!(peer, from = %session.address, to = %address, "a client moved");
-                self.transport.release(std::mem::replace(&mut session.address, address));
-                self.transport.admit(address);
+                self.transport.get().release(std::mem::replace(&mut session.address, address));
+                self.transport.get().admit(address);
                 self.registry.migrate(session.id, address);
             }
         }
@@ -422,7 +424,7 @@ impl Listener {
         slot.live = false;
         slot.session.connection.stop_sending();
         self.live -= 1;
-        self.transport.release(slot.session.address);
+        self.transport.get().release(slot.session.address);
         self.registry.close(slot.session.id, close_packet, now);
     }
 }

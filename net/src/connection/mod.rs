@@ -26,6 +26,7 @@ mod dialer;
 mod fragment;
 mod handshake;
 mod listener;
+mod owned_transport;
 mod packet;
 mod reason;
 mod registry;

@@ -111,7 +111,7 @@ pub(super) fn server_config() -> ServerConfig {
 pub(super) fn identity() -> Identity {
     Identity {
         version: 0,
-        rules: Table::new(&rules(), TickRate::default()).fingerprint(),
+        rules: Table::new(&rules(), TickRate::default()).fingerprint::<i32, Input>(),
         level: 0,
     }
 }

@@ -225,8 +225,10 @@ mod tests {
 
     fn deliver(buffer: &mut MoveBuffer<u32>, ticks: std::ops::RangeInclusive<u32>, now: u32) {
         let packet = MovePacket { newest: START + *ticks.end(), checksum: 0, view_delay: 0 };
-        let input =
-            |tick| WireMove { input: codec::encode_fixed(&tick).unwrap(), ..WireMove::default() };
+        let input = |tick| WireMove {
+            input: codec::encode_fixed(&tick, 4).unwrap(),
+            ..WireMove::default()
+        };
         let moves: Vec<_> = ticks.map(input).collect();
         let mut out = BitWriter::default();
         packet.write(&mut out, moves.iter(), [].into_iter());

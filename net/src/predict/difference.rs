@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use crate::EntityId;
+use crate::wire::sorted::Sorted;
 use crate::wire::walk::{Leaf, Part, Visitor, walk};
 
 /// A field in which two states differ, with both values.
@@ -100,7 +101,7 @@ struct Fields {
 impl Fields {
     fn of<S: Serialize>(state: &S) -> Vec<Field> {
         let mut fields = Fields::default();
-        walk(state, &mut fields);
+        walk(&Sorted(state), &mut fields);
         fields.found
     }
 }

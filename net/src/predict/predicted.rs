@@ -57,7 +57,7 @@ impl PredictedType {
             PredictedType {
                 id: TypeId::of::<T>(),
                 name: type_name::<T>,
-                encode: |value| codec::encode(value.downcast_ref::<T>()?).ok(),
+                encode: |value| codec::encode_checked(value.downcast_ref::<T>()?, usize::MAX).ok(),
                 decode: |bytes| Some(Box::new(codec::decode::<T>(bytes).ok()?)),
                 position: |bytes| Some(codec::decode::<T>(bytes).ok()?.position()),
                 is_close: |a, b| both::<T>(a, b).is_some_and(|(a, b)| a.is_close(&b)),

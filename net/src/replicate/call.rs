@@ -7,9 +7,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use smallvec::SmallVec;
 
+use super::decoded::Decoded;
 use super::error::ReplicationError;
-use super::row::{Boxed, Route, RpcRow};
+use super::row::{Route, RpcRow};
 use super::table::Table;
+use super::value::Value;
 use crate::EntityId;
 use crate::connection::{MAX_RELIABLE, MAX_UNRELIABLE};
 use crate::id::ENTITY_ID_NAME;
@@ -21,7 +23,7 @@ use crate::wire::{Malformed, codec};
 pub struct Call {
     entity: EntityId,
     name: &'static str,
-    payload: Boxed,
+    payload: Decoded,
 }
 
 impl Call {
@@ -32,7 +34,7 @@ impl Call {
 
     /// Its payload, if it is a `T`.
     pub fn of<T: 'static>(&self) -> Option<&T> {
-        self.payload.downcast_ref()
+        self.payload.of()
     }
 }
 
@@ -68,7 +70,8 @@ impl Message {
         let rule =
             table.rpcs.iter().position(fits).ok_or(ReplicationError::NoRule(type_name::<T>()))?;
         let row = &table.rpcs[rule];
-        let payload = codec::encode(rpc).map_err(|_| ReplicationError::Unsendable(row.name))?;
+        let unsendable = |why| ReplicationError::of_value(row.name, why);
+        let payload = codec::encode(rpc).map_err(unsendable)?;
 
         let mut head = BitWriter::default();
         head.number(rule as u32, 2);
@@ -78,11 +81,7 @@ impl Message {
         if bytes.len() > limit {
             return Err(ReplicationError::TooLarge(limit));
         }
-        // A receiver disconnects a peer whose call it cannot decode, so an honest one finds out
-        // here. Plain data has no containers and no recursion, and is spared the trial.
-        if std::mem::needs_drop::<T>() && (row.decode)(&payload).is_none() {
-            return Err(ReplicationError::Undecodable(row.name));
-        }
+        (row.check)(&payload).map_err(unsendable)?;
         let mut finder = EntityFinder::default();
         walk(rpc, &mut finder);
         Ok(Message {
@@ -118,7 +117,8 @@ pub(crate) struct Unopened<'a> {
 
 impl Unopened<'_> {
     pub fn decode(self) -> Result<Call, Malformed> {
-        let payload = (self.row.decode)(self.payload).ok_or(Malformed)?;
+        let payload =
+            Decoded::new(Value::Bytes(self.payload.into()), &self.row.decode).ok_or(Malformed)?;
         Ok(Call { entity: self.entity, name: self.row.name, payload })
     }
 }

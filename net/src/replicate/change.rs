@@ -3,7 +3,8 @@
 use std::any::TypeId;
 use std::fmt;
 
-use super::row::{Boxed, StateRow};
+use super::decoded::Decoded;
+use super::row::StateRow;
 use super::value::Value;
 use crate::EntityId;
 
@@ -12,8 +13,8 @@ pub struct Change {
     entity: EntityId,
     id: TypeId,
     name: &'static str,
-    old: Option<Boxed>,
-    new: Option<Boxed>,
+    old: Option<Decoded>,
+    new: Option<Decoded>,
 }
 
 impl Change {
@@ -23,8 +24,7 @@ impl Change {
         old: Option<&Value>,
         new: Option<&Value>,
     ) -> Change {
-        let old = old.and_then(&*row.decode);
-        let new = new.and_then(&*row.decode);
+        let [old, new] = [old, new].map(|value| Decoded::new(value?.clone(), &row.decode));
         Change { entity, id: row.id, name: row.name, old, new }
     }
 
@@ -36,7 +36,7 @@ impl Change {
     /// The old value and the new, if the component is a `T`. The old is `None` when it has just
     /// appeared, and the new when it was removed or may no longer be seen.
     pub fn of<T: 'static>(&self) -> Option<(Option<&T>, Option<&T>)> {
-        let [old, new] = [&self.old, &self.new].map(|value| value.as_ref()?.downcast_ref());
+        let [old, new] = [&self.old, &self.new].map(|value| value.as_ref()?.of());
         (self.id == TypeId::of::<T>()).then_some((old, new))
     }
 }

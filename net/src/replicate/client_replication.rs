@@ -34,7 +34,7 @@ pub(crate) struct ClientReplication {
     pub(super) client: ClientId,
     /// The client's own entity, from which distances are measured.
     pub entity: EntityId,
-    pub team: u32,
+    pub team: Option<u32>,
     /// Whether to prefer even ticks as baselines. More clients then share each one, which halves the
     /// encodings that a snapshot needs, for a few percent more bytes. The server sets it only in
     /// a large match.
@@ -55,7 +55,7 @@ impl ClientReplication {
         ClientReplication {
             client,
             entity,
-            team: 0,
+            team: None,
             thins_baselines: false,
             log,
             blocks,
@@ -63,6 +63,12 @@ impl ClientReplication {
             history: ScopeHistory::default(),
             long_waits: LongWaits::default(),
         }
+    }
+
+    /// This client, as a rule sees it for an entity that it does not own.
+    pub(super) fn viewer(&self) -> Viewer {
+        let (team, has_team) = (self.team.unwrap_or(0), self.team.is_some());
+        Viewer { client: self.client, is_owner: false, team, has_team }
     }
 
     /// A large match's blocks outgrow the cache, so each pass over the clients prefetches them.
@@ -102,7 +108,7 @@ impl ClientReplication {
             self.blocks.extend((self.blocks.len()..store.dirty.len()).map(ScopeBlock::of_block));
             self.is_busy.resize(store.dirty.len(), false);
         }
-        let viewer = Viewer { client: self.client, is_owner: false, team: self.team };
+        let viewer = self.viewer();
         for (block, is_busy) in self.is_busy.iter_mut().enumerate() {
             let relevance = relevance.get(block).filter(|relevance| relevance.checked != 0);
             if !*is_busy && relevance.is_none() && store.dirty[block].is_empty() {

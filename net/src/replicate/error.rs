@@ -1,6 +1,7 @@
 //! Why a write or a call was not taken.
 
 use super::limits::MAX_ENTITIES;
+use crate::wire::codec::Unsendable;
 use crate::{ClientId, EntityId};
 
 /// Why a replicated write or an RPC was not taken. Nothing changed, unless the variant says so.
@@ -23,16 +24,31 @@ pub enum ReplicationError {
     /// All 16,384 entities are in use.
     #[error("there are already {} entities", MAX_ENTITIES)]
     TooManyEntities,
-    /// The entity's components, or the RPC, would be larger than this many bytes.
-    #[error("an entity or an RPC of this kind may take at most {0} bytes")]
+    /// The value, the entity's components or the RPC would be larger than this many bytes.
+    #[error("a value, an entity or an RPC of this kind may take at most {0} bytes")]
     TooLarge(usize),
-    /// The value holds a NaN or an infinity, or is not something that bincode can write.
-    #[error("this {0} cannot be sent: floats must be finite and lengths known")]
+    /// The value holds a NaN or an infinity, or its `Serialize` fails.
+    #[error("this {0} cannot be sent: it holds a NaN or an infinity, or does not serialise")]
     Unsendable(&'static str),
-    /// The receiver would refuse the RPC: decoded, it needs more than 2 MiB of memory or is nested
+    /// The receiver would refuse the value: decoded, it needs more than 2 MiB of memory or is nested
     /// too deeply, or its `Deserialize` does not accept what its `Serialize` wrote.
     #[error("this {0} cannot be sent: it must decode, within 2 MiB and 128 levels of nesting")]
     Undecodable(&'static str),
+    /// The type uses a serde attribute that needs a format which describes itself, as JSON does.
+    #[error(
+        "{name} cannot be sent, because it uses serde's {attribute}: remove that, or send a type \
+         of your own without it"
+    )]
+    #[non_exhaustive]
+    SerdeAttribute {
+        /// The type.
+        name: &'static str,
+        /// The attribute, in words.
+        attribute: &'static str,
+    },
+    /// The type was asked for between two samples, but has none.
+    #[error("{0} is drawn or rewound, but is not interpolated: add `.interpolated()` to its rule")]
+    NotInterpolated(&'static str),
     /// The client is not connected.
     #[error("not connected")]
     NotConnected,
@@ -42,4 +58,18 @@ pub enum ReplicationError {
     /// The queues to these clients are full, so they will not get the RPC. All others will.
     #[error("the reliable queues to {0:?} are full")]
     ClientsBehind(Vec<ClientId>),
+}
+
+impl ReplicationError {
+    /// Why a value of the type called `name` was not taken.
+    pub(crate) fn of_value(name: &'static str, why: Unsendable) -> ReplicationError {
+        match why {
+            Unsendable::NotFinite => ReplicationError::Unsendable(name),
+            Unsendable::Attribute(attribute) => {
+                ReplicationError::SerdeAttribute { name, attribute }
+            }
+            Unsendable::Undecodable => ReplicationError::Undecodable(name),
+            Unsendable::TooLarge(max_bytes) => ReplicationError::TooLarge(max_bytes),
+        }
+    }
 }

@@ -81,8 +81,8 @@
 //!
 //! | Job | Files |
 //! |---|---|
-//! | Basics | `limits`, `error`, `block`, `slot_ticks`, `quantised`, `value`, `spawn_tag` |
-//! | Rules | `row`, `rules`, `table` |
+//! | Basics | `limits`, `error`, `mistakes`, `block`, `slot_ticks`, `quantised`, `value`, `spawn_tag` |
+//! | Rules | `row`, `decoded`, `rules`, `table` |
 //! | The wire | `wire_sample`, `entry`, `identity`, `call` |
 //! | The client | `change`, `retention`, `replica` |
 //! | The server's entities | `entity`, `dirty_masks`, `slot_allocator`, `removed`, `store`, `interest` |
@@ -94,6 +94,7 @@ mod block;
 mod call;
 mod change;
 mod client_replication;
+mod decoded;
 mod dirty_masks;
 mod encoder;
 mod entity;
@@ -103,6 +104,7 @@ mod fast_delta;
 mod identity;
 mod interest;
 mod limits;
+mod mistakes;
 mod outbox;
 mod quantised;
 mod removed;

@@ -7,10 +7,12 @@ use super::quantised::{Coding, Field, WriteDelta};
 use super::value::Value;
 use crate::ClientId;
 use crate::predict::PredictedType;
+use crate::wire::codec::Unsendable;
 
 pub(super) type Boxed = Box<dyn Any + Send>;
 type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
-type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
+type Check = fn(&[u8]) -> Result<(), Unsendable>;
+pub(super) type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
 type Convert = Arc<dyn Fn(&[u8]) -> Option<Value> + Send + Sync>;
 
 /// The client for which a custom condition is asked.
@@ -21,8 +23,17 @@ pub struct Viewer {
     pub client: ClientId,
     /// Whether it owns the entity.
     pub is_owner: bool,
-    /// What [`Server::set_team`](crate::Server::set_team) gave it; 0 at first.
+    /// What [`Server::set_team`](crate::Server::set_team) gave it. Until then it is 0 for a player, who
+    /// would so be sent team 0's secrets: use [`is_on_team`](Self::is_on_team) instead.
     pub team: u32,
+    pub(super) has_team: bool,
+}
+
+impl Viewer {
+    /// Whether the client has been [put](crate::Server::set_team) on this team. A new one is on none.
+    pub fn is_on_team(self, team: u32) -> bool {
+        self.has_team && self.team == team
+    }
 }
 
 #[derive(Clone)]
@@ -42,7 +53,7 @@ impl Audience {
 }
 
 pub(super) struct Codec<T> {
-    pub encode: fn(&T) -> Option<Value>,
+    pub encode: fn(&T) -> Result<Value, Unsendable>,
     pub decode: fn(&Value) -> Option<T>,
 }
 
@@ -50,6 +61,9 @@ pub(super) struct Codec<T> {
 pub(super) struct StateRow {
     pub id: TypeId,
     pub name: &'static str,
+    /// What names it in the handshake, in place of its type's name.
+    pub stable_name: Option<&'static str>,
+    pub shape: u64,
     pub audience: Audience,
     pub on_change: bool,
     pub interpolated: bool,
@@ -61,6 +75,7 @@ pub(super) struct StateRow {
     /// A `Codec` of the row's type.
     pub codec: Arc<dyn Any + Send + Sync>,
     pub decode: Decode,
+    pub check: Check,
     /// If clients may predict it: its type, and how a predicted state becomes a replicated value.
     pub predicted: Option<(&'static PredictedType, Convert)>,
 }
@@ -114,9 +129,12 @@ pub(crate) enum Route {
 pub(crate) struct RpcRow {
     pub(super) id: TypeId,
     pub name: &'static str,
+    pub(super) stable_name: Option<&'static str>,
+    pub(super) shape: u64,
     pub route: Route,
     pub reliable: bool,
     pub(super) optional: bool,
     pub per_second: u32,
-    pub(super) decode: fn(&[u8]) -> Option<Boxed>,
+    pub(super) decode: Decode,
+    pub(super) check: Check,
 }

@@ -8,11 +8,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::quantised::{self, Field, Quantised, WriteDelta};
-use super::row::{Audience, Boxed, Codec, Route, RpcRow, StateRow, Viewer};
+use super::row::{Audience, Codec, Route, RpcRow, StateRow, Viewer};
 use super::spawn_tag::SpawnTag;
 use super::value::Value;
 use crate::predict::PredictedType;
 use crate::wire::codec;
+use crate::wire::shape::shape_of;
 use crate::{Interpolate, Predicted};
 
 const MAX_STATE_RULES: usize = 64;
@@ -20,7 +21,8 @@ const MAX_RPC_RULES: usize = 255;
 const DEFAULT_CALLS_PER_SECOND: u32 = 30;
 
 /// Every replicated type and every RPC of a game. The server and its clients must build the same
-/// table, in the same order; a client with another is refused when it joins.
+/// table, in the same order; a client with another is refused when it joins. Tables are compared by
+/// each type's fields and its name, which is Rust's unless the rule is [named](Rule::named).
 ///
 /// ```
 /// use hindsight_net::{Rpc, Rule, Rules};
@@ -71,6 +73,8 @@ impl Rules {
         self.states.push(StateRow {
             id,
             name,
+            stable_name: rule.stable_name,
+            shape: shape_of::<T>(),
             audience,
             on_change: rule.on_change,
             interpolated: rule.interpolated,
@@ -80,8 +84,12 @@ impl Rules {
             codings: Vec::new(),
             codec: Arc::new(rule.codec),
             decode: Arc::new(move |value| Some(Box::new(decode(value)?))),
+            check: codec::check::<T>,
             predicted: rule.predicted.map(|of_type| {
-                (of_type, Arc::new(move |state: &[u8]| encode(&codec::decode(state).ok()?)) as _)
+                (
+                    of_type,
+                    Arc::new(move |state: &[u8]| encode(&codec::decode(state).ok()?).ok()) as _,
+                )
             }),
         });
         self
@@ -106,6 +114,7 @@ type Condition<T> = Box<dyn Fn(&T, Viewer) -> bool + Send + Sync>;
 /// Who gets a replicated type, and in what form.
 #[must_use]
 pub struct Rule<T> {
+    stable_name: Option<&'static str>,
     audience: Audience,
     on_change: bool,
     interpolated: bool,
@@ -142,6 +151,13 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
     /// it stops holding loses the component.
     pub fn when(condition: impl Fn(&T, Viewer) -> bool + Send + Sync + 'static) -> Self {
         Rule { condition: Some(Box::new(condition)), ..Self::everyone() }
+    }
+
+    /// Tables are compared by this name in place of the type's, so the type can be renamed or moved
+    /// without locking older builds out.
+    pub fn named(mut self, name: &'static str) -> Self {
+        self.stable_name = Some(name);
+        self
     }
 
     /// Each change that reaches a client becomes a [`ClientEvent::Changed`](crate::ClientEvent).
@@ -203,7 +219,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
                 let mut fields = Value::zeroed_fields(T::FIELDS.len());
                 value.to_fields(&mut fields);
                 quantised::drop_unused_bits(T::FIELDS, &mut fields);
-                Some(Value::Fields(fields))
+                Ok(Value::Fields(fields))
             },
             decode: |value| Some(T::from_fields(value.fields()?)),
         };
@@ -212,10 +228,11 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
 
     fn for_audience(audience: Audience) -> Self {
         let codec = Codec {
-            encode: |value| codec::encode(value).ok().map(Value::Bytes),
+            encode: |value| codec::encode(value).map(Value::Bytes),
             decode: |value| codec::decode(value.bytes()?).ok(),
         };
         Rule {
+            stable_name: None,
             audience,
             on_change: false,
             interpolated: false,
@@ -257,6 +274,12 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         Self::along(Route::ToOthers)
     }
 
+    /// As [`Rule::named`].
+    pub fn named(mut self, name: &'static str) -> Self {
+        self.row.stable_name = Some(name);
+        self
+    }
+
     /// It arrives at most once, in any order, and yields to state when a budget is tight.
     pub fn unreliable(mut self) -> Self {
         self.row.reliable = false;
@@ -281,11 +304,14 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         let row = RpcRow {
             id: TypeId::of::<T>(),
             name: type_name::<T>(),
+            stable_name: None,
+            shape: shape_of::<T>(),
             route,
             reliable: true,
             optional: false,
             per_second: DEFAULT_CALLS_PER_SECOND,
-            decode: |bytes| Some(Box::new(codec::decode::<T>(bytes).ok()?) as Boxed),
+            decode: Arc::new(|value| Some(Box::new(codec::decode::<T>(value.bytes()?).ok()?))),
+            check: codec::check::<T>,
         };
         Rpc { row, payload: PhantomData }
     }

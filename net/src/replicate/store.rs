@@ -115,9 +115,8 @@ impl Store {
         time: Option<Tick>,
     ) -> Result<(), ReplicationError> {
         let (rule, codec) = self.table.state_of::<T>()?;
-        let Some(value) = (codec.encode)(value) else {
-            return Err(ReplicationError::Unsendable(type_name::<T>()));
-        };
+        let value = (codec.encode)(value)
+            .map_err(|why| ReplicationError::of_value(type_name::<T>(), why))?;
         self.set_value(id, rule, value, time)
     }
 
@@ -158,6 +157,11 @@ impl Store {
         let (block, bit) = locate(id.slot());
         let dirty = &mut self.dirty[block];
         let found = components.binary_search_by_key(&rule, |component| component.rule);
+        if let Some(bytes) = value.bytes()
+            && found.ok().and_then(|at| components[at].data.value()) != Some(&value)
+        {
+            (row.check)(bytes).map_err(|why| ReplicationError::of_value(row.name, why))?;
+        }
         let at = found.unwrap_or_else(|at| {
             let data = match row.keeps_samples() {
                 true => ComponentData::Sampled(History::new(self.keep_ticks)),
@@ -239,12 +243,8 @@ impl Store {
     pub fn is_present<T: 'static>(&self, id: EntityId, value: &T) -> bool {
         self.table.state_of::<T>().is_ok_and(|(rule, codec)| {
             let present = self.component(id, rule).and_then(|component| component.data.value());
-            present.is_some() && present == (codec.encode)(value).as_ref()
+            present.is_some() && present == (codec.encode)(value).ok().as_ref()
         })
-    }
-
-    pub fn is_interpolated<T: 'static>(&self) -> bool {
-        self.table.state_of::<T>().is_ok_and(|(rule, _)| self.table.states[rule].interpolated)
     }
 
     /// The samples around `time` of a component that exists now, whoever may see it.

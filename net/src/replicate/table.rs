@@ -5,11 +5,13 @@ use std::any::{TypeId, type_name};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::error::ReplicationError;
+use super::mistakes::Mistakes;
 use super::quantised::{self, Coding};
 use super::row::{Audience, Codec, RpcRow, StateRow};
 use super::rules::Rules;
-use crate::TickRate;
 use crate::predict::PredictedType;
+use crate::wire::shape::shape_of;
+use crate::{Networked, TickRate};
 
 pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,
@@ -18,6 +20,7 @@ pub(crate) struct Table {
     pub(super) public: u64,
     /// Whether clients may predict any type.
     pub has_predicted: bool,
+    pub mistakes: Mistakes,
 }
 
 impl Table {
@@ -30,7 +33,13 @@ impl Table {
         let public =
             (0..).zip(&states).map(|(at, row)| u64::from(row.audience.is_public()) << at).sum();
         let has_predicted = states.iter().any(|row| row.predicted.is_some());
-        Table { states, rpcs: rules.rpcs.clone(), public, has_predicted }
+        Table {
+            states,
+            rpcs: rules.rpcs.clone(),
+            public,
+            has_predicted,
+            mistakes: Mistakes::default(),
+        }
     }
 
     #[inline]
@@ -39,6 +48,18 @@ impl Table {
         index
             .and_then(|index| Some((index, self.states[index].codec.downcast_ref()?)))
             .ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
+    }
+
+    /// Whether `T` has samples to draw between. For a caller that needs them, so a no is a mistake.
+    #[inline]
+    pub fn check_interpolated<T: 'static>(&self) -> bool {
+        let mistake = match self.state_of::<T>() {
+            Ok((rule, _)) if self.states[rule].interpolated => return true,
+            Ok(_) => ReplicationError::NotInterpolated(type_name::<T>()),
+            Err(no_rule) => no_rule,
+        };
+        self.mistakes.note(mistake);
+        false
     }
 
     /// The index of a type's rule, if that lets clients predict it.
@@ -55,9 +76,12 @@ impl Table {
         self.public >> rule & 1 == 1
     }
 
-    /// What both ends must agree on. A rate limit or a callback is each end's own business.
-    pub fn fingerprint(&self) -> u64 {
+    /// What both ends must agree on, with the player's state and input. A rate limit or a callback is
+    /// each end's own business.
+    pub fn fingerprint<S: Networked, I: Networked>(&self) -> u64 {
         let mut hash = Xxh3::new();
+        hash.update(&shape_of::<S>().to_le_bytes());
+        hash.update(&shape_of::<I>().to_le_bytes());
         for row in &self.states {
             let audience = match row.audience {
                 Audience::Everyone => 0,
@@ -66,7 +90,7 @@ impl Table {
                 Audience::Initial => 3,
                 Audience::When(_) => 4,
             };
-            hash_type_name(&mut hash, row.name);
+            hash_type(&mut hash, row.name, row.stable_name, row.shape);
             let drawing = u8::from(row.interpolated)
                 | u8::from(row.delays_despawn) << 1
                 | u8::from(row.predicted.is_some()) << 2;
@@ -76,16 +100,24 @@ impl Table {
             }
         }
         for row in self.rpcs.iter().filter(|row| !row.optional) {
-            hash_type_name(&mut hash, row.name);
+            hash_type(&mut hash, row.name, row.stable_name, row.shape);
             hash.update(&[1, row.route as u8, row.reliable.into()]);
         }
         hash.digest()
     }
 }
 
+fn hash_type(hash: &mut Xxh3, name: &str, stable_name: Option<&str>, shape: u64) {
+    match stable_name {
+        Some(stable_name) => hash.update(stable_name.as_bytes()),
+        None => hash_type_name(hash, name),
+    }
+    hash.update(&shape.to_le_bytes());
+}
+
 /// Without module paths, which differ between a game's server and client crates.
 pub(crate) fn hash_type_name(hash: &mut Xxh3, name: &str) {
-    for path in name.split_inclusive(['<', '>', ',', '(', ')', '[', ']', ' ']) {
+    for path in name.split_inclusive(['<', '>', ',', ';', '(', ')', '[', ']', ' ']) {
         hash.update(path.rsplit("::").next().unwrap_or(path).as_bytes());
     }
 }

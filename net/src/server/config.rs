@@ -1,9 +1,11 @@
 //! A server's settings.
 
+use std::any::type_name;
 use std::time::Duration;
 
 use crate::protocol::{MAX_MOVE_TIMEOUT, MAX_REWIND, MAX_WELCOME_BYTES};
-use crate::{Access, Interest, Rules, Tick, TickRate};
+use crate::wire::codec::{self, Unsendable};
+use crate::{Access, Interest, Networked, ReplicationError, Rules, Tick, TickRate};
 
 const MAX_CLIENTS: usize = 4096;
 const MIN_SNAPSHOT_RATE: u32 = 5;
@@ -47,7 +49,8 @@ pub struct ServerConfig {
     pub welcome: Vec<u8>,
 }
 
-/// A setting that is out of range. The text names it and its range.
+/// A setting that is out of range, or a state or an input that cannot be sent. The text says which,
+/// and why.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InvalidConfig(String);
@@ -102,4 +105,17 @@ impl ServerConfig {
         };
         Err(InvalidConfig(fault))
     }
+}
+
+/// Finds a state or an input that can never be sent, by its default value.
+pub(super) fn check_defaults<S: Networked, I: Networked>() -> Result<(), InvalidConfig> {
+    let faults = [
+        (type_name::<S>(), codec::encode_checked(&S::default(), usize::MAX).err()),
+        (type_name::<I>(), codec::encode_fixed(&I::default(), usize::MAX).err()),
+    ];
+    // A game may replace a default that is not finite before it is sent.
+    let lasting = |(name, fault): (_, Option<Unsendable>)| {
+        Some(ReplicationError::of_value(name, fault.filter(|&it| it != Unsendable::NotFinite)?))
+    };
+    faults.into_iter().find_map(lasting).map_or(Ok(()), |it| Err(InvalidConfig(it.to_string())))
 }

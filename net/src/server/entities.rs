@@ -96,10 +96,17 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.set_priority(entity, priority)
     }
 
-    /// Sets the number that [`Rule::when`](crate::Rule::when) sees as this client's team.
+    /// Puts a client on a team, for [`Viewer::is_on_team`](crate::Viewer::is_on_team).
     pub fn set_team(&mut self, client: ClientId, team: u32) {
         if let Some(peer) = self.peer_mut(client) {
-            peer.replication.team = team;
+            peer.replication.team = Some(team);
+        }
+    }
+
+    /// Leaves a client on no team, as it was when it joined.
+    pub fn clear_team(&mut self, client: ClientId) {
+        if let Some(peer) = self.peer_mut(client) {
+            peer.replication.team = None;
         }
     }
 

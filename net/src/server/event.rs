@@ -1,6 +1,8 @@
 //! What a server tells its game.
 
-use crate::{Call, ClientId, DisconnectReason, EntityId, LinkStats, StepEvent, Tick};
+use crate::{
+    Call, ClientId, DisconnectReason, EntityId, LinkStats, ReplicationError, StepEvent, Tick,
+};
 
 /// Something that happened in the last [`Server::receive`](crate::Server::receive).
 #[derive(Debug)]
@@ -62,6 +64,19 @@ pub enum ServerEvent {
         /// The event.
         event: StepEvent,
     },
+    /// A move or an [`alter`](crate::Server::alter) left a client's state unfit to send, as a NaN does.
+    /// The server has gone back to the last good [state](crate::Server::state), and corrects the
+    /// client. This comes in the next tick, and at most once in each.
+    #[non_exhaustive]
+    StateRejected {
+        /// Whose state it was.
+        client: ClientId,
+        /// What was wrong with it.
+        error: ReplicationError,
+    },
+    /// A mistake in your game that no call could return, such as a forgotten
+    /// [`interpolated`](crate::Rule::interpolated). Each is reported and logged once.
+    Mistake(ReplicationError),
 }
 
 /// Why an RPC was not let through.

@@ -98,6 +98,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         config: ServerConfig,
     ) -> Result<Self, InvalidConfig> {
         config.validate()?;
+        config::check_defaults::<S, I>()?;
         let rate = config.tick_rate;
         let start_tick = config.start_tick;
         let snapshot_rate = config.snapshot_rate.unwrap_or(rate.hz());
@@ -114,7 +115,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let listening = ListenerConfig {
             identity: Identity {
                 version: config.version,
-                rules: table.fingerprint(),
+                rules: table.fingerprint::<S, I>(),
                 level: config.level,
             },
             access: config.access,
@@ -193,7 +194,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
             let client = peer.id;
             let report = |tick| self.events.push_back(ServerEvent::ShotVoided { client, tick });
             peer.moves.take_void_shots(tick, report);
+            if let Some(error) = peer.player.rejected.take() {
+                // The log takes it once, because a step that fails may do so in every tick.
+                self.store.table.mistakes.note(error.clone());
+                self.events.push_back(ServerEvent::StateRejected { client, error });
+            }
         }
+        self.events.extend(self.store.table.mistakes.take_new().map(ServerEvent::Mistake));
         true
     }
 

@@ -62,6 +62,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let Some(peer) = peer.filter(|peer| peer.id == client) else { return };
         let eye_before = self.eye_of.as_ref().map(|eye_of| eye_of(&peer.player.state));
         step(&mut peer.player.state);
+        peer.keep_state_sendable();
         peer.compare_with_claim();
         if let (Some(eye_of), Some(before), Some(tick)) =
             (&self.eye_of, eye_before, peer.moves.last_run())
@@ -102,6 +103,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         if world.could_surprise(is_exact && shot_time == next.view.map(|view| view.own_time)) {
             peer.player.excused_until = Some(next.tick + rate.ticks_covering(EXCUSED));
         }
+        peer.keep_state_sendable();
 
         let emitted = peer.event_log.events[first_event..].iter().cloned();
         self.events.extend(emitted.map(|event| ServerEvent::Step { client, event }));
@@ -123,6 +125,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     pub fn alter(&mut self, client: ClientId, change: impl FnOnce(&mut S)) {
         if let Some(peer) = self.peer_mut(client) {
             change(&mut peer.player.state);
+            peer.keep_state_sendable();
             peer.stats.corrections += u64::from(peer.player.revise());
         }
     }

@@ -1,5 +1,6 @@
 //! All that the server keeps for one client.
 
+use std::any::type_name;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,12 +9,12 @@ use super::PeerStats;
 use super::budget::SendQuota;
 use super::event_log::EventLog;
 use super::peer_world::PeerWorld;
-use crate::moves::{MoveAck, MoveBuffer, ServerState, WorldPart};
+use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer, ServerState, WorldPart};
 use crate::replicate::{ClientReplication, Outbox, Table};
 use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
 use crate::world::{WorldReport, WorldState};
-use crate::{ClientId, Tick};
+use crate::{ClientId, Networked, ReplicationError, Tick};
 
 pub(super) struct Peer<S, I> {
     pub id: ClientId,
@@ -66,6 +67,10 @@ impl TokenBucket {
 #[derive(Default)]
 pub(super) struct PlayerState<S> {
     pub state: S,
+    /// The newest state that could be sent.
+    last_good: S,
+    /// Why a state was put back since the last tick began, if one was.
+    pub rejected: Option<ReplicationError>,
     revision: u16,
     /// While the client agrees: the last move whose checksum was compared.
     agreed: Option<Tick>,
@@ -110,7 +115,22 @@ impl<S: Serialize> PlayerState<S> {
     }
 }
 
-impl<S: Serialize, I> Peer<S, I> {
+impl<S: Networked, I> Peer<S, I> {
+    /// Call it after the game has changed the state. One that cannot be sent is put back.
+    pub fn keep_state_sendable(&mut self) {
+        let player = &mut self.player;
+        match codec::encode_checked(&player.state, MAX_STATE_BYTES) {
+            Ok(_) => player.last_good.clone_from(&player.state),
+            // The default may itself be unfit, and the game part of the way through replacing it.
+            Err(_) if codec::encode_checked(&player.last_good, MAX_STATE_BYTES).is_err() => {}
+            Err(why) => {
+                player.state.clone_from(&player.last_good);
+                player.rejected = Some(ReplicationError::of_value(type_name::<S>(), why));
+                self.stats.corrections += u64::from(player.revise());
+            }
+        }
+    }
+
     /// Call it once the last move that was polled has run.
     pub fn compare_with_claim(&mut self) {
         let Some(tick) = self.moves.last_run() else { return };
@@ -140,7 +160,7 @@ impl<S: Serialize, I> Peer<S, I> {
         let player = codec::encode(&self.player.state)?;
         let world = report.encode(table)?;
         let mut state = ServerState { revision, is_forced, player, world, world_parts: 0 };
-        let parts = state.split().ok_or(Unsendable)?;
+        let parts = state.split().ok_or(Unsendable::TooLarge(MAX_STATE_BYTES))?;
         let ack = self.moves.last_run();
         if let (Some(ack), []) = (ack, &parts[..]) {
             self.event_log.note_sent(seq, ack);

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 use super::Server;
 use super::budget::{Budget, SendQuota, WORTHWHILE_BYTES};
 use super::peer::Peer;
@@ -135,7 +133,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             }
         }
         for client in unsendable {
-            tracing::error!("{client}'s state holds a NaN or an infinity, or is over 1,000 bytes");
+            tracing::error!("{client}'s state and predicted entities cannot be sent");
             let event = self.expel(client.slot(), DisconnectReason::ProtocolViolation);
             self.dropped.extend(event);
         }
@@ -183,7 +181,7 @@ impl Sender {
         }
     }
 
-    fn send<S: Serialize, I>(
+    fn send<S: Networked, I>(
         &mut self,
         snapshot: &Snapshot,
         peer: &mut Peer<S, I>,

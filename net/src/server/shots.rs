@@ -103,7 +103,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         fired_in: &Move<I>,
         origin: Option<[f32; 3]>,
     ) -> Result<(EntityId, CheckedView, [f32; 3]), Refusal> {
-        if !self.store.is_interpolated::<T>() {
+        if !self.store.table.check_interpolated::<T>() {
             return Err(Refusal::NotInterpolated(type_name::<T>()));
         }
         let view = self.check_view(shooter, fired_in).map_err(Refusal::View)?;

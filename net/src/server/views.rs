@@ -190,6 +190,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         view: &CheckedView,
         entity: EntityId,
     ) -> Option<T> {
+        self.store.table.check_interpolated::<T>();
         Some(self.rewind_between::<T>(view, entity)?.value(self.rate))
     }
 

@@ -1,9 +1,10 @@
-//! The one place that calls bincode, with the checks that it leaves out.
+//! Encodes and decodes with bincode, with the checks that it leaves out.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
 
 use bincode::config::{Config, standard};
+use bincode::error::{DecodeError, EncodeError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Malformed;
 use super::decode_limit::DecodeLimit;
 use super::metered::Metered;
+use super::sorted::Sorted;
 use super::walk::{Leaf, Visitor, walk};
 
 /// The most heap memory that decoding one value may use at once. bincode's own limit would not do:
@@ -21,26 +23,55 @@ const MAX_DECODED_INPUT_BYTES: usize = 4 << 10;
 
 pub(crate) type Bytes = smallvec::SmallVec<[u8; 64]>;
 
-/// The value holds a NaN or an infinity, or something that bincode cannot write.
+/// Why a value cannot cross the network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Unsendable;
+pub(crate) enum Unsendable {
+    /// It holds a NaN or an infinity, or its `Serialize` fails.
+    NotFinite,
+    /// It uses these serde attributes, which need a format that describes itself.
+    Attribute(&'static str),
+    Undecodable,
+    /// It takes more than this many bytes.
+    TooLarge(usize),
+}
 
 pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
     encode_with(value, standard())
 }
 
 pub(crate) fn decode<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
-    decode_with(bytes, standard(), MAX_DECODED_BYTES)
+    decode_with(bytes, standard(), MAX_DECODED_BYTES).map_err(|_| Malformed)
 }
 
-/// Encodes with fixed-width integers, so every field stays at the same offset and similar values
-/// give similar bytes.
-pub(crate) fn encode_fixed<T: Serialize>(value: &T) -> Result<Bytes, Unsendable> {
-    encode_with(value, standard().with_fixed_int_encoding())
+/// Whether a receiver could decode these bytes. It disconnects a peer whose bytes it cannot decode,
+/// so a sender tries them first.
+pub(crate) fn check<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<(), Unsendable> {
+    decode_with::<T>(bytes, standard(), MAX_DECODED_BYTES).map(drop)
+}
+
+/// [`encode`] and [`check`], within a limit.
+pub(crate) fn encode_checked<T>(value: &T, max_bytes: usize) -> Result<Bytes, Unsendable>
+where
+    T: Serialize + DeserializeOwned,
+{
+    let bytes = within(encode(value)?, max_bytes)?;
+    check::<T>(&bytes).map(|()| bytes)
+}
+
+/// [`encode_checked`] with fixed-width integers, so every field stays at the same offset and similar
+/// values give similar bytes.
+pub(crate) fn encode_fixed<T>(value: &T, max_bytes: usize) -> Result<Bytes, Unsendable>
+where
+    T: Serialize + DeserializeOwned,
+{
+    let config = standard().with_fixed_int_encoding();
+    let bytes = within(encode_with(value, config)?, max_bytes)?;
+    decode_with::<T>(&bytes, config, MAX_DECODED_INPUT_BYTES).map(|_| bytes)
 }
 
 pub(crate) fn decode_fixed<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
-    decode_with(bytes, standard().with_fixed_int_encoding(), MAX_DECODED_INPUT_BYTES)
+    let config = standard().with_fixed_int_encoding();
+    decode_with(bytes, config, MAX_DECODED_INPUT_BYTES).map_err(|_| Malformed)
 }
 
 /// Sixteen bits are enough: a difference that slips past one move is caught on the next.
@@ -48,8 +79,18 @@ pub(crate) fn checksum<T: Serialize>(value: &T) -> u16 {
     with_bytes(value, standard(), xxh3_64).unwrap_or(0) as u16
 }
 
+fn within(bytes: Bytes, max_bytes: usize) -> Result<Bytes, Unsendable> {
+    if bytes.len() <= max_bytes { Ok(bytes) } else { Err(Unsendable::TooLarge(max_bytes)) }
+}
+
 fn encode_with<T: Serialize>(value: &T, config: impl Config) -> Result<Bytes, Unsendable> {
-    with_bytes(value, config, Bytes::from_slice).filter(|_| is_finite(value)).ok_or(Unsendable)
+    let bytes = with_bytes(value, config, Bytes::from_slice).map_err(|error| match error {
+        EncodeError::Serde(bincode::serde::EncodeError::SequenceMustHaveLength) => {
+            Unsendable::Attribute("`flatten`, or a sequence of unknown length")
+        }
+        _ => Unsendable::NotFinite,
+    })?;
+    find_fault(value).map_or(Ok(bytes), Err)
 }
 
 /// Encodes `value` and passes the bytes to `take`. A stack buffer is tried first, because nearly
@@ -59,53 +100,50 @@ fn with_bytes<T: Serialize, R>(
     value: &T,
     config: impl Config,
     take: impl FnOnce(&[u8]) -> R,
-) -> Option<R> {
+) -> Result<R, EncodeError> {
     let mut room = [0; 256];
-    match bincode::serde::encode_into_slice(value, &mut room, config) {
-        Ok(length) => Some(take(&room[..length])),
-        Err(_) => bincode::serde::encode_to_vec(value, config).ok().map(|bytes| take(&bytes)),
+    match bincode::serde::encode_into_slice(Sorted(value), &mut room, config) {
+        Ok(length) => Ok(take(&room[..length])),
+        Err(_) => bincode::serde::encode_to_vec(Sorted(value), config).map(|bytes| take(&bytes)),
     }
 }
 
-fn decode_with<T>(bytes: &[u8], config: impl Config, max_memory: usize) -> Result<T, Malformed>
+fn decode_with<T>(bytes: &[u8], config: impl Config, max_memory: usize) -> Result<T, Unsendable>
 where
     T: Serialize + DeserializeOwned,
 {
     let bytes_left = Cell::new(max_memory);
     let seed = Metered { inner: PhantomData::<T>, limit: DecodeLimit::new(&bytes_left) };
     match bincode::serde::seed_decode_from_slice(seed, bytes, config) {
-        Ok((value, used)) if used == bytes.len() && is_finite(&value) => Ok(value),
-        _ => Err(Malformed),
+        Ok((value, used)) if used == bytes.len() => find_fault(&value).map_or(Ok(value), Err),
+        Err(DecodeError::Serde(_)) => Err(Unsendable::Attribute("`untagged` or `tag`")),
+        _ => Err(Unsendable::Undecodable),
     }
 }
 
-fn is_finite<T: Serialize>(value: &T) -> bool {
-    struct AllFinite(bool);
-    impl Visitor for AllFinite {
+/// What bincode would write without complaint, though no receiver accepts it.
+fn find_fault<T: Serialize>(value: &T) -> Option<Unsendable> {
+    #[derive(Default)]
+    struct Faults {
+        is_not_finite: bool,
+        skips_a_field: bool,
+    }
+    impl Visitor for Faults {
         #[inline]
         fn leaf(&mut self, leaf: Leaf<'_>) {
-            self.0 &= match leaf {
-                Leaf::F32(number) => number.is_finite(),
-                Leaf::F64(number) => number.is_finite(),
-                _ => true,
+            self.is_not_finite |= match leaf {
+                Leaf::F32(number) => !number.is_finite(),
+                Leaf::F64(number) => !number.is_finite(),
+                _ => false,
             };
         }
-    }
-    let mut all = AllFinite(true);
-    walk(value, &mut all);
-    all.0
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn forged_lengths_trailing_bytes_and_nan_are_refused() {
-        assert_eq!(decode::<String>(&[252, 0, 0, 0, 64]), Err(Malformed));
-        assert_eq!(decode::<u8>(&[1, 2]), Err(Malformed));
-        assert_eq!(decode::<(f32,)>(&f32::NAN.to_le_bytes()), Err(Malformed));
-        assert_eq!(encode(&vec![Some(f64::INFINITY)]), Err(Unsendable));
-        assert_eq!(decode(&encode(&(7u32, 1.5f32)).unwrap()), Ok((7u32, 1.5f32)));
+        fn skip(&mut self) {
+            self.skips_a_field = true;
+        }
     }
+    let mut faults = Faults::default();
+    walk(value, &mut faults);
+    let skipped = faults.skips_a_field.then_some(Unsendable::Attribute("`skip_serializing_if`"));
+    skipped.or(faults.is_not_finite.then_some(Unsendable::NotFinite))
 }

@@ -45,7 +45,7 @@ fn holds_the_limits<T: Serialize + DeserializeOwned, E: Serialize>(element: fn(u
         }
     };
     check(LIMIT, &|count| peak(decode::<T>, &encode(&list(count)).unwrap()));
-    check(INPUT_LIMIT, &|count| peak(decode_fixed::<T>, &encode_fixed(&list(count)).unwrap()));
+    check(INPUT_LIMIT, &|count| peak(decode_fixed::<T>, &fixed_width(&list(count))));
 }
 
 #[test]
@@ -168,5 +168,11 @@ fn honest_values_as_large_as_a_message_still_decode() {
     survives(vec![[[[7u8; 32]; 32]; 32]; 7]);
 
     let input = (vec![7u8; 50], String::from("a name"), BTreeMap::from([(1u8, 1.5f32)]));
-    assert_eq!(decode_fixed(&encode_fixed(&input).unwrap()), Ok(input));
+    assert_eq!(decode_fixed(&encode_fixed(&input, 128).unwrap()), Ok(input));
+}
+
+/// What a dishonest peer would send, with no check of its own.
+fn fixed_width(value: &impl Serialize) -> Vec<u8> {
+    let config = bincode::config::standard().with_fixed_int_encoding();
+    bincode::serde::encode_to_vec(value, config).unwrap()
 }

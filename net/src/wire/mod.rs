@@ -1,7 +1,8 @@
 //! Serialisation: values to bytes and back.
 //!
 //! `bits` packs the protocol's own fields, such as snapshot headers and deltas. `codec` encodes the
-//! game's serde types with bincode.
+//! game's serde types with bincode, through `sorted`, so that equal values have equal bytes. `shape`
+//! hashes a type's fields for the handshake.
 //!
 //! Decoding treats its input as hostile. `codec` wraps bincode's deserializer in `metered`, which
 //! charges every allocation and level of nesting to a `decode_limit`. It then uses `walk`, a
@@ -13,6 +14,8 @@ mod decode_limit;
 #[cfg(test)]
 mod limit_tests;
 mod metered;
+pub(crate) mod shape;
+pub(crate) mod sorted;
 pub(crate) mod walk;
 
 /// What a peer sent cannot be read, or breaks a rule of the protocol.

@@ -40,6 +40,8 @@ pub(crate) trait Visitor {
     fn leaf(&mut self, leaf: Leaf<'_>);
     fn enter(&mut self, _part: Part) {}
     fn leave(&mut self) {}
+    /// A field was left out by `skip_serializing_if`.
+    fn skip(&mut self) {}
 }
 
 /// A value whose `Serialize` fails is visited up to that point.
@@ -167,7 +169,12 @@ macro_rules! compounds {
             $(#[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $($name: Name,)? value: &T) -> Done {
                 compounds!(@visit self, value $(, $name)?)
-            })*
+            }
+            $(fn skip_field(&mut self, $name: Name) -> Done {
+                let _ = $name;
+                self.visitor.skip();
+                Ok(())
+            })?)*
             fn end(self) -> Done {
                 Ok(())
             }

@@ -2,6 +2,7 @@
 
 #![expect(clippy::result_large_err, reason = "only a failing test makes one")]
 
+use std::any::type_name;
 use std::fmt;
 
 use serde::Serialize;
@@ -9,10 +10,10 @@ use serde::Serialize;
 use super::{MoveContext, Picture, SavedPicture, Steering, StepEvent, WorldState};
 use crate::moves::{MAX_INPUT_BYTES, MAX_STATE_BYTES};
 use crate::predict::list_differences;
-use crate::wire::codec;
+use crate::wire::codec::{self, Unsendable};
 use crate::{
-    Difference, EntityId, Interpolate, Networked, Predicted, StepContext, StepWorld, Tick,
-    TickRate, WorldMovement,
+    Difference, EntityId, Interpolate, Networked, Predicted, ReplicationError, StepContext,
+    StepWorld, Tick, TickRate, WorldMovement,
 };
 
 const LONGEST_REPLAY: usize = 64;
@@ -38,7 +39,7 @@ pub struct Divergence {
 enum Cause {
     Replay,
     Wire,
-    Unsendable,
+    Unsendable(&'static str, Unsendable),
 }
 
 impl Divergence {
@@ -64,11 +65,12 @@ impl fmt::Display for Divergence {
                 "move {at_move} diverges when its state and input have been sent, so it depends on \
                  something that serde skips or changes: {fields}"
             ),
-            Cause::Unsendable => write!(
+            Cause::Unsendable(name, why) => write!(
                 f,
                 "the state or the input of move {at_move} cannot be sent: they may take \
                  {MAX_STATE_BYTES} and {MAX_INPUT_BYTES} bytes, must decode, and their floats must \
-                 be finite"
+                 be finite ({})",
+                ReplicationError::of_value(name, why)
             ),
         }
     }
@@ -116,7 +118,9 @@ impl<I> WorldInput<I> {
     /// Gives a predicted entity its input for the move.
     #[must_use]
     pub fn steering<T: Predicted>(mut self, id: EntityId, input: &T::Input) -> Self {
-        self.steering.set(id, input);
+        if let Err(mistake) = self.steering.set(id, input) {
+            tracing::error!("{mistake}");
+        }
         self
     }
 }
@@ -235,15 +239,18 @@ impl<'a, M: WorldMovement<State: Serialize>> FirstRun<'a, M> {
         M: WorldMovement<State: Networked, Input: Networked>,
     {
         for index in 0..self.moves.len() {
-            let unsendable = || Divergence::new(Cause::Unsendable, index, index, Vec::new());
+            let unsendable =
+                |name, why| Divergence::new(Cause::Unsendable(name, why), index, index, Vec::new());
             let sent = |(player, world): &(M::State, WorldState)| {
-                let bytes = codec::encode(player).ok().filter(|it| it.len() <= MAX_STATE_BYTES);
-                let player = bytes.and_then(|bytes| codec::decode(&bytes).ok());
-                player.map(|player| (player, world.clone())).ok_or_else(unsendable)
+                codec::encode_checked(player, MAX_STATE_BYTES)
+                    .and_then(|bytes| codec::decode(&bytes).or(Err(Unsendable::Undecodable)))
+                    .map(|player| (player, world.clone()))
+                    .map_err(|why| unsendable(type_name::<M::State>(), why))
             };
             let input = &mut self.moves[index].input;
-            let bytes = codec::encode_fixed(input).ok().filter(|it| it.len() <= MAX_INPUT_BYTES);
-            *input = bytes.and_then(|it| codec::decode_fixed(&it).ok()).ok_or_else(unsendable)?;
+            *input = codec::encode_fixed(input, MAX_INPUT_BYTES)
+                .and_then(|bytes| codec::decode_fixed(&bytes).or(Err(Unsendable::Undecodable)))
+                .map_err(|why| unsendable(type_name::<M::Input>(), why))?;
 
             let mut states = sent(&self.states[index])?;
             self.step(index, &mut states, StepContext::replay);

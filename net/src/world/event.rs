@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Tick;
 use crate::replicate::hash_type_name;
-use crate::wire::codec::{self, Bytes};
+use crate::wire::codec::{self, Bytes, Unsendable};
 use crate::wire::walk::{Leaf, Part, Visitor, walk};
+use crate::{ReplicationError, Tick};
 
 pub(super) const MAX_EVENT_BYTES: usize = 128;
 pub(super) const MAX_EVENTS_PER_MOVE: usize = 16;
@@ -48,18 +48,28 @@ impl StepEvent {
     /// Its value as it was first emitted, if it is an `E`.
     pub fn of<E: Serialize + DeserializeOwned>(&self) -> Option<E> {
         let is_an_e = self.kind & TYPE_MASK == type_bits::<E>();
-        codec::decode(Some(&self.payload).filter(|_| is_an_e)?).ok()
+        let payload = Some(&self.payload).filter(|_| is_an_e)?;
+        let value = codec::decode(payload).ok();
+        // An emitted type need not be `Deserialize`, so this is the first chance to find out.
+        if value.is_none()
+            && let Err(why) = codec::check::<E>(payload)
+        {
+            tracing::error!("{}", ReplicationError::of_value(type_name::<E>(), why));
+        }
+        value
     }
 
-    /// `None` if the value cannot be sent.
-    pub(crate) fn new<E: Serialize>(tick: Tick, value: &E) -> Option<StepEvent> {
-        let payload = codec::encode(value).ok().filter(|bytes| bytes.len() <= MAX_EVENT_BYTES)?;
+    pub(crate) fn new<E: Serialize>(tick: Tick, value: &E) -> Result<StepEvent, Unsendable> {
+        let payload = codec::encode(value)?;
+        if payload.len() > MAX_EVENT_BYTES {
+            return Err(Unsendable::TooLarge(MAX_EVENT_BYTES));
+        }
         let mut start = Start::default();
         walk(value, &mut start);
         // An enum's encoding begins with the index of its variant.
         let variant = payload.first().filter(|_| start.is_variant).map_or(0, |&index| index.into());
         let kind = type_bits::<E>() | variant;
-        Some(StepEvent::received(tick, kind, payload))
+        Ok(StepEvent::received(tick, kind, payload))
     }
 
     pub(super) fn for_input(self) -> StepEvent {

@@ -5,7 +5,8 @@ use std::any::TypeId;
 use smallvec::SmallVec;
 
 use super::{ReplicaSource, RewoundPicture, SavedPicture};
-use crate::{EntityId, Interpolate, Located, Moment};
+use crate::replicate::Table;
+use crate::{EntityId, Interpolate, Located, Moment, ReplicationError};
 
 /// A client sends its view if anything is within this many times the radius that a step asked about.
 /// Without a view the server reads a slightly different picture, which must be empty too.
@@ -46,6 +47,7 @@ impl Picture<'_> {
         &mut self,
         id: EntityId,
     ) -> Option<T> {
+        self.table().inspect(|table| _ = table.check_interpolated::<T>());
         match self {
             Picture::Saved(saved, source) => {
                 let drawn = &saved.values::<T>(*source).drawn;
@@ -60,6 +62,7 @@ impl Picture<'_> {
         &mut self,
         is_shown: impl Fn(EntityId) -> bool,
     ) -> Found<T> {
+        self.table().inspect(|table| _ = table.check_interpolated::<T>());
         let (found, is_any_upcoming): (Found<T>, _) = match self {
             Picture::Saved(saved, source) => {
                 let values = saved.values::<T>(*source);
@@ -83,6 +86,7 @@ impl Picture<'_> {
         radius: f32,
         is_shown: impl Fn(EntityId) -> bool,
     ) -> Found<T> {
+        self.table().inspect(|table| _ = table.check_interpolated::<T>());
         let counts =
             |(id, value): &(EntityId, T), radius| is_within(value, centre, radius) && is_shown(*id);
         let (found, is_any_close): (Found<T>, _) = match self {
@@ -105,12 +109,21 @@ impl Picture<'_> {
 
     /// Whether the rules let a type be predicted. A test has no rules, and may predict any.
     pub(super) fn can_predict(&self, of_type: TypeId) -> bool {
+        self.table().is_none_or(|table| table.predicted_rule(of_type).is_some())
+    }
+
+    pub(super) fn note_mistake(&self, mistake: ReplicationError) {
+        match self.table() {
+            Some(table) => table.mistakes.note(mistake),
+            None => tracing::error!("{mistake}"),
+        }
+    }
+
+    /// `None` in a test.
+    fn table(&self) -> Option<&Table> {
         match self {
-            Picture::Saved(_, None) => true,
-            Picture::Saved(_, Some(source)) => {
-                source.replica.table.predicted_rule(of_type).is_some()
-            }
-            Picture::Rewound(rewound) => rewound.seen.store.table.predicted_rule(of_type).is_some(),
+            Picture::Saved(_, source) => source.map(|source| &source.replica.table),
+            Picture::Rewound(rewound) => Some(&rewound.seen.store.table),
         }
     }
 

@@ -1,8 +1,10 @@
 //! One move's inputs for its predicted entities.
 
+use std::any::type_name;
+
 use crate::moves::MAX_STEERING_BYTES;
 use crate::wire::codec::{self, Bytes};
-use crate::{EntityId, Networked};
+use crate::{EntityId, Networked, ReplicationError};
 
 /// For each entity, its id in eight bytes, a length in one, and its input. Every field keeps its
 /// place from move to move, so a packet codes it as cheaply as it does the player's input.
@@ -11,16 +13,15 @@ pub(crate) struct Steering(pub Bytes);
 
 impl Steering {
     /// Sets one entity's input. If it cannot be sent, that entity gets the default.
-    pub fn set(&mut self, id: EntityId, input: &impl Networked) {
+    pub fn set<I: Networked>(&mut self, id: EntityId, input: &I) -> Result<(), ReplicationError> {
         self.retain(|other| other != id);
-        let fits = |bytes: &Bytes| self.0.len() + 9 + bytes.len() <= MAX_STEERING_BYTES;
-        match codec::encode_fixed(input).ok().filter(fits) {
-            Some(bytes) => self.insert(id, &bytes),
-            None => tracing::error!(
-                "the input for {id} holds a NaN or an infinity, or all inputs for entities are over \
-                 {MAX_STEERING_BYTES} bytes; using the default"
-            ),
+        let bytes = codec::encode_fixed(input, MAX_STEERING_BYTES)
+            .map_err(|why| ReplicationError::of_value(type_name::<I>(), why))?;
+        if self.0.len() + 9 + bytes.len() > MAX_STEERING_BYTES {
+            return Err(ReplicationError::TooLarge(MAX_STEERING_BYTES));
         }
+        self.insert(id, &bytes);
+        Ok(())
     }
 
     /// One entity's input among a move's; the default if it has none, or if a peer sent nonsense.

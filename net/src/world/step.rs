@@ -9,9 +9,10 @@ use super::picture::{Found, is_within};
 use super::state::MAX_STATE_BYTES;
 use super::{Alias, End, MAX_LISTED_EVENT_BYTES, Picture, Steering, StepEvent, WorldState};
 use crate::predict::PredictedType;
-use crate::wire::codec;
+use crate::wire::codec::{self, Unsendable};
 use crate::{
-    EntityId, Interpolate, Located, Moment, Movement, Predicted, StepContext, Tick, TickRate,
+    EntityId, Interpolate, Located, Moment, Movement, Predicted, ReplicationError, StepContext,
+    Tick, TickRate,
 };
 
 /// A [`Movement`] whose step reads replicated entities, predicts entities of its own or emits
@@ -226,16 +227,19 @@ impl<'a> StepWorld<'a> {
         self.add_event::<E>(StepEvent::new(self.tick(), event).map(StepEvent::for_input));
     }
 
-    fn add_event<E>(&mut self, event: Option<StepEvent>) {
+    fn add_event<E>(&mut self, event: Result<StepEvent, Unsendable>) {
+        if let Err(why) = event {
+            return self.picture.note_mistake(ReplicationError::of_value(type_name::<E>(), why));
+        }
         let emitted = &self.events[self.first_event..];
         let fits = |event: &StepEvent| {
             let bytes: usize = emitted.iter().chain([event]).map(StepEvent::wire_bytes).sum();
             emitted.len() < MAX_EVENTS_PER_MOVE && bytes <= MAX_LISTED_EVENT_BYTES
         };
-        let Some(event) = event.filter(fits) else {
+        let Some(event) = event.ok().filter(fits) else {
             return tracing::error!(
                 "a {} was dropped: a move may emit {MAX_EVENTS_PER_MOVE} events of up to \
-                 {MAX_EVENT_BYTES} bytes, and {MAX_LISTED_EVENT_BYTES} in all, with no NaN or infinity",
+                 {MAX_EVENT_BYTES} bytes, and {MAX_LISTED_EVENT_BYTES} in all",
                 type_name::<E>()
             );
         };
@@ -254,11 +258,13 @@ impl<'a> StepWorld<'a> {
             tracing::error!("{} needs a rule that is `predicted`", type_name::<T>());
             return false;
         }
-        let Ok(state) = codec::encode(value) else {
-            tracing::error!("a predicted {} holds a NaN or an infinity", type_name::<T>());
-            return false;
-        };
-        self.state.put(id, PredictedType::of::<T>(), state, self.tick())
+        match codec::encode_checked(value, usize::MAX) {
+            Ok(state) => self.state.put(id, PredictedType::of::<T>(), state, self.tick()),
+            Err(why) => {
+                self.picture.note_mistake(ReplicationError::of_value(type_name::<T>(), why));
+                false
+            }
+        }
     }
 
     /// Adds the entities that are drawn where this client released them.

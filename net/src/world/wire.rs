@@ -41,7 +41,7 @@ impl WorldReport {
             return Ok(Bytes::new());
         }
         let entries = self.state.entries.iter().map(|entry| {
-            let rule = table.predicted_rule(entry.of_type.id).ok_or(Unsendable)?;
+            let rule = table.predicted_rule(entry.of_type.id).ok_or(Unsendable::Undecodable)?;
             Ok((entry.id, rule as u8, entry.state.to_vec(), entry.end))
         });
         codec::encode(&Encoded {

@@ -26,5 +26,6 @@ mod spawning;
 mod state;
 mod steady;
 mod step_events;
+mod traps;
 mod walk;
 mod yard;
