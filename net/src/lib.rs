@@ -10,6 +10,7 @@ pub mod fuzzing;
 mod fuzzing;
 mod handlers;
 mod id;
+mod level;
 mod moves;
 mod networked;
 mod predict;
@@ -30,6 +31,7 @@ pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkSta
 pub use flags::MoveFlags;
 pub use handlers::Handlers;
 pub use id::{ClientId, EntityId};
+pub use level::{DownloadError, LevelFile};
 pub use moves::Move;
 pub use networked::Networked;
 pub use predict::{
@@ -40,7 +42,9 @@ pub use replicate::{
     Call, Change, Field, Interest, Quantised, ReplicationError, Rpc, Rule, Rules, Viewer,
 };
 pub use rewind::{Between, BroadPhase, CheckedView, History, Interpolate, Sample, View, ViewFault};
-pub use server::{CallRefusal, InvalidConfig, PeerStats, Server, ServerConfig, ServerEvent};
+pub use server::{
+    CallRefusal, InvalidConfig, LevelConfig, PeerStats, Server, ServerConfig, ServerEvent,
+};
 pub use time::{InvalidTickRate, Moment, Tick, TickRate};
 pub use world::{
     Checked, Divergence, EventStage, StatePair, StepEvent, StepWorld, WorldInput, WorldMovement,

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::moves::{MoveAck, WorldPart};
-use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
+use crate::wire::{Malformed, codec};
 use crate::{ClientId, EntityId, Tick, TickRate};
 
 pub(crate) const MAX_NAME_BYTES: usize = 64;
 pub(crate) const MAX_WELCOME_BYTES: usize = 480;
+pub(crate) const MAX_RECONNECT_WINDOW: Duration = Duration::from_secs(3600);
 pub(crate) const MAX_REWIND: Duration = Duration::from_secs(2);
 pub(crate) const MAX_MOVE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How far history outlasts the rewind cap, for targets that skipped snapshots.
@@ -23,10 +24,18 @@ pub(crate) struct Welcome {
     pub snapshot_rate: u32,
     pub history_ticks: u32,
     pub move_timeout_ticks: u32,
+    /// How long the place of a client that timed out is kept.
+    pub reconnect_seconds: u16,
     pub game: Vec<u8>,
 }
 
 impl Welcome {
+    /// The same, with the game's part for another level.
+    pub fn encode_with(&self, game: &[u8]) -> Vec<u8> {
+        let welcome = Welcome { game: game.to_vec(), ..*self };
+        codec::encode(&welcome).expect("whole numbers and bytes always encode").into_vec()
+    }
+
     pub fn rewind_cap_ticks(&self) -> u32 {
         self.history_ticks.saturating_sub(self.tick_rate.ticks_covering(LONGEST_SKIP))
     }
@@ -76,7 +85,8 @@ impl Throttle {
 pub(crate) struct SnapshotHead {
     pub tick: Tick,
     /// Repeated, with the whole tick, until the client has acknowledged a recent snapshot.
-    pub you: Option<(ClientId, EntityId)>,
+    /// A spectator has no entity.
+    pub you: Option<(ClientId, Option<EntityId>)>,
     pub throttle: Throttle,
     /// In the first datagram of a snapshot.
     pub move_ack: Option<MoveAck>,
@@ -91,7 +101,8 @@ impl SnapshotHead {
             Some((client, entity)) => {
                 out.write(self.tick.0.into(), 32);
                 client.write(out);
-                entity.write(out);
+                out.flag(entity.is_some());
+                entity.inspect(|entity| entity.write(out));
             }
             None => out.write(u64::from(self.tick.0 as u16), 16),
         }
@@ -108,7 +119,9 @@ impl SnapshotHead {
     pub fn read(from: &mut BitReader, known: Option<Tick>) -> Result<SnapshotHead, Malformed> {
         let (tick, you) = match from.flag()? {
             true => {
-                (Tick(from.read(32)? as u32), Some((ClientId::read(from)?, EntityId::read(from)?)))
+                let (tick, client) = (Tick(from.read(32)? as u32), ClientId::read(from)?);
+                let entity = if from.flag()? { Some(EntityId::read(from)?) } else { None };
+                (tick, Some((client, entity)))
             }
             false => (known.ok_or(Malformed)?.nearest_with(from.read(16)? as u16), None),
         };
@@ -119,6 +132,9 @@ impl SnapshotHead {
         Ok(SnapshotHead { tick, you, throttle, move_ack, world_part })
     }
 }
+
+/// What a spectator's datagram carries in place of moves.
+pub(crate) type PointOfInterest = Option<[f32; 3]>;
 
 /// Cuts a name to its limit, and drops whatever could steer a terminal or reorder the text near it.
 pub(crate) fn plain_name(name: &str) -> String {

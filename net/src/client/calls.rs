@@ -71,6 +71,12 @@ impl CallPacer {
         Ok(())
     }
 
+    /// Drops the calls that have not been sent yet.
+    pub fn clear(&mut self) {
+        self.waiting.clear();
+        self.waiting_bytes = 0;
+    }
+
     /// Call it once a frame, after the acknowledgements have been read.
     pub fn advance(&mut self, connection: &mut Connection, now: Duration) {
         let seconds = now.saturating_sub(std::mem::replace(&mut self.refilled, now)).as_secs_f64();

@@ -171,6 +171,11 @@ impl Clocks {
         }
     }
 
+    /// For a spectator, who has no shots to keep within the rewind cap.
+    pub fn without_rewind_cap(self) -> Clocks {
+        Clocks { rewind_cap: f64::INFINITY, ..self }
+    }
+
     pub fn is_settled(&self) -> bool {
         self.now >= self.origin.1 + SETTLING
     }

@@ -14,8 +14,17 @@ pub struct ClientConfig {
     pub credential: Credential,
     /// Must equal the server's.
     pub version: u64,
-    /// Must equal the server's.
+    /// Must equal the server's, unless the client takes any.
     pub level: u64,
+    /// Joins whichever level the server is on, and begins with a
+    /// [`LoadLevel`](crate::ClientEvent::LoadLevel) event. Off by default.
+    pub takes_any_level: bool,
+    /// The most that the client will [download](crate::Client::download) for one level: 64 MiB by
+    /// default.
+    pub max_download_bytes: u64,
+    /// Only watches, with no entity, state or moves, if the server
+    /// [allows it](crate::ServerConfig::max_spectators). Off by default.
+    pub is_spectator: bool,
     /// Names the fields at fault in each [`Correction`](crate::Correction), and logs it. Off by
     /// default, when it costs nothing.
     pub explain_corrections: bool,
@@ -24,8 +33,16 @@ pub struct ClientConfig {
 impl ClientConfig {
     /// The defaults, with these rules.
     pub fn new(rules: Rules) -> ClientConfig {
-        let name = String::new();
-        let credential = Credential::default();
-        ClientConfig { rules, name, credential, version: 0, level: 0, explain_corrections: false }
+        ClientConfig {
+            rules,
+            name: String::new(),
+            credential: Credential::default(),
+            version: 0,
+            level: 0,
+            takes_any_level: false,
+            max_download_bytes: 64 << 20,
+            is_spectator: false,
+            explain_corrections: false,
+        }
     }
 }

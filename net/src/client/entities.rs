@@ -12,9 +12,15 @@ impl<S: Networked, I: Networked> Client<S, I> {
         Some(self.session.as_ref()?.you?.0)
     }
 
-    /// The entity that the server spawned for this client, once connected.
+    /// The entity that the server spawned for this client, once connected. A spectator has none.
     pub fn entity(&self) -> Option<EntityId> {
-        Some(self.session.as_ref()?.you?.1)
+        self.session.as_ref()?.you?.1
+    }
+
+    /// For a spectator: where [interest](crate::Interest) is measured from. With `None`, as at first,
+    /// it is sent every entity. A point that is not finite counts as `None`.
+    pub fn set_point_of_interest(&mut self, point: impl Into<Option<[f32; 3]>>) {
+        self.point_of_interest = point.into().filter(|it| it.iter().all(|axis| axis.is_finite()));
     }
 
     /// Every entity that this client holds.
@@ -95,12 +101,16 @@ impl<S: Networked, I: Networked> Client<S, I> {
             .session
             .as_mut()
             .zip(self.dialer.connection_mut())
-            .filter(|_| self.ended.is_none());
+            .filter(|(session, _)| self.ended.is_none() && session.loading.is_none());
         let (session, connection) = connected.ok_or(ReplicationError::NotConnected)?;
         let message = Message::new(&session.replica.table, entity, rpc, true)?;
         let row = &session.replica.table.rpcs[message.rule];
         if row.per_second == 0 {
             return Err(ReplicationError::NoRule(row.name));
+        }
+        // A call must not reach the server before the news that its level has been loaded.
+        if !session.unsent.is_empty() {
+            session.queue_messages(connection, self.now);
         }
         session.calls.call(message, connection)
     }

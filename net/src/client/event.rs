@@ -1,8 +1,8 @@
 //! What a client tells its game.
 
 use crate::{
-    Call, Change, Difference, DisconnectReason, EntityId, LinkStats, ReplicationError, StatePair,
-    StepEvent, Tick,
+    Call, Change, Difference, DisconnectReason, DownloadError, EntityId, LevelFile, LinkStats,
+    ReplicationError, StatePair, StepEvent, Tick,
 };
 
 /// Something that happened in the last [`Client::receive`](crate::Client::receive). All of that
@@ -14,6 +14,19 @@ pub enum ClientEvent {
     Connected,
     /// The connection is over, or never came about.
     Disconnected(DisconnectReason),
+    /// The connection timed out, and the server [keeps our place](crate::ServerConfig::reconnect_window).
+    /// No move is due, and the picture holds still, until `Reconnected` or `Disconnected`.
+    Reconnecting,
+    /// The client is the same player again. Every entity was `Despawned` just before, and comes afresh.
+    Reconnected,
+    /// The server is on this [level](crate::ServerConfig::level). Load it, then call
+    /// [`finish_loading`](crate::Client::finish_loading), and keep updating the client meanwhile. Every
+    /// entity was `Despawned` just before, and any earlier download is dropped.
+    LoadLevel(u64),
+    /// A [download](crate::Client::download) is whole, and has its hash.
+    Downloaded(LevelFile, Vec<u8>),
+    /// A download came to nothing.
+    DownloadFailed(DownloadError),
     /// An entity came into being, or into the client's interest.
     Spawned(EntityId),
     /// An entity is gone, or out of the client's interest, with all of its components.

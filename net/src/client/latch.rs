@@ -92,6 +92,12 @@ impl<I: Clone + Default> InputLatch<I> {
     /// The input and the view for [`Client::predict`] to make this move with. Call it yourself only
     /// to change them first, for instance to drop the trigger while the weapon is not ready.
     pub fn take(&mut self, due: DueMove) -> (I, Option<View>) {
+        // What was pressed on another level, or before an outage, was not meant for this move.
+        if due.is_after_restart {
+            self.taps = MoveFlags::empty();
+            self.pulls.clear();
+            self.held = [None, None];
+        }
         if due.is_missed {
             return (I::default(), None);
         }

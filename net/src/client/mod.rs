@@ -34,7 +34,10 @@
 //!
 //! The handshake ends with the server's welcome, which creates the session. The first snapshot says who
 //! the client is. The first that carries the player's state starts the clocks and the prediction, and
-//! until then no move is due.
+//! until then no move is due. A spectator's clocks start with its first snapshot.
+//!
+//! A change of level (`level`, `loading`) and a reconnect each take the session back to before its first
+//! snapshot. `receiving` holds the first step of a frame.
 
 mod calls;
 mod clock;
@@ -45,8 +48,11 @@ mod event;
 mod event_ledger;
 mod latch;
 mod lateness;
+mod level;
+mod loading;
 mod local_player;
 mod predicted;
+mod receiving;
 mod saved_worlds;
 mod session;
 mod unacked_moves;
@@ -55,24 +61,25 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use clock::{Clocks, LinkTiming, Restart};
+use clock::Clocks;
 pub use config::ClientConfig;
 pub use event::{ClientEvent, ClientStats, Correction};
 pub use latch::InputLatch;
-use local_player::{LocalPlayer, NewMove};
+use local_player::NewMove;
 use session::Session;
 
-use crate::connection::{Connection, Dialer, DialerConfig, DialerEvent, Identity, MAX_BODY, Pace};
+use crate::connection::{Connection, Dialer, DialerConfig, Identity, JoinOptions, MAX_BODY, Pace};
 use crate::moves::ReadView;
-use crate::protocol::{Throttle, plain_name};
+use crate::protocol::{PointOfInterest, plain_name};
 use crate::replicate::Table;
 use crate::shots::eye_between;
 use crate::transport::Transport;
-use crate::wire::Malformed;
 use crate::wire::bits::BitWriter;
+use crate::wire::codec;
 use crate::world::ReplicaSource;
 use crate::{
-    DisconnectReason, Networked, Predictor, StepEvent, Tick, TickRate, View, WorldMovement,
+    DisconnectReason, DownloadError, Networked, Predictor, StepEvent, Tick, TickRate, View,
+    WorldMovement,
 };
 
 /// Datagrams that follow a packet of moves to work off a backlog of messages.
@@ -96,6 +103,7 @@ pub struct Client<S, I> {
     late_events: usize,
     /// Every step event so far, if the test kit wants them.
     pub(crate) step_event_log: Option<Vec<StepEvent>>,
+    point_of_interest: PointOfInterest,
     stats: ClientStats,
     body: Vec<u8>,
     out: BitWriter,
@@ -115,6 +123,8 @@ pub struct DueMove {
     /// It is the last of this frame, so the frame's [`View`] fits it. A slow frame's earlier moves
     /// end before the time that was drawn, so a shot in one of those starts from where it ends.
     pub is_newest: bool,
+    /// It is the first on a new level or a new connection.
+    pub(crate) is_after_restart: bool,
 }
 
 impl<S: Networked, I: Networked> Client<S, I> {
@@ -127,6 +137,10 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let rules = Table::new(&config.rules, TickRate::default()).fingerprint::<S, I>();
         let dialing = DialerConfig {
             identity: Identity { version: config.version, rules, level: config.level },
+            options: JoinOptions {
+                takes_any_level: config.takes_any_level,
+                is_spectator: config.is_spectator,
+            },
             credential: config.credential.clone(),
             greeting: plain_name(&config.name).into_bytes(),
         };
@@ -138,6 +152,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
             events: VecDeque::new(),
             late_events: 0,
             step_event_log: None,
+            point_of_interest: None,
             stats: ClientStats::default(),
             body: Vec::new(),
             out: BitWriter::default(),
@@ -197,11 +212,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// The move to make next, until the prediction has caught up with the clock.
     pub fn due_move(&self) -> Option<DueMove> {
-        let session = self.session.as_ref().filter(|_| self.ended.is_none())?;
+        let session = self.session.as_ref().filter(|_| self.is_connected())?;
         let tick = session.player.as_ref()?.predictor.tick() + 1;
         let overdue = (session.clocks.as_ref()?.own_time().tick() + 1).since(tick);
         let is_missed = overdue > session.welcome.move_timeout_ticks as i32;
-        (overdue >= 0).then_some(DueMove { tick, is_missed, is_newest: overdue == 0 })
+        let is_after_restart = session.is_restarted;
+        (overdue >= 0).then_some(DueMove {
+            tick,
+            is_missed,
+            is_newest: overdue == 0,
+            is_after_restart,
+        })
     }
 
     /// Makes the move that is due, if one is. Give a move that fires the [`view`](Self::view) of
@@ -216,6 +237,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         // A slow frame makes several moves, and draws the player in the last. When the server runs
         // an earlier one, it does not yet know where the eye was in that frame. So a shot in such a
         // move keeps the frame's targets, but starts from the eye at the end of the move.
+        let view = view.filter(|&view| self.is_of_this_session(view));
         let is_early = !due.is_newest && view == self.view();
         let view = view
             .map(|view| if is_early { View { own_time: due.tick.into(), ..view } } else { view });
@@ -224,14 +246,16 @@ impl<S: Networked, I: Networked> Client<S, I> {
             player: Some(player),
             clocks: Some(clocks),
             replica,
-            you: Some(you),
+            you: Some((client, Some(entity))),
             welcome,
+            is_restarted,
             ..
         }) = &mut self.session
         else {
             return;
         };
-        let source = ReplicaSource::new(replica, welcome.tick_rate, *you);
+        let source = ReplicaSource::new(replica, welcome.tick_rate, (*client, *entity));
+        *is_restarted = false;
         let next = NewMove { input, view, read_view, is_missed: due.is_missed };
         clocks.handle_move_made(player.predict(movement, next, source));
         self.stats.moves_sent += 1;
@@ -260,15 +284,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
             let view_delay = clocks.own_time().since(clocks.view_time());
             player.write_packet(&mut self.out, connection.next_seq(), view_delay);
         }
+        let is_watching = self.config.is_spectator && session.clocks.is_some();
+        let point = is_watching.then(|| codec::encode(&self.point_of_interest).unwrap_or_default());
+        let mut body = point.as_deref().unwrap_or(self.out.bytes());
         let overhead = connection.overhead();
-        let moves_bytes = self.out.bytes().len() + overhead;
+        let moves_bytes = body.len() + overhead;
         let mut message_room = 0;
         if room > 0 {
             // Calls get a share even if the moves take it all, and an unreliable one cannot be cut.
             let unreliable = connection.unreliable_bytes(self.now).min(MAX_BODY);
             message_room = room.saturating_sub(moves_bytes).max(room / 2).max(unreliable);
         }
-        let mut body = self.out.bytes();
         for _ in 0..=MAX_MESSAGE_DATAGRAMS {
             let size = self.dialer.send(body, message_room, self.now);
             message_room = message_room.saturating_sub(size.saturating_sub(body.len() + overhead));
@@ -302,7 +328,12 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// Whether the client is playing, and its clocks have had their first three seconds to settle.
     pub fn is_settled(&self) -> bool {
-        self.ended.is_none() && self.clocks().is_some_and(Clocks::is_settled)
+        self.is_connected() && self.clocks().is_some_and(Clocks::is_settled)
+    }
+
+    /// Whether the connection has timed out, and the client is trying to get its place back.
+    pub fn is_reconnecting(&self) -> bool {
+        self.dialer.is_reconnecting()
     }
 
     /// The server's tick rate, once it has answered.
@@ -311,7 +342,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// The server's [`welcome`](crate::ServerConfig::welcome), once it has answered. It is known
-    /// before the first move is due.
+    /// before the first move is due, and changes with each [`LoadLevel`](ClientEvent::LoadLevel).
     pub fn welcome(&self) -> Option<&[u8]> {
         Some(&self.session.as_ref()?.welcome.game)
     }
@@ -389,105 +420,43 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.session.as_ref()?.clocks.as_ref()
     }
 
-    fn end(&mut self, reason: DisconnectReason) {
+    fn is_connected(&self) -> bool {
+        self.ended.is_none() && self.dialer.connection().is_some()
+    }
+
+    /// False for a frame of an earlier level or connection.
+    fn is_of_this_session(&self, view: View) -> bool {
+        self.session.as_ref().zip(self.dialer.connection()).is_some_and(|(session, connection)| {
+            (session.first_snapshot_seq..=connection.received().newest)
+                .contains(&view.applied.newest)
+        })
+    }
+
+    fn cancel_step_events(&mut self) {
         if let Some(Session { player: Some(player), .. }) = &mut self.session {
             player.events.cancel_all();
         }
         self.take_step_events();
+    }
+
+    fn end(&mut self, reason: DisconnectReason) {
+        self.cancel_step_events();
+        let loading = self.session.as_mut().and_then(|session| session.loading.take());
+        if let Some((received, bytes)) = loading.and_then(|loading| loading.progress()) {
+            let error = DownloadError::CutShort { received, bytes };
+            self.events.push_back(ClientEvent::DownloadFailed(error));
+        }
         self.ended = Some(reason);
         self.events.push_back(ClientEvent::Disconnected(reason));
     }
 
     /// Queues the ledger's news for the game, and returns how much there was.
     fn take_step_events(&mut self) -> usize {
-        let Some(Session { player: Some(player), .. }) = &mut self.session else { return 0 };
-        let news = &mut player.events.news;
+        let Some(Session { player, cancelled: news, .. }) = &mut self.session else { return 0 };
+        player.iter_mut().for_each(|player| news.append(&mut player.events.news));
         self.step_event_log.iter_mut().for_each(|log| log.extend_from_slice(news));
         let count = news.len();
         self.events.extend(news.drain(..).map(ClientEvent::Step));
         count
-    }
-
-    fn read_datagrams(&mut self) -> Result<(), Malformed> {
-        while let Some(event) = self.dialer.poll(self.now, &mut self.body) {
-            match event {
-                DialerEvent::Connected { welcome } => {
-                    self.session = Some(Session::new(&welcome, &self.config.rules)?);
-                    // The game reads the welcome before anything is predicted with it.
-                    break;
-                }
-                DialerEvent::Datagram { .. } => {
-                    let (session, connection) =
-                        self.session.as_mut().zip(self.dialer.connection_mut()).ok_or(Malformed)?;
-                    session.handle_datagram(&self.body, connection, self.now, &mut self.events)?;
-                }
-                DialerEvent::Disconnected(reason) => {
-                    self.end(reason);
-                    break;
-                }
-            }
-        }
-        if let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection_mut())
-        {
-            session.calls.advance(connection, self.now);
-            self.stats.link = connection.stats();
-            match session.throttle {
-                Throttle::None => self.stats.downlink_bandwidth = None,
-                Throttle::Bandwidth(bytes) => self.stats.downlink_bandwidth = Some(bytes),
-                Throttle::Heartbeat => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Starts or advances the clocks, and reconciles the prediction with the newest move ack.
-    /// `was_newest` is the newest snapshot as it was before this frame's datagrams.
-    fn update_clocks_and_player<M: WorldMovement<State = S, Input = I>>(
-        &mut self,
-        was_newest: Option<Tick>,
-        movement: &mut M,
-    ) -> Result<(), Malformed> {
-        let connection = self.dialer.connection().filter(|_| self.ended.is_none());
-        let Some((session, connection)) = self.session.as_mut().zip(connection) else {
-            return Ok(());
-        };
-        let Some((newest, you)) = session.newest.zip(session.you) else { return Ok(()) };
-        let (round_trip, deviation) = connection.round_trip();
-        let link = LinkTiming { round_trip, deviation, is_blocked: connection.is_blocked() };
-        let move_ack = session.move_ack.take();
-        let is_newer = was_newest != Some(newest);
-        let (Some(clocks), Some(player)) = (&mut session.clocks, &mut session.player) else {
-            if let Some(state) = move_ack.and_then(|move_ack| move_ack.state) {
-                let clocks = Clocks::new(newest, self.now, link, &session.welcome);
-                let (tick, table) = (clocks.own_time().tick(), &session.replica.table);
-                session.player = Some(LocalPlayer::new(tick, &state, &session.welcome, table)?);
-                session.clocks = Some(clocks);
-            }
-            return Ok(());
-        };
-        if is_newer {
-            clocks.handle_newer_snapshot(newest, session.throttle == Throttle::Heartbeat, self.now);
-        }
-        clocks.advance(link, self.now);
-        if is_newer && clocks.repair_lead(link) == Some(Restart::Backwards) {
-            player.restart_at(clocks.own_time().tick());
-        }
-        let source = ReplicaSource::new(&session.replica, session.welcome.tick_rate, you);
-        player.worlds.update_aliases(source);
-        if let Some(move_ack) = move_ack
-            && let Some(correction) = player.handle_move_ack(
-                movement,
-                &move_ack,
-                source,
-                self.config.explain_corrections,
-            )?
-        {
-            self.stats.corrections += 1;
-            self.stats.mispredictions += u64::from(correction.is_misprediction);
-            self.events.push_back(ClientEvent::Corrected(correction));
-            player.worlds.update_aliases(source);
-        }
-        player.skip_if_far_behind(clocks.own_time().tick());
-        Ok(())
     }
 }

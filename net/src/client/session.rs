@@ -3,17 +3,20 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::ClientEvent;
 use super::calls::CallPacer;
 use super::clock::Clocks;
+use super::loading::Loading;
 use super::local_player::LocalPlayer;
+use super::{ClientConfig, ClientEvent};
 use crate::connection::Connection;
+use crate::level::{Notice, ToClient, ToServer, read_message, write_message};
 use crate::moves::{AckAssembler, MoveAck};
 use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::{Message, Replica, Table, Update};
 use crate::wire::bits::BitReader;
+use crate::wire::message_kind::MessageKind;
 use crate::wire::{Malformed, codec};
-use crate::{ClientId, EntityId, Networked, Rules, Tick};
+use crate::{ClientId, EntityId, Networked, StepEvent, Tick};
 
 /// Samples are kept this much longer than the server's baselines need.
 const SAMPLE_SLACK: Duration = Duration::from_millis(500);
@@ -21,7 +24,20 @@ const SAMPLE_SLACK: Duration = Duration::from_millis(500);
 pub(super) struct Session<S, I> {
     pub welcome: Welcome,
     pub replica: Replica,
-    pub you: Option<(ClientId, EntityId)>,
+    /// A spectator has no entity.
+    pub you: Option<(ClientId, Option<EntityId>)>,
+    pub level: Option<u64>,
+    pub loading: Option<Loading>,
+    /// Messages about loading that the connection has yet to take.
+    pub unsent: VecDeque<ToServer>,
+    /// The server's datagrams before this one are of an earlier level.
+    first_seq: u64,
+    /// The datagram that brought the first snapshot since the session last began again.
+    pub first_snapshot_seq: u64,
+    /// It has begun again, and has made no move since.
+    pub is_restarted: bool,
+    /// The step events that beginning again has cancelled.
+    pub cancelled: Vec<StepEvent>,
     pub newest: Option<Tick>,
     /// As the newest snapshot told.
     pub throttle: Throttle,
@@ -35,18 +51,28 @@ pub(super) struct Session<S, I> {
 }
 
 impl<S: Networked, I: Networked> Session<S, I> {
-    pub fn new(welcome: &[u8], rules: &Rules) -> Result<Self, Malformed> {
+    pub fn new(welcome: &[u8], config: &ClientConfig) -> Result<Self, Malformed> {
         let welcome = Some(codec::decode(welcome)?).filter(Welcome::is_sane).ok_or(Malformed)?;
         let rate = welcome.tick_rate;
         let history_ticks = welcome.history_ticks;
-        let replica =
-            Replica::new(Table::new(rules, rate), history_ticks, rate.ticks_covering(SAMPLE_SLACK));
+        let replica = Replica::new(
+            Table::new(&config.rules, rate),
+            history_ticks,
+            rate.ticks_covering(SAMPLE_SLACK),
+        );
         Ok(Session {
             welcome,
             throttle: Throttle::None,
             calls: CallPacer::new(&replica.table),
             replica,
             you: None,
+            level: (!config.takes_any_level).then_some(config.level),
+            loading: None,
+            unsent: VecDeque::new(),
+            first_seq: 0,
+            first_snapshot_seq: 0,
+            is_restarted: false,
+            cancelled: Vec::new(),
             newest: None,
             clocks: None,
             player: None,
@@ -56,26 +82,113 @@ impl<S: Networked, I: Networked> Session<S, I> {
         })
     }
 
+    /// For a new connection to the same place on the server.
+    pub fn handle_reconnect(&mut self, events: &mut VecDeque<ClientEvent>) {
+        self.restart(events);
+        self.calls = CallPacer::new(&self.replica.table);
+        self.first_seq = 0;
+        // If the server still waits for the level to be loaded, it says so again.
+        self.loading = None;
+        events.push_back(ClientEvent::Reconnected);
+    }
+
     pub fn handle_datagram(
         &mut self,
-        body: &[u8],
+        (seq, body): (u64, &[u8]),
         connection: &mut Connection,
         now: Duration,
         events: &mut VecDeque<ClientEvent>,
     ) -> Result<(), Malformed> {
-        if !body.is_empty() {
+        if !body.is_empty() && seq >= self.first_seq && self.loading.is_none() {
+            if self.newest.is_none() {
+                self.first_snapshot_seq = seq;
+            }
             self.handle_snapshot(body, now, events)?;
         }
         while let Some(seq) = connection.poll_acked() {
             self.player.iter_mut().for_each(|player| player.unacked.handle_ack(seq));
         }
         while let Some(message) = connection.poll_message() {
-            self.you.ok_or(Malformed)?;
-            events.push_back(ClientEvent::Call(
-                Message::open(&self.replica.table, &message, false)?.decode()?,
-            ));
+            match MessageKind::split(&message)? {
+                (MessageKind::Call, call) => {
+                    self.you.ok_or(Malformed)?;
+                    let call = Message::open(&self.replica.table, call, false)?;
+                    // An unreliable call may have been overtaken by the notice of another level.
+                    if call.row.reliable || seq >= self.first_seq && self.newest.is_some() {
+                        events.push_back(ClientEvent::Call(call.decode()?));
+                    }
+                }
+                (MessageKind::Streamed, message) => self
+                    .replica
+                    .handle_streamed(message, &mut |it| events.push_back(event_of(it)))?,
+                (MessageKind::Loading, message) => match read_message(message)? {
+                    (ToClient::Notice(notice), _) => {
+                        self.handle_notice(notice, connection, events)?
+                    }
+                    (ToClient::Part { notice, file }, part) => {
+                        if let Some(loading) =
+                            self.loading.as_mut().filter(|it| it.notice == notice)
+                        {
+                            loading.handle_part(file, part, events)?;
+                        }
+                    }
+                },
+            }
         }
         Ok(())
+    }
+
+    /// Hands the connection the messages that are waiting for it.
+    pub fn queue_messages(&mut self, connection: &mut Connection, now: Duration) {
+        let mut send =
+            |message: &mut ToServer| connection.send_reliable(&write_message(message, &[]));
+        while self.unsent.pop_front_if(|message| send(message).is_ok()).is_some() {}
+        self.calls.advance(connection, now);
+    }
+
+    fn handle_notice(
+        &mut self,
+        notice: Notice,
+        connection: &mut Connection,
+        events: &mut VecDeque<ClientEvent>,
+    ) -> Result<(), Malformed> {
+        self.loading = Some(Loading::new(&notice, connection.next_seq())?);
+        self.note_identity(Some(notice.you), events);
+        self.restart(events);
+        self.calls.clear();
+        connection.clear_unreliable();
+        self.first_seq = notice.first_seq;
+        self.level = Some(notice.level);
+        self.welcome.game = notice.welcome;
+        events.push_back(ClientEvent::LoadLevel(notice.level));
+        Ok(())
+    }
+
+    /// Drops every entity, the clocks and the prediction. The next snapshot is as the first.
+    fn restart(&mut self, events: &mut VecDeque<ClientEvent>) {
+        self.replica.clear(&mut |update| events.push_back(event_of(update)));
+        if let Some(mut player) = self.player.take() {
+            player.events.cancel_all();
+            self.cancelled.append(&mut player.events.news);
+        }
+        self.unsent.clear();
+        self.is_restarted = true;
+        self.newest = None;
+        self.clocks = None;
+        self.move_ack = None;
+        self.move_ack_tick = None;
+        self.assembler = AckAssembler::default();
+    }
+
+    fn note_identity(
+        &mut self,
+        you: Option<(ClientId, Option<EntityId>)>,
+        events: &mut VecDeque<ClientEvent>,
+    ) {
+        if self.you.is_none() {
+            self.you = you;
+            events.push_back(ClientEvent::Connected);
+        }
     }
 
     fn handle_snapshot(
@@ -87,10 +200,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
         let mut from = BitReader::new(body);
         let SnapshotHead { tick, you, throttle, move_ack, world_part } =
             SnapshotHead::read(&mut from, self.newest)?;
-        if self.you.is_none() {
-            self.you = you;
-            events.push_back(ClientEvent::Connected);
-        }
+        self.note_identity(you, events);
         if self.newest.is_none_or(|newest| tick.is_after(newest)) {
             self.newest = Some(tick);
             self.throttle = throttle;
@@ -108,13 +218,15 @@ impl<S: Networked, I: Networked> Session<S, I> {
             self.move_ack = move_ack;
             self.move_ack_tick = Some(tick);
         }
-        self.replica.apply(&mut from, tick, &mut |update| {
-            events.push_back(match update {
-                Update::Spawned(entity) => ClientEvent::Spawned(entity),
-                Update::Despawned(entity) => ClientEvent::Despawned(entity),
-                Update::Changed(change) => ClientEvent::Changed(change),
-            });
-        })?;
+        self.replica.apply(&mut from, tick, &mut |update| events.push_back(event_of(update)))?;
         from.finish()
+    }
+}
+
+fn event_of(update: Update) -> ClientEvent {
+    match update {
+        Update::Spawned(entity) => ClientEvent::Spawned(entity),
+        Update::Despawned(entity) => ClientEvent::Despawned(entity),
+        Update::Changed(change) => ClientEvent::Changed(change),
     }
 }

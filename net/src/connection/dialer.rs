@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::channel::{Connection, PayloadError};
-use super::handshake::{ClientHandshake, DialerConfig, Progress};
+use super::handshake::{ClientHandshake, DialerConfig, Progress, Token};
 use super::owned_transport::OwnedTransport;
 use super::reason::DisconnectReason;
 use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
@@ -19,6 +19,8 @@ pub(crate) enum DialerEvent {
     Connected { welcome: Vec<u8> },
     /// Its acknowledgements and messages are already in the [`Connection`].
     Datagram { seq: u64 },
+    /// The connection timed out, and the server keeps our place. `Connected` or `Disconnected` follows.
+    Reconnecting,
     /// The last event.
     Disconnected(DisconnectReason),
 }
@@ -26,6 +28,12 @@ pub(crate) enum DialerEvent {
 pub(crate) struct Dialer {
     transport: OwnedTransport,
     server: SocketAddr,
+    config: DialerConfig,
+    reconnect_token: Option<Token>,
+    /// How long the server keeps our place.
+    pub reconnect_window: Duration,
+    /// While reconnecting: when to stop.
+    gives_up_at: Option<Duration>,
     state: State,
     scratch: Scratch,
     inbox: Vec<u8>,
@@ -48,10 +56,14 @@ impl Dialer {
         server: SocketAddr,
         config: DialerConfig,
     ) -> Self {
-        let handshake = ClientHandshake::new(config, server, transport.needs_encryption());
+        let handshake = ClientHandshake::new(config.clone(), server, transport.needs_encryption());
         Self {
             transport: OwnedTransport::new(transport),
             server,
+            config,
+            reconnect_token: None,
+            reconnect_window: Duration::ZERO,
+            gives_up_at: None,
             state: State::Connecting(Box::new(handshake)),
             scratch: Scratch::default(),
             inbox: vec![0; MAX_DATAGRAM],
@@ -78,7 +90,17 @@ impl Dialer {
                 if let Some(request) = handshake.poll_request(now) {
                     self.transport.get().send(self.server, &request, now);
                 }
-                handshake.has_timed_out(now).then_some(DisconnectReason::NoAnswer)
+                let has_timed_out = handshake.has_timed_out(now);
+                match self.gives_up_at {
+                    None => has_timed_out.then_some(DisconnectReason::NoAnswer),
+                    Some(deadline) => {
+                        // The attempt's cookie may have expired.
+                        if has_timed_out {
+                            self.dial_again();
+                        }
+                        (now >= deadline).then_some(DisconnectReason::TimedOut)
+                    }
+                }
             }
             State::Connected(session) => session.failure(now),
             State::Closed(_) => None,
@@ -87,6 +109,10 @@ impl Dialer {
         self.taken = 0;
         self.last_round = now;
         failure.map(|reason| self.close(reason, now))
+    }
+
+    pub fn is_reconnecting(&self) -> bool {
+        matches!(self.state, State::Connecting(_)) && self.gives_up_at.is_some()
     }
 
     /// `Some` from `Connected` until the connection ends.
@@ -129,13 +155,15 @@ impl Dialer {
         let waited = self.transport.get().waited().min(now.saturating_sub(self.last_round));
         match &mut self.state {
             State::Connecting(handshake) => match handshake.handle(datagram, now)? {
-                Progress::Accepted { keys, welcome } => {
+                Progress::Accepted { keys, welcome, reconnect_token } => {
+                    self.reconnect_token = reconnect_token.or(self.reconnect_token.take());
                     let session =
                         Session::new(Side::Client, keys, self.transport.get().overhead(), now);
                     self.state = State::Connected(Box::new(session));
                     self.transport.get().admit(self.server);
                     Some(DialerEvent::Connected { welcome })
                 }
+                Progress::Refused(DisconnectReason::Full) if self.gives_up_at.is_some() => None,
                 Progress::Refused(reason) => Some(self.close(reason, now)),
             },
             State::Connected(session) if from != self.server && !session.is_encrypted() => None,
@@ -157,7 +185,7 @@ impl Dialer {
                 Opened::Close(reason) => {
                     self.state = State::Closed(None);
                     self.transport.get().release(self.server);
-                    Some(DialerEvent::Disconnected(reason))
+                    Some(self.reconnect_or_end(reason, now))
                 }
             },
             State::Closed(close_packet) => {
@@ -169,13 +197,35 @@ impl Dialer {
     }
 
     fn close(&mut self, reason: DisconnectReason, now: Duration) -> DialerEvent {
-        self.state = State::Closed(match &self.state {
-            State::Connected(session) => {
-                Some(ClosePacket::send(session, reason, self.transport.get(), now))
-            }
+        let close_packet = match &self.state {
+            State::Connected(it) => Some(ClosePacket::send(it, reason, self.transport.get(), now)),
             _ => None,
-        });
+        };
+        let was_connected = close_packet.is_some();
+        self.state = State::Closed(close_packet);
         self.transport.get().release(self.server);
-        DialerEvent::Disconnected(reason)
+        if was_connected {
+            self.reconnect_or_end(reason, now)
+        } else {
+            DialerEvent::Disconnected(reason)
+        }
+    }
+
+    /// For a connection that has just ended.
+    fn reconnect_or_end(&mut self, reason: DisconnectReason, now: Duration) -> DialerEvent {
+        let may_reconnect = self.reconnect_token.is_some() && !self.reconnect_window.is_zero();
+        if reason != DisconnectReason::TimedOut || !may_reconnect {
+            return DialerEvent::Disconnected(reason);
+        }
+        self.gives_up_at = Some(now + self.reconnect_window);
+        self.dial_again();
+        DialerEvent::Reconnecting
+    }
+
+    fn dial_again(&mut self) {
+        let Some(token) = self.reconnect_token.clone() else { return };
+        let needs_encryption = self.transport.get().needs_encryption();
+        let handshake = ClientHandshake::new(self.config.clone(), self.server, needs_encryption);
+        self.state = State::Connecting(Box::new(handshake.reconnecting(token)));
     }
 }

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use super::channel::{Connection, PayloadError};
 use super::crypto;
-use super::handshake::{AttemptId, Incoming, ListenerConfig, Request, ServerHandshake};
+use super::handshake::{Incoming, ListenerConfig, Request, ServerHandshake};
 use super::owned_transport::OwnedTransport;
-use super::packet::{ConnectionId, connection_id, kind};
+use super::packet::{connection_id, kind};
 use super::reason::DisconnectReason;
-use super::registry::{Entry, EntryState, MAX_PEERS, Peer, Registry};
-use super::session::{ClosePacket, Data, Opened, Scratch, Session, Side};
+use super::registry::{EntryState, MAX_PEERS, Peer, Registry};
+use super::session::{ClosePacket, Data, Opened, Scratch};
+use super::slot::{Slot, SlotState};
 use crate::prefetch::prefetch;
-use crate::transport::{MAX_DATAGRAM, Transport, is_in_memory};
+use crate::transport::{MAX_DATAGRAM, Transport};
 
 // A round is the calls to `poll` until it returns `None`. These limits bound its work.
 const MAX_DATAGRAMS_PER_ROUND: usize = 2048;
@@ -32,6 +33,14 @@ pub(crate) enum ListenerEvent {
         peer: Peer,
         seq: u64,
     },
+    /// It timed out, and its slot is kept. `Reconnected` or `Disconnected` follows.
+    Away {
+        peer: Peer,
+    },
+    /// It has a new [`Connection`], which begins from nothing.
+    Reconnected {
+        peer: Peer,
+    },
     Disconnected {
         peer: Peer,
         reason: DisconnectReason,
@@ -39,14 +48,17 @@ pub(crate) enum ListenerEvent {
 }
 
 pub(crate) struct Listener {
-    transport: OwnedTransport,
-    handshake: ServerHandshake,
-    registry: Registry,
-    slots: Vec<Slot>,
-    live: usize,
-    max_peers: usize,
+    pub(super) transport: OwnedTransport,
+    pub(super) handshake: ServerHandshake,
+    pub(super) registry: Registry,
+    pub(super) slots: Vec<Slot>,
+    pub(super) live: usize,
+    pub(super) max_peers: usize,
+    pub max_spectators: usize,
     pub max_peers_per_host: Option<usize>,
-    scratch: Scratch,
+    /// How long the slot of a peer that timed out is kept for it.
+    reconnect_window: Duration,
+    pub(super) scratch: Scratch,
     inbox: Vec<u8>,
     /// The sender and length of the datagram in `inbox`, if it must be handled again because it has
     /// more events to raise. A client's first datagram can raise three: `Disconnected` for the peer
@@ -57,14 +69,6 @@ pub(crate) struct Listener {
     /// because a real socket's wait can exceed all the time that has passed on a virtual clock.
     last_round: Duration,
     rejected: u64,
-}
-
-/// A peer's slot. It keeps its session after a disconnect, so that the last messages and statistics
-/// can still be read.
-struct Slot {
-    session: Session,
-    attempt: AttemptId,
-    live: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +84,7 @@ enum Round {
 }
 
 /// The result of handling one datagram.
-enum Outcome {
+pub(super) enum Outcome {
     Rejected,
     Handled,
     Event(ListenerEvent),
@@ -92,7 +96,9 @@ impl Listener {
     pub fn new(transport: Box<dyn Transport + Send>, config: ListenerConfig) -> Self {
         Self {
             max_peers: config.max_peers.min(MAX_PEERS),
+            max_spectators: 0,
             max_peers_per_host: None,
+            reconnect_window: Duration::ZERO,
             handshake: ServerHandshake::new(config, transport.needs_encryption()),
             transport: OwnedTransport::new(transport),
             registry: Registry::default(),
@@ -105,6 +111,16 @@ impl Listener {
             last_round: Duration::ZERO,
             rejected: 0,
         }
+    }
+
+    pub fn keep_places_for(&mut self, window: Duration) {
+        self.reconnect_window = window;
+        self.handshake.keeps_places = !window.is_zero();
+    }
+
+    /// Sets what later handshakes are checked against, and are told.
+    pub fn set_level(&mut self, level: u64, welcome: Vec<u8>) {
+        self.handshake.set_level(level, welcome);
     }
 
     /// Call until `None` each tick. On a `Datagram` event, `body` holds that datagram's body.
@@ -124,8 +140,13 @@ impl Listener {
             }
         }
         let first = if let Round::CheckingPeers { next } = self.round { next } else { 0 };
-        let mut live = self.slots.iter().enumerate().skip(first).filter(|(_, slot)| slot.live);
-        let failed = live.find_map(|(peer, slot)| Some((peer, slot.session.failure(now)?)));
+        let failure = |slot: &Slot| match slot.state {
+            SlotState::Live => slot.session.failure(now),
+            SlotState::Kept { until } => (now >= until).then_some(DisconnectReason::TimedOut),
+            SlotState::Free => None,
+        };
+        let mut slots = self.slots.iter().enumerate().skip(first);
+        let failed = slots.find_map(|(peer, slot)| Some((peer, failure(slot)?)));
         if let Some((peer, reason)) = failed {
             self.round = Round::CheckingPeers { next: peer + 1 };
             return Some(self.evict(peer, reason, now));
@@ -145,9 +166,18 @@ impl Listener {
         self.live
     }
 
+    pub fn is_spectator(&self, peer: Peer) -> bool {
+        self.slots[peer].is_spectator
+    }
+
+    /// Whether a peer that has just connected needs no loading, because it came with the present level.
+    pub fn has_level(&self, peer: Peer) -> bool {
+        self.slots[peer].has_level
+    }
+
     pub fn prefetch(&self) {
         prefetch(&self.slots[..]);
-        let live = self.slots.iter().filter(|slot| slot.live);
+        let live = self.slots.iter().filter(|slot| slot.is_live());
         live.for_each(|slot| slot.session.connection.prefetch());
     }
 
@@ -174,7 +204,7 @@ impl Listener {
     /// Sends one datagram: acknowledgements, `body`, and up to `message_room` bytes of messages
     /// with their headers. Returns its size as UDP payload, or 0 if the peer has gone.
     pub fn send(&mut self, peer: Peer, body: &[u8], message_room: usize, now: Duration) -> usize {
-        let Some(slot) = self.slots.get_mut(peer).filter(|slot| slot.live) else { return 0 };
+        let Some(slot) = self.slots.get_mut(peer).filter(|slot| slot.is_live()) else { return 0 };
         slot.session.send(self.transport.get(), &mut self.scratch, body, message_room, now)
     }
 
@@ -184,10 +214,11 @@ impl Listener {
 
     /// Tells the peer why, and frees its slot. No event follows.
     pub fn disconnect(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) {
-        if let Some(slot) = self.slots.get(peer).filter(|slot| slot.live) {
+        if let Some(slot) = self.slots.get(peer).filter(|slot| slot.is_live()) {
             let close_packet = ClosePacket::send(&slot.session, reason, self.transport.get(), now);
             self.free_slot(peer, Some(close_packet), now);
         }
+        self.slots.get_mut(peer).into_iter().for_each(|slot| slot.state = SlotState::Free);
     }
 
     /// Datagrams that were junk, forged, damaged, repeated or too late.
@@ -267,86 +298,6 @@ impl Listener {
         known
     }
 
-    fn process_request(&mut self, request: &Request, now: Duration) {
-        let &Request { from, attempt, began, .. } = request;
-        let has_slot =
-            self.registry.at(from).any(|(_, entry)| !matches!(entry.state, EntryState::Closed(_)));
-        let has_room = has_slot || self.live + self.registry.reserved() < self.max_peers;
-        let id = has_room.then(|| self.registry.new_id(from));
-        let authenticated = self.handshake.authenticate(request, id, now);
-        match authenticated.and_then(|admitted| self.check_host(from).map(|()| admitted)) {
-            Ok((keys, client)) => {
-                self.transport.get().send(from, &client.accept, now);
-                let session =
-                    Session::new(Side::Server, keys, self.transport.get().overhead(), now);
-                let id = session.id;
-                let state = EntryState::Pending(Box::new((session, client)));
-                self.registry.close_pending_at(from, now);
-                self.registry.insert_pending(id, Entry { address: from, attempt, began, state });
-            }
-            Err(reason) => {
-                tracing::debug!(%from, %reason, "refused a client");
-                self.transport.get().send(from, &request.refusal(reason), now);
-            }
-        }
-    }
-
-    /// Enforces the limit on peers from one host. Pending clients count too, or one host could
-    /// reserve every slot by never finishing its handshakes.
-    fn check_host(&self, from: SocketAddr) -> Result<(), DisconnectReason> {
-        // Players in this process are exempt from the limit.
-        let limit = self.max_peers_per_host.filter(|_| !is_in_memory(from));
-        let is_full = limit.is_some_and(|limit| self.registry.others_on_host(from) >= limit);
-        if is_full { Err(DisconnectReason::TooManyFromHost) } else { Ok(()) }
-    }
-
-    /// Promotes a pending client to a peer, if this datagram proves that it holds the keys.
-    fn confirm(&mut self, id: ConnectionId, datagram: &[u8], now: Duration) -> Outcome {
-        let Some(&mut Entry { address, attempt, state: EntryState::Pending(ref pending), .. }) =
-            self.registry.get_mut(id)
-        else {
-            return Outcome::Rejected;
-        };
-        match pending.0.open(datagram, &mut self.scratch) {
-            Some(Opened::Data(_)) => {}
-            Some(Opened::Close(_)) => {
-                self.registry.close(id, None, now);
-                return Outcome::Handled;
-            }
-            _ => return Outcome::Rejected,
-        }
-        if let Some(old) = self.registry.peer_at(address) {
-            return Outcome::EventThenRetry(self.evict(old, DisconnectReason::Replaced, now));
-        }
-        let peer = self.slots.iter().position(|slot| !slot.live).unwrap_or(self.slots.len());
-        let Some((session, client)) = self.registry.promote(id, peer) else {
-            return Outcome::Rejected;
-        };
-        let admission = match client.ticket {
-            _ if peer >= self.max_peers => Err(DisconnectReason::Full),
-            Some(ticket) => self.handshake.spend(ticket, now).map(|()| Some(ticket.user())),
-            None => Ok(None),
-        };
-        match admission {
-            Ok(user) => {
-                let slot = Slot { session, attempt, live: true };
-                match self.slots.get_mut(peer) {
-                    Some(vacant) => *vacant = slot,
-                    None => self.slots.push(slot),
-                }
-                self.live += 1;
-                self.transport.get().admit(address);
-                let greeting = client.greeting;
-                Outcome::EventThenRetry(ListenerEvent::Connected { peer, greeting, user })
-            }
-            Err(reason) => {
-                let close_packet = ClosePacket::send(&session, reason, self.transport.get(), now);
-                self.registry.close(id, Some(close_packet), now);
-                Outcome::Handled
-            }
-        }
-    }
-
     fn handle_peer(
         &mut self,
         peer: Peer,
@@ -390,7 +341,7 @@ impl Listener {
                 let is_client_reason =
                     matches!(reason, DisconnectReason::TimedOut | DisconnectReason::MtuTooSmall);
                 let reason = if is_client_reason { reason } else { DisconnectReason::Left };
-                Outcome::Event(ListenerEvent::Disconnected { peer, reason })
+                Outcome::Event(self.keep_place_or_end(peer, reason, now))
             }
             _ => Outcome::Rejected,
         }
@@ -414,14 +365,38 @@ impl Listener {
         Outcome::Handled
     }
 
-    fn evict(&mut self, peer: Peer, reason: DisconnectReason, now: Duration) -> ListenerEvent {
+    pub(super) fn evict(
+        &mut self,
+        peer: Peer,
+        reason: DisconnectReason,
+        now: Duration,
+    ) -> ListenerEvent {
+        let was_live = self.slots[peer].is_live();
         self.disconnect(peer, reason, now);
-        ListenerEvent::Disconnected { peer, reason }
+        match was_live {
+            true => self.keep_place_or_end(peer, reason, now),
+            false => ListenerEvent::Disconnected { peer, reason },
+        }
+    }
+
+    /// For a peer whose connection has just ended.
+    fn keep_place_or_end(
+        &mut self,
+        peer: Peer,
+        reason: DisconnectReason,
+        now: Duration,
+    ) -> ListenerEvent {
+        let slot = &mut self.slots[peer];
+        if reason != DisconnectReason::TimedOut || slot.reconnect_ticket.is_none() {
+            return ListenerEvent::Disconnected { peer, reason };
+        }
+        slot.state = SlotState::Kept { until: now + self.reconnect_window };
+        ListenerEvent::Away { peer }
     }
 
     fn free_slot(&mut self, peer: Peer, close_packet: Option<ClosePacket>, now: Duration) {
         let slot = &mut self.slots[peer];
-        slot.live = false;
+        slot.state = SlotState::Free;
         slot.session.connection.stop_sending();
         self.live -= 1;
         self.transport.get().release(slot.session.address);

@@ -7,7 +7,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | `listener`, `dialer` | Own the transport, route each datagram and raise events |
-//! | `registry` | Finds the server's connections by id or by address |
+//! | `admission` | Gives a joining client a slot, and a reconnecting one its own |
+//! | `registry`, `slot` | Find the server's connections by id, by address or by peer |
 //! | `handshake`, `crypto` | Verify an address, authenticate the client and agree on keys |
 //! | `packet`, `session`, `fragment` | Frame, encrypt and if need be fragment each datagram |
 //! | `channel` | Acks, reliable and unreliable messages, link statistics and the MTU |
@@ -19,6 +20,7 @@
 //!
 //! `docs/security.md` describes the handshake and what it protects.
 
+mod admission;
 mod channel;
 mod congestion;
 mod crypto;
@@ -31,6 +33,7 @@ mod packet;
 mod reason;
 mod registry;
 mod session;
+mod slot;
 #[cfg(test)]
 mod tests;
 
@@ -39,7 +42,7 @@ pub(crate) use channel::{Connection, MAX_BODY, MAX_RELIABLE, MAX_UNRELIABLE, Que
 pub(crate) use congestion::Pace;
 pub(crate) use dialer::{Dialer, DialerEvent};
 pub use handshake::{Access, Credential, InvalidToken, Token};
-pub(crate) use handshake::{DialerConfig, Identity, ListenerConfig};
+pub(crate) use handshake::{DialerConfig, Identity, JoinOptions, ListenerConfig};
 pub(crate) use listener::{Listener, ListenerEvent};
 pub use reason::DisconnectReason;
 #[cfg(test)]

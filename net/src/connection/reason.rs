@@ -61,12 +61,21 @@ pub enum DisconnectReason {
     /// The server limits the players from one host, and this host has that many.
     #[error("the server already has as many players from this address as it allows")]
     TooManyFromHost,
+    /// The server takes no spectators, or no more.
+    #[error("the server has no room for a spectator")]
+    NoRoomToSpectate,
+    /// The client came back after it timed out, but its place was no longer kept.
+    #[error("the connection was lost, and the server no longer keeps this player's place")]
+    PlaceNotKept,
+    /// The server removed this player, and will not let them back.
+    #[error("banned from the server")]
+    Banned,
 }
 
 impl DisconnectReason {
     /// In the order of their codes on the wire. Only append to it, because refusals are exchanged
     /// between different versions.
-    pub(super) const ALL: [Self; 17] = [
+    pub(super) const ALL: [Self; 20] = [
         Self::Full,
         Self::WrongPassword,
         Self::UnexpectedPassword,
@@ -84,6 +93,9 @@ impl DisconnectReason {
         Self::NoEncryption,
         Self::MtuTooSmall,
         Self::TooManyFromHost,
+        Self::NoRoomToSpectate,
+        Self::PlaceNotKept,
+        Self::Banned,
     ];
 
     pub(super) fn code(self) -> u8 {

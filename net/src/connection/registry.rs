@@ -8,7 +8,7 @@ use super::handshake::{AttemptId, PendingClient, host};
 use super::packet::ConnectionId;
 use super::session::{ClosePacket, Session, data_down};
 
-/// A slot below `max_peers`. It is reused only after its connection has ended.
+/// The index of a slot. It is reused only after its client has gone for good.
 pub(crate) type Peer = usize;
 
 /// Low enough that connection ids cannot run out, even with as many pending clients again and
@@ -75,10 +75,22 @@ impl Registry {
         })
     }
 
-    /// How many slots are reserved for pending clients. One that will replace a peer at its own
-    /// address needs none.
-    pub fn reserved(&self) -> usize {
-        self.pending.iter().filter(|id| self.peer_at(self.entries[id].address).is_none()).count()
+    /// How many slots are reserved for pending players, or for pending spectators. One that will
+    /// replace a peer at its own address needs none, and one that reconnects has its own.
+    pub fn reserved(&self, for_spectators: bool) -> usize {
+        let needs_slot = |(address, client): &(SocketAddr, &PendingClient)| {
+            client.options.is_spectator == for_spectators
+                && !client.is_reconnect
+                && self.peer_at(*address).is_none()
+        };
+        self.pending_clients().filter(needs_slot).count()
+    }
+
+    pub fn pending_clients(&self) -> impl Iterator<Item = (SocketAddr, &PendingClient)> {
+        self.pending.iter().filter_map(|id| match &self.entries[id] {
+            Entry { address, state: EntryState::Pending(it), .. } => Some((*address, &it.1)),
+            _ => None,
+        })
     }
 
     /// How many other addresses on the same host as `address` are connected or pending.

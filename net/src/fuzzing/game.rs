@@ -123,6 +123,7 @@ pub(super) fn welcome() -> Vec<u8> {
         snapshot_rate: 60,
         history_ticks: 150,
         move_timeout_ticks: 15,
+        reconnect_seconds: 0,
         game: Vec::new(),
     };
     codec::encode(&welcome).expect("whole numbers encode").into_vec()
@@ -132,7 +133,7 @@ pub(super) fn welcome() -> Vec<u8> {
 pub(super) fn first_snapshot() -> Vec<u8> {
     let state = ServerState { player: [0][..].into(), ..ServerState::default() };
     let move_ack = Some(MoveAck { ack: None, state: Some(state), arrival: None });
-    let you = Some((ClientId::new(0, 0), EntityId::new(0, 0)));
+    let you = Some((ClientId::new(0, 0), Some(EntityId::new(0, 0))));
     let mut out = BitWriter::default();
     SnapshotHead { tick: START, you, throttle: Throttle::None, move_ack, world_part: None }
         .write(&mut out);

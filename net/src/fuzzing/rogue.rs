@@ -89,7 +89,12 @@ impl RogueClient {
     fn dial(network: &MemoryNetwork, server: SocketAddr) -> Dialer {
         let identity = game::identity();
         let credential = Credential::none();
-        let config = DialerConfig { identity, credential, greeting: b"\xff\x1b[2J".to_vec() };
+        let config = DialerConfig {
+            identity,
+            options: Default::default(),
+            credential,
+            greeting: b"\xff\x1b[2J".to_vec(),
+        };
         Dialer::new(Box::new(network.bind()), server, config)
     }
 }

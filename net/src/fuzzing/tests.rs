@@ -115,7 +115,8 @@ impl Forger {
             state: Some(state).filter(|_| self.0.random()),
             arrival: Some(arrival).filter(|_| self.0.random()),
         };
-        let you = Some((ClientId::new(0, 0), EntityId::new(9, 9))).filter(|_| self.0.random());
+        let you =
+            Some((ClientId::new(0, 0), Some(EntityId::new(9, 9)))).filter(|_| self.0.random());
         let throttles = [Throttle::Heartbeat, Throttle::Bandwidth(self.number() as u32)];
         let throttle =
             if self.rarely() { throttles[self.0.random_range(0..2)] } else { Throttle::None };
@@ -165,6 +166,10 @@ impl Forger {
                 out.flag(is_delta);
                 out.write(self.0.random_range(0..2) << 8 | u64::from(self.rarely()), 9);
                 out.signed(self.number(), 4);
+            }
+            if rule >= 2 {
+                let is_patch_or_streamed = self.rarely();
+                out.write(u64::from(is_patch_or_streamed), 1);
             }
             match rule {
                 0 => (0..2).for_each(|_| out.signed(self.number(), if is_delta { 0 } else { 8 })),

@@ -32,8 +32,10 @@ pub(super) enum Presence {
 
 pub(crate) struct ClientReplication {
     pub(super) client: ClientId,
-    /// The client's own entity, from which distances are measured.
-    pub entity: EntityId,
+    /// The client's own entity, from which distances are measured. A spectator has none.
+    pub entity: Option<EntityId>,
+    /// What a spectator has instead.
+    pub point_of_interest: Option<[f32; 3]>,
     pub team: Option<u32>,
     /// Whether to prefer even ticks as baselines. More clients then share each one, which halves the
     /// encodings that a snapshot needs, for a few percent more bytes. The server sets it only in
@@ -49,17 +51,24 @@ pub(crate) struct ClientReplication {
 }
 
 impl ClientReplication {
-    pub fn new(client: ClientId, entity: EntityId, store: &Store) -> ClientReplication {
+    pub fn new(client: ClientId, entity: Option<EntityId>, store: &Store) -> ClientReplication {
         let log = SentLog::with_room_for(store.keep_ticks);
-        let blocks = Vec::with_capacity(store.dirty.len() + 1);
+        let mut blocks = Vec::with_capacity(store.dirty.len() + 1);
+        blocks.extend((0..store.dirty.len()).map(ScopeBlock::of_block));
+        // A client that has loaded a level or has reconnected may own entities already.
+        for owned in store.entities.iter().flatten().filter(|it| it.owner == Some(client)) {
+            let (block, bit) = locate(owned.id.slot());
+            blocks[block].owned |= bit;
+        }
         ClientReplication {
             client,
             entity,
+            point_of_interest: None,
             team: None,
             thins_baselines: false,
             log,
+            is_busy: SmallVec::from_elem(false, blocks.len()),
             blocks,
-            is_busy: SmallVec::new(),
             history: ScopeHistory::default(),
             long_waits: LongWaits::default(),
         }
@@ -67,8 +76,16 @@ impl ClientReplication {
 
     /// This client, as a rule sees it for an entity that it does not own.
     pub(super) fn viewer(&self) -> Viewer {
-        let (team, has_team) = (self.team.unwrap_or(0), self.team.is_some());
-        Viewer { client: self.client, is_owner: false, team, has_team }
+        let is_spectator = self.entity.is_none();
+        let team = self.team.unwrap_or(if is_spectator { u32::MAX } else { 0 });
+        let has_team = self.team.is_some();
+        Viewer { client: self.client, is_owner: false, is_spectator, team, has_team }
+    }
+
+    /// Where distances are measured from.
+    #[inline]
+    pub fn place(&self, store: &Store) -> Option<[f32; 3]> {
+        self.entity.map_or(self.point_of_interest, |entity| store.place_of(entity))
     }
 
     /// A large match's blocks outgrow the cache, so each pass over the clients prefetches them.

@@ -22,6 +22,10 @@ pub(super) struct DirtyMasks {
     pub moving: u64,
     /// Slots that have ever held an interpolated component. It is never cleared.
     pub ever_interpolated: u64,
+    /// Slots that have ever held a streamed component. It is never cleared.
+    pub ever_streamed: u64,
+    /// Entities with a streamed value that has changed since the last snapshot.
+    pub streamed_changed: u64,
     /// For each entity, the last snapshot in which a public value had changed.
     pub public_changes: SlotTicks,
 }
@@ -60,6 +64,7 @@ impl DirtyMasks {
     pub fn end_snapshot(&mut self) {
         self.changed = DirtyMask::default();
         self.changed_for_owner = 0;
+        self.streamed_changed = 0;
         self.restructured = DirtyMask::default();
         self.needs_relevance_check = 0;
     }

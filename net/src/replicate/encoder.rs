@@ -9,14 +9,15 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
+use super::component_data::ComponentData;
 use super::entity::Component;
 use super::entry::{EntryWriter, Header, Kind};
 use super::fast_delta::FastDelta;
 use super::identity::Identity;
 use super::scope_block::ScopeBlock;
 use super::store::Store;
-use super::value::ComponentData;
 use super::visibility::VisibilityLog;
+use super::wire_plain::{write_plain, write_streamed_note};
 use super::wire_sample::write_sample;
 use crate::Tick;
 use crate::wire::bits::BitWriter;
@@ -312,7 +313,8 @@ fn write_component(
     baseline: Option<Tick>,
 ) {
     match &component.data {
-        ComponentData::Plain(value) => out.blob(value.bytes().unwrap_or_default()),
+        ComponentData::Plain(versions) => write_plain(out, versions, baseline),
+        ComponentData::Streamed { since, .. } => write_streamed_note(out, *since),
         ComponentData::Sampled(history) => {
             let Some(newest) = history.newest() else { return };
             let baseline = baseline.and_then(|tick| history.current_in(tick));

@@ -1,6 +1,6 @@
 //! One entity as the server holds it.
 
-use super::value::ComponentData;
+use super::component_data::ComponentData;
 use crate::{ClientId, EntityId, Tick};
 
 pub(super) struct Component {
@@ -24,4 +24,10 @@ pub(super) struct Entity {
     pub priority: f32,
     /// In the order of their rules.
     pub components: Vec<Component>,
+}
+
+impl Entity {
+    pub fn new(id: EntityId, owner: Option<ClientId>) -> Entity {
+        Entity { id, owner, place: None, priority: 1.0, components: Vec::new() }
+    }
 }

@@ -5,12 +5,13 @@ use std::hint::select_unpredictable;
 use super::block::{each_bit, first_slot, locate};
 use super::entity::Entity;
 use super::store::Store;
-use crate::{ClientId, EntityId};
+use crate::ClientId;
 
 /// Interest by distance between placed entities and each client's own.
 ///
 /// An entity that was never [placed](crate::Server::place) is sent to everyone, and an owner is
-/// always sent its own. A client whose own entity has no place is sent everything.
+/// always sent its own. A client whose own entity has no place is sent everything. A
+/// spectator has a [point of interest](crate::Client::set_point_of_interest) instead.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Interest {
@@ -105,7 +106,7 @@ impl InterestGrid {
     }
 
     /// By block. Checks only the entities that were just spawned or given a new owner.
-    pub fn relevance_of_new(&mut self, store: &Store, own_entity: EntityId) -> &[Relevance] {
+    pub fn relevance_of_new(&mut self, store: &Store, own_place: Option<[f32; 3]>) -> &[Relevance] {
         self.relevance.clear();
         for (block, dirty) in
             store.dirty.iter().enumerate().take_while(|_| self.has_relevance_checks)
@@ -114,10 +115,7 @@ impl InterestGrid {
                 Relevance { checked: dirty.needs_relevance_check, ..Relevance::default() };
             for bit in each_bit(dirty.needs_relevance_check) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
-                    let apart = store
-                        .place_of(own_entity)
-                        .zip(entity.place)
-                        .map(|(a, b)| distance_squared(a, b));
+                    let apart = own_place.zip(entity.place).map(|(a, b)| distance_squared(a, b));
                     relevance.add(bit, self.interest.zip(apart));
                 }
             }
@@ -127,7 +125,7 @@ impl InterestGrid {
     }
 
     /// By block. Checks every entity against the place of the client's own.
-    pub fn relevance_of_all(&mut self, store: &Store, own_entity: EntityId) -> &[Relevance] {
+    pub fn relevance_of_all(&mut self, store: &Store, own_place: Option<[f32; 3]>) -> &[Relevance] {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.sort(store);
         }
@@ -136,7 +134,7 @@ impl InterestGrid {
             let (block, bit) = locate(placed.slot.into());
             self.relevance[block].add(bit, apart);
         };
-        match self.interest.zip(store.place_of(own_entity)) {
+        match self.interest.zip(own_place) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
             Some((interest, own_place)) => {
                 // A cell is as wide as the `leave` distance, so the nine around the client suffice.

@@ -2,8 +2,8 @@
 //!
 //! The server holds entities, each with at most one value, a *component*, of each replicated type.
 //! For each entity it sends a client only what has changed since the client last acknowledged that
-//! entity. A lost update is never resent: the next one simply covers more. Only reliable RPCs are
-//! resent, by `connection`.
+//! entity. A lost update is never resent: the next one simply covers more. Only reliable RPCs and
+//! streamed components are resent, by `connection`.
 //!
 //! # Words
 //!
@@ -17,7 +17,9 @@
 //! | scope | The entities that the server is replicating to one client. The client *holds* those that have arrived. | its actor channels |
 //! | scope span | One entity's unbroken time in one client's scope | a channel's life |
 //! | baseline | The snapshot that a delta builds on, for one client and one entity | |
-//! | sample | An interpolated or quantised component's value at one tick. Other components keep only their newest value. | |
+//! | sample | An interpolated or quantised component's value at one tick. | |
+//! | plain | Any other component. A change to a long one is sent as a *patch* on its baseline. | |
+//! | streamed | A plain component that is too large for its entity's entry. The entry says that it is there, and reliable messages carry it. | |
 //! | history | The samples and logs that the server keeps: the rewind cap (how old a shot may be) plus two seconds | |
 //! | public | A component that goes to all who are not the owner, and perhaps to the owner too | shared serialisation |
 //! | private | For one client, an entity of which it gets more or less than the public components | |
@@ -81,19 +83,20 @@
 //!
 //! | Job | Files |
 //! |---|---|
-//! | Basics | `limits`, `error`, `mistakes`, `block`, `slot_ticks`, `quantised`, `value`, `spawn_tag` |
+//! | Basics | `limits`, `error`, `mistakes`, `block`, `slot_ticks`, `quantised`, `value`, `versions`, `component_data`, `spawn_tag` |
 //! | Rules | `row`, `decoded`, `rules`, `table` |
-//! | The wire | `wire_sample`, `entry`, `identity`, `call` |
+//! | The wire | `wire_sample`, `wire_plain`, `stream_in`, `entry`, `identity`, `call` |
 //! | The client | `change`, `retention`, `replica` |
-//! | The server's entities | `entity`, `dirty_masks`, `slot_allocator`, `removed`, `store`, `interest` |
+//! | The server's entities | `entity`, `dirty_masks`, `slot_allocator`, `removed`, `store`, `store_write`, `interest` |
 //! | One client's scope | `scope_entry`, `visibility`, `scope_history`, `scope_block`, `sent_log`, `starvation` |
-//! | Sending | `fast_delta`, `encoder`, `client_replication`, `send_list`, `outbox` |
+//! | Sending | `fast_delta`, `encoder`, `client_replication`, `send_list`, `outbox`, `stream_out` |
 //! | Rewinding | `seen` |
 
 mod block;
 mod call;
 mod change;
 mod client_replication;
+mod component_data;
 mod decoded;
 mod dirty_masks;
 mod encoder;
@@ -123,9 +126,14 @@ mod slot_ticks;
 mod spawn_tag;
 mod starvation;
 mod store;
+mod store_write;
+mod stream_in;
+mod stream_out;
 mod table;
 mod value;
+mod versions;
 mod visibility;
+mod wire_plain;
 mod wire_sample;
 
 pub use call::Call;
@@ -148,5 +156,6 @@ pub(crate) use send_list::SendList;
 pub(crate) use sent_log::{Content, SentLog};
 pub(crate) use slot_allocator::Pool;
 pub(crate) use spawn_tag::SpawnTag;
-pub(crate) use store::Store;
+pub(crate) use store::{SavedValues, Store};
+pub(crate) use stream_out::{PatchCache, StreamOut};
 pub(crate) use table::{Table, hash_type_name};

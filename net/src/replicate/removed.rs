@@ -70,7 +70,7 @@ impl RemovedComponents {
 
 #[cfg(test)]
 mod tests {
-    use super::super::value::ComponentData;
+    use super::super::component_data::ComponentData;
     use super::*;
     use crate::History;
 

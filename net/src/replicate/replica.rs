@@ -7,15 +7,21 @@
 //! 2. An older entry, even one that was overtaken, adds its samples to those components, unless it
 //!    is from before the component's last break (see `identity`).
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::change::Change;
+use super::component_data::ComponentData;
 use super::entry::{EntryReader, Header, Kind};
 use super::identity::Identity;
 use super::retention::Retention;
 use super::row::{Codec, StateRow};
+use super::stream_in::StreamIn;
 use super::table::{Table, rules_in};
-use super::value::{ComponentData, Value};
+use super::value::Value;
+use super::versions::Versions;
+use super::wire_plain::WirePlain;
 use super::wire_sample::WireSample;
 use crate::wire::Malformed;
 use crate::wire::bits::BitReader;
@@ -92,11 +98,44 @@ pub(crate) struct Replica {
     pub table: Table,
     slots: Vec<Slot>,
     retention: Retention,
+    stream: StreamIn,
 }
 
 impl Replica {
     pub fn new(table: Table, baseline_ticks: u32, slack_ticks: u32) -> Replica {
-        Replica { table, slots: Vec::new(), retention: Retention::new(baseline_ticks, slack_ticks) }
+        let retention = Retention::new(baseline_ticks, slack_ticks);
+        Replica { table, slots: Vec::new(), retention, stream: StreamIn::default() }
+    }
+
+    /// Drops every entity, because the server will begin again from nothing.
+    pub fn clear(&mut self, tell: &mut impl FnMut(Update)) {
+        self.ids().for_each(|id| tell(Update::Despawned(id)));
+        self.slots = Vec::new();
+        self.stream = StreamIn::default();
+    }
+
+    /// Takes in a streamed value. If its component has not arrived yet, it waits for that.
+    pub fn handle_streamed(
+        &mut self,
+        message: &[u8],
+        tell: &mut impl FnMut(Update),
+    ) -> Result<(), Malformed> {
+        let head = self.stream.handle_message(&self.table, message)?;
+        let row = &self.table.states[head.rule];
+        let entity = self.slots.get_mut(head.entity.slot()).and_then(|slot| slot.entity.as_mut());
+        let components = entity.filter(|it| it.id == head.entity).map(|it| &mut it.components[..]);
+        let component = components.unwrap_or_default().iter_mut().find(|it| it.rule == head.rule);
+        if let Some(ComponentData::Streamed { value, since }) = component.map(|it| &mut it.data)
+            && let Some(new) = self.stream.get(head.entity, head.rule, *since)
+            && !(value.is_some() && keeps_first_value(row))
+        {
+            let old = value.replace(new);
+            if row.on_change && old != *value {
+                let change = Change::new(head.entity, row, old.as_deref(), value.as_deref());
+                tell(Update::Changed(change));
+            }
+        }
+        Ok(())
     }
 
     /// Applies one datagram's entries, from the snapshot of `tick`.
@@ -126,6 +165,7 @@ impl Replica {
             }
             let entry = IncomingEntry {
                 table: &self.table,
+                stream: &self.stream,
                 retention: self.retention,
                 header,
                 tick,
@@ -214,6 +254,7 @@ impl Replica {
 /// One entry being read.
 struct IncomingEntry<'a> {
     table: &'a Table,
+    stream: &'a StreamIn,
     retention: Retention,
     header: Header,
     tick: Tick,
@@ -257,7 +298,7 @@ impl IncomingEntry<'_> {
             };
             let read = match row.keeps_samples() {
                 true => WireValue::Sample(WireSample::read(from, row, self.tick)?),
-                false => WireValue::Plain(Value::Bytes(from.blob()?)),
+                false => WireValue::Plain(WirePlain::read(from)?),
             };
             match &mut slot.entity {
                 Some(entity) if self.is_overtaken => {
@@ -286,7 +327,7 @@ impl IncomingEntry<'_> {
         components.retain(|component| {
             let row = &self.table.states[component.rule];
             let is_kept = self.header.rules >> component.rule & 1 == 1;
-            if !is_kept && row.on_change && to_hold.is_some() {
+            if !is_kept && row.on_change && to_hold.is_some() && component.data.value().is_some() {
                 tell(Update::Changed(Change::new(id, row, component.data.value(), None)));
             }
             is_kept
@@ -309,6 +350,19 @@ impl IncomingEntry<'_> {
             ) if !since.is_after(self.tick) && !keeps_first_value(row) => {
                 self.insert_sample(row, sample, history)
             }
+            (
+                WireValue::Plain(plain),
+                Some(Component { data: ComponentData::Plain(versions), .. }),
+            ) => {
+                if let Some(value) = plain.resolve(self.plain_baseline(versions)) {
+                    versions.insert_older(
+                        self.tick,
+                        value,
+                        self.retention.longest_ticks() as usize,
+                    );
+                }
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
@@ -325,7 +379,8 @@ impl IncomingEntry<'_> {
         let row = &self.table.states[rule];
         let tells_changes = row.on_change && entity.is_held();
         let at = entity.components.iter().position(|component| component.rule == rule);
-        if at.is_some() && keeps_first_value(row) {
+        let has_value = |at: usize| entity.components[at].data.value().is_some();
+        if keeps_first_value(row) && at.is_some_and(has_value) {
             return Ok(());
         }
         let at = at.unwrap_or_else(|| {
@@ -336,7 +391,7 @@ impl IncomingEntry<'_> {
         let component = &mut entity.components[at];
         let old = component.data.value().filter(|_| tells_changes).cloned();
         match (read, &mut component.data) {
-            (WireValue::Plain(value), data) => *data = ComponentData::Plain(checked(row, value)?),
+            (WireValue::Plain(plain), data) => self.update_plain((entity.id, rule), plain, data)?,
             (WireValue::Sample(sample), ComponentData::Sampled(history)) => {
                 // There may have been a break of which no entry ever arrived.
                 if let Some(since) = since {
@@ -345,13 +400,45 @@ impl IncomingEntry<'_> {
                 }
                 self.insert_sample(row, sample, history)?;
             }
-            (WireValue::Sample(_), ComponentData::Plain(_)) => return Err(Malformed),
+            (WireValue::Sample(_), _) => return Err(Malformed),
         }
         let new = component.data.value();
         if tells_changes && old.as_ref() != new {
             tell(Update::Changed(Change::new(entity.id, row, old.as_ref(), new)));
         }
         Ok(())
+    }
+
+    fn update_plain(
+        &self,
+        (id, rule): (EntityId, usize),
+        plain: WirePlain,
+        data: &mut ComponentData,
+    ) -> Result<(), Malformed> {
+        let row = &self.table.states[rule];
+        match (plain, data) {
+            (WirePlain::Streamed { since }, data) => {
+                // Until the streamed value has come, the game goes on seeing the last one.
+                let last = || data.value().cloned().map(Arc::new);
+                let value = self.stream.get(id, rule, since).or_else(last);
+                *data = ComponentData::Streamed { value, since };
+            }
+            (plain, ComponentData::Plain(versions)) => {
+                let value = plain.resolve(self.plain_baseline(versions)).ok_or(Malformed)?;
+                let oldest_baseline = self.tick - self.retention.longest_ticks();
+                versions.push(self.tick, checked(row, value)?, oldest_baseline);
+            }
+            (plain, data) => {
+                let value = checked(row, plain.resolve(None).ok_or(Malformed)?)?;
+                *data = ComponentData::Plain(Versions::new(self.tick, value));
+            }
+        }
+        Ok(())
+    }
+
+    fn plain_baseline<'v>(&self, versions: &'v Versions) -> Option<&'v [u8]> {
+        let Kind::Delta(age) = self.header.kind else { return None };
+        versions.baseline(self.tick - age)
     }
 
     fn insert_sample(
@@ -382,7 +469,7 @@ fn keeps_first_value(row: &StateRow) -> bool {
 }
 
 enum WireValue {
-    Plain(Value),
+    Plain(WirePlain),
     Sample(WireSample),
 }
 

@@ -23,8 +23,11 @@ pub struct Viewer {
     pub client: ClientId,
     /// Whether it owns the entity.
     pub is_owner: bool,
+    /// Whether it only watches.
+    pub is_spectator: bool,
     /// What [`Server::set_team`](crate::Server::set_team) gave it. Until then it is 0 for a player, who
-    /// would so be sent team 0's secrets: use [`is_on_team`](Self::is_on_team) instead.
+    /// would so be sent team 0's secrets: use [`is_on_team`](Self::is_on_team) instead. For a
+    /// spectator it is `u32::MAX` until then.
     pub team: u32,
     pub(super) has_team: bool,
 }

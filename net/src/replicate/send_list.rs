@@ -135,7 +135,7 @@ impl SendList {
     }
 
     fn sort_by_priority(&mut self, replication: &ClientReplication, store: &Store) {
-        let own_place = store.place_of(replication.entity);
+        let own_place = replication.place(store);
         self.by_priority.clear();
         for batch in &self.batches {
             let scope = &replication.blocks[batch.block];

@@ -1,17 +1,17 @@
 //! The server's replicated entities, and when each part of them last changed.
 
-use std::any::{TypeId, type_name};
+use std::collections::BTreeMap;
 
 use super::block::{each_bit, first_slot, locate, put};
+use super::component_data::ComponentData;
 use super::dirty_masks::DirtyMasks;
 use super::entity::{Component, Entity};
 use super::error::ReplicationError;
-use super::limits::MAX_ENTITY_BYTES;
 use super::removed::{Removed, RemovedComponents};
 use super::row::Viewer;
 use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
-use super::value::{ComponentData, Value};
+use super::value::Value;
 use crate::prefetch::prefetch;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
@@ -27,8 +27,15 @@ pub(crate) struct Store {
     /// By block.
     pub(super) dirty: Vec<DirtyMasks>,
     pub(super) removed: RemovedComponents,
+    /// Whether any component has ever been streamed.
+    pub(super) has_streamed: bool,
+    /// Of all streamed components.
+    pub(super) streamed_bytes: usize,
     slots: SlotAllocator,
 }
+
+/// The values that an entity had, by rule.
+pub(crate) struct SavedValues(Vec<(usize, Value)>);
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
@@ -40,6 +47,8 @@ impl Store {
             entities: Vec::new(),
             dirty: Vec::new(),
             removed: RemovedComponents::default(),
+            has_streamed: false,
+            streamed_bytes: 0,
             slots: SlotAllocator::default(),
         }
     }
@@ -51,8 +60,7 @@ impl Store {
             self.entities.resize_with(id.slot() + 1, || None);
             self.dirty.resize_with(locate(id.slot()).0 + 1, DirtyMasks::default);
         }
-        let entity = Entity { id, owner: None, place: None, priority: 1.0, components: Vec::new() };
-        self.entities[id.slot()] = Some(entity);
+        self.entities[id.slot()] = Some(Entity::new(id, None));
         self.mark_for_relevance_check(id);
         Ok(id)
     }
@@ -71,6 +79,22 @@ impl Store {
         self.mark_restructured(id, true);
         self.slots.give_back(id, self.tick);
         Ok(())
+    }
+
+    /// For a change of level, after which no client holds anything. Each of the `kept` entities stays,
+    /// as it was when it was spawned for its client.
+    pub fn clear(&mut self, kept: &BTreeMap<EntityId, ClientId>) {
+        for slot in 0..self.entities.len() {
+            let Some(entity) = &mut self.entities[slot] else { continue };
+            let id = entity.id;
+            match kept.get(&id) {
+                Some(&client) => *entity = Entity::new(id, Some(client)),
+                None => _ = self.despawn(id),
+            }
+            self.mark_restructured(id, true);
+        }
+        self.removed = RemovedComponents::default();
+        self.streamed_bytes = 0;
     }
 
     pub fn owner(&self, id: EntityId) -> Result<Option<ClientId>, ReplicationError> {
@@ -107,102 +131,6 @@ impl Store {
         self.entity_mut(id).map(|entity| entity.priority = priority)
     }
 
-    /// `time` is the tick that the value shows, for `Server::set_at`; `None` for the present one.
-    pub fn set<T: 'static>(
-        &mut self,
-        id: EntityId,
-        value: &T,
-        time: Option<Tick>,
-    ) -> Result<(), ReplicationError> {
-        let (rule, codec) = self.table.state_of::<T>()?;
-        let value = (codec.encode)(value)
-            .map_err(|why| ReplicationError::of_value(type_name::<T>(), why))?;
-        self.set_value(id, rule, value, time)
-    }
-
-    /// [`set`](Self::set), for the encoded state of a predicted entity.
-    pub fn set_predicted(
-        &mut self,
-        id: EntityId,
-        (of_type, state): (TypeId, &[u8]),
-        time: Option<Tick>,
-    ) -> Result<(), ReplicationError> {
-        let rule = self.table.predicted_rule(of_type).ok_or(ReplicationError::CannotPredict(id))?;
-        let row = &self.table.states[rule];
-        let value = row.predicted.as_ref().and_then(|(_, convert)| convert(state));
-        let value = value.ok_or(ReplicationError::Unsendable(row.name))?;
-        self.set_value(id, rule, value, time)
-    }
-
-    #[inline(always)]
-    fn set_value(
-        &mut self,
-        id: EntityId,
-        rule: usize,
-        value: Value,
-        time: Option<Tick>,
-    ) -> Result<(), ReplicationError> {
-        let row = &self.table.states[rule];
-        let tick = self.tick;
-        let components = &mut find_mut(&mut self.entities, id)?.components;
-        let worst_bytes = row.worst_bytes(&value);
-        let others = components
-            .iter()
-            .filter(|component| component.rule != rule)
-            .map(|component| usize::from(component.worst_bytes));
-        if others.sum::<usize>() + worst_bytes > MAX_ENTITY_BYTES {
-            return Err(ReplicationError::TooLarge(MAX_ENTITY_BYTES));
-        }
-
-        let (block, bit) = locate(id.slot());
-        let dirty = &mut self.dirty[block];
-        let found = components.binary_search_by_key(&rule, |component| component.rule);
-        if let Some(bytes) = value.bytes()
-            && found.ok().and_then(|at| components[at].data.value()) != Some(&value)
-        {
-            (row.check)(bytes).map_err(|why| ReplicationError::of_value(row.name, why))?;
-        }
-        let at = found.unwrap_or_else(|at| {
-            let data = match row.keeps_samples() {
-                true => ComponentData::Sampled(History::new(self.keep_ticks)),
-                false => ComponentData::Plain(value.clone()),
-            };
-            let component = Component {
-                rule,
-                added_in: tick,
-                changed_in: tick,
-                data,
-                worst_bytes: 0,
-                stamped: false,
-            };
-            components.insert(at, component);
-            dirty.restructured.note(bit, row.audience.is_public());
-            dirty.conditional |= if row.is_conditional() { bit } else { 0 };
-            dirty.ever_interpolated |= if row.interpolated { bit } else { 0 };
-            at
-        });
-        let component = &mut components[at];
-        component.worst_bytes = worst_bytes as u16;
-        component.stamped = time.is_some();
-        dirty.moving |= if row.interpolated && !component.stamped { bit } else { 0 };
-        // An interpolated value is recorded even if it is the same: that is how it comes to rest.
-        if !row.interpolated && component.data.value() == Some(&value) {
-            return Ok(());
-        }
-        let has_changed = match &mut component.data {
-            ComponentData::Sampled(history) => history.record(tick, time.unwrap_or(tick), value),
-            ComponentData::Plain(data) => {
-                *data = value;
-                true
-            }
-        };
-        if has_changed && !row.is_initial_only() {
-            component.changed_in = tick;
-            dirty.note_change(bit, &row.audience);
-        }
-        Ok(())
-    }
-
     pub fn remove<T: 'static>(&mut self, id: EntityId) -> Result<(), ReplicationError> {
         let (rule, _) = self.table.state_of::<T>()?;
         let entity = self.entity_mut(id)?;
@@ -237,6 +165,16 @@ impl Store {
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
         let (rule, codec) = self.table.state_of::<T>().ok()?;
         (codec.decode)(self.component(id, rule)?.data.value()?)
+    }
+
+    pub fn save_values(&self, id: EntityId) -> SavedValues {
+        let components = self.entity(id).into_iter().flat_map(|entity| &entity.components);
+        SavedValues(components.filter_map(|it| Some((it.rule, it.data.value()?.clone()))).collect())
+    }
+
+    pub fn get_saved<T: 'static>(&self, saved: &SavedValues) -> Option<T> {
+        let (rule, codec) = self.table.state_of::<T>().ok()?;
+        (codec.decode)(&saved.0.iter().find(|(other, _)| *other == rule)?.1)
     }
 
     /// Whether writing `value` would leave the component as it is.
@@ -399,9 +337,10 @@ impl Store {
         self.entity(id)?.components.iter().find(|component| component.rule == rule)
     }
 
-    /// Keeps a component that clients may still be drawing.
+    /// Takes a component that has left its entity, and keeps it if clients may still be drawing it.
     fn keep_for_rewinds(&mut self, id: EntityId, mut removed: Removed) {
         let component = &mut removed.component;
+        self.streamed_bytes -= component.data.streamed_bytes();
         let ComponentData::Sampled(history) = &mut component.data else { return };
         if removed.is_delayed {
             history.finish(self.tick);
@@ -429,7 +368,7 @@ impl Store {
 }
 
 #[inline]
-fn find_mut(
+pub(super) fn find_mut(
     entities: &mut [Option<Entity>],
     id: EntityId,
 ) -> Result<&mut Entity, ReplicationError> {

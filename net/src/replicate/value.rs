@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use crate::History;
 use crate::wire::codec::Bytes;
 
 type Fields = SmallVec<[i32; 16]>;
@@ -26,27 +25,5 @@ impl Value {
     #[inline]
     pub fn fields(&self) -> Option<&[i32]> {
         if let Value::Fields(fields) = self { Some(fields) } else { None }
-    }
-}
-
-/// One component of one entity, on either end.
-pub(super) enum ComponentData {
-    /// Only the newest value is kept.
-    Plain(Value),
-    /// For an interpolated or quantised type.
-    Sampled(History<Value>),
-}
-
-impl ComponentData {
-    #[inline]
-    pub fn value(&self) -> Option<&Value> {
-        match self {
-            ComponentData::Plain(value) => Some(value),
-            ComponentData::Sampled(history) => Some(&history.newest()?.value),
-        }
-    }
-
-    pub fn history(&self) -> Option<&History<Value>> {
-        if let ComponentData::Sampled(history) = self { Some(history) } else { None }
     }
 }

@@ -17,7 +17,7 @@ const UNRELIABLE_BUNCHING_SECONDS: f32 = 3.0;
 /// The event that a call from `peer` comes to.
 pub(super) fn admit<S, I>(
     peer: &mut Peer<S, I>,
-    message: &[u8],
+    (message, is_of_old_level): (&[u8], bool),
     store: &Store,
     rate: TickRate,
 ) -> Result<ServerEvent, Malformed> {
@@ -34,6 +34,9 @@ pub(super) fn admit<S, I>(
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::TooOften });
     }
     bucket.tokens -= 1.0;
+    if is_of_old_level {
+        return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::OldLevel });
+    }
     if store.owner(call.entity) != Ok(Some(client)) {
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::NotOwner });
     }

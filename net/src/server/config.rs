@@ -3,7 +3,8 @@
 use std::any::type_name;
 use std::time::Duration;
 
-use crate::protocol::{MAX_MOVE_TIMEOUT, MAX_REWIND, MAX_WELCOME_BYTES};
+use crate::level::{MAX_FILE_BYTES, MAX_FILES};
+use crate::protocol::{MAX_MOVE_TIMEOUT, MAX_RECONNECT_WINDOW, MAX_REWIND, MAX_WELCOME_BYTES};
 use crate::wire::codec::{self, Unsendable};
 use crate::{Access, Interest, Networked, ReplicationError, Rules, Tick, TickRate};
 
@@ -25,6 +26,12 @@ pub struct ServerConfig {
     pub start_tick: Tick,
     /// From 1 to 4,096; 64 by default.
     pub max_clients: usize,
+    /// How many may [watch](crate::ClientConfig::is_spectator) besides, up to 4,096. None by default,
+    /// because a spectator can tell a player where the others are.
+    pub max_spectators: usize,
+    /// How long a client that timed out keeps its place, its id, its entities and its state, up to an
+    /// hour. It reconnects by itself within that time. Zero by default.
+    pub reconnect_window: Duration,
     /// The most clients from one IPv4 address or IPv6 /64; `None`, the default, for no limit.
     /// Players behind one router share an address.
     pub max_clients_per_host: Option<usize>,
@@ -43,10 +50,45 @@ pub struct ServerConfig {
     pub access: Access,
     /// Your game's version. A client with another is refused.
     pub version: u64,
-    /// A fingerprint of your level. A client with another is refused.
+    /// A fingerprint of your level. A client with another is refused, unless it
+    /// [takes any](crate::ClientConfig::takes_any_level).
     pub level: u64,
     /// Up to 480 bytes that each client gets as it joins, such as your movement's tuning.
     pub welcome: Vec<u8>,
+    /// What a client may [download](crate::Client::download) to load the level: up to 16 files, and
+    /// 256 MiB in all.
+    pub level_files: Vec<Vec<u8>>,
+}
+
+/// A level to [change to](crate::Server::change_level). Start from [`LevelConfig::new`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct LevelConfig {
+    /// As [`ServerConfig::level`].
+    pub level: u64,
+    /// As [`ServerConfig::welcome`].
+    pub welcome: Vec<u8>,
+    /// As [`ServerConfig::level_files`].
+    pub files: Vec<Vec<u8>>,
+}
+
+impl LevelConfig {
+    /// The level with this fingerprint, with an empty welcome and no files.
+    pub fn new(level: u64) -> LevelConfig {
+        LevelConfig { level, welcome: Vec::new(), files: Vec::new() }
+    }
+
+    pub(super) fn validate(&self) -> Result<(), InvalidConfig> {
+        let file_bytes: usize = self.files.iter().map(Vec::len).sum();
+        let fault = if self.welcome.len() > MAX_WELCOME_BYTES {
+            format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
+        } else if self.files.len() > MAX_FILES || file_bytes > MAX_FILE_BYTES {
+            format!("a level may have {MAX_FILES} files, of {} MiB in all", MAX_FILE_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(InvalidConfig(fault))
+    }
 }
 
 /// A setting that is out of range, or a state or an input that cannot be sent. The text says which,
@@ -64,6 +106,8 @@ impl ServerConfig {
             snapshot_rate: None,
             start_tick: Tick(0),
             max_clients: 64,
+            max_spectators: 0,
+            reconnect_window: Duration::ZERO,
             max_clients_per_host: None,
             move_timeout: Duration::from_millis(250),
             max_rewind: Duration::from_millis(500),
@@ -73,6 +117,7 @@ impl ServerConfig {
             version: 0,
             level: 0,
             welcome: Vec::new(),
+            level_files: Vec::new(),
         }
     }
 
@@ -98,8 +143,10 @@ impl ServerConfig {
             "the interest distance must be above zero".to_owned()
         } else if self.bytes_per_second.is_some_and(|budget| budget < MIN_BUDGET) {
             format!("a byte budget must be at least {MIN_BUDGET} bytes a second")
-        } else if self.welcome.len() > MAX_WELCOME_BYTES {
-            format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
+        } else if self.max_spectators > MAX_CLIENTS {
+            format!("the most spectators must be at most {MAX_CLIENTS}")
+        } else if self.reconnect_window > MAX_RECONNECT_WINDOW {
+            format!("the time to reconnect must be at most {} s", MAX_RECONNECT_WINDOW.as_secs())
         } else {
             return Ok(());
         };

@@ -24,6 +24,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Adds or writes a component. Writing the value that it already has sends nothing. If a client
     /// [predicts](Self::predicted_by) the component, it is corrected to this value.
+    ///
+    /// A value that is neither interpolated nor quantised may take 64 KiB, and a change to a long one
+    /// costs about the bytes that changed. While an entity's components fit in 1,000 bytes, they reach
+    /// a client together. Beyond that the largest travel by themselves: each is always seen whole, but
+    /// may come later than its entity.
     pub fn set<T: 'static>(&mut self, entity: EntityId, value: &T) -> Result<(), ReplicationError> {
         self.write(entity, value, None)
     }
@@ -98,14 +103,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Puts a client on a team, for [`Viewer::is_on_team`](crate::Viewer::is_on_team).
     pub fn set_team(&mut self, client: ClientId, team: u32) {
-        if let Some(peer) = self.peer_mut(client) {
+        if let Some(peer) = self.connected_mut(client) {
             peer.replication.team = Some(team);
         }
     }
 
     /// Leaves a client on no team, as it was when it joined.
     pub fn clear_team(&mut self, client: ClientId) {
-        if let Some(peer) = self.peer_mut(client) {
+        if let Some(peer) = self.connected_mut(client) {
             peer.replication.team = None;
         }
     }
@@ -136,6 +141,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         };
         let mut behind = Vec::new();
         for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
+            if !message.reliable && !peer.is_in_level() {
+                continue;
+            }
             if peer.outbox.push(&message, self.store.tick).is_err() {
                 behind.push(peer.id);
             }

@@ -19,8 +19,42 @@ pub enum ServerEvent {
         name: String,
         /// The user in its token, if it had one.
         user: Option<u64>,
+        /// It has yet to load the level, so wait for its `Loaded` event before you spawn it.
+        is_loading: bool,
     },
-    /// A client is gone. Its own entity is despawned, and any other that it owned has no owner.
+    /// A spectator joined. It has no entity, state or moves, and can own nothing.
+    #[non_exhaustive]
+    SpectatorConnected {
+        /// The spectator.
+        client: ClientId,
+        /// As a player's.
+        name: String,
+        /// The user in its token, if it had one.
+        user: Option<u64>,
+    },
+    /// A client or a spectator has loaded the present level, and its snapshots and moves begin.
+    #[non_exhaustive]
+    Loaded {
+        /// Who has.
+        client: ClientId,
+    },
+    /// A client or a spectator timed out, and its [place is kept](crate::ServerConfig::reconnect_window).
+    /// Its moves are forced, as in any outage. `Reconnected` or `Disconnected` follows.
+    #[non_exhaustive]
+    Away {
+        /// Who did.
+        client: ClientId,
+    },
+    /// One who was away is back, and is sent every entity afresh. RPCs that were on their way, in
+    /// either direction, are lost.
+    #[non_exhaustive]
+    Reconnected {
+        /// Who is.
+        client: ClientId,
+    },
+    /// A client or a spectator is gone. Its own entity is despawned, and any other that it owned has no
+    /// owner. For this tick, [`final_state`](crate::Server::final_state) and
+    /// [`final_component`](crate::Server::final_component) tell what it had.
     #[non_exhaustive]
     Disconnected {
         /// The client.
@@ -88,6 +122,8 @@ pub enum CallRefusal {
     /// The caller is over the RPC's rate, which a [`Client`](crate::Client) with the same rules
     /// keeps to by itself.
     TooOften,
+    /// The call was made on a level that the server has left.
+    OldLevel,
 }
 
 /// The server's counts for one client.

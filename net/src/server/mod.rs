@@ -1,5 +1,4 @@
-//! A complete server. This file holds the start of a tick and the list of clients;
-//! the others add to its methods.
+//! A complete server. This file holds the start of a tick; the others add to its methods.
 //!
 //! # One tick
 //!
@@ -19,15 +18,19 @@
 //!    updates each one's scope and asks `budget` how much it may be sent. The deltas that they share
 //!    are then encoded once, and a second pass writes each client's datagrams.
 //!
-//! `peer` holds all that is kept for one client. The front pages of the crate's `moves`, `replicate`,
+//! `clients` keeps the list of clients, and `peer` all that is kept for one. `level` changes the level,
+//! and `loading` sends it to a client. The front pages of the crate's `moves`, `replicate`,
 //! `rewind` and `shots` describe the layers below.
 
 mod budget;
 mod calls;
+mod clients;
 mod config;
 mod entities;
 mod event;
 mod event_log;
+mod level;
+mod loading;
 mod moves;
 mod peer;
 mod peer_world;
@@ -40,21 +43,21 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use budget::{Budget, SendQuota};
-pub use config::{InvalidConfig, ServerConfig};
+use budget::Budget;
+pub use config::{InvalidConfig, LevelConfig, ServerConfig};
 pub use event::{CallRefusal, PeerStats, ServerEvent};
-use peer::{Peer, PlayerState, TokenBucket};
+use loading::OfferedLevel;
+use peer::Peer;
 
 use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
-use crate::moves::MoveBuffer;
 use crate::prefetch::prefetch;
-use crate::protocol::{LONGEST_SKIP, Welcome, plain_name};
-use crate::replicate::{ClientReplication, Outbox, Pool, Store, Table, UnreliableMulticasts};
-use crate::shots::EyeHistory;
+use crate::protocol::{LONGEST_SKIP, PointOfInterest, Welcome};
+use crate::replicate::{Store, Table, UnreliableMulticasts};
 use crate::transport::Transport;
+use crate::wire::message_kind::MessageKind;
 use crate::wire::{Malformed, codec};
 use crate::world::Nearby;
-use crate::{ClientId, DisconnectReason, EntityId, Networked, Tick, TickRate};
+use crate::{DisconnectReason, Networked, Tick, TickRate};
 
 /// A peer's recent round trip falls by at most this fraction of a tick with each datagram.
 const ROUND_TRIP_FALL: u32 = 20;
@@ -70,6 +73,10 @@ pub struct Server<S, I> {
     /// By the listener's slot.
     peers: Vec<Option<Peer<S, I>>>,
     joins: Vec<u32>,
+    departed: Vec<clients::Departed<S>>,
+    level: OfferedLevel,
+    /// Without the game's part, which is the level's.
+    welcome: Welcome,
     store: Store,
     multicasts: UnreliableMulticasts,
     sender: send::Sender,
@@ -83,7 +90,6 @@ pub struct Server<S, I> {
     rate: TickRate,
     snapshot_rate: u32,
     max_rewind: Duration,
-    move_timeout_ticks: u32,
     start_tick: Tick,
     started: Option<Duration>,
     /// Ticks since the start; unlike a [`Tick`], it does not wrap.
@@ -98,6 +104,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         config: ServerConfig,
     ) -> Result<Self, InvalidConfig> {
         config.validate()?;
+        let level =
+            LevelConfig { level: config.level, welcome: config.welcome, files: config.level_files };
+        level.validate()?;
         config::check_defaults::<S, I>()?;
         let rate = config.tick_rate;
         let start_tick = config.start_tick;
@@ -110,7 +119,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             snapshot_rate,
             history_ticks,
             move_timeout_ticks,
-            game: config.welcome,
+            reconnect_seconds: config.reconnect_window.as_secs_f64().ceil() as u16,
+            game: Vec::new(),
         };
         let listening = ListenerConfig {
             identity: Identity {
@@ -120,17 +130,20 @@ impl<S: Networked, I: Networked> Server<S, I> {
             },
             access: config.access,
             max_peers: config.max_clients,
-            welcome: codec::encode(&welcome)
-                .expect("whole numbers and bytes always encode")
-                .into_vec(),
+            welcome: welcome.encode_with(&level.welcome),
         };
         let budget = Budget::new(config.bytes_per_second, rate, snapshot_rate);
         let mut listener = Listener::new(Box::new(transport), listening);
         listener.max_peers_per_host = config.max_clients_per_host;
+        listener.max_spectators = config.max_spectators;
+        listener.keep_places_for(config.reconnect_window);
         Ok(Server {
             listener,
             peers: Vec::new(),
             joins: Vec::new(),
+            departed: Vec::new(),
+            level: OfferedLevel::new(level),
+            welcome,
             store: Store::new(table, start_tick, history_ticks),
             multicasts: UnreliableMulticasts::default(),
             sender: send::Sender::new(config.interest, budget),
@@ -143,7 +156,6 @@ impl<S: Networked, I: Networked> Server<S, I> {
             rate,
             snapshot_rate,
             max_rewind: config.max_rewind,
-            move_timeout_ticks,
             start_tick,
             started: None,
             elapsed: 0,
@@ -168,6 +180,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.tick = self.tick();
         self.prefetch();
         self.events.clear();
+        self.forget_departed();
         self.events.extend(self.dropped.drain(..));
 
         let mut body = std::mem::take(&mut self.body);
@@ -176,12 +189,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 ListenerEvent::Connected { peer, greeting, user } => {
                     self.admit(peer, &greeting, user)
                 }
+                ListenerEvent::Away { peer } => self.handle_away(peer),
+                ListenerEvent::Reconnected { peer } => self.handle_reconnect(peer),
                 ListenerEvent::Disconnected { peer, reason } => {
                     let event = self.forget(peer, reason);
                     self.events.extend(event);
                 }
-                ListenerEvent::Datagram { peer, .. } => {
-                    if self.handle_datagram(peer, &body).is_err() {
+                ListenerEvent::Datagram { peer, seq } => {
+                    if self.handle_datagram(peer, seq, &body).is_err() {
                         let event = self.expel(peer, DisconnectReason::ProtocolViolation);
                         self.events.extend(event);
                     }
@@ -224,51 +239,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.listener.local_addr()
     }
 
-    /// The connected clients, in a steady order. It is a copy, so a loop over it may change the server.
-    pub fn clients(&self) -> impl Iterator<Item = ClientId> + use<S, I> {
-        let ids: smallvec::SmallVec<[ClientId; 128]> =
-            self.peers.iter().flatten().map(|peer| peer.id).collect();
-        ids.into_iter()
-    }
-
-    /// The entity that was spawned for a client when it joined.
-    pub fn entity_of(&self, client: ClientId) -> Option<EntityId> {
-        Some(self.peer(client)?.replication.entity)
-    }
-
-    /// A client's address, which may change while it plays.
-    pub fn address_of(&self, client: ClientId) -> Option<SocketAddr> {
-        Some(self.listener.peer_addr(self.peer(client)?.id.slot()))
-    }
-
-    /// A client's counts.
-    pub fn stats(&self, client: ClientId) -> Option<PeerStats> {
-        Some(PeerStats {
-            link: self.listener.connection(self.peer(client)?.id.slot()).stats(),
-            ..self.peer(client)?.stats
-        })
-    }
-
     /// How many datagrams were thrown away as junk, forged or repeated.
     pub fn packets_rejected(&self) -> u64 {
         self.listener.packets_rejected()
-    }
-
-    /// Disconnects a client and tells it why. Its `Disconnected` event comes in the next tick.
-    pub fn kick(&mut self, client: ClientId) {
-        if self.peer(client).is_some() {
-            let event = self.expel(client.slot(), DisconnectReason::Kicked);
-            self.dropped.extend(event);
-        }
-    }
-
-    /// Tells every client that the server is closing, and disconnects it.
-    pub fn close(&mut self) {
-        for client in self.clients() {
-            let event = self.expel(client.slot(), DisconnectReason::ServerClosed);
-            self.dropped.extend(event);
-        }
-        self.listener.flush(self.now);
     }
 
     fn prefetch(&self) {
@@ -281,65 +254,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.store.prefetch();
     }
 
-    fn peer(&self, client: ClientId) -> Option<&Peer<S, I>> {
-        self.peers.get(client.slot())?.as_ref().filter(|peer| peer.id == client)
-    }
-
-    fn peer_mut(&mut self, client: ClientId) -> Option<&mut Peer<S, I>> {
-        self.peers.get_mut(client.slot())?.as_mut().filter(|peer| peer.id == client)
-    }
-
-    fn admit(&mut self, slot: usize, greeting: &[u8], user: Option<u64>) {
-        let Ok(entity) = self.store.spawn(Pool::Players) else {
-            return self.listener.disconnect(slot, DisconnectReason::Full, self.now);
-        };
-        if self.peers.len() <= slot {
-            self.peers.resize_with(slot + 1, || None);
-            self.joins.resize(slot + 1, 0);
-        }
-        let client = ClientId::new(slot, self.joins[slot]);
-        let tick = self.tick();
-        self.joins[slot] = self.joins[slot].wrapping_add(1);
-        let _just_spawned = self.store.set_owner(entity, Some(client));
-        self.peers[slot] = Some(Peer {
-            id: client,
-            replication: ClientReplication::new(client, entity, &self.store),
-            outbox: Outbox::default(),
-            moves: MoveBuffer::new(tick, self.rate, self.move_timeout_ticks),
-            player: PlayerState::default(),
-            world: Default::default(),
-            event_log: Default::default(),
-            eyes: EyeHistory::default(),
-            stats: PeerStats::default(),
-            call_buckets: vec![TokenBucket::full(tick); self.store.table.rpcs.len()],
-            bytes: TokenBucket::full(tick),
-            unreliable_bytes: TokenBucket::full(tick),
-            quota: SendQuota::Nothing,
-            last_heard: tick,
-            last_interrupted: tick,
-            last_sent: None,
-            last_acked: None,
-            recent_round_trip: Duration::ZERO,
-            interest_reviewed: None,
-        });
-        let name = plain_name(&String::from_utf8_lossy(greeting));
-        self.events.push_back(ServerEvent::Connected { client, entity, name, user });
-    }
-
-    fn expel(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
-        self.listener.disconnect(slot, reason, self.now);
-        self.forget(slot, reason)
-    }
-
-    fn forget(&mut self, slot: usize, reason: DisconnectReason) -> Option<ServerEvent> {
-        let mut peer = self.peers.get_mut(slot)?.take()?;
-        peer.world.end_all(peer.id, peer.moves.last_run().unwrap_or(self.tick()), &mut self.store);
-        let _perhaps_despawned_by_the_game = self.store.despawn(peer.replication.entity);
-        self.store.disown_all(peer.id);
-        Some(ServerEvent::Disconnected { client: peer.id, reason })
-    }
-
-    fn handle_datagram(&mut self, slot: usize, body: &[u8]) -> Result<(), Malformed> {
+    fn handle_datagram(&mut self, slot: usize, seq: u64, body: &[u8]) -> Result<(), Malformed> {
         let tick = self.tick();
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
         peer.replication.prefetch_for_acks();
@@ -354,10 +269,18 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let (round_trip, deviation) = connection.round_trip();
         let fallen = peer.recent_round_trip.saturating_sub(self.rate.interval() / ROUND_TRIP_FALL);
         peer.recent_round_trip = fallen.max(round_trip + 4 * deviation);
-        let newest_move = match body {
-            [] => None,
-            _ => peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?,
-        };
+        let is_of_old_level = peer.loading.is_some() || seq < peer.first_seq_in;
+        let mut newest_move = None;
+        if body.is_empty() || is_of_old_level {
+            // It carries nothing but acks and messages.
+        } else if peer.is_spectator() {
+            let point: PointOfInterest = codec::decode(body)?;
+            if seq == connection.received().newest {
+                peer.replication.point_of_interest = point;
+            }
+        } else {
+            newest_move = peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?;
+        }
         if peer.moves.is_out_of_time() {
             peer.last_interrupted = tick;
         }
@@ -366,8 +289,17 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 peer.replication.handle_ack(seq, newest_move, &self.store).or(peer.last_acked);
             peer.event_log.handle_ack(seq);
         }
-        while let Some(message) = connection.poll_message() {
-            self.events.push_back(calls::admit(peer, &message, &self.store, self.rate)?);
+        while let Some(message) = self.listener.connection_mut(slot).poll_message() {
+            match (MessageKind::split(&message)?, &mut self.peers[slot]) {
+                ((MessageKind::Call, call), Some(peer)) => {
+                    let call = (call, is_of_old_level);
+                    self.events.push_back(calls::admit(peer, call, &self.store, self.rate)?);
+                }
+                ((MessageKind::Loading, message), _) => {
+                    self.handle_loading_message(slot, message)?
+                }
+                _ => return Err(Malformed),
+            }
         }
         Ok(())
     }

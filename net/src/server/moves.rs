@@ -39,7 +39,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// needs a [`StepWorld`], run each in [`run_move_in`](Self::run_move_in).
     pub fn poll_move(&mut self, client: ClientId) -> Option<Move<I>> {
         let now = self.tick();
-        let peer = self.peer_mut(client)?;
+        let peer = self.peer_mut(client).filter(|peer| peer.loading.is_none())?;
         // The first move may not be the first that the client made.
         let is_first = peer.moves.last_run().is_none();
         let (next, skipped) = peer.moves.poll(now)?;
@@ -59,7 +59,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// has predicted.
     pub fn run_move(&mut self, client: ClientId, step: impl FnOnce(&mut S)) {
         let peer = self.peers.get_mut(client.slot()).and_then(Option::as_mut);
-        let Some(peer) = peer.filter(|peer| peer.id == client) else { return };
+        let Some(peer) = peer.filter(|peer| peer.id == client && peer.takes_moves()) else {
+            return;
+        };
         let eye_before = self.eye_of.as_ref().map(|eye_of| eye_of(&peer.player.state));
         step(&mut peer.player.state);
         peer.keep_state_sendable();
@@ -73,7 +75,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Runs one move that was polled in this tick, in the world that its client predicted it in.
     /// Afterwards the entities that the client predicts are written, and the step's events can be
-    /// [polled](Self::poll_event). `None` if the client is gone.
+    /// [polled](Self::poll_event). `None` if the client is gone, or is loading a level.
     pub fn run_move_in<R>(
         &mut self,
         client: ClientId,

@@ -8,17 +8,27 @@ use serde::Serialize;
 use super::PeerStats;
 use super::budget::SendQuota;
 use super::event_log::EventLog;
+use super::loading::Loading;
 use super::peer_world::PeerWorld;
 use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer, ServerState, WorldPart};
-use crate::replicate::{ClientReplication, Outbox, Table};
+use crate::replicate::{ClientReplication, Outbox, Store, StreamOut, Table};
 use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
 use crate::world::{WorldReport, WorldState};
-use crate::{ClientId, Networked, ReplicationError, Tick};
+use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
 
 pub(super) struct Peer<S, I> {
     pub id: ClientId,
+    /// `Some` until it has loaded the present level.
+    pub loading: Option<Loading>,
+    /// How many notices of a level it has been sent.
+    pub notices: u32,
+    pub is_away: bool,
+    /// Its datagrams before this one, and ours before the next, are of an earlier level.
+    pub first_seq_in: u64,
+    pub first_seq_out: u64,
     pub replication: ClientReplication,
+    pub stream: StreamOut,
     pub outbox: Outbox,
     pub moves: MoveBuffer<I>,
     pub player: PlayerState<S>,
@@ -116,6 +126,78 @@ impl<S: Serialize> PlayerState<S> {
 }
 
 impl<S: Networked, I> Peer<S, I> {
+    pub fn new(
+        id: ClientId,
+        entity: Option<EntityId>,
+        store: &Store,
+        moves: MoveBuffer<I>,
+    ) -> Self {
+        let tick = store.tick;
+        Peer {
+            id,
+            loading: None,
+            notices: 0,
+            is_away: false,
+            first_seq_in: 0,
+            first_seq_out: 0,
+            replication: ClientReplication::new(id, entity, store),
+            stream: StreamOut::default(),
+            outbox: Outbox::default(),
+            moves,
+            player: PlayerState::default(),
+            world: PeerWorld::default(),
+            event_log: EventLog::default(),
+            eyes: EyeHistory::default(),
+            stats: PeerStats::default(),
+            call_buckets: vec![TokenBucket::full(tick); store.table.rpcs.len()],
+            bytes: TokenBucket::full(tick),
+            unreliable_bytes: TokenBucket::full(tick),
+            quota: SendQuota::Nothing,
+            last_heard: tick,
+            last_interrupted: tick,
+            last_sent: None,
+            last_acked: None,
+            recent_round_trip: Duration::ZERO,
+            interest_reviewed: None,
+        }
+    }
+
+    /// Forgets all that the client was sent and all the moves that it made, as it has itself. What the
+    /// game knows of it stays.
+    pub fn restart(&mut self, store: &Store, moves: MoveBuffer<I>) {
+        let ClientReplication { entity, team, point_of_interest, .. } = self.replication;
+        self.replication = ClientReplication::new(self.id, entity, store);
+        self.replication.team = team;
+        self.replication.point_of_interest = point_of_interest;
+        self.stream = StreamOut::default();
+        self.moves = moves;
+        self.player.revise();
+        self.player.agreed_revision = None;
+        self.player.is_forced = false;
+        self.event_log = EventLog::default();
+        self.eyes = EyeHistory::default();
+        self.last_heard = store.tick;
+        self.last_interrupted = store.tick;
+        self.last_acked = None;
+        self.interest_reviewed = None;
+    }
+
+    #[inline]
+    pub fn is_spectator(&self) -> bool {
+        self.replication.entity.is_none()
+    }
+
+    #[inline]
+    pub fn takes_moves(&self) -> bool {
+        self.loading.is_none() && !self.is_spectator()
+    }
+
+    /// Whether it is sent snapshots.
+    #[inline]
+    pub fn is_in_level(&self) -> bool {
+        self.loading.is_none() && !self.is_away
+    }
+
     /// Call it after the game has changed the state. One that cannot be sent is put back.
     pub fn keep_state_sendable(&mut self) {
         let player = &mut self.player;

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use super::Server;
 use super::budget::{Budget, SendQuota, WORTHWHILE_BYTES};
+use super::loading::OfferedLevel;
 use super::peer::Peer;
 use crate::connection::{Connection, Listener, MAX_BODY};
 use crate::moves::WorldPart;
 use crate::protocol::{SnapshotHead, Throttle};
 use crate::replicate::{
-    Content, Encoder, Filter, InterestGrid, SendList, Store, UnreliableMulticasts,
+    Content, Encoder, Filter, InterestGrid, PatchCache, SendList, Store, UnreliableMulticasts,
 };
 use crate::wire::bits::BitWriter;
 use crate::wire::codec::Unsendable;
@@ -19,6 +20,8 @@ use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
 const MAX_ENTITY_DATAGRAMS: usize = 12;
 /// Datagrams that follow a snapshot to work off a backlog of messages.
 const MAX_MESSAGE_DATAGRAMS: usize = 4;
+/// The same for a client that is loading, and so gets no snapshot.
+const MAX_LOADING_DATAGRAMS: usize = 12;
 /// How often the relevance of every entity to a client is worked out again.
 const INTEREST_REVIEW: Duration = Duration::from_millis(100);
 /// With more clients than this, baselines are thinned. Encoding for every baseline would otherwise
@@ -32,6 +35,7 @@ pub(super) struct Sender {
     budget: Budget,
     grid: InterestGrid,
     encoder: Encoder,
+    patches: PatchCache,
     send_list: SendList,
     out: BitWriter,
     /// How many snapshots had fallen due when the last was sent.
@@ -73,6 +77,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.store.end_snapshot();
             self.send_snapshot();
             self.multicasts.clear();
+            self.sender.patches.clear();
         }
         // From here on, the game's writes belong to the next tick.
         self.store.tick = tick + 1;
@@ -90,7 +95,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         grid.begin_snapshot(store);
         encoder.begin_snapshot();
         let is_crowded = self.listener.peer_count() > CROWD;
-        let mut peers = self.peers.iter_mut().flatten().peekable();
+        let mut peers = self.peers.iter_mut().flatten().filter(|it| it.is_in_level()).peekable();
         while let Some(peer) = peers.next() {
             peers.peek().inspect(|next| next.replication.prefetch_for_scope_update(store));
             peer.replication.thins_baselines = is_crowded;
@@ -100,11 +105,12 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 // Clients that join together are spread over the ticks.
                 let stagger = peer.interest_reviewed.map_or(peer.id.slot() as u32 % every, |_| 0);
                 peer.interest_reviewed = Some(tick - stagger);
-                grid.relevance_of_all(store, peer.replication.entity)
+                grid.relevance_of_all(store, peer.replication.place(store))
             } else {
-                grid.relevance_of_new(store, peer.replication.entity)
+                grid.relevance_of_new(store, peer.replication.place(store))
             };
             peer.replication.update_scope(store, relevance, is_far_turn, filter.as_deref_mut());
+            peer.stream.note_changes(&peer.replication, store);
             let connection = self.listener.connection_mut(peer.id.slot());
             peer.quota = budget.quota(peer, connection, tick, self.now);
             if matches!(peer.quota, SendQuota::Snapshot { .. }) {
@@ -122,13 +128,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
         let mut unsendable = Vec::new();
-        let mut peers = self.peers.iter_mut().flatten().peekable();
+        let mut peers = self.peers.iter_mut().flatten().filter(|it| !it.is_away).peekable();
         while let Some(peer) = peers.next() {
             if let Some(next) = peers.peek() {
                 next.replication.prefetch_for_sending();
                 self.listener.prefetch_peer(next.id.slot());
             }
-            if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
+            if peer.loading.is_some() {
+                self.sender.send_level(&snapshot, &self.level, peer, &mut self.listener);
+            } else if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
                 unsendable.push(peer.id);
             }
         }
@@ -174,6 +182,7 @@ impl Sender {
             budget,
             grid: InterestGrid::new(interest),
             encoder: Encoder::default(),
+            patches: PatchCache::default(),
             send_list: SendList::default(),
             out: BitWriter::default(),
             sent: None,
@@ -206,12 +215,14 @@ impl Sender {
             Some(bytes) => Throttle::Bandwidth(bytes),
             None => Throttle::None,
         };
-        let (move_ack, mut parts) =
-            peer.move_ack(listener.connection(slot).next_seq(), &store.table)?;
+        let seq = listener.connection(slot).next_seq();
+        let move_ack = peer.takes_moves().then(|| peer.move_ack(seq, &store.table)).transpose()?;
+        let (move_ack, parts) = move_ack.unzip();
+        let mut parts = parts.unwrap_or_default();
         if peer.quota == SendQuota::Heartbeat {
             parts.clear();
         }
-        let head = SnapshotHead { tick, you, throttle, move_ack: Some(move_ack), world_part: None };
+        let head = SnapshotHead { tick, you, throttle, move_ack, world_part: None };
         self.out.clear();
         head.write(&mut self.out);
         self.send_list.clear();
@@ -219,6 +230,36 @@ impl Sender {
         let sent = self.send_datagrams(snapshot, peer, listener, (head, parts), message_room);
         peer.bytes.tokens -= sent as f32;
         Ok(())
+    }
+
+    /// What a client that is loading gets in place of a snapshot: acks and messages.
+    fn send_level<S, I>(
+        &self,
+        &Snapshot { store, now, .. }: &Snapshot,
+        level: &OfferedLevel,
+        peer: &mut Peer<S, I>,
+        listener: &mut Listener,
+    ) {
+        let slot = peer.id.slot();
+        let connection = listener.connection_mut(slot);
+        let you = (peer.id, peer.replication.entity);
+        if let Some(loading) = &mut peer.loading {
+            loading.queue_messages(you, &mut peer.notices, level, connection);
+        }
+        let mut room = match self.budget.quota(peer, connection, store.tick, now) {
+            SendQuota::Nothing => return,
+            SendQuota::Heartbeat => 0,
+            SendQuota::Snapshot { bytes, .. } => bytes,
+        };
+        peer.last_sent = Some(store.tick);
+        for _ in 0..MAX_LOADING_DATAGRAMS {
+            let size = listener.send(slot, &[], room, now);
+            peer.bytes.tokens -= size as f32;
+            room = room.saturating_sub(size);
+            if (room as f32) < WORTHWHILE_BYTES || !listener.connection(slot).has_messages(now) {
+                break;
+            }
+        }
     }
 
     /// Queues the calls and lists the entities that fit beside the head, which is written. Returns
@@ -234,6 +275,7 @@ impl Sender {
         let now = snapshot.now;
         let charged =
             snapshot.release_calls(peer, connection, unreliable_bytes.unwrap_or(usize::MAX));
+        peer.stream.release(&peer.replication, store, &mut self.patches, connection);
         if unreliable_bytes.is_some() {
             peer.unreliable_bytes.tokens -= charged as f32;
         }

@@ -109,7 +109,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let view = self.check_view(shooter, fired_in).map_err(Refusal::View)?;
         let peer = self.peer(shooter).ok_or(Refusal::NoEye)?;
         let origin = origin.or_else(|| peer.eyes.at(view.own_time)).ok_or(Refusal::NoEye)?;
-        Ok((peer.replication.entity, view, origin))
+        Ok((peer.replication.entity.ok_or(Refusal::NoEye)?, view, origin))
     }
 
     /// Gives the scene's judge the samples that have been written since it was last asked. Doing so

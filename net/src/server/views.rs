@@ -49,7 +49,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         client: ClientId,
         next: &Move<I>,
     ) -> Option<(CheckedView, bool)> {
-        let peer = self.peer(client)?;
+        let peer = self.peer(client).filter(|peer| peer.takes_moves())?;
         if let Some(view) = next.read_view.map(|view| view.at(next.tick))
             && let Ok(checked) = self.check_frame(peer, view, next)
         {
@@ -70,9 +70,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
         Some(self.check_own_time(view, next))
     }
 
-    /// Whether every datagram that the view names has been sent.
+    /// Whether the view's newest datagram has been sent, and is of the present level.
     fn has_sent(&self, client: ClientId, view: View) -> bool {
-        view.applied.newest < self.listener.connection(client.slot()).next_seq()
+        let next_seq = self.listener.connection(client.slot()).next_seq();
+        let peer = self.peer(client).filter(|peer| peer.takes_moves());
+        peer.is_some_and(|peer| (peer.first_seq_out..next_seq).contains(&view.applied.newest))
     }
 
     /// The frame was drawn after the previous packet's moves were made, and before this one.

@@ -21,6 +21,9 @@ pub struct Player<M: WorldMovement> {
     pub fps: u32,
     /// How fast its clock runs: 0 is true, and 1,000,000 double speed.
     pub clock_ppm: i32,
+    /// Whether the rig [finishes loading](Client::finish_loading) each level for it, once no download
+    /// is on its way; true at first.
+    pub loads_at_once: bool,
     corrections: Vec<Correction>,
     clock: Duration,
     last_frame: Duration,
@@ -42,6 +45,7 @@ impl<M: WorldMovement<State: Networked, Input: Networked>> Player<M> {
             link,
             fps: 60,
             clock_ppm: 0,
+            loads_at_once: true,
             corrections: Vec::new(),
             clock: Duration::ZERO,
             last_frame: first_frame,
@@ -80,6 +84,10 @@ impl<M: WorldMovement<State: Networked, Input: Networked>> Player<M> {
             _ => None,
         }));
         hooks.client_frame(index, self);
+        let is_ready = self.loads_at_once && self.client.download_progress().is_none();
+        if let Some(level) = self.client.level().filter(|_| is_ready) {
+            self.client.finish_loading(level);
+        }
         self.client.make_due_moves(&mut self.movement, &self.input);
         self.client.send();
     }

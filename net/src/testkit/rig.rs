@@ -49,7 +49,6 @@ impl<M: WorldMovement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H
     pub fn with_hooks(config: ServerConfig, movement: M, seed: u64, hooks: H) -> Self {
         let mut client_config = ClientConfig::new(config.rules.clone());
         client_config.version = config.version;
-        client_config.level = config.level;
         client_config.explain_corrections = true;
         let network = MemoryNetwork::unencrypted();
         let rate = config.tick_rate;
@@ -70,7 +69,12 @@ impl<M: WorldMovement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H
     /// Adds a client that starts to connect now, and returns its index in
     /// [`players`](Self::players).
     pub fn join(&mut self, movement: M, link: LinkProfile) -> usize {
-        self.join_with(self.client_config.clone(), movement, link)
+        self.join_with(self.client_config(), movement, link)
+    }
+
+    /// The settings that [`join`](Self::join) would use now.
+    pub fn client_config(&self) -> ClientConfig {
+        ClientConfig { level: self.server.level(), ..self.client_config.clone() }
     }
 
     /// [`join`](Self::join), with settings of your own instead of ones that match the server's.

@@ -2,7 +2,7 @@
 //!
 //! `bits` packs the protocol's own fields, such as snapshot headers and deltas. `codec` encodes the
 //! game's serde types with bincode, through `sorted`, so that equal values have equal bytes. `shape`
-//! hashes a type's fields for the handshake.
+//! hashes a type's fields for the handshake, and `patch` finds what changed between two values.
 //!
 //! Decoding treats its input as hostile. `codec` wraps bincode's deserializer in `metered`, which
 //! charges every allocation and level of nesting to a `decode_limit`. It then uses `walk`, a
@@ -13,7 +13,9 @@ pub(crate) mod codec;
 mod decode_limit;
 #[cfg(test)]
 mod limit_tests;
+pub(crate) mod message_kind;
 mod metered;
+pub(crate) mod patch;
 pub(crate) mod shape;
 pub(crate) mod sorted;
 pub(crate) mod walk;

@@ -39,6 +39,6 @@ fn rewind<T: Interpolate + 'static>(
     rate: TickRate,
     id: EntityId,
 ) -> Option<(EntityId, T)> {
-    let other = Some(id).filter(|&id| id != seen.replication.entity)?;
+    let other = Some(id).filter(|&id| Some(id) != seen.replication.entity)?;
     Some((id, seen.between::<T>(other)?.value(rate)))
 }

@@ -155,7 +155,7 @@ fn a_write_that_cannot_be_sent_is_an_error_and_changes_nothing() {
     server.set(entity, &vec![1.0f32]).unwrap();
     assert!(matches!(server.set(entity, &Health(1)), Err(ReplicationError::NoRule(_))));
     assert!(matches!(server.set(entity, &vec![f32::NAN]), Err(ReplicationError::Unsendable(_))));
-    assert_eq!(server.set(entity, &vec![0f32; 250]), Err(ReplicationError::TooLarge(1000)));
+    assert_eq!(server.set(entity, &vec![0f32; 16_384]), Err(ReplicationError::TooLarge(65_536)));
     assert_eq!(server.get(entity), Some(vec![1.0f32]));
     assert_eq!(std::iter::from_fn(|| server.spawn().ok()).count(), 16_383);
 

@@ -115,6 +115,11 @@ impl Connection {
         self.unreliable_out.push(message).then_some(()).ok_or(QueueFull)
     }
 
+    /// Drops the unreliable messages that have not been sent yet.
+    pub fn clear_unreliable(&mut self) {
+        self.unreliable_out = UnreliableQueue::default();
+    }
+
     /// The next message of either kind, reliable ones first.
     pub fn poll_message(&mut self) -> Option<Vec<u8>> {
         self.reliable_in.poll().or_else(|| self.unreliable_in.pop())

@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::access::{Credential, Proof};
 use super::cookie::Cookie;
 use super::message::{
-    AttemptId, AuthMethod, Challenge, Identity, MAX_GREETING, MAX_WELCOME, Message, WIRE_VERSION,
-    prologue,
+    AttemptId, AuthMethod, Challenge, Identity, JoinOptions, MAX_GREETING, MAX_WELCOME, Message,
+    WIRE_VERSION, prologue,
 };
-use super::token::Ticket;
+use super::token::{Ticket, Token};
 use crate::connection::crypto::{self, ExchangeParams, Initiator, Key};
 use crate::connection::packet::take;
 use crate::connection::reason::DisconnectReason;
@@ -19,20 +19,23 @@ const RESEND_INTERVAL: Duration = Duration::from_millis(100);
 /// How long to wait for each of the server's two replies.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
+#[derive(Clone)]
 pub(crate) struct DialerConfig {
     pub identity: Identity,
+    pub options: JoinOptions,
     pub credential: Credential,
     /// For the server's `Connected` event: at most 256 bytes.
     pub greeting: Vec<u8>,
 }
 
 pub(in crate::connection) enum Progress {
-    Accepted { keys: Established, welcome: Vec<u8> },
+    Accepted { keys: Established, welcome: Vec<u8>, reconnect_token: Option<Token> },
     Refused(DisconnectReason),
 }
 
 pub(in crate::connection) struct ClientHandshake {
     config: DialerConfig,
+    reconnect_token: Option<Token>,
     server: SocketAddr,
     needs_encryption: bool,
     attempt: AttemptId,
@@ -56,6 +59,7 @@ impl ClientHandshake {
         assert!(config.greeting.len() <= MAX_GREETING, "the greeting is too long");
         Self {
             config,
+            reconnect_token: None,
             server,
             needs_encryption,
             attempt: u64::from_le_bytes(crypto::random()),
@@ -63,6 +67,13 @@ impl ClientHandshake {
             next_resend: Duration::ZERO,
             exchange: None,
         }
+    }
+
+    /// Asks for the place that `token` was given for, on whichever level the server is by now.
+    pub fn reconnecting(mut self, token: Token) -> Self {
+        self.reconnect_token = Some(token);
+        self.config.options.takes_any_level = true;
+        self
     }
 
     pub fn has_timed_out(&mut self, now: Duration) -> bool {
@@ -80,6 +91,7 @@ impl ClientHandshake {
             Some(exchange) => Message::Connect {
                 cookie: exchange.cookie,
                 held_us: now.saturating_sub(exchange.cookie_received).as_micros() as u32,
+                is_reconnect: self.reconnect_token.is_some(),
                 ticket: exchange.ticket,
                 noise: &exchange.noise,
             },
@@ -107,14 +119,19 @@ impl ClientHandshake {
         if self.needs_encryption && !encrypted {
             return Err(DisconnectReason::NoEncryption);
         }
-        let (key, ticket) = match (auth_method, &self.config.credential.0) {
+        let reconnect = self.reconnect_token.clone().map(Proof::Token);
+        let auth_method = if reconnect.is_some() { AuthMethod::Reconnect } else { auth_method };
+        let proof = reconnect.as_ref().unwrap_or(&self.config.credential.0);
+        let (key, ticket) = match (auth_method, proof) {
             (AuthMethod::Nothing, Proof::None) => (Key::default(), Ticket::default()),
             (AuthMethod::Password, Proof::Password(password)) => {
                 (crypto::hash_password(password, &salt), Ticket::default())
             }
-            (AuthMethod::Token, Proof::Token(token)) => (token.key, token.ticket),
+            (AuthMethod::Token | AuthMethod::Reconnect, Proof::Token(token)) => {
+                (token.key, token.ticket)
+            }
             (AuthMethod::Password, _) => return Err(DisconnectReason::WrongPassword),
-            (AuthMethod::Token, _) | (_, Proof::Token(_)) => {
+            (AuthMethod::Token | AuthMethod::Reconnect, _) | (_, Proof::Token(_)) => {
                 return Err(DisconnectReason::BadToken);
             }
             (_, Proof::Password(_)) => return Err(DisconnectReason::UnexpectedPassword),
@@ -124,7 +141,7 @@ impl ClientHandshake {
             key: &key,
             prologue: &prologue(self.attempt, auth_method, &ticket),
         };
-        let payload = self.config.identity.write(&self.config.greeting);
+        let payload = self.config.identity.write(self.config.options, &self.config.greeting);
         let (initiator, noise) =
             Initiator::start(params, &payload).ok_or(DisconnectReason::NoEncryption)?;
         let rtt = Duration::from_micros((now.as_micros() as u32).wrapping_sub(stamp_us).into());
@@ -138,13 +155,17 @@ impl ClientHandshake {
     fn finish(&mut self, noise: &[u8]) -> Option<Progress> {
         let payload = self.exchange.as_mut()?.initiator.read(noise)?;
         let Exchange { initiator, rtt, .. } = self.exchange.take()?;
-        let mut welcome = payload.as_slice();
-        Some(match (take(&mut welcome), initiator.finish()) {
-            (Some(id), Some(cipher)) if welcome.len() <= MAX_WELCOME => Progress::Accepted {
-                keys: Established { id: u16::from_le_bytes(id), address: self.server, cipher, rtt },
-                welcome: welcome.to_vec(),
-            },
-            _ => Progress::Refused(DisconnectReason::ProtocolViolation),
-        })
+        let accepted = || {
+            let mut welcome = payload.as_slice();
+            let id = u16::from_le_bytes(take(&mut welcome)?);
+            let reconnect_token = match take(&mut welcome)? {
+                [0] => None,
+                _ => Some(Token::from_bytes(&take::<64>(&mut welcome)?).ok()?),
+            };
+            let keys = Established { id, address: self.server, cipher: initiator.finish()?, rtt };
+            let welcome = Some(welcome.to_vec()).filter(|bytes| bytes.len() <= MAX_WELCOME)?;
+            Some(Progress::Accepted { keys, welcome, reconnect_token })
+        };
+        Some(accepted().unwrap_or(Progress::Refused(DisconnectReason::ProtocolViolation)))
     }
 }

@@ -10,7 +10,7 @@ use crate::connection::packet::{checksummed, kind, take, verified};
 use crate::connection::reason::DisconnectReason;
 
 /// Raise it with any change to what this folder or a session puts on the wire.
-pub(super) const WIRE_VERSION: u8 = 2;
+pub(super) const WIRE_VERSION: u8 = 3;
 pub(super) const MAX_GREETING: usize = 256;
 pub(super) const MAX_WELCOME: usize = 512;
 
@@ -30,26 +30,38 @@ pub(crate) struct Identity {
     pub level: u64,
 }
 
+/// How a client wants to join.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct JoinOptions {
+    /// It will load whichever level the server is on.
+    pub takes_any_level: bool,
+    pub is_spectator: bool,
+}
+
 impl Identity {
-    pub(super) fn write(&self, greeting: &[u8]) -> Vec<u8> {
-        [[self.version, self.rules, self.level].map(u64::to_le_bytes).as_flattened(), greeting]
-            .concat()
+    pub(super) fn write(&self, options: JoinOptions, greeting: &[u8]) -> Vec<u8> {
+        let words = [self.version, self.rules, self.level].map(u64::to_le_bytes);
+        let options = u8::from(options.takes_any_level) | u8::from(options.is_spectator) << 1;
+        [words.as_flattened(), &[options], greeting].concat()
     }
 
-    /// Checks that the identity which a client wrote matches ours, and returns the greeting after
-    /// it.
-    pub(super) fn check<'a>(&self, mut bytes: &'a [u8]) -> Result<&'a [u8], DisconnectReason> {
-        for (ours, reason) in [
-            (self.version, DisconnectReason::OtherVersion),
-            (self.rules, DisconnectReason::OtherRules),
-            (self.level, DisconnectReason::OtherLevel),
-        ] {
-            take(&mut bytes).filter(|theirs| *theirs == ours.to_le_bytes()).ok_or(reason)?;
-        }
-        if bytes.len() <= MAX_GREETING {
-            Ok(bytes)
-        } else {
+    /// Checks that the identity which a client wrote matches ours, and returns what follows it.
+    pub(super) fn check<'a>(
+        &self,
+        mut bytes: &'a [u8],
+    ) -> Result<(JoinOptions, &'a [u8]), DisconnectReason> {
+        let mut is_next = |ours: u64| take(&mut bytes) == Some(ours.to_le_bytes());
+        is_next(self.version).then_some(()).ok_or(DisconnectReason::OtherVersion)?;
+        is_next(self.rules).then_some(()).ok_or(DisconnectReason::OtherRules)?;
+        let has_level = is_next(self.level);
+        let [bits] = take(&mut bytes).ok_or(DisconnectReason::ProtocolViolation)?;
+        let options = JoinOptions { takes_any_level: bits & 1 != 0, is_spectator: bits & 2 != 0 };
+        if !has_level && !options.takes_any_level {
+            Err(DisconnectReason::OtherLevel)
+        } else if bytes.len() > MAX_GREETING {
             Err(DisconnectReason::ProtocolViolation)
+        } else {
+            Ok((options, bytes))
         }
     }
 }
@@ -60,6 +72,8 @@ pub(super) enum AuthMethod {
     Nothing,
     Password,
     Token,
+    /// By the token that the server gave this client when it joined. No challenge asks for it.
+    Reconnect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +98,7 @@ pub(super) enum Message<'a> {
     Connect {
         cookie: Cookie,
         held_us: u32,
+        is_reconnect: bool,
         ticket: Ticket,
         noise: &'a [u8],
     },
@@ -117,9 +132,15 @@ impl<'a> Message<'a> {
                     &[&stamp_us.to_le_bytes(), &cookie_bytes(cookie), &salt, &params],
                 )
             }
-            Self::Connect { cookie, held_us, ticket, noise } => frame(
+            Self::Connect { cookie, held_us, is_reconnect, ticket, noise } => frame(
                 kind::CONNECT,
-                &[&cookie_bytes(cookie), &held_us.to_le_bytes(), &ticket.0, noise],
+                &[
+                    &cookie_bytes(cookie),
+                    &held_us.to_le_bytes(),
+                    &[is_reconnect.into()],
+                    &ticket.0,
+                    noise,
+                ],
             ),
             Self::Accept { noise } => frame(kind::ACCEPT, &[noise]),
             Self::Refuse(reason) => frame(kind::REFUSE, &[&[reason.code()]]),
@@ -155,6 +176,7 @@ impl<'a> Message<'a> {
             kind::CONNECT => Self::Connect {
                 cookie: cookie(bytes)?,
                 held_us: u32::from_le_bytes(take(bytes)?),
+                is_reconnect: take(bytes)? != [0],
                 ticket: Ticket(take(bytes)?),
                 noise: bytes,
             },
@@ -184,7 +206,13 @@ mod tests {
             Message::Hello { wire_version: WIRE_VERSION, stamp_us: 5 },
             Message::Challenge(challenge),
             Message::Refuse(DisconnectReason::OtherVersion),
-            Message::Connect { cookie, held_us: 6, ticket: Ticket([8; 32]), noise: b"first" },
+            Message::Connect {
+                cookie,
+                held_us: 6,
+                is_reconnect: true,
+                ticket: Ticket([8; 32]),
+                noise: b"first",
+            },
             Message::Accept { noise: b"second" },
         ]
         .map(|message| {

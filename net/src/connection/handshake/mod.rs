@@ -7,6 +7,9 @@
 //! 3. The client's first sealed datagram proves that the `Connect` was not a replay, and makes it a
 //!    peer.
 //!
+//! If the server keeps places, `Accept` also holds a token. A client that has timed out takes the same
+//! steps with that token in place of its credential, and gets its own slot back.
+//!
 //! The dialer drives a [`ClientHandshake`] with `poll_request` and `handle`. The listener gives
 //! each handshake datagram to [`ServerHandshake::handle`], which is cheap. Connect requests then
 //! wait in the `backlog`, and a limited number in each round go on to
@@ -28,7 +31,8 @@ pub(super) use backlog::host;
 pub(crate) use client::DialerConfig;
 pub(super) use client::{ClientHandshake, Progress};
 pub(super) use message::AttemptId;
-pub(crate) use message::Identity;
+pub(crate) use message::{Identity, JoinOptions};
 pub(crate) use server::ListenerConfig;
 pub(super) use server::{Incoming, PendingClient, Request, ServerHandshake};
+pub(super) use token::Ticket;
 pub use token::{InvalidToken, Token};

@@ -7,9 +7,10 @@ use super::access::{Access, Rule};
 use super::backlog::Backlog;
 use super::cookie::CookieKey;
 use super::message::{
-    AttemptId, AuthMethod, Challenge, Identity, MAX_WELCOME, Message, WIRE_VERSION, prologue,
+    AttemptId, AuthMethod, Challenge, Identity, JoinOptions, MAX_WELCOME, Message, WIRE_VERSION,
+    prologue,
 };
-use super::token::{Ticket, UsedTokens};
+use super::token::{Ticket, Token, UsedTokens};
 use crate::connection::crypto::{self, ExchangeParams, Key, Responder, Salt};
 use crate::connection::packet::ConnectionId;
 use crate::connection::reason::DisconnectReason;
@@ -37,12 +38,18 @@ pub(in crate::connection) struct Request {
     /// When the cookie was issued. This distinguishes a new attempt from a delayed copy of an old
     /// one.
     pub began: Duration,
+    is_reconnect: bool,
     rtt: Duration,
     ticket: Ticket,
     noise: Vec<u8>,
 }
 
 impl Request {
+    /// The ticket of the place that it asks to have back, if it does.
+    pub fn reconnects_to(&self) -> Option<Ticket> {
+        self.is_reconnect.then_some(self.ticket)
+    }
+
     pub fn refusal(&self, reason: DisconnectReason) -> Vec<u8> {
         Message::Refuse(reason).write(self.attempt)
     }
@@ -51,7 +58,14 @@ impl Request {
 /// A client that has been sent `Accept`, but has not yet sent a sealed datagram.
 pub(in crate::connection) struct PendingClient {
     pub greeting: Vec<u8>,
+    pub options: JoinOptions,
+    /// Of the token that it joins with.
     pub ticket: Option<Ticket>,
+    /// What names its place, if the server keeps places.
+    pub reconnect_ticket: Option<Ticket>,
+    pub is_reconnect: bool,
+    /// Which of the server's welcomes it was sent.
+    pub welcome_number: u64,
     /// The `Accept` datagram, kept in case it must be resent.
     pub accept: Vec<u8>,
 }
@@ -59,6 +73,11 @@ pub(in crate::connection) struct PendingClient {
 pub(in crate::connection) struct ServerHandshake {
     identity: Identity,
     welcome: Vec<u8>,
+    /// How often the welcome has been replaced.
+    pub welcome_number: u64,
+    /// Whether clients get a token to reconnect with.
+    pub keeps_places: bool,
+    reconnect_secret: Key,
     encrypted: bool,
     auth_method: AuthMethod,
     /// The hashed password, the secret that tokens are derived from, or zeros on an open server.
@@ -84,6 +103,9 @@ impl ServerHandshake {
         Self {
             identity: config.identity,
             welcome: config.welcome,
+            welcome_number: 0,
+            keeps_places: false,
+            reconnect_secret: crypto::random(),
             encrypted,
             auth_method,
             key,
@@ -93,6 +115,13 @@ impl ServerHandshake {
             cookies: CookieKey::random(),
             backlog: Backlog::new(),
         }
+    }
+
+    pub fn set_level(&mut self, level: u64, welcome: Vec<u8>) {
+        assert!(welcome.len() <= MAX_WELCOME, "the welcome is too long");
+        self.identity.level = level;
+        self.welcome = welcome;
+        self.welcome_number += 1;
     }
 
     /// Parses a handshake datagram, at the cost of at most one hash and one MAC. Returns `None` if
@@ -113,7 +142,7 @@ impl ServerHandshake {
                 auth_method: self.auth_method,
                 encrypted: self.encrypted,
             }),
-            Message::Connect { cookie, held_us, ticket, noise } => {
+            Message::Connect { cookie, held_us, is_reconnect, ticket, noise } => {
                 let began = self.cookies.check(cookie, from, attempt, now)?;
                 let rtt = now.saturating_sub(began + Duration::from_micros(held_us.into()));
                 let noise = noise.to_vec();
@@ -121,6 +150,7 @@ impl ServerHandshake {
                     from,
                     attempt,
                     began,
+                    is_reconnect,
                     rtt,
                     ticket,
                     noise,
@@ -139,36 +169,52 @@ impl ServerHandshake {
         self.backlog.pop()
     }
 
-    /// Checks the client's credential and identity, and derives the keys for connection `id`. `id`
-    /// is `None` when the server is full. That is checked last, so a client with a wrong password
-    /// or version is told the more useful reason.
+    /// Checks the client's credential and identity, and derives the keys for the connection whose id
+    /// `find_room` gives. That is asked last, so a client with a wrong password or version is told the
+    /// more useful reason.
     pub fn authenticate(
         &mut self,
         request: &Request,
-        id: Option<ConnectionId>,
+        find_room: impl FnOnce(JoinOptions) -> Result<ConnectionId, DisconnectReason>,
         now: Duration,
     ) -> Result<(Established, PendingClient), DisconnectReason> {
-        let (key, ticket, mismatch) = match self.auth_method {
-            AuthMethod::Nothing => (self.key, None, DisconnectReason::ProtocolViolation),
-            AuthMethod::Password => (self.key, None, DisconnectReason::WrongPassword),
-            AuthMethod::Token => {
-                (request.ticket.key(&self.key), Some(request.ticket), DisconnectReason::BadToken)
+        let &Request { is_reconnect, ticket, .. } = request;
+        let auth_method = if is_reconnect { AuthMethod::Reconnect } else { self.auth_method };
+        let (key, mismatch) = match auth_method {
+            AuthMethod::Nothing => (self.key, DisconnectReason::ProtocolViolation),
+            AuthMethod::Password => (self.key, DisconnectReason::WrongPassword),
+            AuthMethod::Token => (ticket.key(&self.key), DisconnectReason::BadToken),
+            AuthMethod::Reconnect => {
+                (ticket.key(&self.reconnect_secret), DisconnectReason::PlaceNotKept)
             }
         };
-        let prologue = &prologue(request.attempt, self.auth_method, &request.ticket);
+        let prologue = &prologue(request.attempt, auth_method, &ticket);
         let params = ExchangeParams { encrypted: self.encrypted, key: &key, prologue };
         let (responder, payload) = Responder::start(params, &request.noise).ok_or(mismatch)?;
-        let greeting = self.identity.check(&payload)?.to_vec();
+        let (options, greeting) = self.identity.check(&payload)?;
+        let ticket = (auth_method == AuthMethod::Token).then_some(ticket);
         if let Some(ticket) = &ticket {
             self.used_tokens.check(ticket, self.unix_time.saturating_add(now))?;
         }
-        let id = id.ok_or(DisconnectReason::Full)?;
-        let (cipher, noise) = responder
-            .finish(&[id.to_le_bytes().as_slice(), &self.welcome].concat())
-            .ok_or(DisconnectReason::ProtocolViolation)?;
-        let accept = Message::Accept { noise: &noise }.write(request.attempt);
-        let keys = Established { id, address: request.from, cipher, rtt: request.rtt };
-        Ok((keys, PendingClient { greeting, ticket, accept }))
+        let id = find_room(options)?;
+
+        // A client keeps its first token, so that a lost `Accept` cannot leave it with a stale one.
+        let token =
+            (self.keeps_places && !is_reconnect).then(|| Token::random(&self.reconnect_secret));
+        let token_bytes = token.as_ref().map(Token::to_bytes).unwrap_or_default();
+        let reply = [&id.to_le_bytes()[..], &[token.is_some().into()], &token_bytes, &self.welcome];
+        let (cipher, noise) =
+            responder.finish(&reply.concat()).ok_or(DisconnectReason::ProtocolViolation)?;
+        let client = PendingClient {
+            greeting: greeting.to_vec(),
+            options,
+            ticket,
+            reconnect_ticket: request.reconnects_to().or(token.map(|token| token.ticket)),
+            is_reconnect,
+            welcome_number: self.welcome_number,
+            accept: Message::Accept { noise: &noise }.write(request.attempt),
+        };
+        Ok((Established { id, address: request.from, cipher, rtt: request.rtt }, client))
     }
 
     /// Marks a token as used. Call it only after the client's first sealed datagram, so that an

@@ -60,6 +60,12 @@ impl Token {
         Self { ticket, key: ticket.key(secret) }
     }
 
+    /// A token that means nothing but itself, for a client to reconnect with.
+    pub(super) fn random(secret: &Key) -> Self {
+        let ticket = Ticket(crypto::random());
+        Self { ticket, key: ticket.key(secret) }
+    }
+
     /// The user that it was issued for.
     pub fn user(&self) -> u64 {
         self.ticket.user()

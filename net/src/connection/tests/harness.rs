@@ -21,7 +21,12 @@ pub fn server_config(max_peers: usize, access: Access) -> ListenerConfig {
 }
 
 pub fn client_config(credential: Credential) -> DialerConfig {
-    DialerConfig { identity: IDENTITY, credential, greeting: b"hello".to_vec() }
+    DialerConfig {
+        identity: IDENTITY,
+        options: Default::default(),
+        credential,
+        greeting: b"hello".to_vec(),
+    }
 }
 
 /// What one end has been handed by the other.
@@ -144,6 +149,7 @@ impl Harness {
                     DialerEvent::Datagram { seq } => {
                         client.log.record(seq, body, client.dialer.connection_mut().unwrap());
                     }
+                    DialerEvent::Reconnecting => panic!("this server keeps no places"),
                     DialerEvent::Disconnected(reason) => client.ended = Some(reason),
                 }
             }
@@ -163,6 +169,9 @@ impl Harness {
                 }
                 ListenerEvent::Connected { peer, .. } => {
                     assert!(self.peers.insert(peer, Log::default()).is_none());
+                }
+                ListenerEvent::Away { .. } | ListenerEvent::Reconnected { .. } => {
+                    panic!("this server keeps no places")
                 }
                 ListenerEvent::Disconnected { peer, .. } => {
                     assert!(self.peers.remove(&peer).is_some());
