@@ -18,6 +18,7 @@ pub mod level;
 pub mod math;
 pub mod movement;
 pub mod player;
+mod position_steps;
 pub mod predicted;
 pub mod prop;
 pub mod recording;

@@ -9,7 +9,9 @@ use crate::player::PlayerId;
 use crate::predicted::Grenade;
 
 /// Recordings store its number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Interpolate,
+)]
 pub enum PropKind {
     Vehicle = 0,
     Grenade = 1,
@@ -18,15 +20,19 @@ pub enum PropKind {
 /// Names a prop from tick to tick.
 pub type PropKey = (PropKind, Option<PlayerId>, u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Interpolate)]
+#[net(blend_if = Prop::has_the_same_placement)]
 pub struct Prop {
     pub kind: PropKind,
     /// A vehicle's index, or the tick at which a grenade explodes.
     pub number: u32,
     /// The player that predicts it, and so draws it at its own time. A live client knows only its own.
+    #[net(hold)]
     pub owner: Option<PlayerId>,
+    #[net(blend_with = Vec3::lerp)]
     pub position: Vec3,
     /// As an aim's.
+    #[net(wrapping)]
     pub yaw: u16,
     /// Nothing is blended between two different counts.
     pub placements: u8,
@@ -54,15 +60,23 @@ impl Prop {
     pub fn key(&self) -> PropKey {
         (self.kind, self.owner.filter(|_| self.kind == PropKind::Grenade), self.number)
     }
+
+    fn has_the_same_placement(&self, next: &Prop) -> bool {
+        self.placements == next.placements
+    }
 }
 
-impl Interpolate for Prop {
-    fn interpolate(&self, next: &Prop, fraction: f32) -> Prop {
-        if self.placements != next.placements {
-            return *self;
-        }
-        let turn = f32::from(next.yaw.wrapping_sub(self.yaw) as i16) * fraction;
-        let position = self.position.lerp(&next.position, fraction);
-        Prop { position, yaw: self.yaw.wrapping_add_signed(turn as i16), ..*self }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_turns_the_short_way_and_is_not_blended_across_a_placement() {
+        let vehicle = Prop::vehicle(&Vehicle::default(), None);
+        let from = Prop { position: Vec3::new(1.0005, -2.7, 33.3), yaw: 65000, ..vehicle };
+        let to = Prop { position: Vec3::new(1.25, -3.0, 33.5), yaw: 999, number: 9, ..vehicle };
+        let position = Vec3::new(1.17515, -2.9099998, 33.44);
+        assert_eq!(from.interpolate(&to, 0.7), Prop { position, yaw: 538, ..from });
+        assert_eq!(from.interpolate(&Prop { placements: 1, ..to }, 0.7), from);
     }
 }

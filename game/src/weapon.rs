@@ -9,7 +9,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 /// Recordings store a weapon's index, so a new one goes at the end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    hindsight_net::Interpolate,
+    hindsight_net::Quantised,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum WeaponKind {
     #[default]

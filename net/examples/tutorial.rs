@@ -42,14 +42,8 @@ impl Movement for Strafe {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, Interpolate)]
 struct Position(f32);
-
-impl Interpolate for Position {
-    fn interpolate(&self, next: &Self, fraction: f32) -> Self {
-        Position(self.0.interpolate(&next.0, fraction))
-    }
-}
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Wounds(u32);

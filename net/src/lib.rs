@@ -3,6 +3,7 @@
 
 mod client;
 mod connection;
+mod field_types;
 mod flags;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -28,8 +29,17 @@ mod world;
 
 pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove, InputLatch};
 pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkStats, Token};
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub use field_types::for_derive as __derive;
 pub use flags::MoveFlags;
 pub use handlers::Handlers;
+#[cfg(feature = "derive")]
+#[doc = include_str!("field_types/interpolate.md")]
+pub use hindsight_net_derive::Interpolate;
+#[cfg(feature = "derive")]
+#[doc = include_str!("field_types/quantised.md")]
+pub use hindsight_net_derive::Quantised;
 pub use id::{ClientId, EntityId};
 pub use level::{DownloadError, LevelFile};
 pub use moves::Move;

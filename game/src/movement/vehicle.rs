@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use hindsight_net::Tick;
+use hindsight_net::{Interpolate, Quantised, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::step::GROUND_REACH;
@@ -11,6 +11,7 @@ use crate::input::Aim;
 use crate::level::Openings;
 use crate::level::collision::{Collider, Point, UP, flatten, narrow, widen};
 use crate::math::Vec3;
+use crate::position_steps::PositionSteps;
 
 const TOP_SPEED: f64 = 14.0;
 const REVERSE_SPEED: f64 = 4.0;
@@ -31,19 +32,30 @@ pub struct Handlebars {
     pub throttle: i8,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Interpolate, Quantised,
+)]
 pub struct Vehicle {
     /// Into the level's vehicle spots.
+    #[net(packed = 8)]
     pub index: u8,
     /// On the ground, under its middle.
+    // It is extrapolated as its driver's body is, so that the two stay together.
+    #[net(with = PositionSteps::<1000>, moved_by = velocity)]
     pub position: Vec3,
+    #[net(step = 0.125, hold)]
     pub velocity: Vec3,
     /// As an aim's.
+    #[net(wrapping, changes_by = 1024)]
     pub yaw: u16,
+    #[net(packed = 1)]
     pub is_grounded: bool,
     /// It stands still on fixed ground, so it will stay where it is with nobody stepping it.
+    #[net(packed = 1)]
     pub is_parked: bool,
     /// Since its driver left; 0 while it has one.
+    // Others need only know whether it has a driver.
+    #[net(packed = 1)]
     pub ticks_empty: u16,
 }
 

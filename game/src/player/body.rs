@@ -1,8 +1,6 @@
 //! The small replicated state of which a pose is a pure function, and how it is drawn.
 
-use std::f32::consts::TAU;
-
-use hindsight_net::{Between, Field, Interpolate, Located, Moment, Quantised, Tick};
+use hindsight_net::{Between, Interpolate, Located, Moment, Quantised, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::{Physics, PlayerState};
@@ -10,23 +8,22 @@ use crate::character::Stance;
 use crate::math::Vec3;
 use crate::weapon::WeaponKind;
 
-const STEPS_PER_METRE: f64 = 1000.0;
-/// Velocity only shapes the stride and extrapolates, so 12.5 cm/s is fine enough.
-const STEPS_PER_SPEED: f64 = 8.0;
-const ANGLE_BITS: u8 = 12;
-const STEPS_PER_RADIAN: f64 = (1 << ANGLE_BITS) as f64 / TAU as f64;
-const GAIT_BITS: u8 = 9;
-const WEAPON_BITS: u8 = 4;
-const BLEND_STEPS: f64 = 36.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Interpolate, Quantised,
+)]
+#[net(blend_if = Body::rides_the_same_mover)]
 pub struct Body {
     /// Its root is relative to the mover in `ride`, if there is one.
     pub stance: Stance,
+    // The rest changes seldom, so it shares one number: a bit in all, as long as it stays.
+    #[net(packed = 26, with = ride_number, hold)]
     pub ride: Option<(u8, f32)>,
+    #[net(packed = 4)]
     pub weapon: WeaponKind,
+    #[net(packed = 1)]
     pub alive: bool,
     /// It is trying to get somewhere, whether or not it is blocked.
+    #[net(packed = 1)]
     pub is_walking: bool,
 }
 
@@ -68,47 +65,16 @@ impl Body {
         });
         in_world.value(physics.rate)
     }
+
+    /// Two roots that are relative to different things have nothing between them.
+    fn rides_the_same_mover(&self, next: &Body) -> bool {
+        self.ride.map(|(mover, _)| mover) == next.ride.map(|(mover, _)| mover)
+    }
 }
 
 fn mover_offset(mover: Option<u8>, at: Moment, physics: &Physics) -> Vec3 {
     let mover = mover.and_then(|index| physics.level.movers().get(usize::from(index)));
     mover.map_or(Vec3::zeros(), |mover| mover.offset(at, physics.rate))
-}
-
-impl Interpolate for Stance {
-    fn interpolate(&self, next: &Stance, fraction: f32) -> Stance {
-        let round_by = |from: f32, to: f32, period: f32| {
-            let turn = to - from - ((to - from) / period).round() * period;
-            (from + turn * fraction).rem_euclid(period)
-        };
-        Stance {
-            root: self.root + (next.root - self.root) * fraction,
-            velocity: self.velocity + (next.velocity - self.velocity) * fraction,
-            yaw: round_by(self.yaw, next.yaw, TAU),
-            pitch: self.pitch.interpolate(&next.pitch, fraction),
-            crouch: self.crouch.interpolate(&next.crouch, fraction),
-            sights: self.sights.interpolate(&next.sights, fraction),
-            airborne: self.airborne.interpolate(&next.airborne, fraction),
-            gait: round_by(self.gait, next.gait, 1.0),
-        }
-    }
-
-    fn extrapolate(&self, seconds: f32) -> Stance {
-        Stance { root: self.root + self.velocity * seconds, ..*self }
-    }
-}
-
-impl Interpolate for Body {
-    fn interpolate(&self, next: &Body, fraction: f32) -> Body {
-        // Two roots that are relative to different things have nothing between them.
-        let [from, to] = [self, next].map(|body| body.ride.map(|(mover, _)| mover));
-        let fraction = if from == to { fraction } else { 0.0 };
-        Body { stance: self.stance.interpolate(&next.stance, fraction), ..*self }
-    }
-
-    fn extrapolate(&self, seconds: f32) -> Body {
-        Body { stance: self.stance.extrapolate(seconds), ..*self }
-    }
 }
 
 /// Relative to its mover, if it rides one.
@@ -118,75 +84,88 @@ impl Located for Body {
     }
 }
 
-const fn position(axis: usize) -> Field {
-    Field::changing_by(16).moved_by(axis, (STEPS_PER_METRE / STEPS_PER_SPEED) as f32)
-}
+/// A ride as one number: zero for none, or else the mover counted from one, above the share.
+mod ride_number {
+    use hindsight_net::Field;
 
-impl Quantised for Body {
-    const FIELDS: &[Field] = &[
-        Field::changing_by(16),
-        Field::changing_by(16),
-        Field::changing_by(16),
-        position(0),
-        position(1),
-        position(2),
-        Field::changing_by(64).wrapping(ANGLE_BITS),
-        Field::changing_by(8),
-        Field::changing_by(128).wrapping(GAIT_BITS),
-        Field::changing_by(32),
-        Field::changing_by(32),
-        Field::changing_by(32),
-        // The rest changes seldom, so it shares one field: a bit in all, as long as it stays.
-        Field::changing_by(4),
-    ];
+    use crate::character::Stance;
 
-    fn to_fields(&self, fields: &mut [i32]) {
-        let steps = |value: f32, per_unit: f64| (f64::from(value) * per_unit).round() as i32;
-        let Stance { root, velocity, yaw, pitch, crouch, sights, airborne, gait } = self.stance;
-        let ride = self
-            .ride
-            .map_or(0, |(mover, share)| (i32::from(mover) + 1) << 6 | steps(share, BLEND_STEPS));
-        let flags = i32::from(self.alive) << 1 | i32::from(self.is_walking);
-        fields.copy_from_slice(&[
-            steps(velocity.x, STEPS_PER_SPEED),
-            steps(velocity.y, STEPS_PER_SPEED),
-            steps(velocity.z, STEPS_PER_SPEED),
-            steps(root.x, STEPS_PER_METRE),
-            steps(root.y, STEPS_PER_METRE),
-            steps(root.z, STEPS_PER_METRE),
-            steps(yaw, STEPS_PER_RADIAN) & ((1 << ANGLE_BITS) - 1),
-            steps(pitch, STEPS_PER_RADIAN),
-            steps(gait, f64::from(1 << GAIT_BITS)) & ((1 << GAIT_BITS) - 1),
-            steps(crouch, BLEND_STEPS),
-            steps(sights, BLEND_STEPS),
-            steps(airborne, BLEND_STEPS),
-            (ride << WEAPON_BITS | i32::from(self.weapon.index())) << 2 | flags,
-        ]);
+    const SHARE_BITS: u32 = 6;
+    const SHARE_STEPS: f64 = 1.0 / Stance::BLEND_STEP;
+    pub const FIELDS: &[Field] = &[Field::changing_by(4)];
+
+    pub fn to_fields(ride: &Option<(u8, f32)>, fields: &mut [i32]) {
+        fields[0] = ride.map_or(0, |(mover, share)| {
+            (i32::from(mover) + 1) << SHARE_BITS | (f64::from(share) * SHARE_STEPS).round() as i32
+        });
     }
 
-    fn from_fields(fields: &[i32]) -> Body {
-        let units = |steps: i32, per_unit: f64| (f64::from(steps) * (1.0 / per_unit)) as f32;
-        let blend = |steps: i32| units(steps, BLEND_STEPS).clamp(0.0, 1.0);
-        let vector =
-            |at: usize, per_unit| Vec3::from_fn(|axis, _| units(fields[at + axis], per_unit));
-        let rest = fields[12];
-        let weapon = (rest >> 2) as u8 & ((1 << WEAPON_BITS) - 1);
-        let ride = rest >> 2 >> WEAPON_BITS;
+    pub fn from_fields(fields: &[i32]) -> Option<(u8, f32)> {
+        let mover = u8::try_from((fields[0] >> SHARE_BITS) - 1).ok()?;
+        let share = f64::from(fields[0] & ((1 << SHARE_BITS) - 1)) * Stance::BLEND_STEP;
+        Some((mover, share.min(1.0) as f32))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Released recordings verify only while these hints, numbers and blends stay as they are.
+
+    const NUMBERS: [i32; 13] =
+        [34, -78, 0, 12346, -700, 300000, 3900, -463, 497, 11, 36, 18, 13194];
+
+    fn body(root: [f32; 3], velocity: [f32; 3], rest: [f32; 6]) -> Body {
+        let [yaw, pitch, crouch, sights, airborne, gait] = rest;
+        let [root, velocity] = [root, velocity].map(Vec3::from);
         Body {
-            stance: Stance {
-                velocity: vector(0, STEPS_PER_SPEED),
-                root: vector(3, STEPS_PER_METRE),
-                yaw: units(fields[6], STEPS_PER_RADIAN),
-                pitch: units(fields[7], STEPS_PER_RADIAN).clamp(-TAU / 4.0, TAU / 4.0),
-                gait: units(fields[8], f64::from(1 << GAIT_BITS)),
-                crouch: blend(fields[9]),
-                sights: blend(fields[10]),
-                airborne: blend(fields[11]),
-            },
-            ride: u8::try_from((ride >> 6) - 1).ok().map(|mover| (mover, blend(ride & 63))),
-            weapon: WeaponKind::from_index(weapon).unwrap_or_default(),
-            alive: rest & 2 != 0,
-            is_walking: rest & 1 != 0,
+            stance: Stance { root, velocity, yaw, pitch, crouch, sights, airborne, gait },
+            ride: Some((2, 0.3888889)),
+            weapon: WeaponKind::Shotgun,
+            alive: true,
+            is_walking: false,
         }
+    }
+
+    #[test]
+    fn the_hints_are_as_released() {
+        let by = hindsight_net::Field::changing_by;
+        let root = [0, 1, 2].map(|axis| by(16).moved_by(axis, 125.0));
+        let angles = [by(64).wrapping(12), by(8), by(128).wrapping(9)];
+        assert_eq!(
+            Body::FIELDS,
+            [&[by(16); 3][..], &root, &angles, &[by(32); 3], &[by(4)]].concat()
+        );
+    }
+
+    #[test]
+    fn the_numbers_are_as_released() {
+        let exact = body(
+            [12.3456, -0.7, 300.0005],
+            [4.3, -9.81, 0.06],
+            [-0.3, -0.71, 0.3, 1.0, 0.51, 0.97],
+        );
+        let mut numbers = [0; 13];
+        exact.to_fields(&mut numbers);
+        assert_eq!(numbers, NUMBERS);
+        let rest = [5.9825253, -0.71023315, 0.30555555, 1.0, 0.5, 0.9707031];
+        assert_eq!(
+            Body::from_fields(&NUMBERS),
+            body([12.346, -0.7, 300.0], [4.25, -9.75, 0.0], rest)
+        );
+    }
+
+    #[test]
+    fn the_blends_are_as_released() {
+        let from = Body::from_fields(&NUMBERS);
+        let to =
+            Body::from_fields(&[30, -70, 9, 12500, -1000, 300021, 77, -400, 13, 20, 30, 0, 13195]);
+        let rest = [6.275669, -0.64258456, 0.48055556, 0.8833333, 0.15, 0.008984327];
+        let between = body([12.4538, -0.90999997, 300.0147], [3.9, -9.05, 0.78749996], rest);
+        assert_eq!(from.interpolate(&to, 0.7), between);
+        assert_eq!(from.interpolate(&Body { ride: None, ..to }, 0.7), from);
+        let stance = Stance { root: Vec3::new(12.771, -1.675, 300.0), ..from.stance };
+        assert_eq!(from.extrapolate(0.1), Body { stance, ..from });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hindsight_net::{Field, Interpolate, Located, Predicted, Quantised, Tick};
+use hindsight_net::{Interpolate, Located, Predicted, Quantised, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::Blast;
@@ -10,6 +10,7 @@ use crate::level::Openings;
 use crate::level::collision::{UP, narrow, widen};
 use crate::math::Vec3;
 use crate::player::{Physics, PlayerState};
+use crate::position_steps::PositionSteps;
 use crate::weapon::WeaponKind;
 
 const THROW_SPEED: f32 = 15.0;
@@ -20,13 +21,16 @@ const BOUNCE: f64 = 0.4;
 const SKID: f64 = 0.7;
 /// Slower than this after a bounce on a floor, it lies still.
 const RESTING_SPEED: f64 = 0.5;
-const STEPS_PER_METRE: f32 = 200.0;
-const STEPS_PER_SPEED: f32 = 8.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// It is not extrapolated, which would carry it through walls.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Interpolate, Quantised)]
+#[net(no_extrapolation)]
 pub struct Grenade {
+    #[net(with = PositionSteps::<200>, changes_by = 4, moved_by = velocity, blend_with = Vec3::lerp)]
     pub position: Vec3,
+    #[net(step = 0.125, hold)]
     pub velocity: Vec3,
+    #[net(changes_by = 1)]
     pub explodes_at: Tick,
 }
 
@@ -79,13 +83,6 @@ impl Grenade {
     }
 }
 
-/// It is not extrapolated, which would carry it through walls.
-impl Interpolate for Grenade {
-    fn interpolate(&self, next: &Grenade, fraction: f32) -> Grenade {
-        Grenade { position: self.position.lerp(&next.position, fraction), ..*self }
-    }
-}
-
 impl Located for Grenade {
     fn position(&self) -> [f32; 3] {
         self.position.into()
@@ -96,34 +93,30 @@ impl Predicted for Grenade {
     type Input = ();
 }
 
-const fn position(axis: usize) -> Field {
-    Field::changing_by(4).moved_by(axis, STEPS_PER_METRE / STEPS_PER_SPEED)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Quantised for Grenade {
-    const FIELDS: &[Field] = &[
-        Field::changing_by(16),
-        Field::changing_by(16),
-        Field::changing_by(16),
-        position(0),
-        position(1),
-        position(2),
-        Field::changing_by(1),
-    ];
+    #[test]
+    fn its_hints_numbers_and_blend_are_those_that_recordings_verify_with() {
+        let by = hindsight_net::Field::changing_by;
+        let position = [0, 1, 2].map(|axis| by(4).moved_by(axis, 25.0));
+        assert_eq!(Grenade::FIELDS, [&[by(16); 3][..], &position, &[by(1)]].concat());
 
-    fn to_fields(&self, fields: &mut [i32]) {
-        for axis in 0..3 {
-            fields[axis] = (self.velocity[axis] * STEPS_PER_SPEED).round() as i32;
-            fields[3 + axis] = (self.position[axis] * STEPS_PER_METRE).round() as i32;
-        }
-        fields[6] = self.explodes_at.0 as i32;
-    }
+        let exact = Grenade {
+            position: Vec3::new(1.0025, -2.7, 33.3),
+            velocity: Vec3::new(4.3, -9.81, 0.06),
+            explodes_at: Tick(u32::MAX),
+        };
+        let mut numbers = [0; 7];
+        exact.to_fields(&mut numbers);
+        assert_eq!(numbers, [34, -78, 0, 201, -540, 6660, -1]);
+        let [position, velocity] = [Vec3::new(1.005, -2.7, 33.3), Vec3::new(4.25, -9.75, 0.0)];
+        assert_eq!(Grenade::from_fields(&numbers), Grenade { position, velocity, ..exact });
 
-    fn from_fields(fields: &[i32]) -> Grenade {
-        Grenade {
-            velocity: Vec3::from_fn(|axis, _| fields[axis] as f32 / STEPS_PER_SPEED),
-            position: Vec3::from_fn(|axis, _| fields[3 + axis] as f32 / STEPS_PER_METRE),
-            explodes_at: Tick(fields[6] as u32),
-        }
+        let next = Grenade::from_fields(&[1, 2, 3, 250, -600, 6700, 9]);
+        let position = Vec3::new(1.17575, -2.9099998, 33.44);
+        assert_eq!(exact.interpolate(&next, 0.7), Grenade { position, ..exact });
+        assert_eq!(exact.extrapolate(0.1), exact);
     }
 }

@@ -33,6 +33,13 @@ const FIELDS_AT_ONCE: usize = 16;
 ///     }
 /// }
 /// ```
+///
+/// The `derive` feature writes this from attributes. The trait is implemented for integers, `bool`,
+/// [`Tick`](crate::Tick), arrays, and floats in steps of 0.001.
+#[diagnostic::on_unimplemented(
+    note = "derive `Quantised` for it, or give the field a conversion with `#[net(with = ...)]`",
+    note = "types from glam and nalgebra need the feature of that name in hindsight-net"
+)]
 pub trait Quantised {
     /// How each number behaves. Only size depends on the hints, never the value received.
     const FIELDS: &'static [Field];
@@ -70,6 +77,20 @@ impl Field {
     #[must_use]
     pub const fn moved_by(self, rate: usize, steps_per_second: f32) -> Field {
         Field { moved_by: Some((rate, steps_per_second)), ..self }
+    }
+
+    /// The same field in a list that has `count` more fields in front of it.
+    pub(crate) const fn shifted(self, count: usize) -> Field {
+        match self.moved_by {
+            Some((rate, steps_per_second)) => self.moved_by(rate + count, steps_per_second),
+            None => self,
+        }
+    }
+
+    /// The same field with another argument to [`changing_by`](Self::changing_by).
+    #[cfg(feature = "derive")]
+    pub(crate) const fn with_typical_change(self, steps: u16) -> Field {
+        Field { order: Field::changing_by(steps).order, ..self }
     }
 }
 

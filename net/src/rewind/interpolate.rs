@@ -6,6 +6,13 @@ use crate::{Moment, Tick, TickRate};
 pub(crate) const MAX_EXTRAPOLATION_SECONDS: f32 = 0.25;
 
 /// A value that can be drawn between two samples.
+///
+/// The `derive` feature writes this from attributes. Floats blend in a straight line. Integers,
+/// `bool` and [`Tick`] keep the earlier sample's value.
+#[diagnostic::on_unimplemented(
+    note = "derive `Interpolate` for it, or mark a field that does not blend with `#[net(hold)]`",
+    note = "types from glam and nalgebra need the feature of that name in hindsight-net"
+)]
 pub trait Interpolate: Clone {
     /// The value `fraction` of the way, from 0 to 1, towards `next`.
     fn interpolate(&self, next: &Self, fraction: f32) -> Self;

@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `UdpTransport`, `LaminarTransport` | Real sockets, behind the `udp` and `laminar` features |
 //! | [`MemoryNetwork`] | Tests, bots and a listen server's host, with no sockets |
+//! | [`PeerAdapter`] | A [`PeerTransport`] of your own, whose peers have a [`PeerId`] and no IP address |
 //! | [`Either`] | Two transports at once |
 //! | [`Link`] | Simulated delay, loss and bandwidth, set by a [`LinkProfile`] or a [`CapacityTrace`] |
 //!
@@ -29,7 +30,9 @@ mod link_queue;
 mod loss;
 mod memory;
 mod path;
+mod peer_id;
 mod peer_paths;
+mod peer_transport;
 #[cfg(all(feature = "udp", any(test, not(any(target_os = "linux", target_os = "android")))))]
 pub(crate) mod portable;
 mod profile;
@@ -55,6 +58,8 @@ pub use lane_stats::LaneStats;
 pub use link::{Direction, Link};
 pub use link_queue::LinkQueue;
 pub use memory::{MemoryNetwork, MemoryTransport};
+pub use peer_id::PeerId;
+pub use peer_transport::{PeerAdapter, PeerTransport};
 pub use profile::{InvalidLinkProfile, Lane, LinkProfile};
 pub use trace::{CapacityTrace, InvalidTrace};
 #[cfg(feature = "udp")]
@@ -109,7 +114,7 @@ pub trait Transport {
 
     /// Whether `address` is of a kind that this transport can send to. [`Either`] routes by it.
     fn reaches(&self, address: SocketAddr) -> bool {
-        address::memory_number(address).is_none()
+        address::is_ip_host(address)
     }
 
     /// A short name for logs and error messages.

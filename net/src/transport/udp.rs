@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use socket2::{Domain, Protocol, Type};
 
-use super::address::memory_number;
+use super::address::is_ip_host;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 use super::batched::BatchedSocket as SystemSocket;
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
@@ -71,7 +71,7 @@ impl UdpTransport {
     pub(super) fn read(&mut self, buffer: &mut [u8]) -> Option<Received> {
         for _ in 0..ERRORS_IN_A_ROW {
             match self.socket.receive(&mut self.arrived[..]) {
-                Ok(received) if memory_number(received.from).is_some() => {}
+                Ok(received) if !is_ip_host(received.from) => {}
                 Ok(received) => {
                     let datagram = match received.length {
                         ..=MAX_DATAGRAM => &self.arrived[..received.length],
@@ -109,7 +109,7 @@ fn canonical(mut address: SocketAddr) -> SocketAddr {
 impl Transport for UdpTransport {
     fn send(&mut self, to: SocketAddr, datagram: &[u8], _now: Duration) {
         let to = match to {
-            _ if memory_number(to).is_some() => return,
+            _ if !is_ip_host(to) => return,
             SocketAddr::V4(v4) if self.address.is_ipv6() => {
                 SocketAddr::new(v4.ip().to_ipv6_mapped().into(), v4.port())
             }
@@ -151,8 +151,7 @@ impl Transport for UdpTransport {
 
     fn reaches(&self, address: SocketAddr) -> bool {
         let dual_stack = self.address.is_ipv6() && self.address.ip().is_unspecified();
-        memory_number(address).is_none()
-            && (dual_stack || address.is_ipv6() == self.address.is_ipv6())
+        is_ip_host(address) && (dual_stack || address.is_ipv6() == self.address.is_ipv6())
     }
 
     fn name(&self) -> &'static str {
@@ -165,6 +164,8 @@ mod tests {
     use std::net::UdpSocket;
 
     use super::*;
+    use crate::transport::PeerId;
+    use crate::transport::address::memory_address;
 
     const ZERO: Duration = Duration::ZERO;
 
@@ -178,6 +179,35 @@ mod tests {
             transport.receive(&mut buffer, ZERO).map(|(from, end)| (from, buffer[..end].to_vec()))
         };
         std::iter::from_fn(next).collect()
+    }
+
+    /// Hands back what was sent, as if from where it was sent to. Nothing reaches a real socket.
+    #[derive(Debug)]
+    struct Echo(Vec<SocketAddr>);
+
+    impl Socket for Echo {
+        fn send(&mut self, to: SocketAddr, _: Option<std::net::IpAddr>, _: &[u8]) {
+            assert!(to.ip().is_loopback(), "a datagram for {to} reached the socket");
+            self.0.push(to);
+        }
+
+        fn receive(&mut self, _: &mut [u8]) -> io::Result<Received> {
+            let from = self.0.pop().ok_or(io::ErrorKind::WouldBlock)?;
+            Ok(Received { from, length: 0, local_ip: None, arrived_at: None })
+        }
+    }
+
+    #[test]
+    fn the_addresses_of_peer_ids_and_of_memory_are_neither_sent_to_nor_heard() {
+        let reserved = [PeerId(0).into(), PeerId(u64::MAX).into(), memory_address(1)];
+        let real: SocketAddr = "[::1]:7777".parse().unwrap();
+        let mut transport = UdpTransport::over(Echo(reserved.to_vec()), real);
+        transport.send(real, b"hi", ZERO);
+        for address in reserved {
+            assert!(!transport.reaches(address));
+            transport.send(address, b"hi", ZERO);
+        }
+        assert_eq!(drain(&mut transport), [(real, Vec::new())]);
     }
 
     #[test]

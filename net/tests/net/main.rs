@@ -6,13 +6,18 @@ mod checks;
 mod churn;
 mod congestion;
 mod crowd;
+#[cfg(feature = "derive")]
+mod derived;
 mod despawn;
 mod joining;
 mod judge;
 mod links;
+#[cfg(all(feature = "derive", any(feature = "glam", feature = "nalgebra")))]
+mod maths_libraries;
 mod mistakes;
 mod mtu;
 mod on_screen;
+mod peer_ids;
 mod possession;
 mod prediction;
 mod reading;

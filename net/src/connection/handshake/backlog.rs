@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::ops::Bound;
 
+use crate::transport::PeerId;
+
 /// Once this many wait, only hosts with none waiting may add one.
 const SOFT_CAPACITY: usize = 1024;
 const CAPACITY: usize = 2048;
@@ -16,9 +18,12 @@ pub(super) struct Backlog<T> {
 }
 
 /// The host that an address belongs to. For IPv6 that is its /64, which one host commonly owns.
+/// Peer ids all share one /64, and each is a host of its own.
 pub(in crate::connection) fn host(address: SocketAddr) -> IpAddr {
     match address.ip() {
-        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        IpAddr::V6(ip) if PeerId::of(address).is_none() => {
+            Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into()
+        }
         ip => ip,
     }
 }
@@ -71,5 +76,14 @@ mod tests {
         let served: Vec<u16> = std::iter::from_fn(|| backlog.pop()).collect();
         assert_eq!(served[..4], [0, 9999, 1, 2]);
         assert_eq!(served.len(), SOFT_CAPACITY + 1);
+    }
+
+    #[test]
+    fn each_peer_id_is_a_host_and_so_has_a_place_beyond_the_soft_capacity() {
+        let mut backlog = Backlog::new();
+        for id in (0..5000).flat_map(|id| [id, id]) {
+            backlog.push(PeerId(id).into(), id);
+        }
+        assert!(std::iter::from_fn(|| backlog.pop()).eq(0..CAPACITY as u64));
     }
 }
