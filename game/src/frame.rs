@@ -1,6 +1,7 @@
 //! One picture of the match, free of any renderer. The window paints it, bots aim at it and the
 //! lab measures it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_net::shots::Trace;
@@ -18,6 +19,8 @@ use crate::weapon::{WeaponKind, WeaponSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
+    /// `None` only before the first frame.
+    pub scene: Option<Scene>,
     pub camera: Camera,
     /// The time at which other players are drawn.
     pub view_time: Moment,
@@ -61,6 +64,42 @@ impl Frame {
     }
 }
 
+/// The parts of the picture that change only with the level.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub level: Arc<Level>,
+    pub rig: Arc<Rig>,
+}
+
+impl Scene {
+    /// Whether the two share their level and their rig.
+    pub fn is_same(&self, other: &Scene) -> bool {
+        Arc::ptr_eq(&self.level, &other.level) && Arc::ptr_eq(&self.rig, &other.rig)
+    }
+}
+
+/// Where a spectator looks from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Viewpoint {
+    /// While that player is not in the match, another's are shown.
+    Eyes(PlayerId),
+    Free {
+        eye: Vec3,
+        aim: Aim,
+    },
+}
+
+/// What a client is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Connecting,
+    Downloading { received_bytes: u64, total_bytes: u64 },
+    Loading,
+    Playing,
+    Reconnecting,
+    Disconnected,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Camera {
     pub eye: Vec3,
@@ -71,10 +110,19 @@ pub struct Camera {
     pub correction_fading: bool,
 }
 
+impl Camera {
+    /// Above a level's first spawn point, for when there is nobody to look through.
+    pub fn overlooking(level: &Level) -> Camera {
+        let spawn = level.spawns()[0];
+        let eye = spawn.feet + Vec3::y() * 3.0;
+        Camera { eye, aim: Aim::from_radians(spawn.yaw, -0.2), ..Camera::default() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Character {
     pub player: PlayerId,
-    pub name: std::sync::Arc<str>,
+    pub name: Arc<str>,
     /// The rig turns this into hitboxes, so a frame pays only for those that someone looks at.
     pub stance: Stance,
     pub weapon: WeaponKind,
@@ -139,6 +187,7 @@ pub enum Cue {
 
 #[derive(Clone, Debug, Default)]
 pub struct Hud {
+    /// Whose eyes these are; the default for a free camera.
     pub player: PlayerId,
     pub health: u16,
     pub max_health: u16,
@@ -166,7 +215,8 @@ pub struct Hud {
     /// Kills that win the round; 0 for no limit.
     pub score_limit: u16,
     /// Best first.
-    pub scoreboard: std::sync::Arc<[ScoreLine]>,
+    pub scoreboard: Arc<[ScoreLine]>,
+    pub spectators: Arc<[String]>,
     /// Oldest first.
     pub kill_feed: Vec<Kill>,
     /// A line across the top of the picture, such as whose eyes a replay shows.
@@ -183,14 +233,14 @@ pub enum Usable {
 
 #[derive(Clone, Debug, Default)]
 pub struct Death {
-    pub killer: Option<std::sync::Arc<str>>,
+    pub killer: Option<Arc<str>>,
     pub respawn_in: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScoreLine {
     pub player: PlayerId,
-    pub name: std::sync::Arc<str>,
+    pub name: Arc<str>,
     pub kills: u16,
     pub deaths: u16,
     pub ping_ms: u16,
@@ -199,8 +249,8 @@ pub struct ScoreLine {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kill {
     /// `None` for a fall out of the world.
-    pub killer: Option<std::sync::Arc<str>>,
-    pub victim: std::sync::Arc<str>,
+    pub killer: Option<Arc<str>>,
+    pub victim: Arc<str>,
     pub weapon: WeaponKind,
     pub head: bool,
 }

@@ -15,6 +15,7 @@ pub mod gltf_file;
 pub mod input;
 pub mod item;
 pub mod level;
+pub mod level_files;
 pub mod math;
 pub mod movement;
 pub mod player;

@@ -9,12 +9,14 @@ use crate::movement::Tuning;
 use crate::player::PlayerId;
 use crate::weapon::{Weapon, WeaponKind};
 
-/// What a client is told in the handshake.
+/// What a client is told in the handshake, and again for each level.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Welcome {
     pub tuning: Tuning,
     pub has_spread: bool,
     pub allows_debug_draw: bool,
+    pub level_fingerprint: u64,
+    pub rig_fingerprint: u64,
 }
 
 impl Welcome {
@@ -131,6 +133,15 @@ pub struct Match {
     pub ends_at: Option<Tick>,
     pub round: u32,
     pub score_limit: u16,
+}
+
+/// The names of those who watch, on the match's entity. `net` sends only what changes in the list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spectators(pub Vec<String>);
+
+impl Spectators {
+    /// With the longest names, a quarter of the largest value.
+    pub const MAX_LISTED: usize = 250;
 }
 
 /// The reload also rides as a flag in the move `on`, which is what times it. This call makes sure

@@ -1,5 +1,7 @@
 //! What the whole-system tests share.
 
+mod virtual_match;
+
 use std::path::{Path, PathBuf};
 
 use hindsight_game::level::{Level, LevelSource, Surface};
@@ -7,6 +9,7 @@ use hindsight_net::transport::LinkProfile;
 use hindsight_tools::lab::{Lab, Report, Step};
 use hindsight_tools::scenario::Scenario;
 use hindsight_tools::scenario::built_in::DUEL;
+pub use virtual_match::{Guest, VirtualMatch};
 
 pub const LINKS: [&str; 4] = ["perfect", "average", "bad", "awful"];
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use hindsight_game::bot::Bot;
 use hindsight_game::client::{ClientSetup, GameClient};
+use hindsight_game::level_files::SharedLevel;
+use hindsight_net::DisconnectReason;
 use hindsight_net::transport::MemoryNetwork;
 
 use super::clock::{Clock, Stop, Worker};
@@ -23,6 +25,7 @@ pub struct LocalServer {
     pub network: MemoryNetwork,
     pub server: SocketAddr,
     pub admission: Admission,
+    pub level: SharedLevel,
 }
 
 #[derive(Clone)]
@@ -59,6 +62,10 @@ impl BotPool {
         while !stop.is_asked() {
             // Start one bot a frame, because each must hash the server's password, which is slow.
             bots.extend(numbers.next().map(|number| self.connect_bot(number)));
+            bots.retain(|entry: &BotClient| {
+                use DisconnectReason::{Banned, Kicked};
+                !matches!(entry.client.net().ended(), Some(Kicked | Banned))
+            });
             for entry in &mut bots {
                 let now = self.clock.now();
                 entry.bot.play(&mut entry.client, now);
@@ -77,6 +84,10 @@ impl BotPool {
         let mut setup = self.setup.clone();
         setup.net.name = format!("bot{number}");
         setup.net.credential = self.local_server.admission.credential();
+        setup.net.takes_any_level = true;
+        setup.loading.shared_level = self.local_server.level.clone();
+        setup.loading.builds_in_background = true;
+        setup.loading.builds_paths = true;
         BotClient {
             number,
             bot: Bot::new(self.seed.wrapping_add(number as u64)),

@@ -29,7 +29,7 @@ pub enum Command {
     Solo(Host),
     /// Play a match that others can join
     Host(Host),
-    /// Run a dedicated server
+    /// Run a dedicated server, whose standard input takes players, kick, ban, level and quit
     Serve(Serve),
     /// Play on a server
     Join(Join),
@@ -79,6 +79,9 @@ pub struct Join {
     /// A token from the server's matchmaker
     #[arg(long, conflicts_with = "password")]
     pub token: Option<Token>,
+    /// Watch, with no character
+    #[arg(long, conflicts_with = "autoplay")]
+    pub spectate: bool,
     #[command(flatten)]
     pub control: ControlFlags,
     #[command(flatten)]

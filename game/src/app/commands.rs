@@ -9,6 +9,7 @@ use hindsight_net::{Credential, DisconnectReason};
 
 use super::cli::{Command, ControlFlags, Host, Join, Serve};
 use super::clock::Clock;
+use super::console::Console;
 use super::failure::Failure;
 use super::hosting::{Hosting, HostingConfig};
 use super::output::{self, Summary};
@@ -21,7 +22,7 @@ use super::{dial, logs, signals, sockets, tokens};
 const DEFAULT_BIND: &str = "127.0.0.1:7777";
 const SOLO_BOTS: u16 = 5;
 const SOLO_WITHOUT_DISPLAY: Duration = Duration::from_secs(10);
-/// How often a dedicated server's main thread checks for a signal or the end of `--seconds`.
+/// How often a dedicated server's main thread checks its console, the signals and the end of `--seconds`.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 const NO_WINDOW_BUILT: &str = "this build has no window to display";
 
@@ -44,7 +45,7 @@ pub fn run(command: Command) -> Result<(), Failure> {
 }
 
 fn serve(flags: Serve) -> Result<(), Failure> {
-    let settings = Settings::load(flags.run, flags.server, Default::default())?;
+    let settings = Settings::load(flags.run, Some(flags.server), Default::default())?;
     let options = &settings.config.server;
     let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
     let plan = HostingConfig {
@@ -55,9 +56,11 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
+    let mut console = Console::start(&settings, &hosting.server)?;
     let open_for = Clock::start();
     let seconds = settings.seconds.unwrap_or(Duration::MAX);
-    while !hosting.should_stop() && open_for.now() < seconds {
+    while !hosting.should_stop() && open_for.now() < seconds && !console.has_quit {
+        console.run_next_line();
         open_for.sleep_until(seconds.min(open_for.now() + WATCH_INTERVAL));
     }
     Summary { player: None, server: Some(hosting.finish()?) }.print(settings.json)
@@ -65,7 +68,7 @@ fn serve(flags: Serve) -> Result<(), Failure> {
 
 fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let bind_flag = flags.server.bind.clone();
-    let settings = Settings::load(flags.run, flags.server, flags.player)?;
+    let settings = Settings::load(flags.run, Some(flags.server), flags.player)?;
     let options = &settings.config.server;
     // A solo match ignores `bind` in the config file. The file may be shared with a public server,
     // and must not open a private match to the network.
@@ -89,6 +92,9 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let link = Link::new(settings.link(), settings.seed);
     let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
+    setup.loading.shared_level = local_server.level.clone();
+    // With no display a bot plays, whatever the flags say.
+    setup.loading.builds_paths = true;
     setup.net.credential = local_server.admission.credential();
     let transport = Conditioned::new(local_server.network.bind(), link.clone());
     let client = GameClient::new(transport, local_server.server, setup);
@@ -103,22 +109,27 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
         let span =
             player.seconds.map_or("until it is stopped".into(), |span| format!("for {span:?}"));
         logs::tell(&format!("hindsight: {why}, so a bot plays headless {span}"));
-        player.bot = Some(ready_bot(&settings));
+        player.bot = Some(Bot::new(settings.seed));
         player.play_headless();
     }
-    let (summary, reason) = player.leave();
+    let (summary, ending) = player.leave();
     Summary { player: Some(summary), server: Some(hosting.finish()?) }.print(settings.json)?;
-    result_of_disconnect(reason)
+    ending.map(drop)
 }
 
 fn join(flags: Join) -> Result<(), Failure> {
     if !flags.control.headless && !cfg!(feature = "window") {
         return Err(Failure::NoWindow(NO_WINDOW_BUILT.into()));
     }
-    let settings = Settings::load(flags.run, Default::default(), flags.player)?;
+    let settings = Settings::load(flags.run, None, flags.player)?;
     let game = &settings.config.game;
+    let bot = asked_for_bot(flags.control, &settings).filter(|_| !flags.spectate);
     let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
+    setup.net.is_spectator = flags.spectate;
+    setup.loading.needs_own_level = game.level.is_some();
+    setup.loading.needs_own_rig = game.rig.is_some();
+    setup.loading.builds_paths = bot.is_some();
     let password = game.password.as_ref().map(Credential::password);
     setup.net.credential = flags.token.map(Credential::token).or(password).unwrap_or_default();
     let addresses = sockets::resolve(&flags.address)?;
@@ -129,7 +140,6 @@ fn join(flags: Join) -> Result<(), Failure> {
     }
     let link = Link::new(settings.link(), settings.seed);
     let clients = dial::clients(&addresses, game.transport.unwrap_or_default(), &link, &setup)?;
-    let bot = asked_for_bot(flags.control, &settings);
     signals::listen()?;
 
     let clock = Clock::start();
@@ -137,26 +147,19 @@ fn join(flags: Join) -> Result<(), Failure> {
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
     let (player, no_window) = play(player, flags.control, &settings, false)?;
-    let (summary, reason) = player.leave();
+    let (summary, ending) = player.leave();
     if let Some(why) = no_window {
         return Err(Failure::NoWindow(why));
     }
-    if reason == DisconnectReason::ServerClosed {
+    if let Ok(reason @ DisconnectReason::ServerClosed) = ending {
         logs::tell(&format!("hindsight: {reason}"));
     }
     Summary { player: Some(summary), server: None }.print(settings.json)?;
-    result_of_disconnect(reason)
+    ending.map(drop)
 }
 
 fn asked_for_bot(control: ControlFlags, settings: &Settings) -> Option<Bot> {
-    (control.headless || control.autoplay).then(|| ready_bot(settings))
-}
-
-/// Makes a bot. The level's navigation graph is built first, so that it does not stall the bot's
-/// first frame.
-fn ready_bot(settings: &Settings) -> Bot {
-    settings.level.paths();
-    Bot::new(settings.seed)
+    (control.headless || control.autoplay).then(|| Bot::new(settings.seed))
 }
 
 /// If a window was wanted and none opened, the second value says why.
@@ -180,11 +183,4 @@ fn play_in_window(
     _: bool,
 ) -> Result<(Player, Option<String>), Failure> {
     Ok((player, Some(NO_WINDOW_BUILT.into())))
-}
-
-fn result_of_disconnect(reason: DisconnectReason) -> Result<(), Failure> {
-    match reason {
-        DisconnectReason::Left | DisconnectReason::ServerClosed => Ok(()),
-        _ => Err(Failure::Disconnected(reason)),
-    }
 }

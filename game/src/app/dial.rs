@@ -10,6 +10,7 @@ use hindsight_net::transport::{Conditioned, Link};
 use super::clock::{Clock, SHORT_WAIT};
 use super::failure::Failure;
 use super::options::TransportKind;
+use super::progress::Progress;
 use super::{signals, sockets};
 
 /// How long one address is tried alone before the next is tried as well.
@@ -66,6 +67,7 @@ pub fn connect_first(
     clock: Clock,
 ) -> Result<GameClient, Failure> {
     let began = clock.now();
+    let mut progress = Progress::default();
     while !signals::caught() {
         let started = 1 + (clock.now() - began).div_duration_f32(HEAD_START) as usize;
         for index in 0..started.min(clients.len()) {
@@ -78,6 +80,10 @@ pub fn connect_first(
                 clients = vec![clients.swap_remove(index)];
                 break;
             }
+        }
+        progress.show(clients[0].status());
+        if let Some(cause) = clients[0].take_load_error() {
+            return Err(Failure::NotLoaded { server: server.into(), cause });
         }
         if let Some(reason) = failure_reason(&clients) {
             return Err(Failure::Refused { server: server.into(), reason });

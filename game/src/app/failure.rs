@@ -4,9 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use hindsight_game::character::RigError;
+use hindsight_game::client::LoadError;
 use hindsight_game::level::LevelError;
 use hindsight_game::server::SetupError;
-use hindsight_net::DisconnectReason;
+use hindsight_net::{DisconnectReason, DownloadError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -24,8 +25,12 @@ pub enum Failure {
     Resolve { address: String, cause: io::Error },
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
-    #[error("cannot join {server}: {reason}{}", hint(*reason))]
+    #[error("cannot join {server}: {reason}")]
     Refused { server: String, reason: DisconnectReason },
+    #[error("cannot join {server}: {cause}{}", hint(cause))]
+    NotLoaded { server: String, cause: LoadError },
+    #[error("cannot follow the server to its next level: {cause}{}", hint(cause))]
+    NotFollowed { cause: LoadError },
     #[error("disconnected: {0}")]
     Disconnected(DisconnectReason),
     #[error("stopped by a signal before play began")]
@@ -47,9 +52,11 @@ impl Failure {
     }
 }
 
-fn hint(reason: DisconnectReason) -> &'static str {
-    match reason {
-        DisconnectReason::OtherLevel => " (give the server's --level, --level-scale and --rig)",
+fn hint(error: &LoadError) -> &'static str {
+    match error {
+        LoadError::OtherLevel => " (leave out --level to take the server's)",
+        LoadError::OtherRig => " (leave out --rig to take the server's)",
+        LoadError::Download(DownloadError::TooLarge { .. }) => " (see --max-download-mb)",
         _ => "",
     }
 }

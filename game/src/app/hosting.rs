@@ -36,7 +36,7 @@ pub struct Hosting {
     pub local_server: LocalServer,
     // Fields are dropped in order, and the bots must stop before the server.
     bots: Vec<Worker<()>>,
-    server: ServerThread,
+    pub server: ServerThread,
     bot_pool: BotPool,
     shared_stats: SharedStats,
     bots_wanted: usize,
@@ -67,8 +67,8 @@ impl Hosting {
         let listen = |address| sockets::listen(address, TcpListener::bind);
         let scrapes = config.server.metrics.as_deref().map(listen).transpose()?;
         let address = socket.as_ref().map(Transport::local_addr);
-        // Build the navigation graph up front. A host needs it too: with no display a bot plays
-        // instead, and building the graph then could time out its connection.
+        // Build the navigation graph up front, so that remote players are not kept waiting for bots
+        // that are loading. A host needs it too: with no display a bot plays instead.
         if plan.bots > 0 || plan.has_host {
             settings.level.paths();
         }
@@ -79,7 +79,8 @@ impl Hosting {
         socket_link.outage_until(Duration::MAX);
         let network = MemoryNetwork::new();
         let memory = network.bind();
-        let local_server = LocalServer { network, server: memory.local_addr(), admission };
+        let level = setup.shared_level.clone();
+        let local_server = LocalServer { network, server: memory.local_addr(), admission, level };
         let transport: AnyTransport = match socket {
             None => Box::new(memory),
             Some(socket) if locals == 0 && profile == LinkProfile::PERFECT => socket,

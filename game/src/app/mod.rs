@@ -4,8 +4,8 @@
 //! [`settings`] merges the flags with the [`config`] file, and loads the level and the rig.
 //!
 //! To serve a match, [`hosting`] opens the socket and starts the server's thread ([`serving`]), the
-//! [`bots`] and the [`metrics`] endpoint. To play, [`dial`] connects a client, and [`player`] runs
-//! it, in a window or headless. `host` does both in one process.
+//! [`bots`] and the [`metrics`] endpoint, and `serve` adds the [`console`]. To play, [`dial`]
+//! connects a client, and [`player`] runs it, in a window or headless. `host` does both in one process.
 //!
 //! At the end, [`output`] prints the summary. Any error is a [`Failure`], printed as one line.
 
@@ -16,6 +16,7 @@ mod cli;
 mod clock;
 mod commands;
 mod config;
+mod console;
 mod dial;
 mod failure;
 mod hosting;
@@ -25,6 +26,7 @@ mod movement_stats;
 mod options;
 mod output;
 mod player;
+mod progress;
 #[cfg(feature = "window")]
 mod screen;
 mod server_stats;

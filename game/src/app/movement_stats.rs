@@ -14,6 +14,11 @@ pub struct MovementStats {
 }
 
 impl MovementStats {
+    /// The next frame may be anywhere, as on a new level.
+    pub fn handle_jump(&mut self) {
+        self.placements = None;
+    }
+
     pub fn handle_frame(&mut self, feet: Vec3, aim: Aim, placements: u8) {
         if self.placements.replace(placements) != Some(placements) {
             // The window turns to the spawn's aim only in the frame after this one.

@@ -61,13 +61,13 @@ macro_rules! group {
 group!(
     "Game",
     GameOptions {
-        /// arena, flat, field, or an OBJ, glTF or GLB file [default: arena]
+        /// arena, flat, field, or an OBJ, glTF or GLB file [default: arena; for join, the server's]
         #[arg(long, value_name = "FILE")]
         level: String,
         /// Metres in one unit of the level's file [default: 1]
         #[arg(long, value_name = "N")]
         level_scale: f32,
-        /// A skinned glTF or GLB character, in place of the built-in one
+        /// A skinned glTF or GLB character, in place of the built-in one or the server's
         #[arg(long, value_name = "FILE")]
         rig: PathBuf,
         /// What carries the datagrams; both ends must use the same [default: laminar]
@@ -91,6 +91,9 @@ group!(
         /// Where to listen; port 0 picks one [default for host and serve: 127.0.0.1:7777]
         #[arg(long, value_name = "ADDR")]
         bind: String,
+        /// Levels to play in turn, one for each round, with commas between
+        #[arg(long, value_name = "FILES", value_delimiter = ',', action = clap::ArgAction::Set)]
+        rotation: Vec<String>,
         /// Bots in the match [default: 5 with no command, else 0]
         #[arg(long, value_name = "N")]
         bots: u16,
@@ -100,6 +103,12 @@ group!(
         /// Places for one IPv4 address or IPv6 /64; 0 for no limit [default: 0]
         #[arg(long, value_name = "N")]
         max_players_per_host: u16,
+        /// Places for spectators, up to 4096 [default: 8]
+        #[arg(long, value_name = "N")]
+        max_spectators: u16,
+        /// How long a player who timed out keeps its place, up to 3600 [default: 30]
+        #[arg(long, value_name = "N")]
+        reconnect_seconds: u16,
         /// Ticks a second, from 10 to 240 [default: 60]
         #[arg(long, value_name = "HZ")]
         tick_rate: u32,
@@ -149,5 +158,11 @@ group!(
         /// How long a correction takes to fade from the picture, up to 2000 [default: 200]
         #[arg(long, value_name = "MS")]
         smoothing_ms: u32,
+        /// Where downloaded levels are kept [default: hindsight in the user's cache folder]
+        #[arg(long, value_name = "DIR")]
+        cache: PathBuf,
+        /// The most to download for one level, in MiB [default: 64]
+        #[arg(long, value_name = "N")]
+        max_download_mb: u32,
     }
 );

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use hindsight_game::bot::Bot;
 use hindsight_game::client::GameClient;
-use hindsight_game::frame::Frame;
+use hindsight_game::frame::{Frame, Status};
 use hindsight_game::input::Controls;
 use hindsight_net::DisconnectReason;
 use hindsight_net::transport::{Link, LinkProfile};
 use serde::Serialize;
 
 use super::clock::Clock;
+use super::failure::Failure;
 use super::movement_stats::MovementStats;
+use super::progress::Progress;
 use super::signals;
 
 pub struct Player {
@@ -25,6 +27,7 @@ pub struct Player {
     began: Option<Duration>,
     frames: u64,
     movement_stats: MovementStats,
+    progress: Progress,
 }
 
 #[derive(Serialize)]
@@ -32,6 +35,7 @@ pub struct PlayerSummary {
     ended: String,
     seconds: f64,
     frames: u64,
+    reconnects: u64,
     moves_sent: u64,
     corrections: u64,
     mispredictions: u64,
@@ -50,8 +54,17 @@ pub struct PlayerSummary {
 impl Player {
     /// `client` must have joined the match already, through `link`.
     pub fn new(client: GameClient, link: Link, clock: Clock, seconds: Option<Duration>) -> Player {
-        let movement_stats = MovementStats::default();
-        Player { client, link, bot: None, seconds, clock, began: None, frames: 0, movement_stats }
+        Player {
+            client,
+            link,
+            bot: None,
+            seconds,
+            clock,
+            began: None,
+            frames: 0,
+            movement_stats: MovementStats::default(),
+            progress: Progress::default(),
+        }
     }
 
     /// Plays one frame at the current time. `keys` are ignored if a bot is playing.
@@ -59,6 +72,11 @@ impl Player {
         let now = self.clock.now();
         let client = &mut self.client;
         self.began.get_or_insert(now);
+        let status = client.status();
+        self.progress.show(status);
+        if status == Status::Loading {
+            self.movement_stats.handle_jump();
+        }
         if let Some(bot) = &mut self.bot {
             client.draw(now)?;
             let controls = bot.decide(client, now);
@@ -67,9 +85,8 @@ impl Player {
             client.advance(now, keys)?;
         }
         let camera = client.frame().camera;
-        let placements = client.net().state()?.placements;
-        if !client.is_showing_kill_cam() {
-            self.movement_stats.handle_frame(camera.stance.root, camera.aim, placements);
+        if let Some(state) = client.net().state().filter(|_| !client.is_showing_kill_cam()) {
+            self.movement_stats.handle_frame(camera.stance.root, camera.aim, state.placements);
         }
         self.frames += 1;
         Some(client.frame())
@@ -89,21 +106,28 @@ impl Player {
         }
     }
 
-    /// Disconnects if still connected, and returns the summary and the reason why play ended.
-    pub fn leave(mut self) -> (PlayerSummary, DisconnectReason) {
+    /// Disconnects if still connected, and returns the summary and why play ended.
+    pub fn leave(mut self) -> (PlayerSummary, Result<DisconnectReason, Failure>) {
         // The close packet will not be resent, so the simulated link must not lose it.
         self.link.set_profile(LinkProfile::PERFECT);
         self.client.net_mut().disconnect();
         let reason = self.client.net().ended().copied().unwrap_or(DisconnectReason::Left);
+        let ending = match (reason, self.client.take_load_error()) {
+            (DisconnectReason::ServerClosed, _) | (DisconnectReason::Left, None) => Ok(reason),
+            (_, Some(cause)) => Err(Failure::NotFollowed { cause }),
+            (_, None) => Err(Failure::Disconnected(reason)),
+        };
         let stats = self.client.net().stats();
         let tally = self.client.tally();
         let hud = &self.client.frame().hud;
         let score = hud.scoreboard.iter().find(|line| line.player == hud.player);
+        let score = score.filter(|_| !self.client.is_spectator());
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
         let summary = PlayerSummary {
             ended: reason.to_string(),
             seconds: rounded(self.played().as_secs_f64()),
             frames: self.frames,
+            reconnects: tally.reconnects,
             moves_sent: stats.moves_sent,
             corrections: stats.corrections,
             mispredictions: stats.mispredictions,
@@ -118,7 +142,7 @@ impl Player {
             bytes_up: stats.link.bytes_sent,
             bytes_down: stats.link.bytes_received,
         };
-        (summary, reason)
+        (summary, ending)
     }
 
     fn played(&self) -> Duration {

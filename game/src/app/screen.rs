@@ -1,6 +1,6 @@
 //! Connects the player to the window.
 
-use hindsight_game::frame::Frame;
+use hindsight_game::frame::{Frame, Status, Viewpoint};
 use hindsight_game::input::{Aim, Controls};
 use hindsight_game::window::{self, Options, Scene, Session};
 use hindsight_net::transport::LinkProfile;
@@ -33,12 +33,14 @@ pub fn play(
         fov_degrees: wanted.fov_degrees.unwrap_or(usual.fov_degrees),
         invert_y: wanted.invert_y.unwrap_or(usual.invert_y),
     };
-    let scene = Scene { level: settings.level.clone(), rig: settings.rig.clone() };
+    let client = &player.client;
+    let scene = Scene { level: client.physics().level.clone(), rig: client.rig().clone() };
+    let open = if client.is_spectator() { window::spectate } else { window::play };
     let profile = LinkProfile::NAMED.iter().position(|(_, profile)| *profile == settings.link());
     let ticker = BackgroundTicker::start(player)?;
     let profile = profile.unwrap_or(0);
     let session = WindowSession { ticker, frame: Frame::default(), profile, is_host };
-    Ok(match window::play(scene, options, session) {
+    Ok(match open(scene, options, session) {
         Ok(session) => (session.ticker.finish(), None),
         Err(no_display) => {
             let why = no_display.to_string();
@@ -51,6 +53,14 @@ impl Session for WindowSession {
     fn advance(&mut self, controls: &Controls) -> Option<&Frame> {
         self.ticker.lock().play_painted(controls, &mut self.frame)?;
         Some(&self.frame)
+    }
+
+    fn status(&self) -> Status {
+        self.ticker.lock().player.client.status()
+    }
+
+    fn set_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.ticker.lock().player.client.set_viewpoint(viewpoint);
     }
 
     fn take_spawn_aim(&mut self) -> Option<Aim> {

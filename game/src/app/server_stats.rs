@@ -6,7 +6,6 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use hindsight_game::player::PlayerId;
 use hindsight_game::server::{Arrivals, GameServer};
-use hindsight_game::sim::Inbox;
 use hindsight_net::LinkStats;
 use serde::Serialize;
 
@@ -108,14 +107,18 @@ impl StatsCollector {
     /// Names are logged quoted and escaped, so that a player cannot forge a log line or send
     /// control codes to a terminal.
     fn log_joins_and_leaves(&mut self, server: &GameServer) {
-        for (player, reason) in &server.engine.resources.get::<Arrivals>().departures {
+        let arrivals = server.engine.resources.get::<Arrivals>();
+        if arrivals.is_new_level {
+            tracing::info!("changed level");
+        }
+        for (player, name) in &arrivals.newcomers {
+            tracing::info!(player = player.0, ?name, "joined");
+            self.players.insert(*player, PlayerEntry { name: name.clone(), corrections: 0 });
+        }
+        for (player, reason) in &arrivals.departures {
             if let Some(PlayerEntry { name, .. }) = self.players.remove(player) {
                 tracing::info!(player = player.0, ?name, reason = ?reason.to_string(), "left");
             }
-        }
-        for (player, name) in &server.engine.resources.get::<Inbox>().joins {
-            tracing::info!(player = player.0, ?name, "joined");
-            self.players.insert(*player, PlayerEntry { name: name.clone(), corrections: 0 });
         }
     }
 
@@ -123,7 +126,7 @@ impl StatsCollector {
         let net = server.net();
         let links = server.links();
         let stats = &mut self.stats;
-        stats.players = links.by_player.len();
+        stats.players = self.players.len();
         stats.players_joined = links.joined().into();
         stats.packets_rejected = net.packets_rejected();
         stats.mean_loss = 0.0;

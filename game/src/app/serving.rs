@@ -24,7 +24,32 @@ pub struct ServerThreadConfig {
     pub record: Option<PathBuf>,
 }
 
-pub type ServerThread = Worker<Result<ServerSummary, Failure>>;
+type Job = Box<dyn FnOnce(&mut GameServer) + Send>;
+
+pub struct ServerThread {
+    worker: Worker<Result<ServerSummary, Failure>>,
+    jobs: mpsc::Sender<Job>,
+}
+
+impl ServerThread {
+    /// Runs `job` between two ticks, and waits for it. `None` if the server has stopped.
+    pub fn call<R: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut GameServer) -> R + Send + 'static,
+    ) -> Option<R> {
+        let (answer, answered) = mpsc::channel();
+        self.jobs.send(Box::new(move |server| drop(answer.send(job(server))))).ok()?;
+        answered.recv().ok()
+    }
+
+    pub fn has_returned(&self) -> bool {
+        self.worker.has_returned()
+    }
+
+    pub fn finish(self) -> Result<ServerSummary, Failure> {
+        self.worker.finish()
+    }
+}
 
 /// Starts the server's thread. Returns once the server is running, or with the error that kept it
 /// from starting.
@@ -34,14 +59,15 @@ pub fn start(
     thread_config: ServerThreadConfig,
 ) -> Result<ServerThread, Failure> {
     let (started, has_started) = mpsc::channel();
-    // A server is not `Send`, so it is created on the thread that runs it.
-    let thread = Worker::spawn("server", move |stop| {
+    let (jobs, waiting_jobs) = mpsc::channel();
+    // The game's server is not `Send`, so it is created on the thread that runs it.
+    let worker = Worker::spawn("server", move |stop| {
         let config = setup.net.clone();
         let mut server = GameServer::new(transport, setup)?;
         let attach = |path| Recorder::attach(&mut server, &config, path, Pace::Live);
         let recorder = thread_config.record.as_deref().map(attach).transpose()?;
         let _still_waited_for = started.send(());
-        let summary = run(&mut server, &thread_config, &stop);
+        let summary = run(&mut server, &thread_config, &waiting_jobs, &stop);
         close(&mut server, thread_config.clock);
         if let Some(Err(error)) = recorder.map(Recorder::finish) {
             logs::tell(&format!("hindsight: the recording is incomplete: {error}"));
@@ -49,12 +75,17 @@ pub fn start(
         Ok(summary)
     })?;
     match has_started.recv() {
-        Ok(()) => Ok(thread),
-        Err(_) => Err(thread.finish().err().expect("only a failure returns before the start")),
+        Ok(()) => Ok(ServerThread { worker, jobs }),
+        Err(_) => Err(worker.finish().err().expect("only a failure returns before the start")),
     }
 }
 
-fn run(server: &mut GameServer, thread_config: &ServerThreadConfig, stop: &Stop) -> ServerSummary {
+fn run(
+    server: &mut GameServer,
+    thread_config: &ServerThreadConfig,
+    jobs: &mpsc::Receiver<Job>,
+    stop: &Stop,
+) -> ServerSummary {
     let clock = thread_config.clock;
     let mut collector = StatsCollector::new();
     let mut last_status = clock.now();
@@ -66,6 +97,7 @@ fn run(server: &mut GameServer, thread_config: &ServerThreadConfig, stop: &Stop)
         }
         collector.handle_tick(server, clock.now() - began);
         thread_config.shared_stats.publish(collector.stats);
+        jobs.try_iter().for_each(|job| job(server));
         if thread_config.status_every.is_some_and(|every| began >= last_status + every) {
             last_status = began;
             collector.log_status();
@@ -75,7 +107,7 @@ fn run(server: &mut GameServer, thread_config: &ServerThreadConfig, stop: &Stop)
 }
 
 fn close(server: &mut GameServer, clock: Clock) {
-    let players = server.links().by_player.len();
+    let players = server.links().members.iter().count();
     if players > 0 {
         tracing::info!(players, "closing");
     }

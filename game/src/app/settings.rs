@@ -1,6 +1,7 @@
 //! Merges the flags with the config file, and builds the client's and the server's setup from the
 //! result.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +20,8 @@ use super::logs;
 use super::options::{PlayerOptions, ServerOptions};
 
 const MAX_PLAYERS: usize = 4096;
+/// They are all held in memory.
+const MAX_ROTATION: usize = 64;
 const MAX_SMOOTHING_MS: u32 = 2000;
 
 pub struct Settings {
@@ -26,22 +29,27 @@ pub struct Settings {
     pub config: Config,
     pub level: Arc<Level>,
     pub rig: Arc<Rig>,
+    rotation: Vec<Arc<Level>>,
     pub seconds: Option<Duration>,
     pub json: bool,
     pub seed: u64,
 }
 
 impl Settings {
-    /// Reads every file that the run needs, and starts the log.
+    /// Reads every file that the run needs, and starts the log. `server` is `None` if there is none
+    /// in this process.
     pub fn load(
         run: Run,
-        server: ServerOptions,
+        server: Option<ServerOptions>,
         player: PlayerOptions,
     ) -> Result<Settings, Failure> {
         let mut config = run.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         let folder = run.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let beside = |path: PathBuf| folder.join(path);
-        let level_folder = if run.game.level.is_some() { Path::new("") } else { folder };
+        config.server.rotation.take_if(|_| server.is_none());
+        let server = server.unwrap_or_default();
+        let [level_folder, rotation_folder] = [run.game.level.is_some(), server.rotation.is_some()]
+            .map(|is_flag| if is_flag { Path::new("") } else { folder });
         // A password or a token secret given as a flag replaces the file's, even if the file has
         // the other kind.
         let has_secret = server.token_secret.is_some();
@@ -50,6 +58,7 @@ impl Settings {
         config.server.token_secret =
             config.server.token_secret.filter(|_| !has_password).map(beside);
         config.game.rig = config.game.rig.map(beside);
+        config.player.cache = config.player.cache.map(beside);
         config.game = run.game.or(config.game);
         config.server = server.or(config.server);
         config.player = player.or(config.player);
@@ -66,7 +75,14 @@ impl Settings {
             return Err(Failure::Usage(format!("the level scale must be above 0, not {scale}")));
         }
         logs::start(game.log.unwrap_or_default())?;
-        let level = Level::open(game.level.as_deref().unwrap_or("arena"), level_folder, scale)?;
+        let names = config.server.rotation.as_deref().unwrap_or_default();
+        let rotation = open_rotation(names, rotation_folder, scale)?;
+        let level = match (&game.level, rotation.first()) {
+            (None, Some(first)) => first.clone(),
+            (name, _) => {
+                Level::open(name.as_deref().unwrap_or("arena"), level_folder, scale)?.into()
+            }
+        };
         let rig = game.rig.as_deref().map(Rig::load).transpose()?.unwrap_or_else(Rig::humanoid);
         let wants_debug_draw = [config.player.debug_draw, config.server.allow_debug_draw];
         if wants_debug_draw.contains(&Some(true)) && !cfg!(feature = "debug-draw") {
@@ -74,8 +90,9 @@ impl Settings {
         }
         Ok(Settings {
             config,
-            level: Arc::new(level),
+            level,
             rig: Arc::new(rig),
+            rotation,
             seconds: run.seconds,
             json: run.json,
             seed: run.seed.unwrap_or_else(|| getrandom::u64().unwrap_or(1)),
@@ -86,12 +103,25 @@ impl Settings {
         self.config.game.link.map_or(LinkProfile::PERFECT, |link| link.0)
     }
 
+    /// Opens a level that was named while the server runs.
+    pub fn open_level(&self, name: &str) -> Result<Level, Failure> {
+        Ok(Level::open(name, Path::new(""), self.config.game.level_scale.unwrap_or(1.0))?)
+    }
+
+    /// A client that takes the server's level and rig.
     pub fn client(&self) -> ClientSetup {
         let player = &self.config.player;
         let name = player.name.as_deref().unwrap_or_default();
         let mut setup = ClientSetup::new(self.level.clone(), self.rig.clone(), name);
         setup.net.explain_corrections = player.explain_corrections == Some(true);
         setup.smoothing = player.smoothing_ms.map_or(setup.smoothing, milliseconds);
+        setup.net.takes_any_level = true;
+        setup.loading.builds_in_background = true;
+        let usual_cache = || Some(dirs::cache_dir()?.join("hindsight"));
+        setup.loading.cache = player.cache.clone().or_else(usual_cache);
+        if let Some(mebibytes) = player.max_download_mb {
+            setup.net.max_download_bytes = u64::from(mebibytes) << 20;
+        }
         setup
     }
 
@@ -99,6 +129,7 @@ impl Settings {
     pub fn server(&self, locals: usize) -> Result<ServerSetup, Failure> {
         let options = &self.config.server;
         let mut setup = ServerSetup::new(self.level.clone(), self.rig.clone());
+        setup.rotation = self.rotation.clone();
         setup.tuning = self.config.movement.clone();
         setup.rules = self.config.rules.clone();
         setup.seed = self.seed;
@@ -116,6 +147,10 @@ impl Settings {
             )));
         }
         net.max_clients = places;
+        net.max_spectators = options.max_spectators.map_or(net.max_spectators, usize::from);
+        if let Some(seconds) = options.reconnect_seconds {
+            net.reconnect_window = Duration::from_secs(seconds.into());
+        }
         if let Some(hz) = options.tick_rate {
             net.tick_rate = TickRate::new(hz).map_err(|error| Failure::Usage(error.to_string()))?;
         }
@@ -128,6 +163,20 @@ impl Settings {
         net.bytes_per_second = options.budget_bytes_per_s.filter(|&bytes| bytes != 0);
         Ok(setup)
     }
+}
+
+/// A level that is listed twice is opened once.
+fn open_rotation(names: &[String], folder: &Path, scale: f32) -> Result<Vec<Arc<Level>>, Failure> {
+    if names.len() > MAX_ROTATION {
+        return Err(Failure::Usage(format!("a rotation has at most {MAX_ROTATION} levels")));
+    }
+    let mut opened = HashMap::new();
+    for name in names {
+        if !opened.contains_key(name) {
+            opened.insert(name, Arc::new(Level::open(name, folder, scale)?));
+        }
+    }
+    Ok(names.iter().map(|name| opened[name].clone()).collect())
 }
 
 fn milliseconds(count: u32) -> Duration {

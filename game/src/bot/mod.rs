@@ -37,6 +37,8 @@ pub struct Bot {
     aiming: Aiming,
     navigation: Navigation,
     driving: Driving,
+    /// The fingerprint of the level that those two have made their plans for.
+    level: u64,
     last_frame: Duration,
     next_errand: Duration,
     /// In this life it goes for this weapon, however far and whoever is in the way.
@@ -51,6 +53,7 @@ impl Bot {
             aiming,
             navigation,
             driving: Driving::default(),
+            level: 0,
             last_frame,
             next_errand,
             wanted_weapon: None,
@@ -71,6 +74,10 @@ impl Bot {
         let (frame, level) = (client.frame(), &*client.physics().level);
         let seconds =
             now.saturating_sub(std::mem::replace(&mut self.last_frame, now)).as_secs_f32().min(0.1);
+        if std::mem::replace(&mut self.level, level.fingerprint()) != level.fingerprint() {
+            self.navigation = Navigation::default();
+            self.driving = Driving::default();
+        }
         if frame.hud.death.is_some() {
             self.navigation = Navigation::default();
             self.driving = Driving::default();

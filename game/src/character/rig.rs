@@ -22,7 +22,8 @@ pub struct Rig {
     solver: Solver,
     bones: [Bone; COUNT],
     reach: Capsule,
-    file: Option<(Skin, Fitting)>,
+    skin: Option<Skin>,
+    fitting: Option<Fitting>,
 }
 
 /// All of a rig but its skin, in a form that can be stored or sent: at most about 11 kB.
@@ -49,7 +50,7 @@ impl Rig {
         for note in &fitting.notes {
             tracing::info!("{}: {note}", path.display());
         }
-        Ok(Rig { file: Some((skin, fitting)), ..Rig::fitted(skeleton, clips) })
+        Ok(Rig { skin: Some(skin), fitting: Some(fitting), ..Rig::fitted(skeleton, clips) })
     }
 
     pub fn from_source(source: RigSource) -> Result<Rig, RigError> {
@@ -61,6 +62,12 @@ impl Rig {
                 Ok(Rig::fitted(skeleton, clips))
             }
         }
+    }
+
+    /// Puts back the skin that a [`RigSource`] leaves out.
+    pub fn with_skin(self, skin: Option<Skin>) -> Result<Rig, RigError> {
+        skin.iter().try_for_each(Skin::check).map_err(RigError::Damaged)?;
+        Ok(Rig { skin, ..self })
     }
 
     fn fitted(skeleton: Skeleton, clips: Clips) -> Rig {
@@ -75,7 +82,7 @@ impl Rig {
             part: bone::part(index),
             radius: solver.capsules[index].radius,
         });
-        Rig { solver, bones, reach, file: None }
+        Rig { solver, bones, reach, skin: None, fitting: None }
     }
 
     pub fn source(&self) -> RigSource {
@@ -121,12 +128,12 @@ impl Rig {
     }
 
     pub fn skin(&self) -> Option<&Skin> {
-        self.file.as_ref().map(|(skin, _)| skin)
+        self.skin.as_ref()
     }
 
     /// What [`Rig::load`] took from the file.
     pub fn fitting(&self) -> Option<&Fitting> {
-        self.file.as_ref().map(|(_, fitting)| fitting)
+        self.fitting.as_ref()
     }
 
     /// Fills the two lists with the skin's vertices in world space. They are left empty if the rig

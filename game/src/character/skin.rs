@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::bone::COUNT;
 use super::solve::Transform;
 use crate::math::Vec3;
 
 /// The triangles of a rig that came from a file. [`Rig::deform`](super::Rig::deform) places them.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Skin {
     pub(super) vertices: Vec<Vertex>,
     pub(super) colours: Vec<[u8; 3]>,
@@ -15,7 +17,7 @@ pub struct Skin {
 }
 
 /// On the body at rest.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Vertex {
     pub position: Vec3,
     pub normal: Vec3,
@@ -40,6 +42,24 @@ impl Skin {
         &self.colours
     }
 
+    /// For a skin that was downloaded.
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        let is_sound = |Vertex { position, normal, weights }: &Vertex| {
+            position.iter().chain(normal).all(|number| number.is_finite())
+                && weights.iter().all(|&(bone, it)| usize::from(bone) < COUNT && it.is_finite())
+        };
+        let count = self.vertices.len();
+        if self.colours.len() != count || !self.vertices.iter().all(is_sound) {
+            Err("a vertex of its skin is out of range")
+        } else if !self.indices.len().is_multiple_of(3)
+            || self.indices.iter().any(|&index| index as usize >= count)
+        {
+            Err("a triangle of its skin lacks a vertex")
+        } else {
+            Ok(())
+        }
+    }
+
     /// `bones` are the transforms from the rest pose to world space.
     pub(super) fn deform(
         &self,
@@ -57,6 +77,31 @@ impl Skin {
             }
             positions.push(position);
             normals.push(normal.try_normalize(1e-6).unwrap_or_else(Vec3::y));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skin_that_points_outside_itself_or_the_skeleton_is_refused() {
+        let vertex = Vertex { position: Vec3::zeros(), normal: Vec3::y(), weights: [(0, 0.25); 4] };
+        let sound =
+            Skin { vertices: vec![vertex; 3], colours: vec![[0; 3]; 3], indices: vec![0, 1, 2] };
+        assert_eq!(sound.check(), Ok(()));
+        let faults: [fn(&mut Skin); 5] = [
+            |skin| skin.indices[2] = 3,
+            |skin| skin.indices.push(0),
+            |skin| skin.colours.clear(),
+            |skin| skin.vertices[1].weights[3].0 = COUNT as u8,
+            |skin| skin.vertices[1].position.y = f32::NAN,
+        ];
+        for fault in faults {
+            let mut skin = sound.clone();
+            fault(&mut skin);
+            assert!(skin.check().is_err());
         }
     }
 }

@@ -34,6 +34,9 @@ pub(super) fn handlers() -> Handlers<ClientState> {
         .on_change::<Ping>(|state, id, _, new| {
             scoreboard::edit_line(state, id, |line| line.ping_ms = new.map_or(0, |ping| ping.ms));
         })
+        .on_change::<Spectators>(|state, _, _, new| {
+            state.frame.hud.spectators = new.map(|names| names.0[..].into()).unwrap_or_default();
+        })
         .on_change::<Rocket>(|state, id, _, new| {
             state.entities.set(&mut state.world, id, new.copied());
         })
@@ -54,7 +57,7 @@ pub(super) fn handlers() -> Handlers<ClientState> {
             state.effects.cues.push(Cue::Cancel { own_shot });
         })
         .on_call::<Exploded>(|state, _, exploded| {
-            if exploded.owner != state.frame.hud.player {
+            if state.spectator.is_some() || exploded.owner != state.frame.hud.player {
                 state.effects.cues.push(Cue::Explosion { at: exploded.at });
             }
         })

@@ -5,6 +5,7 @@ use std::time::Duration;
 use hindsight_net::{Interpolate, Moment, Tick};
 
 use super::cues::{DrawnShot, Effects};
+use super::picture;
 use super::state::ClientState;
 use crate::clip::{
     BETWEEN_PICTURES, Clip, ClipSample, MOST_CHARACTERS, MOST_PROPS, PICTURES, WantClips,
@@ -19,6 +20,7 @@ const HOLD: Duration = Duration::from_millis(600);
 const LAST: f64 = (PICTURES - 1) as f64;
 
 pub(super) struct KillCam {
+    is_wanted: bool,
     /// The server has yet to be asked for clips.
     must_ask: bool,
     /// A clip that came since the last frame.
@@ -30,7 +32,12 @@ pub(super) struct KillCam {
 
 impl KillCam {
     pub fn new(is_wanted: bool) -> KillCam {
-        KillCam { must_ask: is_wanted, received: None, showing: None, skipped: None }
+        KillCam { is_wanted, must_ask: is_wanted, received: None, showing: None, skipped: None }
+    }
+
+    /// For a new level or a new connection, on which the server must be asked again.
+    pub fn restart(&mut self) {
+        *self = KillCam::new(self.is_wanted);
     }
 }
 
@@ -67,7 +74,7 @@ fn death(state: &ClientState) -> Option<Dead> {
 
 /// Asks once, after the first frame: only then is there a character to make the call on.
 pub(super) fn ask_for_clips(state: &mut ClientState) {
-    if state.frames_drawn > 0 && std::mem::take(&mut state.kill_cam.must_ask) {
+    if picture::can_draw(state) && std::mem::take(&mut state.kill_cam.must_ask) {
         state.request(&WantClips);
     }
 }

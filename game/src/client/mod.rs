@@ -6,10 +6,10 @@
 //!
 //! | Group | Runs | Does | Files |
 //! |---|---|---|---|
-//! | Receive | once | Applies snapshots, corrections and RPCs | `receive`, `callbacks` |
+//! | Receive | once | Applies snapshots, corrections and RPCs; loads a level | `receive`, `callbacks`, `level` |
 //! | PrePhysics | for each due move | Samples the input into a move | `moves`, `input` |
 //! | Physics | for each due move | Predicts it, and starts its effects | `moves`, `cues` |
-//! | PostPhysics | once, in play | Builds the frame | `picture`, `rockets`, `hud`, `kill_cam` |
+//! | PostPhysics | once, in play | Builds the frame | `picture`, `rockets`, `hud`, `kill_cam`, `spectator` |
 //! | Send | once | Sends the unacknowledged moves and the RPCs | `send` |
 //!
 //! The world holds characters, items, scoreboard lines and rockets; `entities` lists their
@@ -19,6 +19,7 @@
 //! The systems share one struct, `ClientState`, where the server's share an `Engine`. That makes a
 //! client `Send`: another thread plays it while the window is stalled.
 
+mod cache;
 mod callbacks;
 mod cues;
 #[cfg(feature = "debug-draw")]
@@ -27,6 +28,8 @@ mod entities;
 mod hud;
 mod input;
 mod kill_cam;
+mod level;
+mod loader;
 mod moves;
 mod picture;
 mod receive;
@@ -34,6 +37,7 @@ mod rockets;
 mod scoreboard;
 mod send;
 mod setup;
+mod spectator;
 mod state;
 
 use std::net::SocketAddr;
@@ -43,14 +47,15 @@ use std::time::Duration;
 use hindsight_engine::{Group, TypedSchedule};
 use hindsight_net::View;
 use hindsight_net::transport::Transport;
+pub use loader::{LoadError, LoadOptions};
 pub use setup::ClientSetup;
 use state::ClientState;
 pub use state::{NetClient, OwnShot, Tally};
 
 use crate::character::Rig;
-use crate::frame::Frame;
+use crate::frame::{Frame, Status, Viewpoint};
 use crate::input::{Action, Aim, Controls};
-use crate::player::Physics;
+use crate::player::{Physics, PlayerId};
 use crate::replicated::{DropItem, PickUp, UseHealthPack};
 use crate::rules::{GAME_VERSION, content_fingerprint};
 
@@ -58,13 +63,16 @@ fn schedule() -> TypedSchedule<ClientState> {
     let mut schedule = TypedSchedule::new();
     schedule.add(Group::Receive, "fade_corrections", receive::fade_corrections);
     schedule.add(Group::Receive, "receive", receive::receive);
+    schedule.add(Group::Receive, "read_welcome", level::read_first_welcome);
     schedule.add(Group::Receive, "handle_events", receive::handle_events());
+    schedule.add(Group::Receive, "finish_loading", level::finish_loading);
     schedule.add(Group::Receive, "detect_spawn", receive::detect_spawn);
     schedule.add(Group::PrePhysics, "sample_input", moves::sample_input);
     schedule.add(Group::PrePhysics, "steer", moves::steer);
     schedule.add(Group::Physics, "predict_move", moves::predict);
     schedule.add(Group::Physics, "play_effects", receive::handle_events());
     // Each of these may read what those above it have put into the frame.
+    schedule.add(Group::PostPhysics, "begin_frame", picture::begin);
     schedule.add(Group::PostPhysics, "camera", picture::camera);
     schedule.add(Group::PostPhysics, "characters", picture::characters);
     schedule.add(Group::PostPhysics, "movers", picture::movers);
@@ -80,6 +88,7 @@ fn schedule() -> TypedSchedule<ClientState> {
     schedule.add(Group::PostPhysics, "debug_shots", debug::draw);
     schedule.add(Group::PostPhysics, "tally", picture::tally);
     schedule.add(Group::PostPhysics, "kill_cam", kill_cam::draw);
+    schedule.add(Group::PostPhysics, "spectator", spectator::draw);
     schedule.add(Group::Send, "send", send::packets);
     schedule.add(Group::Send, "net_graph", send::net_graph);
     schedule.add(Group::Send, "ask_for_clips", kill_cam::ask_for_clips);
@@ -113,7 +122,7 @@ impl GameClient {
     }
 
     /// Receives, makes the moves that are due, builds the frame for `now`, and sends. `None` until
-    /// play has begun, and once the connection is over.
+    /// play has begun, and whenever else the [status](Self::status) is not `Playing`.
     pub fn draw(&mut self, now: Duration) -> Option<&Frame> {
         let GameClient { state, schedule } = self;
         state.elapsed = now.saturating_sub(state.now);
@@ -169,6 +178,42 @@ impl GameClient {
             self.request(&crate::replicated::WantDebugTraces(on));
         }
         is_allowed
+    }
+
+    /// Chooses what a spectator's next frames show. It does nothing for a player.
+    pub fn set_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.state.spectator.iter_mut().for_each(|spectator| spectator.viewpoint = viewpoint);
+    }
+
+    pub fn status(&self) -> Status {
+        let net = &self.state.net;
+        if net.ended().is_some() {
+            Status::Disconnected
+        } else if net.is_reconnecting() {
+            Status::Reconnecting
+        } else if let Some((received_bytes, total_bytes)) = net.download_progress() {
+            Status::Downloading { received_bytes, total_bytes }
+        } else if picture::can_draw(&self.state) {
+            Status::Playing
+        } else if net.welcome().is_some() {
+            Status::Loading
+        } else {
+            Status::Connecting
+        }
+    }
+
+    /// Why the client could not load the server's level, once. It has disconnected by then.
+    pub fn take_load_error(&mut self) -> Option<LoadError> {
+        self.state.load_error.take()
+    }
+
+    /// `None` for a spectator, and while the player is not in the match.
+    pub fn player(&self) -> Option<PlayerId> {
+        picture::own_player(&self.state)
+    }
+
+    pub fn is_spectator(&self) -> bool {
+        self.state.spectator.is_some()
     }
 
     /// `Some` once after each spawn: the way that the spawn point faces.

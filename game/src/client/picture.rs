@@ -4,7 +4,7 @@ use hindsight_net::{Interpolate, Predicted};
 
 use super::entities;
 use super::state::ClientState;
-use crate::frame::{Camera, Character, Cue, Item};
+use crate::frame::{Camera, Character, Cue, Item, Scene};
 use crate::math::Vec3;
 use crate::movement::Vehicle;
 use crate::player::{Body, PlayerId};
@@ -14,27 +14,33 @@ use crate::replicated::{self, DoorState, Pickup};
 
 /// Whether play has begun and is not over.
 pub(super) fn can_draw(state: &ClientState) -> bool {
+    let is_playing = state.net.between_moves().is_some() && own_player(state).is_some();
     state.net.ended().is_none()
         && state.net.view().is_some()
-        && state.net.between_moves().is_some()
-        && own_player(state).is_some()
+        && (is_playing || state.spectator.is_some())
 }
 
-fn own_player(state: &ClientState) -> Option<PlayerId> {
+pub(super) fn own_player(state: &ClientState) -> Option<PlayerId> {
     let replicated::Character(player) = state.entities.get(&state.world, state.net.entity()?)?;
     Some(player)
 }
 
-/// Sets whose frame it is, its times, and the camera.
+/// Sets whose frame it is, its scene and its times.
+pub(super) fn begin(state: &mut ClientState) {
+    let Some(view) = state.net.view() else { return };
+    let player = own_player(state);
+    let ClientState { frame, physics, rig, .. } = state;
+    frame.scene = Some(Scene { level: physics.level.clone(), rig: rig.clone() });
+    frame.hud.player = player.unwrap_or_default();
+    frame.view_time = view.time();
+    // A spectator predicts nothing, so all that it draws is of one time.
+    frame.own_time = if player.is_some() { view.own_time() } else { view.time() };
+    frame.rate = physics.rate;
+}
+
 pub(super) fn camera(state: &mut ClientState) {
-    let Some((player, view)) = own_player(state).zip(state.net.view()) else { return };
     let Some((before, after, fraction)) = state.net.between_moves() else { return };
     let ClientState { frame, physics, .. } = state;
-    frame.hud.player = player;
-    frame.view_time = view.time();
-    frame.own_time = view.own_time();
-    frame.rate = physics.rate;
-
     // A teleport shows at once.
     let before = if before.placements == after.placements { before } else { after };
     let ends = [(before, frame.own_time.tick()), (after, frame.own_time.tick() + 1)];

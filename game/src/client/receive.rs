@@ -3,11 +3,10 @@
 use hindsight_net::{ClientEvent, Correction};
 
 use super::state::ClientState;
-use super::{callbacks, scoreboard};
+use super::{callbacks, level, scoreboard};
 use crate::input::Aim;
 use crate::player::PlayerState;
 use crate::predicted::Stepper;
-use crate::replicated::Welcome;
 
 /// In metres: as far as a player gets from a spawn point before hearing of the spawn.
 const AT_A_SPAWN: f32 = 2.0;
@@ -19,18 +18,6 @@ pub(super) fn fade_corrections(state: &mut ClientState) {
 
 pub(super) fn receive(state: &mut ClientState) {
     state.net.receive(state.now, &mut Stepper { physics: &state.physics, rig: &state.rig });
-    if let (None, Some(bytes), Some(rate)) =
-        (&state.welcome, state.net.welcome(), state.net.tick_rate())
-    {
-        let Some(welcome) = Welcome::from_bytes(bytes) else {
-            tracing::error!("the server's settings cannot be read");
-            return state.net.disconnect();
-        };
-        state.physics.tuning = welcome.tuning.clone();
-        state.physics.has_spread = welcome.has_spread;
-        state.physics.rate = rate;
-        state.welcome = Some(welcome);
-    }
 }
 
 /// Acts on what the network has brought, or on the effects of a move that has just been made.
@@ -39,6 +26,7 @@ pub(super) fn handle_events() -> impl FnMut(&mut ClientState) + Send {
     move |state| {
         while let Some(event) = state.net.poll_event() {
             handlers.handle_client_event(state, &event);
+            level::handle_event(state, &event);
             match event {
                 ClientEvent::Despawned(id) => {
                     scoreboard::handle_despawn(state, id);

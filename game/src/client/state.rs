@@ -11,9 +11,11 @@ use super::entities::EntityMap;
 use super::hud::HudState;
 use super::input::FrameInput;
 use super::kill_cam::KillCam;
+use super::loader::{LoadError, Loader};
 use super::moves::SampledMove;
 use super::scoreboard::Scoreboard;
 use super::setup::ClientSetup;
+use super::spectator::Spectator;
 use crate::character::Rig;
 use crate::frame::Frame;
 use crate::input::{Aim, PlayerInput};
@@ -30,6 +32,8 @@ pub struct Tally {
     pub fire_cues: u64,
     /// As the server confirmed them.
     pub hits: u64,
+    /// Times that it has come back after a time-out.
+    pub reconnects: u64,
 }
 
 /// A round that the last [`draw`](super::GameClient::draw) fired.
@@ -48,6 +52,10 @@ pub(super) struct ClientState {
     /// Its tuning, rate and spread are defaults until the welcome has come.
     pub physics: Physics,
     pub welcome: Option<Welcome>,
+    pub loader: Loader,
+    pub load_error: Option<LoadError>,
+    /// `None` for a player.
+    pub spectator: Option<Spectator>,
 
     /// The time of this frame.
     pub now: Duration,
@@ -91,6 +99,9 @@ impl ClientState {
                 has_spread: false,
             },
             welcome: None,
+            loader: Loader::new(setup.loading),
+            load_error: None,
+            spectator: setup.net.is_spectator.then(Spectator::default),
             now: Duration::ZERO,
             elapsed: Duration::ZERO,
             input: FrameInput::new(),

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::format::{Event, Facts, Header, Kind, Link, Reader, Shot};
+use super::format::{Event, Facts, Header, Kind, LevelChange, Link, Reader, Record, Shot};
 use super::{Error, Fault};
+use crate::level::MAX_MOVERS;
 
 /// Of those that are kept. Each takes about 700 bytes.
 const MAX_SHOTS: usize = 1_000_000;
+const MAX_LEVEL_CHANGES: usize = 100_000;
+const MAX_MOVER_NAME_CHARS: usize = 256;
 const MAX_ENTRIES: usize = 8_000_000;
 
 #[derive(Debug)]
@@ -22,6 +25,8 @@ pub struct MatchLog {
     pub shots: Vec<Shot>,
     /// With those that were not kept.
     pub shots_in_file: u32,
+    /// In order of time, each with the offset of its record.
+    pub level_changes: Vec<(LevelChange, u64)>,
     pub ending: Ending,
     entries: usize,
 }
@@ -59,6 +64,7 @@ impl MatchLog {
             players: BTreeMap::new(),
             shots: Vec::new(),
             shots_in_file: 0,
+            level_changes: Vec::new(),
             ending: Ending::Cut,
             entries: 0,
         };
@@ -67,6 +73,8 @@ impl MatchLog {
             while let Some(record) = reader.poll_record()? {
                 if record.kind == Kind::FACTS {
                     log.add(record.read()?, &mut keep)?;
+                } else if record.kind == Kind::LEVEL_CHANGE {
+                    log.add_level_change(&record)?;
                 }
             }
             Ok(if reader.is_complete() { Ending::Complete } else { Ending::Cut })
@@ -81,6 +89,32 @@ impl MatchLog {
 
     pub fn seconds(&self) -> f64 {
         self.header.seconds(self.ticks)
+    }
+
+    /// How many times the level had changed by `tick`.
+    pub fn changes_by(&self, tick: u32) -> usize {
+        self.level_changes.partition_point(|(change, _)| change.tick <= tick)
+    }
+
+    /// The name of a mover of the level that was played in `tick`.
+    pub fn mover_name(&self, mover: u8, tick: u32) -> &str {
+        let change = self.level_changes[..self.changes_by(tick)].last();
+        let names = change.map_or(&self.header.movers, |(change, _)| &change.movers);
+        names.get(usize::from(mover)).map_or("", String::as_str)
+    }
+
+    fn add_level_change(&mut self, record: &Record) -> Result<(), Fault> {
+        let LevelChange { tick, movers } = record.read()?;
+        if self.level_changes.len() == MAX_LEVEL_CHANGES {
+            return Err(Fault::TooMany { what: "changes of level", limit: MAX_LEVEL_CHANGES });
+        }
+        if self.level_changes.last().is_some_and(|(last, _)| last.tick >= tick) {
+            return Err(record.damaged("its changes of level are out of order"));
+        }
+        let cut = |name: &String| name.chars().take(MAX_MOVER_NAME_CHARS).collect();
+        let movers = movers.iter().take(MAX_MOVERS).map(cut).collect();
+        self.level_changes.push((LevelChange { tick, movers }, record.offset()));
+        Ok(())
     }
 
     fn add(&mut self, facts: Facts, keep: &mut impl FnMut(&Shot) -> bool) -> Result<(), Fault> {

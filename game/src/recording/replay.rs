@@ -111,7 +111,10 @@ impl Replay {
     fn next_tick(&mut self) -> Result<Option<format::Tick>, Fault> {
         while self.waiting.len() == 0 {
             let Some(record) = self.reader.poll_record()? else { break };
-            if record.kind == Kind::TICKS {
+            if record.kind == Kind::LEVEL {
+                sim::change_level(&mut self.engine, setup::read_level(&record)?.into());
+                self.hasher = Hasher::default();
+            } else if record.kind == Kind::TICKS {
                 let Ticks(ticks) = record.read()?;
                 let mut last = if self.so_far.ticks == 0 { self.tick - 1 } else { self.tick };
                 let mut numbers = ticks.iter().map(|tick| Tick(tick.number));

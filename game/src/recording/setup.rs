@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hindsight_net::{ServerConfig, TickRate};
 
 use super::Fault;
-use super::format::{self, Content, Header, Kind, Reader};
+use super::format::{self, Content, Header, Kind, Reader, Record};
 use crate::character::{Rig, RigSource};
 use crate::item::ItemKind;
 use crate::level::{Door, Level, LevelSource, Mover, Spawn, Surface};
@@ -34,9 +34,13 @@ pub(super) fn header(setup: &Setup, net: &ServerConfig) -> Header {
         rules: serde_json::json!(setup.rules),
         tuning: serde_json::json!(physics.tuning),
         bones: setup.rig.bones().iter().map(|bone| (bone.name.into(), bone.radius)).collect(),
-        movers: physics.level.movers().iter().map(|mover| mover.name.clone()).collect(),
+        movers: mover_names(&physics.level),
         weapons: WeaponKind::ALL.map(Weapon::of).map(weapon_info).into(),
     }
+}
+
+pub(super) fn mover_names(level: &Level) -> Vec<String> {
+    level.movers().iter().map(|mover| mover.name.clone()).collect()
 }
 
 fn weapon_info(weapon: &Weapon) -> format::WeaponInfo {
@@ -60,12 +64,15 @@ pub(super) fn read(header: &Header, reader: &mut Reader) -> Result<Setup, Fault>
 
 /// They need no simulation, so this works whatever the file's simulation version.
 pub(super) fn read_level_and_rig(reader: &mut Reader) -> Result<(Level, Rig), Fault> {
-    let record = reader.find(Kind::LEVEL)?;
-    let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
-    let level = Level::from_source(source).map_err(|error| record.damaged(error))?;
+    let level = read_level(&reader.find(Kind::LEVEL)?)?;
     let record = reader.find(Kind::RIG)?;
     let rig = Rig::from_source(record.read()?).map_err(|error| record.damaged(error))?;
     Ok((level, rig))
+}
+
+pub(super) fn read_level(record: &Record) -> Result<Level, Fault> {
+    let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
+    Level::from_source(source).map_err(|error| record.damaged(error))
 }
 
 pub(super) fn damaged_header(why: impl ToString) -> Fault {

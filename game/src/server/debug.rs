@@ -27,7 +27,8 @@ pub(super) fn system(only: Option<PlayerId>) -> impl FnMut(&mut World, &Resource
         }
         let links = resources.get::<Links>();
         wanting.retain(|player| {
-            links.by_player.contains_key(player) && only.is_none_or(|only| only == *player)
+            links.members.iter().any(|member| member.id == *player)
+                && only.is_none_or(|only| only == *player)
         });
         for shot in &resources.get::<Journal>().shots {
             if wanting.contains(&shot.shooter)

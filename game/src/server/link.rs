@@ -7,6 +7,7 @@ use hindsight_net::{
     Server, Tick,
 };
 
+use super::Members;
 use crate::input::PlayerInput;
 use crate::level::Level;
 use crate::player::{Body, PlayerId, PlayerState};
@@ -35,8 +36,9 @@ pub struct PlayerLink {
 }
 
 pub struct Links {
+    pub members: Members,
+    /// Those who have loaded the level, and so are in the sim.
     pub by_player: BTreeMap<PlayerId, PlayerLink>,
-    pub(super) by_client: BTreeMap<ClientId, PlayerId>,
     /// The characters of those who have lately left, each with the tick in which it did.
     pub(super) departed: BTreeMap<PlayerId, (EntityId, Tick)>,
     pub(super) joined: u32,
@@ -58,8 +60,8 @@ pub struct Links {
 impl Links {
     pub(super) fn new(net: &mut NetServer, level: &Level) -> Links {
         Links {
+            members: Members::default(),
             by_player: BTreeMap::new(),
-            by_client: BTreeMap::new(),
             departed: BTreeMap::new(),
             joined: 0,
             match_entity: net.spawn().ok(),
@@ -78,6 +80,18 @@ impl Links {
             rockets: BTreeMap::new(),
             views: BTreeMap::new(),
         }
+    }
+
+    /// Call it once `net` has changed level.
+    pub(super) fn change_level(&mut self, net: &mut NetServer, level: &Level) {
+        let mut members = std::mem::take(&mut self.members);
+        members.has_new_spectators = !members.spectators().0.is_empty();
+        *self = Links { members, joined: self.joined, ..Links::new(net, level) };
+    }
+
+    /// `None` unless the client is in the sim.
+    pub(super) fn player_of(&self, client: ClientId) -> Option<PlayerId> {
+        Some(self.members.get(client)?.id).filter(|id| self.by_player.contains_key(id))
     }
 
     /// How many players have ever joined.
@@ -111,6 +125,10 @@ impl Links {
 /// What the network brought in the last tick that is none of the sim's business.
 #[derive(Default)]
 pub struct Arrivals {
+    /// The tick is the first on a new level.
+    pub is_new_level: bool,
+    /// Those who have joined the match for the first time. The sim's joins repeat for each level.
+    pub newcomers: Vec<(PlayerId, String)>,
     pub departures: Vec<(PlayerId, DisconnectReason)>,
     /// The shooter and the move of each shot whose move will never run.
     pub voided_shots: Vec<(PlayerId, Tick)>,

@@ -1,35 +1,37 @@
 //! The match on a network: the sim, between systems that receive and systems that send.
 
+mod bans;
 #[cfg(feature = "debug-draw")]
 mod debug;
 mod kill_cam;
+mod levels;
 mod link;
+mod members;
 mod prop_history;
 mod publish;
 mod receive;
 mod rpcs;
+mod setup;
 
 use std::cell::{Ref, RefMut};
-use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_engine::{Engine, FixedClock, Group, Resources, World};
 use hindsight_net::transport::Transport;
-use hindsight_net::{InvalidConfig, ServerConfig, Tick};
+use hindsight_net::{ClientId, Tick};
+use levels::Levels;
+pub use levels::PackedLevel;
 pub use link::{Arrivals, Links, NetServer, PlayerLink};
+pub use members::{Member, Members};
+pub use setup::{ServerSetup, SetupError};
 
-use crate::character::Rig;
-use crate::level::Level;
-use crate::movement::{Tuning, TuningError};
 use crate::player::{Physics, PlayerId};
 use crate::predicted::{Encounters, Stepper};
-use crate::replicated::Welcome;
-use crate::rules::{GAME_VERSION, content_fingerprint, rules};
+use crate::replicated::{Match, MatchPhase, Welcome};
+use crate::rules::GAME_VERSION;
 use crate::sim::moves::Running;
 use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
-use crate::sim::{
-    self, Candidate, Command, Inbox, Journal, MatchRules, Roster, RuleSet, Setup, Shot, combat,
-};
+use crate::sim::{self, Candidate, Command, Inbox, Journal, Roster, RuleSet, Setup, Shot, combat};
 
 /// After a stall, this many ticks are run and the rest skipped.
 const MAX_CATCH_UP: u32 = 8;
@@ -37,52 +39,16 @@ const MAX_CATCH_UP: u32 = 8;
 /// The system that fills the sim's inbox.
 pub const TAKE_MOVES: &str = "take_moves";
 
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct ServerSetup {
-    pub level: Arc<Level>,
-    pub rig: Arc<Rig>,
-    pub tuning: Tuning,
-    pub rules: MatchRules,
-    pub seed: u64,
-    /// Whether clients may ask how their shots were judged, in a build that can tell them.
-    pub allow_debug_draw: bool,
-    /// A listen server's own player, who may ask even if the others may not.
-    pub host: Option<PlayerId>,
-    /// Its version, level and welcome are filled in for you.
-    pub net: ServerConfig,
-}
-
-impl ServerSetup {
-    pub fn new(level: Arc<Level>, rig: Arc<Rig>) -> ServerSetup {
-        let (tuning, net) = (Tuning::default(), ServerConfig::new(rules()));
-        ServerSetup {
-            level,
-            rig,
-            tuning,
-            rules: MatchRules::default(),
-            seed: 1,
-            allow_debug_draw: false,
-            host: None,
-            net,
-        }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SetupError {
-    #[error(transparent)]
-    Net(#[from] InvalidConfig),
-    #[error(transparent)]
-    Tuning(#[from] TuningError),
-}
-
 pub struct GameServer {
     /// The sim's world, resources and systems, with the network's.
     pub engine: Engine<Tick>,
     clock: FixedClock,
     commands: Vec<(PlayerId, Command)>,
+    levels: Levels,
+    /// The level to go to before the next tick.
+    next_level: Option<PackedLevel>,
+    /// The tick before the last one showed the results of a round.
+    had_results: bool,
 }
 
 impl GameServer {
@@ -95,11 +61,19 @@ impl GameServer {
         } = setup;
         tuning.validate()?;
         let allows_debug_draw = allow_debug_draw && cfg!(feature = "debug-draw");
+        let welcome = Welcome {
+            tuning: tuning.clone(),
+            has_spread: rules.spread,
+            allows_debug_draw,
+            level_fingerprint: level.fingerprint(),
+            rig_fingerprint: rig.fingerprint(),
+        };
+        let mut levels = Levels::new(rig.clone(), welcome, setup.shared_level, setup.rotation);
+        let first = levels.enter(&PackedLevel::new(level.clone()));
         config.version = GAME_VERSION;
-        config.level = content_fingerprint(&level, &rig);
-        config.welcome =
-            Welcome { tuning: tuning.clone(), has_spread: rules.spread, allows_debug_draw }
-                .to_bytes();
+        config.level = first.level;
+        config.welcome = first.welcome;
+        config.level_files = first.files;
         let rate = config.tick_rate;
         let mut net = NetServer::new(transport, config)?;
 
@@ -141,6 +115,9 @@ impl GameServer {
             engine,
             clock: FixedClock::new(rate.hz(), MAX_CATCH_UP),
             commands: Vec::new(),
+            levels,
+            next_level: None,
+            had_results: false,
         })
     }
 
@@ -148,6 +125,8 @@ impl GameServer {
     /// inbox, the journal and the arrivals are those of the tick just run.
     pub fn poll_tick(&mut self, now: Duration) -> Option<Tick> {
         let step = self.clock.poll(now)?;
+        let is_new_level = self.go_to_next_level();
+        self.engine.resources.get_mut::<Arrivals>().is_new_level = is_new_level;
         self.net_mut().receive(step.due);
         let tick = self.net().tick();
         let mut inbox = self.engine.resources.get_mut::<Inbox>();
@@ -166,6 +145,16 @@ impl GameServer {
     /// Carried out in the next tick.
     pub fn command(&mut self, player: PlayerId, command: Command) {
         self.commands.push((player, command));
+    }
+
+    /// Begins a new match on `level` in the next tick. Each player enters it once it has loaded.
+    pub fn change_level(&mut self, level: PackedLevel) {
+        self.next_level = Some(level);
+    }
+
+    /// Disconnects a member, and keeps out whoever has its name, its address or its token's user.
+    pub fn ban(&mut self, client: ClientId) {
+        self.engine.resources.get_mut::<Links>().members.ban(&mut self.net_mut(), client);
     }
 
     pub fn net(&self) -> Ref<'_, NetServer> {
@@ -202,6 +191,26 @@ impl GameServer {
             let samples = with_samples_seen(&self.engine.resources, |seen| seen(wanted, ssr))?;
             rewind.candidate(target, &samples, shot.view.own_time)
         })
+    }
+
+    /// Changes level if that was asked for, or if the rotation is due. Returns whether it did.
+    fn go_to_next_level(&mut self) -> bool {
+        let Match { phase, ends_at, .. } = *self.engine.resources.get();
+        // After a stall the sim may have gone on to the countdown already.
+        let is_round_over = match phase {
+            MatchPhase::Results => ends_at.is_some_and(|end| !end.is_after(self.net().tick() + 1)),
+            _ => self.had_results,
+        };
+        self.had_results = phase == MatchPhase::Results;
+        let rotated = || self.levels.next_in_rotation().filter(|_| is_round_over);
+        let Some(next) = self.next_level.take().or_else(rotated) else { return false };
+        let config = self.levels.enter(&next);
+        self.net_mut().change_level(config).expect("a level and a rig are within the size limit");
+        self.engine.resources.get_mut::<Links>().change_level(&mut self.net_mut(), &next.level);
+        self.commands.clear();
+        self.had_results = false;
+        sim::change_level(&mut self.engine, next.level);
+        true
     }
 }
 

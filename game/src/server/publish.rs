@@ -71,6 +71,9 @@ pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     if let Some(entity) = links.match_entity {
         replicate(net, |net| net.set(entity, &*resources.get::<Match>()));
+        if std::mem::take(&mut links.members.has_new_spectators) {
+            replicate(net, |net| net.set(entity, &links.members.spectators()));
+        }
     }
     for item in world.query_mut::<&Item>() {
         let Some((entity, published)) = links.items.get_mut(item.id.0 as usize) else { continue };

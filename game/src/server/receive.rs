@@ -1,49 +1,59 @@
 //! Turns what the network brought into the sim's inbox.
 
 use hindsight_engine::{Resources, World};
-use hindsight_net::{Call, ClientId, EntityId, MoveFlags, ServerEvent, Tick};
+use hindsight_net::{Call, ClientId, DisconnectReason, MoveFlags, ServerEvent, Tick};
 
 use super::link::replicate;
 use super::{Arrivals, Links, NetServer, PlayerLink};
 use crate::input::TRIGGERS;
 use crate::player::PlayerId;
-use crate::replicated::{Character, DropItem, PickUp, Ping, Profile, Reload, UseHealthPack};
-use crate::sim::{Inbox, ItemId, Journal, PlayerMove, Refusal, Request};
+use crate::replicated::{
+    Character, DropItem, Health, PickUp, Ping, Profile, Reload, UseHealthPack,
+};
+use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Refusal, Request, Setup};
 
 pub(super) fn take_events(_: &mut World, resources: &Resources, tick: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     let (inbox, arrivals) =
         (&mut *resources.get_mut::<Inbox>(), &mut *resources.get_mut::<Arrivals>());
+    arrivals.newcomers.clear();
     arrivals.departures.clear();
     arrivals.calls.clear();
     arrivals.voided_shots.clear();
     links.departed.retain(|_, (_, left)| left.is_after(tick - net.history_ticks()));
     while let Some(event) = net.poll_event() {
         match event {
-            ServerEvent::Connected { client, entity, name, .. } => {
-                inbox.joins.extend(admit(net, links, client, entity, name))
+            ServerEvent::Connected { client, name, user, .. } => {
+                links.members.add(net, client, (name, user), false);
+                enter_match(net, links, client, inbox, arrivals);
             }
-            ServerEvent::Disconnected { client, reason, .. } => {
-                let Some(player) = links.by_client.remove(&client) else { continue };
-                if let Some(link) = links.by_player.remove(&player) {
-                    replicate(net, |net| net.despawn(link.score_entity));
-                    links.departed.insert(player, (link.character, tick));
+            ServerEvent::SpectatorConnected { client, name, user, .. } => {
+                if let Some(member) = links.members.add(net, client, (name, user), true) {
+                    tracing::info!(spectator = member.id.0, name = ?member.name, "watching");
                 }
-                inbox.joins.retain(|(joining, _)| *joining != player);
-                inbox.leaves.push(player);
-                arrivals.departures.push((player, reason));
+            }
+            ServerEvent::Loaded { client, .. } => enter_match(net, links, client, inbox, arrivals),
+            ServerEvent::Away { client, .. } => log(links, client, "away, with its place kept"),
+            ServerEvent::Reconnected { client, .. } => log(links, client, "reconnected"),
+            ServerEvent::Disconnected { client, reason, .. } => {
+                leave(net, links, (client, reason), inbox, arrivals);
             }
             ServerEvent::Call { client, call, .. } => {
-                if let Some(&player) = links.by_client.get(&client)
+                if let Some(player) = links.player_of(client)
                     && !take_request(&call, player, links, inbox)
                 {
                     arrivals.calls.push((player, call));
                 }
             }
             ServerEvent::ShotVoided { client, tick, .. } => {
-                arrivals
-                    .voided_shots
-                    .extend(links.by_client.get(&client).map(|&player| (player, tick)));
+                arrivals.voided_shots.extend(links.player_of(client).map(|player| (player, tick)));
+            }
+            // `net` has kept its last good state, but the sim's own copy is still at fault.
+            ServerEvent::StateRejected { client, error, .. } => {
+                tracing::error!("a player is put back at a spawn point: {error}");
+                let spawn = resources.get::<Setup>().physics.level.spawns()[0];
+                let teleport = Command::Teleport(Placement::At(spawn.feet));
+                inbox.commands.extend(links.player_of(client).map(|player| (player, teleport)));
             }
             _ => {}
         }
@@ -57,21 +67,32 @@ pub(super) fn refuse_voided_shots(_: &mut World, resources: &Resources, _: Tick)
     resources.get_mut::<Journal>().refused.extend(refusals);
 }
 
-fn admit(
+/// Names are quoted and escaped, so that a player cannot forge a line.
+fn log(links: &Links, client: ClientId, news: &str) {
+    if let Some(member) = links.members.get(client) {
+        tracing::info!(player = member.id.0, name = ?member.name, "{news}");
+    }
+}
+
+/// Puts a player into the sim. It does nothing for a spectator, or for one who has yet to load the level.
+fn enter_match(
     net: &mut NetServer,
     links: &mut Links,
     client: ClientId,
-    character: EntityId,
-    name: String,
-) -> Option<(PlayerId, String)> {
-    let score_entity = net.spawn().inspect_err(|_| net.kick(client)).ok()?;
-    links.joined = links.joined.wrapping_add(1);
-    let player = PlayerId(links.joined);
-    let name = if name.is_empty() { format!("player{}", player.0) } else { name };
+    inbox: &mut Inbox,
+    arrivals: &mut Arrivals,
+) {
+    let character = net.entity_of(client).filter(|_| !net.is_loading(client));
+    let Some((member, character)) = links.members.get_mut(client).zip(character) else { return };
+    let Ok(score_entity) = net.spawn() else { return net.kick(client) };
+    let (player, name) = (member.id, &member.name);
+    if !std::mem::replace(&mut member.has_played, true) {
+        links.joined = links.joined.wrapping_add(1);
+        arrivals.newcomers.push((player, name.clone()));
+    }
     replicate(net, |net| net.set(character, &Character(player)));
     replicate(net, |net| net.set(score_entity, &Profile { player, name: name.clone() }));
     replicate(net, |net| net.set(score_entity, &Ping::default()));
-    links.by_client.insert(client, player);
     let link = PlayerLink {
         client,
         character,
@@ -83,7 +104,34 @@ fn admit(
         last_reload: None,
     };
     links.by_player.insert(player, link);
-    Some((player, name))
+    inbox.joins.push((player, name.clone()));
+}
+
+fn leave(
+    net: &mut NetServer,
+    links: &mut Links,
+    (client, reason): (ClientId, DisconnectReason),
+    inbox: &mut Inbox,
+    arrivals: &mut Arrivals,
+) {
+    let Some(member) = links.members.remove(client) else { return };
+    let player = member.id;
+    if member.is_spectator {
+        let reason = reason.to_string();
+        tracing::info!(spectator = player.0, name = ?member.name, ?reason, "stopped watching");
+    }
+    if let Some(link) = links.by_player.remove(&player) {
+        replicate(net, |net| net.despawn(link.score_entity));
+        links.departed.insert(player, (link.character, net.tick()));
+        inbox.joins.retain(|(joining, _)| *joining != player);
+        inbox.leaves.push(player);
+    }
+    if member.has_played {
+        arrivals.departures.push((player, reason));
+        let health = net.final_component(client).map(|Health(health)| health);
+        let at = net.final_state(client).map(|state| <[f32; 3]>::from(state.motion.position));
+        tracing::debug!(player = player.0, health, ?at, "last state");
+    }
 }
 
 /// False if the call is not one of the game's requests.

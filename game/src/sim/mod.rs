@@ -26,8 +26,10 @@ mod setup;
 pub mod ssr;
 mod vehicles;
 
+use std::sync::Arc;
+
 pub use doors::Doors;
-use hindsight_engine::{Engine, Group};
+use hindsight_engine::{Engine, Group, World};
 use hindsight_net::Tick;
 pub use inbox::{Command, Inbox, Placement, PlayerMove, Request};
 pub use items::{Item, ItemId, ItemState};
@@ -41,6 +43,8 @@ pub use scene::Characters;
 pub use setup::{MatchRules, Setup};
 pub use vehicles::{LevelVehicle, Vehicles};
 
+use crate::level::Level;
+
 /// The systems that others hook on to, or swap.
 pub mod system {
     /// By default each move meets what its inbox says. A server swaps in what its client drew.
@@ -52,20 +56,11 @@ pub mod system {
 
 pub fn new(setup: Setup) -> Engine<Tick> {
     let mut engine = Engine::new();
-    items::lay_out(&mut engine.world, &setup);
-    let resources = &mut engine.resources;
-    resources.insert(Inbox::default());
-    resources.insert(Journal::default());
-    resources.insert(Roster::default());
-    resources.insert(players::SpawnRandom::new(setup.seed));
-    resources.insert(rounds::first(&setup));
-    resources.insert(rounds::RoundStart::default());
-    resources.insert(ssr::Judge::new(setup.physics.rate, setup.history_ticks));
-    resources.insert(ssr::Departed::default());
-    resources.insert(combat::RocketMisses::default());
-    resources.insert(Doors::new(&setup));
-    resources.insert(Vehicles::new(&setup));
-    resources.insert(setup);
+    engine.resources.insert(Inbox::default());
+    engine.resources.insert(Journal::default());
+    engine.resources.insert(players::SpawnRandom::new(setup.seed));
+    engine.resources.insert(combat::RocketMisses::default());
+    begin_match(&mut engine, setup);
 
     engine
         .schedule
@@ -92,4 +87,25 @@ pub fn new(setup: Setup) -> Engine<Tick> {
         .add(Group::PostPhysics, "apply_damage", combat::apply_damage)
         .add(Group::PostPhysics, "keep_items", items::keep);
     engine
+}
+
+/// Begins a new match on `level`, between two ticks. It has no players until they join again.
+pub fn change_level(engine: &mut Engine<Tick>, level: Arc<Level>) {
+    let mut setup = engine.resources.get::<Setup>().clone();
+    setup.physics.level = level;
+    begin_match(engine, setup);
+}
+
+fn begin_match(engine: &mut Engine<Tick>, setup: Setup) {
+    engine.world = World::new();
+    items::lay_out(&mut engine.world, &setup);
+    let resources = &mut engine.resources;
+    resources.insert(Roster::default());
+    resources.insert(rounds::first(&setup));
+    resources.insert(rounds::RoundStart::default());
+    resources.insert(ssr::Judge::new(setup.physics.rate, setup.history_ticks));
+    resources.insert(ssr::Departed::default());
+    resources.insert(Doors::new(&setup));
+    resources.insert(Vehicles::new(&setup));
+    resources.insert(setup);
 }

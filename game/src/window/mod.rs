@@ -1,8 +1,8 @@
 //! What a player sees and presses. The window paints a [`Frame`](crate::frame::Frame) and reads
 //! keys; it knows nothing of the network or of the rules.
 //!
-//! [`play`](fn@play) runs a live [`Session`], and [`watch`](fn@watch) a recorded [`Playback`]. Both
-//! use the loop in `shell`, which collects input into `keys` and calls them once a frame. They get
+//! [`play`](fn@play) and [`spectate`](fn@spectate) run a live [`Session`], and [`watch`](fn@watch) a
+//! recorded [`Playback`]. All use the loop in `shell`, which collects input into `keys` and calls them once a frame. They get
 //! a frame from their source and give it to the `painter`. That draws the `world` from a
 //! `scene_view`, and then the `hud`. Only `gpu` calls the graphics driver.
 //!
@@ -19,6 +19,8 @@ mod resolution;
 mod scene_view;
 mod setup;
 mod shell;
+mod spectate;
+mod viewer;
 mod watch;
 mod weapon_art;
 mod world;
@@ -26,4 +28,5 @@ mod world;
 pub use play::{Session, play};
 pub use setup::{Options, Scene};
 pub use shell::NoDisplay;
+pub use spectate::spectate;
 pub use watch::{Playback, watch};

@@ -49,6 +49,11 @@ impl Painter {
     /// `dt_seconds` is the match's time since the last frame. With `first_person` the camera is a
     /// living player's, who has a weapon in hand and a crosshair.
     pub fn paint(&mut self, frame: &Frame, dt_seconds: f32, first_person: bool) {
+        if let Some(scene) = frame.scene.as_ref().filter(|scene| !scene.is_same(&self.scene)) {
+            self.scene = scene.clone();
+            self.world.change_scene(&mut self.gpu, scene.clone());
+            self.cut();
+        }
         let size = self.canvas.size();
         let view = SceneView::new(&frame.camera, self.fov_degrees, size.x / size.y);
         self.world.paint(&mut self.gpu, frame, &view, dt_seconds, first_person);

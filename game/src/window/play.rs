@@ -5,22 +5,26 @@ use std::time::Duration;
 use hindsight_net::MoveFlags;
 use macroquad::miniquad::{KeyCode, MouseButton};
 
-use super::hud::{Choice, NetPanel, Overlays, scores, status};
+use super::hud::{Choice, NetPanel, Overlays, scores, status, waiting};
 use super::keys::Keys;
 use super::look::Look;
 use super::painter::Painter;
 use super::scene_view::zoom;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
-use crate::frame::Frame;
+use crate::frame::{Frame, Status, Viewpoint};
 use crate::input::{Action, Aim, Controls, Extras, MELEE, SWAP_WEAPON};
 use crate::replicated::MatchPhase;
 
 /// A match that the window can play.
 pub trait Session {
     /// Runs the match up to the present with these controls held, and gives the frame to paint;
-    /// `None` while still connecting.
+    /// `None` while there is none.
     fn advance(&mut self, controls: &Controls) -> Option<&Frame>;
+    /// Says why there is no frame.
+    fn status(&self) -> Status;
+    /// Chooses what a spectator's frames show.
+    fn set_viewpoint(&mut self, viewpoint: Viewpoint);
     /// `Some` once after each spawn: the window turns the view there.
     fn take_spawn_aim(&mut self) -> Option<Aim>;
     /// The name of the link profile; `None` if this session has none.
@@ -152,7 +156,7 @@ impl<S: Session> Play<S> {
             false => controls(keys, self.look.aim()),
         };
         let Some(frame) = self.session.advance(&controls) else {
-            status::draw_connecting(&mut painter.canvas);
+            waiting::draw(&mut painter.canvas, self.session.status());
             return false;
         };
         let hud = &frame.hud;

@@ -1,16 +1,6 @@
 //! What the window is given before it opens.
 
-use std::sync::Arc;
-
-use crate::character::Rig;
-use crate::level::Level;
-
-/// The parts of the picture that no frame changes.
-#[derive(Clone)]
-pub struct Scene {
-    pub level: Arc<Level>,
-    pub rig: Arc<Rig>,
-}
+pub use crate::frame::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {

@@ -26,6 +26,9 @@ fn a_bad_flag_or_file_is_one_line() {
         ("--level-scale 0", "scale"),
         ("--password=", "empty"),
         ("--level missing.obj", "missing.obj"),
+        ("--rotation flat,missing.obj", "missing.obj"),
+        ("--reconnect-seconds 3601", "reconnect"),
+        ("--max-spectators 4097", "spectators"),
         ("--rig missing.glb", "missing.glb"),
         ("--config missing.toml", "missing.toml"),
         ("--token-secret Cargo.toml", "64 hexadecimal digits"),
@@ -91,6 +94,9 @@ fn whatever_has_to_wait_for_a_timer_ends_as_it_should() {
         &|| the_other_transport_is_named("udp", "laminar"),
         &a_killed_client_is_dropped_once,
         &the_clients_of_a_killed_server_say_so,
+        &a_client_retries_for_as_long_as_its_place_would_be_kept,
+        #[cfg(unix)]
+        &a_client_that_timed_out_comes_back_and_says_so,
         &with_no_display_a_bot_plays_for_ten_seconds,
     ]);
 }
@@ -106,19 +112,47 @@ fn the_other_transport_is_named(servers: &str, clients: &str) {
 }
 
 fn a_killed_client_is_dropped_once() {
-    let (mut server, address) = serve("");
+    let (mut server, address) = serve("--reconnect-seconds 2");
     let victim = join(&address, "--name victim");
     server.await_log("victim");
     victim.kill();
+    assert!(server.await_log("away").contains("victim"));
     assert!(server.await_log("left player=1").contains("timed out"));
     join(&address, "--seconds 1").wait().succeeded();
     assert_eq!(server.kill().logged("left player=1"), 1);
 }
 
 fn the_clients_of_a_killed_server_say_so() {
-    let (mut server, address) = serve("--status-seconds 1");
+    let (mut server, address) = serve("--status-seconds 1 --reconnect-seconds 0");
     let clients = ["", "--link bad"].map(|flags| join(&address, flags));
     server.await_log("status players=2");
     server.kill();
     clients.into_iter().for_each(|client| client.wait().failed_with("timed out"));
+}
+
+fn a_client_retries_for_as_long_as_its_place_would_be_kept() {
+    let (mut server, address) = serve("--status-seconds 1 --reconnect-seconds 2");
+    let client = join(&address, "");
+    server.await_log("status players=1");
+    server.kill();
+    let ended = client.wait();
+    assert_eq!(ended.status.code(), Some(1));
+    let [retrying, cause] = &ended.err[..] else { panic!("{ended:?}") };
+    assert!(retrying.contains("reconnecting") && cause.contains("timed out"), "{ended:?}");
+}
+
+#[cfg(unix)]
+fn a_client_that_timed_out_comes_back_and_says_so() {
+    let (mut server, address) = serve("--status-seconds 1");
+    let mut client = join(&address, "");
+    server.await_log("status players=1");
+    client.signal("STOP");
+    server.await_log("away");
+    client.signal("CONT");
+    server.await_log("reconnected player=1");
+    client.await_log("reconnected");
+    client.signal("TERM");
+    assert_eq!(client.wait().figure("reconnects"), 1.0);
+    server.signal("TERM");
+    assert_eq!(server.wait().figure("players_joined"), 1.0);
 }

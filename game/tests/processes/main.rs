@@ -2,6 +2,8 @@
 
 mod combat;
 mod config;
+mod console;
+mod downloads;
 mod failures;
 mod floods;
 mod matches;

@@ -1,6 +1,6 @@
 //! Runs the binary, and never leaves it running.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -15,6 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 pub fn command(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hindsight"));
     command.args(arguments.split_whitespace()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -30,6 +31,14 @@ pub fn run(arguments: &str) -> Ended {
 /// A dedicated server on the level that loads fastest, and its address.
 pub fn serve(flags: &str) -> (Process, String) {
     let mut server = start(&format!("serve --bind 127.0.0.1:0 --level flat --json {flags}"));
+    let address = server.address();
+    (server, address)
+}
+
+/// As [`serve`], with a console to [type at](Process::type_line).
+pub fn serve_with_console(flags: &str) -> (Process, String) {
+    let mut command = command(&format!("serve --bind 127.0.0.1:0 --level flat --json {flags}"));
+    let mut server = Process::of(command.stdin(Stdio::piped()));
     let address = server.address();
     (server, address)
 }
@@ -111,6 +120,19 @@ impl Process {
     /// The first line of the log that holds `text`.
     pub fn await_log(&mut self, text: &str) -> String {
         self.await_line(|process| process.err.find(text))
+    }
+
+    /// The first line of standard output that holds `text`.
+    pub fn await_output(&mut self, text: &str) -> String {
+        self.await_line(|process| process.out.find(text))
+    }
+
+    pub fn type_line(&mut self, line: impl AsRef<[u8]>) {
+        self.child.stdin.as_ref().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+    }
+
+    pub fn end_input(&mut self) {
+        self.child.stdin = None;
     }
 
     fn await_line(&mut self, find: impl Fn(&Process) -> Option<String>) -> String {

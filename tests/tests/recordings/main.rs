@@ -4,6 +4,7 @@ mod bad_files;
 mod explaining;
 mod fixture;
 mod kill_cam;
+mod level_changes;
 mod props;
 mod proxy;
 mod temp_recording;

@@ -76,8 +76,10 @@ pub fn soak(args: &Args) -> Result<SoakSummary, Box<dyn std::error::Error>> {
     server.rules.spread = true;
     // Start so that the tick counter wraps half-way through the run.
     server.net.start_tick = Tick(0) - seconds * 30;
-    // Leave spare slots, because a bot that vanishes keeps its slot until it times out.
-    server.net.max_clients = bots + 4;
+    // Leave spare slots, because a bot that vanishes keeps its slot until it has timed out and
+    // the time to reconnect is over.
+    let kept = server.net.reconnect_window.div_duration_f64(BETWEEN_REJOINS).ceil();
+    server.net.max_clients = bots + 4 + kept as usize;
 
     let mut lab = Lab::new(&scenario, None)?;
     let mut summary = SoakSummary::default();

@@ -183,10 +183,10 @@ impl Meter {
         let score = actor.player.and_then(|id| server.get::<Score>(id)).unwrap_or_default();
         let downlink =
             self.downlink.clone().unwrap_or_else(|| actor.link.stats(Direction::Incoming));
-        let connected = net.ended().is_none() && truth.is_some();
+        let connected = net.ended().is_none() && !net.is_reconnecting() && truth.is_some();
         let mut counts = self.counts.clone();
         // The server never heard of these, and the disconnection is their verdict.
-        if let (false, lost @ 1..) = (connected, self.open_shots(actor)) {
+        if let (false, lost @ 1..) = (connected && tally.reconnects == 0, self.open_shots(actor)) {
             counts.shots_refused += lost;
             counts.reasons.insert("disconnected".to_owned(), lost);
         }

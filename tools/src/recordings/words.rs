@@ -106,13 +106,12 @@ fn part(log: &MatchLog, target: &Target, pass: Pass) -> String {
     format!("{}'s {}", log.name(target.player), bone(log, pass))
 }
 
-fn obstacle(log: &MatchLog, obstacle: Obstacle) -> String {
+fn obstacle(log: &MatchLog, shot: &Shot, obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::Level => "the level (a wall or floor)".into(),
         Obstacle::Door => "a door".into(),
         Obstacle::Mover(mover) => {
-            let name = log.header.movers.get(usize::from(mover)).map_or("", String::as_str);
-            format!("the moving platform {name:?}")
+            format!("the moving platform {:?}", log.mover_name(mover, shot.tick))
         }
     }
 }
@@ -180,7 +179,8 @@ fn result(log: &MatchLog, shot: &Shot) -> String {
             format!("hit {}{late}", target.map_or("someone".into(), |(part, _)| part))
         }
         (Outcome::Blocked(by), _) => {
-            let by = if by == Obstacle::Level { "the level".into() } else { obstacle(log, by) };
+            let by =
+                if by == Obstacle::Level { "the level".into() } else { obstacle(log, shot, by) };
             format!("blocked by {by} at {:.1} m", metres(shot.length_mm))
         }
         (Outcome::Missed(_), Some((part, cm))) => format!("missed {part} by {cm:.1} cm"),
@@ -297,12 +297,12 @@ fn verdict(log: &MatchLog, shot: &Shot) -> String {
         Outcome::Blocked(by) => {
             let otherwise =
                 passed.map(|it| format!(" With nothing in the way it would have {it}."));
-            let by = obstacle(log, by);
+            let by = obstacle(log, shot, by);
             format!("It was blocked by {by} after {length:.1} m.{}", otherwise.unwrap_or_default())
         }
         Outcome::Missed(end) => {
             let missed = passed.unwrap_or_else(|| "missed, with nobody near its path".into());
-            match end.map(|end| obstacle(log, end)) {
+            match end.map(|end| obstacle(log, shot, end)) {
                 Some(end) => format!("It {missed}. It {struck} {end} after {length:.1} m."),
                 None => format!("It {missed}. It ran out of range after {length:.1} m."),
             }

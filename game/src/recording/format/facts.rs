@@ -102,7 +102,7 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Obstacle {
     Level,
-    /// An index into the header's movers.
+    /// An index into the movers of the header, or of the last change of level.
     Mover(u8),
     /// Since format 3.
     Door,

@@ -23,6 +23,7 @@ pub struct Header {
     pub tuning: serde_json::Value,
     /// The name and the radius, in metres, of each hitbox.
     pub bones: Vec<(String, f32)>,
+    /// The names of the first level's.
     pub movers: Vec<String>,
     /// By index.
     #[serde(default = "weapons_before_format_3")]

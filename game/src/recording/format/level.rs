@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::{decode_lengthened, encode};
+use super::codec::{decode, decode_lengthened, encode};
 use super::{Content, Kind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,5 +51,26 @@ impl Content for Level {
     fn unpack(bytes: &[u8]) -> Result<Level, String> {
         let (level, (doors, vehicle_spots)) = decode_lengthened(bytes)?;
         Ok(Level { doors, vehicle_spots, ..level })
+    }
+}
+
+/// The server went to another level, which is in the next record. Since format 3.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LevelChange {
+    /// The first tick on that level, counted from the header's `start_tick`.
+    pub tick: u32,
+    /// As in the header.
+    pub movers: Vec<String>,
+}
+
+impl Content for LevelChange {
+    const KIND: Kind = Kind::LEVEL_CHANGE;
+
+    fn pack(self) -> Vec<Vec<u8>> {
+        vec![encode(&self)]
+    }
+
+    fn unpack(bytes: &[u8]) -> Result<LevelChange, String> {
+        decode(bytes)
     }
 }

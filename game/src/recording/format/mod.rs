@@ -21,7 +21,7 @@ pub use facts::{
     Damage, Event, Facts, Link, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
 };
 pub use header::{Header, WeaponInfo};
-pub use level::{Door, Level, Mover, Surface};
+pub use level::{Door, Level, LevelChange, Mover, Surface};
 pub use pose::Pose;
 pub use records::{Kind, MAGIC, Reader, Record, VERSION, Writer};
 pub use ticks::{Command, Hashes, Input, Move, Request, Samples, Tick, Ticks, View, ViewFault};

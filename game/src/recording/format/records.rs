@@ -30,6 +30,7 @@ impl Kind {
     pub const FACTS: Kind = Kind(5);
     pub const END: Kind = Kind(6);
     pub const PICTURES: Kind = Kind(7);
+    pub const LEVEL_CHANGE: Kind = Kind(8);
 
     /// For the body, as stored and as inflated.
     fn max_bytes(self) -> usize {

@@ -3,13 +3,14 @@
 //! Everything is drawn from pictures, one for each tick. A `source` reads them from the file, or
 //! simulates a file that has none. The `buffer` holds those around the moment that is being watched.
 //! `world`, `cues` and `hud` then fill the frame, and never know which source it was. Names, pings,
-//! each player's view lag and the `debug` drawing come from the file's facts.
+//! each player's view lag, the `debug` drawing and the times of the `levels` come from the file's facts.
 
 mod buffer;
 mod cues;
 #[cfg(feature = "debug-draw")]
 mod debug;
 mod hud;
+mod levels;
 mod source;
 mod units;
 mod world;
@@ -21,11 +22,12 @@ use std::time::Duration;
 
 use buffer::PictureBuffer;
 use hindsight_net::{Moment, Tick, TickRate};
+use levels::Levels;
 
 use super::format::{Reader, STEPS_PER_TICK};
 use super::{Error, Fault, MatchLog, setup};
 use crate::character::Rig;
-use crate::frame::Frame;
+use crate::frame::{Frame, Scene};
 use crate::level::Level;
 use crate::player::PlayerId;
 
@@ -40,7 +42,7 @@ const PAST_THE_FACTS: Duration = Duration::from_secs(2);
 
 pub struct Playback {
     log: MatchLog,
-    level: Arc<Level>,
+    levels: Levels,
     rig: Arc<Rig>,
     rate: TickRate,
     buffer: PictureBuffer,
@@ -73,7 +75,7 @@ impl Playback {
         Ok(Playback {
             names: names.collect(),
             log,
-            level: level.into(),
+            levels: Levels::new(Reader::open(path)?, level.into()),
             rig: rig.into(),
             rate,
             buffer: PictureBuffer::new(source),
@@ -91,8 +93,9 @@ impl Playback {
         &self.log
     }
 
+    /// That of the last frame, or else the first.
     pub fn level(&self) -> &Arc<Level> {
-        &self.level
+        &self.levels.present
     }
 
     pub fn rig(&self) -> &Arc<Rig> {
@@ -114,7 +117,7 @@ impl Playback {
 
     /// Why the picture stopped short of the moment asked for, if it did.
     pub fn fault(&self) -> Option<&Fault> {
-        self.buffer.fault.as_ref()
+        self.buffer.fault.as_ref().or(self.levels.fault.as_ref())
     }
 
     /// Through a player's `eyes`, the others are as far in the past as that player drew them. A
@@ -128,10 +131,13 @@ impl Playback {
         let [before, after] = [NEEDED_BEFORE, NEEDED_AFTER].map(|span| rate.ticks_covering(span));
         let has_arrived = self.buffer.load(wanted.tick() - before, wanted.tick() + after);
         let last = Moment::from(self.buffer.last_tick().unwrap_or(start));
-        let now = if wanted.since(last) > 0.0 { last } else { wanted };
+        let is_past_the_end = wanted.since(last) > 0.0;
+        let (level_began, now) = self.select_level(if is_past_the_end { last } else { wanted });
 
-        let mut frame = Frame { rate, own_time: now, ..Frame::default() };
-        frame.view_time = now.offset(-eyes.map_or(0.0, |eyes| self.lag(eyes, elapsed)));
+        let scene = Some(Scene { level: self.level().clone(), rig: self.rig.clone() });
+        let mut frame = Frame { scene, rate, own_time: now, ..Frame::default() };
+        let lag = eyes.map_or(0.0, |eyes| self.lag(eyes, elapsed));
+        frame.view_time = now.offset(-level_began.map_or(lag, |began| lag.min(now.since(began))));
         world::fill(&mut frame, self, eyes);
         let then = self.frame.own_time;
         if (0.0..rate.ticks_in(LONGEST_PLAYED)).contains(&now.since(then)) {
@@ -142,13 +148,27 @@ impl Playback {
         hud::fill(&mut frame, self, eyes);
         if !has_arrived {
             frame.hud.banner = Some("Seeking…".into());
-        } else if let Some(fault) = self.fault().filter(|_| now != wanted) {
+        } else if let Some(fault) =
+            self.fault().filter(|_| is_past_the_end).or(self.levels.fault.as_ref())
+        {
             frame.hud.banner = Some(format!("The recording {fault}"));
         }
         #[cfg(feature = "debug-draw")]
         debug::fill(&mut frame, &self.log, eyes, now.since(start));
         self.frame = frame;
         &self.frame
+    }
+
+    /// Loads the level of `time`. Returns when that began, unless it is the first, and the time to
+    /// draw, which never lies between the pictures of two levels.
+    fn select_level(&mut self, time: Moment) -> (Option<Tick>, Moment) {
+        let start = Tick(self.log.header.start_tick);
+        let elapsed = time.tick().since(start).max(0) as u32;
+        let changes = self.log.changes_by(elapsed);
+        self.levels.select(changes, &self.log);
+        let began = self.log.level_changes[..changes].last().map(|(it, _)| start + it.tick);
+        let is_last_tick = self.log.changes_by(elapsed + 1) != changes;
+        (began, if is_last_tick { time.tick().into() } else { time })
     }
 
     fn name(&self, player: PlayerId) -> Arc<str> {

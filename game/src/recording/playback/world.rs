@@ -19,16 +19,13 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
     let buffer = &playback.buffer;
     let now = frame.own_time;
     let seen = frame.view_time;
-    let movers = (0..).zip(playback.level.movers());
+    let movers = (0..).zip(playback.level().movers());
     frame.movers = movers.map(|(index, _)| mover_offset(buffer, index, now)).collect();
-    frame.camera = eyes.and_then(|eyes| camera(buffer, eyes, now)).unwrap_or_else(|| {
-        let spawn = playback.level.spawns()[0];
-        let eye = spawn.feet + Vec3::y() * 3.0;
-        Camera { eye, aim: Aim::from_radians(spawn.yaw, -0.2), ..Camera::default() }
-    });
+    let camera = eyes.and_then(|eyes| camera(buffer, eyes, now));
+    frame.camera = camera.unwrap_or_else(|| Camera::overlooking(playback.level()));
 
     if let Some((before, after, fraction)) = buffer.around(seen) {
-        for index in 0..playback.level.doors().len() as u8 {
+        for index in 0..playback.level().doors().len() as u8 {
             let [from, to] = [before, after].map(|picture| {
                 let door = picture.doors.iter().find(|door| door.index == index);
                 door.map_or(0.0, |door| f32::from(door.opening) / 255.0)

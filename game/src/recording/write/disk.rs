@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, channel, sync_channel};
 use std::time::Duration;
 
+use crate::level::Level;
 use crate::recording::format::pictures::Pictures;
-use crate::recording::format::{Facts, Header, Kind, MAGIC, Ticks, Writer};
+use crate::recording::format::{Facts, Header, Kind, LevelChange, MAGIC, Ticks, Writer};
 use crate::recording::{Error, Fault, setup};
 use crate::sim::Setup;
 
@@ -27,6 +29,8 @@ pub enum Pace {
 
 #[derive(Default)]
 pub(super) struct Batch {
+    /// The level that the batch is the first on.
+    pub level: Option<(LevelChange, Arc<Level>)>,
     pub ticks: Ticks,
     pub pictures: Pictures,
     pub facts: Facts,
@@ -117,9 +121,13 @@ impl Disk {
 
 fn write_all(mut writer: Writer<impl Write>, batches: Receiver<Option<Batch>>) -> io::Result<()> {
     for batch in batches {
-        let Some(Batch { ticks, pictures, facts }) = batch else {
+        let Some(Batch { level, ticks, pictures, facts }) = batch else {
             return writer.write_runs(Kind::END, &[]);
         };
+        if let Some((change, level)) = level {
+            writer.write(change)?;
+            writer.write(setup::stored_level(level.source()))?;
+        }
         writer.write(ticks)?;
         // The facts give a recording its length, so in a file that is cut they must come last.
         if !pictures.0.is_empty() {

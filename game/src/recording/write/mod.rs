@@ -9,6 +9,7 @@ use std::cell::RefCell;
 use std::mem::take;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use disk::Pace;
 use disk::{Batch, Disk};
@@ -19,9 +20,10 @@ use verdicts::ShotRecorder;
 
 use super::capture::Capture;
 use super::format::pictures::{self, Pictures};
-use super::format::{Event, Facts, Ticks};
+use super::format::{Event, Facts, LevelChange, Ticks};
 use super::hashes::Hasher;
 use super::{Error, inputs, setup};
+use crate::level::Level;
 use crate::server::{Arrivals, GameServer};
 use crate::sim::combat::RocketMisses;
 use crate::sim::{Inbox, Journal, Setup};
@@ -54,6 +56,7 @@ impl Recorder {
             written_until: 0,
             moves: 0,
             rows: 0,
+            level: None,
             ticks: Ticks::default(),
             pictures: Pictures::default(),
             facts: Facts::default(),
@@ -81,7 +84,7 @@ impl Recorder {
 
     fn close(&self) -> Result<(), Error> {
         let Some(mut session) = self.0.take() else { return Ok(()) };
-        session.facts.shots.extend(session.shots.in_flight());
+        session.facts.shots.extend(session.shots.take_in_flight());
         session.hand_over();
         session.disk.finish()
     }
@@ -101,6 +104,7 @@ struct Session {
     written_until: u32,
     moves: usize,
     rows: usize,
+    level: Option<(LevelChange, Arc<Level>)>,
     ticks: Ticks,
     pictures: Pictures,
     facts: Facts,
@@ -113,6 +117,11 @@ struct Session {
 impl Session {
     fn record(&mut self, world: &World, resources: &Resources, tick: Tick) {
         let (inbox, journal) = (resources.get::<Inbox>(), resources.get::<Journal>());
+        let arrivals = resources.get::<Arrivals>();
+        let elapsed = tick.0.wrapping_sub(self.start.0);
+        if arrivals.is_new_level {
+            self.begin_level(resources.get::<Setup>().physics.level.clone(), elapsed);
+        }
         let mut stored = inputs::stored_tick(tick, &inbox, &journal);
         stored.hashes = self.hasher.hash(world, resources);
         self.moves += stored.moves.len();
@@ -122,13 +131,12 @@ impl Session {
         self.rows += picture.rows(self.pictures.0.last());
         self.pictures.0.push(picture);
 
-        let elapsed = tick.0.wrapping_sub(self.start.0);
         let mut note = |player: u32, events| self.facts.events.push((elapsed, player, events));
-        for (player, name) in &inbox.joins {
+        for (player, name) in &arrivals.newcomers {
             note(player.0, Event::Joined { name: name.clone() });
             self.links.begin(*player, elapsed);
         }
-        for (player, why) in &resources.get::<Arrivals>().departures {
+        for (player, why) in &arrivals.departures {
             note(player.0, Event::Left { why: why.to_string() });
             self.links.end(*player);
         }
@@ -148,12 +156,26 @@ impl Session {
         }
     }
 
+    /// No record holds ticks of two levels.
+    fn begin_level(&mut self, level: Arc<Level>, elapsed: u32) {
+        self.facts.shots.extend(self.shots.take_in_flight());
+        self.hand_over();
+        self.hasher = Hasher::default();
+        let change = LevelChange { tick: elapsed, movers: setup::mover_names(&level) };
+        self.level = Some((change, level));
+    }
+
     fn hand_over(&mut self) {
         self.moves = 0;
         self.rows = 0;
         let next = Facts { until: self.facts.until, ..Facts::default() };
         let facts = std::mem::replace(&mut self.facts, next);
         let pictures = take(&mut self.pictures);
-        self.disk.send(Batch { ticks: take(&mut self.ticks), pictures, facts });
+        self.disk.send(Batch {
+            level: self.level.take(),
+            ticks: take(&mut self.ticks),
+            pictures,
+            facts,
+        });
     }
 }

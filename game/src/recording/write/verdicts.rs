@@ -57,9 +57,9 @@ fn mm(metres: f32) -> u32 {
 }
 
 impl ShotRecorder {
-    /// The rockets that have not landed, with what they have passed so far.
-    pub fn in_flight(&self) -> impl Iterator<Item = format::Shot> {
-        self.rockets.values().map(|record| record.shot.clone())
+    /// For the end of a match: the rockets that have not landed, with what they have passed so far.
+    pub fn take_in_flight(&mut self) -> impl Iterator<Item = format::Shot> {
+        std::mem::take(&mut self.rockets).into_values().map(|record| record.shot)
     }
 
     pub fn observe(

@@ -89,6 +89,11 @@ impl Gpu {
         }
     }
 
+    pub fn delete(&mut self, mesh: GpuMesh) {
+        self.gl.delete_buffer(mesh.vertices);
+        self.gl.delete_buffer(mesh.indices);
+    }
+
     /// Replaces a mesh's indices with the same number of new ones.
     pub fn reorder(&mut self, mesh: GpuMesh, indices: &[u32]) {
         self.gl.buffer_update(mesh.indices, BufferSource::slice(indices));
@@ -192,8 +197,7 @@ impl Gpu {
         let gpu_mesh = self.upload(mesh);
         let all = 0..mesh.indices.len() as u32;
         self.draw(program, gpu_mesh, [self.shadows, picture], &[all]);
-        self.gl.delete_buffer(gpu_mesh.vertices);
-        self.gl.delete_buffer(gpu_mesh.indices);
+        self.delete(gpu_mesh);
     }
 
     fn draw(

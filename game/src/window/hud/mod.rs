@@ -3,7 +3,7 @@
 //! Every part draws on a [`Canvas`], which batches shapes and text and sends them to the GPU at the
 //! end of the frame. The painter draws `debug`, `names` and [`Feedback`], which follow the camera.
 //! The live or the playback window then adds `status`, `scores`, the [`NetPanel`] or the
-//! [`Timeline`], and the [`Overlays`].
+//! [`Timeline`], and the [`Overlays`]. With no frame to paint, there is only `waiting`.
 
 mod canvas;
 #[cfg(feature = "debug-draw")]
@@ -16,6 +16,7 @@ mod overlays;
 pub mod scores;
 pub mod status;
 mod timeline;
+pub mod waiting;
 
 pub use canvas::Canvas;
 pub use feedback::Feedback;

@@ -40,7 +40,9 @@ pub fn draw(canvas: &mut Canvas, hud: &Hud) {
     let rows = lines.len().div_ceil(columns).max(1);
     let (row_height, text) = if rows > 14 { (21.0, 13.0) } else { (31.0, 16.0) };
     let column_width = if columns == 1 { 540.0 } else { 372.0 };
-    let (width, height) = (column_width * columns as f32 + 20.0, rows as f32 * row_height + 104.0);
+    let footer = if hud.spectators.is_empty() { 0.0 } else { 24.0 };
+    let width = column_width * columns as f32 + 20.0;
+    let height = rows as f32 * row_height + 104.0 + footer;
     let area =
         Rect::new((size.x - width) / 2.0, ((size.y - height) * 0.4).max(80.0), width, height);
     canvas.rounded(area, 10.0, INK.with_alpha(0.9));
@@ -53,6 +55,13 @@ pub fn draw(canvas: &mut Canvas, hud: &Hud) {
         all => format!("{all} players"),
     };
     canvas.text(&count, area.point() + vec2(width - 26.0, 37.0), pen(13.0).colour(MUTED).right());
+
+    if !hud.spectators.is_empty() {
+        let watching =
+            format!("Watching ({}): {}", hud.spectators.len(), hud.spectators.join(", "));
+        let small = pen(13.0).colour(MUTED).within(width - 52.0);
+        canvas.text(&watching, area.point() + vec2(26.0, height - 22.0), small);
+    }
 
     let figures = [146.0, 78.0, 20.0].map(|inset| column_width - inset);
     for (column, lines) in lines.chunks(rows).enumerate() {

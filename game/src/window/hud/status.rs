@@ -42,13 +42,6 @@ fn prompt(canvas: &mut Canvas, key: &str, text: &str, y: f32, colour: Color) {
     canvas.text(text, vec2(left + cap + 19.0, y), pen);
 }
 
-pub fn draw_connecting(canvas: &mut Canvas) {
-    let centre = canvas.size() / 2.0;
-    canvas.text("HINDSIGHT", centre - vec2(0.0, 30.0), pen(64.0).centred());
-    canvas.rect(Rect::new(centre.x - 40.0, centre.y + 16.0, 80.0, 3.0), ACCENT);
-    canvas.text("Connecting…", centre + vec2(0.0, 48.0), pen(18.0).colour(MUTED).centred());
-}
-
 /// What every viewer sees: the phase, the kill feed and the banner.
 pub fn draw_match(canvas: &mut Canvas, hud: &Hud) {
     let size = canvas.size();
@@ -241,4 +234,13 @@ pub fn draw_kill_cam(canvas: &mut Canvas, death: &Death) {
     canvas.text("● KILL-CAM", vec2(MARGIN * 2.0, size.y - 32.0), pen(16.0).colour(DANGER));
     let right = pen(16.0).colour(MUTED).right();
     canvas.text(&respawn_line(death), size - vec2(MARGIN * 2.0, 32.0), right);
+}
+
+/// `view` says where the camera is.
+pub fn draw_spectator(canvas: &mut Canvas, view: &str) {
+    let size = canvas.size();
+    let y = size.y - 24.0;
+    canvas.rect(Rect::new(0.0, size.y - 48.0, size.x, 48.0), INK.with_alpha(0.85));
+    canvas.text("● SPECTATING", vec2(MARGIN * 2.0, y), pen(16.0).colour(ACCENT));
+    canvas.text(view, vec2(size.x / 2.0, y), pen(18.0).centred().within(size.x / 2.0));
 }

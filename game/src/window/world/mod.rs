@@ -4,7 +4,7 @@
 //! `effects` add lit shapes to `solids` and translucent ones to `glows`. It then draws the solids,
 //! the skins, the `terrain`, the sky and, last, the glows.
 //!
-//! The terrain is prepared once: `chunks` splits it for culling and levels of detail, and
+//! The terrain is prepared once for each level: `chunks` splits it for culling and levels of detail, and
 //! `height_map` bakes its ambient occlusion. `sun` decides what the shadow map covers.
 
 mod bodies;
@@ -65,6 +65,11 @@ impl World {
             glows: Glows::default(),
             spin: 0.0,
         }
+    }
+
+    pub fn change_scene(&mut self, gpu: &mut Gpu, scene: Scene) {
+        let new = World::new(gpu, scene);
+        std::mem::replace(self, new).terrain.delete(gpu);
     }
 
     pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {

@@ -52,6 +52,10 @@ impl Terrain {
         Terrain { small, gpu_mesh, fixed, movers, bounds, sun: None, budget: 200_000.0 }
     }
 
+    pub fn delete(self, gpu: &mut Gpu) {
+        gpu.delete(self.gpu_mesh);
+    }
+
     pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
         if last_frame_took > SLOW_FRAME {
             self.budget = (self.budget * 0.8).max(BUDGET.start);
