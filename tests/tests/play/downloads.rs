@@ -64,12 +64,12 @@ fn a_level_is_downloaded_once_and_again_if_the_cached_copy_is_damaged() {
     };
     let shares = join();
     assert!(shares.is_sorted() && shares.iter().any(|share| (0.1..0.9).contains(share)));
-    assert_eq!(join(), []);
+    assert!(join().is_empty());
 
     let [name] = &files_in(cache.path())[..] else { panic!("one file was downloaded") };
     std::fs::write(cache.path().join(name), "damaged").unwrap();
-    assert_ne!(join(), []);
-    assert_eq!(join(), []);
+    assert!(!join().is_empty());
+    assert!(join().is_empty());
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_client_that_names_its_level_joins_only_that_and_then_follows_the_server() {
 
     game.server.change_level(PackedLevel::new(Level::flat().into()));
     let guest = join_with_cache(&mut game, cache.path(), |it| it.loading.needs_own_level = true);
-    assert_eq!(progress(&mut game, guest), []);
+    assert!(progress(&mut game, guest).is_empty());
     game.server.change_level(PackedLevel::new(Level::arena().into()));
     game.run(5.0);
     let client = &game.guests[guest].client;

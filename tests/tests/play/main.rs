@@ -12,7 +12,6 @@ mod grenades;
 mod items;
 mod lab_files;
 mod lab_links;
-mod level_changes;
 mod networks;
 mod policy;
 mod prediction;

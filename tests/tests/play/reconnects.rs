@@ -87,7 +87,7 @@ fn a_place_is_given_up_in_the_end() {
 
 #[test]
 fn the_lab_accounts_for_every_shot_of_a_player_who_reconnects() {
-    let outage = "[[event]]\nat = 3\nplayer = 'shooter'\nkind = 'outage'\nseconds = 15";
+    let outage = "[[event]]\nat_s = 3\nplayer = 'shooter'\nkind = 'outage'\nseconds = 15";
     let report = run(&scenario(&format!("{}\n{outage}", duel_among_bots(25.0, 0, "'bad'"))));
     let shooter = &report.players["shooter"];
     assert!(shooter.connected && shooter.mispredictions == 0 && shooter.hits > 10);

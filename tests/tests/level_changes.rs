@@ -1,5 +1,10 @@
 //! The server goes from level to level, with nobody disconnected.
 
+// Counting memory takes an allocator of its own, so this binary cannot link the lab, which has one.
+#[path = "../src/virtual_match.rs"]
+#[expect(dead_code)]
+mod virtual_match;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -9,7 +14,7 @@ use hindsight_game::server::PackedLevel;
 use hindsight_game::sim::Inbox;
 use hindsight_net::transport::LinkProfile;
 use hindsight_net::{EntityId, Tick};
-use hindsight_tests::VirtualMatch;
+use virtual_match::VirtualMatch;
 
 const BOTS: usize = 16;
 
