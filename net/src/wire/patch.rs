@@ -16,20 +16,35 @@ const SMALL_SHIFT: isize = 8;
 const SHIFT_SEARCH_BYTES: usize = 24;
 /// A run that has moved far is found by pieces of this length.
 const PIECE_BYTES: usize = 8;
+/// In a list of alike elements, short runs match at many wrong shifts. So after this many runs, a
+/// long stretch is looked for nearby.
+const RUNS_BETWEEN_WIDE_SEARCHES: usize = 4;
+const WIDE_SEARCH_BYTES: usize = 512;
+const WIDE_SHIFT: isize = 1024;
+/// Bounds the time spent on a value that has changed all over.
+const MAX_WIDE_SEARCHES: usize = 8;
 
 /// `None` unless the patch is shorter than `new`.
 pub(crate) fn diff(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     let mut out = BitWriter::default();
     out.number(new.len() as u32, 7);
-    let mut finder = RunFinder { old, new, pieces: None };
+    let common_end = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+    let mut finder = RunFinder { old, new, common_end, pieces: None };
+    let mut runs = 0;
     let mut written = 0;
     let mut shift = 0;
     let mut at = 0;
     while at < new.len() {
-        let Some(run) = finder.find(at, shift, at - written) else {
+        let Some(mut run) = finder.find(at, shift, at - written) else {
             at += 1;
             continue;
         };
+        runs += 1;
+        if runs % RUNS_BETWEEN_WIDE_SEARCHES == 0
+            && runs / RUNS_BETWEEN_WIDE_SEARCHES <= MAX_WIDE_SEARCHES
+        {
+            run = finder.search_widely(at, run);
+        }
         out.blob(&new[written..at]);
         out.signed((run.shift - shift) as i32, 2);
         out.number(run.len as u32, 5);
@@ -71,6 +86,8 @@ struct Run {
 struct RunFinder<'a> {
     old: &'a [u8],
     new: &'a [u8],
+    /// How many bytes both end with.
+    common_end: usize,
     /// Where each piece of the old string first lies. Most patches never need it.
     pieces: Option<HashMap<&'a [u8], usize>>,
 }
@@ -78,13 +95,14 @@ struct RunFinder<'a> {
 impl RunFinder<'_> {
     /// A run that starts at `at`, which is `unmatched` bytes after the end of one with `shift`.
     fn find(&mut self, at: usize, shift: isize, unmatched: usize) -> Option<Run> {
-        let Self { old, new, .. } = *self;
-        let run_with = |shift: isize| {
-            let rest = at.checked_add_signed(shift).and_then(|start| old.get(start..));
-            let pairs = rest.unwrap_or_default().iter().zip(&new[at..]);
-            Run { shift, len: pairs.take_while(|(old, new)| old == new).count() }
-        };
-        let in_place = run_with(shift);
+        let Self { old, new, common_end, .. } = *self;
+        if (MIN_RUN..=common_end).contains(&(new.len() - at)) {
+            return Some(Run {
+                shift: old.len() as isize - new.len() as isize,
+                len: new.len() - at,
+            });
+        }
+        let in_place = self.run_with(at, shift);
         if in_place.len >= MIN_RUN {
             return Some(in_place);
         }
@@ -94,14 +112,35 @@ impl RunFinder<'_> {
         }
         let near =
             (shift - SMALL_SHIFT..=shift + SMALL_SHIFT).filter(|_| unmatched < SHIFT_SEARCH_BYTES);
-        let to_the_end = old.len() as isize - new.len() as isize;
         let pieces = self.pieces.get_or_insert_with(|| {
             let pieces = old.chunks_exact(PIECE_BYTES).enumerate().rev();
             pieces.map(|(index, piece)| (piece, index * PIECE_BYTES)).collect()
         });
         let far = new.get(at..at + PIECE_BYTES).and_then(|piece| pieces.get(piece));
-        let shifts = near.chain([to_the_end]).chain(far.map(|&start| start as isize - at as isize));
-        shifts.map(run_with).max_by_key(|run| run.len).filter(|run| run.len >= PIECE_BYTES)
+        let shifts = near.chain(far.map(|&start| start as isize - at as isize));
+        let longest = shifts.map(|shift| self.run_with(at, shift)).max_by_key(|run| run.len);
+        longest.filter(|run| run.len >= PIECE_BYTES)
+    }
+
+    /// A longer run than `found` that starts at `at`, or else `found`.
+    fn search_widely(&self, at: usize, found: Run) -> Run {
+        let stretch = &self.new[at..][..WIDE_SEARCH_BYTES.min((self.new.len() - at) / 3)];
+        if found.len >= stretch.len() {
+            return found;
+        }
+        let mut nearest_first =
+            (1..=WIDE_SHIFT).flat_map(|by| [found.shift + by, found.shift - by]);
+        let shift = nearest_first.find(|&shift| self.old_from(at, shift).starts_with(stretch));
+        shift.map_or(found, |shift| self.run_with(at, shift))
+    }
+
+    fn run_with(&self, at: usize, shift: isize) -> Run {
+        let pairs = self.old_from(at, shift).iter().zip(&self.new[at..]);
+        Run { shift, len: pairs.take_while(|(old, new)| old == new).count() }
+    }
+
+    fn old_from(&self, at: usize, shift: isize) -> &[u8] {
+        at.checked_add_signed(shift).and_then(|start| self.old.get(start..)).unwrap_or_default()
     }
 }
 
@@ -130,8 +169,9 @@ mod tests {
             }
             let patch = diff(&old, &new).unwrap_or_else(|| panic!("seed {seed}"));
             assert_eq!(apply(&old, &patch, 5000).as_ref(), Ok(&new), "seed {seed}");
-            // Random bits repeat by chance, which misleads the search for a run that has moved far.
-            assert!(values == 2 || patch.len() <= 6 + 32 * edits, "seed {seed}: {}", patch.len());
+            // Two values repeat by chance, which misleads the search for a while after each edit.
+            let most = 6 + edits * if values == 2 { 100 } else { 32 };
+            assert!(patch.len() <= most, "seed {seed}: {}", patch.len());
         }
     }
 
