@@ -13,7 +13,8 @@ use crate::wire::bits::{BitReader, BitWriter};
 /// found.
 pub(crate) const ENTITY_ID_NAME: &str = "HindsightEntityId";
 
-/// One connection to a server. A client that reconnects gets another.
+/// One client of a server. A client that joins afresh gets another, but one that comes back to a
+/// [kept place](crate::ServerConfig::reconnect_window) has the same.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(u64);
 

@@ -22,7 +22,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     }
 
     /// Asks for one of [`level_files`](Self::level_files). A `Downloaded` or a `DownloadFailed` event
-    /// follows, unless another `LoadLevel` comes first.
+    /// follows, unless another `LoadLevel` comes first or you finish loading.
     pub fn download(&mut self, file: LevelFile) -> Result<(), DownloadError> {
         let session = self.session.as_mut().ok_or(DownloadError::NotOffered)?;
         let loading = session.loading.as_mut().ok_or(DownloadError::NotOffered)?;

@@ -237,7 +237,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         // A slow frame makes several moves, and draws the player in the last. When the server runs
         // an earlier one, it does not yet know where the eye was in that frame. So a shot in such a
         // move keeps the frame's targets, but starts from the eye at the end of the move.
-        let view = view.filter(|&view| self.is_of_this_session(view));
+        let view = view.filter(|&view| self.is_of_this_level(view));
         let is_early = !due.is_newest && view == self.view();
         let view = view
             .map(|view| if is_early { View { own_time: due.tick.into(), ..view } } else { view });
@@ -270,7 +270,11 @@ impl<S: Networked, I: Networked> Client<S, I> {
         else {
             return;
         };
-        let has_sent_lately = self.now < self.last_sent + 3 * session.welcome.tick_rate.interval();
+        // The server's rate rises only as fast as acks tell it about the path.
+        let is_downloading = session.loading.as_ref().is_some_and(|it| it.progress().is_some());
+        let interval = session.welcome.tick_rate.interval();
+        let pause = if is_downloading { interval * 3 / 4 } else { interval * 3 };
+        let has_sent_lately = self.now < self.last_sent + pause;
         if self.ended.is_some() || has_sent_lately && !self.has_new_moves {
             return;
         }
@@ -284,7 +288,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
             let view_delay = clocks.own_time().since(clocks.view_time());
             player.write_packet(&mut self.out, connection.next_seq(), view_delay);
         }
-        let is_watching = self.config.is_spectator && session.clocks.is_some();
+        // It is sent from the start, or the first snapshots would hold every entity.
+        let is_watching = self.config.is_spectator;
         let point = is_watching.then(|| codec::encode(&self.point_of_interest).unwrap_or_default());
         let mut body = point.as_deref().unwrap_or(self.out.bytes());
         let overhead = connection.overhead();
@@ -424,12 +429,10 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.ended.is_none() && self.dialer.connection().is_some()
     }
 
-    /// False for a frame of an earlier level or connection.
-    fn is_of_this_session(&self, view: View) -> bool {
-        self.session.as_ref().zip(self.dialer.connection()).is_some_and(|(session, connection)| {
-            (session.first_snapshot_seq..=connection.received().newest)
-                .contains(&view.applied.newest)
-        })
+    /// A frame of an earlier connection may pass, but the server refuses it, because it names
+    /// datagrams that were never sent on this one.
+    fn is_of_this_level(&self, view: View) -> bool {
+        self.session.as_ref().is_some_and(|it| view.applied.newest >= it.first_snapshot_seq)
     }
 
     fn cancel_step_events(&mut self) {

@@ -30,6 +30,11 @@ impl<S: Networked, I: Networked> Client<S, I> {
                         self.now,
                         &mut self.events,
                     )?;
+                    // A client that has not been told who it is has no place to come back to.
+                    if session.you.is_some() {
+                        let seconds = session.welcome.reconnect_seconds.into();
+                        self.dialer.reconnect_window = Duration::from_secs(seconds);
+                    }
                 }
                 DialerEvent::Reconnecting => {
                     self.cancel_step_events();
@@ -43,6 +48,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         }
         if let Some((session, connection)) = self.session.as_mut().zip(self.dialer.connection_mut())
         {
+            session.apply_streamed(&mut self.events)?;
             session.queue_messages(connection, self.now);
             self.stats.link = connection.stats();
             match session.throttle {
@@ -57,11 +63,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
     fn handle_connected(&mut self, welcome: &[u8]) -> Result<(), Malformed> {
         match &mut self.session {
             Some(session) => session.handle_reconnect(&mut self.events),
-            None => {
-                let session = self.session.insert(Session::new(welcome, &self.config)?);
-                let seconds = session.welcome.reconnect_seconds.into();
-                self.dialer.reconnect_window = Duration::from_secs(seconds);
-            }
+            None => self.session = Some(Session::new(welcome, &self.config)?),
         }
         Ok(())
     }

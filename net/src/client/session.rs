@@ -118,9 +118,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
                         events.push_back(ClientEvent::Call(call.decode()?));
                     }
                 }
-                (MessageKind::Streamed, message) => self
-                    .replica
-                    .handle_streamed(message, &mut |it| events.push_back(event_of(it)))?,
+                (MessageKind::Streamed, message) => self.replica.handle_streamed(message)?,
                 (MessageKind::Loading, message) => match read_message(message)? {
                     (ToClient::Notice(notice), _) => {
                         self.handle_notice(notice, connection, events)?
@@ -136,6 +134,11 @@ impl<S: Networked, I: Networked> Session<S, I> {
             }
         }
         Ok(())
+    }
+
+    /// Call it once a frame, after the datagrams.
+    pub fn apply_streamed(&mut self, events: &mut VecDeque<ClientEvent>) -> Result<(), Malformed> {
+        self.replica.apply_streamed(&mut |update| events.push_back(event_of(update)))
     }
 
     /// Hands the connection the messages that are waiting for it.

@@ -32,6 +32,10 @@ impl Call {
         self.entity
     }
 
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// Its payload, if it is a `T`.
     pub fn of<T: 'static>(&self) -> Option<&T> {
         self.payload.of()

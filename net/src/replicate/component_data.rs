@@ -15,7 +15,7 @@ pub(super) enum ComponentData {
     Streamed {
         /// On a client, `None` until the first has come.
         value: Option<Arc<Value>>,
-        /// A message from before this tick is about an earlier component.
+        /// When it began to be streamed. A message with another tick is about another component.
         since: Tick,
     },
 }

@@ -1,6 +1,6 @@
 //! Why a write or a call was not taken.
 
-use super::limits::MAX_ENTITIES;
+use super::limits::{MAX_ENTITIES, MAX_STREAMED_BYTES};
 use crate::wire::codec::Unsendable;
 use crate::{ClientId, EntityId};
 
@@ -27,6 +27,9 @@ pub enum ReplicationError {
     /// The value, the entity's components or the RPC would be larger than this many bytes.
     #[error("a value, an entity or an RPC of this kind may take at most {0} bytes")]
     TooLarge(usize),
+    /// The components that are too large for a snapshot would take more than 64 MiB together.
+    #[error("all large values together may take at most {} MiB", MAX_STREAMED_BYTES >> 20)]
+    TooManyLargeValues,
     /// The value holds a NaN or an infinity, or its `Serialize` fails.
     #[error("this {0} cannot be sent: it holds a NaN or an infinity, or does not serialise")]
     Unsendable(&'static str),

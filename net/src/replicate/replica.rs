@@ -114,25 +114,29 @@ impl Replica {
         self.stream = StreamIn::default();
     }
 
-    /// Takes in a streamed value. If its component has not arrived yet, it waits for that.
-    pub fn handle_streamed(
-        &mut self,
-        message: &[u8],
-        tell: &mut impl FnMut(Update),
-    ) -> Result<(), Malformed> {
-        let head = self.stream.handle_message(&self.table, message)?;
-        let row = &self.table.states[head.rule];
-        let entity = self.slots.get_mut(head.entity.slot()).and_then(|slot| slot.entity.as_mut());
-        let components = entity.filter(|it| it.id == head.entity).map(|it| &mut it.components[..]);
-        let component = components.unwrap_or_default().iter_mut().find(|it| it.rule == head.rule);
-        if let Some(ComponentData::Streamed { value, since }) = component.map(|it| &mut it.data)
-            && let Some(new) = self.stream.get(head.entity, head.rule, *since)
-            && !(value.is_some() && keeps_first_value(row))
-        {
-            let old = value.replace(new);
-            if row.on_change && old != *value {
-                let change = Change::new(head.entity, row, old.as_deref(), value.as_deref());
-                tell(Update::Changed(change));
+    /// Takes in a streamed value, for [`apply_streamed`](Self::apply_streamed).
+    pub fn handle_streamed(&mut self, message: &[u8]) -> Result<(), Malformed> {
+        self.stream.handle_message(&self.table, message)
+    }
+
+    /// Gives streamed components their newest values. It is done once for all of a frame's datagrams,
+    /// because a patch of a few bytes would otherwise cost a decoding and an event of 64 KiB each.
+    pub fn apply_streamed(&mut self, tell: &mut impl FnMut(Update)) -> Result<(), Malformed> {
+        while let Some(slot) = self.stream.poll_touched() {
+            let entity = self.slots.get_mut(slot).and_then(|slot| slot.entity.as_mut());
+            let Some(entity) = entity.filter(|entity| entity.is_held()) else { continue };
+            for Component { rule, data, .. } in &mut entity.components {
+                let row = &self.table.states[*rule];
+                let ComponentData::Streamed { value, since } = data else { continue };
+                let Some(new) = self.stream.get(entity.id, *rule, *since) else { continue };
+                if value.as_ref().is_some_and(|old| keeps_first_value(row) || old == new) {
+                    continue;
+                }
+                (row.decode)(new).ok_or(Malformed)?;
+                let old = value.replace(new.clone());
+                if row.on_change {
+                    tell(Update::Changed(Change::new(entity.id, row, old.as_deref(), Some(new))));
+                }
             }
         }
         Ok(())
@@ -165,13 +169,15 @@ impl Replica {
             }
             let entry = IncomingEntry {
                 table: &self.table,
-                stream: &self.stream,
                 retention: self.retention,
                 header,
                 tick,
                 is_overtaken,
             };
             entry.apply(from, slot, tell)?;
+            if !self.stream.is_empty() {
+                self.stream.touch(index);
+            }
         }
         Ok(())
     }
@@ -254,7 +260,6 @@ impl Replica {
 /// One entry being read.
 struct IncomingEntry<'a> {
     table: &'a Table,
-    stream: &'a StreamIn,
     retention: Retention,
     header: Header,
     tick: Tick,
@@ -389,9 +394,12 @@ impl IncomingEntry<'_> {
             entity.components.len() - 1
         });
         let component = &mut entity.components[at];
+        // The note of a streamed component leaves its value as it is.
+        let tells_changes =
+            tells_changes && !matches!(read, WireValue::Plain(WirePlain::Streamed { .. }));
         let old = component.data.value().filter(|_| tells_changes).cloned();
         match (read, &mut component.data) {
-            (WireValue::Plain(plain), data) => self.update_plain((entity.id, rule), plain, data)?,
+            (WireValue::Plain(plain), data) => self.update_plain(row, plain, data)?,
             (WireValue::Sample(sample), ComponentData::Sampled(history)) => {
                 // There may have been a break of which no entry ever arrived.
                 if let Some(since) = since {
@@ -411,16 +419,17 @@ impl IncomingEntry<'_> {
 
     fn update_plain(
         &self,
-        (id, rule): (EntityId, usize),
+        row: &StateRow,
         plain: WirePlain,
         data: &mut ComponentData,
     ) -> Result<(), Malformed> {
-        let row = &self.table.states[rule];
         match (plain, data) {
+            // Until the streamed value has come, the game goes on seeing the last one.
+            (WirePlain::Streamed { since: new }, ComponentData::Streamed { since, .. }) => {
+                *since = new
+            }
             (WirePlain::Streamed { since }, data) => {
-                // Until the streamed value has come, the game goes on seeing the last one.
-                let last = || data.value().cloned().map(Arc::new);
-                let value = self.stream.get(id, rule, since).or_else(last);
+                let value = data.value().cloned().map(Arc::new);
                 *data = ComponentData::Streamed { value, since };
             }
             (plain, ComponentData::Plain(versions)) => {

@@ -150,7 +150,7 @@ impl Store {
         let streamed_bytes =
             self.streamed_bytes + added - old.map_or(0, ComponentData::streamed_bytes);
         if streamed_bytes > MAX_STREAMED_BYTES {
-            return Err(ReplicationError::TooLarge(MAX_STREAMED_BYTES));
+            return Err(ReplicationError::TooManyLargeValues);
         }
 
         self.streamed_bytes = streamed_bytes;

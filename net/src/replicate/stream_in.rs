@@ -3,7 +3,7 @@
 //! They are reliable and in order, so each can be a patch on the last for the same slot and rule.
 //! They say nothing of which components a client holds: snapshots do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::limits::{MAX_ENTITIES, MAX_STREAMED_BYTES, MAX_VALUE_BYTES};
@@ -28,8 +28,8 @@ pub(super) enum Form {
 pub(super) struct StreamHead {
     pub entity: EntityId,
     pub rule: usize,
-    /// The snapshot in which the component had this value.
-    pub tick: Tick,
+    /// When the component began to be streamed, which tells it from one that it has replaced.
+    pub since: Tick,
     pub form: Form,
 }
 
@@ -38,7 +38,7 @@ impl StreamHead {
         let mut out = BitWriter::default();
         self.entity.write(&mut out);
         out.write(self.rule as u64, 6);
-        out.write(self.tick.0.into(), 32);
+        out.write(self.since.0.into(), 32);
         out.write(self.form as u64, 2);
         MessageKind::Streamed.join(out.bytes(), bytes)
     }
@@ -47,7 +47,7 @@ impl StreamHead {
         Ok(StreamHead {
             entity: EntityId::read(from)?,
             rule: from.read(6)? as usize,
-            tick: Tick(from.read(32)? as u32),
+            since: Tick(from.read(32)? as u32),
             form: *[Form::Whole, Form::Patch, Form::Forget]
                 .get(from.read(2)? as usize)
                 .ok_or(Malformed)?,
@@ -57,7 +57,7 @@ impl StreamHead {
 
 struct Received {
     entity: EntityId,
-    tick: Tick,
+    since: Tick,
     value: Arc<Value>,
 }
 
@@ -66,40 +66,52 @@ pub(super) struct StreamIn {
     /// By slot and rule.
     received: BTreeMap<(usize, usize), Received>,
     bytes: usize,
+    /// The slots in which a component may have a newer value to take.
+    touched: BTreeSet<usize>,
 }
 
 impl StreamIn {
-    pub fn handle_message(
-        &mut self,
-        table: &Table,
-        message: &[u8],
-    ) -> Result<StreamHead, Malformed> {
+    pub fn handle_message(&mut self, table: &Table, message: &[u8]) -> Result<(), Malformed> {
         let mut from = BitReader::new(message);
-        let head = StreamHead::read(&mut from)?;
-        let StreamHead { entity, rule, tick, form } = head;
-        let row = table.states.get(rule).filter(|row| !row.keeps_samples()).ok_or(Malformed)?;
+        let StreamHead { entity, rule, since, form } = StreamHead::read(&mut from)?;
+        table.states.get(rule).filter(|row| !row.keeps_samples()).ok_or(Malformed)?;
         let old = self.received.remove(&(entity.slot(), rule));
         let old = old.as_ref().and_then(|old| old.value.bytes());
         self.bytes -= old.map_or(0, <[u8]>::len);
         let new = match form {
             Form::Whole => from.rest().to_vec(),
             Form::Patch => patch::apply(old.ok_or(Malformed)?, from.rest(), MAX_VALUE_BYTES)?,
-            Form::Forget => return Ok(head),
+            Form::Forget => return Ok(()),
         };
         self.bytes += new.len();
         let fits = new.len() <= MAX_VALUE_BYTES && self.bytes <= MAX_RECEIVED_BYTES;
-        if !fits || entity.slot() >= MAX_ENTITIES || (row.check)(&new).is_err() {
+        if !fits || entity.slot() >= MAX_ENTITIES {
             return Err(Malformed);
         }
         let value = Arc::new(Value::Bytes(new.into()));
-        self.received.insert((entity.slot(), rule), Received { entity, tick, value });
-        Ok(head)
+        self.received.insert((entity.slot(), rule), Received { entity, since, value });
+        self.touch(entity.slot());
+        Ok(())
     }
 
-    /// The newest value of a component that has been streamed since the snapshot of `since`.
-    pub fn get(&self, entity: EntityId, rule: usize, since: Tick) -> Option<Arc<Value>> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.received.is_empty()
+    }
+
+    pub fn touch(&mut self, slot: usize) {
+        if self.received.range((slot, 0)..(slot + 1, 0)).next().is_some() {
+            self.touched.insert(slot);
+        }
+    }
+
+    pub fn poll_touched(&mut self) -> Option<usize> {
+        self.touched.pop_first()
+    }
+
+    /// The newest value of the component whose note says `since`. Nothing has checked that it decodes.
+    pub fn get(&self, entity: EntityId, rule: usize, since: Tick) -> Option<&Arc<Value>> {
         let received = self.received.get(&(entity.slot(), rule))?;
-        (received.entity == entity && !since.is_after(received.tick))
-            .then(|| received.value.clone())
+        (received.entity == entity && received.since == since).then_some(&received.value)
     }
 }

@@ -98,7 +98,6 @@ impl StreamOut {
         let (block, bit) = locate(slot);
         let scope = &replication.blocks[block];
         let entity = store.entities[slot].as_ref().filter(|_| scope.in_scope() & bit != 0);
-        let tick = store.tick;
         let mut wanted: u64 = 0;
         for (id, component) in entity.iter().flat_map(|it| it.components.iter().map(|c| (it.id, c)))
         {
@@ -120,8 +119,9 @@ impl StreamOut {
                 Some(patch) => (Form::Patch, patch),
                 None => (Form::Whole, value.bytes().unwrap_or_default()),
             };
-            connection
-                .send_reliable(&StreamHead { entity: id, rule, tick, form }.message(bytes))?;
+            connection.send_reliable(
+                &StreamHead { entity: id, rule, since: *since, form }.message(bytes),
+            )?;
             self.sent
                 .insert((slot, rule), Sent { entity: id, since: *since, value: value.clone() });
         }
@@ -129,7 +129,7 @@ impl StreamOut {
         let in_slot = self.sent.range((slot, 0)..(slot + 1, 0));
         let unwanted = in_slot.filter(|((_, rule), _)| wanted >> rule & 1 == 0);
         for (rule, entity) in unwanted.map(|(key, old)| (key.1, old.entity)).collect::<Vec<_>>() {
-            let head = StreamHead { entity, rule, tick, form: Form::Forget };
+            let head = StreamHead { entity, rule, since: store.tick, form: Form::Forget };
             connection.send_reliable(&head.message(&[]))?;
             self.sent.remove(&(slot, rule));
         }

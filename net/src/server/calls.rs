@@ -14,10 +14,10 @@ const EARLY_TICKS: f32 = 2.0;
 /// seconds' worth on top of a burst.
 const UNRELIABLE_BUNCHING_SECONDS: f32 = 3.0;
 
-/// The event that a call from `peer` comes to.
+/// The event that a call from `peer`, in its datagram `seq`, comes to.
 pub(super) fn admit<S, I>(
     peer: &mut Peer<S, I>,
-    (message, is_of_old_level): (&[u8], bool),
+    (message, seq): (&[u8], u64),
     store: &Store,
     rate: TickRate,
 ) -> Result<ServerEvent, Malformed> {
@@ -34,7 +34,8 @@ pub(super) fn admit<S, I>(
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::TooOften });
     }
     bucket.tokens -= 1.0;
-    if is_of_old_level {
+    // A reliable call is in order with the news that its client has loaded, whichever datagram brings it.
+    if peer.loading.is_some() || !call.row.reliable && seq < peer.first_seq_in {
         return Ok(ServerEvent::CallRefused { client, rpc, reason: CallRefusal::OldLevel });
     }
     if store.owner(call.entity) != Ok(Some(client)) {

@@ -1,7 +1,7 @@
 //! Changing the level with nobody disconnected.
 
 use super::loading::{Loading, OfferedLevel};
-use super::{InvalidConfig, LevelConfig, Server, ServerEvent};
+use super::{CallRefusal, InvalidConfig, LevelConfig, Server, ServerEvent};
 use crate::level::{ToServer, read_message};
 use crate::wire::Malformed;
 use crate::{ClientId, Networked};
@@ -36,11 +36,27 @@ impl<S: Networked, I: Networked> Server<S, I> {
             peer.player = Default::default();
             peer.world = Default::default();
             peer.outbox = Default::default();
-            peer.replication.point_of_interest = None;
             peer.restart(&self.store, moves);
             self.listener.connection_mut(slot).clear_unreliable();
         }
+        self.update_unread_events();
         Ok(())
+    }
+
+    /// The game may change the level before it has polled all of a tick's events.
+    fn update_unread_events(&mut self) {
+        self.events.retain_mut(|event| {
+            match event {
+                ServerEvent::Loaded { .. } | ServerEvent::Step { .. } => return false,
+                ServerEvent::Connected { is_loading, .. } => *is_loading = true,
+                &mut ServerEvent::Call { client, ref call } => {
+                    let (rpc, reason) = (call.name(), CallRefusal::OldLevel);
+                    *event = ServerEvent::CallRefused { client, rpc, reason };
+                }
+                _ => {}
+            }
+            true
+        });
     }
 
     /// Whether a client or a spectator has yet to load the present level. It is sent no entity, and

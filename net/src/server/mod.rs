@@ -271,14 +271,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
         peer.recent_round_trip = fallen.max(round_trip + 4 * deviation);
         let is_of_old_level = peer.loading.is_some() || seq < peer.first_seq_in;
         let mut newest_move = None;
-        if body.is_empty() || is_of_old_level {
+        if body.is_empty() {
             // It carries nothing but acks and messages.
         } else if peer.is_spectator() {
             let point: PointOfInterest = codec::decode(body)?;
             if seq == connection.received().newest {
                 peer.replication.point_of_interest = point;
             }
-        } else {
+        } else if !is_of_old_level {
             newest_move = peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?;
         }
         if peer.moves.is_out_of_time() {
@@ -292,7 +292,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         while let Some(message) = self.listener.connection_mut(slot).poll_message() {
             match (MessageKind::split(&message)?, &mut self.peers[slot]) {
                 ((MessageKind::Call, call), Some(peer)) => {
-                    let call = (call, is_of_old_level);
+                    let call = (call, seq);
                     self.events.push_back(calls::admit(peer, call, &self.store, self.rate)?);
                 }
                 ((MessageKind::Loading, message), _) => {

@@ -79,6 +79,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.multicasts.clear();
             self.sender.patches.clear();
         }
+        self.send_levels();
         // From here on, the game's writes belong to the next tick.
         self.store.tick = tick + 1;
         self.listener.flush(self.now);
@@ -128,15 +129,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
         let mut unsendable = Vec::new();
-        let mut peers = self.peers.iter_mut().flatten().filter(|it| !it.is_away).peekable();
+        let mut peers = self.peers.iter_mut().flatten().filter(|it| it.is_in_level()).peekable();
         while let Some(peer) = peers.next() {
             if let Some(next) = peers.peek() {
                 next.replication.prefetch_for_sending();
                 self.listener.prefetch_peer(next.id.slot());
             }
-            if peer.loading.is_some() {
-                self.sender.send_level(&snapshot, &self.level, peer, &mut self.listener);
-            } else if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
+            if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
                 unsendable.push(peer.id);
             }
         }
@@ -144,6 +143,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
             tracing::error!("{client}'s state and predicted entities cannot be sent");
             let event = self.expel(client.slot(), DisconnectReason::ProtocolViolation);
             self.dropped.extend(event);
+        }
+    }
+
+    /// It runs in every tick, so that a low snapshot rate does not slow downloads.
+    fn send_levels(&mut self) {
+        let when = (self.tick(), self.now);
+        for peer in self.peers.iter_mut().flatten().filter(|it| it.loading.is_some() && !it.is_away)
+        {
+            self.sender.send_level(when, &self.level, peer, &mut self.listener);
         }
     }
 }
@@ -235,7 +243,7 @@ impl Sender {
     /// What a client that is loading gets in place of a snapshot: acks and messages.
     fn send_level<S, I>(
         &self,
-        &Snapshot { store, now, .. }: &Snapshot,
+        (tick, now): (Tick, Duration),
         level: &OfferedLevel,
         peer: &mut Peer<S, I>,
         listener: &mut Listener,
@@ -246,12 +254,12 @@ impl Sender {
         if let Some(loading) = &mut peer.loading {
             loading.queue_messages(you, &mut peer.notices, level, connection);
         }
-        let mut room = match self.budget.quota(peer, connection, store.tick, now) {
+        let mut room = match self.budget.quota(peer, connection, tick, now) {
             SendQuota::Nothing => return,
             SendQuota::Heartbeat => 0,
             SendQuota::Snapshot { bytes, .. } => bytes,
         };
-        peer.last_sent = Some(store.tick);
+        peer.last_sent = Some(tick);
         for _ in 0..MAX_LOADING_DATAGRAMS {
             let size = listener.send(slot, &[], room, now);
             peer.bytes.tokens -= size as f32;
