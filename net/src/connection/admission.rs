@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::handshake::{JoinOptions, PendingClient, Request, Ticket};
+use super::handshake::{JoinOptions, PendingClient, Request, Ticket, host};
 use super::listener::{Listener, ListenerEvent, Outcome};
 use super::packet::ConnectionId;
 use super::reason::DisconnectReason;
@@ -48,7 +48,9 @@ impl Listener {
     fn check_room(&self, is_spectator: bool, from: SocketAddr) -> Result<(), DisconnectReason> {
         let is_replacing = self.registry.at(from).any(|(_, entry)| match &entry.state {
             EntryState::Pending(pending) => pending.1.options.is_spectator == is_spectator,
-            EntryState::Live(peer) => self.slots[*peer].is_spectator == is_spectator,
+            EntryState::Live(peer) => {
+                !self.handshake.keeps_places && self.slots[*peer].is_spectator == is_spectator
+            }
             EntryState::Closed(_) => false,
         });
         if !is_replacing {
@@ -56,8 +58,20 @@ impl Listener {
         }
         // Players in this process are exempt from the limit.
         let limit = self.max_peers_per_host.filter(|_| !is_in_memory(from));
-        let is_full = limit.is_some_and(|limit| self.registry.others_on_host(from) >= limit);
+        let on_host = || self.registry.others_on_host(from) + self.places_kept_on_host(from);
+        let is_full = limit.is_some_and(|limit| on_host() >= limit);
         if is_full { Err(DisconnectReason::TooManyFromHost) } else { Ok(()) }
+    }
+
+    /// With the one that a newcomer at `from` would displace. If these did not count, one host could
+    /// fill the server by timing out again and again.
+    fn places_kept_on_host(&self, from: SocketAddr) -> usize {
+        let is_kept = |slot: &&Slot| match slot.state {
+            SlotState::Kept { .. } => host(slot.session.address) == host(from),
+            SlotState::Live => self.handshake.keeps_places && slot.session.address == from,
+            SlotState::Free => false,
+        };
+        self.slots.iter().filter(is_kept).count()
     }
 
     fn check_count(&self, is_spectator: bool, reserved: usize) -> Result<(), DisconnectReason> {

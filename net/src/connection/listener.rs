@@ -33,7 +33,7 @@ pub(crate) enum ListenerEvent {
         peer: Peer,
         seq: u64,
     },
-    /// It timed out, and its slot is kept. `Reconnected` or `Disconnected` follows.
+    /// It timed out or lost its address, and its slot is kept. `Reconnected` or `Disconnected` follows.
     Away {
         peer: Peer,
     },
@@ -387,7 +387,9 @@ impl Listener {
         now: Duration,
     ) -> ListenerEvent {
         let slot = &mut self.slots[peer];
-        if reason != DisconnectReason::TimedOut || slot.reconnect_ticket.is_none() {
+        // A router may give a silent player's address to someone else, who must not end its place.
+        let may_return = matches!(reason, DisconnectReason::TimedOut | DisconnectReason::Replaced);
+        if !may_return || slot.reconnect_ticket.is_none() {
             return ListenerEvent::Disconnected { peer, reason };
         }
         slot.state = SlotState::Kept { until: now + self.reconnect_window };
