@@ -10,9 +10,11 @@ use crate::protocol::{SnapshotHead, Throttle, Welcome};
 use crate::replicate::Table;
 use crate::wire::bits::BitWriter;
 use crate::wire::codec;
+use crate::wire::message_kind::MessageKind;
 use crate::{
-    CheckedView, Client, ClientId, EntityId, Field, Interpolate, Located, Predicted, Quantised,
-    Rpc, Rule, Rules, Server, ServerConfig, StepWorld, Tick, TickRate, WorldMovement,
+    CheckedView, Client, ClientEvent, ClientId, EntityId, Field, Interest, Interpolate,
+    LevelConfig, Located, Predicted, Quantised, Rpc, Rule, Rules, Server, ServerConfig, StepWorld,
+    Tick, TickRate, WorldMovement,
 };
 
 pub(super) const START: Tick = Tick(u32::MAX - 20);
@@ -105,7 +107,17 @@ pub(super) fn rules() -> Rules {
 }
 
 pub(super) fn server_config() -> ServerConfig {
-    ServerConfig { start_tick: START, ..ServerConfig::new(rules()) }
+    ServerConfig {
+        start_tick: START,
+        max_spectators: 1,
+        interest: Some(Interest::within(1e30)),
+        level_files: level().files,
+        ..ServerConfig::new(rules())
+    }
+}
+
+pub(super) fn level() -> LevelConfig {
+    LevelConfig { files: vec![vec![1; 10_000], Vec::new()], ..LevelConfig::new(0) }
 }
 
 pub(super) fn identity() -> Identity {
@@ -142,6 +154,45 @@ pub(super) fn first_snapshot() -> Vec<u8> {
     out.bytes().to_vec()
 }
 
+/// A snapshot that gives the first entity a `String` that has been streamed since [`START`].
+pub(super) fn streaming_snapshot() -> Vec<u8> {
+    let mut out = BitWriter::default();
+    let throttle = Throttle::None;
+    SnapshotHead { tick: START + 1, you: None, throttle, move_ack: None, world_part: None }
+        .write(&mut out);
+    // A whole entry for slot 0, with the third of the six rules.
+    out.flag(false);
+    out.number(1, 0);
+    out.write(0b010, 3);
+    out.write(1 << 2, 6);
+    // Its generation, its age in scope, and that it has no owner.
+    out.number(0, 1);
+    out.number(0, 3);
+    out.flag(false);
+    // The note, and the end of the list.
+    out.write(0b01, 2);
+    out.write(START.0.into(), 32);
+    out.flag(false);
+    out.number(0, 0);
+    out.bytes().to_vec()
+}
+
+/// The message for a streamed value. Its `form` is 0 for a whole one, 1 for a patch and 2 to forget it.
+pub(super) fn streamed(
+    entity: EntityId,
+    rule: u64,
+    since: Tick,
+    form: u64,
+    tail: &[u8],
+) -> Vec<u8> {
+    let mut out = BitWriter::default();
+    entity.write(&mut out);
+    out.write(rule, 6);
+    out.write(since.0.into(), 32);
+    out.write(form, 2);
+    MessageKind::Streamed.join(out.bytes(), tail)
+}
+
 /// Returns the views of the shots that it judged.
 pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> Vec<CheckedView> {
     server.receive(now);
@@ -163,9 +214,35 @@ pub(super) fn server_tick(server: &mut Server<i32, Input>, now: Duration) -> Vec
     views
 }
 
-pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration) {
+/// Counts of a client's events, which show how far a rogue's messages got.
+#[derive(Debug, Default)]
+pub(super) struct Seen {
+    pub texts: usize,
+    pub downloads: usize,
+}
+
+pub(super) fn client_frame(client: &mut Client<i32, Input>, now: Duration, seen: &mut Seen) {
     let made = client.update(now, &mut Walk, &(1, 0.0));
     assert!(made <= 240, "{made} moves in one frame");
+    while let Some(event) = client.poll_event() {
+        match event {
+            ClientEvent::Changed(change) => {
+                seen.texts += usize::from(change.of::<String>().is_some())
+            }
+            ClientEvent::Downloaded(..) => seen.downloads += 1,
+            ClientEvent::LoadLevel(_) => {
+                client
+                    .level_files()
+                    .to_vec()
+                    .into_iter()
+                    .for_each(|file| _ = client.download(file));
+            }
+            _ => {}
+        }
+    }
+    if let Some(level) = client.level().filter(|_| client.download_progress().is_none()) {
+        client.finish_loading(level);
+    }
     client.between_moves();
     client.drawn::<f32>().for_each(drop);
     client.drawn::<Ball>().for_each(drop);

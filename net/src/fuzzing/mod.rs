@@ -3,8 +3,11 @@
 //!
 //! `game` is a small honest game. `rogue` connects a dishonest client to its server, or a dishonest
 //! server to its client. Each function here is one fuzz target: it joins, splits the fuzzer's input
-//! into pieces, and sends one piece a tick. `tests` drives the same rogues from a seed.
+//! into pieces, and sends one piece a tick. `tests` drives the same rogues from a seed, with
+//! what `forger` writes.
 
+#[cfg(test)]
+mod forger;
 mod game;
 mod rogue;
 #[cfg(test)]
@@ -12,7 +15,10 @@ mod tests;
 
 use rogue::{Action, RogueClient, RogueServer};
 
+use crate::EntityId;
+use crate::connection::JoinOptions;
 use crate::transport::MemoryNetwork;
+use crate::wire::message_kind::MessageKind;
 
 /// Splits `data` into pieces. Each starts with a length byte and a byte whose meaning the caller
 /// chooses.
@@ -52,6 +58,34 @@ pub fn calls(data: &[u8]) {
     let act = |how, bytes| Action::Message { reliable: how % 2 == 0, bytes };
     against_server(data, act);
     against_client(data, act);
+}
+
+/// The messages that load a level, both ways, and a spectator's point of interest.
+pub fn loading(data: &[u8]) {
+    let act = |how, bytes: Vec<u8>| match how % 4 {
+        0 => Action::Body(bytes),
+        _ => Action::Message { reliable: true, bytes: MessageKind::Loading.join(&[], &bytes) },
+    };
+    let mut rogue = RogueClient::new(MemoryNetwork::unencrypted());
+    rogue.options =
+        JoinOptions { takes_any_level: true, is_spectator: data.len().is_multiple_of(2) };
+    rogue.join();
+    pieces(data).for_each(|(how, piece)| rogue.act(act(how, piece.to_vec())));
+    against_client(data, act);
+}
+
+/// Streamed values and their patches, for a component that the client holds.
+pub fn streams(data: &[u8]) {
+    let mut rogue = RogueServer::new(MemoryNetwork::unencrypted(), game::welcome());
+    rogue.join();
+    rogue.act(Action::Body(game::streaming_snapshot()));
+    for (how, piece) in pieces(data) {
+        let bytes = match how % 4 {
+            3 => MessageKind::Streamed.join(&[], piece),
+            form => game::streamed(EntityId::new(0, 0), 2, game::START, form.into(), piece),
+        };
+        rogue.act(Action::Message { reliable: true, bytes });
+    }
 }
 
 /// What a server tells a client that joins.

@@ -3,9 +3,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::game::{self, Input};
+use super::game::{self, Input, Seen};
 use crate::connection::{
-    Connection, Dialer, DialerConfig, Listener, ListenerConfig, ListenerEvent, MAX_BODY,
+    Connection, Dialer, DialerConfig, JoinOptions, Listener, ListenerConfig, ListenerEvent,
+    MAX_BODY,
 };
 use crate::transport::MemoryNetwork;
 use crate::{Access, CheckedView, Client, ClientConfig, Credential, Server, TickRate};
@@ -15,7 +16,13 @@ const LONGEST_HANDSHAKE_TICKS: usize = 600;
 /// What a rogue sends in one tick.
 pub(super) enum Action {
     Body(Vec<u8>),
-    Message { reliable: bool, bytes: Vec<u8> },
+    Message {
+        reliable: bool,
+        bytes: Vec<u8>,
+    },
+    /// Reliable ones.
+    #[cfg(test)]
+    Messages(Vec<Vec<u8>>),
 }
 
 impl Action {
@@ -25,7 +32,9 @@ impl Action {
             (Action::Body(body), _) => return body[..body.len().min(MAX_BODY)].to_vec(),
             (Action::Message { reliable: true, bytes }, Some(to)) => _ = to.send_reliable(&bytes),
             (Action::Message { bytes, .. }, Some(to)) => _ = to.send_unreliable(&bytes),
-            (Action::Message { .. }, None) => {}
+            #[cfg(test)]
+            (Action::Messages(all), Some(to)) => all.iter().for_each(|it| _ = to.send_reliable(it)),
+            (_, None) => {}
         }
         Vec::new()
     }
@@ -40,6 +49,8 @@ pub(super) struct RogueClient {
     /// An honest client on the same server, which the rogue must not be able to disturb.
     pub honest: Client<i32, Input>,
     pub dialer: Dialer,
+    /// For its next [`join`](Self::join).
+    pub options: JoinOptions,
     pub shots_judged: usize,
     pub last_shot: Option<CheckedView>,
     network: MemoryNetwork,
@@ -51,11 +62,12 @@ impl RogueClient {
         let server = Server::new(network.bind(), game::server_config()).expect("the defaults");
         let address = server.local_addr();
         let honest = Client::new(network.bind(), address, ClientConfig::new(game::rules()));
-        let dialer = Self::dial(&network, address);
+        let dialer = Self::dial(&network, address, JoinOptions::default());
         RogueClient {
             server,
             honest,
             dialer,
+            options: JoinOptions::default(),
             shots_judged: 0,
             last_shot: None,
             network,
@@ -65,7 +77,7 @@ impl RogueClient {
 
     /// Connects afresh, and waits for the first snapshot.
     pub fn join(&mut self) {
-        self.dialer = Self::dial(&self.network, self.server.local_addr());
+        self.dialer = Self::dial(&self.network, self.server.local_addr(), self.options);
         let has_joined = (0..LONGEST_HANDSHAKE_TICKS).any(|_| {
             self.act(Action::Body(Vec::new()));
             self.dialer.connection().is_some_and(|connection| connection.received().newest > 0)
@@ -77,7 +89,7 @@ impl RogueClient {
         self.now += TickRate::default().interval();
         let body = act.prepare(self.dialer.connection_mut());
         self.dialer.send(&body, usize::MAX, self.now);
-        game::client_frame(&mut self.honest, self.now);
+        game::client_frame(&mut self.honest, self.now, &mut Seen::default());
         let shots = game::server_tick(&mut self.server, self.now);
         self.shots_judged += shots.len();
         self.last_shot = shots.last().copied().or(self.last_shot);
@@ -86,21 +98,18 @@ impl RogueClient {
         assert_eq!((self.honest.ended(), self.honest.stats().mispredictions), (None, 0));
     }
 
-    fn dial(network: &MemoryNetwork, server: SocketAddr) -> Dialer {
+    fn dial(network: &MemoryNetwork, server: SocketAddr, options: JoinOptions) -> Dialer {
         let identity = game::identity();
         let credential = Credential::none();
-        let config = DialerConfig {
-            identity,
-            options: Default::default(),
-            credential,
-            greeting: b"\xff\x1b[2J".to_vec(),
-        };
+        let config =
+            DialerConfig { identity, options, credential, greeting: b"\xff\x1b[2J".to_vec() };
         Dialer::new(Box::new(network.bind()), server, config)
     }
 }
 
 pub(super) struct RogueServer {
     pub client: Client<i32, Input>,
+    pub seen: Seen,
     listener: Listener,
     peer: Option<usize>,
     now: Duration,
@@ -116,7 +125,7 @@ impl RogueServer {
             Listener::new(transport, ListenerConfig { identity, access, max_peers: 1, welcome });
         let config = ClientConfig { explain_corrections: true, ..ClientConfig::new(game::rules()) };
         let client = Client::new(network.bind(), listener.local_addr(), config);
-        RogueServer { client, listener, peer: None, now: Duration::ZERO }
+        RogueServer { client, seen: Seen::default(), listener, peer: None, now: Duration::ZERO }
     }
 
     /// Behaves honestly until the client has begun to play.
@@ -135,7 +144,7 @@ impl RogueServer {
             self.listener.send(peer, &body, usize::MAX, self.now);
             drain(self.listener.connection_mut(peer));
         }
-        game::client_frame(&mut self.client, self.now);
+        game::client_frame(&mut self.client, self.now, &mut self.seen);
         while let Some(event) = self.listener.poll(self.now, &mut Vec::new()) {
             if let ListenerEvent::Connected { peer, .. } = event {
                 self.peer = Some(peer);
