@@ -88,6 +88,11 @@ impl<M: WorldMovement<State: Networked, Input: Networked>, H: Hooks<M>> Rig<M, H
         self.players.len() - 1
     }
 
+    /// The network that joins them all, to change an address or to bind an end of your own.
+    pub fn network(&self) -> &MemoryNetwork {
+        &self.network
+    }
+
     /// The virtual time, from zero.
     pub fn now(&self) -> Duration {
         self.now

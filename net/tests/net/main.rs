@@ -9,8 +9,11 @@ mod crowd;
 #[cfg(feature = "derive")]
 mod derived;
 mod despawn;
+mod downloads;
 mod joining;
 mod judge;
+mod large_values;
+mod levels;
 mod links;
 #[cfg(all(feature = "derive", any(feature = "glam", feature = "nalgebra")))]
 mod maths_libraries;
@@ -21,6 +24,7 @@ mod peer_ids;
 mod possession;
 mod prediction;
 mod reading;
+mod reconnecting;
 mod recovery;
 mod rewind;
 mod routers;
@@ -28,6 +32,7 @@ mod shapes;
 mod sharing;
 mod shooting;
 mod spawning;
+mod spectators;
 mod state;
 mod steady;
 mod step_events;

@@ -8,6 +8,8 @@ use hindsight_net::{
     ClientEvent, ClientId, EntityId, Field, Interpolate, Movement, Quantised, Rules, ServerConfig,
     ServerEvent, StepContext, Tick,
 };
+use rand::{RngCore, SeedableRng};
+use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
 
 pub const LINKS: [LinkProfile; 4] =
@@ -44,6 +46,13 @@ pub fn config(rules: Rules) -> ServerConfig {
 
 pub fn seconds(seconds: f64) -> Duration {
     Duration::from_secs_f64(seconds)
+}
+
+/// Bytes that have no run in common with those of another seed.
+pub fn noise(seed: u64, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    Pcg32::seed_from_u64(seed).fill_bytes(&mut bytes);
+    bytes
 }
 
 pub type Server = hindsight_net::Server<Body, Stick>;
