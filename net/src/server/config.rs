@@ -33,7 +33,7 @@ pub struct ServerConfig {
     /// hour. It reconnects by itself within that time. Zero by default.
     pub reconnect_window: Duration,
     /// The most clients from one IPv4 address or IPv6 /64; `None`, the default, for no limit.
-    /// Players behind one router share an address.
+    /// Players behind one router share an address. Spectators and kept places count too.
     pub max_clients_per_host: Option<usize>,
     /// How long past its tick a move is waited for, before that tick is run with no keys held and
     /// the move is void: 250 ms by default, a second at most. A longer wait corrects a player on a

@@ -39,7 +39,8 @@ pub enum ServerEvent {
         client: ClientId,
     },
     /// A client or a spectator timed out, and its [place is kept](crate::ServerConfig::reconnect_window).
-    /// Its moves are forced, as in any outage. `Reconnected` or `Disconnected` follows.
+    /// So it is if another client takes its address. Its moves are forced, as in any outage.
+    /// `Reconnected` or `Disconnected` follows.
     #[non_exhaustive]
     Away {
         /// Who did.

@@ -382,6 +382,19 @@ fn disturb(rig: &mut Rig<Walk, Churn>) {
     }
 }
 
+fn has_every_large_value(rig: &Rig<Walk, Churn>, Player { client, .. }: &Player<Walk>) -> bool {
+    let server = &rig.server;
+    let has_all_of = |entity| {
+        let secret =
+            server.get::<LargeSecret>(entity).filter(|_| server.owner(entity) == client.id());
+        let team = client.id().and_then(|id| rig.hooks.teams.get(&id).copied());
+        let map = server.get(entity).filter(|TeamMap(map)| Some(map.len() as u32 % 2) == team);
+        (client.get::<List>(entity), client.get(entity), client.get(entity))
+            == (server.get(entity), secret, map)
+    };
+    client.is_settled() && client.entities().all(has_all_of)
+}
+
 #[test]
 fn the_same_holds_with_large_values_spectators_changes_of_level_and_reconnects() {
     for seed in seeds(6) {
@@ -404,8 +417,13 @@ fn the_same_holds_with_large_values_spectators_changes_of_level_and_reconnects()
         rig.run(seconds(2.0));
         rig.hooks.is_on = false;
         rig.players.iter_mut().for_each(|player| player.loads_at_once = true);
-        // The wild link or the least budget may have a few of the largest values to carry.
-        rig.run(seconds(150.0));
+        rig.run(seconds(20.0));
+        // The wild link or the least budget may have a few of the largest values left to carry.
+        for _ in 0..13 {
+            if !rig.players.iter().all(|player| has_every_large_value(&rig, player)) {
+                rig.run(seconds(10.0));
+            }
+        }
 
         assert!(rig.hooks.lists.len() > 300);
         for (index, player) in rig.players.iter().enumerate() {

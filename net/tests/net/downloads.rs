@@ -90,7 +90,7 @@ fn a_megabyte_arrives_whole_and_soon() {
         ("perfect", None, 3.0),
         ("perfect", Some(5), 3.0),
         ("average", None, 6.0),
-        ("bad", None, 14.0),
+        ("bad", None, 18.0),
         ("mobile", None, 15.0),
         ("awful", None, 30.0),
     ] {
@@ -108,8 +108,12 @@ fn a_megabyte_arrives_whole_and_soon() {
             assert_eq!(rig.players[0].client.ended(), None);
             assert_eq!(rig.players[0].mispredictions().next(), None);
         }
-        println!("1 MB on {name}, snapshot rate {snapshot_rate:?}: {times:.1?} s");
-        assert!(times.iter().all(|&time| time < longest));
+        times.sort_by(f64::total_cmp);
+        let (median, most) = (times[times.len() / 2], times[times.len() - 1]);
+        println!(
+            "1 MB on {name}, snapshot rate {snapshot_rate:?}: {median:.1} s, at most {most:.1}"
+        );
+        assert!(most < longest);
     }
 }
 

@@ -77,6 +77,36 @@ fn a_value_of_any_size_is_seen_whole_and_in_order_or_not_at_all() {
     }
 }
 
+#[test]
+fn patches_in_every_tick_rebuild_only_what_was_written_in_a_crowd_on_links_that_reorder() {
+    // Beyond 64 clients the server builds on older baselines, to share them.
+    let mut config = config(rules());
+    config.max_clients = 66;
+    let reordering = LinkProfile::new(seconds(0.0), seconds(0.3), 0.2, 0.1).unwrap();
+    let mut rig = settled(config, &[reordering; 66], 1, Log::default());
+    let entity = rig.server.spawn().unwrap();
+    let mut random = Pcg32::seed_from_u64(1);
+    let mut written = vec![noise(1, 200)];
+    for _ in 0..200 {
+        let mut next = written.last().unwrap().clone();
+        next.remove(random.random_range(0..200));
+        next.insert(random.random_range(0..200), random.random());
+        rig.server.set(entity, &Blob(next.clone())).unwrap();
+        written.push(next);
+        rig.run(seconds(1.0 / 60.0));
+    }
+    rig.run(seconds(2.0));
+    for (index, player) in rig.players.iter().enumerate() {
+        let seen = rig.hooks.of(index).filter_map(|event| match event {
+            ClientEvent::Changed(change) => change.of::<Blob>()?.1,
+            _ => None,
+        });
+        let seen: Vec<_> = seen.map(|blob| written.iter().position(|it| *it == blob.0)).collect();
+        assert!(seen.len() > 20 && seen[0].is_some() && seen.is_sorted(), "{seen:?}");
+        assert!(player.client.get(entity) == written.last().cloned().map(Blob));
+    }
+}
+
 trait Replicated: Serialize + DeserializeOwned + Clone + PartialEq + Send + 'static {}
 impl<T: Serialize + DeserializeOwned + Clone + PartialEq + Send + 'static> Replicated for T {}
 

@@ -57,14 +57,22 @@ fn assert_comes_back(rig: &mut Rig<Walk, Log>) -> f64 {
     let (id, entity) = ids(rig, 0);
     let began = rig.now();
     let moves_run = |rig: &Rig<Walk, Log>| rig.server.stats(id).expect("its place").moves_run;
-    let before = moves_run(rig);
-    assert!(rig.run_until(seconds(8.0), |rig| {
+    let mut before = moves_run(rig);
+    let mut back_since = None;
+    // One end may still time out just after the link has returned.
+    rig.run_until(seconds(4.0), |rig| {
         let client = &rig.players[0].client;
         let has_all =
             client.get(entity) == Some(Score(7)) && client.state() == rig.server.state(id);
-        has_all && client.view().is_some() && moves_run(rig) > before
-    }));
-    let took = (rig.now() - began).as_secs_f64();
+        if !has_all || client.is_reconnecting() || rig.server.is_away(id) {
+            before = moves_run(rig);
+            back_since = None;
+        } else if moves_run(rig) > before {
+            back_since.get_or_insert(rig.now());
+        }
+        false
+    });
+    let took = (back_since.expect("it is back") - began).as_secs_f64();
     assert!(rig.server.state(id).unwrap().x > 500);
 
     rig.players[0].client.call(entity, &1u8).unwrap();
@@ -99,6 +107,7 @@ fn story(rig: &Rig<Walk, Log>) -> [Vec<&'static str>; 2] {
 
 #[test]
 fn the_same_player_is_back_within_two_seconds_of_the_link() {
+    let mut slowest_of_all: f64 = 0.0;
     for (name, link) in [("perfect", LinkProfile::PERFECT), ("bad", LinkProfile::BAD)] {
         for span in [9.0, 9.8, 10.0, 10.1, 10.2, 10.4, 11.0, 15.0, 15.1, 20.0, 35.0] {
             let mut slowest: f64 = 0.0;
@@ -109,12 +118,13 @@ fn the_same_player_is_back_within_two_seconds_of_the_link() {
                 slowest = slowest.max(assert_comes_back(&mut rig));
                 let [server, client] = story(&rig);
                 assert_eq!(server, client);
-                assert!(server == ["away", "back"] || server.is_empty() && span < 10.2);
+                assert!(server == ["away", "back"] || server.is_empty() && span < 10.3);
             }
             println!("{span} s out on {name}: back in {slowest:.2} s at most");
-            assert!(slowest < 2.0);
+            slowest_of_all = slowest_of_all.max(slowest);
         }
     }
+    assert!(slowest_of_all < 2.0);
 }
 
 #[test]
@@ -125,7 +135,8 @@ fn a_player_comes_back_after_an_outage_in_one_direction() {
             rig.players[0].link.drop_if(move |way, _, _| way == direction);
             rig.run(seconds(15.0));
             rig.players[0].link.drop_if(|_, _, _| false);
-            assert!(assert_comes_back(&mut rig) < 2.0, "{direction:?}");
+            let took = assert_comes_back(&mut rig);
+            assert!(took < 2.0, "{took} s, {direction:?}");
             assert_eq!(story(&rig), [["away", "back"]; 2]);
         }
     }

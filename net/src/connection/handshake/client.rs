@@ -16,6 +16,8 @@ use crate::connection::reason::DisconnectReason;
 use crate::connection::session::Established;
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
+/// A player is waiting in mid-match, and more copies shorten the wait on a path with loss and jitter.
+const RECONNECT_RESEND_INTERVAL: Duration = Duration::from_millis(40);
 /// How long to wait for each of the server's two replies.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -85,13 +87,15 @@ impl ClientHandshake {
         if now < self.next_resend {
             return None;
         }
-        self.next_resend = now + RESEND_INTERVAL;
+        let is_reconnect = self.reconnect_token.is_some();
+        self.next_resend =
+            now + if is_reconnect { RECONNECT_RESEND_INTERVAL } else { RESEND_INTERVAL };
         let message = match &self.exchange {
             None => Message::Hello { wire_version: WIRE_VERSION, stamp_us: now.as_micros() as u32 },
             Some(exchange) => Message::Connect {
                 cookie: exchange.cookie,
                 held_us: now.saturating_sub(exchange.cookie_received).as_micros() as u32,
-                is_reconnect: self.reconnect_token.is_some(),
+                is_reconnect,
                 ticket: exchange.ticket,
                 noise: &exchange.noise,
             },
