@@ -86,16 +86,20 @@ impl Checks {
     }
 }
 
+fn bytes_added(work: impl FnOnce()) -> i64 {
+    allocation_counter::measure(work).bytes_current
+}
+
 #[test]
 fn twenty_changes_on_a_bad_link_leave_nothing_behind() {
     let levels = [Level::field(40.0, 1), Level::field(30.0, 2), Level::arena()].map(Arc::new);
     let packed = levels.clone().map(PackedLevel::new);
     let mut game = VirtualMatch::new(VirtualMatch::setup(Level::arena()));
-    for _ in 0..BOTS {
-        game.join_bot(LinkProfile::BAD);
-    }
     let mut checks = Checks::default();
-    checks.run(&mut game, 240);
+    let mut held = bytes_added(|| {
+        (0..BOTS).for_each(|_| _ = game.join_bot(LinkProfile::BAD));
+        checks.run(&mut game, 240);
+    });
 
     let mut play_level = |change: usize| {
         let next = change % levels.len();
@@ -121,11 +125,12 @@ fn twenty_changes_on_a_bad_link_leave_nothing_behind() {
             assert_eq!((frame.hud.scoreboard.len(), frame.characters.len()), (BOTS, BOTS - 1));
         }
     };
-    (0..8).for_each(&mut play_level);
-    // It ends on the level that it begins on.
-    let grown = allocation_counter::measure(|| (8..20).for_each(&mut play_level)).bytes_current;
-    println!("{} moves, {} shots; 12 changes added {grown} bytes", checks.moves, checks.shots);
-    assert!(grown < 200_000 && checks.moves > 20 * BOTS * 150);
+    held += bytes_added(|| (0..8).for_each(&mut play_level));
+    // It ends on the level that it begins on. Buffers come and go with the fight, by a few percent.
+    let grown = bytes_added(|| (8..20).for_each(&mut play_level));
+    println!("{} moves, {} shots", checks.moves, checks.shots);
+    println!("{held} bytes after 8 changes, and {grown} more after 20");
+    assert!(grown < held / 20 && checks.moves > 20 * BOTS * 150);
 }
 
 #[test]

@@ -78,8 +78,8 @@ use crate::wire::bits::BitWriter;
 use crate::wire::codec;
 use crate::world::ReplicaSource;
 use crate::{
-    DisconnectReason, DownloadError, Networked, Predictor, StepEvent, Tick, TickRate, View,
-    WorldMovement,
+    DisconnectReason, DownloadError, LinkStats, Networked, Predictor, StepEvent, Tick, TickRate,
+    View, WorldMovement,
 };
 
 /// Datagrams that follow a packet of moves to work off a backlog of messages.
@@ -105,6 +105,8 @@ pub struct Client<S, I> {
     pub(crate) step_event_log: Option<Vec<StepEvent>>,
     point_of_interest: PointOfInterest,
     stats: ClientStats,
+    /// As of the last time-out, so that the counts of bytes go on from there.
+    earlier_link: LinkStats,
     body: Vec<u8>,
     out: BitWriter,
     now: Duration,
@@ -154,6 +156,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
             step_event_log: None,
             point_of_interest: None,
             stats: ClientStats::default(),
+            earlier_link: LinkStats::default(),
             body: Vec::new(),
             out: BitWriter::default(),
             now: Duration::ZERO,

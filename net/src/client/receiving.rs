@@ -37,6 +37,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
                     }
                 }
                 DialerEvent::Reconnecting => {
+                    self.earlier_link = self.stats.link;
                     self.cancel_step_events();
                     self.events.push_back(ClientEvent::Reconnecting);
                 }
@@ -51,6 +52,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
             session.apply_streamed(&mut self.events)?;
             session.queue_messages(connection, self.now);
             self.stats.link = connection.stats();
+            self.stats.link.bytes_sent += self.earlier_link.bytes_sent;
+            self.stats.link.bytes_received += self.earlier_link.bytes_received;
             match session.throttle {
                 Throttle::None => self.stats.downlink_bandwidth = None,
                 Throttle::Bandwidth(bytes) => self.stats.downlink_bandwidth = Some(bytes),

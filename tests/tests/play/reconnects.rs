@@ -43,6 +43,7 @@ fn after_fifteen_seconds_the_same_player_is_back_within_two_and_nobody_has_its_p
         cut(&mut game, 15);
         game.run(1.0);
         let before = identity(&game);
+        let bytes_down = game.guests[0].client.frame().net.bytes_down;
         game.run(11.0);
         assert_eq!(game.guests[0].client.status(), Status::Reconnecting);
         let name = format!("player{}", before.0.unwrap().0);
@@ -54,6 +55,7 @@ fn after_fifteen_seconds_the_same_player_is_back_within_two_and_nobody_has_its_p
         println!("back {took:.2} s after the link");
         assert!(took < 2.0);
         assert_eq!(identity(&game), before);
+        assert!(game.guests[0].client.frame().net.bytes_down > bytes_down);
         let kills = before.2.unwrap().kills;
         game.run_until(|game| score(game).unwrap().kills > kills);
         let client = &game.guests[0].client;
