@@ -125,12 +125,16 @@ fn twenty_changes_on_a_bad_link_leave_nothing_behind() {
             assert_eq!((frame.hud.scoreboard.len(), frame.characters.len()), (BOTS, BOTS - 1));
         }
     };
-    held += bytes_added(|| (0..8).for_each(&mut play_level));
-    // It ends on the level that it begins on. Buffers come and go with the fight, by a few percent.
-    let grown = bytes_added(|| (8..20).for_each(&mut play_level));
-    println!("{} moves, {} shots", checks.moves, checks.shots);
-    println!("{held} bytes after 8 changes, and {grown} more after 20");
-    assert!(grown < held / 20 && checks.moves > 20 * BOTS * 150);
+    let after_each: Vec<_> = (0..20)
+        .map(|change| {
+            held += bytes_added(|| play_level(change));
+            held
+        })
+        .collect();
+    // Buffers come and go with the fight, so means are compared, over three of each level.
+    let [early, late] = [2..11, 11..20].map(|range| after_each[range].iter().sum::<i64>() / 9);
+    println!("{} moves, {} shots; {early} bytes held, then {late}", checks.moves, checks.shots);
+    assert!(late < early + early / 20 && checks.moves > 20 * BOTS * 150);
 }
 
 #[test]
