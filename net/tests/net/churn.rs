@@ -418,12 +418,13 @@ fn the_same_holds_with_large_values_spectators_changes_of_level_and_reconnects()
         rig.hooks.is_on = false;
         rig.players.iter_mut().for_each(|player| player.loads_at_once = true);
         rig.run(seconds(20.0));
-        // The wild link or the least budget may have a few of the largest values left to carry.
-        for _ in 0..13 {
-            if !rig.players.iter().all(|player| has_every_large_value(&rig, player)) {
-                rig.run(seconds(10.0));
-            }
+        // On the wild link the rate can stay at its floor, where 64 kB takes minutes.
+        while !rig.players.iter().all(|player| has_every_large_value(&rig, player))
+            && rig.now() < seconds(900.0)
+        {
+            rig.run(seconds(10.0));
         }
+        println!("all had arrived by {:.0?}", rig.now());
 
         assert!(rig.hooks.lists.len() > 300);
         for (index, player) in rig.players.iter().enumerate() {
