@@ -87,7 +87,8 @@ pub fn mutate_datagrams(input: &[u8], first_tick: u32) {
     let credential = Credential::none();
     let config = ListenerConfig { identity, access, max_peers: 1, welcome: vec![1] };
     let mut listener = Listener::new(bind(), config);
-    let config = DialerConfig { identity, credential, greeting: vec![2] };
+    let options = Default::default();
+    let config = DialerConfig { identity, options, credential, greeting: vec![2] };
     let mut dialer = Dialer::new(bind(), listener.local_addr(), config);
 
     let mut connected = false;
