@@ -33,10 +33,15 @@ pub(crate) struct StreamOut {
     next_slot: usize,
 }
 
-/// The patches of one snapshot, which most clients share. Each is kept with both its values, so that
-/// their addresses stay theirs.
+/// The patches of one snapshot, which most clients share, by the addresses of the old and new values.
 #[derive(Default)]
-pub(crate) struct PatchCache(BTreeMap<[usize; 2], ([Arc<Value>; 2], Option<Vec<u8>>)>);
+pub(crate) struct PatchCache(BTreeMap<[usize; 2], CachedPatch>);
+
+struct CachedPatch {
+    patch: Option<Vec<u8>>,
+    /// Held so that no other value can take their addresses.
+    _values: [Arc<Value>; 2],
+}
 
 impl PatchCache {
     pub fn clear(&mut self) {
@@ -45,8 +50,11 @@ impl PatchCache {
 
     fn patch(&mut self, old: &Arc<Value>, new: &Arc<Value>) -> Option<&[u8]> {
         let addresses = [old, new].map(|value| Arc::as_ptr(value).addr());
-        let make = || old.bytes().zip(new.bytes()).and_then(|(old, new)| patch::diff(old, new));
-        self.0.entry(addresses).or_insert_with(|| ([old, new].map(Arc::clone), make())).1.as_deref()
+        let make = || CachedPatch {
+            patch: old.bytes().zip(new.bytes()).and_then(|(old, new)| patch::diff(old, new)),
+            _values: [old, new].map(Arc::clone),
+        };
+        self.0.entry(addresses).or_insert_with(make).patch.as_deref()
     }
 }
 

@@ -9,6 +9,8 @@ use hindsight_net::{
     ClientEvent, ClientId, EntityId, Field, Interest, LevelConfig, Quantised, Rule, Rules,
     ServerConfig,
 };
+use proptest::test_runner::TestCaseResult;
+use proptest::{prop_assert, prop_assert_eq};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
@@ -270,23 +272,35 @@ impl Hooks<Walk> for Churn {
     }
 }
 
-#[track_caller]
-fn assert_holds<T: Debug + PartialEq + 'static>(
+fn check_holds<T: Debug + PartialEq + 'static>(
     (server, player, entity): (&Server, &Player<Walk>, EntityId),
     is_allowed: impl Fn(&T) -> bool,
-) {
-    assert_eq!(player.client.get::<T>(entity), server.get(entity).filter(is_allowed), "{entity}");
+) -> TestCaseResult {
+    prop_assert_eq!(
+        player.client.get::<T>(entity),
+        server.get(entity).filter(is_allowed),
+        "{}",
+        entity
+    );
+    Ok(())
 }
 
-fn assert_holds_what_it_may(server: &Server, churn: &Churn, index: usize, player: &Player<Walk>) {
-    let (client, id) = (&player.client, player.client.id().unwrap());
-    assert_eq!(client.ended(), None);
+fn check_holds_what_it_may(
+    server: &Server,
+    churn: &Churn,
+    index: usize,
+    player: &Player<Walk>,
+) -> TestCaseResult {
+    let (client, id) = (&player.client, player.client.id());
+    prop_assert!(id.is_some(), "it has not joined");
+    let id = id.unwrap();
+    prop_assert_eq!(client.ended(), None);
     let mut alive = churn.lasting.clone();
     alive.extend(server.clients().filter_map(|client| server.entity_of(client)));
     let held: BTreeSet<_> = client.entities().collect();
-    assert!(held.iter().all(|entity| alive.contains(entity)), "a dead entity is held");
+    prop_assert!(held.iter().all(|entity| alive.contains(entity)), "a dead entity is held");
     let told = churn.told.keys().filter(|(player, _)| *player == index);
-    assert_eq!(told.map(|(_, entity)| *entity).collect::<BTreeSet<_>>(), held);
+    prop_assert_eq!(told.map(|(_, entity)| *entity).collect::<BTreeSet<_>>(), held.clone());
 
     let point = server.point_of_interest(id).map(|[x, ..]| x);
     let eye = client.entity().map_or(point.as_ref(), |entity| churn.places.get(&entity));
@@ -295,32 +309,38 @@ fn assert_holds_what_it_may(server: &Server, churn: &Churn, index: usize, player
         let distance = eye.zip(churn.places.get(&entity)).map_or(0.0, |(a, b)| (a - b).abs());
         let within = |reach| is_owner || distance <= reach && !churn.hidden.contains(&(id, entity));
         if !held.contains(&entity) {
-            assert!(!within(REACH), "{entity} is missing");
+            prop_assert!(!within(REACH), "{} is missing", entity);
             continue;
         }
-        assert!(within(REACH * 1.1), "{entity} is out of interest");
-        assert_eq!(client.owner(entity), server.owner(entity));
-        assert_eq!(churn.told[&(index, entity)], client.get(entity));
-        assert_eq!(churn.told_lists.get(&(index, entity)), client.get(entity).as_ref());
+        prop_assert!(within(REACH * 1.1), "{} is out of interest", entity);
+        prop_assert_eq!(client.owner(entity), server.owner(entity));
+        prop_assert_eq!(&churn.told[&(index, entity)], &client.get(entity));
+        prop_assert_eq!(churn.told_lists.get(&(index, entity)).cloned(), client.get(entity));
         let at = (server, player, entity);
         let given_team = churn.teams.get(&id).copied();
         let team = given_team.or(client.entity().map(|_| 0));
-        assert_holds::<List>(at, |_| true);
-        assert_holds::<TeamMap>(at, |map| Some(map.0.len() as u32 % 2) == given_team);
-        assert_holds::<LargeSecret>(at, |_| is_owner);
-        assert_holds::<Public>(at, |_| true);
-        assert_holds::<Secret>(at, |_| is_owner);
-        assert_holds::<ForOthers>(at, |_| !is_owner);
-        assert_holds::<ForTeam>(at, |value| Some(value.0 % 2) == team);
-        assert_holds::<Packed>(at, |_| is_owner);
-        assert_holds::<Spot>(at, |_| true);
-        assert_holds::<f32>(at, |_| !is_owner);
-        assert_eq!(client.interpolated::<Spot>(entity), server.get(entity), "{entity} at rest");
+        check_holds::<List>(at, |_| true)?;
+        check_holds::<TeamMap>(at, |map| Some(map.0.len() as u32 % 2) == given_team)?;
+        check_holds::<LargeSecret>(at, |_| is_owner)?;
+        check_holds::<Public>(at, |_| true)?;
+        check_holds::<Secret>(at, |_| is_owner)?;
+        check_holds::<ForOthers>(at, |_| !is_owner)?;
+        check_holds::<ForTeam>(at, |value| Some(value.0 % 2) == team)?;
+        check_holds::<Packed>(at, |_| is_owner)?;
+        check_holds::<Spot>(at, |_| true)?;
+        check_holds::<f32>(at, |_| !is_owner)?;
+        prop_assert_eq!(
+            client.interpolated::<Spot>(entity),
+            server.get(entity),
+            "{} at rest",
+            entity
+        );
         match client.get::<Initial>(entity) {
-            Some(first) => assert!(churn.initials.contains(&(entity, first.0))),
-            None => assert_eq!(server.get::<Initial>(entity), None),
+            Some(first) => prop_assert!(churn.initials.contains(&(entity, first.0))),
+            None => prop_assert_eq!(server.get::<Initial>(entity), None),
         }
     }
+    Ok(())
 }
 
 fn varied_config(seed: u64) -> ServerConfig {
@@ -355,7 +375,7 @@ fn each_client_ends_up_with_exactly_what_the_rules_allow() {
 
         assert!(rig.hooks.spawned > 2000);
         for (index, player) in rig.players.iter().enumerate().skip(1) {
-            assert_holds_what_it_may(&rig.server, &rig.hooks, index, player);
+            check_holds_what_it_may(&rig.server, &rig.hooks, index, player).unwrap();
         }
     }
 }
@@ -382,19 +402,6 @@ fn disturb(rig: &mut Rig<Walk, Churn>) {
     }
 }
 
-fn has_every_large_value(rig: &Rig<Walk, Churn>, Player { client, .. }: &Player<Walk>) -> bool {
-    let server = &rig.server;
-    let has_all_of = |entity| {
-        let secret =
-            server.get::<LargeSecret>(entity).filter(|_| server.owner(entity) == client.id());
-        let team = client.id().and_then(|id| rig.hooks.teams.get(&id).copied());
-        let map = server.get(entity).filter(|TeamMap(map)| Some(map.len() as u32 % 2) == team);
-        (client.get::<List>(entity), client.get(entity), client.get(entity))
-            == (server.get(entity), secret, map)
-    };
-    client.is_settled() && client.entities().all(has_all_of)
-}
-
 #[test]
 fn the_same_holds_with_large_values_spectators_changes_of_level_and_reconnects() {
     for seed in seeds(6) {
@@ -418,17 +425,18 @@ fn the_same_holds_with_large_values_spectators_changes_of_level_and_reconnects()
         rig.hooks.is_on = false;
         rig.players.iter_mut().for_each(|player| player.loads_at_once = true);
         rig.run(seconds(20.0));
+        let check_all = |rig: &Rig<Walk, Churn>| {
+            rig.players.iter().enumerate().try_for_each(|(index, player)| {
+                check_holds_what_it_may(&rig.server, &rig.hooks, index, player)
+            })
+        };
         // On the wild link the rate can stay at its floor, where 64 kB takes minutes.
-        while !rig.players.iter().all(|player| has_every_large_value(&rig, player))
-            && rig.now() < seconds(900.0)
-        {
+        while check_all(&rig).is_err() && rig.now() < seconds(900.0) {
             rig.run(seconds(10.0));
         }
         println!("all had arrived by {:.0?}", rig.now());
-
+        rig.run(seconds(5.0));
+        check_all(&rig).unwrap();
         assert!(rig.hooks.lists.len() > 300);
-        for (index, player) in rig.players.iter().enumerate() {
-            assert_holds_what_it_may(&rig.server, &rig.hooks, index, player);
-        }
     }
 }

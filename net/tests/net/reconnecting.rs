@@ -430,9 +430,11 @@ fn a_driver_comes_back_in_its_cart() {
     assert_eq!(rig.players[0].mispredictions().next(), None);
 }
 
-/// What could be read of each client as the server told of its end.
+/// What could be read of a client as the server told of its end.
+type Farewell = (ClientId, Option<Body>, Option<Score>, Option<Inventory>);
+
 #[derive(Default)]
-struct Farewells(Vec<(ClientId, Option<Body>, Option<Score>, Option<Inventory>)>);
+struct Farewells(Vec<Farewell>);
 
 impl Hooks<Walk> for Farewells {
     fn server_tick(&mut self, server: &mut Server, _: &mut Walk) {
