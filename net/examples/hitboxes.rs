@@ -1,4 +1,5 @@
 //! A duel on a bad link, with a skeleton of its own. Each player shoots at the other's waving arm.
+//! Given a file's name, it writes its shot log there.
 
 use std::array::from_fn;
 
@@ -68,8 +69,8 @@ impl Hooks<Dance> for Duel {
     fn server_tick(&mut self, server: &mut Server<Dancer, Input>, dance: &mut Dance) {
         for (shooter, next) in server.simulate(dance) {
             let Some((_, aim)) = next.input else { continue };
-            self.outcomes
-                .push(server.judge(&Court, shooter, &next, Shot::ray(aim, 50.0)).outcome());
+            let verdict = server.judge(&Court, shooter, &next, Shot::ray(aim, 50.0).named("gun"));
+            self.outcomes.push(verdict.outcome());
         }
         for client in server.clients() {
             let (entity, &dancer) = server.entity_of(client).zip(server.state(client)).unwrap();
@@ -89,10 +90,12 @@ impl Hooks<Dance> for Duel {
     }
 }
 
-fn main() {
+fn main() -> std::io::Result<()> {
     let config = ServerConfig::new(Rules::new().state(Rule::<Dancer>::skip_owner().interpolated()));
     let latches = from_fn(|_| InputLatch::new(|input: &mut Input| &mut input.0, MoveFlags::FIRE));
     let mut rig = Rig::with_hooks(config, Dance, 1, Duel { latches, outcomes: Vec::new() });
+    let log = std::env::args_os().nth(1).filter(|_| !cfg!(test)).map(std::fs::File::create);
+    log.transpose()?.into_iter().for_each(|file| rig.server.log_shots(file));
     rig.server.track_eyes(eye);
     let players = [(); 2].map(|()| rig.join(Dance, LinkProfile::BAD));
     rig.settle();
@@ -112,4 +115,5 @@ fn main() {
     }
     println!("{hits} hit the arm, {misses} missed it narrowly, and the pillar stopped {stopped}");
     assert!(hits > 400 && misses > 400 && (20..300).contains(&stopped));
+    Ok(())
 }

@@ -20,6 +20,7 @@ mod protocol;
 mod replicate;
 mod rewind;
 mod server;
+pub mod shot_log;
 pub mod shots;
 pub mod testkit;
 mod time;
@@ -42,7 +43,7 @@ pub use hindsight_net_derive::Interpolate;
 pub use hindsight_net_derive::Quantised;
 pub use id::{ClientId, EntityId};
 pub use level::{DownloadError, LevelFile};
-pub use moves::Move;
+pub use moves::{CorrectionCause, Move};
 pub use networked::Networked;
 pub use predict::{
     Ack, Difference, Located, Movement, Predicted, Predictor, Reconciled, SavedMove, Smoothing,

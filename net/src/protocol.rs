@@ -136,14 +136,18 @@ impl SnapshotHead {
 /// What a spectator's datagram carries in place of moves.
 pub(crate) type PointOfInterest = Option<[f32; 3]>;
 
-/// Cuts a name to its limit, and drops whatever could steer a terminal or reorder the text near it.
 pub(crate) fn plain_name(name: &str) -> String {
+    plain_text(name, MAX_NAME_BYTES)
+}
+
+/// Cuts a text to a limit, and drops whatever could steer a terminal or reorder the text near it.
+pub(crate) fn plain_text(text: &str, max_bytes: usize) -> String {
     let steers = |c: char| {
         c.is_control()
             || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    let mut plain: String = name.chars().filter(|&c| !steers(c)).collect();
-    plain.truncate(plain.floor_char_boundary(MAX_NAME_BYTES));
+    let mut plain: String = text.chars().filter(|&c| !steers(c)).collect();
+    plain.truncate(plain.floor_char_boundary(max_bytes));
     plain.trim().to_owned()
 }
 

@@ -12,3 +12,4 @@ pub mod recordings;
 pub mod rig;
 pub mod scenario;
 pub mod sockets;
+mod table;

@@ -20,13 +20,13 @@ enum Command {
     Bench(bench::Args),
     /// Play many bots against a running server, and sum up how they fared
     Load(commands::load::Args),
-    /// Simulate a recorded match again and confirm it bit for bit
+    /// Simulate a recording of the sample game again and confirm it bit for bit
     Verify(recordings::verify::Args),
-    /// List a recording's shots
+    /// List the shots of a recording, or of any game's shot log
     Shots(recordings::shots::Args),
-    /// Say in plain words what happened to one shot of a recording
+    /// Say in plain words what happened to one of those shots
     Explain(recordings::explain::Args),
-    /// Write a recording's match report, as one web page
+    /// Write the match report of a recording or a shot log, as one web page
     Report(recordings::report::Args),
     /// Put a bad link between any UDP client and its server
     Proxy(proxy::Args),

@@ -25,7 +25,7 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
     let playback = Playback::open(&flags.file)?;
     let (log, file) = (playback.log(), flags.file.display());
     let length = log.seconds();
-    match &log.ending {
+    match &playback.recording().ending {
         Ending::Complete => {}
         Ending::Cut => logs::tell(&format!("hindsight: {file} is truncated, {length:.1} s in")),
         Ending::Unreadable(error) => {
@@ -37,14 +37,15 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
         shot.ok_or_else(|| Failure::Usage(format!("{file} has no shot {number}")))
     });
     let named = flags.player.map(|name| {
-        let player = log.players.iter().find(|(_, player)| player.name == name);
-        player
+        let exact = log.players.iter().find(|(_, player)| player.unique_name == name);
+        exact
+            .or_else(|| log.players.iter().find(|(_, player)| player.name == name))
             .map(|(&id, _)| id)
             .ok_or_else(|| Failure::Usage(format!("{file} has no player {name:?}")))
     });
     let (shot, named) = (shot.transpose()?, named.transpose()?);
     let first_eyes = named.or(shot.map(|shot| shot.shooter)).map(PlayerId);
-    let paused_at = shot.map(|shot| playback.tick_length() * shot.tick);
+    let paused_at = shot.map(|shot| playback.tick_length() * log.header.elapsed(shot.tick));
 
     let scene = Scene { level: playback.level().clone(), rig: playback.rig().clone() };
     let options = Options { debug_draw: flags.debug_draw || shot.is_some(), ..Options::default() };

@@ -40,6 +40,7 @@ mod setup;
 mod spectator;
 mod state;
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -240,6 +241,11 @@ impl GameClient {
 
     pub fn tally(&self) -> Tally {
         self.state.tally
+    }
+
+    /// How many corrections have had each cause, by its name.
+    pub fn correction_causes(&self) -> &BTreeMap<String, u64> {
+        &self.state.correction_causes
     }
 
     pub fn physics(&self) -> &Physics {

@@ -10,6 +10,8 @@ use crate::predicted::Stepper;
 
 /// In metres: as far as a player gets from a spawn point before hearing of the spawn.
 const AT_A_SPAWN: f32 = 2.0;
+/// A server could name any number of causes. Further ones are counted as "other".
+const MAX_CAUSES: usize = 64;
 
 /// Runs before this frame's corrections are added, so that they start at their full size.
 pub(super) fn fade_corrections(state: &mut ClientState) {
@@ -27,6 +29,9 @@ pub(super) fn handle_events() -> impl FnMut(&mut ClientState) + Send {
         while let Some(event) = state.net.poll_event() {
             handlers.handle_client_event(state, &event);
             level::handle_event(state, &event);
+            if let ClientEvent::Corrected(correction) = &event {
+                count_cause(state, correction.cause.name());
+            }
             match event {
                 ClientEvent::Despawned(id) => {
                     scoreboard::handle_despawn(state, id);
@@ -42,6 +47,12 @@ pub(super) fn handle_events() -> impl FnMut(&mut ClientState) + Send {
             }
         }
     }
+}
+
+fn count_cause(state: &mut ClientState, cause: &str) {
+    let causes = &mut state.correction_causes;
+    let has_room = causes.len() < MAX_CAUSES || causes.contains_key(cause);
+    *causes.entry(if has_room { cause } else { "other" }.into()).or_default() += 1;
 }
 
 /// After a spawn or a teleport, drops the smoothing and finds the way that the spawn point faces.

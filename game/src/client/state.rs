@@ -1,5 +1,6 @@
 //! What the client's systems share: the world, and the values of which there is one.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -83,6 +84,7 @@ pub(super) struct ClientState {
     pub frames_drawn: u64,
     pub fired: Vec<OwnShot>,
     pub tally: Tally,
+    pub correction_causes: BTreeMap<String, u64>,
 }
 
 impl ClientState {
@@ -119,6 +121,7 @@ impl ClientState {
             frames_drawn: 0,
             fired: Vec::new(),
             tally: Tally::default(),
+            correction_causes: BTreeMap::new(),
         }
     }
 

@@ -28,6 +28,11 @@ pub enum Fault {
     #[error("is not a Hindsight recording")]
     Foreign,
     #[error(
+        "is a shot log, and this needs a recording of the sample game, made with --record; \
+         hindsight-lab's `shots`, `explain` and `report` read a shot log"
+    )]
+    ShotLog,
+    #[error(
         "has format version {0}, which is newer than this release's {VERSION}: update to open it"
     )]
     Newer(u16),
@@ -35,6 +40,8 @@ pub enum Fault {
     NoMatch,
     #[error("is corrupt in the record at byte {offset}: {why}")]
     Damaged { offset: u64, why: String },
+    #[error("{0}")]
+    Log(String),
     #[error("holds more than {limit} {what}, which is the limit")]
     TooMany { what: &'static str, limit: usize },
     #[error(

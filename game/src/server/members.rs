@@ -16,10 +16,13 @@ use crate::replicated::Spectators;
 pub struct Member {
     pub id: PlayerId,
     pub client: ClientId,
+    /// No other member has it.
     pub name: String,
     pub is_spectator: bool,
     /// It has been in the match, on this level or an earlier one.
     pub has_played: bool,
+    /// Before a number was added to tell it from another member's.
+    given_name: String,
     user: Option<u64>,
 }
 
@@ -60,9 +63,14 @@ impl Members {
         }
         self.last_id = self.last_id.wrapping_add(1);
         let id = PlayerId(self.last_id);
-        let name = if name.is_empty() { format!("player{}", id.0) } else { name };
+        let given_name = if name.is_empty() { format!("player{}", id.0) } else { name };
+        let mut name = given_name.clone();
+        while self.iter().any(|member| member.name == name) {
+            name += &format!(" ({})", id.0);
+        }
+        net.name_in_log(client, id.0, &name);
         self.has_new_spectators |= is_spectator;
-        let member = Member { id, client, name, is_spectator, has_played: false, user };
+        let member = Member { id, client, name, is_spectator, has_played: false, given_name, user };
         Some(self.by_client.entry(client).or_insert(member))
     }
 
@@ -74,7 +82,7 @@ impl Members {
 
     pub(super) fn ban(&mut self, net: &mut NetServer, client: ClientId) {
         if let Some(member) = self.by_client.get(&client) {
-            self.bans.add(Identity::new(&member.name, net.address_of(client), member.user));
+            self.bans.add(Identity::new(&member.given_name, net.address_of(client), member.user));
             net.disconnect(client, DisconnectReason::Banned);
         }
     }

@@ -1,5 +1,6 @@
 //! The match on a network: the sim, between systems that receive and systems that send.
 
+mod acts;
 mod bans;
 #[cfg(feature = "debug-draw")]
 mod debug;

@@ -4,11 +4,11 @@ use hindsight_engine::{Resources, World};
 use hindsight_net::{ReplicationError, Tick};
 
 use super::link::replicate;
-use super::{Links, NetServer, PlayerLink};
+use super::{Links, NetServer, PlayerLink, acts};
 use crate::player::PlayerState;
 use crate::replicated::{Dead, DoorState, Inventory, Match, Pickup, Ping, Score};
 use crate::sim::ssr::Ssr;
-use crate::sim::{Doors, Item, Journal, Life, Player, Setup, Vehicles};
+use crate::sim::{Doors, Inbox, Item, Journal, Life, Player, Setup, Vehicles};
 
 /// Every client is sent every ping, so they are refreshed seldom, and not for small changes.
 const PING_SECONDS: u16 = 3;
@@ -27,8 +27,9 @@ pub(super) fn players(world: &mut World, resources: &Resources, tick: Tick) {
     for (player, state, ssr, life, inventory, score) in world.query_mut::<Parts>() {
         let Some(link) = links.by_player.get_mut(&player.id) else { continue };
         // Whatever has changed the state since its moves ran was the server's own act.
-        if net.state(link.client) != Some(state) {
-            net.alter(link.client, |reported| *reported = *state);
+        if let Some(before) = net.state(link.client).filter(|&before| before != state) {
+            let act = acts::name(player.id, [before, state], &resources.get::<Inbox>(), &journal);
+            net.alter_named(link.client, act, |reported| *reported = *state);
         }
         replicate(net, |net| {
             if journal.teleported.contains(&player.id) {

@@ -1,6 +1,6 @@
 //! What happened in one tick, for the network, the lab and a recording to read.
 
-use hindsight_net::shots::{Landing, Posed, ShotView};
+use hindsight_net::shots::{Landing, Posed, Projectile, ShotView, Verdict};
 use hindsight_net::{Tick, ViewFault};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -21,6 +21,8 @@ pub struct Journal {
     /// The samples that the rockets of this tick were caught up through.
     pub caught_up: Vec<CatchUpSamples>,
     pub landed: Vec<RocketEnd>,
+    /// The projectile of each of those.
+    pub projectiles_landed: Vec<Projectile<PlayerId, usize, Body>>,
     /// Each with its thrower.
     pub grenades_exploded: Vec<(PlayerId, Vec3)>,
     /// The index of each door that a player has used.
@@ -36,6 +38,7 @@ impl Journal {
         self.launched.clear();
         self.caught_up.clear();
         self.landed.clear();
+        self.projectiles_landed.clear();
         self.grenades_exploded.clear();
         self.opened_doors.clear();
         self.damage.clear();
@@ -56,6 +59,8 @@ pub struct Shot {
     pub pellets: SmallVec<[Pellet; 1]>,
     /// The only characters that were posed and traced. Empty for a rocket.
     pub candidates: SmallVec<[Candidate; 2]>,
+    /// `None` for a rocket, and unless the shots are [explained](super::combat::Explained).
+    pub verdict: Option<Box<Verdict<PlayerId, usize, Body>>>,
 }
 
 impl Shot {

@@ -59,7 +59,7 @@ pub fn new(setup: Setup) -> Engine<Tick> {
     engine.resources.insert(Inbox::default());
     engine.resources.insert(Journal::default());
     engine.resources.insert(players::SpawnRandom::new(setup.seed));
-    engine.resources.insert(combat::RocketMisses::default());
+    engine.resources.insert(combat::Explained::default());
     begin_match(&mut engine, setup);
 
     engine

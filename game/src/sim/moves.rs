@@ -92,6 +92,7 @@ pub fn run_with(
                     ray,
                     pellets: smallvec![Pellet { ray, wall: None, hit: None }],
                     candidates: Default::default(),
+                    verdict: None,
                 });
             }
         }

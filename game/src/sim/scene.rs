@@ -60,6 +60,10 @@ impl Scene for Characters<'_> {
         self.setup.physics.cast_ray(&(*trace).into(), trace.range, own_time, &self.doors(own_time)?)
     }
 
+    fn bone_name(&self, bone: usize) -> String {
+        self.setup.rig.bones().get(bone).map_or("body", |bone| bone.name).into()
+    }
+
     /// A body on a mover is relative to that mover, which a client draws at its own time.
     fn blend(&self, samples: &Between<&Body>, own_time: Moment, _: TickRate) -> Body {
         Body::drawn(samples, own_time, &self.setup.physics)

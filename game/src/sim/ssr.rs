@@ -34,7 +34,7 @@ impl Ssr {
         self.history.around(time).filter(|_| self.left_in.is_none_or(|left| time.since(left) < 0.0))
     }
 
-    pub(super) fn has_left(&self) -> bool {
+    pub fn has_left(&self) -> bool {
         self.left_in.is_some()
     }
 }

@@ -1,8 +1,8 @@
 //! What a client tells its game.
 
 use crate::{
-    Call, Change, Difference, DisconnectReason, DownloadError, EntityId, LevelFile, LinkStats,
-    ReplicationError, StatePair, StepEvent, Tick,
+    Call, Change, CorrectionCause, Difference, DisconnectReason, DownloadError, EntityId,
+    LevelFile, LinkStats, ReplicationError, StatePair, StepEvent, Tick,
 };
 
 /// Something that happened in the last [`Client::receive`](crate::Client::receive). All of that
@@ -57,6 +57,8 @@ pub struct Correction {
     /// The server had done nothing to the player, and its moves had met nothing that it could not know
     /// of. So the two ends ran the same moves differently.
     pub is_misprediction: bool,
+    /// Why the states differed.
+    pub cause: CorrectionCause,
     /// The first of `differences`.
     pub difference: Option<Difference>,
     /// Every field at fault, if [`explain_corrections`](crate::ClientConfig) is on.

@@ -18,8 +18,8 @@ use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
 use crate::world::{ReplicaSource, SavedPicture, Steering, WorldReport, WorldState};
 use crate::{
-    Ack, Difference, Networked, Predictor, Reconciled, ReplicationError, StatePair, StepEvent,
-    Tick, TickRate, View, WorldMovement,
+    Ack, CorrectionCause, Difference, Networked, Predictor, Reconciled, ReplicationError,
+    StatePair, StepEvent, Tick, TickRate, View, WorldMovement,
 };
 
 /// After a longer stall, the missed moves are skipped instead of being made.
@@ -178,13 +178,15 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         self.events.cancel_expired(self.predictor.tick());
 
         let Some(mut correction) = correction else { return Ok(None) };
-        correction.is_misprediction = is_same_revision && !was_restarted && !report.is_excused;
+        correction.cause = match &state.cause {
+            Some(cause) if !is_same_revision => cause.clone(),
+            _ if was_restarted || !is_same_revision => CorrectionCause::ForcedMove,
+            _ if report.is_excused => CorrectionCause::Unforeseen,
+            _ => CorrectionCause::Misprediction,
+        };
+        correction.is_misprediction = correction.cause == CorrectionCause::Misprediction;
         if !correction.differences.is_empty() {
-            let cause = if correction.is_misprediction {
-                "misprediction"
-            } else {
-                "the server moved the player"
-            };
+            let cause = &correction.cause;
             let differences = list_differences(&correction.differences);
             tracing::info!("corrected after move {tick} ({cause}): {differences}");
         }
@@ -212,7 +214,8 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         let mut correction = Correction {
             tick: ack.tick,
             replayed,
-            is_misprediction: false,
+            is_misprediction: true,
+            cause: CorrectionCause::Misprediction,
             difference: None,
             differences: Vec::new(),
             compared: None,

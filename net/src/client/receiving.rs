@@ -78,7 +78,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         was_newest: Option<Tick>,
         movement: &mut M,
     ) -> Result<(), Malformed> {
-        let connection = self.dialer.connection().filter(|_| self.ended.is_none());
+        let connection = self.dialer.connection_mut().filter(|_| self.ended.is_none());
         let Some((session, connection)) = self.session.as_mut().zip(connection) else {
             return Ok(());
         };
@@ -121,6 +121,8 @@ impl<S: Networked, I: Networked> Client<S, I> {
         {
             self.stats.corrections += 1;
             self.stats.mispredictions += u64::from(correction.is_misprediction);
+            let report = correction.cause.report(correction.tick);
+            let _only_the_log_misses_it = connection.send_reliable(&report);
             self.events.push_back(ClientEvent::Corrected(correction));
             player.worlds.update_aliases(source);
         }

@@ -118,6 +118,7 @@ impl<S: Networked, I: Networked> Session<S, I> {
                         events.push_back(ClientEvent::Call(call.decode()?));
                     }
                 }
+                (MessageKind::Correction, _) => return Err(Malformed),
                 (MessageKind::Streamed, message) => self.replica.handle_streamed(message)?,
                 (MessageKind::Loading, message) => match read_message(message)? {
                     (ToClient::Notice(notice), _) => {

@@ -100,6 +100,7 @@ impl Forger {
         let mut out = BitWriter::default();
         let state = ServerState {
             revision: self.number() as u16,
+            cause: self.rarely().then(|| crate::CorrectionCause::act("push")),
             is_forced: self.rarely(),
             player: codec::encode(&self.number()).unwrap(),
             world: if self.0.random() { self.world(tick) } else { Bytes::new() },

@@ -27,6 +27,9 @@ const FIRST_MOVE: Duration = Duration::from_secs(3);
 /// clamped until it has caught up.
 const DELAY_SLEW: f64 = 0.8;
 
+/// The weight of each move in the mean wait.
+const WAIT_WEIGHT: f64 = 1.0 / 16.0;
+
 /// One tick of one client's movement, for the server to run.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -45,6 +48,8 @@ pub struct Move<I> {
     pub(crate) usual_delay: f64,
     /// A move that the client had sent before it made this one.
     pub(crate) made_after: Tick,
+    /// The tick in which the server read it.
+    received: Tick,
 }
 
 pub(crate) struct MoveBuffer<I> {
@@ -58,6 +63,8 @@ pub(crate) struct MoveBuffer<I> {
     worst_arrival: Option<Arrival>,
     /// How far behind itself the client says that it draws others, in ticks, limited by `DELAY_SLEW`.
     usual_delay: Option<f64>,
+    /// How many ticks recent moves have waited in the queue.
+    mean_wait: f64,
     shots: ShotLedger,
     /// This and the rest are in ticks.
     timeout: u32,
@@ -76,6 +83,7 @@ impl<I> MoveBuffer<I> {
             ran_in: (now, 0),
             worst_arrival: None,
             usual_delay: None,
+            mean_wait: 0.0,
             shots: ShotLedger::new(now),
             timeout: timeout_ticks,
             earliest: rate.ticks_covering(EARLIEST),
@@ -86,6 +94,11 @@ impl<I> MoveBuffer<I> {
 
     pub fn last_run(&self) -> Option<Tick> {
         self.last_run
+    }
+
+    /// In ticks, from a move's arrival to its run. On average it arrives half a tick before it is read.
+    pub fn mean_wait(&self) -> f64 {
+        self.mean_wait + 0.5
     }
 
     pub fn prefetch(&self) {
@@ -157,6 +170,7 @@ impl<I> MoveBuffer<I> {
                         checksum: (tick == packet.newest).then_some(packet.checksum),
                         usual_delay,
                         made_after: before.unwrap_or(self.joined),
+                        received: now,
                     });
                 }
                 Ok(())
@@ -204,11 +218,13 @@ impl<I> MoveBuffer<I> {
                 checksum: None,
                 usual_delay: self.usual_delay.unwrap_or(0.0),
                 made_after: tick,
+                received: now,
             },
         };
         if next.view.is_some() {
             self.shots.handle_run(tick);
         }
+        self.mean_wait += (f64::from(now.since(next.received)) - self.mean_wait) * WAIT_WEIGHT;
         self.last_run = Some(tick);
         self.ran_in.1 += 1;
         Some((next, skipped))

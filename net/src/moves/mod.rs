@@ -19,6 +19,7 @@
 //! This folder's `shots` finds the shots among the void moves, so that the game can answer those too.
 
 mod buffer;
+mod cause;
 mod move_ack;
 mod packet;
 mod read_view;
@@ -28,6 +29,7 @@ use std::time::Duration;
 
 pub use buffer::Move;
 pub(crate) use buffer::MoveBuffer;
+pub use cause::CorrectionCause;
 pub(crate) use move_ack::{
     AckAssembler, Arrival, MAX_STATE_BYTES, MoveAck, ServerState, WorldPart,
 };

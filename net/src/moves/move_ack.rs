@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::CorrectionCause;
 use crate::Tick;
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
@@ -25,6 +26,8 @@ pub(crate) struct Arrival {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ServerState {
     pub revision: u16,
+    /// Of the revision. It is left out once the client has shown that it has that.
+    pub cause: Option<CorrectionCause>,
     /// That move was run without the client's input.
     pub is_forced: bool,
     pub player: Bytes,
@@ -87,6 +90,8 @@ impl MoveAck {
         out.flag(self.state.is_some());
         if let Some(state) = &self.state {
             out.write(state.revision.into(), 16);
+            out.flag(state.cause.is_some());
+            state.cause.as_ref().inspect(|cause| cause.write(out));
             out.flag(state.is_forced);
             out.blob(&state.player);
             out.blob(&state.world);
@@ -107,6 +112,7 @@ impl MoveAck {
         if from.flag()? {
             move_ack.state = Some(ServerState {
                 revision: from.read(16)? as u16,
+                cause: from.flag()?.then(|| CorrectionCause::read(from)).transpose()?,
                 is_forced: from.flag()?,
                 player: from.blob()?,
                 world: from.blob()?,

@@ -126,9 +126,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut peer = Peer::new(client, entity, &self.store, self.new_move_buffer());
         let is_loading = !self.listener.has_level(slot);
         peer.loading = is_loading.then(Loading::default);
+        let name = plain_name(&String::from_utf8_lossy(greeting));
+        peer.name.clone_from(&name);
         self.peers[slot] = Some(peer);
 
-        let name = plain_name(&String::from_utf8_lossy(greeting));
         self.events.push_back(match entity {
             Some(entity) => ServerEvent::Connected { client, entity, name, user, is_loading },
             None => ServerEvent::SpectatorConnected { client, name, user },
@@ -171,6 +172,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.store.disown_all(client);
             self.departed.push(Departed { client, state: peer.player.state, components });
         }
+        self.log_leave(client, reason);
         Some(ServerEvent::Disconnected { client, reason })
     }
 

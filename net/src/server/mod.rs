@@ -19,7 +19,8 @@
 //!    are then encoded once, and a second pass writes each client's datagrams.
 //!
 //! `clients` keeps the list of clients, and `peer` all that is kept for one. `level` changes the level,
-//! and `loading` sends it to a client. The front pages of the crate's `moves`, `replicate`,
+//! and `loading` sends it to a client. `logging` and `logged_shots` write the shot log.
+//! The front pages of the crate's `moves`, `replicate`,
 //! `rewind` and `shots` describe the layers below.
 
 mod budget;
@@ -31,6 +32,8 @@ mod event;
 mod event_log;
 mod level;
 mod loading;
+mod logged_shots;
+mod logging;
 mod moves;
 mod peer;
 mod peer_world;
@@ -57,7 +60,7 @@ use crate::transport::Transport;
 use crate::wire::message_kind::MessageKind;
 use crate::wire::{Malformed, codec};
 use crate::world::Nearby;
-use crate::{DisconnectReason, Networked, Tick, TickRate};
+use crate::{CorrectionCause, DisconnectReason, Networked, Tick, TickRate};
 
 /// A peer's recent round trip falls by at most this fraction of a tick with each datagram.
 const ROUND_TRIP_FALL: u32 = 20;
@@ -81,6 +84,7 @@ pub struct Server<S, I> {
     multicasts: UnreliableMulticasts,
     sender: send::Sender,
     judges: shots::Judges,
+    log: Option<logging::Logger>,
     nearby: Nearby,
     eye_of: Option<shots::EyeOf<S>>,
     events: VecDeque<ServerEvent>,
@@ -148,6 +152,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             multicasts: UnreliableMulticasts::default(),
             sender: send::Sender::new(config.interest, budget),
             judges: shots::Judges::new(),
+            log: None,
             nearby: Nearby::default(),
             eye_of: None,
             events: VecDeque::new(),
@@ -215,6 +220,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 self.events.push_back(ServerEvent::StateRejected { client, error });
             }
         }
+        self.log_voided_shots();
         self.events.extend(self.store.table.mistakes.take_new().map(ServerEvent::Mistake));
         true
     }
@@ -294,6 +300,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 ((MessageKind::Call, call), Some(peer)) => {
                     let call = (call, seq);
                     self.events.push_back(calls::admit(peer, call, &self.store, self.rate)?);
+                }
+                ((MessageKind::Correction, report), Some(peer)) => {
+                    let client = peer.id;
+                    self.log_correction(client, CorrectionCause::read_report(report)?);
                 }
                 ((MessageKind::Loading, message), _) => {
                     self.handle_loading_message(slot, message)?

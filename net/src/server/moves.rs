@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Server, ServerEvent};
 use crate::replicate::Seen;
 use crate::world::{MoveContext, Picture, RewoundPicture};
-use crate::{ClientId, Move, Networked, StepContext, StepWorld, WorldMovement};
+use crate::{ClientId, CorrectionCause, Move, Networked, StepContext, StepWorld, WorldMovement};
 
 /// For this long after a move met something that its client could not have known of, a difference is
 /// not reported as a misprediction.
@@ -45,7 +45,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let (next, skipped) = peer.moves.poll(now)?;
         peer.stats.corrections += u64::from(peer.player.begin_move(next.input.is_none()));
         if is_first || skipped {
-            peer.stats.corrections += u64::from(peer.player.revise());
+            let cause = CorrectionCause::act(if is_first { "join" } else { "stall" });
+            peer.stats.corrections += u64::from(peer.player.revise(cause));
         }
         match next.input {
             Some(_) => peer.stats.moves_run += 1,
@@ -111,7 +112,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.events.extend(emitted.map(|event| ServerEvent::Step { client, event }));
         peer.event_log.keep_within_limit();
         if !peer.world.publish(client, next.tick, &mut self.store) {
-            peer.stats.corrections += u64::from(peer.player.revise());
+            let cause = CorrectionCause::act("predicted_entity");
+            peer.stats.corrections += u64::from(peer.player.revise(cause));
         }
         if peer.moves.last_run() == Some(next.tick) {
             peer.compare_with_claim();
@@ -125,10 +127,16 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Changes a client's state in a way that it could not predict: a spawn, a push, a pickup.
     /// The client is corrected once.
     pub fn alter(&mut self, client: ClientId, change: impl FnOnce(&mut S)) {
+        self.alter_named(client, "alter", change);
+    }
+
+    /// [`alter`](Self::alter), with your name for the act, such as "push": at most 24 bytes. It is the
+    /// [`cause`](crate::Correction::cause) of the correction, on the client and in the shot log.
+    pub fn alter_named(&mut self, client: ClientId, act: &str, change: impl FnOnce(&mut S)) {
         if let Some(peer) = self.peer_mut(client) {
             change(&mut peer.player.state);
             peer.keep_state_sendable();
-            peer.stats.corrections += u64::from(peer.player.revise());
+            peer.stats.corrections += u64::from(peer.player.revise(CorrectionCause::act(act)));
         }
     }
 

@@ -15,10 +15,13 @@ use crate::replicate::{ClientReplication, Outbox, Store, StreamOut, Table};
 use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
 use crate::world::{WorldReport, WorldState};
-use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
+use crate::{ClientId, CorrectionCause, EntityId, Networked, ReplicationError, Tick};
 
 pub(super) struct Peer<S, I> {
     pub id: ClientId,
+    /// For the shot log: the name that it gave, or that the game did, and any number from the game.
+    pub name: String,
+    pub number: Option<u32>,
     /// `Some` until it has loaded the present level.
     pub loading: Option<Loading>,
     /// How many notices of a level it has been sent.
@@ -82,6 +85,8 @@ pub(super) struct PlayerState<S> {
     /// Why a state was put back since the last tick began, if one was.
     pub rejected: Option<ReplicationError>,
     revision: u16,
+    /// Of the revision.
+    cause: Option<CorrectionCause>,
     /// While the client agrees: the last move whose checksum was compared.
     agreed: Option<Tick>,
     /// Until this move, a difference is no fault of the client's.
@@ -97,7 +102,8 @@ pub(super) struct PlayerState<S> {
 impl<S: Serialize> PlayerState<S> {
     /// The server did something that the client could not predict. Returns whether that ends an
     /// agreement.
-    pub fn revise(&mut self) -> bool {
+    pub fn revise(&mut self, cause: CorrectionCause) -> bool {
+        self.cause = Some(cause);
         self.revision = self.revision.wrapping_add(1);
         self.claimed = None;
         self.agreed.take().is_some()
@@ -108,7 +114,7 @@ impl<S: Serialize> PlayerState<S> {
     pub fn begin_move(&mut self, is_forced: bool) -> bool {
         match (std::mem::replace(&mut self.is_forced, is_forced), is_forced) {
             (_, true) => self.agreed.take().is_some(),
-            (true, false) => self.revise(),
+            (true, false) => self.revise(CorrectionCause::ForcedMove),
             (false, false) => false,
         }
     }
@@ -135,6 +141,8 @@ impl<S: Networked, I> Peer<S, I> {
         let tick = store.tick;
         Peer {
             id,
+            name: String::new(),
+            number: None,
             loading: None,
             notices: 0,
             is_away: false,
@@ -171,7 +179,7 @@ impl<S: Networked, I> Peer<S, I> {
         self.replication.point_of_interest = point_of_interest;
         self.stream = StreamOut::default();
         self.moves = moves;
-        self.player.revise();
+        self.player.revise(CorrectionCause::act("join"));
         self.player.agreed_revision = None;
         self.player.is_forced = false;
         self.event_log = EventLog::default();
@@ -208,7 +216,8 @@ impl<S: Networked, I> Peer<S, I> {
             Err(why) => {
                 player.state.clone_from(&player.last_good);
                 player.rejected = Some(ReplicationError::of_value(type_name::<S>(), why));
-                self.stats.corrections += u64::from(player.revise());
+                self.stats.corrections +=
+                    u64::from(player.revise(CorrectionCause::act("rejected_state")));
             }
         }
     }
@@ -241,7 +250,8 @@ impl<S: Networked, I> Peer<S, I> {
         };
         let player = codec::encode(&self.player.state)?;
         let world = report.encode(table)?;
-        let mut state = ServerState { revision, is_forced, player, world, world_parts: 0 };
+        let cause = self.player.cause.clone().filter(|_| agreed_revision != Some(revision));
+        let mut state = ServerState { revision, cause, is_forced, player, world, world_parts: 0 };
         let parts = state.split().ok_or(Unsendable::TooLarge(MAX_STATE_BYTES))?;
         let ack = self.moves.last_run();
         if let (Some(ack), []) = (ack, &parts[..]) {

@@ -7,7 +7,7 @@ use super::peer_world::PeerWorld;
 use crate::predict::PredictedType;
 use crate::wire::codec;
 use crate::world::{Alias, End};
-use crate::{ClientId, EntityId, Networked, Predicted, ReplicationError, Tick};
+use crate::{ClientId, CorrectionCause, EntityId, Networked, Predicted, ReplicationError, Tick};
 
 impl<S: Networked, I: Networked> Server<S, I> {
     /// Has a client predict an entity's `T` from now on, as if its step had
@@ -111,6 +111,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let Some(Some(peer)) = self.peers.get_mut(client.slot()) else { return };
         change(&mut peer.world, tick);
         peer.world.publish(client, tick, &mut self.store);
-        peer.stats.corrections += u64::from(peer.player.revise());
+        let cause = CorrectionCause::act("predicted_entity");
+        peer.stats.corrections += u64::from(peer.player.revise(cause));
     }
 }

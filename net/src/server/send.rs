@@ -80,6 +80,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.sender.patches.clear();
         }
         self.send_levels();
+        self.log_tick();
         // From here on, the game's writes belong to the next tick.
         self.store.tick = tick + 1;
         self.listener.flush(self.now);

@@ -13,7 +13,7 @@ pub(super) type EyeOf<S> = Box<dyn Fn(&S) -> [f32; 3] + Send + Sync>;
 pub(super) type Judges = BTreeMap<&'static str, SceneJudge>;
 
 pub(super) struct SceneJudge {
-    judge: Judge<EntityId>,
+    pub judge: Judge<EntityId>,
     /// When it was last given the store's samples.
     updated: (Tick, Needs),
 }
@@ -50,29 +50,38 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let (entity, view, origin) =
             match self.check_shot::<G::Sample>(shooter, fired_in, shot.origin) {
                 Ok(checked) => checked,
-                Err(why) => return Verdict::refused(why),
+                Err(why) => {
+                    self.log_refusal(shooter, Some((&shot, scene.metres_per_unit())), why);
+                    return Verdict::refused(why);
+                }
             };
         self.update_judge(scene, Needs::Sent);
         let judge = &self.judges[type_name::<G>()].judge;
         let rewind = |target, _| self.rewind_between::<G::Sample>(&view, target);
-        judge.judge(scene, entity, view, &shot.from(origin), rewind)
+        let shot = shot.from(origin);
+        let verdict = judge.judge(scene, entity, view, &shot, rewind);
+        self.log_verdict(scene, (entity, view), &shot, &verdict);
+        verdict
     }
 
     /// A projectile that leaves the shooter's eye in a move that has run in this tick. Change any of
     /// its fields, and pass it to [`fly`](Self::fly) in this tick and in every later one.
     pub fn launch<L, T: 'static>(
-        &self,
+        &mut self,
         shooter: ClientId,
         fired_in: &Move<I>,
         direction: [f32; 3],
         speed: f32,
         range: f32,
     ) -> Result<Projectile<EntityId, L, T>, Refusal> {
-        let (entity, view, origin) = self.check_shot::<T>(shooter, fired_in, None)?;
-        let mut projectile =
-            Projectile::new(entity, view, Trace::ray(origin, direction, range), speed);
-        projectile.view = Some(view);
-        if projectile.can_fly() { Ok(projectile) } else { Err(Refusal::Aim) }
+        let launched = self.check_shot::<T>(shooter, fired_in, None).and_then(|checked| {
+            let (entity, view, origin) = checked;
+            let mut projectile =
+                Projectile::new(entity, view, Trace::ray(origin, direction, range), speed);
+            projectile.view = Some(view);
+            if projectile.can_fly() { Ok(projectile) } else { Err(Refusal::Aim) }
+        });
+        launched.inspect_err(|&why| self.log_refusal(shooter, None, why))
     }
 
     /// Flies a projectile on to the present, and says how it landed if it did. Drop it then.
@@ -89,11 +98,13 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let view = projectile.view.take();
         let shooter = self.owner(projectile.shooter);
         let is_own = |target| shooter.is_some() && self.predicted_by(target) == shooter;
-        judge.fly(scene, projectile, self.tick().into(), |target, time| match view {
+        let landing = judge.fly(scene, projectile, self.tick().into(), |target, time| match view {
             Some(view) => self.rewind_between::<G::Sample>(&view.later(time), target),
             None if is_own(target) => None,
             None => self.store.around(target, time),
-        })
+        });
+        self.log_flight(scene, projectile, view.is_some(), landing.as_ref());
+        landing
     }
 
     /// The shooter's entity, its view, and where its shot starts.

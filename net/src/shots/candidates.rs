@@ -129,6 +129,15 @@ where
         })
     }
 
+    /// Whether a target that was posed a moment ago has lost its hitboxes since, or has jumped away.
+    pub fn has_gone(&mut self, earlier: &Posed<K, S::Sample>) -> bool {
+        let bounds_then = self.context.scene.bounds(&earlier.sample);
+        let bounds_now =
+            self.rewound(earlier.target).map(|it| self.context.scene.bounds(&it.sample));
+        bounds_now.is_none_or(|bounds| bounds.gap(&bounds_then) > 0.0)
+            || self.pose_if(earlier.target, |_| true).is_none()
+    }
+
     fn level(&self, trace: &Trace) -> Option<f32> {
         let stop = self.context.scene.level(trace, self.context.own_time);
         stop.filter(|&distance| distance <= trace.range).map(|distance| distance.max(0.0))

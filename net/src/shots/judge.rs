@@ -24,7 +24,7 @@ use crate::{Between, BroadPhase, Moment, Tick, TickRate};
 pub struct Judge<K> {
     broad_phase: BroadPhase<K>,
     eyes: BTreeMap<K, EyeHistory>,
-    rate: TickRate,
+    pub(crate) rate: TickRate,
     history_ticks: u32,
 }
 
@@ -101,7 +101,8 @@ impl<K: Copy + Ord> Judge<K> {
                 traces = candidates.overlap(origin, shape, shot.misses_within);
             }
         }
-        Verdict { view: Ok(view), traces, posed: candidates.posed }
+        let metres_per_unit = scene.metres_per_unit();
+        Verdict { view: Ok(view), traces, posed: candidates.posed, metres_per_unit }
     }
 
     /// Flies a projectile on to `until`, and says how it landed if it did. Drop it then.
@@ -125,6 +126,7 @@ impl<K: Copy + Ord> Judge<K> {
                 distance: 0.0,
                 time: until,
                 own_time: until,
+                metres_per_unit: scene.metres_per_unit(),
             });
         }
         while let Some(step) = projectile.next_step(until, self.rate) {
@@ -143,6 +145,12 @@ impl<K: Copy + Ord> Judge<K> {
                 let posed = take_posed(&mut candidates.posed, contact.target);
                 let contact = Contact { distance: flown(contact.distance), ..contact };
                 projectile.nearest = posed.map(|posed| (contact, posed));
+                projectile.is_closing = true;
+                projectile.has_target_gone = false;
+            } else if std::mem::take(&mut projectile.is_closing)
+                && let Some((_, posed)) = &projectile.nearest
+            {
+                projectile.has_target_gone = candidates.has_gone(posed);
             }
             if stop.is_some() || step.is_last {
                 let (contact, posed) = projectile.nearest.take().unzip();
@@ -154,6 +162,7 @@ impl<K: Copy + Ord> Judge<K> {
                     distance: flown(stretch.range),
                     time: step.time,
                     own_time: step.own_time,
+                    metres_per_unit: scene.metres_per_unit(),
                 });
             }
         }

@@ -14,6 +14,8 @@
 //! | a replicated, interpolated component | [`Server::judge`](crate::Server::judge), and [`Server::launch`](crate::Server::launch) for a [`Projectile`] |
 //! | bones that you store, or a recording with no server | a [`Judge`], which those two call |
 //!
+//! A verdict prints itself in plain words, and the [shot log](crate::shot_log) keeps them all.
+//!
 //! Points and directions are plain arrays. The default distances suit a game that counts in metres,
 //! and the broad phase works best when the second axis is up.
 
@@ -28,12 +30,14 @@ mod shot;
 mod trace;
 mod vector;
 mod verdict;
+mod words;
 
 pub(crate) use eyes::{EyeHistory, eye_between};
 pub use judge::Judge;
 pub use projectile::{Landing, Projectile};
 pub use scene::Scene;
 pub use shape::{Hitbox, Shape};
+pub(crate) use shot::Form;
 pub use shot::{Shot, ShotView, fan};
 pub use trace::Trace;
 pub use verdict::{Contact, Outcome, Posed, Refusal, Traced, Verdict};

@@ -1,6 +1,7 @@
 //! A shot that takes time to arrive.
 
 use std::array::from_fn;
+use std::borrow::Cow;
 
 use super::shot::{DEFAULT_MISSES_WITHIN, ShotView};
 use super::trace::Trace;
@@ -36,15 +37,22 @@ pub struct Projectile<K, L, T> {
     pub shooter: K,
     /// As in [`Shot::measuring_misses_within`](super::Shot::measuring_misses_within).
     pub misses_within: f32,
+    /// Your name for its weapon, for the [shot log](crate::shot_log).
+    pub weapon: Cow<'static, str>,
     pub(super) flown_until: Moment,
-    /// The shooter drew the level at this time. It stays there until the projectile has caught up.
-    own_time: Moment,
+    /// The level stays at this view's own time until the projectile has caught up.
+    pub(crate) fired_in: ShotView,
     pub(super) nearest: Option<NearestMiss<K, L, T>>,
+    /// The last step came nearer to someone than any before.
+    pub(super) is_closing: bool,
+    /// The target of the nearest miss vanished while the projectile was still closing on it.
+    pub(crate) has_target_gone: bool,
+    pub(crate) number_in_log: Option<u32>,
     /// For a server's projectile that has yet to be caught up.
     pub(crate) view: Option<CheckedView>,
 }
 
-/// How a projectile's flight ended.
+/// How a projectile's flight ended. It prints as plain words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Landing<K, L, T> {
@@ -62,6 +70,7 @@ pub struct Landing<K, L, T> {
     pub time: Moment,
     /// The time of the level in that step.
     pub own_time: Moment,
+    pub(super) metres_per_unit: f32,
 }
 
 /// A stretch of a flight that is short enough to take as straight, among targets that stand still.
@@ -87,9 +96,13 @@ impl<K, L, T> Projectile<K, L, T> {
             launched: view.time,
             shooter,
             misses_within: DEFAULT_MISSES_WITHIN,
+            weapon: Cow::Borrowed("projectile"),
             flown_until: view.time,
-            own_time: view.own_time,
+            fired_in: view,
             nearest: None,
+            is_closing: false,
+            has_target_gone: false,
+            number_in_log: None,
             view: None,
         }
     }
@@ -127,17 +140,18 @@ impl<K, L, T> Projectile<K, L, T> {
             false => Trace::between(self.point_at(from), self.point_at(to)),
         };
         let time = start.offset(ticks / 2.0);
+        let own_time = self.fired_in.own_time;
         Some(Step {
             trace: line.with_radius(self.path.radius),
             flown: from,
             scale: if line.range > 0.0 { (to - from) / line.range } else { 0.0 },
             time,
-            own_time: if time.since(self.own_time) > 0.0 { time } else { self.own_time },
+            own_time: if time.since(own_time) > 0.0 { time } else { own_time },
             is_last: to >= self.path.range,
         })
     }
 
-    fn distance_at(&self, time: Moment, rate: TickRate) -> f32 {
+    pub(crate) fn distance_at(&self, time: Moment, rate: TickRate) -> f32 {
         time.since(self.launched) as f32 * rate.dt_seconds() * self.speed
     }
 

@@ -1,5 +1,7 @@
 //! What the game tells the judge about itself.
 
+use std::fmt::Debug;
+
 use super::shape::{Hitbox, Shape, union};
 use super::trace::Trace;
 use crate::rewind::MAX_EXTRAPOLATION_SECONDS;
@@ -13,7 +15,7 @@ pub trait Scene {
     /// What a target's hitboxes follow from: a replicated component, or stored bones.
     type Sample: Interpolate;
     /// The game's name for a hitbox.
-    type Label: Copy;
+    type Label: Copy + Debug;
 
     /// A cheap shape that holds every hitbox of `sample`, and would in any other pose at the same
     /// place. Only a target whose bounds a shot meets is posed, so a hitbox outside them is missed.
@@ -48,4 +50,18 @@ pub trait Scene {
         let ahead = sample.extrapolate(MAX_EXTRAPOLATION_SECONDS);
         union(self.bounds(sample).extent(), self.bounds(&ahead).extent())
     }
+
+    /// What the shot log calls a hitbox. By default it is what `Debug` prints, without quotes.
+    fn bone_name(&self, label: Self::Label) -> String {
+        name_of(label)
+    }
+
+    /// For the figures in words and in the shot log: 0.01 if you count in centimetres.
+    fn metres_per_unit(&self) -> f32 {
+        1.0
+    }
+}
+
+pub(super) fn name_of(label: impl Debug) -> String {
+    format!("{label:?}").trim_matches('"').to_owned()
 }

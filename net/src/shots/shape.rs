@@ -39,7 +39,7 @@ enum Core {
 }
 
 /// Where one shape comes nearest to another.
-pub(super) struct Approach {
+pub(crate) struct Approach {
     /// Between the surfaces. Negative if they overlap, by as much as their radii do.
     pub gap: f32,
     /// On the first shape's surface, or inside it if the other reaches that far.
@@ -112,7 +112,7 @@ impl Shape {
     }
 
     #[inline]
-    pub(super) fn bounding_sphere(&self) -> ([f32; 3], f32) {
+    pub(crate) fn bounding_sphere(&self) -> ([f32; 3], f32) {
         match *self {
             Shape::Sphere { centre, radius } => (centre, radius),
             Shape::Capsule { a, b, radius } => {
@@ -125,7 +125,7 @@ impl Shape {
         }
     }
 
-    pub(super) fn approach(&self, other: &Shape) -> Approach {
+    pub(crate) fn approach(&self, other: &Shape) -> Approach {
         let (own_core, own_radius) = self.core();
         let (other_core, other_radius) = other.core();
         let swapped = |[one, other]: NearestPoints| [other, one];

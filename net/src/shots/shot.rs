@@ -1,5 +1,7 @@
 //! What is fired, and from which picture.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -16,13 +18,14 @@ pub(super) const DEFAULT_MISSES_WITHIN: f32 = 2.0;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Shot {
-    pub(super) form: Form,
+    pub(crate) form: Form,
+    pub(crate) weapon: Option<Cow<'static, str>>,
     pub(crate) origin: Option<[f32; 3]>,
     pub(super) misses_within: f32,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Traces { directions: SmallVec<[[f32; 3]; 1]>, range: f32, radius: f32 },
     Overlap(Shape),
 }
@@ -64,9 +67,15 @@ impl Shot {
         Shot { misses_within: distance, ..self }
     }
 
+    /// Gives its weapon your name, for the [shot log](crate::shot_log).
+    #[inline]
+    pub fn named(self, weapon: impl Into<Cow<'static, str>>) -> Shot {
+        Shot { weapon: Some(weapon.into()), ..self }
+    }
+
     #[inline]
     fn new(form: Form) -> Shot {
-        Shot { form, origin: None, misses_within: DEFAULT_MISSES_WITHIN }
+        Shot { form, weapon: None, origin: None, misses_within: DEFAULT_MISSES_WITHIN }
     }
 }
 

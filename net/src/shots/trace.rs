@@ -43,7 +43,7 @@ impl Trace {
     }
 
     /// The ray from one point to another. Its direction is arbitrary if they are the same.
-    pub(super) fn between(from: [f32; 3], to: [f32; 3]) -> Trace {
+    pub(crate) fn between(from: [f32; 3], to: [f32; 3]) -> Trace {
         let offset = Vector::from(to) - Vector::from(from);
         let length = offset.length() as f32;
         Trace::ray(

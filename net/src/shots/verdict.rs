@@ -7,12 +7,15 @@ use super::trace::Trace;
 use crate::{Moment, Tick, ViewFault};
 
 /// What came of a shot. `K` names a target, `L` a hitbox, and `T` is what a target is posed from.
+///
+/// It prints as plain words, for a console or a failing test.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Verdict<K, L, T> {
     pub(super) view: Result<ShotView, Refusal>,
     pub(super) traces: SmallVec<[Traced<K, L>; 1]>,
     pub(super) posed: SmallVec<[Posed<K, T>; 2]>,
+    pub(super) metres_per_unit: f32,
 }
 
 /// What came of a shot, or of one of its pellets.
@@ -98,7 +101,12 @@ pub struct Posed<K, T> {
 
 impl<K: Copy, L: Copy, T> Verdict<K, L, T> {
     pub(crate) fn refused(why: Refusal) -> Self {
-        Verdict { view: Err(why), traces: SmallVec::new(), posed: SmallVec::new() }
+        Verdict {
+            view: Err(why),
+            traces: SmallVec::new(),
+            posed: SmallVec::new(),
+            metres_per_unit: 1.0,
+        }
     }
 
     /// The shot as a whole: its first hit, or else what was blocked, or else its nearest miss.

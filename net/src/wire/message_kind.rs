@@ -10,6 +10,8 @@ pub(crate) enum MessageKind {
     Streamed = 255,
     /// About loading a level.
     Loading = 256,
+    /// A client's report of a correction.
+    Correction = 257,
 }
 
 impl MessageKind {
@@ -17,7 +19,9 @@ impl MessageKind {
     pub fn split(message: &[u8]) -> Result<(MessageKind, &[u8]), Malformed> {
         let mut from = BitReader::new(message);
         let number = from.number(2)?;
-        let found = [Self::Streamed, Self::Loading].into_iter().find(|&kind| kind as u32 == number);
+        let found = [Self::Streamed, Self::Loading, Self::Correction]
+            .into_iter()
+            .find(|&kind| kind as u32 == number);
         Ok(found.map_or((Self::Call, message), |kind| (kind, from.rest())))
     }
 

@@ -1,5 +1,6 @@
 //! Counts what one player does, on its client and on the server.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hindsight_game::client::Tally;
@@ -21,6 +22,7 @@ pub(super) struct Meter {
     /// The client's counts at time 0, and when the keys were released.
     first: (ClientStats, Tally),
     last: Option<ClientStats>,
+    first_causes: BTreeMap<String, u64>,
     /// Moves are counted, on both ends, if they were made after the first tick and by the last.
     first_move: Tick,
     last_move: Option<Tick>,
@@ -64,6 +66,7 @@ impl Meter {
         let feet = actor.client.physics().feet(&state, time);
         Meter {
             first: (actor.client.net().stats(), actor.client.tally()),
+            first_causes: actor.client.correction_causes().clone(),
             first_move: newest_move(actor),
             start_height: feet.y,
             feet,
@@ -190,7 +193,11 @@ impl Meter {
             counts.shots_refused += lost;
             counts.reasons.insert("disconnected".to_owned(), lost);
         }
+        let causes = actor.client.correction_causes().iter().map(|(cause, count)| {
+            (cause.clone(), count - self.first_causes.get(cause).unwrap_or(&0))
+        });
         PlayerReport {
+            correction_causes: causes.filter(|&(_, count)| count > 0).collect(),
             moves_sent: last.moves_sent - first.moves_sent,
             corrections: stats.corrections - first.corrections,
             mispredictions: stats.mispredictions - first.mispredictions,

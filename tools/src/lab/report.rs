@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Flaw;
+use crate::table::{padded, widest};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Report {
@@ -56,6 +57,8 @@ pub struct PlayerReport {
     pub moves_run: u64,
     pub moves_forced: u64,
     pub corrections: u64,
+    /// How many of those had each cause.
+    pub correction_causes: BTreeMap<String, u64>,
     pub mispredictions: u64,
     pub final_error_cm: f64,
     pub distance_m: f64,
@@ -106,11 +109,11 @@ impl fmt::Display for Report {
         ];
         let names: Vec<_> =
             self.players.keys().map(|name| name.escape_debug().to_string()).collect();
-        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(6);
+        let width = widest(names.iter().map(String::as_str).chain(["player"]));
         write!(f, "{:width$}", "player")?;
         heads.iter().try_for_each(|head| write!(f, " {head:>9}"))?;
         for (name, one) in names.iter().zip(self.players.values()) {
-            write!(f, "\n{name:width$}")?;
+            write!(f, "\n{}", padded(name, width))?;
             let counts = [
                 one.moves_sent,
                 one.moves_forced,
@@ -132,6 +135,15 @@ impl fmt::Display for Report {
             ];
             figures.iter().try_for_each(|value| write!(f, " {value:>9.0}"))?;
             f.write_str(if one.connected { "" } else { "  disconnected" })?;
+        }
+        let mut causes = BTreeMap::<_, u64>::new();
+        for (cause, count) in self.players.values().flat_map(|one| &one.correction_causes) {
+            *causes.entry(cause).or_default() += count;
+        }
+        if !causes.is_empty() {
+            let each: Vec<_> =
+                causes.iter().map(|(cause, count)| format!("{cause} {count}")).collect();
+            write!(f, "\ncorrections by cause: {}", each.join(", "))?;
         }
         for (kind, Spread { mean, p99, max, shots }) in
             [("unclamped", self.rewind_error_cm), ("clamped", self.clamped_error_cm)]

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use hindsight_game::recording::MatchLog;
-
-use super::words::{Line, explain};
+use super::line::Line;
+use super::log_file::LogFile;
 use crate::commands::{Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The recording
+    /// A recording, or any game's shot log
     file: PathBuf,
     /// The shot's number, as `shots` lists it
     #[arg(long, value_name = "N")]
@@ -20,24 +19,25 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let log = MatchLog::read(&args.file, |shot| shot.number == args.shot)?;
+    let file = LogFile::read(&args.file, |shot| shot.number == args.shot)?;
+    let log = &file.log;
     let Some(shot) = log.shots.first() else {
         let held = match log.shots_in_file {
             0 => "no shots".into(),
             last => format!("shots 1 to {last}"),
         };
-        super::close(log, &args.file)?;
+        file.close()?;
         return Err(
             format!("there is no shot {}: {} has {held}", args.shot, args.file.display()).into()
         );
     };
-    let sentences = explain(&log, shot);
+    let sentences = log.explain(shot);
     if args.json {
-        let mut object = serde_json::to_value(Line::new(&log, shot))?;
+        let mut object = serde_json::to_value(Line::new(log, shot))?;
         object["explanation"] = sentences.into();
         print(object)?;
     } else {
         print(sentences.join("\n"))?;
     }
-    super::close(log, &args.file)
+    file.close()
 }

@@ -10,7 +10,7 @@ use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The recording
+    /// A recording of the sample game
     file: PathBuf,
     /// Print the result as one JSON object
     #[arg(long)]
@@ -28,7 +28,7 @@ pub fn run(args: &Args) -> Outcome {
     let speed = found.seconds / began.elapsed().as_secs_f64();
     drop(bar);
     if !found.is_complete {
-        super::note_cut(&args.file, found.seconds);
+        super::log_file::note_cut(&args.file, found.seconds);
     }
     if found.ticks == 0 {
         return Err(format!("{}: holds no whole tick to verify", args.file.display()).into());

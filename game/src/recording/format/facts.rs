@@ -1,4 +1,5 @@
-//! What happened, as the server judged it then. Ticks count from the header's `start_tick`.
+//! What a file from before the shot log has in its place. It is read, and no longer written.
+//! Ticks count from the header's `start_tick`.
 
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
@@ -141,20 +142,10 @@ pub struct Damage {
 }
 
 impl Shot {
-    pub fn heading_of([x, y, z]: [f32; 3]) -> [i32; 2] {
-        let [x, y, z] = [x, y, z].map(f64::from);
-        let angles = [libm::atan2(-x, -z), libm::atan2(y, libm::hypot(x, z))];
-        angles.map(|radians| (radians / TAU * HEADING_STEPS).round() as i32)
-    }
-
-    /// The point this many metres along the ray.
-    pub fn point(&self, metres: f32) -> [f32; 3] {
+    pub fn direction(&self) -> [f32; 3] {
         let [(sin, cos), (rise, level)] =
             self.heading.map(|steps| libm::sincos(f64::from(steps) * TAU / HEADING_STEPS));
-        let direction = [-sin * level, rise, -cos * level];
-        std::array::from_fn(|axis| {
-            (f64::from(self.origin_mm[axis]) / 1000.0 + direction[axis] * f64::from(metres)) as f32
-        })
+        [-sin * level, rise, -cos * level].map(|axis| axis as f32)
     }
 
     /// How many ticks the server looked back, and how many the shooter asked it to.
@@ -244,7 +235,7 @@ mod tests {
             view: Some(View { eye_age: 2048, lag: wide.into(), moved_by: 4096, clamped: None }),
             round_trip_ms: [wide, 2],
             origin_mm: [wide, 1650, -wide],
-            heading: Shot::heading_of([0.6, 0.0, -0.8]),
+            heading: [-107_391, 0],
             length_mm: 500_000,
             outcome: Outcome::Missed(None),
             target: Some(target),
@@ -262,8 +253,8 @@ mod tests {
     #[test]
     fn a_shot_keeps_its_ray_and_its_times() {
         let shot = shot(1, 8192);
-        let [x, y, z] = shot.point(100.0);
-        assert!((x - 68.192).abs() < 1e-3 && y == 1.65 && (z + 88.192).abs() < 1e-3);
+        let [x, y, z] = shot.direction();
+        assert!((x - 0.6).abs() < 1e-5 && y == 0.0 && (z + 0.8).abs() < 1e-5);
         assert_eq!(shot.rewind_ticks(), Some([3.5, 4.5]));
     }
 }

@@ -6,6 +6,7 @@
 
 mod codec;
 mod encounters;
+mod entries;
 mod facts;
 mod header;
 mod level;
@@ -17,6 +18,7 @@ mod table;
 mod ticks;
 
 pub use encounters::{Encounters, Vehicle};
+pub use entries::Entries;
 pub use facts::{
     Damage, Event, Facts, Link, Obstacle, Outcome, Pass, Refusal, Shot, Target, Weapon,
 };

@@ -23,19 +23,6 @@ fn turned([x, y, z]: [f32; 3], yaw: i16) -> [f32; 3] {
 }
 
 impl Pose {
-    /// From metres and radians in the world.
-    pub fn new(root: [f32; 3], yaw: f32, ends: impl Iterator<Item = [f32; 3]>) -> Pose {
-        let yaw = (yaw.rem_euclid(TAU) / TAU * YAW_STEPS).round() as i16;
-        let own = |end: [f32; 3]| turned(std::array::from_fn(|axis| end[axis] - root[axis]), -yaw);
-        Pose {
-            root_mm: root.map(|metres| (metres * 1000.0).round() as i32),
-            yaw,
-            ends_cm: ends
-                .map(|end| own(end).map(|metres| (metres * 100.0).round() as i16))
-                .collect(),
-        }
-    }
-
     pub fn root(&self) -> [f32; 3] {
         self.root_mm.map(|mm| mm as f32 / 1000.0)
     }
@@ -77,13 +64,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_hitbox_comes_back_within_a_centimetre_whichever_way_the_body_faces() {
-        let ends = [[100.3, 1.62, -49.6], [99.5, 0.07, -50.44]];
-        for yaw in [0.0, 1.0, 3.3, -0.5, -0.001] {
-            let pose = Pose::new([100.0, 0.0, -50.0], yaw, ends.into_iter());
-            let back = pose.hitboxes().next().unwrap();
-            let apart = back.as_flattened().iter().zip(ends.as_flattened()).map(|(a, b)| a - b);
-            assert!(apart.map(f32::abs).all(|apart| apart < 0.01), "yaw {yaw}: {back:?}");
-        }
+    fn a_hitbox_turns_with_the_body() {
+        let ends_cm = vec![[30, 162, 0], [0, 7, -44]];
+        let pose = Pose { root_mm: [100_000, 0, -50_000], yaw: 256, ends_cm };
+        let ends = [[100.0, 1.62, -50.3], [99.56, 0.07, -50.0]];
+        let back = pose.hitboxes().next().unwrap();
+        let apart = back.as_flattened().iter().zip(ends.as_flattened()).map(|(a, b)| a - b);
+        assert!(apart.map(f32::abs).all(|apart| apart < 0.001), "{back:?}");
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
+use hindsight_net::shot_log::{ReadError, ShotLog};
 
 use super::Content;
 use crate::recording::Fault;
@@ -31,6 +32,7 @@ impl Kind {
     pub const END: Kind = Kind(6);
     pub const PICTURES: Kind = Kind(7);
     pub const LEVEL_CHANGE: Kind = Kind(8);
+    pub const SHOT_LOG: Kind = Kind(9);
 
     /// For the body, as stored and as inflated.
     fn max_bytes(self) -> usize {
@@ -124,7 +126,12 @@ impl Reader {
         let mut reader = Reader { from, offset: 0, is_complete: false };
         match reader.take(MAGIC.len())? {
             start if start.is_empty() => return Err(Fault::Empty),
-            start if !MAGIC.starts_with(&start) => return Err(Fault::Foreign),
+            start if !MAGIC.starts_with(&start) => {
+                return Err(match ShotLog::read(start.as_slice().chain(reader.from), |_| false) {
+                    Err(ReadError::Foreign | ReadError::Io(_)) => Fault::Foreign,
+                    _ => Fault::ShotLog,
+                });
+            }
             _ => {}
         }
         match reader.take(2)?.try_into().map(u16::from_le_bytes) {

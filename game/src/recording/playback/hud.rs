@@ -63,14 +63,13 @@ pub(super) fn fill(frame: &mut Frame, playback: &Playback, eyes: Option<PlayerId
 }
 
 fn line(playback: &Playback, player: &Player, tick: Tick) -> ScoreLine {
-    let elapsed = tick.0.wrapping_sub(playback.log.header.start_tick);
-    let links = playback.log.players.get(&player.id).map_or(&[][..], |it| &it.links);
-    let link = links.get(links.partition_point(|link| link.0 < elapsed)).or(links.last());
+    let links = playback.log().players.get(&player.id).map_or(&[][..], |it| &it.links);
+    let link = links.get(links.partition_point(|link| tick.is_after(link.tick))).or(links.last());
     ScoreLine {
         player: PlayerId(player.id),
         name: playback.name(PlayerId(player.id)),
         kills: player.kills,
         deaths: player.deaths,
-        ping_ms: link.map_or(0, |(_, link)| link.round_trip_ms.min(9999) as u16),
+        ping_ms: link.map_or(0, |link| link.round_trip_ms.min(9999) as u16),
     }
 }

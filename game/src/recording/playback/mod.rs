@@ -3,7 +3,7 @@
 //! Everything is drawn from pictures, one for each tick. A `source` reads them from the file, or
 //! simulates a file that has none. The `buffer` holds those around the moment that is being watched.
 //! `world`, `cues` and `hud` then fill the frame, and never know which source it was. Names, pings,
-//! each player's view lag, the `debug` drawing and the times of the `levels` come from the file's facts.
+//! each player's view lag, the `debug` drawing and the times of the `levels` come from the file's log.
 
 mod buffer;
 mod cues;
@@ -21,10 +21,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use buffer::PictureBuffer;
+use hindsight_net::shot_log::ShotLog;
 use hindsight_net::{Moment, Tick, TickRate};
 use levels::Levels;
 
-use super::format::{Reader, STEPS_PER_TICK};
+use super::format::Reader;
 use super::{Error, Fault, MatchLog, setup};
 use crate::character::Rig;
 use crate::frame::{Frame, Scene};
@@ -37,11 +38,11 @@ const NEEDED_BEFORE: Duration = Duration::from_secs(6);
 const NEEDED_AFTER: Duration = Duration::from_millis(500);
 /// A step longer than this is a seek, whose effects are not played.
 const LONGEST_PLAYED: Duration = Duration::from_secs(2);
-/// The facts give a recording its length, and in a file that was cut they end before the pictures.
-const PAST_THE_FACTS: Duration = Duration::from_secs(2);
+/// The log gives a recording its length, and in a file that was cut it ends before the pictures.
+const PAST_THE_LOG: Duration = Duration::from_secs(2);
 
 pub struct Playback {
-    log: MatchLog,
+    recording: MatchLog,
     levels: Levels,
     rig: Arc<Rig>,
     rate: TickRate,
@@ -54,27 +55,30 @@ pub struct Playback {
 
 impl Playback {
     pub fn open(path: &Path) -> Result<Playback, Error> {
-        let log = MatchLog::read(path, |_| true)?;
-        Playback::with_log(path, log).map_err(|fault| fault.of(path))
+        let recording = MatchLog::read(path, |_| true)?;
+        Playback::with_log(path, recording).map_err(|fault| fault.of(path))
     }
 
-    fn with_log(path: &Path, log: MatchLog) -> Result<Playback, Fault> {
-        let rate = TickRate::new(log.header.tick_rate).map_err(setup::damaged_header)?;
+    fn with_log(path: &Path, recording: MatchLog) -> Result<Playback, Fault> {
+        let log = &recording.log;
+        let rate = log.header.tick_rate;
         let mut reader = Reader::open(path)?;
         let (level, rig) = setup::read_level_and_rig(&mut reader)?;
-        let source = source::open(path, reader, Tick(log.header.start_tick))?;
+        let source = source::open(path, reader, log.header.start_tick)?;
 
         let mut lags = BTreeMap::<_, Vec<_>>::new();
         for shot in &log.shots {
-            let Some(view) = shot.view else { continue };
-            let [eye_age, lag] = [view.eye_age, view.lag].map(|it| it as f64 / STEPS_PER_TICK);
-            let drawn_at = f64::from(shot.tick) - f64::from(shot.late) - eye_age;
-            lags.entry(PlayerId(shot.shooter)).or_default().push((drawn_at, lag));
+            let Some(view) = &shot.view else { continue };
+            let drawn_at = f64::from(log.header.elapsed(shot.tick)) - view.eye;
+            lags.entry(PlayerId(shot.shooter))
+                .or_default()
+                .push((drawn_at, view.rewind - view.eye));
         }
-        let names = log.players.iter().map(|(&id, it)| (PlayerId(id), it.name.as_str().into()));
+        let names = log.players.iter();
+        let names = names.map(|(&id, it)| (PlayerId(id), it.unique_name.as_str().into()));
         Ok(Playback {
             names: names.collect(),
-            log,
+            recording,
             levels: Levels::new(Reader::open(path)?, level.into()),
             rig: rig.into(),
             rate,
@@ -89,8 +93,12 @@ impl Playback {
         self.buffer.kept_rows = rows;
     }
 
-    pub fn log(&self) -> &MatchLog {
-        &self.log
+    pub fn recording(&self) -> &MatchLog {
+        &self.recording
+    }
+
+    pub fn log(&self) -> &ShotLog {
+        &self.recording.log
     }
 
     /// That of the last frame, or else the first.
@@ -103,7 +111,7 @@ impl Playback {
     }
 
     pub fn length(&self) -> Duration {
-        Duration::from_secs_f64(self.log.seconds())
+        Duration::from_secs_f64(self.log().seconds())
     }
 
     pub fn tick_length(&self) -> Duration {
@@ -124,8 +132,8 @@ impl Playback {
     /// long seek takes several calls, whose frames say so in their banner.
     pub fn frame(&mut self, at: Duration, eyes: Option<PlayerId>) -> &Frame {
         let rate = self.rate;
-        let start = Tick(self.log.header.start_tick);
-        let latest = f64::from(self.log.ticks) + rate.ticks_in(PAST_THE_FACTS);
+        let start = Tick(self.recording.header.start_tick);
+        let latest = f64::from(self.recording.log.ticks) + rate.ticks_in(PAST_THE_LOG);
         let elapsed = rate.ticks_in(at).min(latest);
         let wanted = Moment::from(start).offset(elapsed);
         let [before, after] = [NEEDED_BEFORE, NEEDED_AFTER].map(|span| rate.ticks_covering(span));
@@ -154,7 +162,7 @@ impl Playback {
             frame.hud.banner = Some(format!("The recording {fault}"));
         }
         #[cfg(feature = "debug-draw")]
-        debug::fill(&mut frame, &self.log, eyes, now.since(start));
+        debug::fill(&mut frame, self.log(), eyes, now.since(start));
         self.frame = frame;
         &self.frame
     }
@@ -162,12 +170,13 @@ impl Playback {
     /// Loads the level of `time`. Returns when that began, unless it is the first, and the time to
     /// draw, which never lies between the pictures of two levels.
     fn select_level(&mut self, time: Moment) -> (Option<Tick>, Moment) {
-        let start = Tick(self.log.header.start_tick);
+        let start = Tick(self.recording.header.start_tick);
         let elapsed = time.tick().since(start).max(0) as u32;
-        let changes = self.log.changes_by(elapsed);
-        self.levels.select(changes, &self.log);
-        let began = self.log.level_changes[..changes].last().map(|(it, _)| start + it.tick);
-        let is_last_tick = self.log.changes_by(elapsed + 1) != changes;
+        let changes = self.recording.changes_by(elapsed);
+        self.levels.select(changes, &self.recording);
+        let began =
+            self.recording.level_changes[..changes].last().map(|&(elapsed, _)| start + elapsed);
+        let is_last_tick = self.recording.changes_by(elapsed + 1) != changes;
         (began, if is_last_tick { time.tick().into() } else { time })
     }
 

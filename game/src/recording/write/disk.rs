@@ -7,14 +7,18 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, channel, sync_channel};
 use std::time::Duration;
 
+use hindsight_net::shot_log::Entry;
+
 use crate::level::Level;
 use crate::recording::format::pictures::Pictures;
-use crate::recording::format::{Facts, Header, Kind, LevelChange, MAGIC, Ticks, Writer};
+use crate::recording::format::{Entries, Header, Kind, LevelChange, MAGIC, Ticks, Writer};
 use crate::recording::{Error, Fault, setup};
 use crate::sim::Setup;
 
 /// About as many seconds. It is all the memory that a recording can take.
 const BATCHES_QUEUED: usize = 30;
+/// Keeps a record within its size limit on a server with thousands of players.
+const ENTRIES_IN_A_RECORD: usize = 500;
 /// How long the end of a live match waits for a disk that has hung.
 const LAST_WAIT: Duration = Duration::from_secs(5);
 
@@ -33,7 +37,7 @@ pub(super) struct Batch {
     pub level: Option<(LevelChange, Arc<Level>)>,
     pub ticks: Ticks,
     pub pictures: Pictures,
-    pub facts: Facts,
+    pub entries: Vec<Entry>,
 }
 
 pub(super) struct Disk {
@@ -121,7 +125,7 @@ impl Disk {
 
 fn write_all(mut writer: Writer<impl Write>, batches: Receiver<Option<Batch>>) -> io::Result<()> {
     for batch in batches {
-        let Some(Batch { level, ticks, pictures, facts }) = batch else {
+        let Some(Batch { level, ticks, pictures, entries }) = batch else {
             return writer.write_runs(Kind::END, &[]);
         };
         if let Some((change, level)) = level {
@@ -129,11 +133,13 @@ fn write_all(mut writer: Writer<impl Write>, batches: Receiver<Option<Batch>>) -
             writer.write(setup::stored_level(level.source()))?;
         }
         writer.write(ticks)?;
-        // The facts give a recording its length, so in a file that is cut they must come last.
+        // The log gives a recording its length, so in a file that is cut it must come last.
         if !pictures.0.is_empty() {
             writer.write(pictures)?;
         }
-        writer.write(facts)?;
+        for entries in entries.chunks(ENTRIES_IN_A_RECORD) {
+            writer.write(Entries(entries.to_vec()))?;
+        }
     }
     Ok(())
 }

@@ -1,8 +1,6 @@
 //! Writes a server's match as it goes.
 
 mod disk;
-mod links;
-mod nearest;
 mod verdicts;
 
 use std::cell::RefCell;
@@ -10,22 +8,23 @@ use std::mem::take;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
 
 pub use disk::Pace;
 use disk::{Batch, Disk};
 use hindsight_engine::{Group, Resources, World};
+use hindsight_net::shot_log::Entry;
 use hindsight_net::{ServerConfig, Tick};
-use links::LinkWatch;
 use verdicts::ShotRecorder;
 
 use super::capture::Capture;
 use super::format::pictures::{self, Pictures};
-use super::format::{Event, Facts, LevelChange, Ticks};
+use super::format::{LevelChange, Ticks};
 use super::hashes::Hasher;
 use super::{Error, inputs, setup};
 use crate::level::Level;
-use crate::server::{Arrivals, GameServer};
-use crate::sim::combat::RocketMisses;
+use crate::server::{Arrivals, GameServer, NetServer};
+use crate::sim::combat::Explained;
 use crate::sim::{Inbox, Journal, Setup};
 
 /// Keeps a record within its size limit on a server with thousands of players.
@@ -48,9 +47,14 @@ impl Recorder {
         pace: Pace,
     ) -> Result<Recorder, Error> {
         let setup = server.engine.resources.get::<Setup>().clone();
-        server.engine.resources.insert(RocketMisses(verdicts::NEAR_MISS));
+        let disk = Disk::create(path, pace, setup::header(&setup, config), &setup)?;
+        server.engine.resources.insert(Explained(true));
+        let (sink, entries) = channel();
+        server.net_mut().log_with(move |entry| _ = sink.send(entry));
         let session = Session {
-            disk: Disk::create(path, pace, setup::header(&setup, config), &setup)?,
+            disk,
+            entries,
+            until: config.start_tick,
             start: config.start_tick,
             ticks_in_a_record: setup.physics.rate.hz(),
             written_until: 0,
@@ -59,19 +63,26 @@ impl Recorder {
             level: None,
             ticks: Ticks::default(),
             pictures: Pictures::default(),
-            facts: Facts::default(),
             hasher: Hasher::default(),
             capture: Capture::default(),
             shots: ShotRecorder::default(),
-            links: LinkWatch::default(),
         };
         let shared = Rc::new(RefCell::new(Some(session)));
         let recorder = Recorder(shared.clone());
-        server.engine.schedule.add(Group::Send, "record", move |world, resources, tick| {
-            if let Some(session) =
-                shared.borrow_mut().as_mut().filter(|session| session.disk.is_open())
-            {
-                session.record(world, resources, tick);
+        let for_shots = shared.clone();
+        let schedule = &mut server.engine.schedule;
+        schedule.add(Group::PostPhysics, "log_shots", move |world, resources, tick| {
+            if let Some(session) = for_shots.borrow_mut().as_mut().filter(|it| it.disk.is_open()) {
+                if resources.get::<Arrivals>().is_new_level {
+                    session.shots = ShotRecorder::default();
+                }
+                session.shots.observe(world, resources, tick);
+            }
+        });
+        schedule.add(Group::Send, "record", move |world, resources, tick| {
+            match shared.borrow_mut().as_mut().filter(|session| session.disk.is_open()) {
+                Some(session) => session.record(world, resources, tick),
+                None => _ = resources.get_mut::<NetServer>().stop_logging(),
             }
         });
         Ok(recorder)
@@ -84,7 +95,6 @@ impl Recorder {
 
     fn close(&self) -> Result<(), Error> {
         let Some(mut session) = self.0.take() else { return Ok(()) };
-        session.facts.shots.extend(session.shots.take_in_flight());
         session.hand_over();
         session.disk.finish()
     }
@@ -99,6 +109,10 @@ impl Drop for Recorder {
 /// The second that has not gone to the disk yet, and what carries over to the next.
 struct Session {
     disk: Disk,
+    /// Of the shot log.
+    entries: Receiver<Entry>,
+    /// The last tick that was recorded.
+    until: Tick,
     start: Tick,
     ticks_in_a_record: u32,
     written_until: u32,
@@ -107,11 +121,9 @@ struct Session {
     level: Option<(LevelChange, Arc<Level>)>,
     ticks: Ticks,
     pictures: Pictures,
-    facts: Facts,
     hasher: Hasher,
     capture: Capture,
     shots: ShotRecorder,
-    links: LinkWatch,
 }
 
 impl Session {
@@ -131,24 +143,9 @@ impl Session {
         self.rows += picture.rows(self.pictures.0.last());
         self.pictures.0.push(picture);
 
-        let mut note = |player: u32, events| self.facts.events.push((elapsed, player, events));
-        for (player, name) in &arrivals.newcomers {
-            note(player.0, Event::Joined { name: name.clone() });
-            self.links.begin(*player, elapsed);
-        }
-        for (player, why) in &arrivals.departures {
-            note(player.0, Event::Left { why: why.to_string() });
-            self.links.end(*player);
-        }
-        for damage in journal.damage.iter().filter(|damage| damage.killed) {
-            let killer = damage.attacker.filter(|&attacker| attacker != damage.victim);
-            note(damage.victim.0, Event::Died { killer: killer.map(|killer| killer.0) });
-        }
-        self.shots.observe(world, resources, tick, elapsed, &mut self.facts.shots);
-        self.facts.until = elapsed;
+        self.until = tick;
 
         if elapsed.wrapping_sub(self.written_until) >= self.ticks_in_a_record {
-            self.facts.links = self.links.measure(resources, elapsed);
             self.written_until = elapsed;
             self.hand_over();
         } else if self.moves >= MOST_MOVES_IN_A_RECORD || self.rows >= MOST_ROWS_IN_A_RECORD {
@@ -158,7 +155,6 @@ impl Session {
 
     /// No record holds ticks of two levels.
     fn begin_level(&mut self, level: Arc<Level>, elapsed: u32) {
-        self.facts.shots.extend(self.shots.take_in_flight());
         self.hand_over();
         self.hasher = Hasher::default();
         let change = LevelChange { tick: elapsed, movers: setup::mover_names(&level) };
@@ -168,14 +164,16 @@ impl Session {
     fn hand_over(&mut self) {
         self.moves = 0;
         self.rows = 0;
-        let next = Facts { until: self.facts.until, ..Facts::default() };
-        let facts = std::mem::replace(&mut self.facts, next);
+        // The file has an end of its own. A server's clock may be ahead of what has been recorded.
+        let entries = self.entries.try_iter();
+        let entries = entries.filter(|entry| !matches!(entry, Entry::Time { .. } | Entry::End));
+        let entries = entries.chain([Entry::Time { tick: self.until }]).collect();
         let pictures = take(&mut self.pictures);
         self.disk.send(Batch {
             level: self.level.take(),
             ticks: take(&mut self.ticks),
             pictures,
-            facts,
+            entries,
         });
     }
 }

@@ -5,7 +5,7 @@ use hindsight_engine::{Entity, Resources, World};
 use hindsight_net::Tick;
 use hindsight_net::shots::{Projectile, ShotView};
 
-use super::blasts;
+use super::{Explained, blasts};
 use crate::player::{Body, PlayerId, PlayerState};
 use crate::predicted::{Blast, knock_back};
 use crate::replicated::Rocket;
@@ -13,10 +13,8 @@ use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
 use crate::sim::{CatchUpSamples, Damage, Journal, RocketEnd, Roster, Setup, Shot};
 use crate::weapon::Weapon;
 
-/// How near, in metres, a rocket must pass someone for its flight to note it. It changes no
-/// outcome, and is 0 unless a recording wants to explain misses.
-#[derive(Default)]
-pub struct RocketMisses(pub f32);
+/// In metres. A rocket that passes no nearer was about nobody.
+const NEAR_MISS: f32 = 5.0;
 
 #[derive(Clone, Debug)]
 pub struct Flight {
@@ -31,7 +29,8 @@ impl Flight {
         let &Shot { shooter, tick, weapon, view, ray, .. } = shot;
         let mut projectile =
             Projectile::new(shooter, view, ray.trace(Weapon::of(weapon).range), speed);
-        projectile.misses_within = resources.get::<RocketMisses>().0;
+        projectile.misses_within = if resources.get::<Explained>().0 { NEAR_MISS } else { 0.0 };
+        projectile.weapon = Weapon::of(weapon).name.into();
         Flight {
             rocket: Rocket { owner: shooter, shot: tick, weapon, path: ray, launched: view.time },
             projectile,
@@ -87,6 +86,8 @@ pub(super) fn fly(world: &mut World, resources: &Resources, tick: Tick, seen: &S
     }
     drop(rewind);
     for (entity, end) in ended {
+        let flight = world.remove_one::<Flight>(entity).map(|flight| flight.projectile);
+        resources.get_mut::<Journal>().projectiles_landed.extend(flight);
         let _just_queried = world.despawn(entity);
         explode(world, resources, &end, tick);
         resources.get_mut::<Journal>().landed.push(end);

@@ -3,9 +3,10 @@
 use hindsight_engine::{Resources, World};
 use hindsight_net::{Tick, shots};
 
+use super::Explained;
 use super::rockets::{self, Flight};
 use crate::math::Ray;
-use crate::sim::ssr::{Rewind, SamplesSeen, Wanted};
+use crate::sim::ssr::{Rewind, SamplesSeen, Verdict, Wanted};
 use crate::sim::{Candidate, Damage, Journal, Pellet, Shot};
 use crate::weapon::{Attack, Weapon};
 
@@ -13,13 +14,15 @@ use crate::weapon::{Attack, Weapon};
 pub fn judge_shots(world: &mut World, resources: &Resources, tick: Tick, seen: &SamplesSeen) {
     let mut launched = Vec::new();
     let rewind = Rewind::new(world, resources);
+    let is_explained = resources.get::<Explained>().0;
     let mut journal = resources.get_mut::<Journal>();
     let Journal { shots, damage, .. } = &mut *journal;
     for shot in shots {
         match Weapon::of(shot.weapon).attack {
             Attack::Rocket { speed } => launched.push(Flight::new(shot, speed, resources)),
             Attack::Bullets { .. } | Attack::Blow { .. } => {
-                trace(shot, &rewind, seen);
+                let verdict = trace(shot, &rewind, seen);
+                shot.verdict = is_explained.then(|| Box::new(verdict));
                 add_damage(shot, &rewind, damage);
             }
             Attack::Throw => {}
@@ -35,7 +38,7 @@ pub fn judge_shots(world: &mut World, resources: &Resources, tick: Tick, seen: &
 }
 
 /// What the judge is asked for a weapon that is fired along `ray`. The match needs only the hits,
-/// so a recording asks again about misses.
+/// so the shot log asks again about misses.
 pub fn shot_of(weapon: &Weapon, ray: &Ray) -> shots::Shot {
     let direction = ray.direction.into();
     let shot = match weapon.attack {
@@ -44,10 +47,10 @@ pub fn shot_of(weapon: &Weapon, ray: &Ray) -> shots::Shot {
         }
         _ => shots::Shot::sphere(direction, weapon.range, weapon.radius()),
     };
-    shot.from(ray.origin.into()).measuring_misses_within(0.0)
+    shot.from(ray.origin.into()).measuring_misses_within(0.0).named(weapon.name)
 }
 
-fn trace(shot: &mut Shot, rewind: &Rewind, seen: &SamplesSeen) {
+fn trace(shot: &mut Shot, rewind: &Rewind, seen: &SamplesSeen) -> Verdict {
     let &mut Shot { shooter, tick, view, .. } = shot;
     let fired = shot_of(Weapon::of(shot.weapon), &shot.ray);
     let verdict = rewind.judge.judge(&rewind.scene(view), shooter, view, &fired, |target, time| {
@@ -62,6 +65,7 @@ fn trace(shot: &mut Shot, rewind: &Rewind, seen: &SamplesSeen) {
         Pellet { ray: traced.trace.into(), wall: traced.level, hit }
     });
     shot.pellets = pellets.collect();
+    verdict
 }
 
 /// One entry for each victim, however many pellets hit.

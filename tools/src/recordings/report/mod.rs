@@ -1,12 +1,15 @@
 //! `hindsight-lab report`: one page that needs no network.
 
 mod data;
+mod detail;
+mod levels;
 
 use std::path::{Path, PathBuf};
 
-use hindsight_game::recording::MatchLog;
+use hindsight_game::recording::Fault;
 use hindsight_game::recording::format::Reader;
 
+use super::log_file::LogFile;
 use crate::commands::{Outcome, print};
 
 const PAGE: &str = include_str!("page.html");
@@ -20,9 +23,9 @@ const SCRIPTS: [&str; 4] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The recording
+    /// A recording, or any game's shot log
     file: PathBuf,
-    /// Where to write the page [default: beside the recording, with .html added]
+    /// Where to write the page [default: beside the file, with .html added]
     #[arg(short, long, value_name = "OUT.html")]
     output: Option<PathBuf>,
 }
@@ -33,25 +36,25 @@ pub fn run(args: &Args) -> Outcome {
         let path = output.display();
         return Err(format!("{path} exists and is not a web page, so it was left alone").into());
     }
-    let log = MatchLog::read(&args.file, |_| true)?;
+    let file = LogFile::read(&args.file, |_| true)?;
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-    let written = std::fs::write(&output, page(&log, &title)?);
+    let written = std::fs::write(&output, page(&file, &title)?);
     written.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
     if output.is_file() {
-        print(format_args!("wrote {}, with {} shots", output.display(), log.shots.len()))?;
+        print(format_args!("wrote {}, with {} shots", output.display(), file.log.shots.len()))?;
     }
-    super::close(log, &args.file)
+    file.close()
 }
 
 fn is_precious(path: &Path) -> bool {
     let is_html = path.extension().is_some_and(|it| it == "html" || it == "htm");
     let has_contents = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-    has_contents && (!is_html || Reader::open(path).is_ok())
+    has_contents && (!is_html || matches!(Reader::open(path), Ok(_) | Err(Fault::ShotLog)))
 }
 
-fn page(log: &MatchLog, title: &str) -> std::io::Result<String> {
+fn page(file: &LogFile, title: &str) -> std::io::Result<String> {
     // Only `<` can end a script element, and JSON has it only inside strings.
-    let data = data::gather(log, title)?.to_string().replace('<', "\\u003c");
+    let data = data::gather(file, title)?.to_string().replace('<', "\\u003c");
     let page = PAGE.replacen("/*style*/", STYLE, 1).replacen("/*script*/", &SCRIPTS.join("\n"), 1);
     // Last, so that nothing from the recording is ever taken for a placeholder.
     Ok(page.replacen("/*data*/", &data, 1))
