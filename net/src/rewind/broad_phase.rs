@@ -358,7 +358,7 @@ mod tests {
         (1..=16).for_each(|ticks| stand(&mut broad, start + ticks, 100.0));
         assert_eq!([0.0, 50.0, 100.0].map(|x| offered(&broad, x)), [vec![7], vec![], vec![7]]);
         stand(&mut broad, start + 17, 100.0);
-        assert_eq!(offered(&broad, 0.0), []);
+        assert_eq!(offered(&broad, 0.0), [0; 0]);
     }
 
     #[test]

@@ -268,7 +268,7 @@ impl ShotLog {
             None => format!(" and {} ms the view delay and the server's buffer", delay.view_delay),
         };
         Some(format!(
-            "{cover}On hearing of the hit, {victim} had been in that place {} ms ago: {} ms of that was \
+            "{cover}{victim} heard of the hit {} ms after being in that place: {} ms of that was \
              {shooter}'s link, {} ms {victim}'s link{rest}.",
             delay.total(),
             delay.shooter_link,

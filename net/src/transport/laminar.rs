@@ -344,6 +344,6 @@ mod tests {
         raw.flush(ZERO);
         ours.run(BATCH, ZERO);
         assert!(ours.manager.event_receiver().is_empty());
-        assert_eq!(drain(&mut ours, ZERO), [[]; HEADER.len()]);
+        assert_eq!(drain(&mut ours, ZERO), [[0; 0]; HEADER.len()]);
     }
 }

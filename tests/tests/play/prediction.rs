@@ -137,8 +137,9 @@ fn two_on_one_spot_push_each_other_apart_and_only_the_teleport_is_corrected() {
     let text = "seconds = 4\nlink = 'bad'\n[[player]]\nname = 'a'\nat = [0, 0, 0]\n[[player]]\nname = 'b'\nat = [9, 0, 0]\n\
                 [[event]]\nat_s = 0.5\nkind = 'teleport'\nplayer = 'b'\nto = [0, 0, 0]";
     let report = run(&scenario(text));
-    for (player, corrections) in report.players.values().zip([0, 2]) {
-        assert!(player.distance_m > 0.25 && player.corrections == corrections);
+    for (player, causes) in report.players.values().zip([&[][..], &[("teleport", 1)]]) {
+        let found: Vec<_> = player.correction_causes.iter().map(|(it, &n)| (&**it, n)).collect();
+        assert!(player.distance_m > 0.25 && found == causes, "{found:?}");
         assert_eq!((player.mispredictions, player.final_error_cm), (0, 0.0));
     }
 }

@@ -7,7 +7,7 @@ use hindsight_game::input::{Aim, MELEE, MoveInput};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{Body, PlayerId, PlayerState};
-use hindsight_game::sim::combat::RocketMisses;
+use hindsight_game::sim::combat::Explained;
 use hindsight_game::sim::{Command, Life, Placement, RuleSet, Setup};
 use hindsight_game::weapon::{Weapon, WeaponKind};
 use hindsight_tests::{LINKS, on_link, watch};
@@ -142,7 +142,7 @@ fn meetings_in_catch_up(link: &str, metres: f32) -> Vec<Meeting> {
             }
             Step::Frame(_) => {}
             Step::Tick(tick) => {
-                lab.server.engine.resources.get_mut::<RocketMisses>().0 = 2.0;
+                lab.server.engine.resources.get_mut::<Explained>().0 = true;
                 let journal = lab.server.journal();
                 launched_in.extend(journal.launched.iter().map(|rocket| (rocket.shot.0, tick)));
                 met.extend(journal.landed.iter().filter_map(|end| {

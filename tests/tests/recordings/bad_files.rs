@@ -5,7 +5,7 @@ use std::time::Duration;
 use hindsight_game::player::PlayerId;
 use hindsight_game::recording::format::pictures::{MAX_ROWS, Muzzle, Pictures};
 use hindsight_game::recording::format::{
-    Command, Content, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer,
+    Command, Content, Entries, Facts, Header, Kind, MAGIC, Reader, Ticks, Writer,
 };
 use hindsight_game::recording::{Ending, Fault, MatchLog, Playback};
 use rand::{Rng, SeedableRng};
@@ -25,7 +25,7 @@ fn a_file_cut_anywhere_opens_up_to_its_last_whole_record() {
         match cut.verify() {
             Ok(verified) => {
                 assert!(!verified.is_complete && verified.ticks >= longest, "cut at {length}");
-                assert!(matches!(cut.log().ending, Ending::Cut));
+                assert!(matches!(cut.read().ending, Ending::Cut));
                 longest = verified.ticks;
             }
             Err(error) => assert!(matches!(error.fault, Fault::NoMatch) && longest == 0, "{error}"),
@@ -88,6 +88,7 @@ fn garble<C: Content + Clone>(content: &mut C, dice: &mut Pcg32) {
 #[test]
 fn nonsense_under_good_checksums_never_panics() {
     let (recording, mut noticed) = (TempRecording::of(&scenario()), 0);
+    let released = TempRecording::holding(include_bytes!("../../fixtures/format-1.rec"));
     for seed in 0..30 {
         println!("seed {seed}");
         let dice = &mut Pcg32::seed_from_u64(seed);
@@ -96,8 +97,13 @@ fn nonsense_under_good_checksums_never_panics() {
         );
         let _may_be_harmless =
             recording.edited(|header: &mut Header| garble(header, dice)).verify();
-        let log = recording.edited(|facts: &mut Facts| garble(facts, dice)).log();
-        assert!(log.shots.iter().all(|shot| explanation(&log, shot).starts_with("Shot")));
+        for garbled in [
+            released.edited(|facts: &mut Facts| garble(facts, dice)),
+            recording.edited(|entries: &mut Entries| garble(entries, dice)),
+        ] {
+            let log = garbled.log();
+            assert!(log.shots.iter().all(|shot| explanation(&log, shot).starts_with("Shot")));
+        }
     }
     assert!(noticed > 15, "only {noticed} garblings decoded and differed");
     for number in [f32::NAN, f32::INFINITY, 3e38] {

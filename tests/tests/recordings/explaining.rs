@@ -1,7 +1,7 @@
 //! Scripted shots whose outcomes are known.
 
-use hindsight_game::recording::format::{Outcome, Refusal, ViewFault};
 use hindsight_game::weapon::{Weapon, WeaponKind};
+use hindsight_net::shot_log::LoggedOutcome;
 
 use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel, explanation};
 
@@ -34,6 +34,8 @@ fn a_head_hit_names_the_shooter_the_rewind_the_bone_and_the_damage() {
     let text = first_shot(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), AHEAD, STRAFES));
     assert_says(&text, &["ann fired the rifle", "It hit bob's head", "dealt 50 damage to bob"]);
     assert!(!text.contains("clamped"), "{text}");
+    let links = [figure(&text, "in that place: "), figure(&text, "ann's link, ")];
+    assert!(links.iter().all(|ms| (ms - 200.0).abs() < 5.0), "{text}");
     let back_ms = figure(&text, "looked back ");
     assert!((200.0..330.0).contains(&back_ms), "{text}");
     // The target runs at 6 m/s.
@@ -86,8 +88,9 @@ fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
 fn only_the_forged_view_is_clamped() {
     let forgery = "[[event]]\nat_s = 0.6\nkind = 'forge_view'\nplayer = 'ann'\nshift_ms = -2000";
     let log = TempRecording::of(&duel("seconds = 1.5", TAPS, AHEAD, forgery)).log();
-    let clamps: Vec<_> = log.shots.iter().map(|shot| shot.view.unwrap().clamped).collect();
-    assert_eq!(clamps, [None, Some(ViewFault::Future), None]);
+    let clamps: Vec<_> =
+        log.shots.iter().map(|shot| shot.view.as_ref().unwrap().clamped.as_deref()).collect();
+    assert_eq!(clamps, [None, Some("future"), None]);
     assert_says(&explanation(&log, &log.shots[1]), &["the server's future", "ms ahead"]);
 }
 
@@ -153,9 +156,63 @@ fn a_shot_by_someone_already_dead_is_refused_and_says_why() {
         &target,
     ));
     let log = recording.log();
-    let refused =
-        log.shots.iter().find(|shot| shot.outcome == Outcome::Refused(Refusal::ShooterDead));
+    let refused = log.shots.iter().find(|shot| shot.outcome == LoggedOutcome::Refused);
     assert_says(&explanation(&log, refused.unwrap()), &["bob fired", "refused", "already dead"]);
     assert!(log.shots.iter().map(|shot| shot.number).eq(1..=log.shots_in_file));
     assert_eq!(recording.verify().unwrap().shots, u64::from(log.shots_in_file));
+}
+
+/// Cat's rifle kills bob while ann's rocket is about a metre short of him.
+#[test]
+fn a_rocket_whose_target_has_just_died_says_so_and_is_measured_as_it_is_drawn() {
+    let mut seen = 0;
+    for wait in 0..8 {
+        let cat = format!(
+            "[[player]]\nname = 'cat'\nat = [8, 0, -40]\n{AT_THE_HEAD}\
+             script = [{{ seconds = {} }}, {{ hold = ['fire'], seconds = 0.15 }}, {{ seconds = 9 }}]",
+            1.1 + f64::from(wait) * 0.03
+        );
+        let shooter = LAUNCHER.to_owned() + &TAPS.replace("}]", "}, { seconds = 9 }]");
+        let scenario = duel("seconds = 9\ndamage = true", &shooter, [0.2, 0.0, -40.0], &cat);
+        let log = TempRecording::of(&scenario).log();
+        let rocket = &log.shots[0];
+        if rocket.target.as_ref().is_some_and(|target| target.has_gone) {
+            let text = explanation(&log, rocket);
+            assert_says(&text, &["bob had just died"]);
+            assert!((figure(&text, "missed bob's head by ") - 9.2).abs() < 0.5, "{text}");
+            seen += 1;
+        }
+    }
+    assert!(seen > 0);
+}
+
+#[test]
+fn the_log_and_the_lab_name_the_same_causes_of_corrections() {
+    let events = "script = [{ hold = ['right'], seconds = 1 }]\n\
+        [[event]]\nat_s = 1\nkind = 'push'\nplayer = 'bob'\nvelocity = [4, 3, 0]\n\
+        [[event]]\nat_s = 3\nkind = 'teleport'\nplayer = 'bob'\nto = [-20, 0, -10]\n\
+        [[event]]\nat_s = 5\nkind = 'outage'\nplayer = 'bob'\nseconds = 1\n";
+    let shooter = format!(
+        "{AT_THE_HEAD}script = [{{ seconds = 9 }}, {{ hold = ['fire'], seconds = 0.5 }}, {{ seconds = 99 }}]"
+    );
+    let scenario = duel("seconds = 16\ndamage = true\nlink = 'average'", &shooter, AHEAD, events);
+    let recording = TempRecording::blank();
+    let mut lab = recording.lab(&scenario, None);
+    let recorder = lab.record(&recording.path).unwrap();
+    let mut began = None;
+    while lab.step().unwrap().is_some() {
+        began = began.or(lab.time().map(|_| lab.server.net().tick()));
+    }
+    recorder.finish().unwrap();
+
+    let bob = &lab.report().players["bob"];
+    let causes: Vec<_> = bob.correction_causes.keys().collect();
+    assert_eq!(causes, ["death", "forced_move", "push", "respawn", "teleport"]);
+    assert_eq!(bob.correction_causes.values().sum::<u64>(), bob.corrections);
+    let log = recording.log();
+    let logged = &log.players.values().find(|player| player.name == "bob").unwrap().corrections;
+    for (cause, &count) in &bob.correction_causes {
+        let same = logged.iter().filter(|it| it.0.is_after(began.unwrap()) && it.1 == *cause);
+        assert_eq!(same.count() as u64, count, "{cause}");
+    }
 }

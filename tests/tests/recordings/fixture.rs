@@ -6,11 +6,11 @@ use std::time::Duration;
 use clap::{Args, FromArgMatches};
 use hindsight_game::frame::Cue;
 use hindsight_game::player::PlayerId;
-use hindsight_game::recording::format::Outcome;
-use hindsight_game::recording::{Ending, Fault, Playback, verify};
+use hindsight_game::recording::{Ending, Fault, MatchLog, Playback, verify};
+use hindsight_net::shot_log::LoggedOutcome;
 use hindsight_tools::recordings::{explain, report, shots};
 
-use crate::temp_recording::{explanation, log};
+use crate::temp_recording::{explanation, read};
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1.rec");
 /// Eight bots with rifles and rockets, recorded by release 0.1. The figures that the tests expect
@@ -20,8 +20,8 @@ const ARENA_SHOTS: usize = 1556;
 
 #[test]
 fn the_first_formats_recording_opens_and_explains_its_shots() {
-    let log = log(Path::new(FORMAT_1));
-    assert!(matches!(log.ending, Ending::Complete));
+    let MatchLog { log, ending, .. } = read(Path::new(FORMAT_1));
+    assert!(matches!(ending, Ending::Complete));
     let all: Vec<_> = log.shots.iter().map(|shot| explanation(&log, shot)).collect();
     let phrases = [
         "It hit <script>'s head",
@@ -55,7 +55,7 @@ fn the_first_formats_recording_plays_every_shot_that_was_not_refused() {
     }
     assert!(playback.fault().is_none());
     let shots = playback.log().shots.iter();
-    assert_eq!(flashes, shots.filter(|it| !matches!(it.outcome, Outcome::Refused(_))).count());
+    assert_eq!(flashes, shots.filter(|it| it.outcome != LoggedOutcome::Refused).count());
 }
 
 /// The arguments of a subcommand of `hindsight-lab` that is given `ARENA` and these flags.
@@ -74,13 +74,13 @@ fn the_released_match_verifies() {
 
 #[test]
 fn the_released_match_lists_and_explains_its_shots() {
-    let log = log(Path::new(ARENA));
-    let count = |is: fn(&Outcome) -> bool| log.shots.iter().filter(|it| is(&it.outcome)).count();
+    let log = read(Path::new(ARENA)).log;
+    let count = |outcome| log.shots.iter().filter(|it| it.outcome == outcome).count();
     assert_eq!(log.shots.len(), ARENA_SHOTS);
-    assert_eq!(count(|it| matches!(it, Outcome::Hit { .. })), 474);
-    assert_eq!(count(|it| matches!(it, Outcome::Missed(_))), 859);
-    assert_eq!(count(|it| matches!(it, Outcome::Blocked(_))), 136);
-    assert_eq!(count(|it| matches!(it, Outcome::Refused(_))), 87);
+    assert_eq!(count(LoggedOutcome::Hit), 474);
+    assert_eq!(count(LoggedOutcome::Miss), 859);
+    assert_eq!(count(LoggedOutcome::Blocked), 136);
+    assert_eq!(count(LoggedOutcome::Refused), 87);
 
     let all: Vec<_> = log.shots.iter().map(|shot| explanation(&log, shot)).collect();
     assert_eq!(all.iter().filter(|text| text.contains("fired the launcher")).count(), 17);
@@ -135,7 +135,7 @@ fn the_released_match_plays_to_its_end_and_through_a_shooters_eyes() {
     assert_eq!((flashes, explosions, most_characters), (ARENA_SHOTS - 87, 13, 8));
 
     let shot = playback.log().shots[1551].clone();
-    let at = playback.tick_length() * shot.tick;
+    let at = playback.tick_length() * playback.log().header.elapsed(shot.tick);
     let eye = playback.frame(at, Some(PlayerId(shot.shooter))).camera.eye;
     // Where the shot came from, give or take one tick of running.
     assert!((eye - nalgebra::Vector3::new(22.49, 1.65, -18.45)).norm() < 0.1, "{eye}");

@@ -41,14 +41,19 @@ fn it_verifies_and_tells_of_each_player_once() {
     let verified = recording.verify().unwrap();
     assert!(verified.is_complete && verified.seconds > 17.9);
 
-    let log = recording.log();
+    let read = recording.read();
+    let log = &read.log;
     assert_eq!(log.players.len(), 4);
-    assert!(log.players.values().all(|player| player.joined < 120 && player.left.is_none()));
+    assert!(
+        log.players
+            .values()
+            .all(|player| log.header.elapsed(player.joined) < 120 && player.left.is_none())
+    );
     for changes in [0, 2] {
-        assert!(log.shots.iter().any(|shot| log.changes_by(shot.tick) == changes));
+        assert!(
+            log.shots.iter().any(|shot| read.changes_by(log.header.elapsed(shot.tick)) == changes)
+        );
     }
-    let lift = Level::arena().movers()[0].name.clone();
-    assert_eq!([60, 500, 900].map(|tick| log.mover_name(0, tick)), ["", &lift, ""]);
 }
 
 #[test]
@@ -64,7 +69,7 @@ fn it_is_watched_on_the_level_of_each_moment_in_any_order() {
     }
 
     // Others are drawn in the past, but never in that of the level before.
-    let changed = f64::from(playback.log().level_changes[0].0.tick) / 60.0;
+    let changed = f64::from(playback.recording().level_changes[0].0) / 60.0;
     for step in -20..20 {
         let at = Duration::from_secs_f64(changed + f64::from(step) * 0.005 + 0.001);
         let frame = playback.frame(at, Some(eyes));
@@ -75,7 +80,7 @@ fn it_is_watched_on_the_level_of_each_moment_in_any_order() {
 #[test]
 fn changes_that_are_out_of_order_are_called_damage() {
     let spoilt = recorded().edited(|change: &mut LevelChange| change.tick = 7);
-    let Ending::Unreadable(error) = spoilt.log().ending else { panic!("it was read whole") };
+    let Ending::Unreadable(error) = spoilt.read().ending else { panic!("it was read whole") };
     assert!(error.to_string().contains("out of order"));
     Playback::open(&spoilt.path).unwrap().frame(Duration::from_secs(9), None);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use hindsight_game::player::PlayerId;
 use hindsight_game::prop::PropKind;
 use hindsight_game::recording::Playback;
-use hindsight_game::recording::format::{Kind, Obstacle, Outcome, Ticks};
+use hindsight_game::recording::format::{Kind, Ticks};
 use hindsight_tests::player;
 
 use crate::temp_recording::{TempRecording, explanation};
@@ -42,7 +42,7 @@ fn they_verify_and_each_thing_that_a_move_met_matters() {
         assert!(edited.verify().unwrap_err().to_string().contains("player"));
     }
     let log = recording.log();
-    assert_eq!(log.shots[0].outcome, Outcome::Blocked(Obstacle::Door));
+    assert!(log.result(&log.shots[0]).starts_with("blocked by a door"));
     assert!(explanation(&log, &log.shots[0]).contains("a door"));
 }
 

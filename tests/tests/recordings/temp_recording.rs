@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use hindsight_game::recording::format::{Content, Kind, Reader, Shot, Writer};
+use hindsight_game::recording::format::{Content, Kind, Reader, Writer};
 use hindsight_game::recording::{Error, MatchLog, Verified, verify};
+use hindsight_net::shot_log::{LoggedShot, ShotLog};
 use hindsight_tools::lab::{Flaw, Lab};
-use hindsight_tools::recordings::words;
 use hindsight_tools::scenario::Scenario;
 use tempfile::TempDir;
 
@@ -58,8 +58,12 @@ impl TempRecording {
         verify(&self.path, |_| {})
     }
 
-    pub fn log(&self) -> MatchLog {
-        log(&self.path)
+    pub fn read(&self) -> MatchLog {
+        read(&self.path)
+    }
+
+    pub fn log(&self) -> ShotLog {
+        self.read().log
     }
 
     /// A copy that lacks every record of one kind.
@@ -92,12 +96,12 @@ impl TempRecording {
     }
 }
 
-pub fn log(path: &Path) -> MatchLog {
+pub fn read(path: &Path) -> MatchLog {
     MatchLog::read(path, |_| true).unwrap()
 }
 
-pub fn explanation(log: &MatchLog, shot: &Shot) -> String {
-    words::explain(log, shot).join("\n")
+pub fn explanation(log: &ShotLog, shot: &LoggedShot) -> String {
+    log.explain(shot).join("\n")
 }
 
 /// A shooter at the origin, and a target. Each `more` is added to its table.

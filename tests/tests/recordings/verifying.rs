@@ -59,7 +59,7 @@ fn sixteen_bots_over_real_udp_on_a_bad_link_verify_and_the_password_is_not_store
     assert_eq!(log.players.len(), 16);
     assert!(log.players.values().any(|player| player.kills > 0));
     for player in log.players.values() {
-        let (_, link) = player.links.last().unwrap();
+        let link = player.links.last().unwrap();
         assert!((250..400).contains(&link.round_trip_ms) && link.bytes_up > 1000, "{link:?}");
     }
     let mut reader = Reader::open(&recording.path).unwrap();
@@ -140,7 +140,7 @@ fn changing_the_samples_that_a_shot_saw_names_the_shooter() {
 fn a_server_that_rewinds_one_tick_late_is_caught_at_the_first_shot_at_a_moving_target() {
     let recording = TempRecording::flawed(&strafing_duel(), Some(Flaw::OneTickLate));
     // The first shot still sees the target as it stood before the start.
-    assert_eq!(difference(&recording).0, recording.log().shots[1].tick);
+    assert_eq!(difference(&recording).0, recording.log().shots[1].tick.0);
 }
 
 #[test]

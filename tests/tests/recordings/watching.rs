@@ -6,7 +6,7 @@ use hindsight_game::character::first_hit;
 use hindsight_game::frame::{Cue, Frame};
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_game::player::PlayerId;
-use hindsight_game::recording::format::{Header, Kind, STEPS_PER_TICK};
+use hindsight_game::recording::format::{Header, Kind};
 use hindsight_game::recording::{Fault, Playback};
 
 use crate::temp_recording::{AT_THE_HEAD, STRAFES, TAPS, TempRecording, duel};
@@ -29,7 +29,7 @@ fn through_the_shooters_eyes_the_crosshair_is_on_the_head_that_was_hit() {
     let shots = playback.log().shots.clone();
     assert!(shots.len() > 5);
     for shot in shots.iter().rev() {
-        let at = playback.tick_length() * shot.tick;
+        let at = playback.tick_length() * playback.log().header.elapsed(shot.tick);
         let frame = settled(&mut playback, at, Some(PlayerId(shot.shooter)));
         let ray = Ray { origin: frame.camera.eye, direction: frame.camera.aim.direction() };
         let hit = first_hit(&playback.rig().pose(&frame.characters[0].stance), &ray.trace(50.0));
@@ -134,14 +134,14 @@ fn the_pictures_agree_with_the_stored_shots_to_two_millimetres() {
         let mut playback = Playback::open(&recording.path).unwrap();
         let mut compared = 0;
         for shot in playback.log().shots.clone() {
-            let (Some(view), Some(target)) = (shot.view, &shot.target) else { continue };
-            let age = f64::from(shot.late) + view.eye_age as f64 / STEPS_PER_TICK;
-            let at =
-                Duration::from_secs_f64(playback.log().header.seconds(f64::from(shot.tick) - age));
+            let (Some(view), Some(target)) = (&shot.view, &shot.target) else { continue };
+            let header = &playback.log().header;
+            let at = Duration::from_secs_f64(header.time_of(shot.tick) - header.seconds(view.eye));
             let frame = settled(&mut playback, at, Some(PlayerId(shot.shooter)));
             let eye_error = (frame.camera.eye - Vec3::from(shot.point(0.0))).norm();
+            let bounds = playback.rig().reach().moved(frame.characters[0].stance.root);
             let root_error =
-                (frame.characters[0].stance.root - Vec3::from(target.rewound.root())).norm();
+                ((bounds.a + bounds.b) / 2.0 - Vec3::from(target.rewound.centre)).norm();
             assert!(eye_error < 0.002, "shot {}: the eye is {eye_error} m out", shot.number);
             assert!(root_error < 0.002, "shot {}: the target is {root_error} m out", shot.number);
             compared += 1;

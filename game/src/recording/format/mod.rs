@@ -1,7 +1,7 @@
 //! The stored format, which docs/recordings.md describes.
 //!
 //! Every later release must read these types as they are. They share nothing with the simulation,
-//! so that it can change without them. To store something new, add a [`Kind`] of record,
+//! so that it can change without them. `Entries` holds `net`'s own stored types. To store something new, add a [`Kind`] of record,
 //! or add a variant at the end of an enum and raise [`VERSION`].
 
 mod codec;
