@@ -59,13 +59,14 @@ impl<K: Copy + Ord> Judge<K> {
             return logged;
         };
 
-        let Traced { trace, level, outcome } = traced;
-        let hit = outcome.hit();
-        let mut length = hit.map(|hit| hit.distance).or(level).unwrap_or(trace.range);
-        if let (true, Outcome::Missed(Some(nearest))) = (is_overlap, outcome) {
-            // Its trace goes all the way to the target, and its shape fell short by the gap.
-            length -= nearest.gap;
+        let Traced { mut trace, level, outcome } = traced;
+        if let (Form::Overlap(shape), Outcome::Missed(Some(nearest))) = (&shot.form, outcome) {
+            // Its trace goes all the way to the target, so end it where the shape did.
+            let target = Shape::Sphere { centre: nearest.point, radius: 0.0 };
+            trace = Trace::between(trace.origin, shape.moved(trace.origin).approach(&target).point);
         }
+        let hit = outcome.hit();
+        let length = hit.map(|hit| hit.distance).or(level).unwrap_or(trace.range);
         logged.set_path(&trace, length, unit);
         let is_blocked = passing.as_ref().is_some_and(|Passing { contact, enters, .. }| {
             let is_beyond = level.is_some_and(|wall| contact.distance > wall);

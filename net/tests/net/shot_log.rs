@@ -110,7 +110,7 @@ fn a_rocket_whose_target_dies_just_before_it_arrives_is_measured_as_it_is_drawn(
         (rig.hooks.weapon, rig.hooks.too_high) = (Weapon::Rocket, too_high);
         let entries = begin_log(&mut rig);
         fire(&mut rig);
-        rig.run(seconds(0.42));
+        rig.run(seconds(0.45));
         rig.hooks.dead = Some(id(&rig, BOB));
         rig.server.log_death(id(&rig, BOB), None);
         rig.run(seconds(2.0));

@@ -89,7 +89,7 @@ fn a_file_cut_anywhere_opens_up_to_its_last_whole_block() {
             }
         }
     }
-    assert_eq!(longest, Some(180));
+    assert_eq!(longest, Some(read(&bytes).unwrap().ticks));
 }
 
 #[test]
