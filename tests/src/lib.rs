@@ -20,6 +20,13 @@ pub fn scenario(text: &str) -> Scenario {
     scenario
 }
 
+/// A file in `tests/scenarios`, with `edit` made to its text.
+pub fn scenario_file(name: &str, edit: impl FnOnce(String) -> String) -> Scenario {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(name);
+    let text = edit(std::fs::read_to_string(&path).expect("a scenario's file"));
+    Scenario::parse(&text, &path).unwrap_or_else(|error| panic!("{error}"))
+}
+
 /// The scenario with every client on `link`, and on `awful` with the rewind cap that it needs.
 pub fn on_link(text: &str, link: &str) -> Scenario {
     let mut scenario = scenario(text);

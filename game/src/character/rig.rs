@@ -1,6 +1,7 @@
 //! A rig: a skeleton, its clips and optionally a skin. It turns a stance into hitboxes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -16,12 +17,17 @@ use super::stance::Stance;
 use super::{Hitboxes, reach};
 use crate::math::{Capsule, Vec3};
 
-/// Every rig has the same bones in the same order, and stands 1.8 m tall.
+/// Standing and crouched, as every rig is made.
+const HEIGHTS: [f32; 2] = [1.8, 1.25];
+
+/// Every rig has the same bones in the same order, and stands 1.8 m tall until it is [sized](Rig::sized).
 #[derive(Clone, Debug)]
 pub struct Rig {
     solver: Solver,
     bones: [Bone; COUNT],
+    /// Before it is sized.
     reach: Capsule,
+    heights: [f32; 2],
     skin: Option<Skin>,
     fitting: Option<Fitting>,
 }
@@ -82,7 +88,28 @@ impl Rig {
             part: bone::part(index),
             radius: solver.capsules[index].radius,
         });
-        Rig { solver, bones, reach, skin: None, fitting: None }
+        Rig { solver, bones, reach, heights: HEIGHTS, skin: None, fitting: None }
+    }
+
+    /// The same rig, scaled to a standing and a crouched height. Its source and fingerprint stay.
+    pub fn sized(self: &Arc<Rig>, heights: [f32; 2]) -> Arc<Rig> {
+        if heights == self.heights {
+            return self.clone();
+        }
+        let mut sized = Rig { heights, ..Rig::clone(self) };
+        let scale = sized.scale(0.0);
+        for (bone, capsule) in sized.bones.iter_mut().zip(&self.solver.capsules) {
+            bone.radius = capsule.radius * scale;
+        }
+        Arc::new(sized)
+    }
+
+    /// Exactly 1 for a rig that has not been sized.
+    #[inline]
+    fn scale(&self, crouch: f32) -> f32 {
+        let crouch = if crouch.is_nan() { 0.0 } else { crouch.clamp(0.0, 1.0) };
+        let height = |[standing, crouched]: [f32; 2]| standing + (crouched - standing) * crouch;
+        height(self.heights) / height(HEIGHTS)
     }
 
     pub fn source(&self) -> RigSource {
@@ -104,27 +131,37 @@ impl Rig {
 
     /// The hitboxes in the world, in the order of [`Rig::bones`].
     pub fn pose(&self, stance: &Stance) -> Hitboxes {
+        self.pose_at(stance, self.scale(stance.crouch))
+    }
+
+    #[inline]
+    fn pose_at(&self, stance: &Stance, scale: f32) -> Hitboxes {
         let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
+        let frame = frame.scaled(scale);
         let mut hitboxes = Hitboxes::from_slice(&self.solver.capsules);
         for (hitbox, bone) in hitboxes.iter_mut().zip(&solved.bones) {
             let Capsule { a, b, radius } = *hitbox;
             hitbox.a = frame.point(reach::confine(bone.point(a), radius, &self.reach));
             hitbox.b = frame.point(reach::confine(bone.point(b), radius, &self.reach));
+            hitbox.radius = radius * scale;
         }
         hitboxes
     }
 
     /// An upright capsule, relative to the root, that holds every hitbox of every stance.
     pub fn reach(&self) -> Capsule {
-        self.reach
+        // It holds the root, so it also holds any smaller copy of itself.
+        let scale = (self.heights[0] / HEIGHTS[0]).max(self.heights[1] / HEIGHTS[1]);
+        let Capsule { a, b, radius } = self.reach;
+        Capsule { a: a * scale, b: b * scale, radius: radius * scale }
     }
 
     /// Where the right hand grips the gun, and the unit direction of its barrel.
     pub fn weapon_pose(&self, stance: &Stance) -> (Vec3, Vec3) {
         let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
-        (frame.point(solved.grip), frame.axes * solved.barrel)
+        (frame.scaled(self.scale(stance.crouch)).point(solved.grip), frame.axes * solved.barrel)
     }
 
     pub fn skin(&self) -> Option<&Skin> {
@@ -144,6 +181,7 @@ impl Rig {
         let Some(skin) = self.skin() else { return };
         let frame = Transform::of_body(stance);
         let solved = self.solver.solve(stance, &frame);
+        let frame = frame.scaled(self.scale(stance.crouch));
         let bones = std::array::from_fn(|bone| {
             frame.after(&solved.bones[bone]).after(&self.solver.inverse_bind[bone])
         });
@@ -154,7 +192,7 @@ impl Rig {
     pub fn fingerprint(&self) -> u64 {
         // Hash a pose that uses every field too, so that builds with different posing code get
         // different fingerprints.
-        let probe = self.pose(&Stance {
+        let stance = Stance {
             root: Vec3::zeros(),
             velocity: Vec3::new(7.0, 0.0, 2.0),
             yaw: 0.1,
@@ -163,7 +201,8 @@ impl Rig {
             sights: 0.6,
             airborne: 0.2,
             gait: 0.37,
-        });
+        };
+        let probe = self.pose_at(&stance, 1.0);
         let posed = probe.iter().flat_map(|hitbox| hitbox.a.iter().chain(&hitbox.b).copied());
         let mut hash = Xxh3Default::new();
         for number in self.solver.skeleton.numbers().chain(self.solver.clips.numbers()).chain(posed)

@@ -41,6 +41,12 @@ impl Transform {
         Capsule { a: self.point(local.a), b: self.point(local.b), radius: local.radius }
     }
 
+    /// It is then no longer rigid, and has no [`inverse`](Self::inverse).
+    #[inline]
+    pub fn scaled(&self, scale: f32) -> Transform {
+        Transform { origin: self.origin, axes: self.axes * scale }
+    }
+
     pub fn inverse(&self) -> Transform {
         let axes = self.axes.transpose();
         Transform { origin: -(axes * self.origin), axes }

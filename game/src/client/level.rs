@@ -40,7 +40,7 @@ pub(super) fn finish_loading(state: &mut ClientState) {
         Ok(None) => {}
         Ok(Some(scene)) => {
             state.physics.level = scene.level;
-            state.rig = scene.rig;
+            state.rig = scene.rig.sized(state.physics.tuning.heights());
             state.net.finish_loading(level);
         }
         Err(error) => leave_on_error(state, Err(error)),
@@ -51,6 +51,7 @@ fn read_welcome(state: &mut ClientState) -> Result<Welcome, LoadError> {
     let welcome = state.net.welcome().and_then(Welcome::from_bytes);
     let (welcome, rate) = welcome.zip(state.net.tick_rate()).ok_or(LoadError::Settings)?;
     state.physics.tuning = welcome.tuning.clone();
+    state.rig = state.rig.sized(welcome.tuning.heights());
     state.physics.has_spread = welcome.has_spread;
     state.physics.rate = rate;
     Ok(state.welcome.insert(welcome).clone())

@@ -38,6 +38,7 @@ impl<'a> Ground<'a> {
             height: self.tuning.height(crouch).into(),
             step_height: self.tuning.step_height.into(),
             floor_normal_y: libm::cosf(limit).into(),
+            stops_in_corners: self.tuning.stops_in_corners,
         }
     }
 }

@@ -32,6 +32,9 @@ pub struct Tuning {
     pub crouch_seconds: f32,
     /// The fastest that each of two overlapping characters gives way. At 0 they pass through each other.
     pub separation_speed: f32,
+    /// False only to simulate a recording of the first release again.
+    #[serde(skip)]
+    pub(crate) stops_in_corners: bool,
 }
 
 impl Default for Tuning {
@@ -55,6 +58,7 @@ impl Default for Tuning {
             eye_depth: 0.15,
             crouch_seconds: 0.15,
             separation_speed: 4.0,
+            stops_in_corners: true,
         }
     }
 }
@@ -96,6 +100,11 @@ impl Tuning {
             }
         }
         Ok(())
+    }
+
+    /// Standing, and crouched.
+    pub fn heights(&self) -> [f32; 2] {
+        [self.standing_height, self.crouched_height]
     }
 
     pub(crate) fn height(&self, crouch: f32) -> f32 {

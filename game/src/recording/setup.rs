@@ -70,6 +70,18 @@ pub(super) fn read_level_and_rig(reader: &mut Reader) -> Result<(Level, Rig), Fa
     Ok((level, rig))
 }
 
+/// At the heights that the match gave it. The header may be of a simulation that this release lacks.
+pub(super) fn sized_rig(header: &Header, rig: Rig) -> Arc<Rig> {
+    let mut tuning = Tuning::default();
+    if RuleSet::from_number(header.simulation).is_none_or(RuleSet::sizes_the_rig) {
+        let height = |key: &str, usual: f32| header.tuning[key].as_f64().map_or(usual, |it| it as f32);
+        tuning.standing_height = height("standing_height", tuning.standing_height);
+        tuning.crouched_height = height("crouched_height", tuning.crouched_height);
+    }
+    let rig = Arc::new(rig);
+    if tuning.validate().is_ok() { rig.sized(tuning.heights()) } else { rig }
+}
+
 pub(super) fn read_level(record: &Record) -> Result<Level, Fault> {
     let source = level_source(record.read()?).ok_or_else(|| record.damaged("an unknown item"))?;
     Level::from_source(source).map_err(|error| record.damaged(error))
@@ -86,15 +98,16 @@ fn setup(
     rig: Rig,
 ) -> Result<Setup, Box<dyn std::error::Error>> {
     let rules: sim::MatchRules = serde_json::from_value(header.rules.clone())?;
-    let tuning: Tuning = serde_json::from_value(header.tuning.clone())?;
+    let mut tuning: Tuning = serde_json::from_value(header.tuning.clone())?;
     tuning.validate()?;
+    tuning.stops_in_corners = rule_set.stops_in_corners();
     if header.history_ticks > MAX_HISTORY_TICKS {
         return Err("its history is too long".into());
     }
     let rate = TickRate::new(header.tick_rate)?;
     let physics = Physics { level: Arc::new(level), tuning, rate, has_spread: rules.spread };
     let (seed, history_ticks) = (header.seed, header.history_ticks);
-    Ok(Setup { physics, rig: Arc::new(rig), rules, rule_set, seed, history_ticks })
+    Ok(Setup { physics, rig: sized_rig(header, rig), rules, rule_set, seed, history_ticks })
 }
 
 /// A rig's source is already a stored form with versions of its own. As JSON it describes itself.

@@ -78,6 +78,7 @@ impl GameServer {
         let rate = config.tick_rate;
         let mut net = NetServer::new(transport, config)?;
 
+        let rig = rig.sized(tuning.heights());
         let physics = Physics { level, tuning, rate, has_spread: rules.spread };
         let links = Links::new(&mut net, &physics.level);
         let mut engine = sim::new(Setup {

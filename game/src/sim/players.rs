@@ -10,6 +10,7 @@ use rand_pcg::Pcg32;
 use super::ssr::{Departed, Ssr};
 use super::{Command, Inbox, Journal, Placement, Setup};
 use crate::input::Aim;
+use crate::level::Spawn;
 use crate::math::Vec3;
 use crate::movement::Motion;
 use crate::player::{Arms, PlayerId, PlayerState, Rounds};
@@ -19,6 +20,8 @@ use crate::weapon::Weapon;
 
 /// A spawn point is the loneliest of this many, so it is safe but cannot be foretold.
 const SPAWNS_TRIED: usize = 4;
+/// In metres. If someone is nearer than this to all of those, it is the loneliest of the whole level.
+const OCCUPIED_WITHIN: f32 = 3.0;
 
 #[derive(Clone, Debug)]
 pub struct Player {
@@ -115,9 +118,18 @@ pub(super) fn spawn(world: &mut World, resources: &Resources, id: PlayerId, tick
         others.iter().map(|other| (other - feet).norm_squared()).fold(f32::MAX, f32::min)
     };
     let spawns = setup.physics.level.spawns();
-    let tried =
+    let mut tried =
         (0..SPAWNS_TRIED).map(|_| spawns[random.random_range(0..spawns.len() as u32) as usize]);
-    let Some(spawn) = tried.max_by(|a, b| room(a.feet).total_cmp(&room(b.feet))) else { return };
+    let loneliest = |spawns: &mut dyn Iterator<Item = Spawn>| {
+        spawns.map(|spawn| (room(spawn.feet), spawn)).max_by(|a, b| a.0.total_cmp(&b.0))
+    };
+    let best = loneliest(&mut tried).and_then(|best| {
+        let is_occupied = best.0 < OCCUPIED_WITHIN * OCCUPIED_WITHIN;
+        let seeks = is_occupied && setup.rule_set.seeks_a_free_spawn_point();
+        // Last, so that it wins a tie and a full level is not filled from one end.
+        if seeks { loneliest(&mut spawns.iter().copied().chain([best.1])) } else { Some(best) }
+    });
+    let Some((_, spawn)) = best else { return };
 
     let Some((state, life)) =
         resources.get::<Roster>().get::<(&mut PlayerState, &mut Life)>(world, id)

@@ -40,4 +40,29 @@ impl RuleSet {
     pub(super) fn catches_rockets_up_in_view(self) -> bool {
         self != RuleSet::Simulation1
     }
+
+    /// In simulation 1 a blast did all or nothing, by one ray to the middle of the body.
+    pub(super) fn weighs_blasts_by_exposure(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+
+    /// Simulation 1 might pick a spawn point that someone stood on.
+    pub(super) fn seeks_a_free_spawn_point(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+
+    /// In simulation 1 a limb that poked through a wall could be shot from the far side.
+    pub(super) fn cuts_limbs_off_at_walls(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+
+    /// In simulation 1 a player slid to and fro in a wide corner.
+    pub(crate) fn stops_in_corners(self) -> bool {
+        self != RuleSet::Simulation1
+    }
+
+    /// In simulation 1 every character's hitboxes were 1.8 m tall, whatever the tuning.
+    pub(crate) fn sizes_the_rig(self) -> bool {
+        self != RuleSet::Simulation1
+    }
 }

@@ -5,11 +5,14 @@ use hindsight_net::{Between, Interpolate, Moment, TickRate};
 
 use super::{Doors, Setup};
 use crate::level::Openings;
-use crate::math::Capsule;
+use crate::level::collision::RADIUS;
+use crate::math::{Capsule, Ray, Vec3};
 use crate::player::Body;
 
 /// The furthest that a client extrapolates.
 const EXTRAPOLATION_SECONDS: f32 = 0.25;
+/// In metres. No wall is this near to the axis of the capsule that a character moves in.
+const CLEAR_OF_WALLS: f32 = RADIUS as f32 - 0.05;
 
 /// Characters are posed from their [`Body`], and a hitbox's label is the index of its bone.
 #[derive(Clone, Copy)]
@@ -58,6 +61,26 @@ impl Scene for Characters<'_> {
 
     fn level(&self, trace: &Trace, own_time: Moment) -> Option<f32> {
         self.setup.physics.cast_ray(&(*trace).into(), trace.range, own_time, &self.doors(own_time)?)
+    }
+
+    /// It is if no part of the capsule can see it. So an arm round a corner can still be hit.
+    fn is_cut_off(&self, body: &Body, point: [f32; 3], own_time: Moment) -> bool {
+        let Setup { physics, rule_set, .. } = self.setup;
+        let (point, root) = (Vec3::from(point), body.stance.root);
+        let top = physics.tuning.height(body.stance.crouch) - RADIUS as f32;
+        let on_axis = root + Vec3::y() * (point.y - root.y).min(top).max(RADIUS as f32);
+        if (point - on_axis).norm() <= CLEAR_OF_WALLS || !rule_set.cuts_limbs_off_at_walls() {
+            return false;
+        }
+        let Some(doors) = self.doors(own_time) else { return false };
+        let sides = [Vec3::zeros(), Vec3::x(), -Vec3::x(), Vec3::z(), -Vec3::z(), Vec3::y()];
+        sides.into_iter().all(|side| {
+            let origin = on_axis + side * CLEAR_OF_WALLS;
+            let way = point - origin;
+            way.try_normalize(1e-6).is_some_and(|direction| {
+                physics.cast_ray(&Ray { origin, direction }, way.norm(), own_time, &doors).is_some()
+            })
+        })
     }
 
     fn bone_name(&self, bone: usize) -> String {

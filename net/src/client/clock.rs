@@ -88,11 +88,13 @@ const LEAD: Policy = Policy {
     percentiles: [0.95, 0.995],
     recoveries: &[CLEAR_RECOVERY],
     hurries_beyond: Duration::from_millis(200),
+    is_coarse: true,
 };
 const LAG: Policy = Policy {
     percentiles: [0.97, 0.97],
     recoveries: &[CLEAR_RECOVERY, LASTING_RECOVERY],
     hurries_beyond: Duration::from_millis(30),
+    is_coarse: false,
 };
 
 /// What the connection knows that the clocks need.

@@ -34,6 +34,9 @@ const JUMP_UP: Duration = Duration::from_millis(250);
 /// The same for one that is too large. This limit is higher, because too large an offset only adds
 /// delay, while any jump gets shots clamped for a moment.
 const JUMP_DOWN: Duration = Duration::from_millis(500);
+/// The most that an error of one coarse tick changes the speed of time. Below 40 ticks a second, it
+/// would otherwise show as judder.
+const ROUNDING_SLEW: f64 = 0.025;
 /// The least offset that is still usable covers this share of needs.
 const LEAST_SHARE_COVERED: f64 = 0.25;
 
@@ -55,6 +58,8 @@ pub(super) struct Policy {
     pub recoveries: &'static [Recovery],
     /// After a recovery, it should come down at double speed if it is further off than this.
     pub hurries_beyond: Duration,
+    /// Its needs are whole ticks, so an error of one tick may be mere rounding.
+    pub is_coarse: bool,
 }
 
 pub(super) struct ClockOffset {
@@ -168,7 +173,12 @@ impl ClockOffset {
     /// changes the speed of time. That changes by at most 20%, or by 40% in a hurry.
     pub fn slew(&mut self, elapsed: Duration, is_hurried: bool) {
         let (time_constant_s, fastest) = if is_hurried { (0.25, 0.4) } else { (1.0, 0.2) };
-        let step = self.error() * (elapsed.as_secs_f64() / time_constant_s).min(1.0);
+        let mut error = self.error();
+        if self.policy.is_coarse && !is_hurried {
+            let damped = 1.0 - (ROUNDING_SLEW * f64::from(self.rate.hz())).min(1.0);
+            error -= damped * error.clamp(-1.0, 1.0);
+        }
+        let step = error * (elapsed.as_secs_f64() / time_constant_s).min(1.0);
         let most = fastest * self.rate.ticks_in(elapsed);
         self.ticks += step.clamp(-most, most);
         self.is_recovering &= self.error() < -self.margin;

@@ -70,8 +70,9 @@ impl<K: Copy + Ord> Judge<K> {
         logged.set_path(&trace, length, unit);
         let is_blocked = passing.as_ref().is_some_and(|Passing { contact, enters, .. }| {
             let is_beyond = level.is_some_and(|wall| contact.distance > wall);
-            // A sphere can touch someone round a corner, or through a thin wall.
-            is_beyond && contact.gap * unit < BLOCKED_WITHIN || *enters && trace.radius > 0.0
+            // A sphere can touch someone round a corner, and a limb can poke through a wall.
+            let is_cut_off = *enters && (trace.radius > 0.0 || level.is_some());
+            is_beyond && contact.gap * unit < BLOCKED_WITHIN || is_cut_off
         });
         logged.outcome = match hit {
             Some(_) => LoggedOutcome::Hit,

@@ -93,7 +93,7 @@ where
                     point: approach.point,
                     gap: 0.0,
                 };
-                (approach.gap <= 0.0).then_some((approach.gap, trace, contact))
+                (approach.gap <= 0.0 && !self.is_cut_off(target, approach.point)).then_some((approach.gap, trace, contact))
             });
             let mut touched: SmallVec<[_; 4]> = touched.collect();
             // The deepest hitbox that is in the open is the one that is hit.
@@ -154,6 +154,9 @@ where
         let mut try_target = |target| {
             let span = self.pose_if(target, |bounds| bounds.cast(trace).is_some())?;
             let hits = span.filter_map(|at| Some((self.hitboxes[at].shape.cast(trace)?, at)));
+            let hits = hits.filter(|&(distance, at)| {
+                !self.is_cut_off(target, touched_point(&self.hitboxes[at].shape, trace, distance))
+            });
             let (distance, at) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
             // A tie goes to the lesser key, so the order of the search never shows.
             if first.is_none_or(|(nearest, other, _)| (distance, target) < (nearest, other)) {
@@ -172,11 +175,15 @@ where
         }
         let (distance, target, at) = first?;
         let Hitbox { label, shape } = self.hitboxes[at];
-        let mut point = trace.at(distance);
-        if trace.radius > 0.0 {
-            point = shape.approach(&Shape::Sphere { centre: point, radius: 0.0 }).point;
-        }
+        let point = touched_point(&shape, trace, distance);
         Some(Contact { target, label, distance, point, gap: 0.0 })
+    }
+
+    #[inline]
+    fn is_cut_off(&self, target: K, point: [f32; 3]) -> bool {
+        let Context { scene, own_time, .. } = self.context;
+        let mut posed = self.posed.iter().filter(|posed| posed.target == target);
+        posed.any(|posed| scene.is_cut_off(&posed.sample, point, own_time))
     }
 
     /// `distance` gets a hitbox and where `shape` comes nearest to it, and says how far the shot had
@@ -267,6 +274,13 @@ where
         self.spans.push(span.clone());
         Some(span)
     }
+}
+
+/// Where a trace that has gone `distance` touches `shape`.
+#[inline]
+fn touched_point(shape: &Shape, trace: &Trace, distance: f32) -> [f32; 3] {
+    let centre = trace.at(distance);
+    if trace.radius > 0.0 { shape.approach(&Shape::Sphere { centre, radius: 0.0 }).point } else { centre }
 }
 
 /// Bounds that are too small show only as shots that sometimes miss, so a debug build looks for them.

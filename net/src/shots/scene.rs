@@ -32,6 +32,13 @@ pub trait Scene {
         None
     }
 
+    /// Whether this point of a target's hitbox is on the far side of the level from the rest of the
+    /// target, as a hand that pokes through a wall is. A shot passes such a point. By default none is.
+    fn is_cut_off(&self, sample: &Self::Sample, point: [f32; 3], own_time: Moment) -> bool {
+        let _ = (sample, point, own_time);
+        false
+    }
+
     /// The sample that a client draws from these two. Override it, and [`extent`](Self::extent),
     /// only if your clients do more than [`Client::interpolated`](crate::Client::interpolated).
     fn blend(

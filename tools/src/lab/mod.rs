@@ -19,7 +19,7 @@ pub use flaw::Flaw;
 use hindsight_game::player::PlayerState;
 use hindsight_game::recording::{self, Pace, Recorder};
 use hindsight_game::server::{GameServer, SetupError};
-use hindsight_game::sim::Command;
+use hindsight_game::sim::{Command, Setup};
 use hindsight_net::transport::MemoryNetwork;
 use hindsight_net::{Moment, Tick};
 use meter::Meter;
@@ -182,7 +182,8 @@ impl Lab {
 
     /// The aimed shots that have been settled since the last call.
     pub fn take_shots(&mut self) -> Vec<ShotLine> {
-        self.shots.take_lines(&self.actors, &self.scenario.server.rig, self.is_over)
+        let rig = &self.server.engine.resources.get::<Setup>().rig;
+        self.shots.take_lines(&self.actors, rig, self.is_over)
     }
 
     pub fn report(&self) -> Report {
@@ -239,7 +240,8 @@ impl Lab {
                 for (meter, actor) in self.meters.iter_mut().zip(&self.actors) {
                     meter.handle_tick(actor, &self.server);
                 }
-                self.shots.handle_tick(&self.actors, &self.server, &self.scenario.server.rig);
+                let rig = self.server.engine.resources.get::<Setup>().rig.clone();
+                self.shots.handle_tick(&self.actors, &self.server, &rig);
             }
         }
         Ok(Some(Step::Tick(tick)))

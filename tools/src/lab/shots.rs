@@ -146,7 +146,7 @@ impl ShotBook {
                     shooter: actors[*shooter].plan.name.clone(),
                     drawn: end_points(&drawn.target),
                     judged: end_points(judged),
-                    radius: rig.bones().iter().map(|bone| (bone.name, bone.radius)).collect(),
+                    radius: names().zip(rig.pose(judged).iter().map(|it| it.radius)).collect(),
                     origin: shot.ray.origin,
                     direction,
                     drawn_eye: drawn.eye,

@@ -19,6 +19,8 @@ pub(crate) struct Collider<'a> {
     pub step_height: f64,
     /// The least `y` of a floor's normal: the cosine of the slope limit.
     pub floor_normal_y: f64,
+    /// Without it, a walk into a wide corner slides from one wall to the other for ever.
+    pub stops_in_corners: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -38,6 +38,15 @@ pub(crate) struct MoveResult {
     pub stepped: f64,
 }
 
+/// One substep of a walk.
+#[derive(Clone, Copy)]
+struct Stride {
+    velocity: Point,
+    /// The velocity of the whole walk, before any wall turned it.
+    wanted: Point,
+    seconds: f64,
+}
+
 struct GroundMove {
     feet: Point,
     velocity: Point,
@@ -81,16 +90,16 @@ impl Collider<'_> {
                 moved.feet = self.slide(moved.feet, moved.velocity * (seconds / strides));
                 continue;
             };
-            let next = self.stride(before, moved.velocity, seconds / strides);
+            let next = self.stride(before, Stride { velocity: moved.velocity, wanted: velocity, seconds: seconds / strides });
             moved = MoveResult { stepped: moved.stepped + next.stepped, ..next };
         }
         moved
     }
 
-    fn stride(&self, from: Footing, velocity: Point, seconds: f64) -> MoveResult {
-        let low = self.ground_move(from.feet, from.normal, velocity, seconds);
+    fn stride(&self, from: Footing, stride: Stride) -> MoveResult {
+        let low = self.ground_move(from.feet, from.normal, stride);
         if low.blocked
-            && let Some(stepped) = self.step_up(from, velocity, seconds, &low)
+            && let Some(stepped) = self.step_up(from, stride, &low)
         {
             return stepped;
         }
@@ -107,14 +116,14 @@ impl Collider<'_> {
     fn step_up(
         &self,
         from: Footing,
-        velocity: Point,
-        seconds: f64,
+        stride: Stride,
         low: &GroundMove,
     ) -> Option<MoveResult> {
+        let velocity = stride.velocity;
         let highest = from.floor_y + self.step_height + STEP_SLACK;
         let gains = |feet: Point| (feet - low.feet).dot(&velocity) > 1e-5 * velocity.norm();
         let raised = self.slide(from.feet, UP * (highest - from.feet.y));
-        let high = self.ground_move(raised, UP, velocity, seconds);
+        let high = self.ground_move(raised, UP, stride);
         if !gains(high.feet) {
             return None;
         }
@@ -133,8 +142,7 @@ impl Collider<'_> {
         &self,
         feet: Point,
         mut floor: Point,
-        velocity: Point,
-        mut seconds: f64,
+        Stride { velocity, wanted, mut seconds }: Stride,
     ) -> GroundMove {
         let mut ground_move = GroundMove { feet, velocity, blocked: false };
         let mut previous = None;
@@ -157,6 +165,10 @@ impl Collider<'_> {
             ground_move.velocity = wall.map_or(Point::zeros(), |wall| {
                 flatten(clip_velocity(ground_move.velocity, wall, previous))
             });
+            // A wall that turns the walk back against itself is the far side of a corner.
+            if self.stops_in_corners && ground_move.velocity.dot(&wanted) < 0.0 {
+                ground_move.velocity = Point::zeros();
+            }
             ground_move.blocked = true;
             previous = wall;
         }

@@ -30,7 +30,7 @@ impl<'a> NavProbe<'a> {
     /// With the default tuning's size and limits, among the fixed geometry alone.
     pub fn new(mesh: &'a Mesh) -> NavProbe<'a> {
         let scene = Scene::without_movers(mesh);
-        let collider = Collider { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065 };
+        let collider = Collider { scene, height: 1.8, step_height: 0.45, floor_normal_y: 0.7065, stops_in_corners: false };
         NavProbe { collider, mover_bounds: &[] }
     }
 

@@ -78,9 +78,9 @@ impl Playback {
         let names = names.map(|(&id, it)| (PlayerId(id), it.unique_name.as_str().into()));
         Ok(Playback {
             names: names.collect(),
+            rig: setup::sized_rig(&recording.header, rig),
             recording,
             levels: Levels::new(Reader::open(path)?, level.into()),
-            rig: rig.into(),
             rate,
             buffer: PictureBuffer::new(source),
             lags,

@@ -38,8 +38,9 @@ pub(super) fn explode(
         WeaponKind::Grenade => Weapon::of(blast.weapon).damage.into(),
         _ => ROCKET_BLAST_DAMAGE,
     };
+    let effect = if setup.rule_set.weighs_blasts_by_exposure() { Blast::on } else { Blast::on_the_middle };
     for (player, state) in world.query_mut::<(&Player, &mut PlayerState)>() {
-        let reached = blast.on(state, tick, &setup.physics, &doors);
+        let reached = effect(&blast, state, tick, &setup.physics, &doors);
         let Some((push, strength)) = reached.filter(|_| Some(player.id) != struck) else {
             continue;
         };
