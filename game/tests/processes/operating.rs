@@ -104,6 +104,7 @@ fn a_token_lets_one_player_in_once_and_the_host_needs_none() {
     let with = |issue| format!("--seconds 0.2 --token {}", start(issue).wait().succeeded().out[0]);
 
     let good = with("token --token-secret key --user 7 --seconds 600");
+    join(&address, &format!("{good} --level arena")).wait().failed_with("another level");
     join(&address, &good).wait().succeeded();
     for bad in [good, with("token --token-secret key --seconds 0"), String::new()] {
         join(&address, &bad).wait().failed_with("token");

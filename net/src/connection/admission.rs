@@ -140,14 +140,20 @@ impl Listener {
                 return Outcome::Handled;
             }
         };
-        let PendingClient { options, welcome_number, reconnect_ticket, .. } = client;
+        let PendingClient { options, welcome_number, ticket, reconnect_ticket, .. } = client;
+        let has_level = !options.takes_any_level && welcome_number == self.handshake.welcome_number;
+        let returnable_ticket = match own_place {
+            Some(place) => self.slots[place].returnable_ticket,
+            None => ticket.filter(|_| !has_level),
+        };
         let slot = Slot {
             session,
             attempt,
             state: SlotState::Live,
             is_spectator: own_place.map_or(options.is_spectator, |it| self.slots[it].is_spectator),
-            has_level: !options.takes_any_level && welcome_number == self.handshake.welcome_number,
+            has_level,
             reconnect_ticket,
+            returnable_ticket,
         };
         match self.slots.get_mut(peer) {
             Some(vacant) => *vacant = slot,

@@ -175,6 +175,11 @@ impl Listener {
         self.slots[peer].has_level
     }
 
+    /// From now on, the peer's join token stays used however it leaves.
+    pub fn handle_loaded(&mut self, peer: Peer) {
+        self.slots[peer].returnable_ticket = None;
+    }
+
     pub fn prefetch(&self) {
         prefetch(&self.slots[..]);
         let live = self.slots.iter().filter(|slot| slot.is_live());
@@ -341,6 +346,13 @@ impl Listener {
                 let is_client_reason =
                     matches!(reason, DisconnectReason::TimedOut | DisconnectReason::MtuTooSmall);
                 let reason = if is_client_reason { reason } else { DisconnectReason::Left };
+                // A client learns only now that it cannot play the level, and may try again with
+                // other settings. The close is sealed, and ends the connection, so it cannot be
+                // forged or replayed.
+                if !is_client_reason && let Some(ticket) = self.slots[peer].returnable_ticket.take()
+                {
+                    self.handshake.give_back(&ticket);
+                }
                 Outcome::Event(self.keep_place_or_end(peer, reason, now))
             }
             _ => Outcome::Rejected,

@@ -14,6 +14,8 @@ pub(super) struct Slot {
     /// The level in its handshake was still the server's when it joined.
     pub has_level: bool,
     pub reconnect_ticket: Option<Ticket>,
+    /// Of the token that it joined with, until it has loaded its first level.
+    pub returnable_ticket: Option<Ticket>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -81,6 +81,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             ToServer::Download { file, .. } => loading.request(file, &self.level),
             ToServer::Loaded { first_seq, .. } => {
                 peer.loading = None;
+                self.listener.handle_loaded(slot);
                 peer.first_seq_in = first_seq;
                 peer.first_seq_out = self.listener.connection(slot).next_seq();
                 peer.restart(&self.store, moves);

@@ -36,6 +36,8 @@ mod spectators;
 mod state;
 mod steady;
 mod step_events;
+#[cfg(feature = "udp")]
+mod tokens;
 mod traps;
 mod walk;
 mod yard;

@@ -223,6 +223,11 @@ impl ServerHandshake {
         self.used_tokens.spend(ticket, self.unix_time.saturating_add(now))
     }
 
+    /// Lets a used token in once more, until it expires.
+    pub fn give_back(&mut self, ticket: &Ticket) {
+        self.used_tokens.give_back(ticket);
+    }
+
     /// What a peer must echo to prove that it receives at `address`.
     pub fn path_secret(&self, address: SocketAddr, attempt: AttemptId, seq: u64) -> PathSecret {
         self.cookies.tag(b"path", address, [attempt, seq])

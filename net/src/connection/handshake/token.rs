@@ -137,6 +137,10 @@ impl UsedTokens {
         self.0.insert(ticket);
         Ok(())
     }
+
+    pub fn give_back(&mut self, ticket: &Ticket) {
+        self.0.remove(ticket);
+    }
 }
 
 #[cfg(all(test, feature = "udp"))]
