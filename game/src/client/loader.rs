@@ -68,18 +68,23 @@ struct Order {
 
 enum Stage {
     Idle,
-    Fetching(Box<Order>),
-    Building(JoinHandle<Result<Scene, LoadError>>),
+    /// For its files, and then for the builder to be free.
+    Waiting(Box<Order>),
+    Building,
 }
 
 pub(super) struct Loader {
     options: LoadOptions,
+    /// Of the newest order.
     stage: Stage,
+    /// A build cannot be interrupted, so one for an earlier order runs to its end and is thrown away.
+    /// The next starts only then, or quick changes of level would pile up threads and their memory.
+    builder: Option<JoinHandle<Result<Scene, LoadError>>>,
 }
 
 impl Loader {
     pub fn new(options: LoadOptions) -> Loader {
-        Loader { options, stage: Stage::Idle }
+        Loader { options, stage: Stage::Idle, builder: None }
     }
 
     /// Starts on the level that `net` is to load, and drops any work on an earlier one.
@@ -113,12 +118,12 @@ impl Loader {
         };
         let level = lacks_level.then(|| fetch(level_file)).transpose()?;
         let rig = lacks_rig.then(|| fetch(rig_file)).transpose()?;
-        self.stage = Stage::Fetching(Box::new(Order { held, level, rig, welcome, options }));
+        self.stage = Stage::Waiting(Box::new(Order { held, level, rig, welcome, options }));
         Ok(())
     }
 
     pub fn handle_download(&mut self, file: LevelFile, contents: &[u8]) {
-        let Stage::Fetching(order) = &mut self.stage else { return };
+        let Stage::Waiting(order) = &mut self.stage else { return };
         for needed in order.level.iter_mut().chain(&mut order.rig).filter(|it| it.file == file) {
             needed.contents = Some(contents.to_vec());
         }
@@ -126,20 +131,21 @@ impl Loader {
 
     /// Gives the scene once, when it is ready.
     pub fn poll(&mut self) -> Result<Option<Scene>, LoadError> {
+        if let Some(builder) = self.builder.take_if(|builder| builder.is_finished()) {
+            let built = builder.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug));
+            if matches!(self.stage, Stage::Building) {
+                self.stage = Stage::Idle;
+                return built.map(Some);
+            }
+        }
         match std::mem::replace(&mut self.stage, Stage::Idle) {
-            Stage::Fetching(order) if order.needed().all(|it| it.contents.is_some()) => {
+            Stage::Waiting(order) if order.has_files() && self.builder.is_none() => {
                 if !self.options.builds_in_background {
                     return order.build().map(Some);
                 }
                 let thread = std::thread::Builder::new().name("loader".into());
-                self.stage =
-                    Stage::Building(thread.spawn(|| order.build()).map_err(LoadError::Thread)?);
-            }
-            Stage::Building(thread) if thread.is_finished() => {
-                return thread
-                    .join()
-                    .unwrap_or_else(|bug| std::panic::resume_unwind(bug))
-                    .map(Some);
+                self.builder = Some(thread.spawn(|| order.build()).map_err(LoadError::Thread)?);
+                self.stage = Stage::Building;
             }
             waiting => self.stage = waiting,
         }
@@ -150,6 +156,10 @@ impl Loader {
 impl Order {
     fn needed(&self) -> impl Iterator<Item = &Needed> {
         self.level.iter().chain(&self.rig)
+    }
+
+    fn has_files(&self) -> bool {
+        self.needed().all(|it| it.contents.is_some())
     }
 
     fn build(self) -> Result<Scene, LoadError> {

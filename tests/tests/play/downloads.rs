@@ -1,6 +1,7 @@
 //! A client takes the server's level and rig, or says why it cannot.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hindsight_game::character::Rig;
@@ -139,10 +140,41 @@ fn a_client_that_names_its_level_joins_only_that_and_then_follows_the_server() {
 }
 
 #[test]
+fn quick_changes_of_level_keep_one_builder_and_end_on_the_newest() {
+    let setup = VirtualMatch::setup(Level::flat());
+    let shared_level = setup.shared_level.clone();
+    let (mut game, rig) = (VirtualMatch::new(setup), Arc::new(Rig::humanoid()));
+    let guest = game.join(LinkProfile::PERFECT, |setup| {
+        setup.rig = rig.clone();
+        setup.loading.shared_level = shared_level;
+        setup.loading.builds_in_background = true;
+        setup.loading.builds_paths = true;
+    });
+    let holders_when_idle = Arc::strong_count(&rig);
+    // Its paths take far longer to build than these ticks take to run.
+    let slow = PackedLevel::new(Level::field(100.0, 1).into());
+    for _ in 0..12 {
+        game.server.change_level(slow.clone());
+        game.run(0.2);
+        // A running build holds the rig twice, and a waiting order once.
+        assert!(Arc::strong_count(&rig) <= holders_when_idle + 3);
+    }
+    game.server.change_level(PackedLevel::new(Level::flat().into()));
+    game.run(0.2);
+    game.run_until(|game| {
+        // The builder runs in real time.
+        std::thread::sleep(Duration::from_millis(20));
+        game.guests[guest].has_drawn
+    });
+    let level = &game.guests[guest].client.physics().level;
+    assert_eq!(level.fingerprint(), Level::flat().fingerprint());
+}
+
+#[test]
 #[ignore = "needs HINDSIGHT_SAMPLES"]
 fn a_rig_comes_with_its_skin_and_a_wrong_one_is_called_a_rig() {
     let mut setup = VirtualMatch::setup(Level::flat());
-    let rig = std::sync::Arc::new(Rig::load(&sample("rigs/CesiumMan.glb")).unwrap());
+    let rig = Arc::new(Rig::load(&sample("rigs/CesiumMan.glb")).unwrap());
     setup.rig = rig.clone();
     let (mut game, cache) = (VirtualMatch::new(setup), tempfile::tempdir().unwrap());
     let guest = join_with_cache(&mut game, cache.path(), |it| it.loading.needs_own_rig = true);
