@@ -10,7 +10,7 @@ use crate::clip::{Clip, WantClips};
 use crate::level::Level;
 use crate::movement::Vehicle;
 use crate::player::Body;
-use crate::predicted::{Grenade, OwnRocket};
+use crate::predicted::{Effect, Grenade, OwnRocket};
 use crate::replicated::*;
 
 /// Rises whenever a client and a server would play the same moves differently, or a replicated
@@ -42,6 +42,7 @@ pub fn rules() -> Rules {
         .state(Rule::<Inventory>::owner_only().named("inventory"))
         .state(Rule::<Dead>::owner_only().named("dead"))
         // A one-off effect.
+        .step_event::<Effect>("effect")
         .rpc(Rpc::<Fired>::multicast_skip_owner().named("fired").unreliable())
         .rpc(Rpc::<Hurt>::to_owner().named("hurt").unreliable())
         // News that must not be lost.

@@ -29,6 +29,11 @@ struct Conversion {
     read: TokenStream,
     /// The arguments that go in front of the usual ones.
     leading: TokenStream,
+    /// Its part of `SCALE_HASH`.
+    scale_hash: TokenStream,
+    /// A function like `has_finite_floats`. There is none for a conversion of the user's, which may
+    /// give an infinity a meaning.
+    is_finite: Option<TokenStream>,
     bounds: Vec<TokenStream>,
 }
 
@@ -44,7 +49,9 @@ impl Conversion {
         } else {
             let path = quote_spanned!(span=> <#ty as #net::Quantised>);
             let bounds = vec![quote!(#ty: #net::Quantised)];
-            Conversion { bounds, ..Conversion::through(model, path, span) }
+            let scale_hash = quote_spanned!(span=> #path::SCALE_HASH);
+            let is_finite = Some(quote_spanned!(span=> #path::has_finite_floats));
+            Conversion { bounds, scale_hash, is_finite, ..Conversion::through(model, path, span) }
         };
         if options.wrapping {
             conversion.layout.extend(quote_spanned!(span=> .wrapping::<#ty>()));
@@ -69,6 +76,8 @@ impl Conversion {
             write: quote_spanned!(span=> #path::to_fields),
             read: quote_spanned!(span=> #path::from_fields),
             leading: quote!(),
+            scale_hash: quote!(0),
+            is_finite: None,
             bounds: Vec::new(),
         }
     }
@@ -90,6 +99,8 @@ impl Conversion {
             write: quote_spanned!(span=> #net::__derive::Scale::write::<#ty>),
             read: quote_spanned!(span=> #net::__derive::Scale::read::<#ty>),
             leading: quote!(const { #scale },),
+            scale_hash: quote!(#scale.hash()),
+            is_finite: Some(quote_spanned!(span=> #net::__derive::are_finite::<#ty>)),
             bounds: vec![quote!(#ty: #net::__derive::#bound)],
         }
     }
@@ -158,6 +169,15 @@ fn expand_struct(model: &Model, fields: &[Field], wire_order: &[usize]) -> Token
     let members = fields.iter().map(|field| &field.member);
     let values = fields.iter().enumerate().map(|(index, field)| value(index, field.span()));
     let Statements { layout: build, write, read } = statements;
+    let hashes = fields.iter().zip(&conversions).map(|(field, Conversion { scale_hash, .. })| {
+        let packed_bits = u64::from(field.options.packed.map_or(0, |(bits, _)| bits));
+        quote!(#scale_hash, #packed_bits)
+    });
+    let places = wire_order.iter().map(|&index| index as u64);
+    let finite_checks = fields.iter().zip(&conversions).filter_map(|(field, conversion)| {
+        let (member, is_finite) = (&field.member, conversion.is_finite.as_ref()?);
+        Some(quote!(#is_finite(&#this.#member)))
+    });
     let items = quote! {
         const FIELDS: &'static [#net::Field] = const {
             let #layout = #net::__derive::Layout::EMPTY;
@@ -165,6 +185,14 @@ fn expand_struct(model: &Model, fields: &[Field], wire_order: &[usize]) -> Token
             #layout
         }
         .fields();
+
+        const SCALE_HASH: u64 = #net::__derive::hash_of(&[#(#hashes,)* #(#places,)*]);
+
+        #[inline]
+        fn has_finite_floats(#this: &Self) -> bool {
+            let _ = #this;
+            true #(& #finite_checks)*
+        }
 
         #[inline]
         fn to_fields(&self, #numbers: &mut [i32]) {

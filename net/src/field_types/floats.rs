@@ -99,6 +99,12 @@ impl Interpolate for f64 {
     }
 }
 
+/// Whether none of the floats is a NaN or an infinity.
+#[inline]
+pub fn are_finite<T: Floats>(value: &T) -> bool {
+    (0..T::COUNT).all(|index| Into::<f64>::into(value.float(index)).is_finite())
+}
+
 /// Blends each float as `f32` does. A maths library's own `lerp` may use other arithmetic in
 /// another version or on another processor.
 #[inline]

@@ -46,6 +46,12 @@ impl Layout {
 
 impl<T: Quantised, const N: usize> Quantised for [T; N] {
     const FIELDS: &'static [Field] = const { Layout::repeating(T::FIELDS, N) }.fields();
+    const SCALE_HASH: u64 = T::SCALE_HASH;
+
+    #[inline]
+    fn has_finite_floats(value: &Self) -> bool {
+        value.iter().all(T::has_finite_floats)
+    }
 
     #[inline]
     fn to_fields(&self, fields: &mut [i32]) {

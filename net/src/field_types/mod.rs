@@ -25,7 +25,7 @@ mod scale;
 #[cfg(feature = "derive")]
 pub mod for_derive {
     pub use super::attributes::*;
-    pub use super::floats::{Floats, Vector};
+    pub use super::floats::{Floats, Vector, are_finite};
     pub use super::layout::Layout;
-    pub use super::scale::{DEFAULT_STEP, Scale};
+    pub use super::scale::{DEFAULT_STEP, Scale, hash_of};
 }

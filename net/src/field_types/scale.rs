@@ -34,6 +34,11 @@ impl Scale {
         1.0 / self.steps_per_unit
     }
 
+    /// For `Quantised::SCALE_HASH`. The step of a value that wraps tells its period too.
+    pub const fn hash(self) -> u64 {
+        hash_of(&[self.steps_per_unit.to_bits(), self.range.0.to_bits(), self.range.1.to_bits()])
+    }
+
     /// One field for each float of a `T`.
     pub const fn layout<T: Floats>(self) -> Layout {
         let field = Field::changing_by(TYPICAL_CHANGE);
@@ -67,6 +72,18 @@ impl Scale {
     }
 }
 
+/// A hash that can be worked out in a constant. It depends on the order of the words.
+pub const fn hash_of(words: &[u64]) -> u64 {
+    let mut hash = words.len() as u64;
+    let mut index = 0;
+    while index < words.len() {
+        hash = (hash ^ words[index]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        hash ^= hash >> 32;
+        index += 1;
+    }
+    hash
+}
+
 /// Implements `Quantised` for a type that has `Floats`. Its generic parameters go in the brackets.
 macro_rules! quantised_in_default_steps {
     ([$($generics:tt)*] $type:ty) => {
@@ -76,6 +93,12 @@ macro_rules! quantised_in_default_steps {
 
             impl<$($generics)*> $crate::Quantised for $type {
                 const FIELDS: &'static [$crate::Field] = const { SCALE.layout::<Self>() }.fields();
+                const SCALE_HASH: u64 = SCALE.hash();
+
+                #[inline]
+                fn has_finite_floats(value: &Self) -> bool {
+                    $crate::field_types::floats::are_finite(value)
+                }
 
                 #[inline]
                 fn to_fields(&self, fields: &mut [i32]) {

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::Difference;
 use crate::wire::codec::{self, Bytes};
+use crate::wire::shape::shape_of;
 use crate::{Interpolate, Networked};
 
 /// A component that is somewhere, so that a step can ask for those
@@ -44,6 +45,7 @@ pub trait Predicted:
 pub(crate) struct PredictedType {
     pub id: TypeId,
     pub name: fn() -> &'static str,
+    pub input_shape: fn() -> u64,
     pub encode: fn(&dyn Any) -> Option<Bytes>,
     decode: fn(&[u8]) -> Option<Box<dyn Any>>,
     pub position: fn(&[u8]) -> Option<[f32; 3]>,
@@ -57,6 +59,7 @@ impl PredictedType {
             PredictedType {
                 id: TypeId::of::<T>(),
                 name: type_name::<T>,
+                input_shape: shape_of::<T::Input>,
                 encode: |value| codec::encode_checked(value.downcast_ref::<T>()?, usize::MAX).ok(),
                 decode: |bytes| Some(Box::new(codec::decode::<T>(bytes).ok()?)),
                 position: |bytes| Some(codec::decode::<T>(bytes).ok()?.position()),

@@ -44,6 +44,19 @@ pub trait Quantised {
     /// How each number behaves. Only size depends on the hints, never the value received.
     const FIELDS: &'static [Field];
 
+    /// For the handshake: a hash of what the numbers mean, such as the size of a float's step. Only
+    /// this crate and its derive macro set it.
+    #[doc(hidden)]
+    const SCALE_HASH: u64 = 0;
+
+    /// Whether `value` is free of NaNs and infinities, which no number stands for. Only this crate
+    /// and its derive macro implement it.
+    #[doc(hidden)]
+    #[inline]
+    fn has_finite_floats(_value: &Self) -> bool {
+        true
+    }
+
     /// Fills one number for each of [`FIELDS`](Self::FIELDS).
     fn to_fields(&self, fields: &mut [i32]);
 

@@ -72,6 +72,8 @@ pub(super) struct StateRow {
     pub interpolated: bool,
     pub delays_despawn: bool,
     pub fields: Option<&'static [Field]>,
+    /// [`Quantised::SCALE_HASH`](crate::Quantised::SCALE_HASH), or 0 if it is not quantised.
+    pub scale_hash: u64,
     pub write_delta: Option<WriteDelta>,
     /// Filled in once the tick rate is known.
     pub codings: Vec<Coding>,

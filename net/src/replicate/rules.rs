@@ -12,8 +12,9 @@ use super::row::{Audience, Codec, Route, RpcRow, StateRow, Viewer};
 use super::spawn_tag::SpawnTag;
 use super::value::Value;
 use crate::predict::PredictedType;
-use crate::wire::codec;
+use crate::wire::codec::{self, Unsendable};
 use crate::wire::shape::shape_of;
+use crate::world::NamedEvents;
 use crate::{Interpolate, Predicted};
 
 const MAX_STATE_RULES: usize = 64;
@@ -39,6 +40,7 @@ const DEFAULT_CALLS_PER_SECOND: u32 = 30;
 pub struct Rules {
     pub(super) states: Vec<StateRow>,
     pub(super) rpcs: Vec<RpcRow>,
+    pub(super) step_events: NamedEvents,
 }
 
 impl Rules {
@@ -80,6 +82,7 @@ impl Rules {
             interpolated: rule.interpolated,
             delays_despawn: rule.delays_despawn,
             fields: rule.fields,
+            scale_hash: rule.scale_hash,
             write_delta: rule.write_delta,
             codings: Vec::new(),
             codec: Arc::new(rule.codec),
@@ -107,6 +110,18 @@ impl Rules {
         self.rpcs.push(row);
         self
     }
+
+    /// Gives a stable name to a type that a step [emits](crate::StepWorld::emit), and has the
+    /// handshake compare its fields. Without this the type still works, but is known by its Rust
+    /// name, and nothing finds out that another build has changed it.
+    ///
+    /// # Panics
+    /// If the type or the name is in use for another step event.
+    #[must_use]
+    pub fn step_event<E: Serialize + DeserializeOwned>(mut self, name: &'static str) -> Rules {
+        self.step_events.add::<E>(name);
+        self
+    }
 }
 
 type Condition<T> = Box<dyn Fn(&T, Viewer) -> bool + Send + Sync>;
@@ -121,6 +136,7 @@ pub struct Rule<T> {
     delays_despawn: bool,
     predicted: Option<&'static PredictedType>,
     fields: Option<&'static [Field]>,
+    scale_hash: u64,
     write_delta: Option<WriteDelta>,
     codec: Codec<T>,
     condition: Option<Condition<T>>,
@@ -213,9 +229,13 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
     {
         quantised::assert_valid(T::FIELDS);
         self.fields = Some(T::FIELDS);
+        self.scale_hash = T::SCALE_HASH;
         self.write_delta = Some(quantised::write_delta::<T>);
         self.codec = Codec {
             encode: |value| {
+                if !T::has_finite_floats(value) {
+                    return Err(Unsendable::NotFinite);
+                }
                 let mut fields = Value::zeroed_fields(T::FIELDS.len());
                 value.to_fields(&mut fields);
                 quantised::drop_unused_bits(T::FIELDS, &mut fields);
@@ -239,6 +259,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             delays_despawn: false,
             predicted: None,
             fields: None,
+            scale_hash: 0,
             write_delta: None,
             codec,
             condition: None,

@@ -11,11 +11,13 @@ use super::row::{Audience, Codec, RpcRow, StateRow};
 use super::rules::Rules;
 use crate::predict::PredictedType;
 use crate::wire::shape::shape_of;
+use crate::world::NamedEvents;
 use crate::{Networked, TickRate};
 
 pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,
     pub rpcs: Vec<RpcRow>,
+    pub step_events: NamedEvents,
     /// A bit for each rule that gives its component to every client but the owner.
     pub(super) public: u64,
     /// Whether clients may predict any type.
@@ -36,6 +38,7 @@ impl Table {
         Table {
             states,
             rpcs: rules.rpcs.clone(),
+            step_events: rules.step_events.clone(),
             public,
             has_predicted,
             mistakes: Mistakes::default(),
@@ -98,11 +101,16 @@ impl Table {
             for word in quantised::fingerprint(row.fields.unwrap_or_default()) {
                 hash.update(&word.to_le_bytes());
             }
+            hash.update(&row.scale_hash.to_le_bytes());
+            if let Some((of_type, _)) = row.predicted {
+                hash.update(&(of_type.input_shape)().to_le_bytes());
+            }
         }
         for row in self.rpcs.iter().filter(|row| !row.optional) {
             hash_type(&mut hash, row.name, row.stable_name, row.shape);
             hash.update(&[1, row.route as u8, row.reliable.into()]);
         }
+        self.step_events.add_to_fingerprint(&mut hash);
         hash.digest()
     }
 }

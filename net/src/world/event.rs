@@ -15,7 +15,7 @@ pub(super) const MAX_EVENT_BYTES: usize = 128;
 pub(super) const MAX_EVENTS_PER_MOVE: usize = 16;
 /// The low byte of a kind is the index of an enum's variant. Next comes this flag, and then the type.
 const FOR_INPUT: u32 = 1 << 8;
-const TYPE_MASK: u32 = u32::MAX << 9;
+pub(super) const TYPE_MASK: u32 = u32::MAX << 9;
 
 /// What a client should do about a [`StepEvent`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl StepEvent {
     }
 }
 
-fn type_bits<E>() -> u32 {
+pub(super) fn type_bits<E>() -> u32 {
     let mut hash = Xxh3::new();
     hash_type_name(&mut hash, type_name::<E>());
     hash.digest() as u32 & TYPE_MASK

@@ -36,6 +36,7 @@
 
 mod check;
 mod event;
+mod named_events;
 mod nearby;
 mod picture;
 mod rewound;
@@ -48,6 +49,7 @@ mod wire;
 
 pub use check::{Checked, Divergence, WorldInput, check_in_world, check_replay, check_wire};
 pub use event::{EventStage, StepEvent};
+pub(crate) use named_events::NamedEvents;
 pub(crate) use nearby::Nearby;
 pub(crate) use picture::Picture;
 pub(crate) use rewound::RewoundPicture;

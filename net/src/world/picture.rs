@@ -112,6 +112,11 @@ impl Picture<'_> {
         self.table().is_none_or(|table| table.predicted_rule(of_type).is_some())
     }
 
+    /// A step event's kind as the other end knows it.
+    pub(super) fn wire_kind(&self, kind: u32) -> u32 {
+        self.table().map_or(kind, |table| table.step_events.wire_kind(kind))
+    }
+
     pub(super) fn note_mistake(&self, mistake: ReplicationError) {
         match self.table() {
             Some(table) => table.mistakes.note(mistake),

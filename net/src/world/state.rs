@@ -5,7 +5,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::StepEvent;
 use crate::predict::PredictedType;
 use crate::wire::codec::Bytes;
 use crate::{Difference, EntityId, Moment, Tick, TickRate};
@@ -167,8 +166,8 @@ impl WorldState {
         });
     }
 
-    pub fn note_event(&mut self, event: &StepEvent) {
-        let both = u64::from(event.tick.0) << 32 | u64::from(event.kind);
+    pub fn note_event(&mut self, tick: Tick, wire_kind: u32) {
+        let both = u64::from(tick.0) << 32 | u64::from(wire_kind);
         self.events_hash = xxh3_64_with_seed(&both.to_le_bytes(), self.events_hash.into()) as u32;
     }
 

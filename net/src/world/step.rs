@@ -214,7 +214,8 @@ impl<'a> StepWorld<'a> {
     /// client gets a [`StepEvent`] to play, once, and later hears whether the server agreed.
     ///
     /// A replay's event is the same one as before if it has the same type and enum variant, and is at
-    /// most 250 ms earlier or later. Types are told apart by their names, without the module.
+    /// most 250 ms earlier or later. Types are told apart by their names, without the module, unless
+    /// the rules [name](crate::Rules::step_event) them.
     ///
     /// A move may emit 16 events of up to 128 bytes, and 700 bytes in all, counting 11 more for each.
     pub fn emit<E: Serialize>(&mut self, event: &E) {
@@ -243,7 +244,7 @@ impl<'a> StepWorld<'a> {
                 type_name::<E>()
             );
         };
-        self.state.note_event(&event);
+        self.state.note_event(event.tick, self.picture.wire_kind(event.kind));
         self.events.push(event);
     }
 

@@ -44,10 +44,12 @@ impl WorldReport {
             let rule = table.predicted_rule(entry.of_type.id).ok_or(Unsendable::Undecodable)?;
             Ok((entry.id, rule as u8, entry.state.to_vec(), entry.end))
         });
+        let event =
+            |it: &StepEvent| (it.tick, table.step_events.wire_kind(it.kind), it.payload.to_vec());
         codec::encode(&Encoded {
             entries: entries.collect::<Result<_, _>>()?,
             events_hash: self.state.events_hash,
-            events: self.events.iter().map(|it| (it.tick, it.kind, it.payload.to_vec())).collect(),
+            events: self.events.iter().map(event).collect(),
             unlisted_until: self.unlisted_until,
             is_excused: self.is_excused,
         })
@@ -67,7 +69,7 @@ impl WorldReport {
             Ok(Entry { id, of_type, state: state.into(), end })
         });
         let event = |(tick, kind, payload): (_, _, Vec<u8>)| {
-            StepEvent::received(tick, kind, payload.into())
+            StepEvent::received(tick, table.step_events.local_kind(kind), payload.into())
         };
         Ok(WorldReport {
             state: WorldState { entries: entries.collect::<Result<_, _>>()?, events_hash },

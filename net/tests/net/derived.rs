@@ -158,6 +158,27 @@ fn a_float_has_a_default_step_and_is_clamped_to_what_can_be_sent() {
 }
 
 #[test]
+fn a_float_that_is_not_finite_is_refused_and_the_last_value_stays() {
+    #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Quantised)]
+    struct Train([Motion; 2], f64);
+
+    let rules = Rules::new().state(Rule::<Train>::everyone().quantised());
+    let mut rig = Rig::new(config(rules), Walk, 1);
+    let entity = rig.server.spawn().unwrap();
+    let motion = Motion { position: [1.0; 2], velocity: [2.0; 2] };
+    let good = Train([motion; 2], 3.0);
+    rig.server.set(entity, &good).unwrap();
+    for bad in [f32::NAN, f32::INFINITY] {
+        let broken = Motion { velocity: [0.0, bad], ..motion };
+        for train in [Train([motion, broken], 0.0), Train([motion; 2], bad.into())] {
+            let told = rig.server.set(entity, &train).unwrap_err().to_string();
+            assert!(told.contains("Train") && told.contains("NaN"), "{told}");
+        }
+    }
+    assert_eq!(rig.server.get(entity), Some(good));
+}
+
+#[test]
 fn angles_wrap_on_the_wire() {
     let degrees = by(16).wrapping(3).moved_by(1, 1.0 / 45.0);
     let whole = by(4).wrapping(8);

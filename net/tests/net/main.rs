@@ -4,6 +4,7 @@ mod bandwidth;
 mod calls;
 mod checks;
 mod churn;
+mod compatibility;
 mod congestion;
 mod crowd;
 #[cfg(feature = "derive")]
