@@ -68,13 +68,17 @@ pub enum DownloadError {
     #[error("the download from the server is damaged: it does not match its hash")]
     Damaged,
     /// The connection ended first.
-    #[error("the download from the server was cut short, after {received} of {bytes} bytes")]
+    #[error(
+        "the download from the server was cut short, after {received} of {bytes} bytes: {reason}"
+    )]
     #[non_exhaustive]
     CutShort {
         /// What had arrived.
         received: u64,
         /// What was asked for.
         bytes: u64,
+        /// Why the connection ended.
+        reason: crate::DisconnectReason,
     },
 }
 

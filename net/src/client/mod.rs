@@ -449,7 +449,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         self.cancel_step_events();
         let loading = self.session.as_mut().and_then(|session| session.loading.take());
         if let Some((received, bytes)) = loading.and_then(|loading| loading.progress()) {
-            let error = DownloadError::CutShort { received, bytes };
+            let error = DownloadError::CutShort { received, bytes, reason };
             self.events.push_back(ClientEvent::DownloadFailed(error));
         }
         self.ended = Some(reason);

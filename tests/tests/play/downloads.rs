@@ -11,7 +11,7 @@ use hindsight_game::level::Level;
 use hindsight_game::level_files::{pack_level, pack_rig};
 use hindsight_game::server::PackedLevel;
 use hindsight_net::transport::LinkProfile;
-use hindsight_net::{DownloadError, LevelConfig};
+use hindsight_net::{DisconnectReason, DownloadError, LevelConfig};
 use hindsight_tests::{VirtualMatch, sample};
 
 /// Its file takes a few round trips.
@@ -94,6 +94,20 @@ fn a_download_that_is_cut_short_leaves_nothing() {
     game.guests[guest].link.outage_until(Duration::MAX);
     let error = failure(&mut game, guest, cache.path());
     assert!(matches!(error, LoadError::Download(DownloadError::CutShort { .. })), "{error}");
+}
+
+#[test]
+fn a_download_that_the_server_ends_says_why() {
+    use DisconnectReason::{Banned, Kicked, ServerClosed};
+    for reason in [Kicked, Banned, ServerClosed] {
+        let (mut game, cache) = (large(), tempfile::tempdir().unwrap());
+        let guest = join_with_cache(&mut game, cache.path(), |_| {});
+        game.run_until(|game| game.guests[guest].client.net().download_progress().is_some());
+        let client = game.server.net().clients().next().unwrap();
+        game.server.net_mut().disconnect(client, reason);
+        let told = failure(&mut game, guest, cache.path()).to_string();
+        assert!(told.contains("cut short") && told.ends_with(&reason.to_string()), "{told}");
+    }
 }
 
 #[test]
