@@ -1,6 +1,9 @@
 //! One entity as the server holds it.
 
+use std::sync::Mutex;
+
 use super::component_data::ComponentData;
+use super::row::{Boxed, StateRow};
 use crate::{ClientId, EntityId, Tick};
 
 pub(super) struct Component {
@@ -14,6 +17,20 @@ pub(super) struct Component {
     /// It is written with `Server::set_at`. A tick with no write then means that the next value is
     /// late, and not that the value has come to rest.
     pub stamped: bool,
+    /// The newest value, if it has a `when` rule. That is asked for each client in each snapshot, which
+    /// is too often to decode. The lock keeps the server `Sync` though the game's type need not be.
+    pub decoded: Option<Box<Mutex<Boxed>>>,
+}
+
+impl Component {
+    /// Call it after each write.
+    #[inline]
+    pub fn decode_for_condition(&mut self, row: &StateRow) {
+        if row.is_conditional() {
+            let value = self.data.value().and_then(|value| (row.decode)(value));
+            self.decoded = value.map(|value| Box::new(Mutex::new(value)));
+        }
+    }
 }
 
 pub(super) struct Entity {

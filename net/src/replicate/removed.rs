@@ -86,6 +86,7 @@ mod tests {
                 data: ComponentData::Sampled(History::new(1)),
                 worst_bytes: 0,
                 stamped: false,
+                decoded: None,
             };
             let one = Removed { component, removed_in: tick, is_delayed: false, owner: None };
             removed.push(EntityId::new(0, number), one);

@@ -1,8 +1,9 @@
 //! One rule with its type erased: a row of the table.
 
 use std::any::{Any, TypeId};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
+use super::entity::Component;
 use super::quantised::{Coding, Field, WriteDelta};
 use super::value::Value;
 use crate::ClientId;
@@ -10,7 +11,7 @@ use crate::predict::PredictedType;
 use crate::wire::codec::Unsendable;
 
 pub(super) type Boxed = Box<dyn Any + Send>;
-type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
+type Test = Arc<dyn Fn(&dyn Any, Viewer) -> bool + Send + Sync>;
 type Check = fn(&[u8]) -> Result<(), Unsendable>;
 pub(super) type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
 type Convert = Arc<dyn Fn(&[u8]) -> Option<Value> + Send + Sync>;
@@ -107,13 +108,15 @@ impl StateRow {
         matches!(self.audience, Audience::Initial)
     }
 
-    /// Whether `viewer` may hold the component while it has this value.
-    pub fn allows(&self, value: Option<&Value>, viewer: Viewer) -> bool {
+    /// Whether `viewer` may hold the component while it has its present value.
+    pub fn allows(&self, component: &Component, viewer: Viewer) -> bool {
         match &self.audience {
             Audience::Everyone | Audience::Initial => true,
             Audience::Owner => viewer.is_owner,
             Audience::Others => !viewer.is_owner,
-            Audience::When(holds) => value.is_some_and(|value| holds(value, viewer)),
+            Audience::When(holds) => component.decoded.as_ref().is_some_and(|value| {
+                holds(&**value.lock().unwrap_or_else(PoisonError::into_inner), viewer)
+            }),
         }
     }
 

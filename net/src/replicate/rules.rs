@@ -69,7 +69,7 @@ impl Rules {
         assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
         let audience = rule.condition.map_or(rule.audience, |holds| {
             Audience::When(Arc::new(move |value, viewer| {
-                decode(value).is_some_and(|value| holds(&value, viewer))
+                value.downcast_ref().is_some_and(|value| holds(value, viewer))
             }))
         });
         self.states.push(StateRow {

@@ -140,7 +140,7 @@ impl<'a> Seen<'a> {
         if as_of.is_after(store.last_snapshot) {
             let is_owner = store.owner(span.id) == Ok(Some(replication.client));
             let viewer = Viewer { is_owner, ..replication.viewer() };
-            if !row.allows(component.data.value(), viewer) {
+            if !row.allows(component, viewer) {
                 return None;
             }
         }

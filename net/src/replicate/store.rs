@@ -297,8 +297,7 @@ impl Store {
         let mut rules = 0;
         let mut is_private = false;
         for component in components {
-            let is_allowed =
-                self.table.states[component.rule].allows(component.data.value(), viewer);
+            let is_allowed = self.table.states[component.rule].allows(component, viewer);
             rules |= u64::from(is_allowed) << component.rule;
             is_private |= is_allowed != self.table.is_public(component.rule);
         }

@@ -106,6 +106,7 @@ impl Store {
             }
             ComponentData::Streamed { .. } => unreachable!("a streamed component stays streamed"),
         };
+        component.decode_for_condition(row);
         if has_changed && !row.is_initial_only() {
             component.changed_in = tick;
             dirty.note_change(bit, &row.audience);
@@ -182,6 +183,7 @@ impl Store {
                 dirty.note_change(bit, &row.audience);
             }
         }
+        component.decode_for_condition(row);
         component.worst_bytes = STREAMED_NOTE_BYTES as u16;
         dirty.ever_streamed |= bit;
         dirty.streamed_changed |= bit;
@@ -201,14 +203,16 @@ impl Store {
         let found = components.binary_search_by_key(&rule, |component| component.rule);
         Ok(found.unwrap_or_else(|at| {
             let row = &self.table.states[rule];
-            let component = Component {
+            let mut component = Component {
                 rule,
                 added_in: self.tick,
                 changed_in: self.tick,
                 data: new_data(row.keeps_samples()),
                 worst_bytes: 0,
                 stamped: false,
+                decoded: None,
             };
+            component.decode_for_condition(row);
             components.insert(at, component);
             let (block, bit) = locate(id.slot());
             let dirty = &mut self.dirty[block];

@@ -289,6 +289,34 @@ fn a_client_with_no_team_gets_no_teams_secrets() {
 }
 
 #[test]
+fn a_condition_follows_each_write_and_decodes_nothing_between_them() {
+    thread_local!(static DECODES: Cell<u32> = const { Cell::new(0) });
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(from = "Vec<u8>")]
+    struct Plans(Vec<u8>);
+    impl From<Vec<u8>> for Plans {
+        fn from(bytes: Vec<u8>) -> Plans {
+            DECODES.set(DECODES.get() + 1);
+            Plans(bytes)
+        }
+    }
+
+    let rules = Rules::new().state(Rule::<Plans>::when(|plans, _| plans.0[0] == 1));
+    let mut rig = settled(config(rules), &[LinkProfile::AVERAGE; 3], 1, ());
+    let entity = rig.server.spawn().unwrap();
+    // The longer ones are streamed.
+    for (first, len) in [(1, 9), (0, 9), (1, 9), (0, 5000), (1, 5000), (0, 5000)] {
+        let plans = Plans(vec![first; len]);
+        rig.server.set(entity, &plans).unwrap();
+        rig.run(seconds(2.0));
+        assert_eq!(rig.players[0].client.get(entity), (first == 1).then_some(plans));
+        DECODES.set(0);
+        rig.run(seconds(1.0));
+        assert_eq!(DECODES.get(), 0);
+    }
+}
+
+#[test]
 fn leaving_between_frames_is_told_once() {
     let mut rig = echoing::<u8>();
     rig.hooks.client.clear();
