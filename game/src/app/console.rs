@@ -126,18 +126,22 @@ fn list(server: &mut GameServer) -> String {
     let (links, net) = (server.links(), server.net());
     let mut members: Vec<_> = links.members.iter().collect();
     members.sort_by_key(|member| member.id);
-    let spectators = members.iter().filter(|member| member.is_spectator).count();
-    let mut lines = vec![format!("{} playing, {spectators} watching", members.len() - spectators)];
-    for &Member { id, client, ref name, is_spectator, .. } in members {
+    let state = |member: &Member| match member.is_spectator {
+        _ if net.is_away(member.client) => "away",
+        _ if net.is_loading(member.client) => "loading",
+        true => "watching",
+        false => "playing",
+    };
+    let counts = ["playing", "watching", "loading", "away"].map(|wanted| {
+        format!("{} {wanted}", members.iter().filter(|member| state(member) == wanted).count())
+    });
+    let mut lines = vec![counts.join(", ")];
+    for member in members {
+        let &Member { id, client, ref name, .. } = member;
         let Score { kills, deaths } = server.get(id).unwrap_or_default();
         let ping = net.stats(client).map_or(0, |stats| stats.link.rtt.as_millis());
         let address = net.address_of(client).map(|it| it.to_string()).unwrap_or_default();
-        let state = match is_spectator {
-            _ if net.is_away(client) => "away",
-            _ if net.is_loading(client) => "loading",
-            true => "watching",
-            false => "playing",
-        };
+        let state = state(member);
         lines.push(format!(
             "#{} {name:?} {state} kills={kills} deaths={deaths} ping_ms={ping} address={address}",
             id.0

@@ -6,6 +6,7 @@ mod debug;
 mod kill_cam;
 mod levels;
 mod link;
+mod load_timeout;
 mod members;
 mod prop_history;
 mod publish;
@@ -93,6 +94,7 @@ impl GameServer {
 
         let schedule = &mut engine.schedule;
         schedule.add(Group::Receive, "take_events", receive::take_events);
+        schedule.add(Group::Receive, "load_timeout", load_timeout::system());
         schedule.add(Group::Receive, TAKE_MOVES, receive::take_moves);
         schedule
             .replace(sim::system::RUN_MOVES, run_moves_as_seen)

@@ -12,6 +12,8 @@ use crate::replicated::{
 };
 use crate::sim::{Command, Inbox, ItemId, Journal, Placement, PlayerMove, Refusal, Request, Setup};
 
+const LOADING: &str = "connected, and loading";
+
 pub(super) fn take_events(_: &mut World, resources: &Resources, tick: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     let (inbox, arrivals) =
@@ -23,16 +25,22 @@ pub(super) fn take_events(_: &mut World, resources: &Resources, tick: Tick) {
     links.departed.retain(|_, (_, left)| left.is_after(tick - net.history_ticks()));
     while let Some(event) = net.poll_event() {
         match event {
-            ServerEvent::Connected { client, name, user, .. } => {
+            ServerEvent::Connected { client, name, user, is_loading, .. } => {
                 links.members.add(net, client, (name, user), false);
+                if is_loading {
+                    log(links, client, LOADING);
+                }
                 enter_match(net, links, client, inbox, arrivals);
             }
             ServerEvent::SpectatorConnected { client, name, user, .. } => {
-                if let Some(member) = links.members.add(net, client, (name, user), true) {
-                    tracing::info!(spectator = member.id.0, name = ?member.name, "watching");
-                }
+                links.members.add(net, client, (name, user), true);
+                let is_loading = net.is_loading(client);
+                log_spectator(links, client, if is_loading { LOADING } else { "watching" });
             }
-            ServerEvent::Loaded { client, .. } => enter_match(net, links, client, inbox, arrivals),
+            ServerEvent::Loaded { client, .. } => {
+                log_spectator(links, client, "watching");
+                enter_match(net, links, client, inbox, arrivals);
+            }
             ServerEvent::Away { client, .. } => log(links, client, "away, with its place kept"),
             ServerEvent::Reconnected { client, .. } => log(links, client, "reconnected"),
             ServerEvent::Disconnected { client, reason, .. } => {
@@ -71,6 +79,13 @@ pub(super) fn refuse_voided_shots(_: &mut World, resources: &Resources, _: Tick)
 fn log(links: &Links, client: ClientId, news: &str) {
     if let Some(member) = links.members.get(client) {
         tracing::info!(player = member.id.0, name = ?member.name, "{news}");
+    }
+}
+
+/// It logs nothing for a player.
+fn log_spectator(links: &Links, client: ClientId, news: &str) {
+    if let Some(member) = links.members.get(client).filter(|member| member.is_spectator) {
+        tracing::info!(spectator = member.id.0, name = ?member.name, "{news}");
     }
 }
 
@@ -119,6 +134,9 @@ fn leave(
     if member.is_spectator {
         let reason = reason.to_string();
         tracing::info!(spectator = player.0, name = ?member.name, ?reason, "stopped watching");
+    } else if !member.has_played {
+        let reason = reason.to_string();
+        tracing::info!(player = player.0, name = ?member.name, ?reason, "left while loading");
     }
     if let Some(link) = links.by_player.remove(&player) {
         replicate(net, |net| net.despawn(link.score_entity));

@@ -1,6 +1,6 @@
 //! The commands on a dedicated server's standard input.
 
-use crate::process::{join, serve_with_console};
+use crate::process::{Process, command, join, serve_with_console};
 
 #[test]
 fn a_kicked_player_may_come_back_and_a_banned_one_may_not() {
@@ -47,7 +47,7 @@ fn two_players_with_one_name_are_told_apart_by_number() {
 fn the_level_changes_under_bots_and_guests_and_later_guests_must_have_the_new_one() {
     let (mut server, address) = serve_with_console("--bots 2");
     let mut guest = join(&address, "--name guest");
-    server.await_log("guest");
+    server.await_log("joined player=3");
     server.type_line("level arena");
     server.await_log("changed level");
     join(&address, "").wait().failed_with("another level");
@@ -59,6 +59,21 @@ fn the_level_changes_under_bots_and_guests_and_later_guests_must_have_the_new_on
     guest.await_log("the server closed");
     assert_eq!(guest.wait().figure("mispredictions"), 0.0);
     assert_eq!(server.wait().figure("players_joined"), 4.0);
+}
+
+#[test]
+fn a_client_that_is_loading_is_logged_and_counted_as_such() {
+    // At this rate the download does not end before the kick.
+    let (mut server, address) = serve_with_console("--level field --budget 1000");
+    let cache = tempfile::tempdir().unwrap();
+    let mut slow = command(&format!("join {address} --headless --name slow --cache"));
+    let slow = Process::of(slow.arg(cache.path()));
+    assert!(server.await_log("connected, and loading").contains("slow"));
+    server.type_line("players");
+    server.await_output("0 playing, 0 watching, 1 loading, 0 away");
+    server.type_line("kick slow");
+    assert!(server.await_log("left while loading").contains("kicked"));
+    slow.wait().failed_with("kicked");
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn the_other_transport_is_named(servers: &str, clients: &str) {
 fn a_killed_client_is_dropped_once() {
     let (mut server, address) = serve("--reconnect-seconds 2");
     let victim = join(&address, "--name victim");
-    server.await_log("victim");
+    server.await_log("joined player=1");
     victim.kill();
     assert!(server.await_log("away").contains("victim"));
     assert!(server.await_log("left player=1").contains("timed out"));

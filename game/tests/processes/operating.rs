@@ -11,7 +11,7 @@ fn a_signal_stops_a_server_or_a_client_cleanly() {
     let stop_with = |signal: &str| {
         let (mut server, address) = serve("--status-seconds 1");
         let leaver = join(&address, "--name leaver");
-        server.await_log("leaver");
+        server.await_log("joined player=1");
         let stayer = join(&address, "--link average");
         server.await_log("status players=2");
         // Wait for play to begin. That is a round trip after the server logs the join, and no

@@ -70,12 +70,15 @@ pub enum DisconnectReason {
     /// The server removed this player, and will not let them back.
     #[error("banned from the server")]
     Banned,
+    /// The server gave up waiting for this client to load the level.
+    #[error("the server gave up waiting for the level to load")]
+    LoadingStalled,
 }
 
 impl DisconnectReason {
     /// In the order of their codes on the wire. Only append to it, because refusals are exchanged
     /// between different versions.
-    pub(super) const ALL: [Self; 20] = [
+    pub(super) const ALL: [Self; 21] = [
         Self::Full,
         Self::WrongPassword,
         Self::UnexpectedPassword,
@@ -96,6 +99,7 @@ impl DisconnectReason {
         Self::NoRoomToSpectate,
         Self::PlaceNotKept,
         Self::Banned,
+        Self::LoadingStalled,
     ];
 
     pub(super) fn code(self) -> u8 {

@@ -139,4 +139,6 @@ pub struct PeerStats {
     pub moves_forced: u64,
     /// Times that the client's prediction went from right to wrong.
     pub corrections: u64,
+    /// Bytes of levels' files that it has acknowledged, with their messages' headers.
+    pub download_bytes: u64,
 }

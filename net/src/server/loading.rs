@@ -1,6 +1,7 @@
 //! The level that the server offers, and one client's way through loading it.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::LevelConfig;
 use crate::connection::Connection;
@@ -28,6 +29,8 @@ pub(super) struct Loading {
     pub notice: Option<u32>,
     /// The files that it has asked for, each with how much has been queued.
     downloads: VecDeque<(u8, usize)>,
+    /// Where in the connection's reliable bytes the parts lie that are not yet known to have arrived.
+    unacked_parts: Range<u64>,
 }
 
 impl Loading {
@@ -70,10 +73,21 @@ impl Loading {
             {
                 return;
             }
+            if self.unacked_parts.is_empty() {
+                self.unacked_parts.start = unacked.end;
+            }
+            self.unacked_parts.end = connection.reliable_unacked().end;
             *queued += part.len();
             if part.len() == rest.len() {
                 self.downloads.pop_front();
             }
         }
+    }
+
+    /// How many bytes of parts the client has acknowledged since the last call.
+    pub fn take_acked_bytes(&mut self, connection: &Connection) -> u64 {
+        let Range { start, end } = self.unacked_parts;
+        self.unacked_parts.start = connection.reliable_unacked().start.clamp(start, end);
+        self.unacked_parts.start - start
     }
 }

@@ -252,6 +252,7 @@ impl Sender {
         let connection = listener.connection_mut(slot);
         let you = (peer.id, peer.replication.entity);
         if let Some(loading) = &mut peer.loading {
+            peer.stats.download_bytes += loading.take_acked_bytes(connection);
             loading.queue_messages(you, &mut peer.notices, level, connection);
         }
         let mut room = match self.budget.quota(peer, connection, tick, now) {

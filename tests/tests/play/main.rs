@@ -12,6 +12,7 @@ mod grenades;
 mod items;
 mod lab_files;
 mod lab_links;
+mod load_timeout;
 mod networks;
 mod policy;
 mod prediction;
