@@ -45,12 +45,12 @@ pub fn rules() -> Rules {
         .step_event::<Effect>("effect")
         .rpc(Rpc::<Fired>::multicast_skip_owner().named("fired").unreliable())
         .rpc(Rpc::<Hurt>::to_owner().named("hurt").unreliable())
-        // News that must not be lost.
-        .rpc(Rpc::<HitConfirmed>::to_owner().named("hit_confirmed"))
-        .rpc(Rpc::<ShotRefused>::to_owner().named("shot_refused"))
-        .rpc(Rpc::<Exploded>::multicast().named("exploded"))
-        .rpc(Rpc::<Killed>::multicast().named("killed"))
-        .rpc(Rpc::<Clip>::to_owner().named("clip"))
+        // News that must not be lost, but is stale once a client has loaded or come back.
+        .rpc(Rpc::<HitConfirmed>::to_owner().named("hit_confirmed").skip_absent())
+        .rpc(Rpc::<ShotRefused>::to_owner().named("shot_refused").skip_absent())
+        .rpc(Rpc::<Exploded>::multicast().named("exploded").skip_absent())
+        .rpc(Rpc::<Killed>::multicast().named("killed").skip_absent())
+        .rpc(Rpc::<Clip>::to_owner().named("clip").skip_absent())
         // A request that must not be lost.
         .rpc(Rpc::<Reload>::to_server().named("reload").per_second(10))
         .rpc(Rpc::<PickUp>::to_server().named("pick_up").per_second(10))

@@ -141,6 +141,8 @@ pub(crate) struct RpcRow {
     pub(super) shape: u64,
     pub route: Route,
     pub reliable: bool,
+    /// It is not kept for a client that is loading or away.
+    pub skips_absent: bool,
     pub(super) optional: bool,
     pub per_second: u32,
     pub(super) decode: Decode,

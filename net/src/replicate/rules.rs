@@ -307,6 +307,13 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         self
     }
 
+    /// A client that is [loading](crate::Server::is_loading) or [away](crate::Server::is_away) does
+    /// not get it later. Use it for an effect, which would be stale by then.
+    pub fn skip_absent(mut self) -> Self {
+        self.row.skips_absent = true;
+        self
+    }
+
     /// How often each client may call the server. A burst may use two seconds' worth. The client
     /// paces its calls to this, and the server refuses those of one that does not.
     pub fn per_second(mut self, calls: u32) -> Self {
@@ -329,6 +336,7 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
             shape: shape_of::<T>(),
             route,
             reliable: true,
+            skips_absent: false,
             optional: false,
             per_second: DEFAULT_CALLS_PER_SECOND,
             decode: Arc::new(|value| Some(Box::new(codec::decode::<T>(value.bytes()?).ok()?))),

@@ -139,9 +139,10 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 return Ok(());
             }
         };
+        let waits = message.reliable && !self.store.table.rpcs[message.rule].skips_absent;
         let mut behind = Vec::new();
         for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
-            if !message.reliable && !peer.is_in_level() {
+            if !waits && !peer.is_in_level() {
                 continue;
             }
             if peer.outbox.push(&message, self.store.tick).is_err() {

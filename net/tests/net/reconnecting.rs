@@ -469,3 +469,28 @@ fn the_game_reads_what_a_player_had_however_it_went() {
     assert!(rig.hooks.0 == expected.collect::<Vec<_>>());
     assert!(players.iter().all(|&(client, _)| rig.server.final_state(client).is_none()));
 }
+
+#[test]
+fn a_call_that_skips_the_absent_neither_waits_for_them_nor_fills_their_queue() {
+    let mut config = keeping_places();
+    config.rules = config.rules.rpc(Rpc::<Vec<u8>>::multicast().skip_absent());
+    let mut rig = settled(config, &[LinkProfile::AVERAGE], 1, Log::default());
+    let (client, entity) = ids(&rig, 0);
+    let call_both = |rig: &mut Rig<Walk, Log>, number: u16| {
+        rig.server.call(entity, &number).unwrap();
+        for _ in 0..20 {
+            rig.server.call(entity, &vec![0_u8; 60_000]).unwrap();
+        }
+    };
+    rig.players[0].link.outage_until(rig.now() + seconds(12.0));
+    assert!(rig.run_until(seconds(11.0), |rig| rig.server.is_away(client)));
+    call_both(&mut rig, 1);
+    rig.run(seconds(5.0));
+    rig.server.change_level(LevelConfig::new(2)).unwrap();
+    call_both(&mut rig, 2);
+    rig.run(seconds(2.0));
+    rig.server.call(entity, &vec![3_u8]).unwrap();
+    rig.run(seconds(2.0));
+    assert_eq!(Vec::from_iter(rig.hooks.calls::<u16>(0)), [&1, &2]);
+    assert_eq!(Vec::from_iter(rig.hooks.calls::<Vec<u8>>(0)), [&[3]]);
+}

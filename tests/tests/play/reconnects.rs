@@ -78,6 +78,24 @@ fn a_player_who_was_away_for_a_change_of_level_comes_back_on_the_new_one() {
 }
 
 #[test]
+fn a_player_who_comes_back_is_shown_none_of_the_deaths_that_it_missed() {
+    let mut game = mid_match(LinkProfile::PERFECT, 1);
+    let kills = |game: &VirtualMatch| score(game).unwrap().kills;
+    game.guests[1].link.outage_until(game.now + Duration::from_secs(35));
+    game.run(11.0);
+    let kills_when_away = kills(&game);
+    game.run(22.0);
+    assert!(kills(&game) > kills_when_away);
+    game.guests[0].bot = None;
+    game.guests[0].client.control(&Default::default());
+
+    game.run_until(|game| game.guests[1].has_drawn);
+    game.run(1.0);
+    assert_eq!(game.guests[1].client.tally().reconnects, 1);
+    assert_eq!(game.guests[1].client.frame().hud.kill_feed.len(), 0);
+}
+
+#[test]
 fn a_place_is_given_up_in_the_end() {
     let mut game = mid_match(LinkProfile::PERFECT, 1);
     cut(&mut game, 100);
