@@ -27,6 +27,15 @@ pub enum ReplicationError {
     /// The value, the entity's components or the RPC would be larger than this many bytes.
     #[error("a value, an entity or an RPC of this kind may take at most {0} bytes")]
     TooLarge(usize),
+    /// A player's state, an input or a step event is too large.
+    #[error("this {name} cannot be sent: make it smaller, to fit the limit of {max_bytes} bytes")]
+    #[non_exhaustive]
+    ValueTooLarge {
+        /// The type.
+        name: &'static str,
+        /// The limit. One move's inputs for entities share theirs.
+        max_bytes: usize,
+    },
     /// The components that are too large for a snapshot would take more than 64 MiB together.
     #[error("all large values together may take at most {} MiB", MAX_STREAMED_BYTES >> 20)]
     TooManyLargeValues,
@@ -35,7 +44,10 @@ pub enum ReplicationError {
     Unsendable(&'static str),
     /// The receiver would refuse the value: decoded, it needs more than 2 MiB of memory or is nested
     /// too deeply, or its `Deserialize` does not accept what its `Serialize` wrote.
-    #[error("this {0} cannot be sent: it must decode, within 2 MiB and 128 levels of nesting")]
+    #[error(
+        "this {0} cannot be sent: it must decode, within 2 MiB and 128 levels of nesting, and must \
+         read the fields that it writes, which serde's `tag` and `skip_serializing` prevent"
+    )]
     Undecodable(&'static str),
     /// The type uses a serde attribute that needs a format which describes itself, as JSON does.
     #[error(
@@ -72,7 +84,7 @@ impl ReplicationError {
                 ReplicationError::SerdeAttribute { name, attribute }
             }
             Unsendable::Undecodable => ReplicationError::Undecodable(name),
-            Unsendable::TooLarge(max_bytes) => ReplicationError::TooLarge(max_bytes),
+            Unsendable::TooLarge(max_bytes) => ReplicationError::ValueTooLarge { name, max_bytes },
         }
     }
 }

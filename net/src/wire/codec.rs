@@ -88,6 +88,10 @@ fn encode_with<T: Serialize>(value: &T, config: impl Config) -> Result<Bytes, Un
         EncodeError::Serde(bincode::serde::EncodeError::SequenceMustHaveLength) => {
             Unsendable::Attribute("`flatten`, or a sequence of unknown length")
         }
+        // Serde's derived code reports this with nothing but a message.
+        EncodeError::OtherString(text) if text.ends_with("cannot be serialized") => {
+            Unsendable::Attribute("`skip` or `skip_serializing` on a variant")
+        }
         _ => Unsendable::NotFinite,
     })?;
     find_fault(value).map_or(Ok(bytes), Err)
@@ -117,7 +121,13 @@ where
     match bincode::serde::seed_decode_from_slice(seed, bytes, config) {
         Ok((value, used)) if used == bytes.len() => find_fault(&value).map_or(Ok(value), Err),
         Err(DecodeError::Serde(_)) => Err(Unsendable::Attribute("`untagged` or `tag`")),
-        _ => Err(Unsendable::Undecodable),
+        // Our limits report this way, and so does a type that rejects a value.
+        Err(DecodeError::OtherString(_)) => Err(Unsendable::Undecodable),
+        // There were bytes left over, or too few, or they were read as the wrong kind of value.
+        _ => Err(Unsendable::Attribute(
+            "`tag`, `skip_serializing`, `skip_serializing_if` or `skip_deserializing`, or in some \
+             other way reads other fields than it writes",
+        )),
     }
 }
 

@@ -18,7 +18,10 @@ impl Steering {
         let bytes = codec::encode_fixed(input, MAX_STEERING_BYTES)
             .map_err(|why| ReplicationError::of_value(type_name::<I>(), why))?;
         if self.0.len() + 9 + bytes.len() > MAX_STEERING_BYTES {
-            return Err(ReplicationError::TooLarge(MAX_STEERING_BYTES));
+            return Err(ReplicationError::ValueTooLarge {
+                name: type_name::<I>(),
+                max_bytes: MAX_STEERING_BYTES,
+            });
         }
         self.insert(id, &bytes);
         Ok(())

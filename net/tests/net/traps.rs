@@ -95,6 +95,39 @@ struct Flattened {
     rest: HashMap<String, u8>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+struct TaggedStruct {
+    ammo: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct SkippingTuple(u8, #[serde(skip_serializing_if = "Option::is_none")] Option<u8>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum SkippingVariant {
+    Aim(u8, #[serde(skip_serializing_if = "Option::is_none")] Option<u8>),
+}
+
+impl Default for SkippingVariant {
+    fn default() -> Self {
+        SkippingVariant::Aim(0, None)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Unwritten {
+    #[serde(skip_serializing)]
+    cache: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum LocalVariant {
+    #[default]
+    #[serde(skip_serializing)]
+    Unset,
+}
+
 fn assert_refused_at_the_sender<T>(name: &str, attribute: &str)
 where
     T: Networked + PartialEq + std::fmt::Debug + Send + 'static,
@@ -143,6 +176,28 @@ fn a_serde_attribute_that_bincode_cannot_carry_is_named_to_the_sender() {
     assert_refused_at_the_sender::<Adjacent>("Adjacent", "`tag`");
     assert_refused_at_the_sender::<Skipping>("Skipping", "`skip_serializing_if`");
     assert_refused_at_the_sender::<Flattened>("Flattened", "`flatten`");
+    assert_refused_at_the_sender::<TaggedStruct>("TaggedStruct", "`tag`");
+    assert_refused_at_the_sender::<SkippingTuple>("SkippingTuple", "`skip_serializing_if`");
+    assert_refused_at_the_sender::<SkippingVariant>("SkippingVariant", "`skip_serializing_if`");
+    assert_refused_at_the_sender::<Unwritten>("Unwritten", "`skip_serializing`");
+    assert_refused_at_the_sender::<LocalVariant>("LocalVariant", "`skip_serializing`");
+}
+
+#[test]
+fn a_state_or_an_input_that_is_too_large_is_named() {
+    let mut rig = echoing::<String>();
+    let long = "x".repeat(2000);
+    rig.players[0].input = long.clone();
+    rig.server.alter(rig.players[0].client.id().unwrap(), |state| *state = long);
+    rig.run(seconds(1.0));
+    let [told] = rig.hooks.client_mistakes().try_into().unwrap();
+    assert!(told.contains("String") && told.contains("128 bytes"), "{told}");
+    assert!(rig.hooks.server.iter().any(|event| matches!(
+        event,
+        ServerEvent::StateRejected {
+            error: ReplicationError::ValueTooLarge { name, max_bytes: 1000, .. }, ..
+        } if name.ends_with("String")
+    )));
 }
 
 /// The bytes that five seconds take when both ends build the same value afresh in every tick.
