@@ -127,7 +127,7 @@ fn join(flags: Join) -> Result<(), Failure> {
     let mut setup = settings.client();
     setup.kill_cam = !flags.control.headless;
     setup.net.is_spectator = flags.spectate;
-    setup.loading.needs_own_level = game.level.is_some();
+    setup.loading.needs_own_level = settings.needs_level;
     setup.loading.needs_own_rig = game.rig.is_some();
     setup.loading.builds_paths = bot.is_some();
     let password = game.password.as_ref().map(Credential::password);

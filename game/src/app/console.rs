@@ -23,6 +23,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(1);
 enum Mistake {
     #[error("{0:?} is not a command: they are players, kick NAME, ban NAME, level FILE and quit")]
     Unknown(String),
+    #[error("that command needs more: {0}")]
+    Incomplete(&'static str),
     #[error("a line is at most {MAX_LINE_BYTES} bytes")]
     TooLong,
     #[error("nobody is called {0:?}: `players` lists the names")]
@@ -60,7 +62,8 @@ impl<'a> Console<'a> {
     }
 
     fn run(&mut self, line: &str) -> Result<(), Mistake> {
-        let line = line.trim();
+        // Windows tools put a byte-order mark in front of what they pipe.
+        let line = line.trim_start_matches('\u{feff}').trim();
         let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let answer = match (command, rest.trim_start()) {
             ("", _) => return Ok(()),
@@ -69,11 +72,15 @@ impl<'a> Console<'a> {
                 return Ok(());
             }
             ("players", "") => self.call(list)?,
-            ("kick", name) if !name.is_empty() => {
+            ("kick", "") => return Err(Mistake::Incomplete("kick NAME")),
+            ("ban", "") => return Err(Mistake::Incomplete("ban NAME")),
+            ("level", "") => return Err(Mistake::Incomplete("level FILE")),
+            ("kick", name) => {
                 self.remove(name, "kicked", |server, client| server.net_mut().kick(client))?
             }
-            ("ban", name) if !name.is_empty() => self.remove(name, "banned", GameServer::ban)?,
-            ("level", file) if !file.is_empty() => {
+            ("ban", name) => self.remove(name, "banned", GameServer::ban)?,
+            ("level", file) => {
+                let file = without_quotes(file);
                 let level = PackedLevel::new(self.settings.open_level(file)?.into());
                 self.call(|server| server.change_level(level))?;
                 format!("changing level to {file:?}")
@@ -103,6 +110,12 @@ impl<'a> Console<'a> {
     ) -> Result<R, Mistake> {
         self.server.call(job).ok_or(Mistake::Stopped)
     }
+}
+
+/// A path needs no quotes here, but people type them, and terminals add them to a dropped file.
+fn without_quotes(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\''].into_iter().find_map(inside).unwrap_or(text)
 }
 
 /// A number comes before a name, so that nobody escapes by taking a name such as "#3". A name may

@@ -54,8 +54,10 @@ impl Failure {
 
 fn hint(error: &LoadError) -> &'static str {
     match error {
-        LoadError::OtherLevel => " (leave out --level to take the server's)",
-        LoadError::OtherRig => " (leave out --rig to take the server's)",
+        LoadError::OtherLevel => {
+            " (leave out --level, or `level` in the config, to take the server's)"
+        }
+        LoadError::OtherRig => " (leave out --rig, or `rig` in the config, to take the server's)",
         LoadError::Download(DownloadError::TooLarge { .. }) => " (see --max-download-mb)",
         _ => "",
     }

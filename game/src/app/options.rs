@@ -91,8 +91,8 @@ group!(
         /// Where to listen; port 0 picks one [default for host and serve: 127.0.0.1:7777]
         #[arg(long, value_name = "ADDR")]
         bind: String,
-        /// Levels to play in turn, one for each round, with commas between
-        #[arg(long, value_name = "FILES", value_delimiter = ',', action = clap::ArgAction::Set)]
+        /// Levels to play in turn, one for each round, with commas between; may be repeated
+        #[arg(long, value_name = "FILES", value_delimiter = ',')]
         rotation: Vec<String>,
         /// Bots in the match [default: 5 with no command, else 0]
         #[arg(long, value_name = "N")]

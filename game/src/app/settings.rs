@@ -28,6 +28,8 @@ pub struct Settings {
     /// The config file with the flags applied over it, and its paths resolved.
     pub config: Config,
     pub level: Arc<Level>,
+    /// Whether to join only a server that is on `level`.
+    pub needs_level: bool,
     pub rig: Arc<Rig>,
     rotation: Vec<Arc<Level>>,
     pub seconds: Option<Duration>,
@@ -46,8 +48,14 @@ impl Settings {
         let mut config = run.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         let folder = run.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let beside = |path: PathBuf| folder.join(path);
+        // In a file with a rotation, `level` is only where the server starts.
+        let has_rotation = config.server.rotation.as_ref().is_some_and(|it| !it.is_empty());
+        let needs_level = run.game.level.is_some() || config.game.level.is_some() && !has_rotation;
         config.server.rotation.take_if(|_| server.is_none());
-        let server = server.unwrap_or_default();
+        let mut server = server.unwrap_or_default();
+        server.rotation = server.rotation.map(|names| {
+            names.iter().map(|name| name.trim().to_owned()).filter(|it| !it.is_empty()).collect()
+        });
         let [level_folder, rotation_folder] = [run.game.level.is_some(), server.rotation.is_some()]
             .map(|is_flag| if is_flag { Path::new("") } else { folder });
         // A password or a token secret given as a flag replaces the file's, even if the file has
@@ -91,6 +99,7 @@ impl Settings {
         Ok(Settings {
             config,
             level,
+            needs_level,
             rig: Arc::new(rig),
             rotation,
             seconds: run.seconds,

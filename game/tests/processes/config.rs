@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::process::{Ended, Process, command};
+use crate::process::{Ended, Process, command, serve};
 
 const RELEASE_0_1: &str = include_str!("config-0.1.toml");
 const FLOOR: &str = "v -9 0 -9\nv -9 0 9\nv 9 0 9\nv 9 0 -9\nf 1 2 3 4\n";
@@ -43,6 +43,31 @@ fn paths_start_at_the_file_and_those_of_flags_at_the_working_folder() {
     serve("").succeeded();
     serve("--level etc/floor.obj --password replaces-the-secret").succeeded();
     serve("--level floor.obj").failed_with("floor.obj");
+}
+
+#[test]
+fn the_level_in_a_config_binds_a_guest_unless_a_rotation_moves_on_from_it() {
+    let (_server, address) = serve("");
+    let join = |config: &str, flags| {
+        run_with(&[("a.toml", config.as_bytes())], &format!("join {address} --headless {flags}"))
+    };
+    let fixed = "[game]\nlevel = 'arena'";
+    let rotating = format!("{fixed}\n[server]\nrotation = ['arena', 'flat']");
+    join(fixed, "").failed_with("`level` in the config");
+    join(&rotating, "").succeeded();
+    join(&rotating, "--level arena").failed_with("another level");
+}
+
+#[test]
+fn a_rotation_flag_may_have_spaces_and_a_trailing_comma_and_may_be_repeated() {
+    let serve = |lists: &[&str]| {
+        let mut command = command("serve --bind 127.0.0.1:0 --seconds 0.1");
+        command.args(lists.iter().flat_map(|list| ["--rotation", list]));
+        Process::of(&mut command).wait()
+    };
+    serve(&["flat, flat ,"]).succeeded();
+    serve(&["missing.obj", "flat"]).failed_with("missing.obj");
+    serve(&["flat", "missing.obj"]).failed_with("missing.obj");
 }
 
 #[test]

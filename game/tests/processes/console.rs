@@ -81,7 +81,9 @@ fn a_bad_line_and_the_end_of_the_input_change_nothing() {
     let (mut server, address) = serve_with_console("");
     for (line, cause) in [
         (&b"dance"[..], "\"dance\" is not a command"),
-        (b"kick", "\"kick\" is not a command"),
+        (b"kick", "needs more: kick NAME"),
+        (b"ban ", "needs more: ban NAME"),
+        (b"level", "needs more: level FILE"),
         (b"quit now", "\"quit now\" is not a command"),
         (b"ban nobody", "nobody is called"),
         (b"level missing.obj", "missing.obj"),
@@ -93,4 +95,15 @@ fn a_bad_line_and_the_end_of_the_input_change_nothing() {
     }
     server.end_input();
     join(&address, "--seconds 0.5").wait().succeeded();
+}
+
+#[test]
+fn a_byte_order_mark_and_quotes_around_a_level_are_ignored() {
+    let (mut server, _) = serve_with_console("");
+    server.type_line("\u{feff}players");
+    server.await_output("0 playing");
+    for (line, name) in [("level \"flat\"", "\"flat\""), ("level 'arena'", "\"arena\"")] {
+        server.type_line(line);
+        server.await_output(&format!("changing level to {name}"));
+    }
 }
