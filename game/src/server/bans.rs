@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
+use hindsight_net::transport::PeerId;
+
 /// Beyond this, the oldest ban is lifted.
 const MAX_BANS: usize = 4096;
 /// The network in memory, which bots and the host are on, is 100::/64.
@@ -21,10 +23,11 @@ pub(super) struct Identity {
 impl Identity {
     pub fn new(name: &str, address: Option<SocketAddr>, user: Option<u64>) -> Identity {
         let ip = address.map(|address| address.ip().to_canonical());
+        let is_peer_id = address.and_then(PeerId::of).is_some();
         let host = ip.filter(|ip| !ip.is_loopback()).map(|ip| match ip {
-            // One subscriber has a whole /64.
-            IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-            IpAddr::V4(_) => ip,
+            // One subscriber has a whole /64, but all peer ids share one.
+            IpAddr::V6(ip) if !is_peer_id => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+            _ => ip,
         });
         let host = host.filter(|&host| host != IN_MEMORY);
         Identity { name: name.into(), host, user: user.filter(|&user| user != 0) }
@@ -74,6 +77,13 @@ mod tests {
         let eve = ("eve", "[2001:db8::1]:50", None);
         assert!(is_kept_out(eve, ("ann", "[2001:db8::2]:50", None)));
         assert!(!is_kept_out(eve, ("ann", "[2001:db8:0:1::1]:50", None)));
+    }
+
+    #[test]
+    fn a_ban_of_one_peer_id_keeps_out_no_other() {
+        let [one, other] = [1, 2].map(|id| SocketAddr::from(PeerId(id)).to_string());
+        assert!(is_kept_out(("eve", &one, None), ("ann", &one, None)));
+        assert!(!is_kept_out(("eve", &one, None), ("ann", &other, None)));
     }
 
     #[test]
