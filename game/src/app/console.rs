@@ -23,6 +23,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(1);
 enum Mistake {
     #[error("{0:?} is not a command: they are players, kick NAME, ban NAME, level FILE and quit")]
     Unknown(String),
+    #[error("that command needs more: {0}")]
+    Incomplete(&'static str),
     #[error("a line is at most {MAX_LINE_BYTES} bytes")]
     TooLong,
     #[error("nobody is called {0:?}: `players` lists the names")]
@@ -60,7 +62,8 @@ impl<'a> Console<'a> {
     }
 
     fn run(&mut self, line: &str) -> Result<(), Mistake> {
-        let line = line.trim();
+        // Windows tools put a byte-order mark in front of what they pipe.
+        let line = line.trim_start_matches('\u{feff}').trim();
         let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let answer = match (command, rest.trim_start()) {
             ("", _) => return Ok(()),
@@ -69,11 +72,15 @@ impl<'a> Console<'a> {
                 return Ok(());
             }
             ("players", "") => self.call(list)?,
-            ("kick", name) if !name.is_empty() => {
+            ("kick", "") => return Err(Mistake::Incomplete("kick NAME")),
+            ("ban", "") => return Err(Mistake::Incomplete("ban NAME")),
+            ("level", "") => return Err(Mistake::Incomplete("level FILE")),
+            ("kick", name) => {
                 self.remove(name, "kicked", |server, client| server.net_mut().kick(client))?
             }
-            ("ban", name) if !name.is_empty() => self.remove(name, "banned", GameServer::ban)?,
-            ("level", file) if !file.is_empty() => {
+            ("ban", name) => self.remove(name, "banned", GameServer::ban)?,
+            ("level", file) => {
+                let file = without_quotes(file);
                 let level = PackedLevel::new(self.settings.open_level(file)?.into());
                 self.call(|server| server.change_level(level))?;
                 format!("changing level to {file:?}")
@@ -105,6 +112,12 @@ impl<'a> Console<'a> {
     }
 }
 
+/// A path needs no quotes here, but people type them, and terminals add them to a dropped file.
+fn without_quotes(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\''].into_iter().find_map(inside).unwrap_or(text)
+}
+
 /// A number comes before a name, so that nobody escapes by taking a name such as "#3". A name may
 /// also be given in quotes, as the list shows it.
 fn find(server: &GameServer, name: String) -> Result<Member, Mistake> {
@@ -126,18 +139,22 @@ fn list(server: &mut GameServer) -> String {
     let (links, net) = (server.links(), server.net());
     let mut members: Vec<_> = links.members.iter().collect();
     members.sort_by_key(|member| member.id);
-    let spectators = members.iter().filter(|member| member.is_spectator).count();
-    let mut lines = vec![format!("{} playing, {spectators} watching", members.len() - spectators)];
-    for &Member { id, client, ref name, is_spectator, .. } in members {
+    let state = |member: &Member| match member.is_spectator {
+        _ if net.is_away(member.client) => "away",
+        _ if net.is_loading(member.client) => "loading",
+        true => "watching",
+        false => "playing",
+    };
+    let counts = ["playing", "watching", "loading", "away"].map(|wanted| {
+        format!("{} {wanted}", members.iter().filter(|member| state(member) == wanted).count())
+    });
+    let mut lines = vec![counts.join(", ")];
+    for member in members {
+        let &Member { id, client, ref name, .. } = member;
         let Score { kills, deaths } = server.get(id).unwrap_or_default();
         let ping = net.stats(client).map_or(0, |stats| stats.link.rtt.as_millis());
         let address = net.address_of(client).map(|it| it.to_string()).unwrap_or_default();
-        let state = match is_spectator {
-            _ if net.is_away(client) => "away",
-            _ if net.is_loading(client) => "loading",
-            true => "watching",
-            false => "playing",
-        };
+        let state = state(member);
         lines.push(format!(
             "#{} {name:?} {state} kills={kills} deaths={deaths} ping_ms={ping} address={address}",
             id.0

@@ -65,7 +65,12 @@ impl Blast {
     }
 
     /// The ray to the middle of a living player in range, its length, and the strength at its end.
-    fn towards(&self, state: &PlayerState, tick: Tick, physics: &Physics) -> Option<(Ray, f32, f32)> {
+    fn towards(
+        &self,
+        state: &PlayerState,
+        tick: Tick,
+        physics: &Physics,
+    ) -> Option<(Ray, f32, f32)> {
         let middle = (physics.feet(state, tick) + physics.eye(state, tick)) / 2.0;
         let (ray, distance) = ray_between(self.at, middle);
         let strength = 1.0 - distance / Blast::RADIUS;

@@ -74,7 +74,8 @@ pub(super) fn read_level_and_rig(reader: &mut Reader) -> Result<(Level, Rig), Fa
 pub(super) fn sized_rig(header: &Header, rig: Rig) -> Arc<Rig> {
     let mut tuning = Tuning::default();
     if RuleSet::from_number(header.simulation).is_none_or(RuleSet::sizes_the_rig) {
-        let height = |key: &str, usual: f32| header.tuning[key].as_f64().map_or(usual, |it| it as f32);
+        let height =
+            |key: &str, usual: f32| header.tuning[key].as_f64().map_or(usual, |it| it as f32);
         tuning.standing_height = height("standing_height", tuning.standing_height);
         tuning.crouched_height = height("crouched_height", tuning.crouched_height);
     }

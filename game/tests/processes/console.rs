@@ -1,6 +1,6 @@
 //! The commands on a dedicated server's standard input.
 
-use crate::process::{join, serve_with_console};
+use crate::process::{Process, command, join, serve_with_console};
 
 #[test]
 fn a_kicked_player_may_come_back_and_a_banned_one_may_not() {
@@ -32,10 +32,8 @@ fn two_players_with_one_name_are_told_apart_by_number() {
     server.await_log("watching");
     server.type_line("players");
     server.await_output("2 playing, 1 watching");
-    assert!(server.await_output("#2").starts_with("#2 \"twin\" playing kills=0 deaths=0"));
+    assert!(server.await_output("#2").starts_with("#2 \"twin (2)\" playing kills=0 deaths=0"));
 
-    server.type_line("kick twin");
-    server.await_log("several are called");
     server.type_line("kick #2");
     second.wait().failed_with("kicked");
     server.type_line("quit");
@@ -47,7 +45,7 @@ fn two_players_with_one_name_are_told_apart_by_number() {
 fn the_level_changes_under_bots_and_guests_and_later_guests_must_have_the_new_one() {
     let (mut server, address) = serve_with_console("--bots 2");
     let mut guest = join(&address, "--name guest");
-    server.await_log("guest");
+    server.await_log("joined player=3");
     server.type_line("level arena");
     server.await_log("changed level");
     join(&address, "").wait().failed_with("another level");
@@ -62,11 +60,28 @@ fn the_level_changes_under_bots_and_guests_and_later_guests_must_have_the_new_on
 }
 
 #[test]
+fn a_client_that_is_loading_is_logged_and_counted_as_such() {
+    // At this rate the download does not end before the kick.
+    let (mut server, address) = serve_with_console("--level field --budget 1000");
+    let cache = tempfile::tempdir().unwrap();
+    let mut slow = command(&format!("join {address} --headless --name slow --cache"));
+    let slow = Process::of(slow.arg(cache.path()));
+    assert!(server.await_log("connected, and loading").contains("slow"));
+    server.type_line("players");
+    server.await_output("0 playing, 0 watching, 1 loading, 0 away");
+    server.type_line("kick slow");
+    assert!(server.await_log("left while loading").contains("kicked"));
+    slow.wait().failed_with("kicked");
+}
+
+#[test]
 fn a_bad_line_and_the_end_of_the_input_change_nothing() {
     let (mut server, address) = serve_with_console("");
     for (line, cause) in [
         (&b"dance"[..], "\"dance\" is not a command"),
-        (b"kick", "\"kick\" is not a command"),
+        (b"kick", "needs more: kick NAME"),
+        (b"ban ", "needs more: ban NAME"),
+        (b"level", "needs more: level FILE"),
         (b"quit now", "\"quit now\" is not a command"),
         (b"ban nobody", "nobody is called"),
         (b"level missing.obj", "missing.obj"),
@@ -78,4 +93,15 @@ fn a_bad_line_and_the_end_of_the_input_change_nothing() {
     }
     server.end_input();
     join(&address, "--seconds 0.5").wait().succeeded();
+}
+
+#[test]
+fn a_byte_order_mark_and_quotes_around_a_level_are_ignored() {
+    let (mut server, _) = serve_with_console("");
+    server.type_line("\u{feff}players");
+    server.await_output("0 playing");
+    for (line, name) in [("level \"flat\"", "\"flat\""), ("level 'arena'", "\"arena\"")] {
+        server.type_line(line);
+        server.await_output(&format!("changing level to {name}"));
+    }
 }

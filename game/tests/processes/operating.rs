@@ -11,7 +11,7 @@ fn a_signal_stops_a_server_or_a_client_cleanly() {
     let stop_with = |signal: &str| {
         let (mut server, address) = serve("--status-seconds 1");
         let leaver = join(&address, "--name leaver");
-        server.await_log("leaver");
+        server.await_log("joined player=1");
         let stayer = join(&address, "--link average");
         server.await_log("status players=2");
         // Wait for play to begin. That is a round trip after the server logs the join, and no
@@ -104,6 +104,7 @@ fn a_token_lets_one_player_in_once_and_the_host_needs_none() {
     let with = |issue| format!("--seconds 0.2 --token {}", start(issue).wait().succeeded().out[0]);
 
     let good = with("token --token-secret key --user 7 --seconds 600");
+    join(&address, &format!("{good} --level arena")).wait().failed_with("another level");
     join(&address, &good).wait().succeeded();
     for bad in [good, with("token --token-secret key --seconds 0"), String::new()] {
         join(&address, &bad).wait().failed_with("token");

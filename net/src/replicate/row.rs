@@ -1,8 +1,9 @@
 //! One rule with its type erased: a row of the table.
 
 use std::any::{Any, TypeId};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
+use super::entity::Component;
 use super::quantised::{Coding, Field, WriteDelta};
 use super::value::Value;
 use crate::ClientId;
@@ -10,7 +11,7 @@ use crate::predict::PredictedType;
 use crate::wire::codec::Unsendable;
 
 pub(super) type Boxed = Box<dyn Any + Send>;
-type Test = Arc<dyn Fn(&Value, Viewer) -> bool + Send + Sync>;
+type Test = Arc<dyn Fn(&dyn Any, Viewer) -> bool + Send + Sync>;
 type Check = fn(&[u8]) -> Result<(), Unsendable>;
 pub(super) type Decode = Arc<dyn Fn(&Value) -> Option<Boxed> + Send + Sync>;
 type Convert = Arc<dyn Fn(&[u8]) -> Option<Value> + Send + Sync>;
@@ -72,6 +73,8 @@ pub(super) struct StateRow {
     pub interpolated: bool,
     pub delays_despawn: bool,
     pub fields: Option<&'static [Field]>,
+    /// [`Quantised::SCALE_HASH`](crate::Quantised::SCALE_HASH), or 0 if it is not quantised.
+    pub scale_hash: u64,
     pub write_delta: Option<WriteDelta>,
     /// Filled in once the tick rate is known.
     pub codings: Vec<Coding>,
@@ -105,13 +108,15 @@ impl StateRow {
         matches!(self.audience, Audience::Initial)
     }
 
-    /// Whether `viewer` may hold the component while it has this value.
-    pub fn allows(&self, value: Option<&Value>, viewer: Viewer) -> bool {
+    /// Whether `viewer` may hold the component while it has its present value.
+    pub fn allows(&self, component: &Component, viewer: Viewer) -> bool {
         match &self.audience {
             Audience::Everyone | Audience::Initial => true,
             Audience::Owner => viewer.is_owner,
             Audience::Others => !viewer.is_owner,
-            Audience::When(holds) => value.is_some_and(|value| holds(value, viewer)),
+            Audience::When(holds) => component.decoded.as_ref().is_some_and(|value| {
+                holds(&**value.lock().unwrap_or_else(PoisonError::into_inner), viewer)
+            }),
         }
     }
 
@@ -136,6 +141,8 @@ pub(crate) struct RpcRow {
     pub(super) shape: u64,
     pub route: Route,
     pub reliable: bool,
+    /// It is not kept for a client that is loading or away.
+    pub skips_absent: bool,
     pub(super) optional: bool,
     pub per_second: u32,
     pub(super) decode: Decode,

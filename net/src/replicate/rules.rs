@@ -12,8 +12,9 @@ use super::row::{Audience, Codec, Route, RpcRow, StateRow, Viewer};
 use super::spawn_tag::SpawnTag;
 use super::value::Value;
 use crate::predict::PredictedType;
-use crate::wire::codec;
+use crate::wire::codec::{self, Unsendable};
 use crate::wire::shape::shape_of;
+use crate::world::NamedEvents;
 use crate::{Interpolate, Predicted};
 
 const MAX_STATE_RULES: usize = 64;
@@ -39,6 +40,7 @@ const DEFAULT_CALLS_PER_SECOND: u32 = 30;
 pub struct Rules {
     pub(super) states: Vec<StateRow>,
     pub(super) rpcs: Vec<RpcRow>,
+    pub(super) step_events: NamedEvents,
 }
 
 impl Rules {
@@ -67,7 +69,7 @@ impl Rules {
         assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
         let audience = rule.condition.map_or(rule.audience, |holds| {
             Audience::When(Arc::new(move |value, viewer| {
-                decode(value).is_some_and(|value| holds(&value, viewer))
+                value.downcast_ref().is_some_and(|value| holds(value, viewer))
             }))
         });
         self.states.push(StateRow {
@@ -80,6 +82,7 @@ impl Rules {
             interpolated: rule.interpolated,
             delays_despawn: rule.delays_despawn,
             fields: rule.fields,
+            scale_hash: rule.scale_hash,
             write_delta: rule.write_delta,
             codings: Vec::new(),
             codec: Arc::new(rule.codec),
@@ -107,6 +110,18 @@ impl Rules {
         self.rpcs.push(row);
         self
     }
+
+    /// Gives a stable name to a type that a step [emits](crate::StepWorld::emit), and has the
+    /// handshake compare its fields. Without this the type still works, but is known by its Rust
+    /// name, and nothing finds out that another build has changed it.
+    ///
+    /// # Panics
+    /// If the type or the name is in use for another step event.
+    #[must_use]
+    pub fn step_event<E: Serialize + DeserializeOwned>(mut self, name: &'static str) -> Rules {
+        self.step_events.add::<E>(name);
+        self
+    }
 }
 
 type Condition<T> = Box<dyn Fn(&T, Viewer) -> bool + Send + Sync>;
@@ -121,6 +136,7 @@ pub struct Rule<T> {
     delays_despawn: bool,
     predicted: Option<&'static PredictedType>,
     fields: Option<&'static [Field]>,
+    scale_hash: u64,
     write_delta: Option<WriteDelta>,
     codec: Codec<T>,
     condition: Option<Condition<T>>,
@@ -213,9 +229,13 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
     {
         quantised::assert_valid(T::FIELDS);
         self.fields = Some(T::FIELDS);
+        self.scale_hash = T::SCALE_HASH;
         self.write_delta = Some(quantised::write_delta::<T>);
         self.codec = Codec {
             encode: |value| {
+                if !T::has_finite_floats(value) {
+                    return Err(Unsendable::NotFinite);
+                }
                 let mut fields = Value::zeroed_fields(T::FIELDS.len());
                 value.to_fields(&mut fields);
                 quantised::drop_unused_bits(T::FIELDS, &mut fields);
@@ -239,6 +259,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             delays_despawn: false,
             predicted: None,
             fields: None,
+            scale_hash: 0,
             write_delta: None,
             codec,
             condition: None,
@@ -286,6 +307,13 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
         self
     }
 
+    /// A client that is [loading](crate::Server::is_loading) or [away](crate::Server::is_away) does
+    /// not get it later. Use it for an effect, which would be stale by then.
+    pub fn skip_absent(mut self) -> Self {
+        self.row.skips_absent = true;
+        self
+    }
+
     /// How often each client may call the server. A burst may use two seconds' worth. The client
     /// paces its calls to this, and the server refuses those of one that does not.
     pub fn per_second(mut self, calls: u32) -> Self {
@@ -308,6 +336,7 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
             shape: shape_of::<T>(),
             route,
             reliable: true,
+            skips_absent: false,
             optional: false,
             per_second: DEFAULT_CALLS_PER_SECOND,
             decode: Arc::new(|value| Some(Box::new(codec::decode::<T>(value.bytes()?).ok()?))),

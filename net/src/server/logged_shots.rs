@@ -107,7 +107,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.log_shot(&mut logged);
     }
 
-    /// Logs a projectile after its catch-up, and again when it lands.
+    /// Logs a projectile after its catch-up, and again when it passes someone or lands.
     pub(super) fn log_flight<G: Scene<Sample: 'static>>(
         &mut self,
         scene: &G,
@@ -116,8 +116,11 @@ impl<S: Networked, I: Networked> Server<S, I> {
         landing: Option<&Landing<EntityId, G::Label, G::Sample>>,
     ) {
         let Some(log) = self.logger() else { return };
-        let landed = projectile.number_in_log.filter(|_| landing.is_some());
-        let earlier = landed.and_then(|number| log.flying.remove(&number));
+        let has_news = landing.is_some() || projectile.has_just_passed();
+        let earlier = projectile
+            .number_in_log
+            .filter(|_| has_news)
+            .and_then(|number| log.flying.remove(&number));
         if !is_launch && earlier.is_none() {
             return;
         }

@@ -9,7 +9,8 @@ use crate::shots::{Judge, Landing, Outcome, Projectile, Scene, ShotView};
 
 impl<K: Copy + Ord> Judge<K> {
     /// As [`describe`](Self::describe), for a projectile. Call it and log the entry after the first
-    /// [`fly`](Self::fly). When it lands in a later tick, do both again, with the `earlier` entry.
+    /// [`fly`](Self::fly). Do both again, with the `earlier` entry, when it
+    /// [has passed someone](Projectile::has_just_passed) or lands in a later tick.
     pub fn describe_flight<S: Scene>(
         &self,
         scene: &S,

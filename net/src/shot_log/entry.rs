@@ -27,7 +27,7 @@ pub enum Entry {
     /// A client reported a correction after its move for `tick`, with the
     /// [name of its cause](crate::CorrectionCause::name).
     Correction { tick: Tick, player: u32, cause: String },
-    /// A projectile comes twice under one number: when it leaves and when it lands.
+    /// A projectile comes under one number when it leaves, passes someone, and lands.
     Shot(Box<LoggedShot>),
     /// The log covers the match up to this tick.
     Time { tick: Tick },

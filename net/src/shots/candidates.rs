@@ -93,7 +93,11 @@ where
                     point: approach.point,
                     gap: 0.0,
                 };
-                (approach.gap <= 0.0 && !self.is_cut_off(target, approach.point)).then_some((approach.gap, trace, contact))
+                (approach.gap <= 0.0 && !self.is_cut_off(target, approach.point)).then_some((
+                    approach.gap,
+                    trace,
+                    contact,
+                ))
             });
             let mut touched: SmallVec<[_; 4]> = touched.collect();
             // The deepest hitbox that is in the open is the one that is hit.
@@ -280,7 +284,11 @@ where
 #[inline]
 fn touched_point(shape: &Shape, trace: &Trace, distance: f32) -> [f32; 3] {
     let centre = trace.at(distance);
-    if trace.radius > 0.0 { shape.approach(&Shape::Sphere { centre, radius: 0.0 }).point } else { centre }
+    if trace.radius > 0.0 {
+        shape.approach(&Shape::Sphere { centre, radius: 0.0 }).point
+    } else {
+        centre
+    }
 }
 
 /// Bounds that are too small show only as shots that sometimes miss, so a debug build looks for them.

@@ -129,6 +129,7 @@ impl<K: Copy + Ord> Judge<K> {
                 metres_per_unit: scene.metres_per_unit(),
             });
         }
+        projectile.has_just_passed = false;
         while let Some(step) = projectile.next_step(until, self.rate) {
             let context = self.context(scene, projectile.shooter, step.time, step.own_time);
             let mut candidates = Candidates::new(context, &mut rewind);
@@ -151,6 +152,7 @@ impl<K: Copy + Ord> Judge<K> {
                 && let Some((_, posed)) = &projectile.nearest
             {
                 projectile.has_target_gone = candidates.has_gone(posed);
+                projectile.has_just_passed = true;
             }
             if stop.is_some() || step.is_last {
                 let (contact, posed) = projectile.nearest.take().unzip();

@@ -45,6 +45,7 @@ pub struct Projectile<K, L, T> {
     pub(super) nearest: Option<NearestMiss<K, L, T>>,
     /// The last step came nearer to someone than any before.
     pub(super) is_closing: bool,
+    pub(super) has_just_passed: bool,
     /// The target of the nearest miss vanished while the projectile was still closing on it.
     pub(crate) has_target_gone: bool,
     pub(crate) number_in_log: Option<u32>,
@@ -101,6 +102,7 @@ impl<K, L, T> Projectile<K, L, T> {
             fired_in: view,
             nearest: None,
             is_closing: false,
+            has_just_passed: false,
             has_target_gone: false,
             number_in_log: None,
             view: None,
@@ -120,6 +122,11 @@ impl<K, L, T> Projectile<K, L, T> {
     /// The nearest that it has come to anyone so far, and that target as it was then.
     pub fn nearest_miss(&self) -> Option<&NearestMiss<K, L, T>> {
         self.nearest.as_ref()
+    }
+
+    /// Whether, in its last flight, it stopped closing on a new [nearest miss](Self::nearest_miss).
+    pub fn has_just_passed(&self) -> bool {
+        self.has_just_passed
     }
 
     /// Whether it goes anywhere, and so is sure to land.

@@ -4,6 +4,7 @@ mod bandwidth;
 mod calls;
 mod checks;
 mod churn;
+mod compatibility;
 mod congestion;
 mod correction_causes;
 mod crowd;
@@ -40,6 +41,8 @@ mod spectators;
 mod state;
 mod steady;
 mod step_events;
+#[cfg(feature = "udp")]
+mod tokens;
 mod traps;
 mod walk;
 mod yard;

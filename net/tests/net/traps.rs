@@ -95,6 +95,39 @@ struct Flattened {
     rest: HashMap<String, u8>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+struct TaggedStruct {
+    ammo: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct SkippingTuple(u8, #[serde(skip_serializing_if = "Option::is_none")] Option<u8>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum SkippingVariant {
+    Aim(u8, #[serde(skip_serializing_if = "Option::is_none")] Option<u8>),
+}
+
+impl Default for SkippingVariant {
+    fn default() -> Self {
+        SkippingVariant::Aim(0, None)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Unwritten {
+    #[serde(skip_serializing)]
+    cache: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum LocalVariant {
+    #[default]
+    #[serde(skip_serializing)]
+    Unset,
+}
+
 fn assert_refused_at_the_sender<T>(name: &str, attribute: &str)
 where
     T: Networked + PartialEq + std::fmt::Debug + Send + 'static,
@@ -143,6 +176,28 @@ fn a_serde_attribute_that_bincode_cannot_carry_is_named_to_the_sender() {
     assert_refused_at_the_sender::<Adjacent>("Adjacent", "`tag`");
     assert_refused_at_the_sender::<Skipping>("Skipping", "`skip_serializing_if`");
     assert_refused_at_the_sender::<Flattened>("Flattened", "`flatten`");
+    assert_refused_at_the_sender::<TaggedStruct>("TaggedStruct", "`tag`");
+    assert_refused_at_the_sender::<SkippingTuple>("SkippingTuple", "`skip_serializing_if`");
+    assert_refused_at_the_sender::<SkippingVariant>("SkippingVariant", "`skip_serializing_if`");
+    assert_refused_at_the_sender::<Unwritten>("Unwritten", "`skip_serializing`");
+    assert_refused_at_the_sender::<LocalVariant>("LocalVariant", "`skip_serializing`");
+}
+
+#[test]
+fn a_state_or_an_input_that_is_too_large_is_named() {
+    let mut rig = echoing::<String>();
+    let long = "x".repeat(2000);
+    rig.players[0].input = long.clone();
+    rig.server.alter(rig.players[0].client.id().unwrap(), |state| *state = long);
+    rig.run(seconds(1.0));
+    let [told] = rig.hooks.client_mistakes().try_into().unwrap();
+    assert!(told.contains("String") && told.contains("128 bytes"), "{told}");
+    assert!(rig.hooks.server.iter().any(|event| matches!(
+        event,
+        ServerEvent::StateRejected {
+            error: ReplicationError::ValueTooLarge { name, max_bytes: 1000, .. }, ..
+        } if name.ends_with("String")
+    )));
 }
 
 /// The bytes that five seconds take when both ends build the same value afresh in every tick.
@@ -286,6 +341,34 @@ fn a_client_with_no_team_gets_no_teams_secrets() {
     assert_eq!(held(&mut rig), Some(0));
     rig.server.clear_team(client);
     assert_eq!(held(&mut rig), None);
+}
+
+#[test]
+fn a_condition_follows_each_write_and_decodes_nothing_between_them() {
+    thread_local!(static DECODES: Cell<u32> = const { Cell::new(0) });
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(from = "Vec<u8>")]
+    struct Plans(Vec<u8>);
+    impl From<Vec<u8>> for Plans {
+        fn from(bytes: Vec<u8>) -> Plans {
+            DECODES.set(DECODES.get() + 1);
+            Plans(bytes)
+        }
+    }
+
+    let rules = Rules::new().state(Rule::<Plans>::when(|plans, _| plans.0[0] == 1));
+    let mut rig = settled(config(rules), &[LinkProfile::AVERAGE; 3], 1, ());
+    let entity = rig.server.spawn().unwrap();
+    // The longer ones are streamed.
+    for (first, len) in [(1, 9), (0, 9), (1, 9), (0, 5000), (1, 5000), (0, 5000)] {
+        let plans = Plans(vec![first; len]);
+        rig.server.set(entity, &plans).unwrap();
+        rig.run(seconds(2.0));
+        assert_eq!(rig.players[0].client.get(entity), (first == 1).then_some(plans));
+        DECODES.set(0);
+        rig.run(seconds(1.0));
+        assert_eq!(DECODES.get(), 0);
+    }
 }
 
 #[test]

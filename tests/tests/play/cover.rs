@@ -31,8 +31,17 @@ fn share_kept([left, right]: [f32; 2], height: f32) -> f32 {
         source.surfaces.push(Surface { triangles: vec![floor], colour: [128; 3] });
         source.spawns = vec![Spawn { feet: Vec3::zeros(), yaw: 0.0 }];
         let level = Level::from_source(source).unwrap().into();
-        let physics = Physics { level, tuning: Default::default(), rate: Default::default(), has_spread: false };
-        let state = PlayerState { motion: Motion::standing_at(Vec3::zeros()), alive: true, ..Default::default() };
+        let physics = Physics {
+            level,
+            tuning: Default::default(),
+            rate: Default::default(),
+            has_spread: false,
+        };
+        let state = PlayerState {
+            motion: Motion::standing_at(Vec3::zeros()),
+            alive: true,
+            ..Default::default()
+        };
         let blast = Blast { weapon: WeaponKind::Grenade, at: Vec3::new(0.0, 1.0, -3.0) };
         blast.on(&state, Tick(0), &physics, &Openings::default()).map_or(0.0, |it| it.1)
     };
@@ -56,7 +65,9 @@ fn a_blast_does_as_much_as_it_sees_of_the_body() {
 #[test]
 fn a_hand_that_pokes_through_a_wall_cannot_be_hit_by_any_weapon() {
     for weapon in ["rifle", "shotgun", "launcher"] {
-        let armed = |text: String| text.replace("name = \"a\"", &format!("name = 'a'\nweapon = '{weapon}'"));
+        let armed = |text: String| {
+            text.replace("name = \"a\"", &format!("name = 'a'\nweapon = '{weapon}'"))
+        };
         let shooter = &run(&scenario_file("through-wall.toml", armed)).players["a"];
         assert!(shooter.shots_accepted > 0 && shooter.hits == 0, "{weapon}");
     }

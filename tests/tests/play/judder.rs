@@ -5,7 +5,8 @@ use hindsight_tools::lab::Step;
 
 #[test]
 fn a_steady_run_is_drawn_within_three_percent_of_its_speed_in_every_frame() {
-    for (rate, fps) in [(10, 59.94), (10, 144.0), (15, 59.94), (20, 75.0), (30, 59.94), (60, 59.94)] {
+    for (rate, fps) in [(10, 59.94), (10, 144.0), (15, 59.94), (20, 75.0), (30, 59.94), (60, 59.94)]
+    {
         let scenario = scenario_file("judder.toml", |text| {
             let text = text.replace("tick_rate = 10", &format!("tick_rate = {rate}"));
             text.replace("59.94", &format!("{fps:?}")).replace("seconds = 3", "seconds = 20")

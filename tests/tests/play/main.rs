@@ -16,6 +16,7 @@ mod items;
 mod judder;
 mod lab_files;
 mod lab_links;
+mod load_timeout;
 mod names;
 mod networks;
 mod policy;

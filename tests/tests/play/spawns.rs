@@ -13,7 +13,10 @@ fn nobody_shares_a_spawn_point_while_another_is_free() {
             places = states.map(|state| state.unwrap().motion.position).collect();
         });
         for (at, one) in places.iter().enumerate() {
-            assert!(places[..at].iter().all(|other| (one - other).norm() > 29.9), "seed {seed}: {places:?}");
+            assert!(
+                places[..at].iter().all(|other| (one - other).norm() > 29.9),
+                "seed {seed}: {places:?}"
+            );
         }
     }
 }

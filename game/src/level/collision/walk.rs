@@ -90,7 +90,10 @@ impl Collider<'_> {
                 moved.feet = self.slide(moved.feet, moved.velocity * (seconds / strides));
                 continue;
             };
-            let next = self.stride(before, Stride { velocity: moved.velocity, wanted: velocity, seconds: seconds / strides });
+            let next = self.stride(
+                before,
+                Stride { velocity: moved.velocity, wanted: velocity, seconds: seconds / strides },
+            );
             moved = MoveResult { stepped: moved.stepped + next.stepped, ..next };
         }
         moved
@@ -113,12 +116,7 @@ impl Collider<'_> {
 
     /// Tries the same substep lifted by the step height. Returns it if it gets further than `low`
     /// and ends on a floor.
-    fn step_up(
-        &self,
-        from: Footing,
-        stride: Stride,
-        low: &GroundMove,
-    ) -> Option<MoveResult> {
+    fn step_up(&self, from: Footing, stride: Stride, low: &GroundMove) -> Option<MoveResult> {
         let velocity = stride.velocity;
         let highest = from.floor_y + self.step_height + STEP_SLACK;
         let gains = |feet: Point| (feet - low.feet).dot(&velocity) > 1e-5 * velocity.norm();

@@ -78,6 +78,12 @@ impl ShotRecorder {
         let mut flights = world.query::<&Flight>();
         let flights: Vec<_> = flights.iter().collect();
         let landed = || journal.landed.iter().zip(&journal.projectiles_landed);
+        for Flight { rocket, projectile, .. } in &flights {
+            let entry = self.rockets.get_mut(&(rocket.owner, rocket.shot.0));
+            if let Some(entry) = entry.filter(|_| projectile.has_just_passed()) {
+                *entry = log(now.flight(rocket, projectile, None, Some(std::mem::take(entry))));
+            }
+        }
         for shot in &journal.shots {
             let key = (shot.shooter, shot.tick.0);
             let is_it = |rocket: &Rocket| (rocket.owner, rocket.shot.0) == key;
