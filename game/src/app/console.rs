@@ -29,8 +29,6 @@ enum Mistake {
     TooLong,
     #[error("nobody is called {0:?}: `players` lists the names")]
     Nobody(String),
-    #[error("several are called {0:?}: give the #NUMBER that `players` lists")]
-    Several(String),
     #[error("the server has stopped")]
     Stopped,
     #[error(transparent)]
@@ -126,12 +124,9 @@ fn find(server: &GameServer, name: String) -> Result<Member, Mistake> {
     if let Some(member) = links.members.iter().find(|member| Some(member.id.0) == number) {
         return Ok(member.clone());
     }
-    let is_named = |member: &&Member| member.name == name || format!("{:?}", member.name) == name;
-    match links.members.iter().filter(is_named).collect::<Vec<_>>()[..] {
-        [member] => Ok(member.clone()),
-        [] => Err(Mistake::Nobody(name)),
-        _ => Err(Mistake::Several(name)),
-    }
+    let quoted = links.members.iter().find(|member| format!("{:?}", member.name) == name);
+    let bare = || links.members.iter().find(|member| member.name == name);
+    quoted.or_else(bare).cloned().ok_or(Mistake::Nobody(name))
 }
 
 /// Names are quoted and escaped, so that a player cannot forge a line.

@@ -167,6 +167,8 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         let would_differ_again = state.is_forced || self.worlds.lacks_view_after(tick);
         let is_ignored =
             would_differ_again && is_same_revision || ack.is_before(self.predictor.acked());
+        // The server cannot tell that a replay read something, unless it met something there too.
+        let has_lacked_view = self.worlds.lacks_view_after(self.predictor.acked().tick);
         let mut correction = None;
         if !is_ignored {
             let actual = (codec::decode(&state.player)?, report.state);
@@ -181,7 +183,7 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         correction.cause = match &state.cause {
             Some(cause) if !is_same_revision => cause.clone(),
             _ if was_restarted || !is_same_revision => CorrectionCause::ForcedMove,
-            _ if report.is_excused => CorrectionCause::Unforeseen,
+            _ if report.is_excused || has_lacked_view => CorrectionCause::Unforeseen,
             _ => CorrectionCause::Misprediction,
         };
         correction.is_misprediction = correction.cause == CorrectionCause::Misprediction;

@@ -103,7 +103,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut world =
             StepWorld::new(context, Picture::Rewound(picture), &mut peer.world.state, events);
         let outcome = step(&mut peer.player.state, &mut world);
-        if world.could_surprise(is_exact && shot_time == next.view.map(|view| view.own_time)) {
+        let is_exact = is_exact && shot_time == next.view.map(|view| view.own_time);
+        // The client may have met something in its picture that is not near in the server's.
+        if world.could_surprise(is_exact) || !is_exact && next.read_view.is_some() {
             peer.player.excused_until = Some(next.tick + rate.ticks_covering(EXCUSED));
         }
         peer.keep_state_sendable();

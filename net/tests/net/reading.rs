@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hindsight_net::testkit::{Hooks, Player, Rig, cheat};
-use hindsight_net::transport::LinkProfile;
+use hindsight_net::transport::{Direction, LinkProfile};
 use hindsight_net::{
     EntityId, Located, Moment, Rule, Rules, Server, StepWorld, View, WorldMovement,
 };
@@ -207,6 +207,21 @@ fn a_wall_that_appears_in_the_way_costs_no_correction() {
         }
         assert_eq!(corrections(&rig), [0]);
     }
+}
+
+#[test]
+fn bumping_into_what_only_a_stale_picture_still_holds_is_no_misprediction() {
+    let (mut rig, door) = before_a_door(Walker { reads: true }, LinkProfile::PERFECT, 49);
+    rig.server.set(door, &DOOR).unwrap();
+    rig.run(seconds(1.0));
+    rig.players[0].input = true;
+    rig.players[0].link.pause_until(Direction::Incoming, rig.now() + seconds(3.0));
+    rig.server.despawn(door).unwrap();
+    let before = rig.players[0].corrections().len();
+    rig.run(seconds(6.0));
+    let corrections = &rig.players[0].corrections()[before..];
+    let causes: Vec<_> = corrections.iter().map(|it| it.cause.name()).collect();
+    assert!(!causes.is_empty() && causes.iter().all(|&it| it == "unforeseen"), "{causes:?}");
 }
 
 /// Its state depends on the exact time at which it reads a spot nearby.
