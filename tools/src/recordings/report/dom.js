@@ -1,11 +1,26 @@
-// What the other scripts share. Text reaches the page only as text nodes, never as markup.
+// Finding and making elements. Text reaches the page only as text nodes, never as markup.
 
-const byId = (id) => document.getElementById(id);
-const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-const count = (number) => number.toLocaleString("en");
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const mean = (numbers) => (numbers.length ? sum(numbers) / numbers.length : 0);
+/**
+ * @template {Element} T
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => T} type
+ */
+function findIn(parent, selector, type) {
+  const found = parent.querySelector(selector);
+  if (!(found instanceof type)) throw new Error(`the page has no ${selector}`);
+  return found;
+}
 
+/** @param {string} id */
+const byId = (id) => findIn(document, `#${id}`, HTMLElement);
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
@@ -13,25 +28,29 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function clock(seconds) {
-  return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+/**
+ * Keeps right-to-left text in a name from reordering the words around it.
+ * @param {string} name
+ */
+function isolated(name) {
+  const made = element("bdi", "", name);
+  made.title = name;
+  return made;
 }
 
-// Clears a canvas, and gives a pen that draws in CSS pixels at the screen's own resolution.
-function blank(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "11px system-ui, sans-serif";
-  return { pen, width, height };
+/**
+ * Chooses the option with that value, or else the first, and returns the value chosen.
+ * @param {HTMLSelectElement} select
+ * @param {string} value
+ */
+function selectOption(select, value) {
+  select.value = value;
+  if (select.selectedIndex < 0) select.selectedIndex = 0;
+  return select.value;
 }
 
-function stroke(pen, points, colour, width) {
-  pen.beginPath();
-  for (const [x, y] of points) pen.lineTo(x, y);
-  pen.strokeStyle = colour;
-  pen.lineWidth = width;
-  pen.stroke();
-}
+/**
+ * Such keys are left to the browser, which uses them for Back, Forward and its own zoom.
+ * @param {KeyboardEvent} event
+ */
+const isBrowserShortcut = (event) => event.altKey || event.ctrlKey || event.metaKey;

@@ -11,9 +11,28 @@ use crate::commands::{Outcome, print};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 23] = [
     include_str!("dom.js"),
-    include_str!("charts.js"),
+    include_str!("numbers.js"),
+    include_str!("vectors.js"),
+    include_str!("canvas.js"),
+    include_str!("match.js"),
+    include_str!("address.js"),
+    include_str!("sort.js"),
+    include_str!("table.js"),
+    include_str!("search.js"),
+    include_str!("summary.js"),
+    include_str!("shots.js"),
+    include_str!("corrections.js"),
+    include_str!("players.js"),
+    include_str!("chart.js"),
+    include_str!("links.js"),
+    include_str!("scene.js"),
+    include_str!("camera.js"),
+    include_str!("level.js"),
+    include_str!("drawing.js"),
+    include_str!("labels.js"),
+    include_str!("gestures.js"),
     include_str!("view.js"),
     include_str!("page.js"),
 ];

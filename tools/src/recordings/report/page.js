@@ -1,173 +1,127 @@
-// The summary, the two tables, and what choosing a row does.
+// Joins the parts. A control never changes the page itself: it asks for a change of `State`, which
+// is then shown and written to the address. Back and Forward show a state the same way.
 
-const ROWS_ON_A_PAGE = 100;
+class Page {
+  /** @param {Match} match */
+  constructor(match) {
+    this.match = match;
+    this.state = DEFAULT_STATE;
+    /** @type {Shot | undefined} */
+    this.shot = undefined;
+    this.explanation = byId("explanation");
+    /** Settles when the chosen shot's explanation is on the page. */
+    this.explained = Promise.resolve();
 
-const match = JSON.parse(byId("data").textContent);
-const players = new Map(match.players.map((player) => [player.id, { ...player, shots: 0, hits: 0, clamped: 0 }]));
-const shots = match.shots.map(([number, time, shooter, weapon, outcome, back, clamped, result], index) => {
-  const name = players.get(shooter)?.name ?? "someone";
-  return { index, number, time, shooter, name, weapon, outcome, back, clamped, result };
-});
-const view = new ShotView(byId("view"), match.bones);
-const charts = MEASURES.map((measure) => new Chart(measure, [...players.values()], match.seconds));
+    const change = this.change.bind(this);
+    showSummary(match);
+    this.view = new ShotView();
+    this.shots = new ShotList(match, change);
+    this.links = new LinkCharts(match, change);
+    this.players = makePlayerTable(match, (player, gesture) => {
+      change({ player: String(player.id) }, gesture);
+    });
+    this.corrections = new CorrectionList(match, change, ({ player, time }, gesture) => {
+      if (player) change({ player: String(player.id) }, gesture);
+      this.links.moveCursorToEvent(time);
+    });
+    this.addressBar = new AddressBar((state) => this.open(state));
 
-let listed = shots;
-let page = 0;
-let chosen;
+    this.open(parseAddress(location.hash));
+    if (location.hash.startsWith("#shot-")) this.revealExplanation();
+  }
 
-const text = (...children) => element("td", "", ...children);
-const figure = (value) => element("td", "number", value);
+  /**
+   * Shows what an address asks for.
+   * @param {State} wanted
+   */
+  open(wanted) {
+    const number = /^\d+$/.test(wanted.shot) ? Number(wanted.shot) : undefined;
+    const named = this.match.shots.find((shot) => shot.number === number);
+    this.state = { ...wanted, ...this.shots.show(wanted) };
+    if (named && !this.shots.table.rows.includes(named)) {
+      // Someone has edited the number in the address, and wants that shot whatever the filters.
+      this.state = { ...this.state, ...this.shots.show({ ...wanted, ...NO_FILTERS }) };
+      history.replaceState(null, "", formatAddress(this.state));
+    }
+    const { shooter, outcome, search, sort } = this.state;
+    const { rows } = this.shots.table;
+    const isPlain = !(shooter || outcome || search || sort);
+    const firstHit = isPlain ? rows.find((shot) => shot.outcome === "hit") : undefined;
+    this.show(wanted.shot ? named : (firstHit ?? rows.at(0)));
+  }
 
-function showSummary() {
-  document.title = `${match.title} · Hindsight match report`;
-  byId("title").textContent = match.title;
-  byId("settings").textContent =
-    `${match.tickRate} ticks and ${match.snapshotRate} snapshots a second · ` +
-    `rewind cap ${match.maxRewindMs} ms · recorded by Hindsight ${match.release}`;
-  byId("warning").textContent = match.warning;
-  byId("warning").hidden = !match.warning;
+  /**
+   * Does what a control asks for. The chosen shot stays chosen for as long as it is listed.
+   * @param {Partial<State>} changes
+   * @param {Gesture} gesture
+   */
+  change(changes, gesture) {
+    const wanted = { ...this.state, shot: String(this.shot?.number ?? ""), ...changes };
+    this.state = { ...wanted, ...this.shots.show(wanted) };
+    const { rows } = this.shots.table;
+    const number = wanted.shot ? Number(wanted.shot) : undefined;
+    const shot = rows.find((each) => each.number === number) ?? rows.at(0);
+    this.state.shot = String(shot?.number ?? "");
+    this.show(shot);
+    this.addressBar.write(this.state, gesture);
+    if (changes.shot && matchMedia("(max-width: 900px)").matches) this.revealExplanation();
+  }
 
-  const withOutcome = (outcome) => shots.filter((shot) => shot.outcome === outcome).length;
-  const backs = shots.map((shot) => shot.back).filter((back) => back !== null).sort((a, b) => a - b);
-  const tiles = [
-    ["Length", clock(match.seconds)],
-    ["Players", count(players.size)],
-    ["Shots", count(shots.length)],
-    ["Hits", count(withOutcome("hit"))],
-    ["Blocked", count(withOutcome("blocked"))],
-    ["Refused", count(withOutcome("refused"))],
-    ["Clamped", count(shots.filter((shot) => shot.clamped).length)],
-    ["Kills", count(sum(match.players.map((player) => player.kills)))],
-    ["Median rewind", backs.length ? `${backs[backs.length >> 1]} ms` : "none"],
-  ];
-  for (const [name, value] of tiles) {
-    byId("summary").append(element("div", "card", element("dt", "", name), element("dd", "", value)));
+  /** @param {Shot | undefined} shot */
+  show(shot) {
+    const { playerById, players } = this.match;
+    const named = players.find((player) => String(player.id) === this.state.player);
+    const player = named ?? (shot && playerById.get(shot.shooter)) ?? players.at(0);
+    this.state = { ...this.state, ...this.corrections.show(this.state) };
+    this.shots.table.choose(shot);
+    this.players.choose(player);
+    this.links.showPlayer(player);
+
+    if (shot && shot === this.shot) return;
+    this.shot = shot;
+    this.links.showShot(shot);
+    if (shot) this.explained = this.explain(shot);
+    else this.showLines(this.whyNoShot());
+  }
+
+  whyNoShot() {
+    const { shots } = this.match;
+    const missing = this.state.shot ? [`There is no shot ${this.state.shot} in this match.`] : [];
+    if (!shots.length) return [...missing, "Nobody fired in this match."];
+    if (!missing.length) return [];
+    const numbers = shots.map((shot) => shot.number);
+    return [...missing, `Its shots are numbered from ${smallest(numbers)} to ${largest(numbers)}.`];
+  }
+
+  /** @param {Shot} shot */
+  async explain(shot) {
+    try {
+      const detail = await this.match.detail(shot);
+      const triangles = detail.level === null ? undefined : await this.match.level(detail.level);
+      // Another shot may have been chosen while this one was being inflated.
+      if (shot !== this.shot) return;
+      this.showLines(detail.lines, new Scene(shot, detail, this.match.data.skeletons, triangles));
+    } catch (error) {
+      if (shot === this.shot) this.showLines([`Shot ${shot.number} cannot be shown.`, `${error}`]);
+    }
+  }
+
+  /**
+   * @param {string[]} lines
+   * @param {Scene} [scene]
+   */
+  showLines(lines, scene) {
+    this.explanation.replaceChildren(...lines.map((line) => element("p", "", line)));
+    this.explanation.scrollTop = 0;
+    this.view.show(scene);
+  }
+
+  /** Scrolls the window as little as it can to show the list, the view and the explanation. */
+  async revealExplanation() {
+    await this.explained;
+    byId("shots-split").scrollIntoView({ block: "nearest" });
+    this.explanation.scrollIntoView({ block: "nearest" });
   }
 }
 
-function showPlayers() {
-  for (const shot of shots) {
-    const player = players.get(shot.shooter) ?? {};
-    player.shots += 1;
-    player.hits += shot.outcome === "hit";
-    player.clamped += shot.clamped !== null;
-  }
-  for (const player of players.values()) {
-    const swatch = element("span", "dot");
-    swatch.style.background = playerColour(player);
-    const until = player.left ? `${clock(player.left[0])} (${player.left[1]})` : "the end";
-    player.row = element(
-      "tr",
-      "",
-      text(swatch, element("bdi", "", player.name)),
-      ...[player.kills, player.deaths, player.shots, player.hits, player.clamped].map(count).map(figure),
-      figure(`${mean(player.roundTrip).toFixed(0)} ms`),
-      figure(`${mean(player.loss).toFixed(1)}%`),
-      figure(`${mean(player.down).toFixed(1)} kB/s`),
-      figure(`${mean(player.up).toFixed(1)} kB/s`),
-      figure(count(sum(player.corrections))),
-      text(`${clock(player.joined)} to ${until}`),
-    );
-    player.row.tabIndex = 0;
-    player.row.onclick = player.row.onfocus = () => pickOut(player);
-    byId("players").tBodies[0].append(player.row);
-    byId("by-shooter").append(new Option(player.name, player.id));
-  }
-}
-
-function pickOut(picked) {
-  for (const player of players.values()) player.row.ariaSelected = player === picked;
-  byId("charted").textContent = picked ? `${picked.name} in bold; the dashes mark the chosen shot` : "";
-  for (const chart of charts) chart.show(picked, chosen?.time);
-}
-
-function shotRow(shot) {
-  const tags = [shot.weapon === "launcher" ? "rocket" : shot.weapon !== "rifle" && shot.weapon, shot.clamped && `clamped: ${shot.clamped}`];
-  const row = element(
-    "tr",
-    "",
-    figure(shot.number),
-    figure(`${shot.time.toFixed(2)} s`),
-    text(element("bdi", "", shot.name)),
-    figure(shot.back === null ? "" : `${shot.back} ms`),
-    text(element("span", `dot ${shot.outcome}`), shot.result, ...tags.filter(Boolean).map((tag) => element("span", "tag", tag))),
-  );
-  row.ariaSelected = shot === chosen;
-  row.onclick = () => choose(shot);
-  return row;
-}
-
-function turnTo(wanted) {
-  page = wanted;
-  const [first, end] = [page * ROWS_ON_A_PAGE, Math.min((page + 1) * ROWS_ON_A_PAGE, listed.length)];
-  byId("shots").tBodies[0].replaceChildren(...listed.slice(first, end).map(shotRow));
-  byId("count").textContent = end ? `${count(first + 1)} to ${count(end)} of ${count(listed.length)}` : "No shots";
-  byId("earlier").disabled = page === 0;
-  byId("later").disabled = end === listed.length;
-  byId("shots-scroll").scrollTop = 0;
-}
-
-function filter() {
-  const [shooter, outcome] = [byId("by-shooter").value, byId("by-outcome").value];
-  const words = byId("by-text").value.toLowerCase().split(/\s+/).filter(Boolean);
-  listed = shots.filter((shot) => {
-    if (shooter && shot.shooter !== Number(shooter)) return false;
-    if (outcome === "clamped" ? !shot.clamped : outcome && shot.outcome !== outcome) return false;
-    const said = words.length ? `${shot.name} ${shot.weapon} ${shot.result} ${shot.clamped ?? ""}`.toLowerCase() : "";
-    return words.every((word) => (/^\d+$/.test(word) ? shot.number === Number(word) || shot.name === word : said.includes(word)));
-  });
-  turnTo(0);
-  if (listed.length) choose(listed.includes(chosen) ? chosen : listed[0]);
-}
-
-async function inflate(bundle) {
-  const bytes = Uint8Array.from(atob(bundle), (letter) => letter.charCodeAt(0));
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
-}
-
-async function choose(shot) {
-  chosen = shot;
-  const place = listed.indexOf(shot);
-  if (Math.floor(place / ROWS_ON_A_PAGE) !== page) turnTo(Math.floor(place / ROWS_ON_A_PAGE));
-  const [rows, scroller] = [[...byId("shots").tBodies[0].rows], byId("shots-scroll")];
-  rows.forEach((row, at) => (row.ariaSelected = at === place % ROWS_ON_A_PAGE));
-  const { offsetTop, offsetHeight } = rows[place % ROWS_ON_A_PAGE];
-  const [least, most] = [offsetTop + offsetHeight - scroller.clientHeight, offsetTop - rows[0].offsetTop];
-  scroller.scrollTop = clamp(scroller.scrollTop, least, most);
-  pickOut(players.get(shot.shooter));
-
-  const details = await inflate(match.bundles[Math.floor(shot.index / match.shotsInABundle)]);
-  if (chosen !== shot) return;
-  const detail = details[shot.index % match.shotsInABundle];
-  byId("explanation").replaceChildren(...detail.lines.map((line) => element("p", "", line)));
-  view.show(detail, shot.outcome === "hit");
-}
-
-function chooseFromAddress() {
-  const named = shots.find((shot) => location.hash === `#shot-${shot.number}`);
-  const shot = named ?? shots.find((shot) => shot.outcome === "hit") ?? shots[0];
-  byId("filters").reset();
-  listed = shots;
-  turnTo(0);
-  if (shot) choose(shot);
-  else byId("explanation").textContent = "Nobody fired in this match.";
-}
-
-byId("filters").oninput = filter;
-byId("by-shooter").onchange = byId("by-outcome").onchange = filter;
-byId("filters").onsubmit = (event) => event.preventDefault();
-byId("earlier").onclick = () => turnTo(page - 1);
-byId("later").onclick = () => turnTo(page + 1);
-byId("as-shooter").onclick = () => view.lookAlongTheShot();
-byId("shots").onkeydown = (event) => {
-  const next = listed[listed.indexOf(chosen) + { ArrowDown: 1, ArrowUp: -1 }[event.key]];
-  if (!next) return;
-  event.preventDefault();
-  choose(next);
-};
-onhashchange = chooseFromAddress;
-
-byId("charts").append(...charts.map((chart) => chart.card));
-showSummary();
-showPlayers();
-chooseFromAddress();
+const page = new Page(new Match(JSON.parse(byId("data").textContent)));
