@@ -1,0 +1,1 @@
+"""The tests that .ci/report runs, and what they share with .ci/report-benchmark."""
