@@ -1,5 +1,7 @@
 """Links, reloads, Back and Forward."""
 
+from collections.abc import Callable
+
 from .case import PageTest
 from .tab import Tab
 
@@ -37,7 +39,7 @@ class Address(PageTest):
         page = self.reports.brawl().page
         tab = self.open(page)
         seen = [all_shown(tab)]
-        for step in [
+        steps: list[Callable[[], None]] = [
             lambda: tab.pick("#by-outcome", "Miss"),
             lambda: tab.click(tab.header("#shots", "Miss")),
             lambda: tab.search("'s  Rifle"),
@@ -45,7 +47,8 @@ class Address(PageTest):
             lambda: tab.pick("#charted", "bob"),
             lambda: tab.pick("#by-corrected", "bot3"),
             lambda: tab.search("&sort=#%+ü"),
-        ]:
+        ]
+        for step in steps:
             step()
             self.assertNotEqual(all_shown(tab), seen[-1])
             seen.append(all_shown(tab))

@@ -1,6 +1,8 @@
 // The words over the view: the marked bone's name, the gap's size, the legend and the scale.
 
 const LABEL_OFFSET_PX = 22;
+/** Clears the buttons above and the scale below. */
+const LABEL_MARGIN_PX = 40;
 const LONGEST_SCALE_BAR_PX = 100;
 
 /**
@@ -15,8 +17,15 @@ function placeLabel(pen, label, [x, y], [right, down]) {
   label.hidden ||= x < 0 || x > width || y < 0 || y > height;
   if (label.hidden) return;
   const { offsetWidth, offsetHeight } = label;
-  const left = clamp(x + right - (right < 0 ? offsetWidth : 0), 4, width - offsetWidth - 4);
-  const top = clamp(y + down - offsetHeight / 2, 4, height - offsetHeight - 4);
+  const top = clamp(
+    y + down - offsetHeight / 2,
+    LABEL_MARGIN_PX,
+    height - offsetHeight - LABEL_MARGIN_PX,
+  );
+  const legend = findIn(document, ".legend", HTMLElement);
+  const isBesideLegend = top < legend.offsetTop + legend.offsetHeight && legend.offsetTop < top;
+  const leftmost = 4 + (isBesideLegend ? legend.offsetLeft + legend.offsetWidth : 0);
+  const left = clamp(x + right - (right < 0 ? offsetWidth : 0), leftmost, width - offsetWidth - 4);
   label.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
   const edge = [clamp(x, left, left + offsetWidth), top + offsetHeight / 2];
   strokeLine(pen, [[x, y], edge], colourOf("muted"), 1);
@@ -27,27 +36,38 @@ function placeLabel(pen, label, [x, y], [right, down]) {
  * @param {Projection} projection
  * @param {Scene} scene
  */
-function placeLabels(pen, { project }, { marked, rewound, gap, focus, end, shot }) {
-  const [boneLabel, gapLabel, endLabel] = ["bone-label", "gap-label", "end-label"].map(byId);
+function labelPath(pen, { project }, { path, end, shot }) {
+  const [startLabel, endLabel] = ["start-label", "end-label"].map(byId);
+  const [from, to] = [path[0], end].map(project);
+  // Seen along the shot, its start covers its end, and a label there would mislead.
+  const isEndOn = Math.hypot(to[0] - from[0], to[1] - from[1]) < 3 * LABEL_OFFSET_PX;
+  startLabel.hidden = isEndOn && shot.outcome !== "refused";
+  placeLabel(pen, startLabel, from, [-LABEL_OFFSET_PX, 2 * LABEL_OFFSET_PX]);
   endLabel.hidden = shot.outcome !== "blocked";
-  placeLabel(pen, endLabel, project(end), [LABEL_OFFSET_PX, LABEL_OFFSET_PX]);
+  placeLabel(pen, endLabel, to, [LABEL_OFFSET_PX, 3 * LABEL_OFFSET_PX]);
+}
 
+/**
+ * @param {Pen} pen
+ * @param {Projection} projection
+ * @param {Scene} scene
+ */
+function labelTarget(pen, { project }, { marked, gap, focus, closest, shot }) {
+  const [boneLabel, gapLabel] = ["bone-label", "gap-label"].map(byId);
   boneLabel.hidden = !marked;
   gapLabel.hidden = !gap;
   if (!marked) return;
-  // Both go to the side of the body that the shot is on, one above the other.
-  const bone = project(middleOf(marked.points));
-  const passed = project(focus);
-  const side = passed[0] < project(middleOf(outerPoints(rewound)))[0] ? -1 : 1;
-  const outermost = Math.max(...[bone, passed].map(([x]) => x * side));
-  const right = (outermost + 2 * LABEL_OFFSET_PX) * side;
-  const down = bone[1] > passed[1] + LABEL_OFFSET_PX ? LABEL_OFFSET_PX : -LABEL_OFFSET_PX;
+  // Both go to the side of the bone that the shot is on, one above the other.
+  const [bone, passed, measured] = [middleOf(marked.points), closest, focus].map(project);
+  const side = passed[0] < bone[0] ? -1 : 1;
+  const nearEdge = passed[0] + 2 * LABEL_OFFSET_PX * side;
+  const down = bone[1] > measured[1] ? LABEL_OFFSET_PX : -LABEL_OFFSET_PX;
 
   boneLabel.textContent = marked.name;
   boneLabel.className = shot.outcome === "hit" ? "label struck" : "label nearest";
-  placeLabel(pen, boneLabel, bone, [right - bone[0], down]);
+  placeLabel(pen, boneLabel, bone, [nearEdge - bone[0], down]);
   gapLabel.textContent = shot.missCm === null ? "" : formatMiss(shot.missCm);
-  placeLabel(pen, gapLabel, passed, [right - passed[0], -down]);
+  placeLabel(pen, gapLabel, measured, [nearEdge - measured[0], -down]);
 }
 
 /** @param {number} scale Pixels in a metre. */

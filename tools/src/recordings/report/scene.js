@@ -109,7 +109,11 @@ class Scene {
     const { rewound, present, marked } = this;
     const shotThere = [...pointsAround(this.closest, this.radius), ...(this.gap ?? [])];
     if (framing === "close") {
-      return marked ? [...shotThere, ...outerPoints([marked])] : pointsAround(this.end, 1);
+      if (!marked) return pointsAround(this.end, 1);
+      // Half as much again, so that the neighbouring bones show where on the body this is.
+      const near = [...shotThere, ...outerPoints([marked])];
+      const middle = middleOf(near);
+      return near.map((point) => lerp(middle, point, 1.5));
     }
     const body = outerPoints(rewound);
     const points = [...shotThere, ...body];

@@ -77,7 +77,8 @@ class ShotView {
     const projection = this.camera.projection(width, height);
     drawLevel(pen, projection, this.levelPart(this.scene));
     drawScene(pen, projection, this.scene);
-    placeLabels(pen, projection, this.scene);
+    labelPath(pen, projection, this.scene);
+    labelTarget(pen, projection, this.scene);
     showScale(projection.scale);
   }
 }
