@@ -5,6 +5,7 @@
  * @property {Vector[][][]} shades Polygons, in groups from the darkest to the lightest.
  * @property {Vector[][]} edges
  * @property {Vector[][]} grid
+ * @property {boolean} [isPartial] Whether there were too many triangles to draw them all.
  *
  * @typedef {{least: Vector, most: Vector}} Box
  */
@@ -17,38 +18,48 @@ const LIGHT = normalised([0.8, 0.15, 0.45]);
 const SMOOTH_COSINE = 0.95;
 
 /**
- * The triangles that reach into `box`; if there are too many, those nearest to `focus`.
+ * The square of the distance from `box` to the box around the triangle at `start`.
+ * @param {Float32Array} floats
+ * @param {number} start
+ * @param {Box} box
+ */
+function squaredDistanceToBox(floats, start, { least, most }) {
+  let squared = 0;
+  for (let axis = 0; axis < 3; axis++) {
+    const at = start + axis;
+    const low = Math.min(floats[at], floats[at + 3], floats[at + 6]);
+    const high = Math.max(floats[at], floats[at + 3], floats[at + 6]);
+    const apart = Math.max(0, low - most[axis], least[axis] - high);
+    squared += apart * apart;
+  }
+  return squared;
+}
+
+/**
+ * The triangles that reach into `box`; if there are too many, those nearest to one of `places`.
  * @param {Float32Array} floats
  * @param {Box} box
- * @param {Vector} focus
+ * @param {Vector[]} places
  */
-function trianglesIn(floats, { least, most }, focus) {
-  const starts = [];
-  /** @type {number[]} */
-  const distances = [];
+function trianglesIn(floats, box, places) {
+  let starts = [];
   for (let start = 0; start + 9 <= floats.length; start += 9) {
-    let squared = 0;
-    for (let axis = 0; axis < 3 && squared < Infinity; axis++) {
-      const at = start + axis;
-      const low = Math.min(floats[at], floats[at + 3], floats[at + 6]);
-      const high = Math.max(floats[at], floats[at + 3], floats[at + 6]);
-      const isInside = high >= least[axis] && low <= most[axis];
-      squared += isInside ? Math.max(0, low - focus[axis], focus[axis] - high) ** 2 : Infinity;
-    }
-    if (squared === Infinity) continue;
-    starts.push(start);
-    distances.push(squared);
+    if (squaredDistanceToBox(floats, start, box) === 0) starts.push(start);
   }
-  const furthest =
-    Float64Array.from(distances)
-      .sort()
-      .at(MOST_TRIANGLES - 1) ?? Infinity;
-  const nearer = starts.filter((_, at) => distances[at] < furthest);
-  const tied = starts.filter((_, at) => distances[at] === furthest);
-  return nearer
-    .concat(tied)
-    .slice(0, MOST_TRIANGLES)
-    .map((start) => [0, 3, 6].map((at) => [...floats.subarray(start + at, start + at + 3)]));
+  const isPartial = starts.length > MOST_TRIANGLES;
+  if (isPartial) {
+    const boxes = places.map((place) => bounds([place]));
+    const distances = Float64Array.from(starts, (start) => {
+      return smallest(boxes.map((place) => squaredDistanceToBox(floats, start, place)));
+    });
+    const furthest = distances.slice().sort()[MOST_TRIANGLES - 1];
+    const tied = starts.filter((_, at) => distances[at] === furthest);
+    starts = starts.filter((_, at) => distances[at] < furthest).concat(tied);
+  }
+  const triangles = starts.slice(0, MOST_TRIANGLES).map((start) => {
+    return [0, 3, 6].map((at) => [...floats.subarray(start + at, start + at + 3)]);
+  });
+  return { triangles, isPartial };
 }
 
 /**
@@ -151,7 +162,11 @@ function outlineLevel(triangles, box) {
  */
 function surroundings(scene, middle, reach) {
   const box = bounds(pointsAround(middle, reach));
-  if (scene.triangles) return outlineLevel(trianglesIn(scene.triangles, box, scene.focus), box);
+  if (scene.triangles) {
+    const places = scene.shot.outcome === "blocked" ? [scene.focus, scene.end] : [scene.focus];
+    const { triangles, isPartial } = trianglesIn(scene.triangles, box, places);
+    return { ...outlineLevel(triangles, box), isPartial };
+  }
   if (!scene.rewound.length) return { shades: [], edges: [], grid: [] };
   const floor = bounds(outerPoints(scene.rewound)).least[1];
   const { least, most } = box;

@@ -22,6 +22,15 @@ function mentions(text, word) {
   return false;
 }
 
+/**
+ * Whether `name` stands by itself in `text`, so that a player called 7 is not found in "7.5 cm".
+ * @param {string} text
+ * @param {string} name
+ */
+function hasName(text, name) {
+  return [" ", ",", "'"].some((after) => ` ${text} `.includes(` ${name}${after}`));
+}
+
 class ShotSearch {
   /** @param {Match} match */
   constructor(match) {
@@ -69,10 +78,8 @@ class ShotSearch {
     const names = this.names.filter((name) => {
       return isAlone ? name === word : name.split(/\s+/).includes(word);
     });
-    /** @type {(shot: Shot, name: string) => boolean} */
-    const isNamed = (shot, name) => {
-      return ` ${this.textOf(shot)}`.split(/'s|,/).some((part) => `${part} `.includes(` ${name} `));
+    return (shot) => {
+      return shot.number === number || names.some((name) => hasName(this.textOf(shot), name));
     };
-    return (shot) => shot.number === number || names.some((name) => isNamed(shot, name));
   }
 }

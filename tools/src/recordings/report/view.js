@@ -75,7 +75,9 @@ class ShotView {
     const { pen, width, height } = clearCanvas(this.canvas);
     if (!this.scene) return;
     const projection = this.camera.projection(width, height);
-    drawLevel(pen, projection, this.levelPart(this.scene));
+    const level = this.levelPart(this.scene);
+    byId("partial-level").hidden = !level.isPartial;
+    drawLevel(pen, projection, level);
     drawScene(pen, projection, this.scene);
     labelPath(pen, projection, this.scene);
     labelTarget(pen, projection, this.scene);
