@@ -95,6 +95,11 @@ class Phone(PageTest):
         for title in tab.texts("#shots th"):
             self.assert_in_window(tab, tab.header("#shots", title))
 
+    def test_the_list_never_scrolls_sideways(self) -> None:
+        for width in [PHONE[0], 700, 950, 1250]:
+            tab = self.open(self.reports.brawl().page, size=(width, 800))
+            self.assertEqual(tab.each("#shots-scroll", "it.scrollWidth - it.clientWidth"), [0])
+
     def test_a_link_opens_with_its_explanation_in_view_however_long_the_names(self) -> None:
         tab = self.open(self.reports.format_1().page, "#shot-17", PHONE)
         self.assert_shows_shot(tab, 17)

@@ -90,18 +90,18 @@ class Searching(PageTest):
 
     def test_a_name_with_a_number_in_it_can_be_searched_for(self) -> None:
         report = self.reports.brawl()
-        names = {"bot1": "Sam", "bot2": "Sam #2", "bot3": "7"}
+        names = {"bot1": "Sam", "bot2": "Sam #9999", "bot3": "7"}
         players = [
             it | {"name": names.get(it["name"], it["name"])} for it in report.data["players"]
         ]
         tab = self.open(report.edited("numbered", players=players))
-        for typed, shooter, numbers in [("sam #2", "bot2", set()), ("7", "bot3", {7})]:
+        for typed, shooter, numbers in [("sam #9999", "bot2", set()), ("7", "bot3", {7})]:
             tab.search(typed)
             fired = {shot["shot"] for shot in report.shots if shot["shooter"] == shooter}
             self.assertTrue(fired)
-            self.assertEqual(set(listed(tab)) - {2}, (fired | numbers) - {2})
-        tab.search("#2")
-        self.assertEqual(listed(tab), [2])
+            self.assertEqual(set(listed(tab)), fired | numbers)
+        tab.search("#9999")
+        self.assertEqual(listed(tab), [])
 
     def test_an_empty_list_clears_the_explanation_and_the_view(self) -> None:
         report = self.reports.brawl()
