@@ -18,8 +18,14 @@ class Links(PageTest):
             plot = f"#charts .card:nth-child({chart}) .plot"
             tab.point_at(plot, pointed / report.data["seconds"])
             sample = player["times"].index(second)
+            wanted = {key: player[key][sample] for key in MEASURES}
+            wanted["corrections"] = sum(
+                count
+                for time, whose, _, count in report.data["corrections"]
+                if whose == player["id"] and second - 1 < time <= second
+            )
             for key, reading in zip(MEASURES, tab.texts(".reading"), strict=True):
-                self.assertEqual(figure(reading), player[key][sample])
+                self.assertEqual(figure(reading), wanted[key])
                 self.assertIn(f" at {second} s", reading)
 
     def test_a_second_before_the_player_joined_has_no_reading(self) -> None:

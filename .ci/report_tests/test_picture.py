@@ -7,7 +7,7 @@ from typing import Any
 
 from .case import GAP, HIT, NEAREST, PRESENT, REWOUND, TRACE, PageTest, figure, pixels_in_a_metre
 from .geometry import path_to_hitbox, to_hitbox, to_path
-from .reports import Report
+from .reports import FIXTURES, Report
 from .tab import Tab
 
 TOLERANCE_CM = 1.5
@@ -41,7 +41,7 @@ class Picture(PageTest):
         """For a shot with a target."""
         self.assert_shows_shot(tab, shot["shot"])
         scene = tab.value(SCENE)
-        path = scene["path"] + (scene["beyond"] if shot["outcome"] == "blocked" else [])
+        path = scene["path"] + scene["beyond"]
         gaps_cm = [100 * (path_to_hitbox(path, it) - scene["radius"]) for it in scene["rewound"]]
         marked = [hitbox["name"] for hitbox in scene["rewound"]].index(shot["bone"])
         self.assertEqual(tab.texts("#bone-label"), [shot["bone"]])
@@ -54,7 +54,7 @@ class Picture(PageTest):
         figures = {
             "text": float(re.findall(r"missed .*? by ([\d.]+) cm", tab.explanation())[0]),
             "list": figure(tab.texts("#shots tr[aria-selected=true] td:nth-child(6)")[0]),
-            "label": figure(tab.texts("#gap-label")[0]),
+            "label": float(tab.texts("#gap-label")[0].removesuffix(" cm")),
             "nearest hitbox": min(gaps_cm),
             "marked hitbox": gaps_cm[marked],
             "gap line": 100 * math.dist(on_path, on_bone),
@@ -131,7 +131,7 @@ class Picture(PageTest):
     def test_the_wall_that_blocked_a_shot_is_drawn_where_the_path_ends(self) -> None:
         scenario = duel("rifle", [0.3, 0, -10], top=WALLED)
         tab, _ = self.open_duel("walled", scenario, "blocked")
-        self.assertEqual(tab.texts("#end-label"), ["blocked here"])
+        self.assertEqual(tab.texts("#end-label"), ["stopped here"])
         self.assertAlmostEqual(tab.value(SCENE)["path"][-1][2], -5, delta=0.02)
         polygons = tab.value("page.view.level.part.shades.flat()")
         self.assertTrue(any(all(z == -5 for _, _, z in polygon) for polygon in polygons))
@@ -148,6 +148,13 @@ class Picture(PageTest):
         rockets = [shot for shot in aimed if shot["weapon"] == "launcher"]
         others = [shot for shot in aimed if shot not in rockets]
         self.assert_all_agree(report, rockets[:15] + others[:: len(others) // 25])
+
+    def test_an_old_figure_that_disagrees_with_its_picture_is_labelled_with_both(self) -> None:
+        tab = self.open(self.reports.of_log(FIXTURES / "arena-0.1.rec").page, "#shot-1467")
+        [label] = tab.texts("#gap-label")
+        self.assertRegex(label, r"^127\.7 cm \(drawn: [\d.]+ cm\)$")
+        drawn_cm = 100 * math.dist(*tab.value(SCENE)["gap"])
+        self.assertAlmostEqual(float(label.split()[3]), drawn_cm, delta=0.1)
 
     def test_another_games_spheres_capsules_and_boxes(self) -> None:
         report = self.reports.other_game()

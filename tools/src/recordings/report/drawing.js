@@ -88,11 +88,14 @@ function drawShape(pen, { project, scale }, { points, radius }, { colour, opacit
  * @param {Scene} scene
  */
 function drawBodies(pen, projection, { present, rewound, marked, shot }) {
-  // A body that has not moved would hide its other self, so the present one has a wider outline.
-  const now = { colour: colourOf("present"), opacity: 0.3, outline: 1.2 };
-  const isCovered = present.length > 0 && rewound.length > 0 && overlap(present[0], rewound[0]);
-  if (isCovered) now.outline = 4;
-  for (const hitbox of present) drawShape(pen, projection, hitbox, now);
+  // A body that has not moved would hide its other self, so the present one is then an outline.
+  const isCovered =
+    present.length > 0 &&
+    distance(middleOf(outerPoints(present)), middleOf(outerPoints(rewound))) < 0.02;
+  const now = { colour: colourOf("present"), opacity: isCovered ? 0 : 0.3, outline: 1.2 };
+  for (const hitbox of present) {
+    drawShape(pen, projection, isCovered ? grown(hitbox, 2.5 / projection.scale) : hitbox, now);
+  }
 
   const then = { colour: colourOf("rewound"), opacity: 0.3, outline: 1.2 };
   for (const hitbox of rewound) drawShape(pen, projection, hitbox, then);
@@ -103,8 +106,18 @@ function drawBodies(pen, projection, { present, rewound, marked, shot }) {
   drawShape(pen, projection, marked, shot.outcome === "hit" ? hit : nearest);
 }
 
-/** @type {(a: Hitbox, b: Hitbox) => boolean} */
-const overlap = (a, b) => distance(a.points[0], b.points[0]) < 0.03;
+/**
+ * @param {Hitbox} hitbox
+ * @param {number} metres
+ */
+function grown({ points, radius }, metres) {
+  if (points.length <= 2) return { points, radius: radius + metres };
+  const centre = middleOf(points);
+  return {
+    points: points.map((at) => plus(at, normalised(minus(at, centre)), 2 * metres)),
+    radius,
+  };
+}
 
 /**
  * @param {Pen} pen

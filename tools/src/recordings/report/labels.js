@@ -3,6 +3,7 @@
 const LABEL_OFFSET_PX = 22;
 /** Clears the buttons above and the scale below. */
 const LABEL_MARGIN_PX = 40;
+const GAP_TOLERANCE_CM = 1.5;
 const LONGEST_SCALE_BAR_PX = 100;
 
 /**
@@ -36,15 +37,27 @@ function placeLabel(pen, label, [x, y], [right, down]) {
  * @param {Projection} projection
  * @param {Scene} scene
  */
-function labelPath(pen, { project }, { path, end, shot }) {
+function labelPath(pen, { project }, { path, end, isStopped, shot }) {
   const [startLabel, endLabel] = ["start-label", "end-label"].map(byId);
   const [from, to] = [path[0], end].map(project);
+  endLabel.hidden = !isStopped;
+  placeLabel(pen, endLabel, to, [LABEL_OFFSET_PX, 3 * LABEL_OFFSET_PX]);
   // Seen along the shot, its start covers its end, and a label there would mislead.
   const isEndOn = Math.hypot(to[0] - from[0], to[1] - from[1]) < 3 * LABEL_OFFSET_PX;
   startLabel.hidden = isEndOn && shot.outcome !== "refused";
-  placeLabel(pen, startLabel, from, [-LABEL_OFFSET_PX, 2 * LABEL_OFFSET_PX]);
-  endLabel.hidden = shot.outcome !== "blocked";
-  placeLabel(pen, endLabel, to, [LABEL_OFFSET_PX, 3 * LABEL_OFFSET_PX]);
+  placeLabel(pen, startLabel, from, [-LABEL_OFFSET_PX, 3 * LABEL_OFFSET_PX]);
+}
+
+/**
+ * An old recording can hold a rocket's figure from one moment and its hitboxes from another. The
+ * label then gives both lengths, so that the line is not taken for the figure.
+ * @param {Vector[]} gap
+ * @param {number} missCm
+ */
+function describeGap([from, to], missCm) {
+  const drawnCm = 100 * distance(from, to);
+  const agrees = Math.abs(drawnCm - missCm) <= GAP_TOLERANCE_CM;
+  return agrees ? formatMiss(missCm) : `${formatMiss(missCm)} (drawn: ${formatMiss(drawnCm)})`;
 }
 
 /**
@@ -66,7 +79,7 @@ function labelTarget(pen, { project }, { marked, gap, focus, closest, shot }) {
   boneLabel.textContent = marked.name;
   boneLabel.className = shot.outcome === "hit" ? "label struck" : "label nearest";
   placeLabel(pen, boneLabel, bone, [nearEdge - bone[0], down]);
-  gapLabel.textContent = shot.missCm === null ? "" : formatMiss(shot.missCm);
+  gapLabel.textContent = gap && shot.missCm !== null ? describeGap(gap, shot.missCm) : "";
   placeLabel(pen, gapLabel, measured, [nearEdge - measured[0], -down]);
 }
 

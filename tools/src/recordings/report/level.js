@@ -163,7 +163,7 @@ function outlineLevel(triangles, box) {
 function surroundings(scene, middle, reach) {
   const box = bounds(pointsAround(middle, reach));
   if (scene.triangles) {
-    const places = scene.shot.outcome === "blocked" ? [scene.focus, scene.end] : [scene.focus];
+    const places = scene.isStopped ? [scene.focus, scene.end] : [scene.focus];
     const { triangles, isPartial } = trianglesIn(scene.triangles, box, places);
     return { ...outlineLevel(triangles, box), isPartial };
   }

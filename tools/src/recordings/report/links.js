@@ -10,23 +10,6 @@ const MEASURES = [
   { key: "forced", title: "Forced moves", unit: "a second" },
 ];
 
-/**
- * The index of the sample that covers `time`, or -1 if the player has none. A sample covers the
- * second before its own time, and the last also takes what is left of the match.
- * @param {Player} player
- * @param {number} time
- */
-function sampleCovering({ times }, time) {
-  let first = 0;
-  let last = times.length - 1;
-  while (first < last) {
-    const middle = (first + last) >> 1;
-    if (times[middle] < time) first = middle + 1;
-    else last = middle;
-  }
-  return last;
-}
-
 class LinkCharts {
   /**
    * @param {Match} match

@@ -101,6 +101,35 @@ function cacheLatest(load) {
   };
 }
 
+/**
+ * The index of the sample that covers `time`, or -1 if the player has none. A sample covers the
+ * second before its own time, and the last also takes what is left of the match.
+ * @param {Player} player
+ * @param {number} time
+ */
+function sampleCovering({ times }, time) {
+  let first = 0;
+  let last = times.length - 1;
+  while (first < last) {
+    const middle = (first + last) >> 1;
+    if (times[middle] < time) first = middle + 1;
+    else last = middle;
+  }
+  return last;
+}
+
+/**
+ * A link's own samples count a correction when it is sent, which can be in the second after its
+ * cause. Counting the listed ones instead keeps the chart and the list in agreement.
+ * @param {Player} player
+ */
+function correctionsInEachSample(player) {
+  const counts = player.times.map(() => 0);
+  if (!counts.length) return counts;
+  for (const { time, count } of player.corrected) counts[sampleCovering(player, time)] += count;
+  return counts;
+}
+
 class Match {
   /** @param {MatchData} data */
   constructor(data) {
@@ -118,6 +147,7 @@ class Match {
       return { time, player: this.playerById.get(id), cause: data.causes[cause], count };
     });
     for (const correction of this.corrections) correction.player?.corrected.push(correction);
+    for (const player of this.players) player.corrections = correctionsInEachSample(player);
 
     /** @type {(index: number) => Promise<Detail[]>} */
     this.bundle = cacheLatest((index) => inflate(data.bundles[index]).json());

@@ -84,6 +84,8 @@ class Scene {
     this.path = path;
     this.end = path[path.length - 1];
     this.beyond = beyond.length ? [this.end, ...beyond] : [];
+    /** Whether something stopped the shot short of its target. */
+    this.isStopped = shot.outcome === "blocked" || beyond.length > 0;
     this.radius = radius;
     this.rewound = target ? hitboxesOf(target.rewound, skeletons) : [];
     this.present = target?.present ? hitboxesOf(target.present, skeletons) : [];
@@ -130,8 +132,8 @@ class Scene {
     const bodyNow = outerPoints(present);
     const moved = bodyNow.length ? distance(middleOf(bodyNow), middleOf(body)) : Infinity;
     const framedNow = moved < Scene.FURTHEST_PRESENT * size ? bodyNow : [];
-    // What stopped a blocked shot is the answer to why it missed, however far away that is.
-    const obstacle = this.shot.outcome === "blocked" ? pointsAround(this.end, size / 4) : [];
+    // What stopped a shot is the answer to why it missed, however far away that is.
+    const obstacle = this.isStopped ? pointsAround(this.end, size / 4) : [];
     return [...points, ...framedNow, ...obstacle];
   }
 }
