@@ -102,7 +102,8 @@ class Page {
       if (shot !== this.shot) return;
       this.showLines(detail.lines, new Scene(shot, detail, this.match.data.skeletons, triangles));
     } catch (error) {
-      if (shot === this.shot) this.showLines([`Shot ${shot.number} cannot be shown.`, `${error}`]);
+      const advice = `This page may be damaged; write the report again. (${error})`;
+      if (shot === this.shot) this.showLines([`Shot ${shot.number} cannot be shown.`, advice]);
     }
   }
 
