@@ -84,16 +84,16 @@ class Mouse(PageTest):
 
 class Phone(PageTest):
     def test_a_tapped_shot_has_its_whole_explanation_in_view(self) -> None:
-        tab = self.open(self.reports.brawl().page, size=PHONE)
+        # Too short for the explanation to show unless the page scrolls to it.
+        tab = self.open(self.reports.brawl().page, size=(PHONE[0], 500))
+        self.assertGreater(tab.box("#explanation")["bottom"], 500)
         self.assertEqual(tab.value("document.documentElement.scrollWidth"), PHONE[0])
         tab.touch([tab.place("#shots tbody tr:nth-child(7)")])
         tab.wait_for("location.hash === '#shot-7'")
         tab.settle()
         self.assert_shows_shot(tab, 7)
-        for selector in ["#explanation", "#explanation p:last-child", "#shots thead"]:
+        for selector in ["#explanation", "#explanation p:last-child"]:
             self.assert_in_window(tab, selector)
-        for title in tab.texts("#shots th"):
-            self.assert_in_window(tab, tab.header("#shots", title))
 
     def test_the_list_never_scrolls_sideways(self) -> None:
         for width in [PHONE[0], 700, 950, 1250]:

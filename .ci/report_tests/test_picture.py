@@ -1,7 +1,10 @@
 """The picture of a shot agrees with its explanation and with `shots --json`."""
 
+import base64
+import json
 import math
 import re
+import zlib
 from statistics import mean
 from typing import Any
 
@@ -155,6 +158,34 @@ class Picture(PageTest):
         self.assertRegex(label, r"^127\.7 cm \(drawn: [\d.]+ cm\)$")
         drawn_cm = 100 * math.dist(*tab.value(SCENE)["gap"])
         self.assertAlmostEqual(float(label.split()[3]), drawn_cm, delta=0.1)
+
+    def test_a_turned_box_and_a_sphere_are_drawn_to_their_size(self) -> None:
+        turn = math.radians(30)
+        about_y = [0, round(1e4 * math.sin(turn / 2)), 0, round(1e4 * math.cos(turn / 2))]
+        skeleton = [{"name": "crate", "box": [0.5, 0.2, 0.1]}, {"name": "ball", "sphere": 0.15}]
+        pose = {"centre": [0, 1, -10], "skeleton": 0, "points": [0, 0, 0, *about_y, 0, 60, 0]}
+        target = {"bone": 1, "gap": None, "rewound": pose, "present": None}
+        path = [[0, 1.6, 0], [0, 1.6, -9.85]]
+        detail = {"lines": [], "path": path, "beyond": [], "radius": 0, "level": None}
+        bundle = zlib.compress(json.dumps([detail | {"target": target}]).encode())
+        page = self.reports.other_game().edited(
+            "shapes",
+            shots=[[1, 1.0, 1, "gun", "hit", 100, None, "hit", None, "bullet"]],
+            skeletons=[skeleton],
+            bundles=[base64.b64encode(bundle).decode()],
+        )
+        tab = self.open(page)
+        # A positive turn about Y takes +X towards -Z, so this is 30 cm off the box's end.
+        off_the_end = [0.8 * math.cos(turn), 1, -10 - 0.8 * math.sin(turn)]
+        box = tab.value(SCENE)["rewound"][0]
+        self.assertAlmostEqual(to_hitbox(off_the_end, box), 0.3, delta=0.001)
+
+        tab.click("#as-shooter")
+        box_width = 1.0 * math.cos(turn) + 0.2 * math.sin(turn)
+        for colour, width in [(REWOUND, box_width), (HIT, 0.3)]:
+            columns = [x for x, _ in tab.pixels(colour)]
+            drawn = (max(columns) - min(columns)) / pixels_in_a_metre(tab)
+            self.assertAlmostEqual(drawn, width, delta=TOLERANCE_CM / 100)
 
     def test_another_games_spheres_capsules_and_boxes(self) -> None:
         report = self.reports.other_game()
