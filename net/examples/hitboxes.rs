@@ -99,7 +99,7 @@ fn main() -> std::io::Result<()> {
     rig.server.track_eyes(eye);
     let players = [(); 2].map(|()| rig.join(Dance, LinkProfile::BAD));
     rig.settle();
-    rig.server.alter(rig.players[1].client.id().unwrap(), |dancer| dancer[1] = 20.0);
+    rig.server.alter_named(rig.players[1].client.id().unwrap(), "spawn", |at| at[1] = 20.0);
     rig.run(std::time::Duration::from_secs(2));
     players.iter().for_each(|&player| rig.players[player].input.0 = MoveFlags::FIRE);
     rig.run(std::time::Duration::from_secs(10));

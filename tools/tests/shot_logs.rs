@@ -108,6 +108,17 @@ fn all_three_commands_read_it_and_tell_its_players_apart() {
     let (_, text, _) = lab("explain", &path, &["--shot", &second[0]["shot"].to_string()]);
     assert!(text.contains("ann (2) fired the 弓") && text.contains("2.5 m away"), "{text}");
 
+    #[cfg(unix)]
+    {
+        let mut piped = Command::new("sh");
+        piped.args([
+            "-c",
+            r#"cat "$1" | "$0" shots /dev/stdin"#,
+            env!("CARGO_BIN_EXE_hindsight-lab"),
+        ]);
+        assert_eq!(piped.arg(&path).output().unwrap().stdout, table.as_bytes());
+    }
+
     assert!(lab("report", &path, &[]).0);
     let page = fs::read_to_string(path.with_added_extension("html")).unwrap();
     assert!(page.contains(NAMES[2]) && !page.contains(NAMES[3]) && !page.contains("<b>all"));

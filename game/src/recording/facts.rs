@@ -114,7 +114,8 @@ impl<'a> Translator<'a> {
             target.age = view.rewind;
             let ms = self.header.seconds(view.rewind) * 1000.0;
             let victims = self.round_trips_ms.get(&stored.player);
-            target.delay = victims.filter(|_| shot.outcome == LoggedOutcome::Hit).map(|&victims| {
+            let has_hurt = shot.outcome == LoggedOutcome::Hit && !shot.is_too_late;
+            target.delay = victims.filter(|_| has_hurt).map(|&victims| {
                 Delay::new(ms, ms, [shot.round_trip_ms[0], victims].map(f64::from), None)
             });
         }

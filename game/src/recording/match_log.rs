@@ -33,7 +33,15 @@ pub enum Ending {
 impl MatchLog {
     /// Keeps the shots for which `keep` holds.
     pub fn read(path: &Path, keep: impl FnMut(&LoggedShot) -> bool) -> Result<MatchLog, Error> {
-        let mut reader = Reader::open(path).map_err(|fault| fault.of(path))?;
+        MatchLog::read_from(Reader::open(path).map_err(|fault| fault.of(path))?, path, keep)
+    }
+
+    /// The same for a file that is open already, as a pipe must be. `path` is for its errors.
+    pub fn read_from(
+        mut reader: Reader,
+        path: &Path,
+        keep: impl FnMut(&LoggedShot) -> bool,
+    ) -> Result<MatchLog, Error> {
         let header = reader.find(Kind::HEADER).and_then(|record| record.read());
         let header: Header = header.map_err(|fault| fault.of(path))?;
         let log_header = log_header(&header).map_err(|fault| fault.of(path))?;

@@ -4,7 +4,7 @@ use std::any::type_name;
 
 use super::{Server, ServerEvent};
 use crate::shot_log::{Attack, Damage, Delay, LoggedOutcome, LoggedShot, Targets, Who};
-use crate::shots::{Landing, Projectile, Refusal, Scene, Shot, Verdict};
+use crate::shots::{Landing, Posed, Projectile, Refusal, Scene, Shot, Verdict};
 use crate::{Between, CheckedView, ClientId, EntityId, Moment, Networked};
 
 /// A game may drop a projectile that has not landed. Beyond this many, the oldest is forgotten.
@@ -40,12 +40,12 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Adds what it did to the shot that was last judged, landed or logged in this tick, for the shot
     /// log. Call it for each victim.
     pub fn log_damage(&mut self, victim: EntityId, dealt: u32, killed: bool) {
-        if self.logger().is_some() {
-            let victim = self.who_is(victim);
-            let shot = self.logger().and_then(|log| log.last_shot.as_mut());
-            if let Some(shot) = shot.filter(|shot| shot.damage.len() < MAX_VICTIMS) {
-                shot.damage.push(Damage { victim, dealt, killed });
-            }
+        let Some(log) = self.logger() else { return };
+        let named = log.target_names.iter().find(|it| it.0 == victim).map(|it| it.1.clone());
+        let victim = named.map_or_else(|| self.who_is(victim), Who::Other);
+        let shot = self.logger().and_then(|log| log.last_shot.as_mut());
+        if let Some(shot) = shot.filter(|shot| shot.damage.len() < MAX_VICTIMS) {
+            shot.damage.push(Damage { victim, dealt, killed });
         }
     }
 
@@ -84,6 +84,15 @@ impl<S: Networked, I: Networked> Server<S, I> {
             let targets = Replicated { server: self, view: Some(view) };
             let mut logged = judge.describe(scene, entity, shot, verdict, self.tick(), &targets);
             self.log_shot(&mut logged);
+            self.note_target_names(scene, verdict.posed());
+        }
+    }
+
+    fn note_target_names<G: Scene>(&mut self, scene: &G, posed: &[Posed<EntityId, G::Sample>]) {
+        if let Some(log) = self.logger() {
+            let names =
+                posed.iter().filter_map(|it| Some((it.target, scene.target_name(&it.sample)?)));
+            log.target_names.extend(names);
         }
     }
 
@@ -122,6 +131,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             .filter(|_| has_news)
             .and_then(|number| log.flying.remove(&number));
         if !is_launch && earlier.is_none() {
+            // It may be older than the log, and its damage must not go to another shot.
+            landing.inspect(|_| log.push_last_shot());
             return;
         }
         let judge = &self.judges[type_name::<G>()].judge;
@@ -129,6 +140,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let mut logged =
             judge.describe_flight(scene, projectile, landing, earlier, self.tick(), &targets);
         self.log_shot(&mut logged);
+        self.note_target_names(scene, landing.map_or(&[], |it| it.posed.as_slice()));
         if let Some(log) = self.logger().filter(|_| landing.is_none()) {
             projectile.number_in_log = Some(logged.number);
             log.flying.insert(logged.number, logged);
@@ -141,7 +153,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// Only for a game whose shots the server judges. One with a judge of its own logs these itself,
     /// since it knows the weapon.
     pub(super) fn log_voided_shots(&mut self) {
-        if self.judges.is_empty() || self.logger().is_none() {
+        if self.judges.is_empty() && self.eye_of.is_none() || self.logger().is_none() {
             return;
         }
         let voided = self.events.iter().filter_map(|event| match event {
@@ -167,11 +179,14 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     fn player_numbered(&self, number: u32) -> Option<ClientId> {
         let mut players = self.log.as_ref()?.players.iter();
-        players.find(|(_, player)| player.number == number).map(|(&client, _)| client)
+        players.find(|(_, it)| it.number == number && it.left.is_none()).map(|(&client, _)| client)
     }
 
     fn victims_delay(&self, shot: &LoggedShot) -> Option<Delay> {
-        let target = shot.target.as_ref().filter(|_| shot.outcome == LoggedOutcome::Hit)?;
+        let target = shot
+            .target
+            .as_ref()
+            .filter(|_| shot.outcome == LoggedOutcome::Hit && !shot.is_too_late)?;
         let Who::Player(victim) = target.who else { return None };
         let victim = self.player_numbered(victim)?;
         let ms = |ticks: f64| ticks * 1000.0 / f64::from(self.rate.hz());

@@ -32,6 +32,8 @@ pub(super) struct Logger {
     pub shots: u32,
     /// It waits for the game's damage, until the next shot or the end of the tick.
     pub last_shot: Option<Box<LoggedShot>>,
+    /// The scene's names for those of its targets that have one.
+    pub target_names: Vec<(EntityId, String)>,
     /// The entries of the projectiles that have not landed, by number.
     pub flying: BTreeMap<u32, LoggedShot>,
     start: Tick,
@@ -48,7 +50,7 @@ pub(super) struct Player {
     /// Since then.
     corrections: u64,
     reports: TokenBucket,
-    left: Option<Tick>,
+    pub left: Option<Tick>,
 }
 
 impl Logger {
@@ -62,6 +64,7 @@ impl Logger {
     }
 
     pub fn push_last_shot(&mut self) {
+        self.target_names.clear();
         if let Some(shot) = self.last_shot.take() {
             self.push(Entry::Shot(shot));
         }
@@ -109,7 +112,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
 
     /// Gives a player your own number and name in the shot log. Without it, players are numbered from
     /// 1 and have the names that their clients gave. Call it for every player or for none, when each
-    /// connects. A later call changes only the name.
+    /// connects. A later call changes only the name. A number that is given again means the same
+    /// player, so do not use a slot that another may take.
     pub fn name_in_log(&mut self, client: ClientId, number: u32, name: &str) {
         let Some(peer) = self.peer_mut(client) else { return };
         let name = plain_name(name);
@@ -141,6 +145,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             last_number: 0,
             shots: 0,
             last_shot: None,
+            target_names: Vec::new(),
             flying: BTreeMap::new(),
             start: tick,
             until: tick,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// How long a victim had left the place where it was hit, by its own screen, when it heard of the hit.
 /// The parts are in milliseconds, and add up to [`total`](Self::total).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Delay {
     /// The snapshot's way to the shooter, and the shot's way back.

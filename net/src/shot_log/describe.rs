@@ -70,19 +70,21 @@ impl<K: Copy + Ord> Judge<K> {
         logged.set_path(&trace, length, unit);
         let is_blocked = passing.as_ref().is_some_and(|Passing { contact, enters, .. }| {
             let is_beyond = level.is_some_and(|wall| contact.distance > wall);
-            // A sphere can touch someone round a corner, and a limb can poke through a wall.
-            let is_cut_off = *enters && (trace.radius > 0.0 || level.is_some());
-            is_beyond && contact.gap * unit < BLOCKED_WITHIN || is_cut_off
+            // A sphere can touch someone round a corner, or through a thin wall.
+            is_beyond && contact.gap * unit < BLOCKED_WITHIN || *enters && trace.radius > 0.0
         });
+        let is_cut_off = hit.is_none()
+            && passing.as_ref().is_some_and(|it| it.enters && it.is_cut_off(scene, view.own_time));
         logged.outcome = match hit {
             Some(_) => LoggedOutcome::Hit,
-            None if is_blocked => LoggedOutcome::Blocked,
+            None if is_blocked || is_cut_off => LoggedOutcome::Blocked,
             None => LoggedOutcome::Miss,
         };
         let is_stopped = hit.is_none() && (level.is_some() || is_blocked);
         logged.stopped_by = is_stopped.then(|| THE_LEVEL.into());
         logged.target = passing.map(|passing| {
             let mut target = passing.target(scene, now, targets);
+            target.is_cut_off = is_cut_off;
             let key = passing.contact.target;
             let is_claim_past =
                 view.claimed_time != view.time && view.claimed_time.since(now) <= 0.0;
@@ -150,7 +152,7 @@ impl LoggedShot {
     }
 
     pub(crate) fn by(shooter: Who) -> LoggedShot {
-        let shooter = if let Who::Player(number) = shooter { number } else { 0 };
+        let shooter = if let Who::Player(number) = shooter { number } else { u32::MAX };
         LoggedShot { shooter, weapon: "weapon".into(), pellets: 1, ..LoggedShot::default() }
     }
 
@@ -194,7 +196,7 @@ impl<K: Copy + Ord, S: Scene> Passing<K, S> {
     ) -> Target {
         let key = self.contact.target;
         Target {
-            who: targets.who(key),
+            who: scene.target_name(&self.posed.sample).map_or_else(|| targets.who(key), Who::Other),
             pass: self.pass(scene),
             distance: rounded(self.contact.distance * scene.metres_per_unit()),
             before: self.posed.before,
@@ -204,6 +206,10 @@ impl<K: Copy + Ord, S: Scene> Passing<K, S> {
             present: targets.present(key).map(|sample| pose(scene, &sample)),
             ..Target::default()
         }
+    }
+
+    pub(super) fn is_cut_off(&self, scene: &S, own_time: Moment) -> bool {
+        scene.is_cut_off(&self.posed.sample, self.contact.point, own_time)
     }
 
     fn pass(&self, scene: &S) -> Pass {
@@ -228,8 +234,8 @@ pub(super) fn gap_mm(metres: f32) -> u32 {
 impl Target {
     /// Whether the level lies between `origin`, in the game's units, and the bone as it is now.
     pub(super) fn is_hidden(&self, scene: &impl Scene, origin: [f32; 3], own_time: Moment) -> bool {
-        let present = self.present.iter().flat_map(Pose::hitboxes);
-        present.filter(|it| it.label == self.bone(self.pass)).take(1).any(|bone| {
+        let bone = self.present.as_ref().and_then(|pose| pose.hitboxes().nth(self.pass.bone));
+        bone.filter(|it| it.label == self.bone(self.pass)).is_some_and(|bone| {
             let centre = bone.shape.bounding_sphere().0.map(|axis| axis / scene.metres_per_unit());
             let line = Trace::between(origin, centre);
             scene.level(&line, own_time).is_some_and(|wall| wall < line.range)

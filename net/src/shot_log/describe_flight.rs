@@ -66,6 +66,13 @@ impl<K: Copy + Ord> Judge<K> {
                     && target.is_hidden(scene, projectile.path.origin, landing.own_time);
             }
             (LoggedOutcome::Blocked, _) => {}
+            (LoggedOutcome::Miss, Some(landing))
+                if passing.contact.gap <= 0.0 && passing.is_cut_off(scene, landing.own_time) =>
+            {
+                logged.outcome = LoggedOutcome::Blocked;
+                target.is_cut_off = true;
+                target.pass.gap_mm = 0;
+            }
             _ => {
                 target.has_gone = projectile.has_target_gone;
                 measure_against_the_path(&mut target, &logged, scene, &passing.posed.sample);
@@ -124,8 +131,8 @@ fn measure_against_the_path<S: Scene>(
     let approaches = hitboxes(scene, sample).map(|it| logged.approach(&it.shape, logged.length));
     if let Some((bone, nearest)) = approaches.enumerate().min_by(|a, b| a.1.gap.total_cmp(&b.1.gap))
     {
-        let enters = target.has_gone && nearest.gap <= 0.0;
-        target.pass = Pass { bone, gap_mm: if enters { 0 } else { gap_mm(nearest.gap) } };
+        target.pass =
+            Pass { bone, gap_mm: if nearest.gap <= 0.0 { 0 } else { gap_mm(nearest.gap) } };
         target.distance = rounded(nearest.distance);
     }
 }

@@ -169,7 +169,9 @@ impl ShotLog {
         match entry {
             Entry::Joined { tick, player, name } => {
                 let joined = LoggedPlayer { joined: tick, ..LoggedPlayer::default() };
-                self.players.entry(player).or_insert(joined).name = plain(&name, plain_name);
+                let player = self.players.entry(player).or_insert(joined);
+                player.name = plain(&name, plain_name);
+                player.left = None;
             }
             Entry::Left { tick, player, why } => {
                 self.player(player).left = Some((tick, plain(&why, plain_clause)));

@@ -41,7 +41,7 @@ impl ShotLog {
         let mut fault = None;
         let mut has_ended = false;
         let entries = std::iter::from_fn(|| match lines.entry() {
-            Ok(Some(_)) if has_ended => {
+            Ok(Some(_)) | Err(ReadError::Damaged { .. }) if has_ended => {
                 fault = Some(lines.damaged("something follows the end of the log"));
                 None
             }

@@ -23,7 +23,7 @@ pub struct LoggedShot {
     pub number: u32,
     /// In which the server ran it.
     pub tick: Tick,
-    /// The player's number.
+    /// The player's number, or the highest number there is for a shooter who is no player.
     pub shooter: u32,
     /// The game's name for it.
     pub weapon: String,
@@ -93,7 +93,8 @@ pub enum LoggedOutcome {
     /// It was traced, and was neither a hit nor blocked.
     #[default]
     Miss,
-    /// It was stopped, and would otherwise have passed within 1 m of someone.
+    /// It was stopped, and would otherwise have passed within 1 m of someone; or it met only a limb
+    /// that poked through the level.
     Blocked,
     /// Nothing was traced.
     Refused,
@@ -160,16 +161,20 @@ pub struct Target {
     /// It vanished while a projectile was still closing on it, and `rewound` is its last pose.
     #[serde(skip_serializing_if = "is_default")]
     pub has_gone: bool,
+    /// The path meets it only where it [pokes through the level](crate::shots::Scene::is_cut_off).
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_cut_off: bool,
     /// For a hit: the level hides that bone of `present` from the shot's origin.
     #[serde(skip_serializing_if = "is_default")]
     pub is_behind_cover: bool,
-    /// For a hit on a player.
+    /// For a hit on a player that was not too late.
     #[serde(skip_serializing_if = "is_default")]
     pub delay: Option<Delay>,
 }
 
 /// How a shot with nothing in its way passes a target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Pass {
     /// The first on the path, or else the nearest: an index into the rewound hitboxes.
@@ -180,6 +185,7 @@ pub struct Pass {
 
 /// What a shot did to one victim.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Damage {
     /// The victim.
@@ -211,9 +217,13 @@ impl LoggedShot {
         (0..=pieces).map(|at| self.point(from + (to - from) * at as f32 / pieces as f32)).collect()
     }
 
-    /// By how much it missed its target, or would have if it was blocked. `None` if it entered it.
+    /// By how much it missed its target, or would have if it was blocked. `None` for a hit, or if it
+    /// would have been one.
     pub fn miss_cm(&self) -> Option<f64> {
-        let target = self.target.as_ref().filter(|it| it.pass.gap_mm > 0 || it.has_gone)?;
+        let target = self
+            .target
+            .as_ref()
+            .filter(|it| it.pass.gap_mm > 0 || self.outcome == LoggedOutcome::Miss)?;
         Some(f64::from(target.pass.gap_mm) / 10.0)
     }
 

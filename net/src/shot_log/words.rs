@@ -32,14 +32,16 @@ impl ShotLog {
                 let part = target.as_ref().map_or("someone".into(), |it| self.part(it, it.pass));
                 format!("hit {part}{}", if shot.is_too_late { ", too late" } else { "" })
             }
+            (LoggedOutcome::Blocked, Some(target)) if target.is_cut_off => {
+                format!("blocked: {} only poked through the level", self.part(target, target.pass))
+            }
             (LoggedOutcome::Blocked, _) => {
                 let by = shot.stopped_by.as_deref().unwrap_or(THE_LEVEL);
                 format!("blocked by {by} at {:.1} m", shot.length)
             }
-            (LoggedOutcome::Miss, Some(target)) if target.has_gone => {
-                format!("{}; {}", self.passing(target, target.pass), self.why_gone(target))
+            (LoggedOutcome::Miss, Some(target)) => {
+                self.passing_in_flight(shot, target) + &self.why_gone(target)
             }
-            (LoggedOutcome::Miss, Some(target)) => self.passing(target, target.pass),
             (LoggedOutcome::Miss, None) => "missed, with nobody near".into(),
         };
         let killed = shot.damage.iter().filter(|damage| damage.killed);
@@ -89,8 +91,11 @@ impl ShotLog {
             (_, weapon) => format!("fired the {weapon}"),
         };
         let [x, y, z] = shot.origin;
+        let is_unknown = shot.outcome == LoggedOutcome::Refused && shot.origin == [0.0; 3];
+        let from =
+            if is_unknown { String::new() } else { format!(", from ({x:.2}, {y:.2}, {z:.2})") };
         format!(
-            "Shot {}: {} {act} at {:.2} s (tick {}), from ({x:.2}, {y:.2}, {z:.2}).",
+            "Shot {}: {} {act} at {:.2} s (tick {}){from}.",
             shot.number,
             self.name(shot.shooter),
             self.header.time_of(shot.tick),
@@ -158,9 +163,8 @@ impl ShotLog {
     fn verdict(&self, shot: &LoggedShot) -> String {
         let length = shot.length;
         let passed = shot.target.as_ref().map(|target| {
-            let gone = target.has_gone.then(|| format!("; {}", self.why_gone(target)));
-            let passing = self.passing(target, target.pass);
-            format!("{passing}, {:.1} m away{}", target.distance, gone.unwrap_or_default())
+            let passing = self.passing_in_flight(shot, target);
+            format!("{passing}, {:.1} m away{}", target.distance, self.why_gone(target))
         });
         let end = shot.stopped_by.as_deref().map(|by| match by {
             THE_LEVEL => "the level (a wall or floor)",
@@ -181,8 +185,17 @@ impl ShotLog {
                 format!("It {hit}.{}", if shot.is_too_late { late } else { "" })
             }
             LoggedOutcome::Blocked => {
-                let otherwise =
-                    passed.map(|it| format!(" With nothing in the way it would have {it}."));
+                if let Some(target) = shot.target.as_ref().filter(|target| target.is_cut_off) {
+                    let part = self.part(target, target.pass);
+                    return format!(
+                        "It met {part} only where that poked through the level, which is no hit."
+                    );
+                }
+                // Nobody knows where the target would have been by the time that a projectile came.
+                let is_slow = shot.attack == Attack::Projectile;
+                let if_still = if is_slow { ", and if nobody had moved," } else { "" };
+                let otherwise = passed
+                    .map(|it| format!(" With nothing in the way{if_still} it would have {it}."));
                 let by = end.unwrap_or(THE_LEVEL);
                 format!(
                     "It was blocked by {by} after {length:.1} m.{}",
@@ -191,7 +204,13 @@ impl ShotLog {
             }
             LoggedOutcome::Miss => {
                 let missed = passed.unwrap_or_else(|| "missed, with nobody near its path".into());
+                let is_short = shot.target.as_ref().is_some_and(|it| it.distance > length + 1.0);
                 match end {
+                    Some(end) if is_short => {
+                        format!(
+                            "It ended on {end} after {length:.1} m. Had it gone on, it would have {missed}."
+                        )
+                    }
                     Some(end) => format!("It {missed}. It ended on {end} after {length:.1} m."),
                     None => format!("It {missed}. It ran out of range after {length:.1} m."),
                 }
@@ -206,13 +225,27 @@ impl ShotLog {
     fn passing(&self, target: &Target, pass: Pass) -> String {
         let part = self.part(target, pass);
         match pass.gap_mm {
-            0 if target.has_gone => format!("passed where {part} had been"),
             0 => format!("hit {part}"),
             mm => format!("missed {part} by {:.1} cm", f64::from(mm) / 10.0),
         }
     }
 
+    /// A projectile's path can cross a pose that it did not meet, at another time.
+    fn passing_in_flight(&self, shot: &LoggedShot, target: &Target) -> String {
+        let is_miss = matches!(shot.outcome, LoggedOutcome::Miss | LoggedOutcome::Flying);
+        let part = self.part(target, target.pass);
+        match target.pass.gap_mm {
+            0 if target.has_gone => format!("passed where {part} had been"),
+            0 if is_miss => format!("crossed the place of {part} too early or too late"),
+            _ => self.passing(target, target.pass),
+        }
+    }
+
+    /// A clause to add; empty unless the target has gone.
     fn why_gone(&self, target: &Target) -> String {
+        if !target.has_gone {
+            return String::new();
+        }
         let is_just_then =
             |tick: &Tick| self.header.seconds(tick.since(target.before)).abs() < JUST_THEN;
         let player = match target.who {
@@ -224,7 +257,7 @@ impl ShotLog {
             Some(player) if player.left.iter().any(|(tick, _)| is_just_then(tick)) => "left",
             _ => "died or been moved",
         };
-        format!("{} had just {why}", self.name_of(&target.who))
+        format!("; {} had just {why}", self.name_of(&target.who))
     }
 
     fn samples(&self, target: &Target) -> String {

@@ -63,6 +63,13 @@ pub trait Scene {
         name_of(label)
     }
 
+    /// What the shot log calls a target that is no player, such as a turret. By default a target
+    /// counts as the player who owns its entity.
+    fn target_name(&self, sample: &Self::Sample) -> Option<String> {
+        let _ = sample;
+        None
+    }
+
     /// For the figures in words and in the shot log: 0.01 if you count in centimetres.
     fn metres_per_unit(&self) -> f32 {
         1.0

@@ -8,7 +8,7 @@ use crate::{Moment, Tick, ViewFault};
 
 /// What came of a shot. `K` names a target, `L` a hitbox, and `T` is what a target is posed from.
 ///
-/// It prints as plain words, for a console or a failing test.
+/// It prints as plain words, for a console or a failing test. It names a label as `Debug` does.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Verdict<K, L, T> {

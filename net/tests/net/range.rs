@@ -45,6 +45,7 @@ pub struct Ground {
     pub units_per_metre: f32,
     /// A wall at half way covers every X above this, in metres.
     pub wall_from: f32,
+    pub target_name: Option<&'static str>,
 }
 
 impl Ground {
@@ -83,6 +84,10 @@ impl Scene for Ground {
         let centre = self.scaled([self.wall_from + 500.0, 0.0, BOB_Z / 2.0 + 0.1]);
         let half_extents = self.scaled([500.0, 50.0, 0.1]);
         Shape::Box { centre, half_extents, rotation: [0.0, 0.0, 0.0, 1.0] }.cast(trace)
+    }
+
+    fn target_name(&self, _: &Runner) -> Option<String> {
+        self.target_name.map(String::from)
     }
 
     fn metres_per_unit(&self) -> f32 {
@@ -193,7 +198,7 @@ impl Hooks<Run> for Shooting {
 pub type Range = Rig<Run, Shooting>;
 
 pub fn open_ground() -> Ground {
-    Ground { units_per_metre: 1.0, wall_from: 400.0 }
+    Ground { units_per_metre: 1.0, wall_from: 400.0, target_name: None }
 }
 
 /// Both stand still, with their clocks settled. No log has begun.

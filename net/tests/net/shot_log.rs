@@ -173,6 +173,27 @@ fn a_hit_on_someone_who_has_since_reached_cover_says_so() {
 }
 
 #[test]
+fn a_thing_with_a_name_of_its_own_is_not_taken_for_its_owner() {
+    let mut rig = range(Ground { target_name: Some("the turret"), ..open_ground() }, BAD);
+    let log = log_of_one_shot(&mut rig);
+    let text = log.explain(&log.shots[0]).join("\n");
+    assert_says(&text, &["It hit the turret's Head", "dealt 7 damage to the turret"]);
+    assert!(!text.contains("bob") && !text.contains("heard of"), "{text}");
+}
+
+#[test]
+fn a_projectile_that_is_still_flying_tells_whom_it_has_passed() {
+    let mut rig = range(open_ground(), [LinkProfile::PERFECT; 2]);
+    (rig.hooks.weapon, rig.hooks.too_high) = (Weapon::Rocket, HEAD_RADIUS + 0.25);
+    let entries = begin_log(&mut rig);
+    fire(&mut rig);
+    rig.run(seconds(0.8));
+    let log = end_log(&mut rig, entries);
+    let text = log.explain(&log.shots[0]).join("\n");
+    assert_says(&text, &["So far it had missed bob's Head by 25.0 cm", "still in flight"]);
+}
+
+#[test]
 fn refused_and_void_shots_are_logged_with_their_reasons() {
     let mut rig = range(open_ground(), [LinkProfile::PERFECT; 2]);
     let entries = begin_log(&mut rig);

@@ -69,6 +69,19 @@ fn a_wall_behind_the_target_does_not_turn_a_miss_into_a_block() {
 }
 
 #[test]
+fn a_hand_that_only_pokes_through_a_wall_is_called_that() {
+    let leans = "script = [{ hold = ['forward'], seconds = 99 }]";
+    for weapon in ["", LAUNCHER] {
+        let text = first_shot(&format!(
+            "seconds = 2\nlevel = 'walled.obj'\n[[player]]\nname = 'ann'\nat = [0, 0, -15]\n{weapon}\
+             aim = {{ player = 'bob', bone = 'hand_l' }}\n{TAPS}\
+             [[player]]\nname = 'bob'\nat = [0, 0, -4.6]\n{leans}"
+        ));
+        assert_says(&text, &["It met bob's", "only where that poked through the level"]);
+    }
+}
+
+#[test]
 fn a_clamp_gives_its_cause_both_times_and_what_it_cost() {
     let top = "seconds = 1\nmax_rewind_ms = 150\nlink = { delay_ms = [100, 100] }";
     let text = first_shot(&duel(top, &(AT_THE_HEAD.to_owned() + TAPS), AHEAD, STRAFES));

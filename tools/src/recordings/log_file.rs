@@ -2,8 +2,10 @@
 
 use std::error::Error;
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use hindsight_game::recording::format::{MAGIC, Reader};
 use hindsight_game::recording::{self, Fault, MatchLog};
 use hindsight_net::shot_log::{Ending, LoggedShot, ReadError, ShotLog};
 
@@ -23,35 +25,39 @@ impl LogFile {
     /// Keeps the shots for which `keep` holds.
     pub fn read(
         path: &Path,
-        mut keep: impl FnMut(&LoggedShot) -> bool,
+        keep: impl FnMut(&LoggedShot) -> bool,
     ) -> Result<LogFile, Box<dyn Error>> {
         let named = |fault: &dyn std::fmt::Display| format!("{}: {fault}", path.display());
-        let (log, level_changes, is_cut, fault) = match MatchLog::read(path, &mut keep) {
-            Ok(MatchLog { log, level_changes, ending, .. }) => {
-                let is_cut = matches!(ending, recording::Ending::Cut);
-                let fault = match ending {
-                    recording::Ending::Unreadable(error) => Some(error.fault.to_string()),
-                    _ => None,
-                };
-                (log, Some(level_changes), is_cut, fault)
-            }
-            Err(error) if matches!(error.fault, Fault::ShotLog) => {
-                let file = File::open(path).map_err(ReadError::Io);
-                let log =
-                    file.and_then(|file| ShotLog::read(file, keep)).map_err(|it| named(&it))?;
-                let is_cut = matches!(log.ending, Ending::Cut);
-                let fault = match &log.ending {
-                    Ending::Unreadable(error) => Some(error.to_string()),
-                    _ => None,
-                };
-                (log, None, is_cut, fault)
-            }
-            Err(error) if matches!(error.fault, Fault::Foreign | Fault::Empty) => {
-                return Err(format!("{error} or shot log").into());
-            }
-            Err(error) => return Err(error.into()),
+        let foreign = || named(&"is not a Hindsight recording or shot log");
+        // It is opened only once, because it may be a pipe.
+        let mut from = BufReader::new(File::open(path).map_err(|it| named(&Fault::Read(it)))?);
+        let start = from.fill_buf().map_err(|error| named(&Fault::Read(error)))?;
+        if start.is_empty() {
+            return Err(named(&format!("{} or shot log", Fault::Empty)).into());
+        }
+        if start[0] != MAGIC[0] {
+            let log = ShotLog::read(from, keep).map_err(|error| match error {
+                ReadError::Foreign => foreign(),
+                other => named(&other),
+            })?;
+            let is_cut = matches!(log.ending, Ending::Cut);
+            let fault = match &log.ending {
+                Ending::Unreadable(error) => Some(error.to_string()),
+                _ => None,
+            };
+            return Ok(LogFile { path: path.into(), log, level_changes: None, is_cut, fault });
+        }
+        let reader = Reader::new(from).map_err(|fault| match fault {
+            Fault::Foreign => foreign(),
+            other => named(&other),
+        })?;
+        let MatchLog { log, level_changes, ending, .. } = MatchLog::read_from(reader, path, keep)?;
+        let is_cut = matches!(ending, recording::Ending::Cut);
+        let fault = match ending {
+            recording::Ending::Unreadable(error) => Some(error.fault.to_string()),
+            _ => None,
         };
-        Ok(LogFile { path: path.into(), log, level_changes, is_cut, fault })
+        Ok(LogFile { path: path.into(), log, level_changes: Some(level_changes), is_cut, fault })
     }
 
     /// For a command that has done what it could: a cut or a loss is a note, and damage an error.

@@ -21,7 +21,7 @@ pub struct Args {
     /// Only this player's shots
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
-    /// Only shots that hit this player, or came nearest to them
+    /// Only shots that hit or hurt this player or thing, or came nearest to them
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
     /// Only shots that ended so
@@ -69,9 +69,12 @@ pub fn run(args: &Args) -> Outcome {
         log.shots.retain(|shot| players.contains(&shot.shooter));
     }
     if let Some(name) = &args.target {
-        let players = players_called(log, name)?;
-        let is_one = |who: &Who| matches!(who, Who::Player(number) if players.contains(number));
-        log.shots.retain(|shot| shot.target.as_ref().is_some_and(|target| is_one(&target.who)));
+        let thing = Who::Other(name.clone());
+        let is_a_thing = log.shots.iter().flat_map(concerned).any(|who| *who == thing);
+        let players = if is_a_thing { BTreeSet::new() } else { players_called(log, name)? };
+        let is_one =
+            |who: &Who| *who == thing || matches!(who, Who::Player(it) if players.contains(it));
+        log.shots.retain(|shot| concerned(shot).any(is_one));
     }
     let out = &mut BufWriter::new(io::stdout().lock());
     let written = if args.json { write_json(log, out) } else { write_table(log, out) };
@@ -79,6 +82,11 @@ pub fn run(args: &Args) -> Outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => file.close(),
     }
+}
+
+/// Its target, and its victims.
+fn concerned(shot: &LoggedShot) -> impl Iterator<Item = &Who> {
+    shot.target.iter().map(|target| &target.who).chain(shot.damage.iter().map(|it| &it.victim))
 }
 
 /// A name that several players have means them all, and "ann (2)" means one.

@@ -122,7 +122,11 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Reader, Fault> {
-        let from = BufReader::new(File::open(path).map_err(Fault::Read)?);
+        Reader::new(BufReader::new(File::open(path).map_err(Fault::Read)?))
+    }
+
+    /// `from` is at the start of the file.
+    pub fn new(from: BufReader<File>) -> Result<Reader, Fault> {
         let mut reader = Reader { from, offset: 0, is_complete: false };
         match reader.take(MAGIC.len())? {
             start if start.is_empty() => return Err(Fault::Empty),
