@@ -36,3 +36,9 @@ pub enum LevelFault {
     #[error("it has no ground with room to stand on; check the scale, and that +Y is up")]
     NoGround,
 }
+
+impl From<GltfError> for LevelFault {
+    fn from(error: GltfError) -> LevelFault {
+        LevelFault::Gltf(error)
+    }
+}

@@ -8,7 +8,7 @@ use crate::files::{open, plan_area};
 use crate::test_levels::*;
 
 /// The corners of a 10 m square in turn, then indices for two triangles and for a strip.
-fn buffer() -> Vec<u8> {
+pub fn buffer() -> Vec<u8> {
     let corners = [-5f32, 0.0, -5.0, -5.0, 0.0, 5.0, 5.0, 0.0, 5.0, 5.0, 0.0, -5.0];
     corners
         .into_iter()
@@ -17,7 +17,7 @@ fn buffer() -> Vec<u8> {
         .collect()
 }
 
-fn document() -> Value {
+pub fn document() -> Value {
     let data = base64::prelude::BASE64_STANDARD.encode(buffer());
     json!({
         "asset": { "version": "2.0" },
@@ -35,17 +35,17 @@ fn document() -> Value {
     })
 }
 
-fn load(document: &Value) -> Result<Level, LevelError> {
+pub fn load(document: &Value) -> Result<Level, LevelError> {
     open(&[("map.gltf", document.to_string().as_bytes()), ("my map.bin", &buffer())], 1.0)
 }
 
-fn with(pointer: &str, value: Value) -> Value {
+pub fn with(pointer: &str, value: Value) -> Value {
     let mut document = document();
     *document.pointer_mut(pointer).unwrap() = value;
     document
 }
 
-fn glb() -> Vec<u8> {
+pub fn glb() -> Vec<u8> {
     let mut text = with("/buffers/0", json!({ "byteLength": 60 })).to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
     let size = |bytes: usize| (bytes as u32).to_le_bytes();

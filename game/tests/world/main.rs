@@ -1,6 +1,7 @@
 //! Levels and movement, through their public interface.
 
 mod files;
+mod gltf_features;
 mod gltf_files;
 mod levels;
 mod movers;

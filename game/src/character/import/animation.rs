@@ -1,15 +1,17 @@
 //! One of the file's clips, played on its nodes.
 
-use gltf::animation::util::ReadOutputs;
 use gltf::animation::{Interpolation, Property};
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
 
 use super::tree::{Tree, Trs, compose};
-use super::{ErrorMessage, within_limit};
+use super::{ErrorMessage, unreadable, within_limit};
+use crate::gltf_file::GltfFile;
 use crate::math::Vec3;
 
 const MAX_KEYS: usize = 2_000_000;
+const TRANSLATION: usize = 0;
 const ROTATION: usize = 1;
+const SCALE: usize = 2;
 
 pub(super) struct Animation {
     tracks: Vec<Track>,
@@ -28,33 +30,33 @@ struct Track {
 }
 
 impl Animation {
-    pub fn read(clip: &gltf::Animation, buffers: &[Vec<u8>]) -> Result<Animation, ErrorMessage> {
+    pub fn read(file: &GltfFile, clip: &gltf::Animation) -> Result<Animation, ErrorMessage> {
         let mut tracks = Vec::new();
         let mut keys = 0;
         for channel in clip.channels() {
-            if channel.target().property() == Property::MorphTargetWeights {
-                continue;
-            }
+            let part = match channel.target().property() {
+                Property::Translation => TRANSLATION,
+                Property::Rotation => ROTATION,
+                Property::Scale => SCALE,
+                Property::MorphTargetWeights => continue,
+            };
             let sampler = channel.sampler();
             let interpolation = sampler.interpolation();
             let per_key = if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
-            keys += sampler.input().count();
+            let times = file.elements(sampler.input().index()).map_err(unreadable)?;
+            keys += times.count;
             within_limit(keys, MAX_KEYS, "keys")?;
-            let unpaired = "its keys' times and values do not pair up";
-            if sampler.output().count() != per_key * sampler.input().count() {
-                return Err(unpaired.to_owned());
+            if sampler.output().count() != per_key * times.count {
+                return Err("its keys' times and values do not pair up".to_owned());
             }
 
-            let reader = channel.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
-            let times: Vec<f32> = reader.read_inputs().ok_or(unpaired)?.collect();
-            let padded = |value: [f32; 3]| Vec3::from(value).push(0.0);
-            let (part, values): (_, Vec<_>) = match reader.read_outputs().ok_or(unpaired)? {
-                ReadOutputs::Translations(values) => (0, values.map(padded).collect()),
-                ReadOutputs::Rotations(values) => {
-                    (ROTATION, values.into_f32().map(Vector4::from).collect())
-                }
-                ReadOutputs::Scales(values) => (2, values.map(padded).collect()),
-                ReadOutputs::MorphTargetWeights(_) => continue,
+            let times: Vec<f32> = times.iter().map(|[time]| time).collect();
+            let output = sampler.output().index();
+            let values: Vec<Vector4<f32>> = if part == ROTATION {
+                file.elements::<4>(output).map_err(unreadable)?.iter().map(Vector4::from).collect()
+            } else {
+                let padded = |value: [f32; 3]| Vec3::from(value).push(0.0);
+                file.elements(output).map_err(unreadable)?.iter().map(padded).collect()
             };
             if !times.iter().chain(values.iter().flatten()).all(|number| number.is_finite()) {
                 return Err("a key is not a finite number".to_owned());
@@ -76,8 +78,12 @@ impl Animation {
         let time = self.start + (self.end - self.start) * share;
         let mut moved: Vec<Option<Trs>> = vec![None; tree.nodes.len()];
         for track in &self.tracks {
-            moved[track.node].get_or_insert(tree.nodes[track.node].parts)[track.part] =
-                track.at(time);
+            let node = &tree.nodes[track.node];
+            let mut value = track.at(time);
+            if track.part == TRANSLATION {
+                value -= node.removed_translation.push(0.0);
+            }
+            moved[track.node].get_or_insert(node.parts)[track.part] = value;
         }
         let mut scene = vec![Matrix4::identity(); tree.nodes.len()];
         for &at in &tree.order {

@@ -51,20 +51,30 @@ pub(super) fn bake(
 }
 
 impl Baker<'_> {
-    /// Finds the clip's up direction: the axis of the scene or the armature that is closest to the
-    /// direction from feet to head. The rest pose alone is not enough, because the hips may have
-    /// been saved tilted.
+    /// Finds the clip's up direction: the axis of the scene, the armature or a root joint that is
+    /// closest to the direction from feet to head. The rest pose alone is not enough, because the
+    /// hips may have been saved tilted.
     fn up_in(&self, samples: &[Scene]) -> Vec3 {
         let rise = |scene| self.at(scene, HEAD) - self.between(scene, LEGS.map(|leg| leg + 2));
         let roughly = samples.iter().map(rise).sum::<Vec3>().normalize() + self.space.up() * 0.5;
         let above = self.tree.self_and_ancestors(self.joints.node(HEAD));
         let top_joint = above.filter(|&node| self.tree.nodes[node].is_joint).last();
         let armature = top_joint.and_then(|node| self.tree.nodes[node].parent);
-        let spaces = armature.map(|node| samples[0][node]).into_iter().chain([Matrix4::identity()]);
+        let root_joint = top_joint.filter(|&node| self.is_root_joint(node));
+        let spaces = root_joint.into_iter().chain(armature).map(|node| samples[0][node]);
+        let spaces = spaces.chain([Matrix4::identity()]);
         let axes = spaces.flat_map(|space| [0, 1, 2].map(|at| space.column(at).xyz().normalize()));
         let axes = axes.flat_map(|axis| [axis, -axis]);
         axes.max_by(|one, other| one.dot(&roughly).total_cmp(&other.dot(&roughly)))
             .unwrap_or(roughly)
+    }
+
+    /// Whether a joint only carries the body, which hangs from one of its children. The hips are no
+    /// such joint, and lean with the body.
+    fn is_root_joint(&self, node: usize) -> bool {
+        let nodes = &self.tree.nodes;
+        let branches = nodes[node].children.iter().filter(|&&child| nodes[child].area_below > 0.0);
+        !nodes[node].skinned && branches.count() == 1
     }
 
     fn bake(
@@ -134,7 +144,11 @@ impl Baker<'_> {
         let skeleton = &self.solver.skeleton;
         let right = scenes.iter().map(|scene| self.across(scene, LEGS)).sum();
         let turn = upright_axes(right, self.up).transpose();
-        let mut postures: Vec<_> = scenes.iter().map(|scene| self.posture(scene, &turn)).collect();
+        // Each posture has a scale of its own. Heights measured from a distant origin would turn a
+        // slight change in that scale into metres.
+        let ground = self.between(&scenes[0], LEGS.map(|leg| leg + 2));
+        let mut postures: Vec<_> =
+            scenes.iter().map(|scene| self.posture(scene, &turn, ground)).collect();
         let mean = |postures: &[Posture], value: &dyn Fn(&Posture) -> f32| {
             postures.iter().map(value).sum::<f32>() / postures.len() as f32
         };
@@ -177,13 +191,13 @@ impl Baker<'_> {
     }
 
     /// The posture in one sampled scene, with the pelvis above the origin. `turn` rotates scene
-    /// space into body space.
-    fn posture(&self, scene: &Scene, turn: &Matrix3<f32>) -> Posture {
+    /// space into body space, and heights are measured from `ground`.
+    fn posture(&self, scene: &Scene, turn: &Matrix3<f32>, ground: Vec3) -> Posture {
         let skeleton = &self.solver.skeleton;
         let thigh = self.at(scene, LEGS[0] + 1) - self.at(scene, LEGS[0]);
         let scale = skeleton.segment(LEGS[0]).norm() / thigh.norm();
         let hips = self.between(scene, LEGS);
-        let pelvis = Vec3::y() * (hips.dot(&self.up) * scale);
+        let pelvis = Vec3::y() * ((hips - ground).dot(&self.up) * scale);
         let place = |bone: usize| pelvis + turn * (self.at(scene, bone) - hips) * scale;
 
         let leg = |thigh: usize| {

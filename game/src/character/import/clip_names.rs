@@ -4,6 +4,7 @@ use std::fmt;
 
 use gltf::{Animation, Document};
 
+use super::tree::Tree;
 use super::words::{is_number, words};
 
 const STILL: &[&str] = &["idle", "idling", "stand", "standing"];
@@ -46,9 +47,12 @@ impl Role {
     }
 
     /// Picks the clip whose name matches this role with the fewest other words. The first wins a
-    /// tie.
-    pub fn pick(self, document: &Document) -> Option<Animation<'_>> {
-        let suited = document.animations().filter_map(|clip| {
+    /// tie. The clips of a character in another scene are passed over.
+    pub fn pick<'a>(self, document: &'a Document, tree: &Tree) -> Option<Animation<'a>> {
+        let is_ours = |clip: &Animation| {
+            clip.channels().any(|channel| tree.nodes[channel.target().node().index()].in_scene)
+        };
+        let suited = document.animations().filter(is_ours).filter_map(|clip| {
             let (role, other_words) = Role::read(clip.name()?)?;
             (role == self).then_some((other_words, clip))
         });

@@ -1,20 +1,18 @@
-//! Merges all of the character's meshes into one, in scene space and in its bind pose.
+//! Merges the meshes of the character's scene into one, in scene space and in its bind pose.
 
-use gltf::mesh::Mode;
-use gltf::{Document, Primitive, Semantic};
+use gltf::Primitive;
 use nalgebra::Matrix4;
 use smallvec::{SmallVec, smallvec};
 
 use super::tree::Tree;
-use super::{ErrorMessage, within_limit};
+use super::{ErrorMessage, unreadable, within_limit};
+use crate::gltf_file::{Geometry, GltfFile};
 use crate::math::Vec3;
 
 const MAX_JOINTS: usize = 1024;
 const MAX_SKINS: usize = 256;
 const MAX_VERTICES: usize = 500_000;
 const MAX_TRIANGLES: usize = 1_000_000;
-/// Each set holds four weights a vertex.
-const WEIGHT_SETS: u32 = 3;
 
 pub(super) struct Point {
     pub position: Vec3,
@@ -39,22 +37,19 @@ pub(super) struct Mesh {
 type InverseBinds = Vec<Vec<Option<Matrix4<f32>>>>;
 
 impl Mesh {
-    pub fn read(
-        document: &Document,
-        buffers: &[Vec<u8>],
-        tree: &mut Tree,
-    ) -> Result<Mesh, ErrorMessage> {
+    pub fn read(file: &GltfFile, tree: &mut Tree) -> Result<Mesh, ErrorMessage> {
+        let document = &file.document;
         within_limit(document.skins().len(), MAX_SKINS, "skins")?;
         for skin in document.skins() {
             within_limit(skin.joints().count(), MAX_JOINTS, "joints in a skin")?;
         }
         let mut mesh = Mesh::default();
-        for node in document.nodes() {
+        for node in document.nodes().filter(|node| tree.nodes[node.index()].visible) {
             let on_body =
                 tree.self_and_ancestors(node.index()).any(|above| tree.nodes[above].is_joint);
             if node.skin().is_some() || on_body {
                 for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
-                    mesh.add(&node, &primitive, buffers)?;
+                    mesh.add_instances(file, &node, &primitive, on_body)?;
                 }
             }
         }
@@ -63,79 +58,63 @@ impl Mesh {
                         skinning (joints and weights)"
                 .to_owned());
         }
-        let inverse_binds = read_inverse_binds(document, buffers)?;
+        let inverse_binds = read_inverse_binds(file)?;
         mesh.find_rest_pose(tree, &inverse_binds);
         mesh.bind(tree, &inverse_binds)?;
         mesh.weigh(tree);
         Ok(mesh)
     }
 
-    fn add(
+    /// A primitive with no weights is a rigid prop, and belongs only if it is `on_body`.
+    fn add_instances(
         &mut self,
+        file: &GltfFile,
         node: &gltf::Node,
         primitive: &Primitive,
-        buffers: &[Vec<u8>],
+        on_body: bool,
     ) -> Result<(), ErrorMessage> {
-        let count = primitive.get(&Semantic::Positions).map_or(0, |positions| positions.count());
-        let first = self.points.len();
-        within_limit(first + count, MAX_VERTICES, "vertices")?;
-        let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
-        let Some(positions) = reader.read_positions() else { return Ok(()) };
-        let skin = node.skin().filter(|_| primitive.get(&Semantic::Weights(0)).is_some());
-        if skin.is_none() && node.skin().is_some() {
+        let geometry = file.geometry(node, primitive).map_err(unreadable)?;
+        if !geometry.is_skinned() && !on_body {
             return Ok(());
         }
-
         let [red, green, blue, _] =
             primitive.material().pbr_metallic_roughness().base_color_factor();
         let colour = [red, green, blue].map(srgb);
-        let mut normals = reader.read_normals().into_iter().flatten();
-        self.points.extend(positions.take(count).map(|position| Point {
-            position: position.into(),
-            normal: normals.next().map_or_else(Vec3::zeros, Vec3::from),
-            colour,
-            weights: if skin.is_some() { smallvec![] } else { smallvec![(node.index(), 1.0)] },
-            skin: skin.as_ref().map(gltf::Skin::index),
-        }));
-        let points = &mut self.points[first..];
-        let broken = |what: &str| format!("a mesh {what}; repair it and export it again");
-
-        if let Some(skin) = skin {
-            let nodes: Vec<usize> = skin.joints().map(|joint| joint.index()).collect();
-            let sets = (0..WEIGHT_SETS)
-                .map_while(|set| reader.read_joints(set).zip(reader.read_weights(set)));
-            for (joints, weights) in sets {
-                let influences = joints.into_u16().zip(weights.into_f32());
-                for (point, (joints, weights)) in points.iter_mut().zip(influences) {
-                    for (joint, weight) in joints.into_iter().zip(weights).filter(|it| it.1 > 0.0) {
-                        let node = nodes.get(usize::from(joint));
-                        let node =
-                            node.ok_or_else(|| broken("uses a joint that its skin lacks"))?;
-                        point.weights.push((*node, weight));
-                    }
-                }
+        match file.instances(node).map_err(unreadable)?.filter(|_| !geometry.is_skinned()) {
+            Some(mut instances) => {
+                instances.try_for_each(|instance| self.add(node, &geometry, colour, &instance))
             }
-            for point in points.iter_mut() {
-                if point.weights.is_empty() {
-                    point
-                        .weights
-                        .push((*nodes.first().ok_or_else(|| broken("has no joints"))?, 1.0));
-                }
-                let total: f32 = point.weights.iter().map(|(_, weight)| weight).sum();
-                point.weights.iter_mut().for_each(|(_, weight)| *weight /= total);
-            }
+            None => self.add(node, &geometry, colour, &Matrix4::identity()),
         }
+    }
 
-        let corners: Vec<u32> = match reader.read_indices() {
-            Some(indices) => indices.into_u32().take(3 * MAX_TRIANGLES + 3).collect(),
-            None => (0..points.len() as u32).collect(),
-        };
-        if corners.iter().any(|&corner| corner as usize >= points.len()) {
-            return Err(broken("uses a vertex that it lacks"));
+    fn add(
+        &mut self,
+        node: &gltf::Node,
+        geometry: &Geometry,
+        colour: [u8; 3],
+        instance: &Matrix4<f32>,
+    ) -> Result<(), ErrorMessage> {
+        let first = self.points.len();
+        within_limit(first + geometry.vertex_count(), MAX_VERTICES, "vertices")?;
+        within_limit(self.triangles.len() + geometry.triangle_count(), MAX_TRIANGLES, "triangles")?;
+        let skin = node.skin().filter(|_| geometry.is_skinned()).map(|skin| skin.index());
+        for vertex in 0..geometry.vertex_count() {
+            let joints = geometry.influences(vertex).map_err(unreadable)?;
+            let weights = match skin {
+                Some(_) => joints.iter().map(|joint| (joint.node, joint.weight)).collect(),
+                None => smallvec![(node.index(), 1.0)],
+            };
+            let position = (instance * geometry.position(vertex).push(1.0)).xyz();
+            let normal = (instance * geometry.normal(vertex).push(0.0)).xyz();
+            self.points.push(Point { position, normal, colour, weights, skin });
         }
-        let triangles = triangles(primitive.mode(), &corners).into_iter();
-        self.triangles.extend(triangles.map(|corners| corners.map(|at| at + first as u32)));
-        within_limit(self.triangles.len(), MAX_TRIANGLES, "triangles")
+        let is_mirrored = instance.determinant() < 0.0;
+        for vertices in geometry.triangles() {
+            let [a, b, c] = vertices.map_err(unreadable)?.map(|vertex| (first + vertex) as u32);
+            self.triangles.push(if is_mirrored { [a, c, b] } else { [a, b, c] });
+        }
+        Ok(())
     }
 
     /// Sets each node's rest transform. The nodes may have been saved mid-animation, so inverse
@@ -232,35 +211,17 @@ impl Mesh {
     }
 }
 
-fn read_inverse_binds(
-    document: &Document,
-    buffers: &[Vec<u8>],
-) -> Result<InverseBinds, ErrorMessage> {
+fn read_inverse_binds(file: &GltfFile) -> Result<InverseBinds, ErrorMessage> {
     let read = |skin: gltf::Skin| {
-        let mut by_node = vec![None; document.nodes().len()];
-        let reader = skin.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
-        if let Some(mut matrices) = reader.read_inverse_bind_matrices() {
-            for joint in skin.joints() {
-                let short = "a skin has fewer inverse bind matrices than joints; export it again";
-                by_node[joint.index()] = Some(matrices.next().ok_or(short)?.into());
+        let mut by_node = vec![None; file.document.nodes().len()];
+        if let Some(matrices) = file.inverse_binds(&skin).map_err(unreadable)? {
+            for (joint, matrix) in skin.joints().zip(matrices.iter()) {
+                by_node[joint.index()] = Some(Matrix4::from_column_slice(&matrix));
             }
         }
         Ok(by_node)
     };
-    document.skins().map(read).collect()
-}
-
-fn triangles(mode: Mode, corners: &[u32]) -> Vec<[u32; 3]> {
-    let threes = corners.windows(3);
-    match mode {
-        Mode::Triangles => corners.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => threes
-            .enumerate()
-            .map(|(at, three)| [three[0], three[1 + at % 2], three[2 - at % 2]])
-            .collect(),
-        Mode::TriangleFan => threes.map(|three| [corners[0], three[1], three[2]]).collect(),
-        Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
-    }
+    file.document.skins().map(read).collect()
 }
 
 fn srgb(linear: f32) -> u8 {

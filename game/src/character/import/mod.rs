@@ -40,7 +40,7 @@ use super::error::RigError;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
 use super::solve::Solver;
-use crate::gltf_file;
+use crate::gltf_file::{GltfError, GltfFile};
 
 /// What is wrong with a file and what to do about it.
 type ErrorMessage = String;
@@ -66,18 +66,15 @@ pub(super) struct Imported {
 
 pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
     let in_model = |advice| RigError::File { path: path.to_owned(), advice };
-    let (document, buffers) = gltf_file::read(path).map_err(|error| match error {
-        gltf_file::GltfError::Invalid(_) => {
-            in_model(format!("{error}; export the character again as glTF 2.0 (.gltf or .glb)"))
-        }
-        _ => in_model(error.to_string()),
-    })?;
+    let file = GltfFile::read(path).map_err(unreadable).map_err(in_model)?;
+    let document = &file.document;
     let mapping_path = path.with_extension("rig.toml");
     let in_mapping = |advice| RigError::File { path: mapping_path.clone(), advice };
     let mapping = Mapping::read(&mapping_path).map_err(in_mapping)?;
 
-    let mut tree = Tree::read(&document).map_err(in_model)?;
-    let mesh = Mesh::read(&document, &buffers, &mut tree).map_err(in_model)?;
+    let scene = file.scene(|node| node.mesh().is_some() && node.skin().is_some());
+    let mut tree = Tree::read(document, &scene).map_err(in_model)?;
+    let mesh = Mesh::read(&file, &mut tree).map_err(in_model)?;
     let mut fitting = Fitting::default();
     let given = mapping.joints(&tree).map_err(in_mapping)?;
     let mut joints =
@@ -96,11 +93,11 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
     let solver = Solver::new(skeleton.clone(), Clips::default());
     let mut clips = Clips::default();
     for role in Role::ALL {
-        let given = mapping.clip(role, &document).map_err(in_mapping)?;
+        let given = mapping.clip(role, document).map_err(in_mapping)?;
         let mut played = None;
-        if let Some(clip) = given.clone().unwrap_or_else(|| role.pick(&document)) {
+        if let Some(clip) = given.clone().unwrap_or_else(|| role.pick(document, &tree)) {
             let label = words::label(clip.name(), clip.index());
-            let baked = animation::Animation::read(&clip, &buffers).and_then(|animation| {
+            let baked = animation::Animation::read(&file, &clip).and_then(|animation| {
                 bake::bake((&tree, &joints, &space), &solver, role, &animation, &mut clips)
             });
             match baked.map_err(|cause| format!("clip {label:?} cannot be the {role}: {cause}")) {
@@ -121,6 +118,15 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
         fitting.notes.push(format!("none of its {unused} clips is used; choose some in {mapping}"));
     }
     Ok(Imported { skeleton, clips, skin, fitting })
+}
+
+fn unreadable(error: GltfError) -> ErrorMessage {
+    match error {
+        GltfError::Invalid(_) => {
+            format!("{error}; export the character again as glTF 2.0 (.gltf or .glb)")
+        }
+        _ => error.to_string(),
+    }
 }
 
 fn within_limit(count: usize, limit: usize, things: &str) -> Result<(), ErrorMessage> {

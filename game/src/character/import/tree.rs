@@ -4,6 +4,7 @@ use gltf::Document;
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
 
 use super::{ErrorMessage, within_limit, words};
+use crate::gltf_file::SceneNode;
 use crate::math::Vec3;
 
 const MAX_NODES: usize = 4096;
@@ -18,7 +19,13 @@ pub(super) struct Node {
     pub depth: usize,
     pub local: Matrix4<f32>,
     pub parts: Trs,
-    /// Whether a skin lists it.
+    /// What was taken from its translation to bring the skeleton near the origin.
+    pub removed_translation: Vec3,
+    /// Whether it is in the character's scene, or in the hierarchy of a joint that the scene uses.
+    pub in_scene: bool,
+    /// Whether it is in the scene, and not hidden.
+    pub visible: bool,
+    /// Whether it is in the scene, and a skin lists it.
     pub is_joint: bool,
     /// Whether it moves any vertex of a skinned mesh.
     pub skinned: bool,
@@ -39,7 +46,7 @@ pub(super) struct Tree {
 
 impl Tree {
     /// Leaves `rest` and the areas for the mesh to fill in.
-    pub fn read(document: &Document) -> Result<Tree, ErrorMessage> {
+    pub fn read(document: &Document, scene: &[SceneNode]) -> Result<Tree, ErrorMessage> {
         within_limit(document.nodes().len(), MAX_NODES, "nodes")?;
         let node = |node: gltf::Node| {
             let (translation, rotation, scale) = node.transform().decomposed();
@@ -56,6 +63,9 @@ impl Tree {
                 depth: 0,
                 local,
                 parts,
+                removed_translation: Vec3::zeros(),
+                in_scene: false,
+                visible: true,
                 is_joint: false,
                 skinned: false,
                 rest: local,
@@ -68,9 +78,6 @@ impl Tree {
         for parent in document.nodes() {
             parent.children().for_each(|child| nodes[child.index()].parent = Some(parent.index()));
         }
-        for joint in document.skins().flat_map(|skin| skin.joints()) {
-            nodes[joint.index()].is_joint = true;
-        }
         let mut order: Vec<_> = (0..nodes.len()).filter(|&at| nodes[at].parent.is_none()).collect();
         let mut next = 0;
         while let Some(&at) = order.get(next) {
@@ -78,7 +85,61 @@ impl Tree {
             order.extend(&nodes[at].children);
             next += 1;
         }
-        Ok(Tree { nodes, order })
+        let mut tree = Tree { nodes, order };
+        tree.mark_scene(document, scene);
+        tree.move_to_origin();
+        Ok(tree)
+    }
+
+    fn mark_scene(&mut self, document: &Document, scene: &[SceneNode]) {
+        let mut is_used = vec![false; document.skins().len()];
+        for SceneNode { node, visible } in scene {
+            self.nodes[node.index()].in_scene = true;
+            self.nodes[node.index()].visible = *visible;
+            if let Some(skin) = node.skin().filter(|_| *visible) {
+                is_used[skin.index()] = true;
+            }
+        }
+        // Some exporters list only the mesh in the scene, and leave its skeleton out.
+        let mut holds_used_joint = vec![false; self.nodes.len()];
+        for skin in document.skins() {
+            for joint in skin.joints() {
+                self.nodes[joint.index()].is_joint = true;
+                holds_used_joint[joint.index()] |= is_used[skin.index()];
+            }
+        }
+        for &at in self.order.iter().rev() {
+            if let Some(parent) = self.nodes[at].parent {
+                holds_used_joint[parent] |= holds_used_joint[at];
+            }
+        }
+        for &at in &self.order {
+            let parent = self.nodes[at].parent;
+            let inherited = parent.map_or(holds_used_joint[at], |up| self.nodes[up].in_scene);
+            let node = &mut self.nodes[at];
+            node.in_scene |= inherited;
+            node.visible &= node.in_scene;
+            node.is_joint &= node.in_scene;
+        }
+    }
+
+    /// Removes the translation of each node that the whole skeleton hangs from. Far from the origin
+    /// an `f32` is too coarse to tell where a joint is.
+    fn move_to_origin(&mut self) {
+        let mut joints_below = vec![0; self.nodes.len()];
+        for &at in self.order.iter().rev() {
+            if let Some(parent) = self.nodes[at].parent {
+                joints_below[parent] += joints_below[at] + usize::from(self.nodes[at].is_joint);
+            }
+        }
+        let joints = self.nodes.iter().filter(|node| node.is_joint).count();
+        for (node, below) in self.nodes.iter_mut().zip(joints_below) {
+            if below + usize::from(node.is_joint) == joints {
+                node.removed_translation = translation(&node.local);
+                node.local.fixed_view_mut::<3, 1>(0, 3).fill(0.0);
+                node.parts[0] = Vector4::zeros();
+            }
+        }
     }
 
     pub fn position(&self, node: usize) -> Vec3 {

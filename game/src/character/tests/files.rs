@@ -13,12 +13,12 @@ use crate::math::Vec3;
 
 const RUN: Run = Run { interpolation: "LINEAR", strides: 1, phase: 0.0, metres_travelled: 0.0 };
 
-fn runner() -> Mannequin {
+pub fn runner() -> Mannequin {
     Mannequin { run: Some(RUN), ..Mannequin::default() }
 }
 
 #[track_caller]
-fn assert_alike(one: &Rig, other: &Rig, metres: f32, case: &str) {
+pub fn assert_alike(one: &Rig, other: &Rig, metres: f32, case: &str) {
     for stance in stances(60) {
         let distance = apart(&one.pose(&stance), &other.pose(&stance));
         assert!(distance < metres, "{case}: {distance} m apart in {stance:?}");

@@ -250,6 +250,50 @@ impl Export {
         index
     }
 
+    /// Adds a track of two keys to the run clip.
+    pub fn add_track(&mut self, node: usize, path: &str, values: &[[f32; 3]; 2]) {
+        let input = self.floats("SCALAR", 1, &[0.0, 1.0]);
+        let output = self.floats("VEC3", 3, values.as_flattened());
+        let samplers = self.json["animations"][0]["samplers"].as_array_mut().unwrap();
+        let channel =
+            json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } });
+        samplers.push(json!({ "input": input, "output": output }));
+        self.json["animations"][0]["channels"].as_array_mut().unwrap().push(channel);
+    }
+
+    /// Stores positions as normalised shorts, of which the greatest stands for `range`. The inverse
+    /// bind matrices scale them back.
+    pub fn quantise(&mut self, range: f32) {
+        let meshes = self.json["meshes"].clone();
+        let primitives = meshes.as_array().unwrap().iter().map(|mesh| &mesh["primitives"]);
+        for primitive in primitives.flat_map(|all| all.as_array().unwrap()) {
+            let index = primitive["attributes"]["POSITION"].as_u64().unwrap() as usize;
+            for position in self.bytes_of(index).as_chunks_mut::<12>().0 {
+                for axis in 0..3 {
+                    let metres = f32::from_le_bytes(position.as_chunks().0[axis]);
+                    let short = (metres / range * 32767.0).round() as i16;
+                    position.as_chunks_mut().0[axis] = short.to_le_bytes();
+                }
+            }
+            self.json["bufferViews"][index]["byteStride"] = json!(12);
+            self.json["accessors"][index]["componentType"] = json!(5122);
+            self.json["accessors"][index]["normalized"] = json!(true);
+        }
+        let matrices = self.json["skins"][0]["inverseBindMatrices"].as_u64().unwrap() as usize;
+        for matrix in self.bytes_of(matrices).as_chunks_mut::<64>().0 {
+            for number in &mut matrix.as_chunks_mut().0[..12] {
+                *number = (f32::from_le_bytes(*number) * range).to_le_bytes();
+            }
+        }
+        self.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
+    }
+
+    fn bytes_of(&mut self, accessor: usize) -> &mut [u8] {
+        let view = &self.json["bufferViews"][accessor];
+        let [start, length] = ["byteOffset", "byteLength"].map(|key| view[key].as_u64().unwrap());
+        &mut self.bytes[start as usize..][..length as usize]
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

@@ -22,6 +22,8 @@ pub(super) struct Object<'a> {
     /// `None` for a mere group, which is never a marker.
     pub origin: Option<Vec3>,
     pub yaw: f32,
+    /// A hidden object can be a marker, but is never geometry.
+    pub visible: bool,
 }
 
 impl Draft {
@@ -59,13 +61,14 @@ impl Draft {
         {
             self.source.vehicle_spots.push(Spawn { feet, yaw: object.yaw });
         } else if name.starts_with("sliding_door")
+            && object.visible
             && object.surfaces.iter().any(|surface| !surface.triangles.is_empty())
         {
             let mut door = Door { surfaces: object.surfaces, slide: Vec3::zeros() };
             let [low, high] = door.bounds();
             door.slide.y = high.y - low.y;
             self.source.doors.push(door);
-        } else {
+        } else if object.visible {
             object.surfaces.into_iter().for_each(|surface| self.add_surface(surface));
         }
     }

@@ -1,98 +1,109 @@
-//! The default scene of a glTF or GLB file, with every node's transform applied.
+//! One scene of a glTF or GLB file, with every node's transform applied.
 
 use std::path::Path;
 
-use gltf::mesh::Mode;
+use gltf::Node;
 use nalgebra::Matrix4;
 
 use super::draft::{Draft, Object, colour};
-use crate::gltf_file::{self, GltfError};
+use crate::gltf_file::{Geometry, GltfError, GltfFile, SceneNode};
 use crate::level::collision::{Point, narrow, widen};
 use crate::level::{LevelFault, Surface};
 use crate::math::Vec3;
 
 pub(super) fn read(path: &Path, draft: &mut Draft) -> Result<(), LevelFault> {
-    let (document, buffers) = gltf_file::read(path).map_err(LevelFault::Gltf)?;
-    let mut seen = vec![false; document.nodes().len()];
-    let mut open: Vec<_> = roots(&document).into_iter().map(|n| (n, Matrix4::identity())).collect();
-    open.reverse();
-    while let Some((node, parent)) = open.pop() {
-        if std::mem::replace(&mut seen[node.index()], true) {
-            continue;
-        }
-        let world = parent * Matrix4::from(node.transform().matrix()).cast::<f64>();
-        let mut surfaces = Vec::new();
-        for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
-            let material = primitive.material();
-            let [red, green, blue, _] = material.pbr_metallic_roughness().base_color_factor();
-            surfaces.push(Surface {
-                triangles: triangles(&primitive, &buffers, &world, draft)?,
-                colour: colour(material.index().map(|_| [red, green, blue])),
+    let file = GltfFile::read(path)?;
+    let worlds = file.world_transforms();
+    let mut nodes = file.scene(|node| node.mesh().is_some()).into_iter().peekable();
+    while let Some(named) = nodes.next() {
+        let name = named.node.name().unwrap_or("");
+        let named_world = worlds[named.node.index()];
+        let child = nodes.next_if(|next| holds_mesh_of(&named.node, &next.node));
+        let SceneNode { node, visible } = child.unwrap_or(named);
+
+        let mut add = |world: Matrix4<f64>, facing: Matrix4<f64>| {
+            let surfaces = surfaces(&file, &node, &world, &worlds, draft)?;
+            let is_leaf = node.children().len() == 0;
+            draft.add(Object {
+                name,
+                surfaces,
+                origin: is_leaf.then(|| narrow(world.column(3).xyz())),
+                // A marker faces along its own -Z, as a glTF camera does.
+                yaw: libm::atan2(facing.m13, facing.m33) as f32,
+                visible,
             });
+            Ok::<(), LevelFault>(())
+        };
+        let world = worlds[node.index()];
+        match file.instances(&node)? {
+            Some(instances) => instances
+                .map(|instance| world * instance.cast())
+                .try_for_each(|world| add(world, world))?,
+            None => add(world, named_world)?,
         }
-        let is_leaf = node.children().len() == 0;
-        draft.add(Object {
-            name: node.name().unwrap_or(""),
-            surfaces,
-            origin: is_leaf.then(|| narrow(world.column(3).xyz())),
-            // A marker faces along its own -Z, as a glTF camera does.
-            yaw: libm::atan2(world.m13, world.m33) as f32,
-        });
-        let first_child = open.len();
-        open.extend(node.children().map(|child| (child, world)));
-        open[first_child..].reverse();
     }
     Ok(())
 }
 
-fn roots(document: &gltf::Document) -> Vec<gltf::Node<'_>> {
-    if let Some(scene) = document.default_scene().or_else(|| document.scenes().next()) {
-        return scene.nodes().collect();
-    }
-    let mut is_child = vec![false; document.nodes().len()];
-    for child in document.nodes().flat_map(|node| node.children()) {
-        is_child[child.index()] = true;
-    }
-    document.nodes().filter(|node| !is_child[node.index()]).collect()
+/// Tools that quantise a mesh move it into a nameless child, whose transform scales it back. The
+/// name that makes it a marker or a door stays with the parent.
+fn holds_mesh_of(parent: &Node, node: &Node) -> bool {
+    parent.mesh().is_none()
+        && parent.children().map(|child| child.index()).eq([node.index()])
+        && node.mesh().is_some()
+        && node.name().is_none_or(str::is_empty)
 }
 
-fn triangles(
-    primitive: &gltf::Primitive,
-    buffers: &[Vec<u8>],
+/// One copy of a node's mesh. `worlds` has every node's transform, for the joints of a skin.
+fn surfaces(
+    file: &GltfFile,
+    node: &Node,
     world: &Matrix4<f64>,
+    worlds: &[Matrix4<f64>],
     draft: &mut Draft,
-) -> Result<Vec<[Vec3; 3]>, LevelFault> {
-    let broken = |cause: &str| LevelFault::Gltf(GltfError::Invalid(cause.into()));
-    let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
-    let vertices = primitive.get(&gltf::Semantic::Positions).map_or(0, |found| found.count());
-    let corners = primitive.indices().map_or(vertices, |indices| indices.count());
-    let (count, corners_of): (usize, fn(usize) -> [usize; 3]) = match primitive.mode() {
-        Mode::Triangles => (corners / 3, |n| [3 * n, 3 * n + 1, 3 * n + 2]),
-        Mode::TriangleStrip => (corners.saturating_sub(2), |n| [n, n + 1 + n % 2, n + 2 - n % 2]),
-        Mode::TriangleFan => (corners.saturating_sub(2), |n| [0, n + 1, n + 2]),
-        // Points and lines are skipped, but count towards the triangle limit, so that a file cannot
-        // repeat them without bound.
-        _ => return draft.reserve(1).map(|()| Vec::new()),
-    };
-    // Unused vertices cost time too, though far less than triangles do.
-    draft.reserve(count.max(vertices / 1000).max(1))?;
-    let positions: Vec<[f32; 3]> =
-        reader.read_positions().ok_or_else(|| broken("a mesh has no positions"))?.collect();
-    let indices: Vec<u32> = match reader.read_indices() {
-        Some(indices) => indices.into_u32().collect(),
-        None => (0..vertices as u32).collect(),
-    };
-    let linear = world.fixed_view::<3, 3>(0, 0).into_owned();
-    let origin: Point = world.column(3).xyz();
-    let mirrored = linear.determinant() < 0.0;
-    let place = |corner: usize| {
-        let local = indices.get(corner).and_then(|&index| positions.get(index as usize));
-        let local = local.ok_or_else(|| broken("a mesh names a vertex that it does not have"))?;
-        Ok::<_, LevelFault>(narrow(linear * widen((*local).into()) + origin))
-    };
-    let triangle = |[a, b, c]: [usize; 3]| {
-        let (b, c) = if mirrored { (c, b) } else { (b, c) };
-        Ok([place(a)?, place(b)?, place(c)?])
-    };
-    (0..count).map(corners_of).map(triangle).collect()
+) -> Result<Vec<Surface>, LevelFault> {
+    let Some(mesh) = node.mesh() else { return Ok(Vec::new()) };
+    // What has no triangles still counts towards their limit, so that a file cannot repeat it
+    // without bound.
+    draft.reserve(usize::from(mesh.primitives().len() == 0))?;
+    let mut surfaces = Vec::new();
+    for primitive in mesh.primitives() {
+        let geometry = file.geometry(node, &primitive)?;
+        draft.reserve(geometry.triangle_count().max(1))?;
+        let transform = |vertex| match geometry.is_skinned() {
+            true => skin_transform(&geometry, vertex, worlds),
+            false => Ok(*world),
+        };
+        let mut triangles = Vec::new();
+        for vertices in geometry.triangles() {
+            let [a, b, c] = vertices?;
+            let is_mirrored = transform(a)?.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
+            let (b, c) = if is_mirrored { (c, b) } else { (b, c) };
+            let place = |vertex| transform(vertex).map(|it| apply(&it, geometry.position(vertex)));
+            triangles.push([place(a)?, place(b)?, place(c)?]);
+        }
+        let material = primitive.material();
+        let [red, green, blue, _] = material.pbr_metallic_roughness().base_color_factor();
+        let colour = colour(material.index().map(|_| [red, green, blue]));
+        surfaces.push(Surface { triangles, colour });
+    }
+    Ok(surfaces)
+}
+
+/// A skinned vertex follows its joints, in the pose that they were saved in, and not its node.
+fn skin_transform(
+    geometry: &Geometry,
+    vertex: usize,
+    worlds: &[Matrix4<f64>],
+) -> Result<Matrix4<f64>, GltfError> {
+    let influences = geometry.influences(vertex)?;
+    let parts = influences.iter().map(|joint| {
+        worlds[joint.node] * geometry.inverse_bind(joint).cast() * f64::from(joint.weight)
+    });
+    Ok(parts.sum())
+}
+
+fn apply(transform: &Matrix4<f64>, position: Vec3) -> Vec3 {
+    let origin: Point = transform.column(3).xyz();
+    narrow(transform.fixed_view::<3, 3>(0, 0) * widen(position) + origin)
 }

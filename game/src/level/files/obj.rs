@@ -41,7 +41,7 @@ pub(super) fn read(path: &Path, draft: &mut Draft) -> Result<(), LevelFault> {
             let diffuse = mesh.material_id.and_then(|id| materials.get(id)?.diffuse);
             surfaces.push(Surface { triangles: triangles(mesh, draft)?, colour: colour(diffuse) });
         }
-        draft.add(Object { name: &parts[0].name, surfaces, origin: None, yaw: 0.0 });
+        draft.add(Object { name: &parts[0].name, surfaces, origin: None, yaw: 0.0, visible: true });
     }
     Ok(())
 }
