@@ -1,6 +1,10 @@
-//! Tells the terminal what a client is doing: a bar for a download, and a line for a reconnect.
+//! Tells the terminal what takes time: a bar for opening or downloading a level, and a line for a
+//! reconnect.
+
+use std::path::Path;
 
 use hindsight_game::frame::Status;
+use hindsight_game::level::{Level, LevelError};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::logs;
@@ -34,8 +38,24 @@ impl Progress {
     }
 }
 
+/// Opens a level with a bar, and then logs its warnings.
+pub fn open_level(name: &str, folder: &Path, scale: f32) -> Result<Level, LevelError> {
+    const STEPS: u64 = 1000;
+    let bar = new_bar("opening the level {wide_bar} {percent}%");
+    let level = Level::open_with_progress(name, folder, scale, &mut |share| {
+        bar.set_length(STEPS);
+        bar.set_position((share * STEPS as f32) as u64);
+    })?;
+    drop(bar);
+    level.warnings().iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
+    Ok(level)
+}
+
 fn download_bar() -> ProgressBar {
-    let template = "downloading the level {wide_bar} {decimal_bytes} of {decimal_total_bytes}";
+    new_bar("downloading the level {wide_bar} {decimal_bytes} of {decimal_total_bytes}")
+}
+
+fn new_bar(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
 }

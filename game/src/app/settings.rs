@@ -16,8 +16,8 @@ use hindsight_net::{Interest, TickRate};
 use super::cli::Run;
 use super::config::Config;
 use super::failure::Failure;
-use super::logs;
 use super::options::{PlayerOptions, ServerOptions};
+use super::{logs, progress};
 
 const MAX_PLAYERS: usize = 4096;
 /// They are all held in memory.
@@ -88,7 +88,8 @@ impl Settings {
         let level = match (&game.level, rotation.first()) {
             (None, Some(first)) => first.clone(),
             (name, _) => {
-                Level::open(name.as_deref().unwrap_or("arena"), level_folder, scale)?.into()
+                progress::open_level(name.as_deref().unwrap_or("arena"), level_folder, scale)?
+                    .into()
             }
         };
         let rig = game.rig.as_deref().map(Rig::load).transpose()?.unwrap_or_else(Rig::humanoid);
@@ -114,7 +115,7 @@ impl Settings {
 
     /// Opens a level that was named while the server runs.
     pub fn open_level(&self, name: &str) -> Result<Level, Failure> {
-        Ok(Level::open(name, Path::new(""), self.config.game.level_scale.unwrap_or(1.0))?)
+        Ok(progress::open_level(name, Path::new(""), self.config.game.level_scale.unwrap_or(1.0))?)
     }
 
     /// A client that takes the server's level and rig.
@@ -182,7 +183,7 @@ fn open_rotation(names: &[String], folder: &Path, scale: f32) -> Result<Vec<Arc<
     let mut opened = HashMap::new();
     for name in names {
         if !opened.contains_key(name) {
-            opened.insert(name, Arc::new(Level::open(name, folder, scale)?));
+            opened.insert(name, Arc::new(progress::open_level(name, folder, scale)?));
         }
     }
     Ok(names.iter().map(|name| opened[name].clone()).collect())

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::ScaleHint;
 use super::source::MAX_COORDINATE;
 use crate::gltf_file::GltfError;
 
@@ -35,6 +36,9 @@ pub enum LevelFault {
     Empty,
     #[error("it has no ground with room to stand on; check the scale, and that +Y is up")]
     NoGround,
+    /// A fault that a wrong scale explains.
+    #[error("{fault}; {hint}")]
+    WrongScale { fault: Box<LevelFault>, hint: ScaleHint },
 }
 
 impl From<GltfError> for LevelFault {

@@ -2,7 +2,7 @@
 //!
 //! A [`LevelSource`] is plain data, which comes from `built_in` or is read by `files`. A [`Level`]
 //! validates one, and builds the `collision` meshes that movement and rays query. If the source
-//! lacks spawn points, `paths` finds some.
+//! lacks spawn points, `paths` finds some. `scale` notices a file that is in the wrong units.
 //!
 //! A [`Mover`] is a moving platform, whose position depends only on the tick. A [`Door`] slides when
 //! a player opens it. [`Paths`] is the bots' navigation graph, built on first use.
@@ -14,6 +14,7 @@ mod error;
 mod files;
 mod mover;
 mod paths;
+mod scale;
 mod source;
 mod spread;
 
@@ -28,8 +29,9 @@ use collision::{Mesh, Point, Scene, widen};
 pub use door::{Door, MAX_DOORS, Openings};
 pub use error::{LevelError, LevelFault};
 pub use mover::Mover;
-pub use paths::Paths;
 use paths::{Graph, MoverBounds};
+pub use paths::{Paths, WalkableSquare};
+pub use scale::ScaleHint;
 pub use source::{
     LevelSource, MAX_COORDINATE, MAX_MARKERS, MAX_MOVERS, MAX_TRIANGLES, MAX_VEHICLES, Spawn,
     Surface,
@@ -50,6 +52,8 @@ pub struct Level {
     /// The movers' and then the doors'.
     mover_meshes: Vec<Mesh>,
     paths: OnceLock<Paths>,
+    scale_hint: Option<ScaleHint>,
+    warnings: Vec<String>,
 }
 
 impl Level {
@@ -71,22 +75,27 @@ impl Level {
 
     /// Reads an OBJ, glTF or GLB file, in which one unit is `scale` metres.
     pub fn load(path: &Path, scale: f32) -> Result<Level, LevelError> {
-        let load = || {
-            let mut level = Level::assemble(files::read(path, scale)?)?;
-            paths::settle_markers(&mut level.source, &level.fixed);
-            level.furnished()
-        };
-        load().map_err(|fault| LevelError::File { path: path.into(), fault })
+        Level::read(path, scale, &mut |_| {})
     }
 
     /// "flat", "arena", "field", or a file whose name is relative to the folder `relative_to`.
     /// The scale applies to files only.
     pub fn open(name: &str, relative_to: &Path, scale: f32) -> Result<Level, LevelError> {
+        Level::open_with_progress(name, relative_to, scale, &mut |_| {})
+    }
+
+    /// The same, and while a file is opened, calls `progress` with the share done, from 0 to 1.
+    pub fn open_with_progress(
+        name: &str,
+        relative_to: &Path,
+        scale: f32,
+        progress: &mut dyn FnMut(f32),
+    ) -> Result<Level, LevelError> {
         match name {
             "flat" => Ok(Level::flat()),
             "arena" => Ok(Level::arena()),
             "field" => Ok(Level::field(FIELD_SIDE_M, 1)),
-            file => Level::load(&relative_to.join(file), scale),
+            file => Level::read(&relative_to.join(file), scale, progress),
         }
     }
 
@@ -95,9 +104,28 @@ impl Level {
         Level::build(source).map_err(LevelError::Source)
     }
 
+    fn read(path: &Path, scale: f32, progress: &mut dyn FnMut(f32)) -> Result<Level, LevelError> {
+        let in_file = |fault| LevelError::File { path: path.into(), fault };
+        progress(0.0);
+        let source = files::read(path, scale).map_err(in_file)?;
+        let scale_hint = scale::hint(&source.surfaces, scale);
+        let level = Level::assemble(source).and_then(|mut level| {
+            level.scale_hint = scale_hint;
+            level.warnings.extend(scale_hint.as_ref().map(ScaleHint::to_string));
+            paths::settle_markers(&mut level.source, &level.fixed, &mut level.warnings);
+            level.furnished(progress)
+        });
+        level.map_err(|fault| match (&fault, scale_hint) {
+            (LevelFault::Coordinate(_) | LevelFault::NoGround, Some(hint)) => {
+                in_file(LevelFault::WrongScale { fault: Box::new(fault), hint })
+            }
+            _ => in_file(fault),
+        })
+    }
+
     fn build(source: LevelSource) -> Result<Level, LevelFault> {
         let level = Level::assemble(source)?;
-        if level.spawns().is_empty() { level.furnished() } else { Ok(level) }
+        if level.spawns().is_empty() { level.furnished(&mut |_| {}) } else { Ok(level) }
     }
 
     fn assemble(source: LevelSource) -> Result<Level, LevelFault> {
@@ -108,12 +136,20 @@ impl Level {
         let moving = moving.chain(source.doors.iter().map(|door| &door.surfaces));
         let mover_meshes = moving.map(|surfaces| mesh(surfaces)).collect::<Result<_, _>>()?;
         let fingerprint = source.fingerprint();
-        Ok(Level { source, fingerprint, fixed, mover_meshes, paths: OnceLock::new() })
+        Ok(Level {
+            source,
+            fingerprint,
+            fixed,
+            mover_meshes,
+            paths: OnceLock::new(),
+            scale_hint: None,
+            warnings: Vec::new(),
+        })
     }
 
     /// Adds any spawn points and item spots that the level lacks.
-    fn furnished(mut self) -> Result<Level, LevelFault> {
-        let graph = self.build_nav_graph();
+    fn furnished(mut self, progress: &mut dyn FnMut(f32)) -> Result<Level, LevelFault> {
+        let graph = self.build_nav_graph(progress);
         paths::furnish(&mut self.source, &graph);
         if self.spawns().is_empty() {
             return Err(LevelFault::NoGround);
@@ -125,6 +161,16 @@ impl Level {
 
     pub fn source(&self) -> &LevelSource {
         &self.source
+    }
+
+    /// Advice, if the level came from a file that looks far too small or too large.
+    pub fn scale_hint(&self) -> Option<ScaleHint> {
+        self.scale_hint
+    }
+
+    /// What the maker of the level's file should be told: that advice, and any markers left out.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// A hash of what affects play, the same on every machine.
@@ -217,17 +263,17 @@ impl Level {
 
     /// Built on first use.
     pub fn paths(&self) -> &Paths {
-        self.paths.get_or_init(|| Paths::new(self.build_nav_graph(), self.spawns()))
+        self.paths.get_or_init(|| Paths::new(self.build_nav_graph(&mut |_| {}), self.spawns()))
     }
 
-    fn build_nav_graph(&self) -> Graph {
+    fn build_nav_graph(&self, progress: &mut dyn FnMut(f32)) -> Graph {
         let swept_bounds = |(mover, mesh): (&Mover, &Mesh)| {
             let [least, greatest] = mover.travel().map(widen);
             [mesh.low + least, mesh.high + greatest]
         };
         let mover_bounds: Vec<MoverBounds> =
             self.movers().iter().zip(&self.mover_meshes).map(swept_bounds).collect();
-        Graph::new(&self.fixed, &mover_bounds)
+        Graph::new(&self.fixed, &mover_bounds, progress)
     }
 
     /// The movers' and then the doors'.

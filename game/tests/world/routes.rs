@@ -101,3 +101,25 @@ fn a_route_goes_round_a_pit() {
     let level = level_of(&[slab([-3.0, 3.0], [-8.0, 8.0]), slab([9.0, 15.0], [-8.0, 8.0]), bridge]);
     follow(&level, v(0.0, 0.0, -5.0), v(12.0, 0.0, -5.0));
 }
+
+#[test]
+fn a_route_over_hills_goes_round_a_thin_fence_a_low_slab_and_a_trench() {
+    let height = |x: f32, z: f32| 2.0 * libm::sinf(x / 9.0) + libm::cosf(z / 7.0);
+    let hills = terrain(6, 72.0, height);
+    let fence =
+        quad(v(3.0, -5.0, -20.0), v(3.0, -5.0, 20.0), v(3.0, 9.0, 20.0), v(3.0, 9.0, -20.0));
+    let ramp = profile(&[(-30.0, -6.0), (30.0, 6.0)]);
+    let slab = quad(v(2.0, 2.0, -12.0), v(2.0, 2.0, 12.0), v(4.0, 2.0, 12.0), v(4.0, 2.0, -12.0));
+    let in_trench = |[a, b, c]: &[Vec3; 3]| {
+        let middle = (a + b + c) / 3.0;
+        (0.0..12.0).contains(&middle.x) && middle.z.abs() < 24.0
+    };
+    let trenched = hills.iter().copied().filter(|corners| !in_trench(corners)).collect();
+    for parts in [vec![hills.clone(), fence], vec![ramp, slab], vec![trenched]] {
+        let level = level_of(&parts);
+        let [from, to] = [-12.0, 24.0].map(|x| v(x, 6.0, 0.0));
+        let route = level.paths().route(from, to).unwrap();
+        assert!(route.iter().any(|waypoint| waypoint.z.abs() > 12.0), "{route:?}");
+        follow(&level, from, route[route.len() - 1]);
+    }
+}

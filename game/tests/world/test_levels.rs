@@ -45,6 +45,16 @@ pub fn profile(points: &[(f32, f32)]) -> Triangles {
     points.windows(2).flat_map(strip).collect()
 }
 
+/// A square of `cells` by `cells` pairs of triangles, at the heights that `height` gives.
+pub fn terrain(cells: u16, side: f32, height: impl Fn(f32, f32) -> f32) -> Triangles {
+    let at = |column: u16, row: u16| {
+        let [x, z] = [column, row].map(|n| (f32::from(n) / f32::from(cells) - 0.5) * side);
+        v(x, height(x, z), z)
+    };
+    let cell = |(x, z)| quad(at(x, z), at(x, z + 1), at(x + 1, z + 1), at(x + 1, z));
+    (0..cells).flat_map(|x| (0..cells).map(move |z| (x, z))).flat_map(cell).collect()
+}
+
 pub fn source_of(parts: &[Triangles]) -> LevelSource {
     let surfaces = vec![Surface { triangles: parts.concat(), colour: [128; 3] }];
     LevelSource { surfaces, ..LevelSource::default() }

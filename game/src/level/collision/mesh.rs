@@ -43,6 +43,10 @@ pub(crate) struct TriangleCache {
 }
 
 impl TriangleCache {
+    pub fn len(&self) -> usize {
+        self.triangles.len()
+    }
+
     /// The cached triangles that touch a box, or `None` if the box extends beyond the cached
     /// region. `mesh` must be the mesh that the cache was made from.
     #[inline]

@@ -66,6 +66,15 @@ impl Triangle {
         (u.min(v).min(w) >= 0.0 || u.max(v).max(w) <= 0.0).then_some(distance)
     }
 
+    /// How many times `step` fits between a point on the triangle and its edge.
+    pub fn steps_to_edge(&self, from: Point, step: Point) -> f64 {
+        let edges = self.corners.iter().zip(&self.outward);
+        let ahead = edges.filter(|(_, outward)| outward.dot(&step) > 0.0);
+        let steps =
+            ahead.map(|(corner, outward)| outward.dot(&(corner - from)) / outward.dot(&step));
+        steps.fold(f64::INFINITY, f64::min)
+    }
+
     /// Returns this triangle and its distance along a ray if that is within `max` and nearer than
     /// `nearest`, and otherwise `nearest`. A tie goes to the later triangle in the mesh, so the
     /// result does not depend on the order of the search.

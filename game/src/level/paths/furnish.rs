@@ -4,10 +4,11 @@ use std::f32::consts::TAU;
 
 use super::cells::SIDES;
 use super::graph::Graph;
+use super::play_area;
 use super::probe::NavProbe;
 use crate::input::Aim;
 use crate::item::ItemKind;
-use crate::level::collision::{Mesh, Point, UP, narrow, widen};
+use crate::level::collision::{Mesh, Point, UP, flatten, narrow, widen};
 use crate::level::source::{LevelSource, Spawn};
 use crate::level::spread::spread;
 use crate::math::Vec3;
@@ -20,14 +21,22 @@ const SPACING_M: f32 = 1.5;
 const GATHERING_M: f64 = 60.0;
 /// A spawn point has this much free ground on every side, if the level has any such place.
 const ROOM_M: f64 = 0.8;
+/// Where cells are too large to give enough places, more are tried on a grid of this spacing.
+const GRID_M: f64 = 4.0;
 
 /// Stands the markers that a file names on the ground, and drops those that have none below.
-pub(in crate::level) fn settle_markers(source: &mut LevelSource, mesh: &Mesh) {
-    let settle = |at: &mut Vec3| {
+pub(in crate::level) fn settle_markers(
+    source: &mut LevelSource,
+    mesh: &Mesh,
+    warnings: &mut Vec<String>,
+) {
+    let mut settle = |at: &mut Vec3| {
         let footing = NavProbe::new(mesh).settle(widen(*at));
         match footing {
             Some(footing) => *at = narrow(footing.feet),
-            None => tracing::warn!("the marker at {:?} has no ground below it", at.as_slice()),
+            None => {
+                warnings.push(format!("the marker at {:?} has no ground below it", at.as_slice()))
+            }
         }
         footing.is_some()
     };
@@ -38,7 +47,7 @@ pub(in crate::level) fn settle_markers(source: &mut LevelSource, mesh: &Mesh) {
 
 /// Finds the spawn points, and the item spots, if the source has none.
 pub(in crate::level) fn furnish(source: &mut LevelSource, graph: &Graph) {
-    let Some(region) = main_region(graph, &source.spawns) else { return };
+    let Some(region) = play_area::find(graph, &source.spawns) else { return };
     let places = spread(&roomy_places(graph, region), MAX_SPAWNS + MAX_ITEMS, SPACING_M);
     let supplies = [ItemKind::HealthPack, ItemKind::Ammo];
     let mut weapons = WeaponKind::pickups().map(ItemKind::Weapon).cycle();
@@ -54,45 +63,11 @@ pub(in crate::level) fn furnish(source: &mut LevelSource, graph: &Graph) {
     }
 }
 
-/// The region that holds most of the spawn points, or else the one most likely to be played in.
-pub(super) fn main_region(graph: &Graph, spawns: &[Spawn]) -> Option<usize> {
-    let scout = NavProbe::new(&graph.mesh);
-    let mut scores = vec![0.0; graph.nodes.len()];
-    for spawn in spawns.iter().take(MAX_SPAWNS) {
-        if let Some(node) = scout.settle(widen(spawn.feet)).and_then(|at| graph.nearest(at)) {
-            scores[graph.nodes[node].region] += 1.0;
-        }
-    }
-    if scores.iter().all(|&score| score == 0.0) {
-        scores = playable_areas(graph);
-    }
-    (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]))
-}
-
-/// Each region's area, marked down for roofs and for the insides of solids.
-fn playable_areas(graph: &Graph) -> Vec<f64> {
-    let (mut areas, mut roofs) = (vec![0.0; graph.nodes.len()], vec![0.0; graph.nodes.len()]);
-    for (index, node) in graph.nodes.iter().enumerate() {
-        // The back of a face is the inside of a solid, unless the file's winding means nothing.
-        let area = graph.area(index) * if node.faces_up { 1.0 } else { 0.02 };
-        let below = &graph.nodes[index + 1..graph.stacks[node.cell].end];
-        let covers_a_room = below
-            .iter()
-            .any(|lower| lower.region != node.region && (lower.faces_up || !node.faces_up));
-        areas[node.region] += area;
-        if node.under_sky && covers_a_room {
-            roofs[node.region] += area;
-        }
-    }
-    let marked_down = |(area, roof): (f64, f64)| if roof > area * 0.4 { area * 0.02 } else { area };
-    areas.into_iter().zip(roofs).map(marked_down).collect()
-}
-
 /// The most central place comes last, which is where `spread` starts.
 fn roomy_places(graph: &Graph, region: usize) -> Vec<Vec3> {
     let scout = NavProbe::new(&graph.mesh);
     let members = (0..graph.nodes.len()).filter(|&node| graph.nodes[node].region == region);
-    let all: Vec<Point> = members.map(|node| graph.feet(node)).collect();
+    let mut places: Vec<Point> = members.clone().map(|node| graph.feet(node)).collect();
     let has_room = |&feet: &Point| {
         SIDES.into_iter().all(|(x, z)| {
             let beside = feet + Point::new(x.into(), 0.0, z.into()) * ROOM_M;
@@ -100,12 +75,36 @@ fn roomy_places(graph: &Graph, region: usize) -> Vec<Vec3> {
             footing.is_some_and(|footing| scout.has_level_line(feet, footing.feet, false))
         })
     };
-    let middle = all.iter().sum::<Point>() / all.len() as f64;
-    let roomy: Vec<Point> = all.iter().copied().filter(has_room).collect();
-    let mut places = if roomy.is_empty() { all } else { roomy };
+    let middle = places.iter().sum::<Point>() / places.len() as f64;
     places.sort_by(|a, b| (b - middle).norm_squared().total_cmp(&(a - middle).norm_squared()));
-    let central = places.last().copied().unwrap_or(middle);
-    places.into_iter().filter(|at| (at - central).norm() < GATHERING_M).map(narrow).collect()
+    // The test for room is slow, so on a vast level it is kept to the places that could be chosen.
+    let roomy = places.iter().copied().rfind(has_room);
+    let central = roomy.or(places.last().copied()).unwrap_or(middle);
+    let will_do =
+        |at: &Point| (at - central).norm() < GATHERING_M && (roomy.is_none() || has_room(at));
+    places.retain(will_do);
+    if places.len() < MAX_SPAWNS + MAX_ITEMS {
+        let more = members.flat_map(|node| places_in_cell(graph, node, central));
+        places.splice(0..0, more.filter(will_do));
+    }
+    places.into_iter().map(narrow).collect()
+}
+
+/// The points of a grid over a node's cell that are near `central`, and that one can walk to from
+/// the node and back.
+fn places_in_cell(graph: &Graph, node: usize, central: Point) -> impl Iterator<Item = Point> {
+    let probe = graph.probe();
+    let start = graph.nodes[node].footing;
+    let (centre, side) = graph.cells.centre_and_side(graph.nodes[node].cell);
+    let is_near = flatten(centre - central).amax() < GATHERING_M + side / 2.0;
+    let count = if is_near && side > GRID_M { (side / GRID_M) as u32 } else { 0 };
+    let offset = move |line: u32| (f64::from(line) + 0.5) * GRID_M - side / 2.0;
+    let grid = (0..count * count)
+        .map(move |n| centre + Point::new(offset(n % count), 0.0, offset(n / count)));
+    grid.filter(move |at| flatten(at - central).norm() < GATHERING_M).filter_map(move |at| {
+        let end = probe.collider.walk(start, flatten(at - start.feet), 1.0).footing?;
+        probe.can_hop_both_ways(start, end).then_some(end.feet)
+    })
 }
 
 /// The yaw in which there is most to see, so that nobody starts facing a wall.

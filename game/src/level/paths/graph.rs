@@ -14,6 +14,8 @@ const MAX_LAYERS: usize = 64;
 const MAX_NODES: usize = 400_000;
 /// How far out from a ledge a drop is aimed: well clear of its edge.
 const DROP_RUN: f64 = 1.25;
+/// Progress is reported once for this many cells or pairs of cells.
+const PROGRESS_INTERVAL: usize = 512;
 
 pub(super) struct Node {
     pub footing: Footing,
@@ -39,7 +41,12 @@ pub(in crate::level) struct Graph {
 }
 
 impl Graph {
-    pub(in crate::level) fn new(mesh: &Arc<Mesh>, mover_bounds: &[MoverBounds]) -> Graph {
+    /// Calls `progress` with the share done, from 0 to 1.
+    pub(in crate::level) fn new(
+        mesh: &Arc<Mesh>,
+        mover_bounds: &[MoverBounds],
+        progress: &mut dyn FnMut(f32),
+    ) -> Graph {
         let probe = NavProbe { mover_bounds, ..NavProbe::new(mesh) };
         let cells = Cells::new(mesh, probe.collider.floor_normal_y);
         let mut graph = Graph {
@@ -49,12 +56,25 @@ impl Graph {
             nodes: Vec::new(),
             stacks: Vec::new(),
         };
-        for cell in 0..graph.cells.all.len() {
+        let mut report = |shares: Range<f32>, done: usize, total: usize| {
+            if done.is_multiple_of(PROGRESS_INTERVAL) {
+                progress(shares.start + (shares.end - shares.start) * done as f32 / total as f32);
+            }
+        };
+        let cells = graph.cells.all.len();
+        for cell in 0..cells {
+            report(0.05..0.2, cell, cells);
             graph.add_stack(cell, probe);
         }
-        graph.link_neighbours(probe);
+        let neighbours: Vec<_> = graph.cells.neighbours().collect();
+        for (done, &(one, other)) in neighbours.iter().enumerate() {
+            report(0.2..0.95, done, neighbours.len());
+            graph.link_cells(one, other, probe);
+        }
+        graph.nodes.iter_mut().for_each(|node| node.on_rim = node.links.len() < SIDES.len());
         graph.number_regions();
         graph.link_drops(probe);
+        progress(1.0);
         graph
     }
 
@@ -69,6 +89,11 @@ impl Graph {
     pub(super) fn area(&self, node: usize) -> f64 {
         let (_, side) = self.cells.centre_and_side(self.nodes[node].cell);
         side * side
+    }
+
+    /// The nodes under one, in its cell.
+    pub(super) fn below(&self, node: usize) -> Range<usize> {
+        node + 1..self.stacks[self.nodes[node].cell].end
     }
 
     /// The nearest node within a short straight walk, which may lead out of a mover's track.
@@ -119,24 +144,21 @@ impl Graph {
         self.stacks.push(first..self.nodes.len());
     }
 
-    fn link_neighbours(&mut self, probe: NavProbe) {
-        for (one, other) in self.cells.neighbours() {
-            let open = self.cells.all[one].open && self.cells.all[other].open;
-            for a in self.stacks[one].clone() {
-                for b in self.stacks[other].clone() {
-                    let (from, to) = (self.nodes[a].footing, self.nodes[b].footing);
-                    let way = to.feet - from.feet;
-                    if way.y.abs() <= flatten(way).norm() * 1.5 + probe.collider.step_height
-                        && (probe.has_level_line(from.feet, to.feet, open)
-                            || (probe.can_hop(from, to.feet) && probe.can_hop(to, from.feet)))
-                    {
-                        self.nodes[a].links.push(b as u32);
-                        self.nodes[b].links.push(a as u32);
-                    }
+    fn link_cells(&mut self, one: usize, other: usize, probe: NavProbe) {
+        let open = self.cells.all[one].open && self.cells.all[other].open;
+        for a in self.stacks[one].clone() {
+            for b in self.stacks[other].clone() {
+                let (from, to) = (self.nodes[a].footing, self.nodes[b].footing);
+                let way = to.feet - from.feet;
+                if way.y.abs() <= flatten(way).norm() * 1.5 + probe.collider.step_height
+                    && (probe.has_level_line(from.feet, to.feet, open)
+                        || probe.can_hop_both_ways(from, to))
+                {
+                    self.nodes[a].links.push(b as u32);
+                    self.nodes[b].links.push(a as u32);
                 }
             }
         }
-        self.nodes.iter_mut().for_each(|node| node.on_rim = node.links.len() < SIDES.len());
     }
 
     /// A region's number is the index of its first node.

@@ -2,7 +2,8 @@
 //!
 //! To build it, `cells` divides the level into squares, and `graph` puts a node on each floor in
 //! each square and links neighbours. `probe` tests every position and link with the real character
-//! capsule. `furnish` uses the graph to place missing spawn points and items.
+//! capsule. `play_area` picks the connected part of the graph that the level is played in, and
+//! `furnish` places missing spawn points and items there.
 //!
 //! [`Paths::route`] first tries a straight line. Failing that, `search` runs A* and then
 //! straightens the result into a few waypoints.
@@ -10,6 +11,7 @@
 mod cells;
 mod furnish;
 mod graph;
+mod play_area;
 mod probe;
 mod search;
 
@@ -19,7 +21,7 @@ pub(super) use furnish::{furnish, settle_markers};
 pub(super) use graph::Graph;
 pub(super) use probe::MoverBounds;
 
-use super::collision::{flatten, narrow, widen};
+use super::collision::{UP, flatten, narrow, widen};
 use super::source::Spawn;
 use crate::math::Vec3;
 
@@ -31,15 +33,27 @@ const ROAMING_M: f32 = 20.0;
 /// but no jumps, and keep out of the way of movers.
 pub struct Paths {
     graph: Graph,
-    /// Candidate points in the main region, each with the cumulative area up to it, for sampling by
+    /// The region that the level is played in.
+    play_area: Option<usize>,
+    /// Candidate points in that region, each with the cumulative area up to it, for sampling by
     /// area.
     roaming: Vec<(f64, Vec3)>,
+}
+
+/// A square of ground that a character can stand on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WalkableSquare {
+    pub centre: Vec3,
+    pub side_m: f32,
+    /// Whether one can walk both ways between it and most of the spawn points.
+    pub in_play_area: bool,
 }
 
 impl Paths {
     /// There is at least one spawn point.
     pub(super) fn new(graph: Graph, spawns: &[Spawn]) -> Paths {
-        let region = furnish::main_region(&graph, spawns);
+        let region = play_area::find(&graph, spawns);
         let first = spawns[0].feet;
         let (low, high) = spawns
             .iter()
@@ -54,7 +68,7 @@ impl Paths {
                 roaming.push((total, feet));
             }
         }
-        Paths { graph, roaming }
+        Paths { graph, play_area: region, roaming }
     }
 
     /// Returns waypoints for the feet, to be walked in straight lines. They exclude `from`, and end
@@ -74,6 +88,18 @@ impl Paths {
         let between = nodes.into_iter().map(|node| graph.nodes[node].footing);
         let chain: Vec<_> = [from].into_iter().chain(between).chain([to]).collect();
         Some(search::straighten(probe, &chain).iter().map(|turn| narrow(turn.feet)).collect())
+    }
+
+    /// All the ground that routes can use, on every storey.
+    pub fn walkable(&self) -> impl Iterator<Item = WalkableSquare> {
+        self.graph.nodes.iter().map(|node| {
+            let (centre, side) = self.graph.cells.centre_and_side(node.cell);
+            WalkableSquare {
+                centre: narrow(centre + UP * node.footing.feet.y),
+                side_m: side as f32,
+                in_play_area: Some(node.region) == self.play_area,
+            }
+        })
     }
 
     /// Somewhere to stand in the region that the spawn points are in, evenly by area.

@@ -10,6 +10,11 @@ const SIDE_OFFSET: f64 = 0.25;
 const SAMPLE_SPACING: f64 = 0.5;
 /// The deepest ledge that a route may drop from.
 const MAX_DROP: f64 = 6.0;
+/// With more triangles than this, searching a cache is slower than searching the hierarchy.
+const MAX_CACHED_TRIANGLES: usize = 64;
+/// Looking for strides to skip costs about as much as taking two, so it is done only if at least
+/// this many are left.
+const MIN_SKIPPED_STRIDES: f64 = 4.0;
 
 /// The least share of each stride that must be progress towards the goal. It is lenient for the
 /// short hop between two nodes, which may squeeze past a door post, and stricter for a long run.
@@ -91,6 +96,17 @@ impl<'a> NavProbe<'a> {
                 || [-SIDE_OFFSET, SIDE_OFFSET].into_iter().all(hops_from_beside))
     }
 
+    pub fn can_hop_both_ways(&self, one: Footing, other: Footing) -> bool {
+        // These walks make hundreds of queries in one small box.
+        let margin = Point::repeat(1.0 + RADIUS + SIDE_OFFSET);
+        let low = one.feet.inf(&other.feet) - margin;
+        let high = one.feet.sup(&other.feet) + margin + UP * self.collider.height;
+        let cache = self.collider.scene.fixed.cache(low, high);
+        let mut probe = *self;
+        probe.collider.scene.cache = Some(&cache).filter(|it| it.len() <= MAX_CACHED_TRIANGLES);
+        probe.can_hop(one, other.feet) && probe.can_hop(other, one.feet)
+    }
+
     /// Like `can_walk`, but also requires floor on both sides of the line, for a runner who drifts
     /// off it.
     pub fn can_run(&self, from: Footing, to: Point) -> bool {
@@ -135,6 +151,16 @@ impl<'a> NavProbe<'a> {
                 return (to.y - at.feet.y).abs() < 0.3;
             }
             let stride = rest.cap_magnitude(STRIDE * 0.999);
+            if let Some((count, step)) = self.plain_strides(at, stride, rest.norm()) {
+                for _ in 0..count {
+                    at.feet += step;
+                    at.floor_y += step.y;
+                    if self.is_in_mover_bounds(at.feet) || !is_safe(at.feet) {
+                        return false;
+                    }
+                }
+            }
+            let rest = flatten(to - at.feet);
             let Some(next) = self.collider.walk(at, stride, 1.0).footing else { return false };
             let gained = rest.norm() - flatten(to - next.feet).norm();
             if gained < min_progress * stride.norm()
@@ -145,6 +171,25 @@ impl<'a> NavProbe<'a> {
             }
             at = next;
         }
+    }
+
+    /// How many strides stay on the triangle underfoot and touch nothing, and the shift that each
+    /// makes. They need no simulation, which saves most of the work on a terrain. At least one
+    /// whole stride of `distance` is left over.
+    fn plain_strides(&self, at: Footing, stride: Point, distance: f64) -> Option<(u32, Point)> {
+        let strides_left = distance / STRIDE - 1.0;
+        if at.on_edge || strides_left < MIN_SKIPPED_STRIDES {
+            return None;
+        }
+        let contact = at.feet + (UP - at.normal) * RADIUS;
+        let (_, floor) = self.collider.scene.cast_ray(contact + UP * 0.01, -UP, 0.02)?;
+        let step = stride - UP * (at.normal.dot(&stride) / at.normal.y);
+        let on_floor = floor.steps_to_edge(contact, step).min(strides_left).floor();
+        if on_floor < 2.0 || floor.normal.dot(&at.normal).abs() < 1.0 - 1e-12 {
+            return None;
+        }
+        let reached = self.collider.advance(at.feet, step * on_floor);
+        Some((((reached - at.feet).norm() / step.norm() + 1e-6) as u32, step))
     }
 
     fn has_floor(&self, at: Point, within: f64) -> bool {
