@@ -4,8 +4,10 @@
 //! supported is that binary's command line, its files and its JSON keys.
 
 pub mod bench;
+mod canvas;
 pub mod commands;
 pub mod lab;
+pub mod level;
 pub mod progress;
 pub mod proxy;
 pub mod recordings;

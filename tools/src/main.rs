@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use hindsight_tools::commands::{self, Outcome};
-use hindsight_tools::{bench, proxy, recordings, rig};
+use hindsight_tools::{bench, level, proxy, recordings, rig};
 
 /// Hindsight's lab: measure the netcode, and find out why a shot missed
 #[derive(Parser)]
@@ -32,6 +32,8 @@ enum Command {
     Proxy(proxy::Args),
     /// List a character's hitboxes and draw them over its mesh
     Rig(rig::Args),
+    /// Draw a level with its spawn points, items and walkable area
+    Level(level::Args),
 }
 
 fn run(command: Command) -> Outcome {
@@ -47,6 +49,7 @@ fn run(command: Command) -> Outcome {
         Command::Report(args) => recordings::report::run(&args),
         Command::Proxy(args) => proxy::run(&args),
         Command::Rig(args) => Ok(rig::run(&args)?),
+        Command::Level(args) => level::run(&args),
     }
 }
 

@@ -13,7 +13,6 @@ use clap::value_parser;
 use hindsight_game::bot::Bot;
 use hindsight_game::character::Rig;
 use hindsight_game::client::{ClientSetup, GameClient};
-use hindsight_game::level::Level;
 use hindsight_net::Credential;
 use hindsight_net::transport::{Conditioned, Link, LinkProfile};
 use serde::Serialize;
@@ -121,7 +120,7 @@ pub fn run(args: &Args) -> Outcome {
 
 fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
     let (here, server) = route(&args.address)?;
-    let level = Level::open(&args.level, Path::new(""), args.level_scale)?;
+    let level = crate::level::open(&args.level, Path::new(""), args.level_scale)?;
     // Build the navigation graph now, or the first bot to need a route would stall all the others.
     level.paths();
     let rig = args.rig.as_deref().map_or_else(|| Ok(Rig::humanoid()), Rig::load)?;

@@ -1,9 +1,8 @@
 //! `hindsight-lab rig`: lists a character's hitboxes and draws them over its mesh.
 //!
-//! It loads the rig, `sheet` renders it in several poses onto a `canvas` that is saved as a PNG,
+//! It loads the rig, `sheet` renders it in several poses onto a canvas that is saved as a PNG,
 //! and `listing` prints its hitboxes and clips.
 
-mod canvas;
 mod listing;
 mod sheet;
 

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use hindsight_game::character::{BodyPart, Rig, Stance};
 use hindsight_game::math::{Capsule, Ray, Vec3};
 
-use super::canvas::{Canvas, Colour};
+use crate::canvas::{Canvas, Colour};
 
 const COLUMNS: usize = 4;
 const WIDTH: usize = 380;

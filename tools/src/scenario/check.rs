@@ -83,21 +83,21 @@ pub(super) fn check(file: File, folder: &Path) -> Result<Scenario, Fault> {
 
 fn server_setup(file: &File, folder: &Path) -> Result<ServerSetup, Fault> {
     let level = match &file.level {
-        Some(name) => Level::open(name.get_ref(), folder, file.level_scale.unwrap_or(1.0))
+        Some(name) => crate::level::open(name.get_ref(), folder, file.level_scale.unwrap_or(1.0))
             .map_err(|error| {
-                let is_a_word = Path::new(name.get_ref()).extension().is_none();
-                fault(
-                    name,
-                    format!(
-                        "{error}{}",
-                        if is_a_word {
-                            "; a level is \"flat\", \"arena\", \"field\" or a file"
-                        } else {
-                            ""
-                        }
-                    ),
-                )
-            })?,
+            let is_a_word = Path::new(name.get_ref()).extension().is_none();
+            fault(
+                name,
+                format!(
+                    "{error}{}",
+                    if is_a_word {
+                        "; a level is \"flat\", \"arena\", \"field\" or a file"
+                    } else {
+                        ""
+                    }
+                ),
+            )
+        })?,
         None => Level::flat(),
     };
     let rig = match &file.rig {

@@ -1,14 +1,15 @@
-//! Pixels, captions and the PNG.
+//! Pixels, lines, captions and the PNG.
 
 use std::io;
 
 use hindsight_game::math::Vec3;
+use nalgebra::Vector2;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster};
 
 /// Red, green and blue, each from 0 to 255.
-pub(super) type Colour = Vec3;
+pub(crate) type Colour = Vec3;
 
-pub(super) struct Canvas {
+pub(crate) struct Canvas {
     width: usize,
     height: usize,
     pixels: Vec<Colour>,
@@ -16,13 +17,44 @@ pub(super) struct Canvas {
 
 impl Canvas {
     pub fn new(width: usize, height: usize) -> Canvas {
-        Canvas { width, height, pixels: vec![Colour::zeros(); width * height] }
+        Canvas::filled(width, height, Colour::zeros())
+    }
+
+    pub fn filled(width: usize, height: usize, colour: Colour) -> Canvas {
+        Canvas { width, height, pixels: vec![colour; width * height] }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn height(&self) -> usize {
+        self.height
     }
 
     pub fn blend(&mut self, x: usize, y: usize, colour: Colour, opacity: f32) {
         if x < self.width && y < self.height {
             let pixel = &mut self.pixels[y * self.width + x];
             *pixel = pixel.lerp(&colour, opacity);
+        }
+    }
+
+    pub fn line(&mut self, [from, to]: [Vector2<f32>; 2], colour: Colour, opacity: f32) {
+        // The limit matters only for a line that runs far outside the canvas.
+        let steps = ((to - from).amax().ceil() as usize).clamp(1, self.width + self.height);
+        for step in 0..=steps {
+            let at = from.lerp(&to, step as f32 / steps as f32);
+            if at.min() >= 0.0 {
+                self.blend(at.x.round() as usize, at.y.round() as usize, colour, opacity);
+            }
+        }
+    }
+
+    pub fn disc(&mut self, centre: Vector2<f32>, radius: f32, colour: Colour) {
+        let around = |middle: f32| (middle - radius) as usize..=(middle + radius + 1.0) as usize;
+        for (x, y) in around(centre.y).flat_map(|y| around(centre.x).map(move |x| (x, y))) {
+            let inside = radius + 0.5 - (Vector2::new(x as f32, y as f32) - centre).norm();
+            self.blend(x, y, colour, inside.clamp(0.0, 1.0));
         }
     }
 
