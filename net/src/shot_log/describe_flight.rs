@@ -74,7 +74,7 @@ impl<K: Copy + Ord> Judge<K> {
                 target.pass.gap_mm = 0;
             }
             _ => {
-                target.has_gone = projectile.has_target_gone;
+                target.gone_after = projectile.has_target_gone.then(|| passing.posed.time.tick());
                 measure_against_the_path(&mut target, &logged, scene, &passing.posed.sample);
             }
         }

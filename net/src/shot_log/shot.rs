@@ -158,9 +158,9 @@ pub struct Target {
     pub rewound: Pose,
     /// As it stood on the server by then; `None` if it was no longer there.
     pub present: Option<Pose>,
-    /// It vanished while a projectile was still closing on it, and `rewound` is its last pose.
+    /// It vanished after this tick, while a projectile was still closing on it, and `rewound` is its last pose.
     #[serde(skip_serializing_if = "is_default")]
-    pub has_gone: bool,
+    pub gone_after: Option<Tick>,
     /// The path meets it only where it [pokes through the level](crate::shots::Scene::is_cut_off).
     #[serde(skip_serializing_if = "is_default")]
     pub is_cut_off: bool,

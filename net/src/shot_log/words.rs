@@ -5,7 +5,7 @@ use super::shot::{Attack, LoggedOutcome, LoggedShot, Pass, THE_LEVEL, Target, Wh
 use crate::shots::Trace;
 use crate::{Tick, ViewFault};
 
-/// In seconds. A death or a leave this near to a target's last sample is why it vanished.
+/// In seconds. A death or a leave this near to a target's last pose is why it vanished.
 const JUST_THEN: f64 = 1.0;
 
 pub(super) fn fault_code(fault: ViewFault) -> &'static str {
@@ -235,7 +235,7 @@ impl ShotLog {
         let is_miss = matches!(shot.outcome, LoggedOutcome::Miss | LoggedOutcome::Flying);
         let part = self.part(target, target.pass);
         match target.pass.gap_mm {
-            0 if target.has_gone => format!("passed where {part} had been"),
+            0 if target.gone_after.is_some() => format!("passed where {part} had been"),
             0 if is_miss => format!("crossed the place of {part} too early or too late"),
             _ => self.passing(target, target.pass),
         }
@@ -243,11 +243,9 @@ impl ShotLog {
 
     /// A clause to add; empty unless the target has gone.
     fn why_gone(&self, target: &Target) -> String {
-        if !target.has_gone {
-            return String::new();
-        }
+        let Some(last_posed) = target.gone_after else { return String::new() };
         let is_just_then =
-            |tick: &Tick| self.header.seconds(tick.since(target.before)).abs() < JUST_THEN;
+            |tick: &Tick| self.header.seconds(tick.since(last_posed)).abs() < JUST_THEN;
         let player = match target.who {
             Who::Player(number) => self.players.get(&number),
             Who::Other(_) => None,
@@ -269,7 +267,7 @@ impl ShotLog {
         let name = self.name_of(&target.who);
         let apart = |centre| Trace::between(centre, target.rewound.centre).range * 100.0;
         match target.present.as_ref().map(|present| apart(present.centre)) {
-            _ if target.has_gone => format!("The server last posed {name} {posed}."),
+            _ if target.gone_after.is_some() => format!("The server last posed {name} {posed}."),
             None => format!("The server posed {name} {posed}; by then {name} was gone."),
             Some(..0.5) => {
                 format!("The server posed {name} {posed}, and still had {name} in that place.")

@@ -129,8 +129,12 @@ fn foreign_and_newer_files_say_what_they_are_and_later_kinds_and_keys_are_skippe
         text.replace(r#"{"kind":"shot","#, "{\"kind\":\"chat\"}\n{\"kind\":\"shot\",\"spin\":[1],");
     assert_eq!(read(&zipped(later)).unwrap().shots, read(&zipped(&text)).unwrap().shots);
 
-    for (tail, why) in [(text.clone(), "corrupt"), ("x".repeat(2 << 20), "longer than 1 MiB")] {
-        let Ending::Unreadable(error) = read(&zipped(text.clone() + &tail)).unwrap().ending else {
+    let (unended, _) = text.trim_end().rsplit_once('\n').unwrap();
+    for (text, why) in [
+        (text.repeat(2), "something follows the end"),
+        (format!("{unended}\n{}", "x".repeat(2 << 20)), "longer than 1 MiB"),
+    ] {
+        let Ending::Unreadable(error) = read(&zipped(text)).unwrap().ending else {
             panic!("it was read whole");
         };
         assert!(error.to_string().contains(why), "{error}");

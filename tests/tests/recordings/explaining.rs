@@ -189,7 +189,7 @@ fn a_rocket_whose_target_has_just_died_says_so_and_is_measured_as_it_is_drawn() 
         let scenario = duel("seconds = 9\ndamage = true", &shooter, [0.2, 0.0, -40.0], &cat);
         let log = TempRecording::of(&scenario).log();
         let rocket = &log.shots[0];
-        if rocket.target.as_ref().is_some_and(|target| target.has_gone) {
+        if rocket.target.as_ref().is_some_and(|target| target.gone_after.is_some()) {
             let text = explanation(&log, rocket);
             assert_says(&text, &["bob had just died"]);
             assert!((figure(&text, "missed bob's head by ") - 9.2).abs() < 0.5, "{text}");
