@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use macroquad::math::Vec2;
-use macroquad::miniquad::{KeyCode, MouseButton};
+use glam::Vec2;
+use miniquad::{KeyCode, MouseButton};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Button {

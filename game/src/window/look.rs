@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use macroquad::math::Vec2;
+use glam::Vec2;
 
 use super::setup::Options;
 use crate::input::Aim;

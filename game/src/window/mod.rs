@@ -8,6 +8,7 @@
 //!
 //! A process can open one window, once, and on macOS only from its main thread.
 
+mod colour;
 mod gpu;
 mod hud;
 mod keys;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use macroquad::math::Vec2;
+use glam::Vec2;
 
 use super::gpu::Gpu;
 use super::hud::{Canvas, Feedback, names};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hindsight_net::MoveFlags;
-use macroquad::miniquad::{KeyCode, MouseButton};
+use miniquad::{KeyCode, MouseButton};
 
 use super::hud::{Choice, NetPanel, Overlays, scores, status, waiting};
 use super::keys::Keys;

@@ -1,6 +1,6 @@
 //! The camera's view of the scene: its projection, and frustum culling.
 
-use macroquad::math::{Mat3, Mat4, Vec2, Vec3};
+use glam::{Mat3, Mat4, Vec2, Vec3};
 
 use crate::frame::Camera;
 use crate::math;

@@ -1,7 +1,4 @@
 //! Opens the window and runs its loop.
-//!
-//! This uses macroquad's lower layer, miniquad. macroquad itself uploads every vertex again each
-//! frame, and offers persistent buffers only through `unsafe` code.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -9,8 +6,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use macroquad::math::Vec2;
-use macroquad::miniquad::{self, EventHandler, KeyCode, KeyMods, MouseButton, conf, window};
+use glam::Vec2;
+use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, conf, window};
 
 use super::keys::Keys;
 use super::painter::Painter;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use macroquad::miniquad::KeyCode;
+use miniquad::KeyCode;
 
 use super::hud::{Choice, NetPanel, Overlays, scores, status, waiting};
 use super::keys::Keys;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use macroquad::miniquad::KeyCode;
+use miniquad::KeyCode;
 
 use super::keys::Keys;
 use super::look::Look;

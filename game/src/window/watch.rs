@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use macroquad::miniquad::{KeyCode, MouseButton};
+use miniquad::{KeyCode, MouseButton};
 
 use super::hud::{Choice, Overlays, Timeline, scores, status};
 use super::keys::Keys;

@@ -1,15 +1,15 @@
 //! How each weapon looks. Its grip is at the origin, and it points along -Z.
 
-use macroquad::color::Color;
-use macroquad::math::{Vec3, vec3};
+use glam::{Vec3, vec3};
 
 use super::palette::{ACCENT, CARBON, COOL, GOOD, HOT, OLIVE, SHELL, STEEL, TEXT, WOOD};
 use crate::item::ItemKind;
 use crate::weapon::WeaponKind;
+use crate::window::colour::Colour;
 
 pub struct Art {
     /// Of its name, its rounds and its pickup.
-    pub colour: Color,
+    pub colour: Colour,
     /// Between a killer and a victim in the kill feed.
     pub kill_word: &'static str,
     pub crosshair: Crosshair,
@@ -44,8 +44,8 @@ pub enum Part {
 
 #[derive(Clone, Copy)]
 pub enum Paint {
-    Plain(Color),
-    Glowing(Color),
+    Plain(Colour),
+    Glowing(Colour),
     /// Its holder's colour.
     Trim,
     GlowingTrim,
@@ -66,7 +66,7 @@ impl Art {
     }
 }
 
-pub fn item_colour(kind: ItemKind) -> Color {
+pub fn item_colour(kind: ItemKind) -> Colour {
     match kind {
         ItemKind::HealthPack => GOOD,
         ItemKind::Ammo => ACCENT,

@@ -8,7 +8,7 @@ mod program;
 
 use std::ops::Range;
 
-use macroquad::miniquad::{
+use miniquad::{
     BufferId, BufferSource, BufferType, BufferUsage, FilterMode, PassAction, Pipeline, RenderPass,
     RenderingBackend, ShaderError, TextureFormat, TextureId, TextureParams, UniformsSource, window,
 };

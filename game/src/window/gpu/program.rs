@@ -1,6 +1,6 @@
 //! The shaders, and the vertices and uniforms that they read.
 
-use macroquad::miniquad::{
+use miniquad::{
     BlendFactor, BlendState, BlendValue, BufferLayout, Comparison, CullFace, Equation, Pipeline,
     PipelineParams, RenderingBackend, ShaderError, ShaderMeta, ShaderSource, UniformBlockLayout,
     UniformDesc, UniformType, VertexAttribute, VertexFormat,

@@ -3,10 +3,11 @@
 use std::f32::consts::FRAC_PI_2;
 use std::ops::Range;
 
-use macroquad::color::Color;
-use macroquad::math::{Rect, Vec2, vec2};
+use glam::{Vec2, vec2};
 
 use super::glyphs::{Glyphs, SOLID_UV};
+use super::rect::Rect;
+use crate::window::colour::Colour;
 use crate::window::gpu::{Gpu, Mesh, SpriteVertex};
 use crate::window::palette::{INK, TEXT};
 
@@ -17,7 +18,7 @@ const MAX_LETTERS: usize = 200;
 #[derive(Clone, Copy)]
 pub struct Pen {
     size: f32,
-    colour: Color,
+    colour: Colour,
     /// The horizontal alignment: 0 for left, 0.5 for centred and 1 for right.
     anchor: f32,
     room: f32,
@@ -28,7 +29,7 @@ pub fn pen(size: f32) -> Pen {
 }
 
 impl Pen {
-    pub fn colour(self, colour: Color) -> Pen {
+    pub fn colour(self, colour: Colour) -> Pen {
         Pen { colour, ..self }
     }
 
@@ -80,16 +81,16 @@ impl Canvas {
     }
 
     /// A convex polygon with a colour at each corner.
-    pub fn polygon(&mut self, corners: impl IntoIterator<Item = (Vec2, Color)>) {
+    pub fn polygon(&mut self, corners: impl IntoIterator<Item = (Vec2, Colour)>) {
         let size = self.size();
         self.mesh.fan(corners.into_iter().map(|(at, colour)| vertex(at / size, SOLID_UV, colour)));
     }
 
-    pub fn rect(&mut self, area: Rect, colour: Color) {
+    pub fn rect(&mut self, area: Rect, colour: Colour) {
         self.polygon(CORNERS.map(|corner| (area.point() + area.size() * corner, colour)));
     }
 
-    pub fn rounded(&mut self, area: Rect, radius: f32, colour: Color) {
+    pub fn rounded(&mut self, area: Rect, radius: f32, colour: Colour) {
         let radius = radius.min(area.w / 2.0).min(area.h / 2.0);
         self.polygon(CORNERS.into_iter().zip(2u8..).flat_map(|(corner, quarter)| {
             let centre = area.point() + radius + (area.size() - 2.0 * radius) * corner;
@@ -106,13 +107,13 @@ impl Canvas {
     }
 
     /// A bar that is filled to `share`.
-    pub fn gauge(&mut self, area: Rect, share: f32, colour: Color) {
+    pub fn gauge(&mut self, area: Rect, share: f32, colour: Colour) {
         self.rounded(area, 2.0, TEXT.with_alpha(0.2));
         self.rounded(Rect { w: area.w * share.clamp(0.0, 1.0), ..area }, 2.0, colour);
     }
 
     /// Its edges fade over a pixel, so that it is smooth at any angle.
-    pub fn line(&mut self, from: Vec2, to: Vec2, width: f32, colour: Color) {
+    pub fn line(&mut self, from: Vec2, to: Vec2, width: f32, colour: Colour) {
         let across = (to - from).normalize_or_zero().perp();
         let core = (width - 1.0 / self.scale).max(0.0) / 2.0;
         let edge = core + 1.0 / self.scale;
@@ -130,7 +131,7 @@ impl Canvas {
         radius: f32,
         angles: Range<f32>,
         width: f32,
-        colour: Color,
+        colour: Colour,
     ) {
         let sweep = angles.end - angles.start;
         let steps = (sweep * 8.0).ceil().clamp(1.0, 64.0) as u8;
@@ -201,7 +202,7 @@ impl Canvas {
 pub const CORNERS: [Vec2; 4] = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
 
 /// `share` runs from 0 at the picture's top left to 1 at its bottom right.
-fn vertex(share: Vec2, uv: [f32; 2], colour: Color) -> SpriteVertex {
+fn vertex(share: Vec2, uv: [f32; 2], colour: Colour) -> SpriteVertex {
     let position = [share.x * 2.0 - 1.0, 1.0 - share.y * 2.0, 0.0];
     SpriteVertex { position, uv, colour: colour.into() }
 }

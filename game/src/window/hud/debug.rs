@@ -2,10 +2,10 @@
 
 use std::f32::consts::{PI, TAU};
 
-use macroquad::color::Color;
-use macroquad::math::{Rect, Vec2, Vec3, vec2};
+use glam::{Vec2, Vec3, vec2};
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use super::status::MARGIN;
 use crate::frame::{DebugShot, Frame};
 use crate::level::Level;
@@ -13,15 +13,16 @@ use crate::math::{self, Capsule};
 use crate::movement::Vehicle;
 use crate::predicted::Grenade;
 use crate::prop::{Prop, PropKind};
+use crate::window::colour::Colour;
 use crate::window::palette::MUTED;
 use crate::window::scene_view::{NEAR, SceneView, point};
 
-const PRESENT: Color = Color::from_hex(0x1f6bff);
-const REWOUND: Color = Color::from_hex(0xff2222);
-const TRACE: Color = Color::from_hex(0xffffff);
-const HIT: Color = Color::from_hex(0xffee00);
-const PREDICTED: Color = Color::from_hex(0x22ee66);
-const INTERPOLATED: Color = Color::from_hex(0xff9922);
+const PRESENT: Colour = Colour::from_hex(0x1f6bff);
+const REWOUND: Colour = Colour::from_hex(0xff2222);
+const TRACE: Colour = Colour::from_hex(0xffffff);
+const HIT: Colour = Colour::from_hex(0xffee00);
+const PREDICTED: Colour = Colour::from_hex(0x22ee66);
+const INTERPOLATED: Colour = Colour::from_hex(0xff9922);
 /// Further than this, props and doors are not outlined.
 const RANGE_METRES: f32 = 25.0;
 /// Only this many recent shots show their hitboxes, to keep the picture readable. Older ones show
@@ -46,7 +47,7 @@ pub fn draw(canvas: &mut Canvas, frame: &Frame, level: &Level, view: &SceneView)
 }
 
 /// A vehicle is the cylinder that players collide with.
-fn prop_outline(canvas: &mut Canvas, view: &SceneView, prop: &Prop, colour: Color) {
+fn prop_outline(canvas: &mut Canvas, view: &SceneView, prop: &Prop, colour: Colour) {
     const SIDES: u8 = 16;
     let at = prop.position;
     if prop.kind == PropKind::Grenade {
@@ -72,7 +73,7 @@ fn prop_outline(canvas: &mut Canvas, view: &SceneView, prop: &Prop, colour: Colo
     }
 }
 
-fn edges(canvas: &mut Canvas, view: &SceneView, [low, high]: [Vec3; 2], colour: Color) {
+fn edges(canvas: &mut Canvas, view: &SceneView, [low, high]: [Vec3; 2], colour: Colour) {
     let corner =
         |bits: usize| Vec3::from([0, 1, 2].map(|axis| [low, high][bits >> axis & 1][axis]));
     for (bits, axis) in (0..8).flat_map(|bits| [1, 2, 4].map(|axis| (bits, axis))) {
@@ -103,7 +104,7 @@ fn draw_shots(canvas: &mut Canvas, shots: &[DebugShot], view: &SceneView) {
     }
 }
 
-fn segment(canvas: &mut Canvas, view: &SceneView, ends: [Vec3; 2], width: f32, colour: Color) {
+fn segment(canvas: &mut Canvas, view: &SceneView, ends: [Vec3; 2], width: f32, colour: Colour) {
     let plane = NEAR * 4.0;
     let [a, b] = ends;
     let crossing = a.lerp(b, (plane - view.depth(a)) / (view.depth(b) - view.depth(a)));
@@ -119,7 +120,7 @@ fn segment(canvas: &mut Canvas, view: &SceneView, ends: [Vec3; 2], width: f32, c
 }
 
 /// The capsule's silhouette.
-fn outline(canvas: &mut Canvas, view: &SceneView, capsule: &Capsule, width: f32, colour: Color) {
+fn outline(canvas: &mut Canvas, view: &SceneView, capsule: &Capsule, width: f32, colour: Colour) {
     const STEPS: u8 = 6;
     let (a, b) = (point(capsule.a), point(capsule.b));
     if !view.sees(point(capsule.middle()), a.distance(b) / 2.0 + capsule.radius) {

@@ -2,12 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use macroquad::color::Color;
-use macroquad::math::{Vec2, Vec3, vec2};
+use glam::{Vec2, Vec3, vec2};
 
 use super::canvas::{CORNERS, Canvas, pen};
 use crate::frame::{Cue, Frame};
 use crate::weapon::{Attack, Weapon};
+use crate::window::colour::Colour;
 use crate::window::palette::{ACCENT, DANGER, INK, TEXT};
 use crate::window::scene_view::{SceneView, point};
 use crate::window::weapon_art::{Art, Crosshair};
@@ -19,7 +19,7 @@ const MAX_HURTS: usize = 8;
 struct Hit {
     /// Summed over a burst.
     damage: u16,
-    colour: Color,
+    colour: Colour,
     killed: bool,
     /// From 1 down to 0.
     left: f32,
@@ -117,13 +117,13 @@ fn draw_crosshair(canvas: &mut Canvas, frame: &Frame, lens: &SceneView) {
 }
 
 /// A stroke that shows against the sky and in shadow alike.
-fn outlined(canvas: &mut Canvas, from: Vec2, to: Vec2, colour: Color) {
+fn outlined(canvas: &mut Canvas, from: Vec2, to: Vec2, colour: Colour) {
     let beyond = (to - from).normalize_or_zero();
     canvas.line(from - beyond, to + beyond, 4.0, INK.with_alpha(colour.a * 0.5));
     canvas.line(from, to, 2.0, colour);
 }
 
-fn draw_vignette(canvas: &mut Canvas, colour: Color) {
+fn draw_vignette(canvas: &mut Canvas, colour: Colour) {
     let size = canvas.size();
     let outer = CORNERS.map(|corner| (corner * size, colour));
     let inner = CORNERS.map(|corner| (corner * (size - 180.0) + 90.0, colour.with_alpha(0.0)));

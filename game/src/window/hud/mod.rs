@@ -13,6 +13,7 @@ mod glyphs;
 pub mod names;
 mod net_panel;
 mod overlays;
+mod rect;
 pub mod scores;
 pub mod status;
 mod timeline;

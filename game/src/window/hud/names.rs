@@ -1,8 +1,9 @@
 //! Names over the heads that the player can see.
 
-use macroquad::math::{Rect, Vec3, vec2};
+use glam::{Vec3, vec2};
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use crate::character::BodyPart;
 use crate::frame::Frame;
 use crate::math::Ray;

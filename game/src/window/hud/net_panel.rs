@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use macroquad::math::{Rect, vec2};
+use glam::vec2;
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use super::status::MARGIN;
 use crate::frame::NetGraph;
 use crate::window::palette::{ACCENT, COOL, DANGER, MUTED, TEXT};

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use macroquad::math::{Rect, vec2};
-use macroquad::miniquad::{KeyCode, MouseButton};
+use glam::vec2;
+use miniquad::{KeyCode, MouseButton};
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use super::status::{MARGIN, keycap};
 use crate::window::keys::Keys;
 use crate::window::palette::{ACCENT, INK, MUTED, TEXT};
@@ -79,7 +80,7 @@ impl Overlays {
             let width = canvas.measure(&self.notice, pen(16.0)) + 36.0;
             let area = Rect::new((size.x - width) / 2.0, size.y - 160.0, width, 34.0);
             canvas.panel(area);
-            canvas.text(&self.notice, area.center(), pen(16.0).centred());
+            canvas.text(&self.notice, area.centre(), pen(16.0).centred());
         }
     }
 
@@ -109,8 +110,8 @@ fn draw_menu(canvas: &mut Canvas, keys: &Keys) {
             7.0,
             if hovered { ACCENT.with_alpha(0.5) } else { TEXT.with_alpha(0.14) },
         );
-        canvas.text(label, area.center(), pen(20.0).centred());
-        keycap(canvas, key, vec2(area.x + 14.0, area.center().y));
+        canvas.text(label, area.centre(), pen(20.0).centred());
+        keycap(canvas, key, vec2(area.x + 14.0, area.centre().y));
     }
 }
 

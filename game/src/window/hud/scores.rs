@@ -1,8 +1,9 @@
 //! The scoreboard, which is also the results of a round.
 
-use macroquad::math::{Rect, vec2};
+use glam::vec2;
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use crate::frame::{Hud, ScoreLine};
 use crate::replicated::MatchPhase;
 use crate::window::palette::{self, ACCENT, INK, MUTED, TEXT};

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use macroquad::color::Color;
-use macroquad::math::{Rect, Vec2, vec2};
+use glam::{Vec2, vec2};
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use crate::frame::{Death, Hud, Kill, Usable};
 use crate::item::ItemKind;
 use crate::replicated::MatchPhase;
 use crate::weapon::{Attack, Weapon, WeaponKind};
+use crate::window::colour::Colour;
 use crate::window::palette::{self, ACCENT, DANGER, GOOD, INK, MUTED, TEXT};
 use crate::window::weapon_art::{Art, item_colour};
 
@@ -33,7 +34,7 @@ pub fn keycap(canvas: &mut Canvas, key: &str, at: Vec2) -> f32 {
     width
 }
 
-fn prompt(canvas: &mut Canvas, key: &str, text: &str, y: f32, colour: Color) {
+fn prompt(canvas: &mut Canvas, key: &str, text: &str, y: f32, colour: Colour) {
     let pen = pen(16.0).colour(colour);
     let width = canvas.measure(key, pen) + canvas.measure(text, pen) + 42.0;
     let left = (canvas.size().x - width) / 2.0;
@@ -217,7 +218,7 @@ fn respawn_line(death: &Death) -> String {
 
 pub fn draw_death(canvas: &mut Canvas, death: &Death) {
     let size = canvas.size();
-    canvas.rect(Rect::new(0.0, 0.0, size.x, size.y), Color::new(0.25, 0.0, 0.02, 0.35));
+    canvas.rect(Rect::new(0.0, 0.0, size.x, size.y), Colour::new(0.25, 0.0, 0.02, 0.35));
     let at = vec2(size.x / 2.0, size.y * 0.62);
     canvas.rect(Rect::new(0.0, at.y - 58.0, size.x, 124.0), INK.with_alpha(0.7));
     let label = if death.killer.is_some() { "ELIMINATED BY" } else { "ELIMINATED" };

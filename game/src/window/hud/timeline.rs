@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use macroquad::math::{Rect, vec2};
-use macroquad::miniquad::{KeyCode, MouseButton};
+use glam::vec2;
+use miniquad::{KeyCode, MouseButton};
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use super::status::{MARGIN, clock};
 use crate::window::keys::Keys;
 use crate::window::palette::{ACCENT, MUTED, TEXT};
@@ -102,7 +103,7 @@ impl Timeline {
         let now = clock(self.at.as_secs());
         let all = clock(length.as_secs());
         let time = format!("{now}.{:03} / {all}", self.at.subsec_millis());
-        canvas.text(&time, vec2(bar.center().x - 60.0, y), pen(15.0));
+        canvas.text(&time, vec2(bar.centre().x - 60.0, y), pen(15.0));
         let view = eyes.map_or("Free camera".into(), |name| format!("Eyes of {name}"));
         canvas.text(&view, vec2(bar.right(), y), pen(15.0).colour(MUTED).right().within(210.0));
     }

@@ -1,8 +1,9 @@
 //! The screen that stands in for the match while there is no frame to paint.
 
-use macroquad::math::{Rect, vec2};
+use glam::vec2;
 
 use super::canvas::{Canvas, pen};
+use super::rect::Rect;
 use crate::frame::Status;
 use crate::window::palette::{ACCENT, MUTED};
 

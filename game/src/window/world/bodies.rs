@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::f32::consts::FRAC_PI_2;
 
-use macroquad::color::Color;
-use macroquad::math::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 
 use super::models;
 use super::solids::{Solids, facing, glowing};
@@ -12,6 +11,7 @@ use crate::character::{BodyPart, Bone, Rig, Skin, Stance};
 use crate::frame::{Character, Frame};
 use crate::math::{self, Capsule};
 use crate::player::PlayerId;
+use crate::window::colour::Colour;
 use crate::window::gpu::{Mesh, SolidVertex};
 use crate::window::palette::{self, CARBON, INK, SHELL, TEXT};
 use crate::window::scene_view::{SceneView, point};
@@ -90,7 +90,7 @@ impl Bodies {
         }
     }
 
-    fn skin(&mut self, solids: &Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Color) {
+    fn skin(&mut self, solids: &Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Colour) {
         rig.deform(stance, &mut self.positions, &mut self.normals);
         let first = self.skins.vertices.len() as u32;
         let tint: [u8; 4] = tint.into();
@@ -114,7 +114,7 @@ fn fallen(stance: &Stance, seconds: f32) -> Affine3A {
 }
 
 /// `range` is the distance, shortened by any zoom.
-fn capsules(solids: &mut Solids, rig: &Rig, other: &Character, range: f32, colour: Color) {
+fn capsules(solids: &mut Solids, rig: &Rig, other: &Character, range: f32, colour: Colour) {
     let detail = match range {
         ..3.0 => 5,
         ..8.0 => 3,
@@ -135,7 +135,7 @@ fn capsules(solids: &mut Solids, rig: &Rig, other: &Character, range: f32, colou
     }
 }
 
-fn suit(bone: &Bone, colour: Color) -> Color {
+fn suit(bone: &Bone, colour: Colour) -> Colour {
     let is = |names: &[&str]| names.iter().any(|name| bone.name.starts_with(name));
     match bone.part {
         BodyPart::Head => SHELL,
@@ -147,7 +147,7 @@ fn suit(bone: &Bone, colour: Color) -> Color {
 }
 
 /// Sunk into the head, so that it stands about a centimetre proud of the hitbox.
-fn visor(solids: &mut Solids, head: &Capsule, stance: &Stance, detail: u32, lit: Option<Color>) {
+fn visor(solids: &mut Solids, head: &Capsule, stance: &Stance, detail: u32, lit: Option<Colour>) {
     let turn = Quat::from_rotation_y(stance.yaw) * Quat::from_rotation_x(stance.pitch * 0.6);
     let ends = |half_width: f32, ahead: f32| {
         [-half_width, half_width]

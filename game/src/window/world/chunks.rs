@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use macroquad::math::Vec3;
+use glam::Vec3;
 
 use crate::level::Surface;
 use crate::window::gpu::{LevelVertex, Mesh};

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use glam::Vec3;
 use hindsight_net::Tick;
-use macroquad::color::Color;
-use macroquad::math::Vec3;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -14,14 +13,15 @@ use crate::character::Rig;
 use crate::frame::{Cue, Frame};
 use crate::player::PlayerId;
 use crate::weapon::WeaponKind;
+use crate::window::colour::Colour;
 use crate::window::palette::DANGER;
 use crate::window::scene_view::{SceneView, point};
 use crate::window::weapon_art::Art;
 
-pub const FLAME: Color = Color::from_hex(0xff8c26);
-pub const SPARK: Color = Color::from_hex(0xffe9a8);
-const SMOKE: Color = Color::from_hex(0x45464c);
-const DUST: Color = Color::from_hex(0xd9d4ca);
+pub const FLAME: Colour = Colour::from_hex(0xff8c26);
+pub const SPARK: Colour = Colour::from_hex(0xffe9a8);
+const SMOKE: Colour = Colour::from_hex(0x45464c);
+const DUST: Colour = Colour::from_hex(0xd9d4ca);
 /// Beyond this the oldest go early.
 const MAX_PARTICLES: usize = 3000;
 const TRACER_METRES_PER_SECOND: f32 = 260.0;
@@ -47,7 +47,7 @@ enum Kind {
 
 struct Particle {
     kind: Kind,
-    colour: Color,
+    colour: Colour,
     at: Vec3,
     velocity: Vec3,
     age: f32,
@@ -184,7 +184,7 @@ impl Effects {
     }
 
     /// It leaves in a random direction, rather upwards, at up to about `speed`.
-    fn emit(&mut self, kind: Kind, colour: Color, at: Vec3, speed: f32, lifetime: f32) {
+    fn emit(&mut self, kind: Kind, colour: Colour, at: Vec3, speed: f32, lifetime: f32) {
         let scatter = Vec3::from([(); 3].map(|()| self.random.random_range(-0.8..0.8)));
         let velocity = (scatter + Vec3::Y * 0.35) * speed;
         if self.particles.len() == MAX_PARTICLES {

@@ -1,20 +1,20 @@
 //! Soft, see-through shapes: light, smoke and marks on the ground.
 
-use macroquad::color::Color;
-use macroquad::math::{Vec3, Vec4};
+use glam::{Vec3, Vec4};
 
+use crate::window::colour::Colour;
 use crate::window::gpu::{Mesh, SpriteVertex};
 use crate::window::scene_view::SceneView;
 
 const DISC: [[f32; 2]; 4] = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
 
 /// A mostly additive colour, with enough opacity to show against a bright sky.
-pub fn light(colour: Color, strength: f32) -> Vec4 {
+pub fn light(colour: Colour, strength: f32) -> Vec4 {
     colour.with_alpha(0.45).to_vec() * strength
 }
 
 /// Hides what is behind it.
-pub fn haze(colour: Color, density: f32) -> Vec4 {
+pub fn haze(colour: Colour, density: f32) -> Vec4 {
     colour.with_alpha(1.0).to_vec() * density
 }
 
@@ -52,7 +52,7 @@ impl Glows {
     }
 
     fn quad(&mut self, depth: f32, corners: [Vec3; 4], uvs: [[f32; 2]; 4], paint: Vec4) {
-        let colour = Color::from_vec(paint).into();
+        let colour = Colour::from_vec(paint).into();
         let vertex = |i: usize| SpriteVertex { position: corners[i].into(), uv: uvs[i], colour };
         self.quads.push((depth, std::array::from_fn(vertex)));
     }

@@ -1,7 +1,7 @@
 //! A blurred height map of the level, for cheap ambient occlusion. The shader darkens whatever lies
 //! below it, which shades corners and the bases of walls with one texture lookup.
 
-use macroquad::math::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::chunks::Bounds;
 use crate::level::Surface;

@@ -20,7 +20,7 @@ mod viewmodel;
 
 use std::time::Duration;
 
-use macroquad::math::{Affine3A, Quat, Vec3, vec2};
+use glam::{Affine3A, Quat, Vec3, vec2};
 
 use super::gpu::{Gpu, Mesh, SpriteVertex};
 use super::palette::DANGER;

@@ -1,23 +1,23 @@
 //! Draws weapons, rockets, props and items.
 
-use macroquad::color::Color;
-use macroquad::math::{Affine3A, Vec3, vec3};
+use glam::{Affine3A, Vec3, vec3};
 
 use super::solids::{Solids, glowing};
 use crate::item::ItemKind;
 use crate::prop::PropKind;
 use crate::weapon::WeaponKind;
+use crate::window::colour::Colour;
 use crate::window::palette::{ACCENT, CARBON, COOL, DANGER, GOOD, HOT, OLIVE, SHELL, STEEL};
 use crate::window::weapon_art::{Art, Paint, Part};
 
 /// What shows from a distance. `pulled_out` is how far a reload has lowered the magazine.
-pub fn weapon(solids: &mut Solids, weapon: WeaponKind, trim: Color, pulled_out: f32) {
+pub fn weapon(solids: &mut Solids, weapon: WeaponKind, trim: Colour, pulled_out: f32) {
     parts(solids, Art::of(weapon).body, trim, Vec3::ZERO);
     parts(solids, Art::of(weapon).magazine, trim, Vec3::NEG_Y * pulled_out);
 }
 
 /// What only its holder is near enough to see.
-pub fn fittings(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
+pub fn fittings(solids: &mut Solids, weapon: WeaponKind, trim: Colour) {
     let art = Art::of(weapon);
     for side in [-1.0, 1.0] {
         solids.block(art.sight + Vec3::X * 0.022 * side, vec3(0.004, 0.04, 0.022), CARBON);
@@ -26,7 +26,7 @@ pub fn fittings(solids: &mut Solids, weapon: WeaponKind, trim: Color) {
     parts(solids, art.fittings, trim, Vec3::ZERO);
 }
 
-fn parts(solids: &mut Solids, parts: &[Part], trim: Color, offset: Vec3) {
+fn parts(solids: &mut Solids, parts: &[Part], trim: Colour, offset: Vec3) {
     let colour = |paint| match paint {
         Paint::Plain(colour) => colour,
         Paint::Glowing(colour) => glowing(colour),

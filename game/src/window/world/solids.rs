@@ -2,9 +2,9 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use macroquad::color::Color;
-use macroquad::math::{Affine3A, Mat3, Vec2, Vec3, vec2, vec3};
+use glam::{Affine3A, Mat3, Vec2, Vec3, vec2, vec3};
 
+use crate::window::colour::Colour;
 use crate::window::gpu::{Mesh, SolidVertex};
 
 /// Upright at `at`, with its -Z along `direction`.
@@ -15,8 +15,8 @@ pub fn facing(at: Vec3, direction: Vec3) -> Affine3A {
 }
 
 /// A colour that shines by itself.
-pub const fn glowing(colour: Color) -> Color {
-    Color { a: 0.15, ..colour }
+pub const fn glowing(colour: Colour) -> Colour {
+    Colour { a: 0.15, ..colour }
 }
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Solids {
 
     /// Every vertex lies on the true capsule, so anything that is drawn can also be hit. `detail`
     /// is the number of facets in a quarter turn.
-    pub fn capsule(&mut self, [a, b]: [Vec3; 2], radius: f32, detail: u32, colour: Color) {
+    pub fn capsule(&mut self, [a, b]: [Vec3; 2], radius: f32, detail: u32, colour: Colour) {
         let rings =
             (0..=detail).map(|ring| (a, ring)).chain((detail..=2 * detail).map(|ring| (b, ring)));
         let axis = (b - a).try_normalize().unwrap_or(Vec3::Y);
@@ -49,7 +49,7 @@ impl Solids {
     }
 
     /// A closed tube along Z from `centre`, with a radius at each end.
-    pub fn tube(&mut self, centre: Vec3, length: f32, [front, back]: [f32; 2], colour: Color) {
+    pub fn tube(&mut self, centre: Vec3, length: f32, [front, back]: [f32; 2], colour: Colour) {
         let [a, b] = [-0.5, 0.5].map(|end| centre + Vec3::Z * length * end);
         let side = vec2(length, front - back).normalize();
         let profile = [
@@ -64,7 +64,7 @@ impl Solids {
     }
 
     /// A box whose four edges along Z are cut off.
-    pub fn block(&mut self, centre: Vec3, size: Vec3, colour: Color) {
+    pub fn block(&mut self, centre: Vec3, size: Vec3, colour: Colour) {
         let half = size / 2.0;
         let colour = colour.into();
         let cut = half.x.min(half.y) * 0.35;
@@ -94,7 +94,7 @@ impl Solids {
         axis: Vec3,
         profile: impl IntoIterator<Item = (Vec3, f32, Vec2)>,
         sides: u32,
-        colour: Color,
+        colour: Colour,
     ) {
         let (x, y) = axis.any_orthonormal_pair();
         let step = Vec2::from_angle(TAU / sides as f32);
@@ -131,9 +131,9 @@ mod tests {
     #[test]
     fn every_shape_is_wound_to_face_outwards() {
         let mut solids = Solids::default();
-        solids.capsule([Vec3::ONE, Vec3::NEG_ONE], 0.5, 3, Color::default());
-        solids.tube(Vec3::ZERO, 1.0, [0.2, 0.4], Color::default());
-        solids.block(Vec3::ZERO, vec3(1.0, 2.0, 3.0), Color::default());
+        solids.capsule([Vec3::ONE, Vec3::NEG_ONE], 0.5, 3, Colour::default());
+        solids.tube(Vec3::ZERO, 1.0, [0.2, 0.4], Colour::default());
+        solids.block(Vec3::ZERO, vec3(1.0, 2.0, 3.0), Colour::default());
         for corners in solids.mesh.indices.chunks(3) {
             let [a, b, c] =
                 [0, 1, 2].map(|n| Vec3::from(solids.mesh.vertices[corners[n] as usize].position));
@@ -148,7 +148,7 @@ mod tests {
         let radius = 0.1;
         for detail in 1..=5 {
             let mut solids = Solids::default();
-            solids.capsule([a, b], radius, detail, Color::default());
+            solids.capsule([a, b], radius, detail, Colour::default());
             assert!(solids.mesh.vertices.len() >= 16);
             for vertex in &solids.mesh.vertices {
                 let at = Vec3::from(vertex.position);

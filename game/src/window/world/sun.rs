@@ -1,6 +1,6 @@
 //! The region of the level that the sun's shadow map covers.
 
-use macroquad::math::{BVec3, Mat4, Vec3, vec3};
+use glam::{BVec3, Mat4, Vec3, vec3};
 
 use super::chunks::Bounds;
 use crate::window::gpu::SHADOW_TEXELS;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use macroquad::math::Vec3;
+use glam::Vec3;
 
 use super::chunks::{self, Bounds, Chunk};
 use super::height_map;

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use macroquad::math::{Affine3A, EulerRot, Mat3, Quat, Vec2, Vec3, vec2, vec3};
+use glam::{Affine3A, EulerRot, Mat3, Quat, Vec2, Vec3, vec2, vec3};
 
 use super::effects::{FLAME, SPARK, is_own};
 use super::glows::{Glows, light};
