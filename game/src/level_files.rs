@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use crate::character::{Rig, RigError, RigSource, Skin};
 use crate::level::{Level, LevelError};
 
-/// More than the largest level, or the largest skin.
-const MAX_INFLATED_BYTES: usize = 64 << 20;
+/// More than the largest level or the largest skin, with its textures.
+const MAX_INFLATED_BYTES: usize = 128 << 20;
 /// For bincode, which counts each number at its full width.
 const MAX_DECODED_BYTES: usize = 4 * MAX_INFLATED_BYTES;
 

@@ -6,6 +6,7 @@
 //! Start with [`rules`], then [`player`] and [`predicted`] for a move, [`sim`] for what the server decides,
 //! and [`server`] and [`client`] for where those meet the network.
 
+pub mod bindings;
 pub mod bot;
 pub mod character;
 pub mod client;
@@ -21,12 +22,15 @@ pub mod movement;
 pub mod player;
 mod position_steps;
 pub mod predicted;
+pub mod preferences;
 pub mod prop;
 pub mod recording;
 pub mod replicated;
 pub mod rules;
 pub mod server;
 pub mod sim;
+pub mod sound;
+pub mod texture;
 pub mod weapon;
 #[cfg(feature = "window")]
 pub mod window;

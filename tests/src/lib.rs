@@ -82,7 +82,7 @@ pub fn edit_level(scenario: &mut Scenario, edit: impl FnOnce(&mut LevelSource)) 
 /// An upright wall, 3 m high, between two points on the floor.
 pub fn wall([x0, z0]: [f32; 2], [x1, z1]: [f32; 2]) -> Surface {
     let [a, b, c, d] = [[x0, 0.0, z0], [x1, 0.0, z1], [x1, 3.0, z1], [x0, 3.0, z0]].map(Into::into);
-    Surface { triangles: vec![[a, b, c], [a, c, d]], colour: [128; 3] }
+    Surface::plain(vec![[a, b, c], [a, c, d]], [128; 3])
 }
 
 /// A file in the folder that `HINDSIGHT_SAMPLES` names.

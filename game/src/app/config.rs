@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use hindsight_game::bindings::Bindings;
 use hindsight_game::movement::Tuning;
+use hindsight_game::preferences::Preferences;
 use hindsight_game::sim::MatchRules;
 use serde::Deserialize;
 
@@ -23,6 +25,7 @@ pub struct Config {
     pub movement: Tuning,
     pub player: PlayerOptions,
     pub window: WindowOptions,
+    pub keys: Bindings,
 }
 
 /// Parsed even in builds without a window, so that the same config file works in every build.
@@ -31,7 +34,15 @@ pub struct Config {
 pub struct WindowOptions {
     pub sensitivity: Option<f32>,
     pub fov_degrees: Option<f32>,
+    pub volume: Option<f32>,
     pub invert_y: Option<bool>,
+}
+
+impl WindowOptions {
+    pub fn preferences(self) -> Preferences {
+        let WindowOptions { sensitivity, fov_degrees, volume, .. } = self;
+        Preferences { sensitivity, fov_degrees, volume }
+    }
 }
 
 impl Config {
@@ -44,14 +55,8 @@ impl Config {
     fn parse(text: &str) -> Result<Config, String> {
         let config: Config = toml::from_str(text).map_err(|error| locate(&error, text))?;
         config.movement.validate().map_err(|error| format!("in [movement], {error}"))?;
-        let WindowOptions { sensitivity, fov_degrees, .. } = config.window;
-        if sensitivity.is_some_and(|factor| !(0.01..=100.0).contains(&factor)) {
-            Err("in [window], sensitivity must be from 0.01 to 100".into())
-        } else if fov_degrees.is_some_and(|degrees| !(50.0..=130.0).contains(&degrees)) {
-            Err("in [window], fov_degrees must be from 50 to 130".into())
-        } else {
-            Ok(config)
-        }
+        config.window.preferences().check().map_err(|error| format!("in [window], {error}"))?;
+        Ok(config)
     }
 }
 
@@ -78,7 +83,12 @@ fn locate(error: &toml::de::Error, text: &str) -> String {
     let line = before.matches('\n').count() + 1;
     match before.rsplit('\n').next().and_then(|start| start.split_once('=')) {
         Some((key, _)) => format!("line {line}, `{}`: {message}", key.trim()),
-        None => format!("line {line}: {}", message.replace("unknown field", "unknown key")),
+        None => format!(
+            "line {line}: {}",
+            message
+                .replace("unknown field", "unknown key")
+                .replace("unknown variant", "unknown key")
+        ),
     }
 }
 
@@ -88,7 +98,7 @@ mod tests {
 
     #[test]
     fn an_unknown_key_is_named_with_its_line_in_every_table() {
-        for table in ["game", "server", "match", "movement", "player", "window"] {
+        for table in ["game", "server", "match", "movement", "player", "window", "keys"] {
             let error = Config::parse(&format!("# é\r\n[{table}]\r\n\r\nspeeed = 1\r\n"));
             assert!(error.unwrap_err().starts_with("line 4: unknown key `speeed`"), "{table}");
         }
@@ -102,6 +112,11 @@ mod tests {
             ("[movement]\ngravity = nan", "gravity must be from"),
             ("[window]\nsensitivity = nan", "sensitivity must be from"),
             ("[window]\nfov_degrees = 10", "fov_degrees must be from"),
+            ("[window]\nvolume = 11", "volume must be from 0 to 1"),
+            ("[keys]\njump = 'escape'", "line 2, `jump`: \"escape\" cannot be bound"),
+            ("[keys]\njump = ['space', 'ц']", "line 2, `jump`: \"ц\" cannot be bound"),
+            ("[keys]\njump = 4", "a key's name in quotes"),
+            ("[keys]\njump = 'j'\nuse = 'J'", "\"j\" is bound to two controls"),
         ] {
             let error = Config::parse(text).unwrap_err();
             assert!(error.contains(expected), "{error}");

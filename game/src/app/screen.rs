@@ -2,11 +2,14 @@
 
 use hindsight_game::frame::{Frame, Status, Viewpoint};
 use hindsight_game::input::{Aim, Controls};
+use hindsight_game::preferences::Preferences;
 use hindsight_game::window::{self, Options, Scene, Session};
 use hindsight_net::transport::LinkProfile;
 
 use super::background_ticker::BackgroundTicker;
+use super::config::Config;
 use super::failure::Failure;
+use super::logs;
 use super::player::Player;
 use super::settings::Settings;
 
@@ -19,20 +22,33 @@ struct WindowSession {
     is_host: bool,
 }
 
+/// The config's, and for the rest what the menu saved.
+pub fn options(config: &Config) -> Options {
+    let file = dirs::config_dir().map(|folder| folder.join("hindsight").join("preferences.toml"));
+    let saved = file.as_deref().map(|path| {
+        Preferences::load(path).unwrap_or_else(|error| {
+            logs::tell(&format!("hindsight: {path:?} is ignored: {error}"));
+            Preferences::default()
+        })
+    });
+    let mut options = Options {
+        invert_y: config.window.invert_y == Some(true),
+        bindings: config.keys.clone(),
+        preferences_file: file,
+        ..Options::default()
+    };
+    options.apply(config.window.preferences().or(saved.unwrap_or_default()));
+    options
+}
+
 /// Plays until the window closes. If none opens, the second value says why.
 pub fn play(
     player: Player,
     settings: &Settings,
     is_host: bool,
 ) -> Result<(Player, Option<String>), Failure> {
-    let wanted = settings.config.window;
-    let usual = Options::default();
-    let options = Options {
-        debug_draw: settings.config.player.debug_draw == Some(true),
-        sensitivity: wanted.sensitivity.unwrap_or(usual.sensitivity),
-        fov_degrees: wanted.fov_degrees.unwrap_or(usual.fov_degrees),
-        invert_y: wanted.invert_y.unwrap_or(usual.invert_y),
-    };
+    let mut options = options(&settings.config);
+    options.debug_draw = settings.config.player.debug_draw == Some(true);
     let client = &player.client;
     let scene = Scene { level: client.physics().level.clone(), rig: client.rig().clone() };
     let open = if client.is_spectator() { window::spectate } else { window::play };

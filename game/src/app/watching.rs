@@ -6,12 +6,13 @@ use std::time::Duration;
 use hindsight_game::frame::Frame;
 use hindsight_game::player::PlayerId;
 use hindsight_game::recording::{Ending, Playback};
-use hindsight_game::window::{self, Options, Scene};
+use hindsight_game::window::{self, Scene};
 
 use super::cli::Watch;
 use super::clock::Clock;
+use super::config::Config;
 use super::failure::Failure;
-use super::logs;
+use super::{logs, screen};
 
 struct Watched {
     playback: Playback,
@@ -48,7 +49,8 @@ pub fn watch(flags: Watch) -> Result<(), Failure> {
     let paused_at = shot.map(|shot| playback.tick_length() * log.header.elapsed(shot.tick));
 
     let scene = Scene { level: playback.level().clone(), rig: playback.rig().clone() };
-    let options = Options { debug_draw: flags.debug_draw || shot.is_some(), ..Options::default() };
+    let mut options = screen::options(&Config::default());
+    options.debug_draw = flags.debug_draw || shot.is_some();
     let (clock, seconds) = (Clock::start(), flags.seconds);
     match window::watch(scene, options, Watched { playback, first_eyes, paused_at, clock, seconds })
     {

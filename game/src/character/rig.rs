@@ -10,7 +10,7 @@ use super::bone::{self, Bone, COUNT, NAMES};
 use super::clips::Clips;
 use super::error::RigError;
 use super::import::{Fitting, Imported, import};
-use super::skeleton::Skeleton;
+use super::skeleton::{LEAST_CROUCHED_SCALE, Skeleton};
 use super::skin::Skin;
 use super::solve::{Solver, Transform};
 use super::stance::Stance;
@@ -28,6 +28,8 @@ pub struct Rig {
     /// Before it is sized.
     reach: Capsule,
     heights: [f32; 2],
+    /// Below 1 for a body that cannot crouch low enough without shrinking.
+    crouched_scale: f32,
     skin: Option<Skin>,
     fitting: Option<Fitting>,
 }
@@ -41,6 +43,8 @@ pub struct RigSource(Stored);
 enum Stored {
     Humanoid,
     Fitted(Box<(Skeleton, Clips)>),
+    /// With its crouched scale.
+    Shrinking(Box<(Skeleton, Clips)>, f32),
 }
 
 impl Rig {
@@ -52,11 +56,16 @@ impl Rig {
     /// Fits a rig to a skinned glTF or GLB file. For `hero.glb`, a `hero.rig.toml` beside it may
     /// name its joints and clips.
     pub fn load(path: &Path) -> Result<Rig, RigError> {
-        let Imported { skeleton, clips, skin, fitting } = import(path)?;
+        let Imported { skeleton, clips, crouched_scale, skin, fitting } = import(path)?;
         for note in &fitting.notes {
             tracing::info!("{}: {note}", path.display());
         }
-        Ok(Rig { skin: Some(skin), fitting: Some(fitting), ..Rig::fitted(skeleton, clips) })
+        Ok(Rig {
+            crouched_scale,
+            skin: Some(skin),
+            fitting: Some(fitting),
+            ..Rig::fitted(skeleton, clips)
+        })
     }
 
     pub fn from_source(source: RigSource) -> Result<Rig, RigError> {
@@ -67,6 +76,10 @@ impl Rig {
                 skeleton.check().and(clips.check()).map_err(RigError::Damaged)?;
                 Ok(Rig::fitted(skeleton, clips))
             }
+            Stored::Shrinking(parts, crouched_scale @ LEAST_CROUCHED_SCALE..=1.0) => {
+                Ok(Rig { crouched_scale, ..Rig::from_source(RigSource(Stored::Fitted(parts)))? })
+            }
+            Stored::Shrinking(..) => Err(RigError::Damaged("its crouched scale is out of range")),
         }
     }
 
@@ -88,7 +101,15 @@ impl Rig {
             part: bone::part(index),
             radius: solver.capsules[index].radius,
         });
-        Rig { solver, bones, reach, heights: HEIGHTS, skin: None, fitting: None }
+        Rig {
+            solver,
+            bones,
+            reach,
+            heights: HEIGHTS,
+            crouched_scale: 1.0,
+            skin: None,
+            fitting: None,
+        }
     }
 
     /// The same rig, scaled to a standing and a crouched height. Its source and fingerprint stay.
@@ -104,20 +125,23 @@ impl Rig {
         Arc::new(sized)
     }
 
-    /// Exactly 1 for a rig that has not been sized.
+    /// Exactly 1 for a rig that has not been sized, and does not shrink.
     #[inline]
     fn scale(&self, crouch: f32) -> f32 {
         let crouch = if crouch.is_nan() { 0.0 } else { crouch.clamp(0.0, 1.0) };
         let height = |[standing, crouched]: [f32; 2]| standing + (crouched - standing) * crouch;
-        height(self.heights) / height(HEIGHTS)
+        height([self.heights[0], self.heights[1] * self.crouched_scale]) / height(HEIGHTS)
     }
 
     pub fn source(&self) -> RigSource {
         let Solver { skeleton, clips, .. } = &self.solver;
+        let parts = || Box::new((skeleton.clone(), clips.clone()));
         if *skeleton == Skeleton::humanoid() && *clips == Clips::default() {
             RigSource(Stored::Humanoid)
+        } else if self.crouched_scale == 1.0 {
+            RigSource(Stored::Fitted(parts()))
         } else {
-            RigSource(Stored::Fitted(Box::new((skeleton.clone(), clips.clone()))))
+            RigSource(Stored::Shrinking(parts(), self.crouched_scale))
         }
     }
 
@@ -202,7 +226,7 @@ impl Rig {
             airborne: 0.2,
             gait: 0.37,
         };
-        let probe = self.pose_at(&stance, 1.0);
+        let probe = self.pose_at(&stance, self.crouched_scale);
         let posed = probe.iter().flat_map(|hitbox| hitbox.a.iter().chain(&hitbox.b).copied());
         let mut hash = Xxh3Default::new();
         for number in self.solver.skeleton.numbers().chain(self.solver.clips.numbers()).chain(posed)

@@ -8,6 +8,8 @@ use crate::math::{Capsule, Vec3};
 /// Every character stands this tall, because all share one collision shape and eye height.
 pub(super) const HEIGHT: f32 = 1.8;
 pub(super) const CROUCHED_HEIGHT: f32 = 1.25;
+/// A body that cannot crouch low enough shrinks as it crouches, down to this scale.
+pub(super) const LEAST_CROUCHED_SCALE: f32 = 0.75;
 /// No limb segment may be shorter, so that each has a direction.
 pub(super) const SHORTEST_SEGMENT: f32 = 0.02;
 /// No part of a body lies further from its root.

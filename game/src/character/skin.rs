@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::bone::COUNT;
 use super::solve::Transform;
 use crate::math::Vec3;
+use crate::texture::{MAX_TEXTURES, Texture, TextureIndex, Uv};
 
 /// The triangles of a rig that came from a file. [`Rig::deform`](super::Rig::deform) places them.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Skin {
     pub(super) vertices: Vec<Vertex>,
     pub(super) colours: Vec<[u8; 3]>,
+    pub(super) uvs: Vec<Option<(TextureIndex, Uv)>>,
     pub(super) indices: Vec<u32>,
+    pub(super) textures: Vec<Texture>,
 }
 
 /// On the body at rest.
@@ -42,6 +45,15 @@ impl Skin {
         &self.colours
     }
 
+    /// For each vertex, any texture and the place on it. A triangle's corners share one texture.
+    pub fn uvs(&self) -> &[Option<(TextureIndex, Uv)>] {
+        &self.uvs
+    }
+
+    pub fn textures(&self) -> &[Texture] {
+        &self.textures
+    }
+
     /// For a skin that was downloaded.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         let is_sound = |Vertex { position, normal, weights }: &Vertex| {
@@ -49,7 +61,11 @@ impl Skin {
                 && weights.iter().all(|&(bone, it)| usize::from(bone) < COUNT && it.is_finite())
         };
         let count = self.vertices.len();
-        if self.colours.len() != count || !self.vertices.iter().all(is_sound) {
+        if self.textures.len() > MAX_TEXTURES {
+            Err("its skin has too many textures")
+        } else if [self.colours.len(), self.uvs.len()] != [count; 2]
+            || !self.vertices.iter().all(is_sound)
+        {
             Err("a vertex of its skin is out of range")
         } else if !self.indices.len().is_multiple_of(3)
             || self.indices.iter().any(|&index| index as usize >= count)
@@ -88,10 +104,16 @@ mod tests {
     #[test]
     fn a_skin_that_points_outside_itself_or_the_skeleton_is_refused() {
         let vertex = Vertex { position: Vec3::zeros(), normal: Vec3::y(), weights: [(0, 0.25); 4] };
-        let sound =
-            Skin { vertices: vec![vertex; 3], colours: vec![[0; 3]; 3], indices: vec![0, 1, 2] };
+        let sound = Skin {
+            vertices: vec![vertex; 3],
+            colours: vec![[0; 3]; 3],
+            uvs: vec![None; 3],
+            indices: vec![0, 1, 2],
+            textures: Vec::new(),
+        };
         assert_eq!(sound.check(), Ok(()));
-        let faults: [fn(&mut Skin); 5] = [
+        let faults: [fn(&mut Skin); 6] = [
+            |skin| skin.uvs.clear(),
             |skin| skin.indices[2] = 3,
             |skin| skin.indices.push(0),
             |skin| skin.colours.clear(),

@@ -51,16 +51,12 @@ pub(super) fn read_buffers(
         let (name, bytes) = match buffer.source() {
             // Only an extension can give such a buffer its contents.
             Source::Bin if buffer.index() > 0 => return Ok(Vec::new()),
-            Source::Bin => ("BIN", binary_chunk.map(Vec::from).ok_or("it is missing".into())),
-            Source::Uri(uri) => match DataUrl::process(uri) {
-                Ok(url) => {
-                    let decoded = url.decode_to_vec().map(|(bytes, _)| bytes);
-                    ("data:", decoded.map_err(|error| format!("it is not base64: {error}")))
-                }
-                Err(_) => (uri, read_beside(uri, folder)),
-            },
+            Source::Bin => {
+                ("BIN".into(), binary_chunk.map(Vec::from).ok_or("it is missing".into()))
+            }
+            Source::Uri(uri) => read_uri(uri, folder),
         };
-        let fail = |cause| GltfError::Buffer { name: name.chars().take(200).collect(), cause };
+        let fail = |cause| GltfError::Buffer { name: name.clone(), cause };
         let bytes = bytes.map_err(fail)?;
         total += bytes.len() as u64;
         if total > MAX_BYTES {
@@ -72,6 +68,17 @@ pub(super) fn read_buffers(
         }
     };
     document.buffers().map(read_one).collect()
+}
+
+/// What to call it in a message, and its contents.
+pub(super) fn read_uri(uri: &str, folder: &Path) -> (String, Result<Vec<u8>, String>) {
+    match DataUrl::process(uri) {
+        Ok(url) => {
+            let decoded = url.decode_to_vec().map(|(bytes, _)| bytes);
+            ("data:".into(), decoded.map_err(|error| format!("it is not base64: {error}")))
+        }
+        Err(_) => (uri.chars().take(200).collect(), read_beside(uri, folder)),
+    }
 }
 
 fn read_beside(uri: &str, folder: &Path) -> Result<Vec<u8>, String> {

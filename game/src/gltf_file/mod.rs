@@ -5,7 +5,8 @@
 //!
 //! Opening a file takes three steps: `container` finds the JSON and the buffers, `subset` rewrites
 //! the JSON as the part of glTF that the crate parses, and `validate` checks its indices and that
-//! the nodes form a forest. Callers then walk a `scene`, and read each `primitive` or `accessor`.
+//! the nodes form a forest. The `textures` are read apart from that.
+//! Callers then walk a `scene`, and read each `primitive` or `accessor`.
 //! An accessor is checked only when it is read, so data that we have no use for refuses no file.
 
 mod accessor;
@@ -13,6 +14,7 @@ mod container;
 mod primitive;
 mod scene;
 mod subset;
+mod textures;
 mod validate;
 
 use std::fs::File;
@@ -23,7 +25,8 @@ pub(crate) use accessor::Elements;
 use gltf::Document;
 pub(crate) use primitive::Geometry;
 pub(crate) use scene::SceneNode;
-use subset::NodeExtensions;
+use subset::{NodeExtensions, Parsed};
+pub(crate) use textures::{Mapped, Textures};
 
 /// The limit for a file, and for all of its buffers together.
 pub const MAX_BYTES: u64 = 128 << 20;
@@ -57,6 +60,7 @@ fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), GltfError>
 pub(crate) struct GltfFile {
     /// It has no cameras, images or textures. Its accessors must be read by [`GltfFile::elements`].
     pub document: Document,
+    pub textures: Textures,
     buffers: Vec<Vec<u8>>,
     /// One for each node.
     extensions: Vec<NodeExtensions>,
@@ -66,11 +70,13 @@ impl GltfFile {
     pub fn read(path: &Path) -> Result<GltfFile, GltfError> {
         let bytes = read_limited(path)?;
         let (json, binary_chunk) = container::split(&bytes)?;
-        let (root, extensions) = subset::parse(json)?;
+        let Parsed { root, extensions, materials } = subset::parse(json)?;
         let document = validate::document(root)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let buffers = container::read_buffers(&document, binary_chunk, folder)?;
-        Ok(GltfFile { document, buffers, extensions })
+        let mut file = GltfFile { document, textures: Textures::default(), buffers, extensions };
+        file.textures = Textures::read(&materials, &file, folder);
+        Ok(file)
     }
 }
 

@@ -62,8 +62,16 @@ pub(super) struct Visibility {
     pub visible: Option<bool>,
 }
 
-/// The document, not yet validated, and the extensions of each node.
-pub(super) fn parse(text: &[u8]) -> Result<(Root, Vec<NodeExtensions>), GltfError> {
+pub(super) struct Parsed {
+    /// Not yet validated.
+    pub root: Root,
+    /// One for each node.
+    pub extensions: Vec<NodeExtensions>,
+    /// The materials with their textures, samplers and images, as the file has them.
+    pub materials: Value,
+}
+
+pub(super) fn parse(text: &[u8]) -> Result<Parsed, GltfError> {
     if text.iter().filter(|byte| b",[{".contains(byte)).count() > MAX_JSON_VALUES {
         return Err(GltfError::TooMany { what: "JSON values", limit: MAX_JSON_VALUES });
     }
@@ -76,6 +84,10 @@ pub(super) fn parse(text: &[u8]) -> Result<(Root, Vec<NodeExtensions>), GltfErro
     let extensions = items(&mut root, "nodes").map(|node| Ok(of_node(node)?.unwrap_or_default()));
     let extensions = extensions.collect::<Result<_, GltfError>>()?;
 
+    let mut materials = json!({ "materials": root["materials"] });
+    for key in ["images", "samplers", "textures"] {
+        materials[key] = root.get_mut(key).map(Value::take).unwrap_or_default();
+    }
     retain_keys(&mut root, |key| !["cameras", "images", "samplers", "textures"].contains(&key));
     items(&mut root, "nodes").for_each(|node| retain_keys(node, |key| key != "camera"));
     for scene in items(&mut root, "scenes").filter_map(Value::as_object_mut) {
@@ -85,7 +97,7 @@ pub(super) fn parse(text: &[u8]) -> Result<(Root, Vec<NodeExtensions>), GltfErro
     items(&mut root, "materials").for_each(simplify_material);
     items(&mut root, "animations").for_each(simplify_animation);
     remove_extensions_and_extras(&mut root);
-    Ok((deserialize(&root)?, extensions))
+    Ok(Parsed { root: deserialize(&root)?, extensions, materials })
 }
 
 /// An error names the property at fault, such as `nodes[3].mesh`.
@@ -129,6 +141,7 @@ fn make_integers(value: &mut Value) {
 fn simplify_mesh(mesh: &mut Value) {
     let is_used = |name: &str| {
         ["POSITION", "NORMAL"].contains(&name)
+            || name.strip_prefix("TEXCOORD_").is_some_and(|set| set.parse::<u32>().is_ok())
             || name.starts_with("JOINTS_")
             || name.starts_with("WEIGHTS_")
     };

@@ -107,10 +107,11 @@ impl Level {
     fn read(path: &Path, scale: f32, progress: &mut dyn FnMut(f32)) -> Result<Level, LevelError> {
         let in_file = |fault| LevelError::File { path: path.into(), fault };
         progress(0.0);
-        let source = files::read(path, scale).map_err(in_file)?;
+        let (source, warnings) = files::read(path, scale).map_err(in_file)?;
         let scale_hint = scale::hint(&source.surfaces, scale);
         let level = Level::assemble(source).and_then(|mut level| {
             level.scale_hint = scale_hint;
+            level.warnings = warnings;
             level.warnings.extend(scale_hint.as_ref().map(ScaleHint::to_string));
             paths::settle_markers(&mut level.source, &level.fixed, &mut level.warnings);
             level.furnished(progress)
@@ -168,7 +169,7 @@ impl Level {
         self.scale_hint
     }
 
-    /// What the maker of the level's file should be told: that advice, and any markers left out.
+    /// What the maker of the level's file should be told: that advice, and any markers or textures left out.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

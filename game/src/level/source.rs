@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::{Door, LevelFault, MAX_DOORS, Mover};
 use crate::item::ItemKind;
 use crate::math::Vec3;
+use crate::texture::{MAX_TEXTURES, Texture, TextureIndex, Uv};
 
 pub const MAX_TRIANGLES: usize = 1_000_000;
 /// In metres from the origin along any axis. Up to here an `f32` holds half a millimetre.
@@ -15,12 +16,22 @@ pub const MAX_VEHICLES: usize = 32;
 /// For spawn points, and again for item spots.
 pub const MAX_MARKERS: usize = 4096;
 
-/// Triangles of one colour.
+/// Triangles of one material.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surface {
     pub triangles: Vec<[Vec3; 3]>,
-    /// sRGB.
+    /// sRGB. It multiplies any texture.
     pub colour: [u8; 3],
+    /// With a place on it for each corner of each triangle.
+    #[serde(default)]
+    pub texture: Option<(TextureIndex, Vec<[Uv; 3]>)>,
+}
+
+impl Surface {
+    /// With no texture.
+    pub fn plain(triangles: Vec<[Vec3; 3]>, colour: [u8; 3]) -> Surface {
+        Surface { triangles, colour, texture: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +58,8 @@ pub struct LevelSource {
     pub doors: Vec<Door>,
     #[serde(default)]
     pub vehicle_spots: Vec<Spawn>,
+    #[serde(default)]
+    pub textures: Vec<Texture>,
 }
 
 pub(super) fn triangles(surfaces: &[Surface]) -> impl Iterator<Item = [Vec3; 3]> {
@@ -65,6 +78,7 @@ impl LevelSource {
             ("movers", self.movers.len(), MAX_MOVERS),
             ("doors", self.doors.len(), MAX_DOORS),
             ("vehicles", self.vehicle_spots.len(), MAX_VEHICLES),
+            ("textures", self.textures.len(), MAX_TEXTURES),
             ("spawn points", self.spawns.len(), MAX_MARKERS),
             ("item spots", self.item_spots.len(), MAX_MARKERS),
         ] {
@@ -88,7 +102,7 @@ impl LevelSource {
         }
     }
 
-    /// Leaves out colours and names, and how the triangles are grouped by colour.
+    /// Leaves out colours, textures and names, and how the triangles are grouped by colour.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut hash = Xxh3::new();
         let mut add = |tag: u8, numbers: &[f32]| {

@@ -158,6 +158,7 @@ fn level_source(level: format::Level) -> Option<LevelSource> {
     let surface = |surface: format::Surface| Surface {
         colour: surface.colour,
         triangles: surface.triangles.into_iter().map(|corners| corners.map(Vec3::from)).collect(),
+        texture: None,
     };
     let mover = |mover: format::Mover| Mover {
         name: mover.name,
@@ -179,5 +180,6 @@ fn level_source(level: format::Level) -> Option<LevelSource> {
             })
             .collect(),
         vehicle_spots: level.vehicle_spots.into_iter().map(spawn).collect(),
+        textures: Vec::new(),
     })
 }

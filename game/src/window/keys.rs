@@ -1,27 +1,12 @@
 //! The keyboard and the mouse, as they were during one frame.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use glam::Vec2;
-use miniquad::{KeyCode, MouseButton};
+use miniquad::KeyCode;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Button {
-    Key(KeyCode),
-    Mouse(MouseButton),
-}
-
-impl From<KeyCode> for Button {
-    fn from(key: KeyCode) -> Button {
-        Button::Key(key)
-    }
-}
-
-impl From<MouseButton> for Button {
-    fn from(button: MouseButton) -> Button {
-        Button::Mouse(button)
-    }
-}
+use super::button::Button;
+use crate::bindings::{Bindings, Control};
 
 #[derive(Default)]
 pub struct Keys {
@@ -31,9 +16,19 @@ pub struct Keys {
     pub motion: Vec2,
     /// In pixels.
     pub pointer: Vec2,
+    /// The characters that the layout gave in this frame.
+    pub typed: Vec<char>,
+    /// What the layout has on each typing key, where that is known.
+    pub layout: HashMap<Button, char>,
+    bound: Vec<(Button, Control)>,
 }
 
 impl Keys {
+    pub fn new(bindings: &Bindings) -> Keys {
+        let bound = bindings.iter().map(|(key, control)| (key.into(), control));
+        Keys { bound: bound.collect(), ..Keys::default() }
+    }
+
     /// The system repeats a held key, which is no new press.
     pub fn press(&mut self, button: impl Into<Button>) {
         let button = button.into();
@@ -59,6 +54,7 @@ impl Keys {
 
     pub fn end_frame(&mut self) {
         self.pressed.clear();
+        self.typed.clear();
         self.motion = Vec2::ZERO;
     }
 
@@ -76,7 +72,7 @@ impl Keys {
         f32::from(self.held(more)) - f32::from(self.held(less))
     }
 
-    /// Right and forward, from WASD, no longer than 1.
+    /// For the free camera, whose keys are fixed: right and forward, from WASD, no longer than 1.
     pub fn stick(&self) -> Vec2 {
         Vec2::new(self.axis(KeyCode::A, KeyCode::D), self.axis(KeyCode::S, KeyCode::W))
             .clamp_length_max(1.0)
@@ -85,10 +81,47 @@ impl Keys {
     pub fn shift(&self) -> bool {
         self.held(KeyCode::LeftShift) || self.held(KeyCode::RightShift)
     }
+
+    pub fn buttons(&self, control: Control) -> impl Iterator<Item = Button> {
+        self.bound.iter().filter(move |it| it.1 == control).map(|it| it.0)
+    }
+
+    pub fn is_bound(&self, button: impl Into<Button>) -> bool {
+        let button = button.into();
+        self.bound.iter().any(|it| it.0 == button)
+    }
+
+    pub fn control_pressed(&self, control: Control) -> bool {
+        self.buttons(control).any(|button| self.pressed(button))
+    }
+
+    pub fn control_held(&self, control: Control) -> bool {
+        self.buttons(control).any(|button| self.held(button))
+    }
+
+    /// What the player's keyboard has on these keys, with `between` between them.
+    pub fn labels<B: Into<Button>>(
+        &self,
+        buttons: impl IntoIterator<Item = B>,
+        between: &str,
+    ) -> String {
+        let label =
+            |button: Button| self.layout.get(&button).map_or(button.label(), char::to_string);
+        let mut labels: Vec<_> = buttons.into_iter().map(|button| label(button.into())).collect();
+        labels.dedup();
+        labels.join(between)
+    }
+
+    /// Of the control's first key.
+    pub fn label(&self, control: Control) -> String {
+        self.labels(self.buttons(control).next(), "")
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use miniquad::MouseButton;
+
     use super::*;
 
     #[test]

@@ -7,8 +7,7 @@ use glam::Vec2;
 use super::setup::Options;
 use crate::input::Aim;
 
-/// X11 reports each movement several times: once for the device and again for each listener.
-const RADIANS_PER_COUNT: f32 = if cfg!(target_os = "linux") { 0.0007 } else { 0.0018 };
+const RADIANS_PER_COUNT: f32 = 0.0018;
 const MAX_PITCH: f32 = 1.55;
 
 /// The view angles, at a finer precision than an `Aim`, so that slow mouse movements add up instead

@@ -1,4 +1,4 @@
-//! Paints a frame: the world, then whatever was put on the canvas over it.
+//! Paints a frame: the world, then whatever was put on the canvas over it. It plays the frame's sounds too.
 
 use std::time::Duration;
 
@@ -9,14 +9,18 @@ use super::hud::{Canvas, Feedback, names};
 use super::resolution::Resolution;
 use super::scene_view::SceneView;
 use super::setup::{Options, Scene};
+use super::speakers::Speakers;
 use super::world::World;
 use crate::frame::Frame;
+use crate::sound::Listener;
 
 pub struct Painter {
     gpu: Gpu,
     scene: Scene,
     world: World,
     feedback: Feedback,
+    listener: Listener,
+    speakers: Speakers,
     pub resolution: Resolution,
     fov_degrees: f32,
     pub canvas: Canvas,
@@ -31,6 +35,8 @@ impl Painter {
             gpu,
             scene,
             feedback: Feedback::default(),
+            listener: Listener::default(),
+            speakers: Speakers::open(),
             resolution: Resolution::default(),
             fov_degrees: options.fov_degrees,
             canvas: Canvas::new(),
@@ -39,7 +45,9 @@ impl Painter {
         }
     }
 
-    pub fn begin(&mut self, pixels: Vec2, last_frame_took: Duration) {
+    pub fn begin(&mut self, pixels: Vec2, options: &Options, last_frame_took: Duration) {
+        self.fov_degrees = options.fov_degrees;
+        self.speakers.set_volume(options.volume);
         self.canvas.begin(pixels.max(Vec2::ONE));
         self.world.adapt_to_frame_time(last_frame_took);
         self.resolution.adapt_to_frame_time(last_frame_took);
@@ -54,6 +62,7 @@ impl Painter {
             self.world.change_scene(&mut self.gpu, scene.clone());
             self.cut();
         }
+        self.speakers.play(self.listener.hear(frame));
         let size = self.canvas.size();
         let view = SceneView::new(&frame.camera, self.fov_degrees, size.x / size.y);
         self.world.paint(&mut self.gpu, frame, &view, dt_seconds, first_person);
@@ -72,6 +81,7 @@ impl Painter {
     pub fn cut(&mut self) {
         self.world.cut();
         self.feedback = Feedback::default();
+        self.listener = Listener::default();
     }
 
     pub fn finish(&mut self) {

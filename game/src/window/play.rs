@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
+use glam::vec2;
 use hindsight_net::MoveFlags;
-use miniquad::{KeyCode, MouseButton};
+use miniquad::KeyCode;
 
-use super::hud::{Choice, NetPanel, Overlays, scores, status, waiting};
+use super::hud::{Choice, Help, NetPanel, Overlays, scores, status, waiting};
 use super::keys::Keys;
 use super::look::Look;
 use super::painter::Painter;
 use super::scene_view::zoom;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
+use crate::bindings::Control;
 use crate::frame::{Frame, Status, Viewpoint};
 use crate::input::{Action, Aim, Controls, Extras, MELEE, SWAP_WEAPON};
 use crate::replicated::MatchPhase;
@@ -46,10 +48,9 @@ pub fn play<S: Session + 'static>(
 ) -> Result<S, NoDisplay<S>> {
     let app = Play {
         session,
-        options,
         look: Look::default(),
         zoom: 1.0,
-        overlays: Overlays::new(HELP),
+        overlays: Overlays::new(help),
         net: NetPanel::default(),
         show_net: true,
         replaying: false,
@@ -59,64 +60,73 @@ pub fn play<S: Session + 'static>(
     shell::run(scene, options, app).map(|app| app.session).map_err(|no| NoDisplay(no.0.session))
 }
 
-const HELP: &[(&str, &str)] = &[
-    ("W A S D", "Move"),
-    ("Left click", "Fire"),
-    ("Right click", "Sights"),
-    ("Shift", "Sprint"),
-    ("Ctrl / C", "Crouch"),
-    ("Space", "Jump"),
-    ("R", "Reload"),
-    ("Q", "Swap weapon"),
-    ("V", "Melee"),
-    ("X", "Grenade"),
-    ("E", "Pick up, open, ride"),
-    ("F", "Use health pack"),
-    ("G", "Drop"),
-    ("Tab", "Scoreboard"),
-    ("F1 / H", "This help"),
-    ("F2", "Net graph"),
-    #[cfg(feature = "debug-draw")]
-    ("F3", "Debug drawing"),
-    ("F4", "Link profile"),
-    ("F5", "Keep full resolution"),
-    ("Esc", "Free the mouse, quit"),
-];
+fn help(keys: &Keys) -> Help {
+    let ways = [Control::Forward, Control::Left, Control::Back, Control::Right];
+    let moving = [(0, "Move"), (1, "Move too")].map(|(nth, effect)| {
+        (keys.labels(ways.into_iter().filter_map(|way| keys.buttons(way).nth(nth)), " "), effect)
+    });
+    let bound = [
+        (Control::Fire, "Fire"),
+        (Control::Sights, "Sights"),
+        (Control::Sprint, "Sprint"),
+        (Control::Crouch, "Crouch"),
+        (Control::Jump, "Jump"),
+        (Control::Reload, "Reload"),
+        (Control::SwapWeapon, "Swap weapon"),
+        (Control::Melee, "Melee"),
+        (Control::Grenade, "Grenade"),
+        (Control::Use, "Pick up, open, ride"),
+        (Control::HealthPack, "Use health pack"),
+        (Control::Drop, "Drop"),
+        (Control::Scoreboard, "Scoreboard"),
+    ];
+    let bound = bound.map(|(control, effect)| (keys.labels(keys.buttons(control), " / "), effect));
+    let fixed = [
+        ("F1", "This help"),
+        ("F2", "Net graph"),
+        #[cfg(feature = "debug-draw")]
+        ("F3", "Debug drawing"),
+        ("F4", "Link profile"),
+        ("F5", "Keep full resolution"),
+        ("Esc", "Menu"),
+    ];
+    let lines = moving.into_iter().chain(bound).chain(fixed.map(|(key, it)| (key.into(), it)));
+    lines.filter(|(key, _)| !key.is_empty()).collect()
+}
 
 fn controls(keys: &Keys, aim: Aim) -> Controls {
-    let crouch = [KeyCode::LeftControl, KeyCode::RightControl, KeyCode::C];
     let flags = [
-        (MoveFlags::FIRE, keys.held(MouseButton::Left)),
-        (MoveFlags::AIM, keys.held(MouseButton::Right)),
-        (MoveFlags::SPRINT, keys.shift()),
-        (MoveFlags::CROUCH, crouch.into_iter().any(|key| keys.held(key))),
-        (MoveFlags::JUMP, keys.held(KeyCode::Space)),
-        (MoveFlags::RELOAD, keys.held(KeyCode::R)),
-        (SWAP_WEAPON, keys.held(KeyCode::Q)),
-        (MELEE, keys.held(KeyCode::V)),
+        (MoveFlags::FIRE, Control::Fire),
+        (MoveFlags::AIM, Control::Sights),
+        (MoveFlags::SPRINT, Control::Sprint),
+        (MoveFlags::CROUCH, Control::Crouch),
+        (MoveFlags::JUMP, Control::Jump),
+        (MoveFlags::RELOAD, Control::Reload),
+        (SWAP_WEAPON, Control::SwapWeapon),
+        (MELEE, Control::Melee),
     ];
     let mut extras = Extras::empty();
-    extras.set(Extras::USE, keys.held(KeyCode::E));
-    extras.set(Extras::GRENADE, keys.held(KeyCode::X));
+    extras.set(Extras::USE, keys.control_held(Control::Use));
+    extras.set(Extras::GRENADE, keys.control_held(Control::Grenade));
     let actions = [
-        (Action::PickUp, KeyCode::E),
-        (Action::UseHealthPack, KeyCode::F),
-        (Action::Drop, KeyCode::G),
-        (Action::SkipKillCam, KeyCode::Enter),
-        (Action::SkipKillCam, KeyCode::KpEnter),
+        (Action::PickUp, keys.control_pressed(Control::Use)),
+        (Action::UseHealthPack, keys.control_pressed(Control::HealthPack)),
+        (Action::Drop, keys.control_pressed(Control::Drop)),
+        (Action::SkipKillCam, keys.pressed(KeyCode::Enter) || keys.pressed(KeyCode::KpEnter)),
     ];
+    let axis = |less, more| f32::from(keys.control_held(more)) - f32::from(keys.control_held(less));
+    let stick = vec2(axis(Control::Left, Control::Right), axis(Control::Back, Control::Forward));
     Controls {
-        stick: keys.stick().into(),
+        stick: stick.clamp_length_max(1.0).into(),
         aim,
-        held: flags.into_iter().filter_map(|(flag, held)| held.then_some(flag)).collect(),
+        held: flags.into_iter().filter(|it| keys.control_held(it.1)).map(|it| it.0).collect(),
         extras,
-        action: actions.into_iter().find_map(|(action, key)| keys.pressed(key).then_some(action)),
+        action: actions.into_iter().find_map(|(action, pressed)| pressed.then_some(action)),
     }
 }
 
 struct Play<S> {
     session: S,
-    options: Options,
     look: Look,
     zoom: f32,
     overlays: Overlays,
@@ -146,11 +156,17 @@ impl<S: Session> Play<S> {
     }
 
     /// Whether there was a frame to paint.
-    fn advance_and_paint(&mut self, keys: &Keys, painter: &mut Painter, dt: Duration) -> bool {
+    fn advance_and_paint(
+        &mut self,
+        keys: &Keys,
+        options: &Options,
+        painter: &mut Painter,
+        dt: Duration,
+    ) -> bool {
         if let Some(aim) = self.session.take_spawn_aim() {
             self.look = aim.into();
         }
-        self.look.turn(keys.motion, &self.options, self.zoom);
+        self.look.turn(keys.motion, options, self.zoom);
         let controls = match self.overlays.in_menu() {
             true => Controls { aim: self.look.aim(), ..Controls::default() },
             false => controls(keys, self.look.aim()),
@@ -172,13 +188,13 @@ impl<S: Session> Play<S> {
         match &hud.death {
             Some(death) if replaying => status::draw_kill_cam(canvas, death),
             Some(death) => status::draw_death(canvas, death),
-            None => status::draw_player(canvas, hud),
+            None => status::draw_player(canvas, hud, keys),
         }
         self.net.sample(&frame.net, dt);
         if self.show_net {
             self.net.draw(canvas);
         }
-        if keys.held(KeyCode::Tab) || hud.phase == MatchPhase::Results {
+        if keys.control_held(Control::Scoreboard) || hud.phase == MatchPhase::Results {
             scores::draw(canvas, hud);
         }
         true
@@ -186,14 +202,20 @@ impl<S: Session> Play<S> {
 }
 
 impl<S: Session + 'static> App for Play<S> {
-    fn frame(&mut self, keys: &mut Keys, painter: &mut Painter, dt: Duration) -> bool {
-        let choice = self.overlays.read(keys, &painter.canvas, dt);
+    fn frame(
+        &mut self,
+        keys: &mut Keys,
+        options: &mut Options,
+        painter: &mut Painter,
+        dt: Duration,
+    ) -> bool {
+        let choice = self.overlays.read(keys, options, &painter.canvas, dt);
         self.show_net ^= keys.pressed(KeyCode::F2);
         if keys.pressed(KeyCode::F4) {
             self.switch_link();
         }
         self.net.link = self.session.link();
-        let _painted = self.advance_and_paint(keys, painter, dt);
+        let _painted = self.advance_and_paint(keys, options, painter, dt);
         // Only a server that has answered can say whether it allows debug drawing.
         #[cfg(feature = "debug-draw")]
         if _painted {
@@ -203,7 +225,7 @@ impl<S: Session + 'static> App for Play<S> {
                 self.ask_for_debug_draw(painter, on);
             }
         }
-        self.overlays.draw(&mut painter.canvas, keys);
+        self.overlays.draw(&mut painter.canvas, keys, options);
         choice != Choice::Quit && !self.session.is_over()
     }
 
@@ -215,10 +237,11 @@ impl<S: Session + 'static> App for Play<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bindings::Bindings;
 
     #[test]
     fn a_held_key_keeps_its_flag_but_acts_once() {
-        let mut keys = Keys::default();
+        let mut keys = Keys::new(&Bindings::default());
         for key in [KeyCode::W, KeyCode::LeftShift, KeyCode::Q, KeyCode::E] {
             keys.press(key);
         }
@@ -228,5 +251,21 @@ mod tests {
         assert_eq!(first.action, Some(Action::PickUp));
         keys.end_frame();
         assert_eq!(controls(&keys, Aim::default()), Controls { action: None, ..first });
+    }
+
+    #[test]
+    fn the_arrows_move_and_the_help_names_the_keys_as_they_are_bound_and_marked() {
+        let mut keys = Keys::new(&toml::from_str("jump = 'mouse_right'").unwrap());
+        keys.layout = [(KeyCode::W.into(), 'Z'), (KeyCode::A.into(), 'Q')].into();
+        keys.press(KeyCode::Left);
+        keys.press(miniquad::MouseButton::Right);
+        let controls = controls(&keys, Aim::default());
+        assert_eq!((controls.stick, controls.held), ([-1.0, 0.0], MoveFlags::JUMP));
+        let key_for = |effect| help(&keys).into_iter().find(|it| it.1 == effect).map(|it| it.0);
+        let expected = [Some("Z Q S D"), Some("Right click"), Some("Ctrl / C"), None];
+        assert_eq!(
+            ["Move", "Jump", "Crouch", "Sights"].map(key_for),
+            expected.map(|it| it.map(String::from))
+        );
     }
 }

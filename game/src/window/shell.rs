@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use glam::Vec2;
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, conf, window};
 
+use super::button::Button;
+use super::input::Input;
 use super::keys::Keys;
 use super::painter::Painter;
 use super::setup::{Options, Scene};
@@ -29,7 +31,11 @@ impl<T> fmt::Debug for NoDisplay<T> {
 
 impl<T> fmt::Display for NoDisplay<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("there is no display with OpenGL 3.2 to open a window on")
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        f.write_str(match is_set("WAYLAND_DISPLAY") && !is_set("DISPLAY") {
+            true => "this Wayland display has no XWayland, which the window needs",
+            false => "there is no display with OpenGL 3.2 to open a window on",
+        })
     }
 }
 
@@ -38,7 +44,13 @@ impl<T> std::error::Error for NoDisplay<T> {}
 /// What fills the window.
 pub trait App: 'static {
     /// Reads the keys and paints one frame; `false` closes the window.
-    fn frame(&mut self, keys: &mut Keys, painter: &mut Painter, dt: Duration) -> bool;
+    fn frame(
+        &mut self,
+        keys: &mut Keys,
+        options: &mut Options,
+        painter: &mut Painter,
+        dt: Duration,
+    ) -> bool;
     fn holds_mouse(&self) -> bool;
 }
 
@@ -51,7 +63,7 @@ pub fn run<A: App>(scene: Scene, options: Options, app: A) -> Result<A, NoDispla
     let shared = Rc::new(RefCell::new(Some(app)));
     let app = Rc::clone(&shared);
     let conf = conf::Conf {
-        window_title: "Hindsight".into(),
+        window_title: Input::first_title(),
         window_width: 1280,
         window_height: 720,
         high_dpi: true,
@@ -70,16 +82,20 @@ pub fn run<A: App>(scene: Scene, options: Options, app: A) -> Result<A, NoDispla
         miniquad::start(conf, move || {
             let gpu = super::gpu::Gpu::new().expect("the shaders need OpenGL 3.2");
             OPENING.set(false);
+            // An input method would swallow the keys to compose text.
+            window::set_ime_enabled(false);
+            let input = Input::new(&options.bindings);
             let painter = Painter::new(gpu, scene, &options);
             let now = Instant::now();
-            let keys = Keys::default();
             Box::new(WindowLoop {
                 app,
+                options,
                 painter,
-                keys,
+                input,
                 focus: Some(now),
                 grabbed: false,
                 last_frame: now,
+                is_closing: false,
             })
         });
     }));
@@ -109,12 +125,14 @@ fn icon<const BYTES: usize>(side: usize) -> [u8; BYTES] {
 
 struct WindowLoop<A> {
     app: Rc<RefCell<Option<A>>>,
+    options: Options,
     painter: Painter,
-    keys: Keys,
+    input: Input,
     /// Since when the window has had the keyboard.
     focus: Option<Instant>,
     grabbed: bool,
     last_frame: Instant,
+    is_closing: bool,
 }
 
 impl<A: App> EventHandler for WindowLoop<A> {
@@ -127,13 +145,19 @@ impl<A: App> EventHandler for WindowLoop<A> {
         let now = Instant::now();
         let dt = now - std::mem::replace(&mut self.last_frame, now);
 
-        self.painter.resolution.pinned ^= self.keys.pressed(KeyCode::F5);
-        self.painter.begin(window::screen_size().into(), dt);
-        if !app.frame(&mut self.keys, &mut self.painter, dt) {
+        let size = Vec2::from(window::screen_size());
+        self.input.poll(size.x, dt);
+        let keys = &mut self.input.keys;
+        if !self.grabbed {
+            keys.motion = Vec2::ZERO;
+        }
+        self.painter.resolution.pinned ^= keys.pressed(KeyCode::F5);
+        self.painter.begin(size, &self.options, dt);
+        if !app.frame(keys, &mut self.options, &mut self.painter, dt) || self.is_closing {
             window::order_quit();
         }
         self.painter.finish();
-        self.keys.end_frame();
+        keys.end_frame();
 
         let grab = app.holds_mouse() && self.focus.is_some();
         let just_shown = self.focus.is_some_and(|since| now < since + REGRAB_FOR);
@@ -147,39 +171,58 @@ impl<A: App> EventHandler for WindowLoop<A> {
     }
 
     fn raw_mouse_motion(&mut self, dx: f32, dy: f32) {
-        if self.grabbed {
-            self.keys.motion += Vec2::new(dx, dy);
-        }
+        self.input.mouse_moved(Vec2::new(dx, dy));
     }
 
     fn mouse_motion_event(&mut self, x: f32, y: f32) {
-        self.keys.pointer = Vec2::new(x, y);
+        self.input.keys.pointer = Vec2::new(x, y);
     }
 
     fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
         // With no window manager, nothing else says that the focus is back.
         self.focus.get_or_insert_with(Instant::now);
-        self.keys.pointer = Vec2::new(x, y);
-        self.keys.press(button);
+        self.input.keys.pointer = Vec2::new(x, y);
+        self.input.keys.press(button);
     }
 
     fn mouse_button_up_event(&mut self, button: MouseButton, _x: f32, _y: f32) {
-        self.keys.release(button);
+        self.input.keys.release(button);
+    }
+
+    fn mouse_wheel_event(&mut self, _x: f32, y: f32) {
+        if y != 0.0 {
+            let button = if y > 0.0 { Button::WheelUp } else { Button::WheelDown };
+            self.input.keys.press(button);
+            self.input.keys.release(button);
+        }
+    }
+
+    fn char_event(&mut self, character: char, _mods: KeyMods, _repeat: bool) {
+        self.input.keys.typed.push(character);
     }
 
     fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, _repeat: bool) {
-        self.keys.press(key);
+        self.input.key_down(key);
     }
 
     fn key_up_event(&mut self, key: KeyCode, _mods: KeyMods) {
-        self.keys.release(key);
+        self.input.key_up(key);
     }
 
     /// miniquad calls this when the window loses focus. Key releases will not reach us after that,
     /// so release everything now.
     fn window_minimized_event(&mut self) {
         self.focus = None;
-        self.keys.release_all();
+        self.input.keys.release_all();
+    }
+
+    /// If macOS is allowed to quit, as on Cmd+Q, it ends the process on the spot, with no goodbye to the
+    /// server and no end to the recording. So it is refused, and the next frame leaves as Quit does.
+    fn quit_requested_event(&mut self) {
+        if cfg!(target_os = "macos") {
+            window::cancel_quit();
+            self.is_closing = true;
+        }
     }
 
     fn window_restored_event(&mut self) {

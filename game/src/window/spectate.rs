@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use miniquad::KeyCode;
 
-use super::hud::{Choice, NetPanel, Overlays, scores, status, waiting};
+use super::hud::{Choice, Help, NetPanel, Overlays, scores, status, waiting};
 use super::keys::Keys;
 use super::painter::Painter;
 use super::play::Session;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use super::viewer::Viewer;
+use crate::bindings::Control;
 use crate::frame::{Camera, Viewpoint};
 use crate::input::Controls;
 use crate::player::PlayerId;
@@ -24,33 +25,25 @@ pub fn spectate<S: Session + 'static>(
 ) -> Result<S, NoDisplay<S>> {
     let app = Spectate {
         session,
-        options,
         // The client shows somebody's eyes in place of those of a player who is not there.
         viewer: Viewer::new(Some(PlayerId::default())),
         players: Vec::new(),
         scene: scene.clone(),
-        overlays: Overlays::new(HELP),
+        overlays: Overlays::new(help),
         net: NetPanel::default(),
         show_net: false,
     };
     shell::run(scene, options, app).map(|app| app.session).map_err(|no| NoDisplay(no.0.session))
 }
 
-const HELP: &[(&str, &str)] = &[
-    ("N / P", "Next, previous player"),
-    ("F", "Free camera"),
-    ("W A S D", "Fly (Shift: faster)"),
-    ("E / C", "Rise, sink"),
-    ("Tab", "Scoreboard"),
-    ("F1 / H", "This help"),
-    ("F2", "Net graph"),
-    ("F5", "Keep full resolution"),
-    ("Esc", "Free the mouse, quit"),
-];
+fn help(keys: &Keys) -> Help {
+    let fixed =
+        [("F1", "This help"), ("F2", "Net graph"), ("F5", "Keep full resolution"), ("Esc", "Menu")];
+    Viewer::help(keys).into_iter().chain(fixed.map(|(key, it)| (key.into(), it))).collect()
+}
 
 struct Spectate<S> {
     session: S,
-    options: Options,
     viewer: Viewer,
     /// As of the last frame, in the order in which they joined.
     players: Vec<PlayerId>,
@@ -95,24 +88,30 @@ impl<S: Session> Spectate<S> {
         if self.show_net {
             self.net.draw(canvas);
         }
-        if keys.held(KeyCode::Tab) || hud.phase == MatchPhase::Results {
+        if keys.control_held(Control::Scoreboard) || hud.phase == MatchPhase::Results {
             scores::draw(canvas, hud);
         }
     }
 }
 
 impl<S: Session + 'static> App for Spectate<S> {
-    fn frame(&mut self, keys: &mut Keys, painter: &mut Painter, dt: Duration) -> bool {
-        let choice = self.overlays.read(keys, &painter.canvas, dt);
+    fn frame(
+        &mut self,
+        keys: &mut Keys,
+        options: &mut Options,
+        painter: &mut Painter,
+        dt: Duration,
+    ) -> bool {
+        let choice = self.overlays.read(keys, options, &painter.canvas, dt);
         self.show_net ^= keys.pressed(KeyCode::F2);
         if !self.overlays.in_menu() {
             self.viewer.choose_eyes(keys, || self.players.clone());
             if self.viewer.eyes.is_none() {
-                self.viewer.fly(keys, &self.options, dt);
+                self.viewer.fly(keys, options, dt);
             }
         }
         self.advance_and_paint(keys, painter, dt);
-        self.overlays.draw(&mut painter.canvas, keys);
+        self.overlays.draw(&mut painter.canvas, keys, options);
         choice != Choice::Quit && !self.session.is_over()
     }
 

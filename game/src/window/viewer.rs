@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use miniquad::KeyCode;
 
+use super::hud::Help;
 use super::keys::Keys;
 use super::look::Look;
 use super::setup::Options;
+use crate::bindings::Control;
 use crate::frame::Camera;
 use crate::math::Vec3;
 use crate::player::PlayerId;
@@ -23,6 +25,17 @@ pub struct Viewer {
 impl Viewer {
     pub fn new(eyes: Option<PlayerId>) -> Viewer {
         Viewer { eyes, free_eye: Vec3::new(0.0, 8.0, 20.0), free_look: Look::default() }
+    }
+
+    pub fn help(keys: &Keys) -> Help {
+        use KeyCode::{A, C, D, E, F, N, P, S, W};
+        vec![
+            (keys.labels([N, P], " / "), "Next, previous player"),
+            (keys.labels([F], ""), "Free camera"),
+            (keys.labels([W, A, S, D], " "), "Fly (Shift: faster)"),
+            (keys.labels([E, C], " / "), "Rise, sink"),
+            (keys.label(Control::Scoreboard), "Scoreboard"),
+        ]
     }
 
     /// N and P go through `players`, and F leaves their eyes or goes back.

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use miniquad::{KeyCode, MouseButton};
 
-use super::hud::{Choice, Overlays, Timeline, scores, status};
+use super::hud::{Choice, Help, Overlays, Timeline, scores, status};
 use super::keys::Keys;
 use super::painter::Painter;
 use super::setup::{Options, Scene};
 use super::shell::{self, App, NoDisplay};
 use super::viewer::Viewer;
+use crate::bindings::Control;
 use crate::frame::Frame;
 use crate::player::PlayerId;
 
@@ -39,36 +40,36 @@ pub fn watch<P: Playback + 'static>(
         players,
         timeline: playback.paused_at().map(Timeline::paused_at).unwrap_or_default(),
         playback,
-        options,
-        overlays: Overlays::new(HELP),
+        overlays: Overlays::new(help),
         looking: false,
     };
     shell::run(scene, options, app).map(|app| app.playback).map_err(|no| NoDisplay(no.0.playback))
 }
 
-const HELP: &[(&str, &str)] = &[
-    ("Space", "Pause"),
-    (",  .", "Step a tick"),
-    ("← →", "Seek 5 s"),
-    ("Home / End", "Start, end"),
-    ("↑ ↓", "Faster, slower"),
-    ("Left click", "Seek on the bar"),
-    ("N / P", "Next, previous player"),
-    ("F", "Free camera"),
-    ("Right drag", "Look round"),
-    ("W A S D", "Fly (Shift: faster)"),
-    ("E / C", "Rise, sink"),
-    ("Tab", "Scoreboard"),
-    ("F1 / H", "This help"),
-    #[cfg(feature = "debug-draw")]
-    ("F3", "Debug drawing"),
-    ("F5", "Keep full resolution"),
-    ("Esc", "Quit"),
-];
+fn help(keys: &Keys) -> Help {
+    let step = keys.labels([KeyCode::Comma, KeyCode::Period], "  ");
+    let before = [
+        ("Space", "Pause"),
+        (step.as_str(), "Step a tick"),
+        ("← →", "Seek 5 s"),
+        ("Home / End", "Start, end"),
+        ("↑ ↓", "Faster, slower"),
+        ("Left click", "Seek on the bar"),
+        ("Right drag", "Look round"),
+    ];
+    let after = [
+        ("F1", "This help"),
+        #[cfg(feature = "debug-draw")]
+        ("F3", "Debug drawing"),
+        ("F5", "Keep full resolution"),
+        ("Esc", "Menu"),
+    ];
+    let owned = |(key, effect): (&str, &'static str)| (key.to_owned(), effect);
+    before.map(owned).into_iter().chain(Viewer::help(keys)).chain(after.map(owned)).collect()
+}
 
 struct Watch<P> {
     playback: P,
-    options: Options,
     timeline: Timeline,
     overlays: Overlays,
     players: Vec<(PlayerId, Arc<str>)>,
@@ -77,8 +78,14 @@ struct Watch<P> {
 }
 
 impl<P: Playback + 'static> App for Watch<P> {
-    fn frame(&mut self, keys: &mut Keys, painter: &mut Painter, dt: Duration) -> bool {
-        let choice = self.overlays.read(keys, &painter.canvas, dt);
+    fn frame(
+        &mut self,
+        keys: &mut Keys,
+        options: &mut Options,
+        painter: &mut Painter,
+        dt: Duration,
+    ) -> bool {
+        let choice = self.overlays.read(keys, options, &painter.canvas, dt);
         #[cfg(feature = "debug-draw")]
         if keys.pressed(KeyCode::F3) {
             painter.debug_draw = !painter.debug_draw;
@@ -98,7 +105,7 @@ impl<P: Playback + 'static> App for Watch<P> {
         if player.is_some() {
             self.viewer.follow(&frame.camera);
         } else {
-            self.viewer.fly(keys, &self.options, dt);
+            self.viewer.fly(keys, options, dt);
             frame.camera = self.viewer.free_camera();
         }
         let first_person = player.is_some() && frame.hud.death.is_none();
@@ -109,14 +116,14 @@ impl<P: Playback + 'static> App for Watch<P> {
         match &frame.hud.death {
             _ if player.is_none() => {}
             Some(death) => status::draw_death(canvas, death),
-            None => status::draw_player(canvas, &frame.hud),
+            None => status::draw_player(canvas, &frame.hud, keys),
         }
         let eyes = self.players.iter().find(|(other, _)| Some(*other) == player);
         self.timeline.draw(canvas, length, eyes.map(|(_, name)| &**name));
-        if keys.held(KeyCode::Tab) {
+        if keys.control_held(Control::Scoreboard) {
             scores::draw(canvas, &frame.hud);
         }
-        self.overlays.draw(canvas, keys);
+        self.overlays.draw(canvas, keys, options);
         choice != Choice::Quit && !self.playback.is_over()
     }
 

@@ -12,8 +12,8 @@ use crate::test_levels::*;
 const BYTE: u32 = 5120;
 const UNSIGNED_BYTE: u32 = 5121;
 const SHORT: u32 = 5122;
-const UNSIGNED_SHORT: u32 = 5123;
-const FLOAT: u32 = 5126;
+pub const UNSIGNED_SHORT: u32 = 5123;
+pub const FLOAT: u32 = 5126;
 
 /// Adds an item to one of the document's arrays, and returns its index.
 fn push(document: &mut Value, array: &str, item: Value) -> usize {
@@ -24,7 +24,11 @@ fn push(document: &mut Value, array: &str, item: Value) -> usize {
 }
 
 /// Adds an accessor with a buffer of its own, and each element padded to four bytes.
-fn accessor<const N: usize>(document: &mut Value, component: u32, elements: &[[f32; N]]) -> usize {
+pub fn accessor<const N: usize>(
+    document: &mut Value,
+    component: u32,
+    elements: &[[f32; N]],
+) -> usize {
     let mut bytes = Vec::new();
     for element in elements {
         for &number in element {

@@ -12,3 +12,4 @@ mod routes;
 mod running;
 mod scale_hints;
 mod test_levels;
+mod textures;

@@ -56,7 +56,7 @@ pub fn terrain(cells: u16, side: f32, height: impl Fn(f32, f32) -> f32) -> Trian
 }
 
 pub fn source_of(parts: &[Triangles]) -> LevelSource {
-    let surfaces = vec![Surface { triangles: parts.concat(), colour: [128; 3] }];
+    let surfaces = vec![Surface::plain(parts.concat(), [128; 3])];
     LevelSource { surfaces, ..LevelSource::default() }
 }
 

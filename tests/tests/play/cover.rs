@@ -26,7 +26,7 @@ fn a_kerb_does_not_swallow_a_blast() {
 fn share_kept([left, right]: [f32; 2], height: f32) -> f32 {
     let strength = |walls: Vec<Surface>| {
         let floor = [[-9.0, -9.0], [0.0, 9.0], [9.0, -9.0]].map(|[x, z]| Vec3::new(x, 0.0, z));
-        let surfaces = [walls, vec![Surface { triangles: vec![floor], colour: [128; 3] }]].concat();
+        let surfaces = [walls, vec![Surface::plain(vec![floor], [128; 3])]].concat();
         let spawns = vec![Spawn { feet: Vec3::zeros(), yaw: 0.0 }];
         let source = LevelSource { surfaces, spawns, ..LevelSource::default() };
         let level = Level::from_source(source).unwrap().into();

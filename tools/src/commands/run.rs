@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hindsight_game::recording::Recorder;
 
 use super::{Outcome, print};
-use crate::lab::{Flaw, Lab, Step};
+use crate::lab::{Flaw, Lab, SoundFile, Step};
 use crate::progress;
 use crate::scenario::Scenario;
 
@@ -27,6 +27,9 @@ pub struct Args {
     /// Record the match
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Write what the first player hears, as a WAV file
+    #[arg(long, value_name = "FILE")]
+    sound: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -34,19 +37,34 @@ pub fn run(args: &Args) -> Outcome {
     let mut shots =
         args.shots.as_deref().map(|path| ShotFile::create(path, &args.scenario)).transpose()?;
     let recorder = args.record.as_deref().map(|path| lab.record(path)).transpose()?;
+    let in_sound = |error| format!("{}: {error}", args.sound.clone().unwrap_or_default().display());
+    let sound =
+        args.sound.as_deref().map(|path| create(path, "sound", &args.scenario)).transpose()?;
+    let mut sound = sound.map(SoundFile::new).transpose().map_err(in_sound)?;
     let bar = progress::bar("running", lab.length().as_secs());
     while let Some(step) = lab.step()? {
         if let Step::Tick(_) = step {
             bar.set_position(lab.time().unwrap_or_default().as_secs());
             shots.iter_mut().try_for_each(|file| file.write(&mut lab))?;
         }
+        if let (Step::Frame(0), Some(file), Some(at)) = (step, &mut sound, lab.time()) {
+            file.hear(lab.actors[0].client.frame(), at).map_err(in_sound)?;
+        }
     }
+    sound.map_or(Ok(()), |file| file.finish(lab.length())).map_err(in_sound)?;
     shots.iter_mut().try_for_each(|file| file.write(&mut lab))?;
     drop(bar);
     if let Some(Err(error)) = recorder.map(Recorder::finish) {
         eprintln!("warning: the recording is incomplete: {error}");
     }
     if args.json { print(serde_json::to_string(&lab.report())?) } else { print(lab.report()) }
+}
+
+fn create(path: &Path, what: &str, scenario: &Path) -> Result<BufWriter<File>, String> {
+    if path.canonicalize().is_ok_and(|path| scenario.canonicalize().is_ok_and(|it| path == it)) {
+        return Err(format!("{}: the {what} would overwrite the scenario", path.display()));
+    }
+    File::create(path).map(BufWriter::new).map_err(|error| format!("{}: {error}", path.display()))
 }
 
 struct ShotFile<'a> {
@@ -56,14 +74,7 @@ struct ShotFile<'a> {
 
 impl<'a> ShotFile<'a> {
     fn create(path: &'a Path, scenario: &Path) -> Result<Self, String> {
-        if path
-            .canonicalize()
-            .is_ok_and(|path| scenario.canonicalize().is_ok_and(|scenario| path == scenario))
-        {
-            return Err(format!("{}: the shots would overwrite the scenario", path.display()));
-        }
-        let file = File::create(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        Ok(ShotFile { path, out: BufWriter::new(file) })
+        Ok(ShotFile { path, out: create(path, "shots", scenario)? })
     }
 
     fn write(&mut self, lab: &mut Lab) -> Result<(), String> {

@@ -8,6 +8,7 @@ mod meter;
 mod report;
 mod script;
 mod shots;
+mod sound;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -26,6 +27,7 @@ use meter::Meter;
 pub use report::{PlayerReport, QueueDelay, Report, Spread};
 use shots::ShotBook;
 pub use shots::ShotLine;
+pub use sound::SoundFile;
 
 use crate::scenario::{Event, Scenario};
 

@@ -6,8 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::tree::Tree;
 use super::{ErrorMessage, unreadable, within_limit};
-use crate::gltf_file::{Geometry, GltfFile};
+use crate::gltf_file::{Geometry, GltfFile, Mapped};
 use crate::math::Vec3;
+use crate::texture::{TextureIndex, Uv};
 
 const MAX_JOINTS: usize = 1024;
 const MAX_SKINS: usize = 256;
@@ -18,6 +19,7 @@ pub(super) struct Point {
     pub position: Vec3,
     pub normal: Vec3,
     pub colour: [u8; 3],
+    pub texture: Option<(TextureIndex, Uv)>,
     /// Nodes and their weights, which add up to 1.
     pub weights: SmallVec<[(usize, f32); 4]>,
     /// `None` for a rigid prop that hangs from a joint, such as a helmet.
@@ -80,11 +82,13 @@ impl Mesh {
         let [red, green, blue, _] =
             primitive.material().pbr_metallic_roughness().base_color_factor();
         let colour = [red, green, blue].map(srgb);
+        let mapped = file.mapped(primitive);
+        let material = (colour, mapped.as_ref());
         match file.instances(node).map_err(unreadable)?.filter(|_| !geometry.is_skinned()) {
             Some(mut instances) => {
-                instances.try_for_each(|instance| self.add(node, &geometry, colour, &instance))
+                instances.try_for_each(|instance| self.add(node, &geometry, material, &instance))
             }
-            None => self.add(node, &geometry, colour, &Matrix4::identity()),
+            None => self.add(node, &geometry, material, &Matrix4::identity()),
         }
     }
 
@@ -92,7 +96,7 @@ impl Mesh {
         &mut self,
         node: &gltf::Node,
         geometry: &Geometry,
-        colour: [u8; 3],
+        (colour, mapped): ([u8; 3], Option<&Mapped>),
         instance: &Matrix4<f32>,
     ) -> Result<(), ErrorMessage> {
         let first = self.points.len();
@@ -107,7 +111,8 @@ impl Mesh {
             };
             let position = (instance * geometry.position(vertex).push(1.0)).xyz();
             let normal = (instance * geometry.normal(vertex).push(0.0)).xyz();
-            self.points.push(Point { position, normal, colour, weights, skin });
+            let texture = mapped.map(|mapped| (mapped.texture, mapped.uv(vertex)));
+            self.points.push(Point { position, normal, colour, texture, weights, skin });
         }
         let is_mirrored = instance.determinant() < 0.0;
         for vertices in geometry.triangles() {

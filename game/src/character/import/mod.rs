@@ -13,6 +13,7 @@
 //! | Find the up axis, the facing and the scale | `upright` |
 //! | Bind the mesh to our bones, and fit a capsule to each | `skin_weights`, `fit` |
 //! | Pick a clip for each motion, and bake it into postures | `clip_names`, `animation`, `bake` |
+//! | Uncover the head, and get the crouch low enough | `proportions` |
 
 mod animation;
 mod bake;
@@ -23,6 +24,7 @@ mod joint_shape;
 mod joints;
 mod mapping;
 mod mesh;
+mod proportions;
 mod skin_weights;
 mod tree;
 mod upright;
@@ -60,6 +62,7 @@ pub struct Fitting {
 pub(super) struct Imported {
     pub skeleton: Skeleton,
     pub clips: Clips,
+    pub crouched_scale: f32,
     pub skin: Skin,
     pub fitting: Fitting,
 }
@@ -85,7 +88,7 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
         in_model(format!("{cause}; check that it is a biped, or name its joints in {mapping}"))
     };
     let space = upright::find(&tree, &mesh, &mut joints).map_err(misfit)?;
-    let (skeleton, skin) = fit::fit(&tree, &mesh, &joints, &space);
+    let (mut skeleton, mut skin) = fit::fit(&tree, &mesh, &joints, &space);
     skeleton.check().map_err(misfit)?;
     let found = NAMES.into_iter().zip(joints.nodes());
     fitting.joints = found.filter_map(|(bone, node)| Some((bone, tree.label(node?)))).collect();
@@ -117,7 +120,12 @@ pub(super) fn import(path: &Path) -> Result<Imported, RigError> {
         let mapping = mapping_path.display();
         fitting.notes.push(format!("none of its {unused} clips is used; choose some in {mapping}"));
     }
-    Ok(Imported { skeleton, clips, skin, fitting })
+    proportions::uncover_head(&mut skeleton, &clips, &mut fitting.notes);
+    skeleton.check().map_err(misfit)?;
+    let crouched_scale = proportions::crouched_scale(&skeleton, &clips, &mut fitting.notes);
+    skin.textures = file.textures.list;
+    fitting.notes.extend(file.textures.warnings);
+    Ok(Imported { skeleton, clips, crouched_scale, skin, fitting })
 }
 
 fn unreadable(error: GltfError) -> ErrorMessage {

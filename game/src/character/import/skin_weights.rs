@@ -51,6 +51,8 @@ pub(super) fn bind(
     Skin {
         vertices: mesh.points.iter().map(vertex).collect(),
         colours: mesh.points.iter().map(|point| point.colour).collect(),
+        uvs: mesh.points.iter().map(|point| point.texture).collect(),
+        textures: Vec::new(),
         indices: mesh
             .triangles
             .iter()

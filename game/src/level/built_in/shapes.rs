@@ -89,7 +89,7 @@ impl Shapes {
     fn quad(&mut self, [a, b, c, d]: [Vec3; 4], colour: Colour) {
         let found = self.surfaces.iter().position(|surface| surface.colour == colour);
         let index = found.unwrap_or_else(|| {
-            self.surfaces.push(Surface { triangles: Vec::new(), colour });
+            self.surfaces.push(Surface::plain(Vec::new(), colour));
             self.surfaces.len() - 1
         });
         let halves = [[a, b, c], [a, c, d]].into_iter();

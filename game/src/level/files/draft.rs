@@ -11,6 +11,7 @@ const MAX_MARKER_M: f32 = 3.0;
 
 pub(super) struct Draft {
     pub source: LevelSource,
+    pub warnings: Vec<String>,
     scale: f32,
     triangles: usize,
 }
@@ -28,7 +29,7 @@ pub(super) struct Object<'a> {
 
 impl Draft {
     pub fn new(scale: f32) -> Draft {
-        Draft { source: LevelSource::default(), scale, triangles: 0 }
+        Draft { source: LevelSource::default(), warnings: Vec::new(), scale, triangles: 0 }
     }
 
     /// Counts triangles before they are made, because a small file can repeat a mesh endlessly.
@@ -75,8 +76,14 @@ impl Draft {
 
     /// Keeps the file's order, so that a missing material file leaves the fingerprint as it is.
     fn add_surface(&mut self, surface: Surface) {
+        let material = |it: &Surface| (it.colour, it.texture.as_ref().map(|(texture, _)| *texture));
         match self.source.surfaces.last_mut() {
-            Some(last) if last.colour == surface.colour => last.triangles.extend(surface.triangles),
+            Some(last) if material(last) == material(&surface) => {
+                last.triangles.extend(surface.triangles);
+                if let Some(((_, uvs), (_, more))) = last.texture.as_mut().zip(surface.texture) {
+                    uvs.extend(more);
+                }
+            }
             _ => self.source.surfaces.push(surface),
         }
     }

@@ -42,6 +42,8 @@ pub(super) fn read(path: &Path, draft: &mut Draft) -> Result<(), LevelFault> {
             None => add(world, named_world)?,
         }
     }
+    draft.source.textures = file.textures.list;
+    draft.warnings = file.textures.warnings;
     Ok(())
 }
 
@@ -74,18 +76,21 @@ fn surfaces(
             true => skin_transform(&geometry, vertex, worlds),
             false => Ok(*world),
         };
+        let mapped = file.mapped(&primitive);
         let mut triangles = Vec::new();
+        let mut uvs = Vec::new();
         for vertices in geometry.triangles() {
             let [a, b, c] = vertices?;
             let is_mirrored = transform(a)?.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
             let (b, c) = if is_mirrored { (c, b) } else { (b, c) };
             let place = |vertex| transform(vertex).map(|it| apply(&it, geometry.position(vertex)));
             triangles.push([place(a)?, place(b)?, place(c)?]);
+            uvs.extend(mapped.as_ref().map(|mapped| [a, b, c].map(|vertex| mapped.uv(vertex))));
         }
         let material = primitive.material();
         let [red, green, blue, _] = material.pbr_metallic_roughness().base_color_factor();
         let colour = colour(material.index().map(|_| [red, green, blue]));
-        surfaces.push(Surface { triangles, colour });
+        surfaces.push(Surface { triangles, colour, texture: mapped.map(|it| (it.texture, uvs)) });
     }
     Ok(surfaces)
 }

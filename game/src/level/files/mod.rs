@@ -15,7 +15,8 @@ use draft::Draft;
 
 use super::{LevelFault, LevelSource};
 
-pub(super) fn read(path: &Path, scale: f32) -> Result<LevelSource, LevelFault> {
+/// Also gives warnings for the file's maker.
+pub(super) fn read(path: &Path, scale: f32) -> Result<(LevelSource, Vec<String>), LevelFault> {
     if !(scale.is_finite() && scale > 0.0) {
         return Err(LevelFault::Scale(scale));
     }
@@ -25,5 +26,5 @@ pub(super) fn read(path: &Path, scale: f32) -> Result<LevelSource, LevelFault> {
         Some("gltf" | "glb") => gltf_scene::read(path, &mut draft)?,
         _ => return Err(LevelFault::Format),
     }
-    Ok(draft.source)
+    Ok((draft.source, draft.warnings))
 }

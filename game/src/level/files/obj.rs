@@ -39,7 +39,7 @@ pub(super) fn read(path: &Path, draft: &mut Draft) -> Result<(), LevelFault> {
         let mut surfaces = Vec::new();
         for tobj::Model { mesh, .. } in parts {
             let diffuse = mesh.material_id.and_then(|id| materials.get(id)?.diffuse);
-            surfaces.push(Surface { triangles: triangles(mesh, draft)?, colour: colour(diffuse) });
+            surfaces.push(Surface::plain(triangles(mesh, draft)?, colour(diffuse)));
         }
         draft.add(Object { name: &parts[0].name, surfaces, origin: None, yaw: 0.0, visible: true });
     }

@@ -12,6 +12,9 @@ uniform vec4 height_map_area;
 uniform vec2 height_map_range;
 uniform sampler2D shadows;
 uniform sampler2D picture;
+// A material's texture, and the opacity below which it has holes.
+uniform sampler2D base_colour;
+uniform float alpha_cutoff;
 
 const vec3 HAZE = vec3(0.80, 0.85, 0.90);
 const vec3 SUNLIGHT = vec3(0.66, 0.58, 0.44);

@@ -6,5 +6,9 @@ void main() {
     gl_Position = sun_projection * vec4(position, 1.0);
 }
 #else
-void main() {}
+out vec4 pixel;
+
+void main() {
+    pixel = vec4(0.0);
+}
 #endif

@@ -1,14 +1,17 @@
-// The level: flat-shaded panels in sun and shadow.
+// The level: flat-shaded panels or textures, in sun and shadow.
 VARYING vec3 shape;
 VARYING vec3 ray;
+VARYING vec2 texel;
 flat VARYING vec3 paint;
 
 #ifdef VERTEX
 in vec3 position;
+in vec2 uv;
 in vec4 colour;
 
 void main() {
     shape = position;
+    texel = uv;
     ray = position + (offset - eye);
     paint = colour.rgb / 255.0;
     gl_Position = projection * vec4(ray, 1.0);
@@ -24,6 +27,11 @@ void main() {
     float range = length(ray);
     vec3 place = shape + offset;
 
+#ifdef TEXTURED
+    vec4 painted = texture(base_colour, texel);
+    if (painted.a < alpha_cutoff) discard;
+    vec3 surface = paint * painted.rgb;
+#else
     // Two-metre panels, with seams that fade before they would shimmer.
     vec3 facing = abs(normal);
     vec3 span = abs(along) + abs(across);
@@ -37,6 +45,7 @@ void main() {
     float tint = fract(cell.x * (cell.y * 0.137 + 0.618) + cell.y * 0.414) - 0.5;
     tint *= clamp(1.0 - max(blur.x, blur.y), 0.0, 1.0);
     vec3 surface = paint * (1.0 + tint * 0.085 - max(seam.x, seam.y) * 0.2);
+#endif
 
     // Whatever lies below the average height around it sees less of the sky.
     vec2 spot = (place.xz + normal.xz * 0.4 - height_map_area.xy) * height_map_area.zw;

@@ -9,12 +9,15 @@ mod program;
 use std::ops::Range;
 
 use miniquad::{
-    BufferId, BufferSource, BufferType, BufferUsage, FilterMode, PassAction, Pipeline, RenderPass,
-    RenderingBackend, ShaderError, TextureFormat, TextureId, TextureParams, UniformsSource, window,
+    BufferId, BufferSource, BufferType, BufferUsage, FilterMode, MipmapFilterMode, PassAction,
+    Pipeline, RenderPass, RenderingBackend, ShaderError, TextureFormat, TextureId, TextureParams,
+    TextureWrap, UniformsSource, window,
 };
 
 pub use program::{LevelVertex, SHADOW_TEXELS, SolidVertex, SpriteVertex};
 use program::{Programs, Uniforms, Vertex};
+
+use crate::texture::{Texture, Wrap};
 
 /// The side of the texture that holds the letters.
 pub const ATLAS_TEXELS: usize = 2048;
@@ -53,6 +56,12 @@ pub struct GpuMesh {
     indices: BufferId,
 }
 
+#[derive(Clone, Copy)]
+pub struct GpuTexture {
+    id: TextureId,
+    alpha_cutoff: f32,
+}
+
 pub struct Gpu {
     gl: Box<dyn RenderingBackend>,
     programs: Programs,
@@ -76,7 +85,10 @@ impl Gpu {
         // channel.
         let height_map = square(TextureFormat::Depth32, 2, FilterMode::Linear);
         let atlas = square(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
-        let shadow_pass = gl.new_render_pass_mrt(&[], None, Some(shadows));
+        // Strict OpenGL 3.2 refuses a pass with no colour unless its draw buffer is turned off, which
+        // miniquad cannot do.
+        let unused = square(TextureFormat::Alpha, SHADOW_TEXELS, FilterMode::Nearest);
+        let shadow_pass = gl.new_render_pass(unused, Some(shadows));
         let uniforms = Uniforms::default();
         Ok(Gpu { gl, programs, shadows, shadow_pass, height_map, atlas, reduced: None, uniforms })
     }
@@ -92,6 +104,37 @@ impl Gpu {
     pub fn delete(&mut self, mesh: GpuMesh) {
         self.gl.delete_buffer(mesh.vertices);
         self.gl.delete_buffer(mesh.indices);
+    }
+
+    pub fn upload_texture(
+        &mut self,
+        texture: &Texture,
+        [width, height]: [u32; 2],
+        rgba: &[u8],
+    ) -> GpuTexture {
+        let mag_filter =
+            if texture.is_pixelated { FilterMode::Nearest } else { FilterMode::Linear };
+        let params = TextureParams {
+            width,
+            height,
+            mag_filter,
+            allocate_mipmaps: true,
+            ..TextureParams::default()
+        };
+        let id = self.gl.new_texture_from_data_and_format(rgba, params);
+        self.gl.texture_generate_mipmaps(id);
+        self.gl.texture_set_min_filter(id, FilterMode::Linear, MipmapFilterMode::Linear);
+        let [across, down] = texture.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => TextureWrap::Repeat,
+            Wrap::Mirror => TextureWrap::Mirror,
+            Wrap::Clamp => TextureWrap::Clamp,
+        });
+        self.gl.texture_set_wrap(id, across, down);
+        GpuTexture { id, alpha_cutoff: f32::from(texture.alpha_cutoff) / 255.0 }
+    }
+
+    pub fn delete_texture(&mut self, texture: GpuTexture) {
+        self.gl.delete_texture(texture.id);
     }
 
     /// Replaces a mesh's indices with the same number of new ones.
@@ -157,13 +200,23 @@ impl Gpu {
         self.gl.end_render_pass();
         let clear = PassAction::Clear { color: None, depth: Some(1.0), stencil: None };
         self.gl.begin_pass(Some(self.shadow_pass), clear);
-        self.draw(self.programs.depth, level, [self.height_map; 2], parts);
+        self.draw(self.programs.depth, level, [self.height_map; 3], parts);
         self.gl.end_render_pass();
         self.begin_world(PassAction::Nothing);
     }
 
-    pub fn draw_level(&mut self, level: GpuMesh, parts: &[Range<u32>]) {
-        self.draw(self.programs.level, level, [self.shadows, self.height_map], parts);
+    pub fn draw_level(
+        &mut self,
+        level: GpuMesh,
+        parts: &[Range<u32>],
+        texture: Option<GpuTexture>,
+    ) {
+        self.draw_material(
+            [self.programs.level, self.programs.textured_level],
+            level,
+            parts,
+            texture,
+        );
     }
 
     pub fn draw_solids(&mut self, mesh: &Mesh<SolidVertex>) {
@@ -171,8 +224,32 @@ impl Gpu {
     }
 
     /// Unlike solids, these may be open or wound either way.
-    pub fn draw_skins(&mut self, mesh: &Mesh<SolidVertex>) {
-        self.draw_once(self.programs.skin, mesh, self.atlas);
+    pub fn draw_skins(
+        &mut self,
+        mesh: &Mesh<SolidVertex>,
+        parts: &[(Range<u32>, Option<GpuTexture>)],
+    ) {
+        if mesh.indices.is_empty() {
+            return;
+        }
+        let gpu_mesh = self.upload(mesh);
+        for (part, texture) in parts {
+            let programs = [self.programs.skin, self.programs.textured_skin];
+            self.draw_material(programs, gpu_mesh, std::slice::from_ref(part), *texture);
+        }
+        self.delete(gpu_mesh);
+    }
+
+    fn draw_material(
+        &mut self,
+        [plain, textured]: [Pipeline; 2],
+        mesh: GpuMesh,
+        parts: &[Range<u32>],
+        texture: Option<GpuTexture>,
+    ) {
+        let (program, base_colour) = texture.map_or((plain, self.atlas), |it| (textured, it.id));
+        self.uniforms.alpha_cutoff = texture.map_or(0.0, |it| it.alpha_cutoff);
+        self.draw(program, mesh, [self.shadows, self.height_map, base_colour], parts);
     }
 
     /// Each `uv` is a corner of the picture, and its `position` the direction seen there.
@@ -196,7 +273,7 @@ impl Gpu {
         }
         let gpu_mesh = self.upload(mesh);
         let all = 0..mesh.indices.len() as u32;
-        self.draw(program, gpu_mesh, [self.shadows, picture], &[all]);
+        self.draw(program, gpu_mesh, [self.shadows, picture, picture], &[all]);
         self.delete(gpu_mesh);
     }
 
@@ -204,7 +281,7 @@ impl Gpu {
         &mut self,
         program: Pipeline,
         mesh: GpuMesh,
-        images: [TextureId; 2],
+        images: [TextureId; 3],
         parts: &[Range<u32>],
     ) {
         self.gl.apply_pipeline(&program);

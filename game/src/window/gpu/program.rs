@@ -14,17 +14,19 @@ pub trait Vertex: Copy {
 }
 
 const POSITION: VertexAttribute = VertexAttribute::new("position", VertexFormat::Float3);
+const UV: VertexAttribute = VertexAttribute::new("uv", VertexFormat::Float2);
 const COLOUR: VertexAttribute = VertexAttribute::new("colour", VertexFormat::Byte4);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LevelVertex {
     pub position: [f32; 3],
+    pub uv: [f32; 2],
     pub colour: [u8; 4],
 }
 
 impl Vertex for LevelVertex {
-    const ATTRIBUTES: &[VertexAttribute] = &[POSITION, COLOUR];
+    const ATTRIBUTES: &[VertexAttribute] = &[POSITION, UV, COLOUR];
 }
 
 #[derive(Clone, Copy)]
@@ -32,12 +34,13 @@ impl Vertex for LevelVertex {
 pub struct SolidVertex {
     pub position: [f32; 3],
     pub normal: [f32; 3],
+    pub uv: [f32; 2],
     pub colour: [u8; 4],
 }
 
 impl Vertex for SolidVertex {
     const ATTRIBUTES: &[VertexAttribute] =
-        &[POSITION, VertexAttribute::new("normal", VertexFormat::Float3), COLOUR];
+        &[POSITION, VertexAttribute::new("normal", VertexFormat::Float3), UV, COLOUR];
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +52,7 @@ pub struct SpriteVertex {
 }
 
 impl Vertex for SpriteVertex {
-    const ATTRIBUTES: &[VertexAttribute] =
-        &[POSITION, VertexAttribute::new("uv", VertexFormat::Float2), COLOUR];
+    const ATTRIBUTES: &[VertexAttribute] = &[POSITION, UV, COLOUR];
 }
 
 /// Described in `common.glsl`, and in the order of `UNIFORMS`.
@@ -64,9 +66,10 @@ pub struct Uniforms {
     pub sun: [f32; 4],
     pub height_map_area: [f32; 4],
     pub height_map_range: [f32; 2],
+    pub alpha_cutoff: f32,
 }
 
-const UNIFORMS: [(&str, UniformType); 7] = [
+const UNIFORMS: [(&str, UniformType); 8] = [
     ("projection", UniformType::Mat4),
     ("sun_projection", UniformType::Mat4),
     ("eye", UniformType::Float3),
@@ -74,13 +77,16 @@ const UNIFORMS: [(&str, UniformType); 7] = [
     ("sun", UniformType::Float4),
     ("height_map_area", UniformType::Float4),
     ("height_map_range", UniformType::Float2),
+    ("alpha_cutoff", UniformType::Float1),
 ];
 
 pub struct Programs {
     pub depth: Pipeline,
     pub level: Pipeline,
+    pub textured_level: Pipeline,
     pub solid: Pipeline,
     pub skin: Pipeline,
+    pub textured_skin: Pipeline,
     pub stretch: Pipeline,
     pub sky: Pipeline,
     pub glow: Pipeline,
@@ -101,11 +107,23 @@ impl Programs {
         // near.
         let blended = PipelineParams { color_blend, ..opaque };
         let on_top = PipelineParams { color_blend, ..PipelineParams::default() };
+        // Shaders of their own, so that a software driver pays for textures only where there are some.
+        let textured = |source: &str| format!("#define TEXTURED\n{source}");
         Ok(Programs {
             depth: compile::<LevelVertex>(gl, include_str!("depth.glsl"), opaque)?,
             level: compile::<LevelVertex>(gl, include_str!("level.glsl"), opaque)?,
+            textured_level: compile::<LevelVertex>(
+                gl,
+                &textured(include_str!("level.glsl")),
+                opaque,
+            )?,
             solid: compile::<SolidVertex>(gl, include_str!("solid.glsl"), closed)?,
             skin: compile::<SolidVertex>(gl, include_str!("solid.glsl"), opaque)?,
+            textured_skin: compile::<SolidVertex>(
+                gl,
+                &textured(include_str!("solid.glsl")),
+                opaque,
+            )?,
             stretch: compile::<SpriteVertex>(
                 gl,
                 include_str!("stretch.glsl"),
@@ -135,7 +153,7 @@ fn compile<V: Vertex>(
     let uniforms = UNIFORMS.map(|(name, kind)| UniformDesc::new(name, kind)).to_vec();
     let meta = ShaderMeta {
         uniforms: UniformBlockLayout { uniforms },
-        images: vec!["shadows".into(), "picture".into()],
+        images: vec!["shadows".into(), "picture".into(), "base_colour".into()],
     };
     let shader = gl.new_shader(ShaderSource::Glsl { vertex, fragment }, meta)?;
     Ok(gl.new_pipeline(&[BufferLayout::default()], V::ATTRIBUTES, shader, params))

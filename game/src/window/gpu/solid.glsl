@@ -1,9 +1,13 @@
 // Whatever moves. Alpha is how much of the colour is lit; the rest glows.
+// The colour is `shade` times any texture, plus `sheen`.
 VARYING vec3 shade;
+VARYING vec3 sheen;
+VARYING vec2 texel;
 
 #ifdef VERTEX
 in vec3 position;
 in vec3 normal;
+in vec2 uv;
 in vec4 colour;
 
 void main() {
@@ -15,15 +19,23 @@ void main() {
     float sunny = 0.35 + 0.65 * sunlit(position + sun.xyz * sun.w * 2.0);
     float rim = 1.0 - abs(dot(normal, back));
     float gloss = pow(max(dot(normal, normalize(back + sun.xyz)), 0.0), 24.0);
-    vec3 lit = paint.rgb * (skylight(normal) + SUNLIGHT * sunny * max(dot(normal, sun.xyz), 0.0))
-        + HAZE * (rim * rim * rim * 0.09 + gloss * sunny * 0.2);
-    shade = fogged(mix(paint.rgb, lit, paint.a), range * 0.6);
+    vec3 light = skylight(normal) + SUNLIGHT * sunny * max(dot(normal, sun.xyz), 0.0);
+    vec3 shine = HAZE * (rim * rim * rim * 0.09 + gloss * sunny * 0.2) * paint.a;
+    sheen = fogged(shine, range * 0.6);
+    shade = fogged(paint.rgb * mix(vec3(1.0), light, paint.a) + shine, range * 0.6) - sheen;
+    texel = uv;
     gl_Position = projection * vec4(ray, 1.0);
 }
 #else
 out vec4 pixel;
 
 void main() {
-    pixel = vec4(shade, 1.0);
+#ifdef TEXTURED
+    vec4 painted = texture(base_colour, texel);
+    if (painted.a < alpha_cutoff) discard;
+    pixel = vec4(shade * painted.rgb + sheen, 1.0);
+#else
+    pixel = vec4(shade + sheen, 1.0);
+#endif
 }
 #endif

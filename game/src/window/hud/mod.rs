@@ -10,6 +10,7 @@ mod canvas;
 pub mod debug;
 mod feedback;
 mod glyphs;
+mod menu;
 pub mod names;
 mod net_panel;
 mod overlays;
@@ -21,6 +22,7 @@ pub mod waiting;
 
 pub use canvas::Canvas;
 pub use feedback::Feedback;
+pub use menu::Choice;
 pub use net_panel::NetPanel;
-pub use overlays::{Choice, Overlays};
+pub use overlays::{Help, Overlays};
 pub use timeline::Timeline;

@@ -3,78 +3,76 @@
 use std::time::Duration;
 
 use glam::vec2;
-use miniquad::{KeyCode, MouseButton};
+use miniquad::KeyCode;
 
 use super::canvas::{Canvas, pen};
+use super::menu::{Choice, Menu};
 use super::rect::Rect;
-use super::status::{MARGIN, keycap};
+use super::status::{MARGIN, keycap, keycap_width};
+use crate::bindings::Control;
 use crate::window::keys::Keys;
-use crate::window::palette::{ACCENT, INK, MUTED, TEXT};
+use crate::window::palette::{ACCENT, MUTED};
+use crate::window::setup::Options;
 
 const FIRST_HELP: Duration = Duration::from_secs(15);
 const NOTICE: Duration = Duration::from_millis(2500);
+const HELP_LINE: f32 = 19.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
-    Stay,
-    Quit,
-}
+/// Keys, and what they do.
+pub type Help = Vec<(String, &'static str)>;
 
 pub struct Overlays {
-    help: &'static [(&'static str, &'static str)],
+    help: fn(&Keys) -> Help,
     help_left: Duration,
     notice: String,
     notice_left: Duration,
-    menu: bool,
-}
-
-/// Resume, then Quit.
-fn buttons(canvas: &Canvas) -> [Rect; 2] {
-    let centre = canvas.size() / 2.0;
-    [0.0, 56.0].map(|down| Rect::new(centre.x - 130.0, centre.y + down, 260.0, 46.0))
+    menu: Menu,
 }
 
 impl Overlays {
-    pub fn new(help: &'static [(&'static str, &'static str)]) -> Overlays {
-        let (notice, notice_left) = Default::default();
-        Overlays { help, help_left: FIRST_HELP, notice, notice_left, menu: false }
+    pub fn new(help: fn(&Keys) -> Help) -> Overlays {
+        let (notice, notice_left, menu) = Default::default();
+        Overlays { help, help_left: FIRST_HELP, notice, notice_left, menu }
     }
 
     pub fn in_menu(&self) -> bool {
-        self.menu
+        self.menu.is_open()
     }
 
     pub fn announce(&mut self, notice: String) {
-        (self.notice, self.notice_left) = (notice, NOTICE);
+        self.notice = notice;
+        self.notice_left = NOTICE;
     }
 
-    pub fn read(&mut self, keys: &mut Keys, canvas: &Canvas, dt: Duration) -> Choice {
+    pub fn read(
+        &mut self,
+        keys: &mut Keys,
+        options: &mut Options,
+        canvas: &Canvas,
+        dt: Duration,
+    ) -> Choice {
         self.help_left = self.help_left.saturating_sub(dt);
         self.notice_left = self.notice_left.saturating_sub(dt);
-        if keys.pressed(KeyCode::F1) || keys.pressed(KeyCode::H) {
+        if keys.pressed(KeyCode::F1) || keys.pressed(KeyCode::H) && !keys.is_bound(KeyCode::H) {
             self.help_left = if self.help_left.is_zero() { Duration::MAX } else { Duration::ZERO };
         }
-        // A click from before the menu opened was a shot, not a choice.
-        let clicked = self.menu && keys.pressed(MouseButton::Left);
-        self.menu ^= keys.pressed(KeyCode::Escape);
-        let on_quit = buttons(canvas)[1].contains(canvas.in_units(keys.pointer));
-        if self.menu && (keys.pressed(KeyCode::Q) || (clicked && on_quit)) {
-            return Choice::Quit;
+        let choice = self.menu.read(keys, options, canvas);
+        if let Some(changes) = self.menu.take_changes()
+            && let Some(path) = &options.preferences_file
+            && let Err(error) = changes.save(path)
+        {
+            tracing::warn!("the menu's settings are not saved in {path:?}: {error}");
+            self.announce("The settings could not be saved".into());
         }
-        if clicked {
-            self.menu = false;
-            keys.swallow(MouseButton::Left);
-        }
-        Choice::Stay
+        choice
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, keys: &Keys) {
+    pub fn draw(&self, canvas: &mut Canvas, keys: &Keys, options: &Options) {
         let size = canvas.size();
-        if self.menu {
-            draw_menu(canvas, keys);
-        }
-        if self.menu || (!self.help_left.is_zero() && !keys.held(KeyCode::Tab)) {
-            self.draw_help(canvas);
+        self.menu.draw(canvas, options);
+        if self.in_menu() || (!self.help_left.is_zero() && !keys.control_held(Control::Scoreboard))
+        {
+            draw_help(canvas, &(self.help)(keys));
         }
         if !self.notice_left.is_zero() {
             let width = canvas.measure(&self.notice, pen(16.0)) + 36.0;
@@ -83,55 +81,18 @@ impl Overlays {
             canvas.text(&self.notice, area.centre(), pen(16.0).centred());
         }
     }
-
-    fn draw_help(&self, canvas: &mut Canvas) {
-        let area = Rect::new(MARGIN, 142.0, 250.0, self.help.len() as f32 * 20.5 + 40.0);
-        canvas.panel(area);
-        let mut at = area.point() + vec2(12.0, 19.0);
-        canvas.text("CONTROLS", at, pen(12.0).colour(ACCENT));
-        at.y += 4.0;
-        for (key, effect) in self.help {
-            at.y += 20.5;
-            keycap(canvas, key, at);
-            canvas.text(effect, at + vec2(90.0, 0.0), pen(12.0).colour(MUTED));
-        }
-    }
 }
 
-fn draw_menu(canvas: &mut Canvas, keys: &Keys) {
-    let size = canvas.size();
-    canvas.rect(Rect::new(0.0, 0.0, size.x, size.y), INK.with_alpha(0.75));
-    canvas.text("HINDSIGHT", size / 2.0 - vec2(0.0, 70.0), pen(64.0).centred());
-    for (area, (label, key)) in buttons(canvas).into_iter().zip([("Resume", "Esc"), ("Quit", "Q")])
-    {
-        let hovered = area.contains(canvas.in_units(keys.pointer));
-        canvas.rounded(
-            area,
-            7.0,
-            if hovered { ACCENT.with_alpha(0.5) } else { TEXT.with_alpha(0.14) },
-        );
-        canvas.text(label, area.centre(), pen(20.0).centred());
-        keycap(canvas, key, vec2(area.x + 14.0, area.centre().y));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn q_quits_only_from_the_menu_and_the_click_that_resumes_fires_nothing() {
-        let (canvas, mut overlays) = (Canvas::new(), Overlays::new(&[]));
-        let mut tap = |button: crate::window::keys::Button| {
-            let mut keys = Keys::default();
-            keys.press(button);
-            let choice = overlays.read(&mut keys, &canvas, Duration::ZERO);
-            (choice, overlays.in_menu(), keys.held(MouseButton::Left))
-        };
-        assert_eq!(tap(KeyCode::Q.into()), (Choice::Stay, false, false));
-        assert_eq!(tap(KeyCode::Escape.into()), (Choice::Stay, true, false));
-        assert_eq!(tap(MouseButton::Left.into()), (Choice::Stay, false, false));
-        tap(KeyCode::Escape.into());
-        assert_eq!(tap(KeyCode::Q.into()).0, Choice::Quit);
+fn draw_help(canvas: &mut Canvas, help: &Help) {
+    let caps = help.iter().map(|(key, _)| keycap_width(canvas, key)).fold(0.0, f32::max) + 10.0;
+    let area = Rect::new(MARGIN, 142.0, caps + 160.0, help.len() as f32 * HELP_LINE + 40.0);
+    canvas.panel(area);
+    let mut at = area.point() + vec2(12.0, 19.0);
+    canvas.text("CONTROLS", at, pen(12.0).colour(ACCENT));
+    at.y += 4.0;
+    for (key, effect) in help {
+        at.y += HELP_LINE;
+        keycap(canvas, key, at);
+        canvas.text(effect, at + vec2(caps, 0.0), pen(12.0).colour(MUTED));
     }
 }

@@ -6,11 +6,13 @@ use glam::{Vec2, vec2};
 
 use super::canvas::{Canvas, pen};
 use super::rect::Rect;
+use crate::bindings::Control;
 use crate::frame::{Death, Hud, Kill, Usable};
 use crate::item::ItemKind;
 use crate::replicated::MatchPhase;
 use crate::weapon::{Attack, Weapon, WeaponKind};
 use crate::window::colour::Colour;
+use crate::window::keys::Keys;
 use crate::window::palette::{self, ACCENT, DANGER, GOOD, INK, MUTED, TEXT};
 use crate::window::weapon_art::{Art, item_colour};
 
@@ -26,9 +28,13 @@ pub fn seconds_left(left: Duration) -> u64 {
     left.as_secs().saturating_add(u64::from(left.subsec_nanos() > 0))
 }
 
+pub fn keycap_width(canvas: &Canvas, key: &str) -> f32 {
+    (canvas.measure(key, pen(12.0)) + 12.0).max(19.0)
+}
+
 /// Writes a key in its cap, from the left, and gives the width.
 pub fn keycap(canvas: &mut Canvas, key: &str, at: Vec2) -> f32 {
-    let width = (canvas.measure(key, pen(12.0)) + 12.0).max(19.0);
+    let width = keycap_width(canvas, key);
     canvas.rounded(Rect::new(at.x, at.y - 9.0, width, 18.0), 4.0, TEXT.with_alpha(0.2));
     canvas.text(key, at + vec2(width / 2.0, 0.0), pen(12.0).centred());
     width
@@ -124,28 +130,44 @@ fn draw_kill(canvas: &mut Canvas, hud: &Hud, kill: &Kill, right: Vec2) {
 }
 
 /// Health, ammo, inventory and prompts.
-pub fn draw_player(canvas: &mut Canvas, hud: &Hud) {
+pub fn draw_player(canvas: &mut Canvas, hud: &Hud, keys: &Keys) {
     let size = canvas.size();
     let top = size.y - MARGIN - 68.0;
-    draw_health(canvas, hud, Rect::new(MARGIN, top, 230.0, 68.0));
-    draw_ammo(canvas, hud, Rect::new(size.x - MARGIN - 230.0, top, 230.0, 68.0));
-    draw_grenade(canvas, hud, Rect::new(MARGIN, top - 34.0, 112.0, 29.0));
+    draw_health(canvas, hud, &keys.label(Control::HealthPack), Rect::new(MARGIN, top, 230.0, 68.0));
+    draw_ammo(
+        canvas,
+        hud,
+        &keys.label(Control::SwapWeapon),
+        Rect::new(size.x - MARGIN - 230.0, top, 230.0, 68.0),
+    );
+    draw_grenade(
+        canvas,
+        hud,
+        &keys.label(Control::Grenade),
+        Rect::new(MARGIN, top - 34.0, 93.0, 29.0),
+    );
     if let Some(usable) = hud.usable {
         let (words, height) = match usable {
             Usable::OpenDoor => ("Open", 0.66),
             Usable::BoardVehicle => ("Ride", 0.66),
             Usable::LeaveVehicle => ("Get off", 0.9),
         };
-        prompt(canvas, "E", words, size.y * height, ACCENT);
+        prompt(canvas, &keys.label(Control::Use), words, size.y * height, ACCENT);
     } else if let Some(item) = hud.within_reach {
         let name = if item == ItemKind::HealthPack { "health pack" } else { item.name() };
-        prompt(canvas, "E", &format!("Pick up {name}"), size.y * 0.66, item_colour(item));
+        prompt(
+            canvas,
+            &keys.label(Control::Use),
+            &format!("Pick up {name}"),
+            size.y * 0.66,
+            item_colour(item),
+        );
     } else if hud.magazine == 0 && hud.reload.is_none() && hud.reserve != Some(0) {
-        prompt(canvas, "R", "Reload", size.y * 0.66, ACCENT);
+        prompt(canvas, &keys.label(Control::Reload), "Reload", size.y * 0.66, ACCENT);
     }
 }
 
-fn draw_health(canvas: &mut Canvas, hud: &Hud, area: Rect) {
+fn draw_health(canvas: &mut Canvas, hud: &Hud, key: &str, area: Rect) {
     let at = area.point();
     let share = f32::from(hud.health) / f32::from(hud.max_health.max(1));
     let colour = if share <= 0.3 { DANGER } else { GOOD };
@@ -158,26 +180,25 @@ fn draw_health(canvas: &mut Canvas, hud: &Hud, area: Rect) {
         let packs = format!("PACK ×{}", hud.health_packs);
         let pen = pen(13.0).colour(GOOD).right();
         let width = canvas.text(&packs, at + vec2(area.w - 14.0, 29.0), pen);
-        keycap(canvas, "F", at + vec2(area.w - 39.0 - width, 29.0));
+        let left = area.w - 20.0 - width - keycap_width(canvas, key);
+        keycap(canvas, key, at + vec2(left, 29.0));
     }
 }
 
-fn draw_grenade(canvas: &mut Canvas, hud: &Hud, area: Rect) {
+fn draw_grenade(canvas: &mut Canvas, hud: &Hud, key: &str, area: Rect) {
     let at = area.point();
     let colour = if hud.grenade_wait > 0.0 { MUTED } else { Art::of(WeaponKind::Grenade).colour };
-    canvas.panel(area);
-    keycap(canvas, "X", at + vec2(8.0, 15.0));
-    canvas.text("GRENADE", at + vec2(35.0, 15.0), pen(12.0).colour(colour));
+    let cap = keycap_width(canvas, key);
+    canvas.panel(Rect { w: area.w + cap, ..area });
+    keycap(canvas, key, at + vec2(8.0, 15.0));
+    canvas.text("GRENADE", at + vec2(cap + 16.0, 15.0), pen(12.0).colour(colour));
     if hud.grenade_wait > 0.0 {
-        canvas.gauge(
-            Rect::new(at.x + 35.0, at.y + 23.0, area.w - 45.0, 3.0),
-            1.0 - hud.grenade_wait,
-            TEXT,
-        );
+        let bar = Rect::new(at.x + cap + 16.0, at.y + 23.0, area.w - 26.0, 3.0);
+        canvas.gauge(bar, 1.0 - hud.grenade_wait, TEXT);
     }
 }
 
-fn draw_ammo(canvas: &mut Canvas, hud: &Hud, area: Rect) {
+fn draw_ammo(canvas: &mut Canvas, hud: &Hud, key: &str, area: Rect) {
     let at = area.point();
     let weapon = Weapon::of(hud.weapon);
     let colour = Art::of(hud.weapon).colour;
@@ -201,11 +222,12 @@ fn draw_ammo(canvas: &mut Canvas, hud: &Hud, area: Rect) {
     }
     if let Some(next) = hud.carried.after(hud.weapon) {
         let other = &Weapon::of(next).name.to_uppercase();
-        let width = canvas.measure(other, pen(12.0)) + 46.0;
+        let cap = keycap_width(canvas, key);
+        let width = canvas.measure(other, pen(12.0)) + cap + 27.0;
         let tag = Rect::new(area.right() - width, at.y - 34.0, width, 29.0);
         canvas.panel(tag);
-        keycap(canvas, "Q", tag.point() + vec2(8.0, 15.0));
-        canvas.text(other, tag.point() + vec2(35.0, 15.0), pen(12.0).colour(MUTED));
+        keycap(canvas, key, tag.point() + vec2(8.0, 15.0));
+        canvas.text(other, tag.point() + vec2(cap + 16.0, 15.0), pen(12.0).colour(MUTED));
     }
 }
 

@@ -6,29 +6,24 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Affine3A, Quat, Vec3};
 
 use super::models;
+use super::skins::Skins;
 use super::solids::{Solids, facing, glowing};
-use crate::character::{BodyPart, Bone, Rig, Skin, Stance};
+use crate::character::{BodyPart, Bone, Rig, Stance};
 use crate::frame::{Character, Frame};
-use crate::math::{self, Capsule};
+use crate::math::Capsule;
 use crate::player::PlayerId;
 use crate::window::colour::Colour;
-use crate::window::gpu::{Mesh, SolidVertex};
 use crate::window::palette::{self, CARBON, INK, SHELL, TEXT};
 use crate::window::scene_view::{SceneView, point};
 
 const FALL_SECONDS: f32 = 0.55;
 const SINK_FROM_SECONDS: f32 = 2.0;
 const GONE_SECONDS: f32 = 3.0;
-/// Skinning is done here, not by the driver. Past this many vertices, the farthest are capsules.
-const SKIN_BUDGET: usize = 250_000;
 
 #[derive(Default)]
 pub struct Bodies {
     /// Seconds since each of the dead fell; `None` for the living.
     dead_for: BTreeMap<PlayerId, Option<f32>>,
-    positions: Vec<math::Vec3>,
-    normals: Vec<math::Vec3>,
-    pub skins: Mesh<SolidVertex>,
 }
 
 /// Where the rig holds the weapon.
@@ -45,12 +40,12 @@ impl Bodies {
     pub fn draw(
         &mut self,
         solids: &mut Solids,
+        skins: &mut Skins,
         frame: &Frame,
         rig: &Rig,
         lens: &SceneView,
         dt_seconds: f32,
     ) {
-        self.skins.clear();
         let since_death = |other: &Character| match self.dead_for.get(&other.player) {
             _ if other.alive => None,
             Some(before) => Some(before.unwrap_or(0.0) + dt_seconds),
@@ -67,7 +62,7 @@ impl Bodies {
             .collect();
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        for (nearer, (range, other)) in seen.into_iter().enumerate() {
+        for (range, other) in seen {
             let mut colour = palette::of_player(other.player);
             solids.place = match self.dead_for[&other.player] {
                 None => Affine3A::IDENTITY,
@@ -77,29 +72,14 @@ impl Bodies {
                     fallen(&other.stance, seconds)
                 }
             };
-            match rig.skin() {
-                Some(skin) if nearer * skin.colours().len() < SKIN_BUDGET => {
-                    self.skin(solids, rig, skin, &other.stance, colour);
-                }
-                _ => capsules(solids, rig, other, range, colour),
+            if !skins.add(solids, rig, &other.stance, colour) {
+                capsules(solids, rig, other, range, colour);
             }
             if other.alive {
                 solids.place = grip(rig, &other.stance);
                 models::weapon(solids, other.weapon, colour, 0.0);
             }
         }
-    }
-
-    fn skin(&mut self, solids: &Solids, rig: &Rig, skin: &Skin, stance: &Stance, tint: Colour) {
-        rig.deform(stance, &mut self.positions, &mut self.normals);
-        let first = self.skins.vertices.len() as u32;
-        let tint: [u8; 4] = tint.into();
-        for ((&at, &normal), own) in self.positions.iter().zip(&self.normals).zip(skin.colours()) {
-            let [r, g, b] = [0, 1, 2].map(|channel| own[channel] / 3 + tint[channel] / 3 * 2);
-            let vertex = solids.vertex(point(at), point(normal), [r, g, b, 255]);
-            self.skins.vertices.push(vertex);
-        }
-        self.skins.indices.extend(skin.indices().iter().map(|index| first + index));
     }
 }
 

@@ -1,15 +1,16 @@
 //! Splits a level into chunks, for frustum culling and levels of detail.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use glam::Vec3;
 
 use crate::level::Surface;
+use crate::texture::TextureIndex;
 use crate::window::gpu::{LevelVertex, Mesh};
 use crate::window::scene_view::point;
 
-/// A level with at most this many triangles is one chunk, always drawn at full detail.
+/// A level with at most this many triangles is one chunk for each texture, always drawn at full detail.
 const SMALL_LEVEL: usize = 16_000;
 const CHUNK_TRIANGLES: usize = 2048;
 /// Each level of detail merges the vertices that share a grid cell. These are the numbers of cells
@@ -45,6 +46,7 @@ impl Bounds {
 
 pub struct Chunk {
     pub bounds: Bounds,
+    pub texture: Option<TextureIndex>,
     /// For each level of detail, the size of the features that it loses and its range of indices.
     /// The first is the full mesh.
     lods: Vec<(f32, Range<u32>)>,
@@ -73,19 +75,23 @@ impl Chunk {
 
 /// Adds `surfaces` to `mesh`.
 pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
-    let mut triangles = weld(surfaces, &mut mesh.vertices);
+    let mut by_texture = weld(surfaces, &mut mesh.vertices);
     let position = |index: u32| Vec3::from(mesh.vertices[index as usize].position);
+    let small = by_texture.values().map(Vec::len).sum::<usize>() <= SMALL_LEVEL;
     let mut groups = Vec::new();
-    let small = triangles.len() <= SMALL_LEVEL;
-    if small {
-        groups.push(&triangles[..]);
-    } else {
-        split(&mut triangles, &position, &mut groups);
+    for (&texture, triangles) in &mut by_texture {
+        let mut parts = Vec::new();
+        if small {
+            parts.push(&triangles[..]);
+        } else {
+            split(triangles, &position, &mut parts);
+        }
+        groups.extend(parts.into_iter().map(|part| (texture, part)));
     }
 
-    // Vertices on a border are never merged, so no cracks open between chunks or between colours.
+    // Vertices on a border are never merged, so no cracks open between chunks or materials.
     let mut pinned = vec![false; mesh.vertices.len()];
-    for index in groups.iter().flat_map(|group| rim(group)) {
+    for index in groups.iter().flat_map(|(_, group)| rim(group)) {
         pinned[index as usize] = true;
     }
 
@@ -95,7 +101,7 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
         indices.extend(triangles.as_flattened());
         start..indices.len() as u32
     };
-    let chunk = |exact: &[[u32; 3]]| {
+    let chunk = |(texture, exact): (Option<TextureIndex>, &[[u32; 3]])| {
         let bounds = Bounds::of(exact.as_flattened().iter().map(|&index| position(index)));
         let mut lods = vec![(0.0, add(exact))];
         let mut finest = exact.to_vec();
@@ -107,26 +113,35 @@ pub fn cut(surfaces: &[Surface], mesh: &mut Mesh<LevelVertex>) -> Vec<Chunk> {
                 finest = coarse;
             }
         }
-        Chunk { bounds, lods }
+        Chunk { bounds, texture, lods }
     };
     groups.into_iter().map(chunk).collect()
 }
 
-fn weld(surfaces: &[Surface], vertices: &mut Vec<LevelVertex>) -> Vec<[u32; 3]> {
+fn weld(
+    surfaces: &[Surface],
+    vertices: &mut Vec<LevelVertex>,
+) -> BTreeMap<Option<TextureIndex>, Vec<[u32; 3]>> {
     let mut known = HashMap::new();
-    let mut triangles = Vec::new();
+    let mut by_texture = BTreeMap::<_, Vec<_>>::new();
     for surface in surfaces {
         let [r, g, b] = surface.colour;
-        let mut index = |corner| {
-            let position = point(corner).to_array();
-            *known.entry((position.map(f32::to_bits), surface.colour)).or_insert_with(|| {
-                vertices.push(LevelVertex { position, colour: [r, g, b, 255] });
-                vertices.len() as u32 - 1
+        let (texture, uvs) =
+            surface.texture.as_ref().map_or((None, &[][..]), |(it, uvs)| (Some(*it), uvs));
+        let triangles = surface.triangles.iter().enumerate().map(|(number, corners)| {
+            let uvs = uvs.get(number).copied().unwrap_or_default();
+            [0, 1, 2].map(|corner| {
+                let (position, uv) = (point(corners[corner]).to_array(), uvs[corner]);
+                let key = (position.map(f32::to_bits), uv.map(f32::to_bits), surface.colour);
+                *known.entry(key).or_insert_with(|| {
+                    vertices.push(LevelVertex { position, uv, colour: [r, g, b, 255] });
+                    vertices.len() as u32 - 1
+                })
             })
-        };
-        triangles.extend(surface.triangles.iter().map(|corners| corners.map(&mut index)));
+        });
+        by_texture.entry(texture).or_default().extend(triangles);
     }
-    triangles
+    by_texture
 }
 
 /// Halves along the longest side until each group is small.
@@ -171,7 +186,7 @@ fn coarsen(
         if pinned[index as usize] {
             return index;
         }
-        let LevelVertex { position, colour } = vertices[index as usize];
+        let LevelVertex { position, colour, .. } = vertices[index as usize];
         let place = position.map(|metres| (metres / cell).floor() as i32);
         *first_in_cell.entry((place, colour)).or_insert(index)
     };
@@ -192,7 +207,7 @@ mod tests {
             [[at(0.0, 0.0), at(0.0, 1.0), at(1.0, 0.0)], [at(1.0, 0.0), at(0.0, 1.0), at(1.0, 1.0)]]
         });
         let mut mesh = Mesh::default();
-        let chunks = cut(&[Surface { triangles: triangles.collect(), colour: [0; 3] }], &mut mesh);
+        let chunks = cut(&[Surface::plain(triangles.collect(), [0; 3])], &mut mesh);
         let count_and_area = |tolerance| {
             let indices = chunks.iter().flat_map(|chunk| chunk.lod(tolerance));
             let corners: Vec<Vec3> = indices

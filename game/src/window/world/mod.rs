@@ -2,7 +2,7 @@
 //!
 //! [`World::paint`] first builds this frame's geometry. `viewmodel`, `bodies`, `models` and
 //! `effects` add lit shapes to `solids` and translucent ones to `glows`. It then draws the solids,
-//! the skins, the `terrain`, the sky and, last, the glows.
+//! the `skins`, the `terrain`, the sky and, last, the glows.
 //!
 //! The terrain is prepared once for each level: `chunks` splits it for culling and levels of detail, and
 //! `height_map` bakes its ambient occlusion. `sun` decides what the shadow map covers.
@@ -13,9 +13,11 @@ mod effects;
 mod glows;
 mod height_map;
 mod models;
+mod skins;
 mod solids;
 mod sun;
 mod terrain;
+mod textures;
 mod viewmodel;
 
 use std::time::Duration;
@@ -34,6 +36,7 @@ use crate::prop::{Prop, PropKind};
 use bodies::Bodies;
 use effects::Effects;
 use glows::{Glows, light};
+use skins::Skins;
 use solids::Solids;
 use terrain::Terrain;
 use viewmodel::Viewmodel;
@@ -45,6 +48,7 @@ pub struct World {
     scene: Scene,
     terrain: Terrain,
     bodies: Bodies,
+    skins: Skins,
     viewmodel: Viewmodel,
     effects: Effects,
     solids: Solids,
@@ -57,6 +61,7 @@ impl World {
     pub fn new(gpu: &mut Gpu, scene: Scene) -> World {
         World {
             terrain: Terrain::new(gpu, &scene.level),
+            skins: Skins::new(gpu, &scene.rig),
             scene,
             bodies: Bodies::default(),
             viewmodel: Viewmodel::default(),
@@ -69,7 +74,9 @@ impl World {
 
     pub fn change_scene(&mut self, gpu: &mut Gpu, scene: Scene) {
         let new = World::new(gpu, scene);
-        std::mem::replace(self, new).terrain.delete(gpu);
+        let old = std::mem::replace(self, new);
+        old.terrain.delete(gpu);
+        old.skins.delete(gpu);
     }
 
     pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
@@ -95,7 +102,14 @@ impl World {
         self.viewmodel.update(frame, view, dt_seconds);
         let muzzle =
             armed.then(|| self.viewmodel.draw(&mut self.solids, &mut self.glows, frame, view));
-        self.bodies.draw(&mut self.solids, frame, &self.scene.rig, view, dt_seconds);
+        self.bodies.draw(
+            &mut self.solids,
+            &mut self.skins,
+            frame,
+            &self.scene.rig,
+            view,
+            dt_seconds,
+        );
         for other in frame.characters.iter().filter(|other| other.alive) {
             self.blob_shadow(frame, view, other.stance.root);
         }
@@ -123,7 +137,7 @@ impl World {
         gpu.uniforms.eye = view.eye.into();
         self.terrain.light(gpu, view);
         gpu.draw_solids(&self.solids.mesh);
-        gpu.draw_skins(&self.bodies.skins);
+        self.skins.draw(gpu);
         let doors = self.scene.level.doors().iter().zip(frame.doors.0);
         let offsets =
             frame.movers.iter().copied().chain(doors.map(|(door, opening)| door.offset(opening)));

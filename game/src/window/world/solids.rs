@@ -31,6 +31,7 @@ impl Solids {
         SolidVertex {
             position: self.place.transform_point3(position).into(),
             normal: self.place.transform_vector3(normal).normalize_or_zero().into(),
+            uv: [0.0; 2],
             colour,
         }
     }

@@ -8,6 +8,7 @@ use glam::Vec3;
 use super::chunks::{self, Bounds, Chunk};
 use super::height_map;
 use super::sun::Sun;
+use super::textures::Textures;
 use crate::level::Level;
 use crate::math;
 use crate::window::gpu::{Gpu, GpuMesh, LevelVertex, Mesh};
@@ -29,6 +30,7 @@ pub struct Terrain {
     /// sorted.
     small: Option<(Mesh<LevelVertex>, Vec3)>,
     gpu_mesh: GpuMesh,
+    textures: Textures,
     fixed: Vec<Chunk>,
     /// The movers and then the doors.
     movers: Vec<Vec<Chunk>>,
@@ -49,11 +51,13 @@ impl Terrain {
         height_map::bake(gpu, level.surfaces(), bounds);
         let gpu_mesh = gpu.upload(&mesh);
         let small = (fixed.len() == 1).then_some((mesh, Vec3::INFINITY));
-        Terrain { small, gpu_mesh, fixed, movers, bounds, sun: None, budget: 200_000.0 }
+        let textures = Textures::upload(gpu, &level.source().textures);
+        Terrain { small, gpu_mesh, textures, fixed, movers, bounds, sun: None, budget: 200_000.0 }
     }
 
     pub fn delete(self, gpu: &mut Gpu) {
         gpu.delete(self.gpu_mesh);
+        self.textures.delete(gpu);
     }
 
     pub fn adapt_to_frame_time(&mut self, last_frame_took: Duration) {
@@ -102,8 +106,8 @@ impl Terrain {
             })
             .map(|chunk| (chunk.bounds.distance(view.eye - offset), chunk))
             .collect();
-        // Draw front to back, so that hidden pixels are not shaded.
-        seen.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Draw each texture's chunks front to back, so that hidden pixels are not shaded.
+        seen.sort_by(|a, b| a.1.texture.cmp(&b.1.texture).then(a.0.total_cmp(&b.0)));
         let mut parts: Vec<Range<u32>> = Vec::new();
         for tolerance in TOLERANCES.map(|share| share * view.spread.y) {
             parts = seen.iter().map(|(range, chunk)| chunk.lod(range * tolerance)).collect();
@@ -112,6 +116,11 @@ impl Terrain {
             }
         }
         gpu.uniforms.offset = offset.into();
-        gpu.draw_level(self.gpu_mesh, &parts);
+        let mut parts = &parts[..];
+        for alike in seen.chunk_by(|a, b| a.1.texture == b.1.texture) {
+            let (these, rest) = parts.split_at(alike.len());
+            gpu.draw_level(self.gpu_mesh, these, self.textures.get(alike[0].1.texture));
+            parts = rest;
+        }
     }
 }

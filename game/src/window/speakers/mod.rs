@@ -1,0 +1,76 @@
+//! Plays sounds on the system's default device. If there is none, the game is silent.
+
+#[cfg(target_os = "linux")]
+mod alsa;
+#[cfg(not(target_os = "linux"))]
+mod cpal;
+
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+
+#[cfg(target_os = "linux")]
+use self::alsa::run;
+#[cfg(not(target_os = "linux"))]
+use self::cpal::run;
+use crate::sound::{Heard, Mixer};
+
+/// If a device stops taking samples, further sounds are dropped.
+const MAX_WAITING: usize = 256;
+
+enum Message {
+    Play(Heard),
+    Volume(f32),
+}
+
+pub struct Speakers {
+    sender: SyncSender<Message>,
+    volume: Option<f32>,
+}
+
+/// The device's end.
+struct Playing {
+    receiver: Receiver<Message>,
+    mixer: Mixer,
+}
+
+impl Speakers {
+    /// The device is opened on a thread of its own, because a sound server can be slow to answer.
+    pub fn open() -> Speakers {
+        let (sender, receiver) = mpsc::sync_channel(MAX_WAITING);
+        let silent = |cause: &dyn std::fmt::Display| tracing::info!("there is no sound: {cause}");
+        let thread = std::thread::Builder::new().name("sound".into()).spawn(move || {
+            run(Playing { receiver, mixer: Mixer::default() }).unwrap_or_else(|it| silent(&it));
+        });
+        if let Err(error) = thread {
+            silent(&error);
+        }
+        Speakers { sender, volume: None }
+    }
+
+    pub fn set_volume(&mut self, volume: f32) {
+        if self.volume != Some(volume) && self.sender.try_send(Message::Volume(volume)).is_ok() {
+            self.volume = Some(volume);
+        }
+    }
+
+    pub fn play(&self, sounds: Vec<Heard>) {
+        for heard in sounds {
+            _ = self.sender.try_send(Message::Play(heard));
+        }
+    }
+}
+
+impl Playing {
+    /// `false` once the window has closed.
+    fn fill(&mut self, out: &mut [[f32; 2]]) -> bool {
+        loop {
+            match self.receiver.try_recv() {
+                Ok(Message::Play(heard)) => self.mixer.play(heard),
+                Ok(Message::Volume(volume)) => self.mixer.volume = volume,
+                Err(end) => {
+                    self.mixer.fill(out);
+                    return end == TryRecvError::Empty;
+                }
+            }
+        }
+    }
+}
