@@ -34,7 +34,7 @@ impl Pointer {
     pub fn motion(&mut self, reports: &[Report], cursor: Vec2) -> Vec2 {
         let before = std::mem::replace(&mut self.cursor, cursor);
         let reports: Vec<_> = reports.iter().filter(|it| it.axes != [None; 2]).collect();
-        let Some(last) = reports.last() else { return Vec2::ZERO };
+        let Some(&last) = reports.last() else { return Vec2::ZERO };
         let as_vector = |report: &Report| Vec2::from(report.axes.map(Option::unwrap_or_default));
         let steps: Vec2 = reports.iter().filter(|it| !it.is_position).map(|it| as_vector(it)).sum();
         let holds_positions = as_vector(last).min_element() >= 0.0

@@ -1,5 +1,6 @@
 //! The camera's view of the scene: its projection, and frustum culling.
 
+use glam::camera::rh::proj::opengl;
 use glam::{Mat3, Mat4, Vec2, Vec3};
 
 use crate::frame::Camera;
@@ -47,7 +48,7 @@ impl SceneView {
     /// far from the origin.
     pub fn projection(&self) -> Mat4 {
         let fov = 2.0 * self.spread.y.atan();
-        Mat4::perspective_rh_gl(fov, self.spread.x / self.spread.y, NEAR, FAR)
+        opengl::perspective(fov, self.spread.x / self.spread.y, NEAR, FAR)
             * Mat4::from_mat3(self.rotation().transpose())
     }
 

@@ -47,6 +47,7 @@ pub(in crate::level) fn arena() -> LevelSource {
         item_spots: item_spots(),
         doors: HALVES.map(|(side, _)| door(side)).into(),
         vehicle_spots: HALVES.map(|(side, _)| vehicle_spot(side)).into(),
+        textures: Vec::new(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The region of the level that the sun's shadow map covers.
 
+use glam::camera::rh::proj::opengl;
+use glam::camera::rh::view::look_to_mat4;
 use glam::{BVec3, Mat4, Vec3, vec3};
 
 use super::chunks::Bounds;
@@ -26,12 +28,12 @@ impl Sun {
     pub fn over(level: Bounds, eye: Vec3) -> Sun {
         let centre = centre_for(level, eye);
         let half = (level.size() / 2.0).min(Vec3::splat(REACH_METRES)) + 3.0;
-        let view = Mat4::look_to_rh(centre, -TOWARDS_SUN, Vec3::Y);
+        let view = look_to_mat4(centre, -TOWARDS_SUN, Vec3::Y);
         let corners = (0..8).map(|n| BVec3::new(n & 1 > 0, n & 2 > 0, n & 4 > 0));
         let seen = corners.map(|corner| view.transform_vector3(Vec3::select(corner, half, -half)));
         let reach = Bounds::of(seen).max * 1.06;
         let orthographic =
-            Mat4::orthographic_rh_gl(-reach.x, reach.x, -reach.y, reach.y, -reach.z, reach.z);
+            opengl::orthographic(-reach.x, reach.x, -reach.y, reach.y, -reach.z, reach.z);
         let texel_metres = 2.0 * reach.x.max(reach.y) / SHADOW_TEXELS as f32;
         Sun { centre, projection: orthographic * view, texel_metres }
     }
