@@ -62,8 +62,8 @@ struct Results {
 
 /// Missing a target does not make the command fail, because the results depend on the machine.
 pub fn run(args: &Args) -> Outcome {
-    if cfg!(debug_assertions) {
-        eprintln!("warning: times mean nothing without --release");
+    if env!("HINDSIGHT_OPT_LEVEL") != "3" {
+        eprintln!("warning: the targets for times are meant for a build with --profile shipping");
     }
     let level = args.level.clone().unwrap_or_else(default_level);
     let is_chosen =
