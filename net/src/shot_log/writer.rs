@@ -79,7 +79,10 @@ fn write_all(mut out: impl Write, entries: Receiver<Entry>, lost: &AtomicU64) ->
     };
     // The server's own `End` could find the queue full.
     for entry in entries.iter().filter(|entry| *entry != Entry::End).chain([Entry::End]) {
-        if let entries @ 1.. = lost.swap(0, Ordering::Relaxed) {
+        // The queue can overflow before this thread has started, and the header must still come first.
+        if !matches!(entry, Entry::Header(_))
+            && let entries @ 1.. = lost.swap(0, Ordering::Relaxed)
+        {
             add(&Entry::Lost { entries }, &mut lines)?;
         }
         add(&entry, &mut lines)?;
