@@ -51,7 +51,7 @@ const DEFAULTS: [(Control, &[&str]); 17] = [
     (Control::Scoreboard, &["tab"]),
 ];
 
-/// The keys whose meaning depends on the layout, row by row, as a US keyboard marks them.
+/// The keys whose meaning depends on the layout, row by row, as on a US keyboard.
 pub const TYPING_ROWS: [&str; 4] = ["`1234567890-=", "qwertyuiop[]\\", "asdfghjkl;'", "zxcvbnm,./"];
 
 /// Esc, Enter and F1 to F5 are left out, because the window keeps them.
@@ -86,7 +86,7 @@ impl TryFrom<String> for Key {
     fn try_from(name: String) -> Result<Key, String> {
         names().position(|known| known.eq_ignore_ascii_case(&name)).map(Key).ok_or_else(|| {
             format!(
-                "{name:?} cannot be bound. Give the letter, digit or mark that a US keyboard has in \
+                "{name:?} cannot be bound. Give the letter, digit or symbol that a US keyboard has in \
                  that place, or one of: {OTHER_KEYS}"
             )
         })
@@ -133,7 +133,7 @@ impl Bindings {
         self.0.iter().find(|(bound, _)| *bound == key).map(|&(_, control)| control)
     }
 
-    /// A control that is not in `chosen` keeps those of its usual keys that are still free.
+    /// A control that is not in `chosen` keeps those of its default keys that are still free.
     fn over_defaults(chosen: BTreeMap<Control, KeyList>) -> Result<Bindings, String> {
         let mut bindings = Bindings(Vec::new());
         for (&control, KeyList(keys)) in &chosen {
@@ -159,7 +159,7 @@ impl Bindings {
 
 impl Default for Bindings {
     fn default() -> Bindings {
-        Bindings::over_defaults(BTreeMap::new()).expect("the usual keys all have names")
+        Bindings::over_defaults(BTreeMap::new()).expect("the default keys all have names")
     }
 }
 
@@ -174,7 +174,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_chosen_key_replaces_the_usual_ones_and_leaves_the_control_that_had_it() {
+    fn a_chosen_key_replaces_the_default_ones_and_leaves_the_control_that_had_it() {
         let text = "forward = 'E'\njump = ['wheel_down', 'c', 'c']\nmelee = []";
         let bindings: Bindings = toml::from_str(text).unwrap();
         let names = |control| {

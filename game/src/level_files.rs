@@ -9,10 +9,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::character::{Rig, RigError, RigSource, Skin};
-use crate::level::{Level, LevelError};
+use crate::level::{Level, LevelError, LevelSource};
+use crate::texture::Texture;
 
 /// More than the largest level or the largest skin, with its textures.
-const MAX_INFLATED_BYTES: usize = 128 << 20;
+const MAX_INFLATED_BYTES: usize = 80 << 20;
+/// Textures that are larger together are not sent, so that they keep nobody from joining.
+const MAX_SENT_TEXTURE_BYTES: usize = 16 << 20;
 /// For bincode, which counts each number at its full width.
 const MAX_DECODED_BYTES: usize = 4 * MAX_INFLATED_BYTES;
 
@@ -35,11 +38,24 @@ pub enum UnpackError {
 }
 
 pub fn pack_level(level: &Level) -> Vec<u8> {
-    pack(level.source())
+    match can_send(&level.source().textures, "level") {
+        true => pack(level.source()),
+        false => pack(&LevelSource { textures: Vec::new(), ..level.source().clone() }),
+    }
 }
 
 pub fn pack_rig(rig: &Rig) -> Vec<u8> {
-    pack(&(rig.source(), rig.skin()))
+    let too_large = rig.skin().filter(|skin| !can_send(skin.textures(), "character"));
+    pack(&(rig.source(), too_large.map(Skin::without_textures).as_ref().or(rig.skin())))
+}
+
+fn can_send(textures: &[Texture], owner: &str) -> bool {
+    let fits = textures.iter().map(|it| it.file.len()).sum::<usize>() <= MAX_SENT_TEXTURE_BYTES;
+    if !fits {
+        let limit = MAX_SENT_TEXTURE_BYTES >> 20;
+        tracing::warn!("the {owner}'s textures pass {limit} MiB, so it is downloaded without them");
+    }
+    fits
 }
 
 pub fn unpack_level(file: &[u8], fingerprint: u64) -> Result<Level, UnpackError> {
@@ -100,6 +116,16 @@ mod tests {
         let file = pack_level(&arena);
         assert_eq!(unpack_level(&file, arena.fingerprint()).unwrap().source(), arena.source());
         assert!(matches!(unpack_level(&file, 1), Err(UnpackError::OtherFingerprint)));
+    }
+
+    #[test]
+    fn large_textures_are_left_out_of_a_download() {
+        let file = vec![0; MAX_SENT_TEXTURE_BYTES + 1];
+        let wrap = [crate::texture::Wrap::Repeat; 2];
+        let textures = vec![Texture { file, wrap, is_pixelated: false, alpha_cutoff: 0 }];
+        let flat = Level::flat();
+        let textured = Level::from_source(LevelSource { textures, ..flat.source().clone() });
+        assert_eq!(pack_level(&textured.unwrap()), pack_level(&flat));
     }
 
     #[test]

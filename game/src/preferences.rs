@@ -55,7 +55,7 @@ impl Preferences {
         Ok(self)
     }
 
-    /// A missing file has none.
+    /// A file that does not exist yet is no error.
     pub fn load(path: &Path) -> Result<Preferences, PreferencesError> {
         match read_limited(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),

@@ -53,6 +53,10 @@ impl Shared {
             self.unseen.extend_from_slice(&frame.cues);
             self.unseen.drain(..self.unseen.len().saturating_sub(MAX_UNSEEN_CUES));
         }
+        // They would all flash and sound at once when the window is shown again.
+        if self.since_painted.now() >= RELEASE_KEYS_AFTER {
+            self.unseen.clear();
+        }
         self.face_spawn();
     }
 

@@ -22,7 +22,7 @@ struct WindowSession {
     is_host: bool,
 }
 
-/// The config's, and for the rest what the menu saved.
+/// Takes each setting from the config, or else from what the menu saved.
 pub fn options(config: &Config) -> Options {
     let file = dirs::config_dir().map(|folder| folder.join("hindsight").join("preferences.toml"));
     let saved = file.as_deref().map(|path| {

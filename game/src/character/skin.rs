@@ -54,6 +54,10 @@ impl Skin {
         &self.textures
     }
 
+    pub(crate) fn without_textures(&self) -> Skin {
+        Skin { textures: Vec::new(), uvs: vec![None; self.uvs.len()], ..self.clone() }
+    }
+
     /// For a skin that was downloaded.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         let is_sound = |Vertex { position, normal, weights }: &Vertex| {

@@ -26,7 +26,7 @@ use gltf::Document;
 pub(crate) use primitive::Geometry;
 pub(crate) use scene::SceneNode;
 use subset::{NodeExtensions, Parsed};
-pub(crate) use textures::{Mapped, Textures};
+pub(crate) use textures::{TextureMapping, Textures};
 
 /// The limit for a file, and for all of its buffers together.
 pub const MAX_BYTES: u64 = 128 << 20;

@@ -22,6 +22,8 @@ const MIRRORED_REPEAT: u64 = 33648;
 pub(crate) struct Textures {
     pub list: Vec<Texture>,
     pub warnings: Vec<String>,
+    /// Of every image that was looked at, used or not.
+    bytes_read: usize,
     /// By the index of the material.
     placements: HashMap<usize, Placement>,
 }
@@ -34,7 +36,7 @@ struct Placement {
 }
 
 /// How a texture lies on a primitive.
-pub(crate) struct Mapped<'a> {
+pub(crate) struct TextureMapping<'a> {
     pub texture: TextureIndex,
     coordinates: Elements<'a, 2>,
     transform: Matrix3<f32>,
@@ -52,7 +54,7 @@ struct Transform {
 
 /// Materials that agree on all of this share a texture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Source {
+struct TextureKey {
     image: Option<usize>,
     wrap: [Wrap; 2],
     is_pixelated: bool,
@@ -73,13 +75,13 @@ impl Textures {
                 .pointer("/extensions/KHR_materials_pbrSpecularGlossiness/diffuseTexture")
                 .or(material.pointer("/pbrMetallicRoughness/baseColorTexture"));
             let Some(used) = used else { continue };
-            let source = Source::of(json, material, used);
+            let key = TextureKey::of(json, material, used);
             // A file that names thousands of images is not read to its end.
-            if known.len() >= 4 * MAX_TEXTURES && !known.contains_key(&source) {
+            if known.len() >= 4 * MAX_TEXTURES && !known.contains_key(&key) {
                 continue;
             }
-            let texture = *known.entry(source).or_insert_with(|| {
-                let added = textures.add(source, json, file, folder);
+            let texture = *known.entry(key).or_insert_with(|| {
+                let added = textures.add(key, json, file, folder);
                 added.map_err(|cause| textures.warn(number, material, &cause)).ok()
             });
             let Some(texture) = texture else { continue };
@@ -106,17 +108,20 @@ impl Textures {
 
     fn add(
         &mut self,
-        source: Source,
+        key: TextureKey,
         json: &Value,
         file: &GltfFile,
         folder: &Path,
     ) -> Result<TextureIndex, String> {
+        let too_large =
+            || format!("the textures pass the limit of {} MiB", MAX_TEXTURE_BYTES >> 20);
+        if self.bytes_read > MAX_TEXTURE_BYTES {
+            return Err(too_large());
+        }
         let number = u8::try_from(self.list.len())
             .map_err(|_| format!("there are more than the limit of {MAX_TEXTURES}"))?;
-        let image = source
-            .image
-            .map(|image| &json["images"][image])
-            .ok_or("it has no PNG or JPEG image")?;
+        let image =
+            key.image.map(|image| &json["images"][image]).ok_or("it has no PNG or JPEG image")?;
         let bytes = match image["uri"].as_str() {
             Some(uri) => {
                 let (name, bytes) = container::read_uri(uri, folder);
@@ -127,15 +132,15 @@ impl Textures {
                 .ok_or("its image is missing")?
                 .to_vec(),
         };
+        self.bytes_read += bytes.len();
+        if self.bytes_read > MAX_TEXTURE_BYTES {
+            return Err(too_large());
+        }
         // Clients download these bytes, so no other kind of file may pass for a texture.
         if !bytes.starts_with(b"\x89PNG") && !bytes.starts_with(b"\xff\xd8\xff") {
             return Err("its image is neither PNG nor JPEG".into());
         }
-        if self.list.iter().map(|it| it.file.len()).sum::<usize>() + bytes.len() > MAX_TEXTURE_BYTES
-        {
-            return Err(format!("the textures pass the limit of {} MiB", MAX_TEXTURE_BYTES >> 20));
-        }
-        let Source { wrap, is_pixelated, alpha_cutoff, .. } = source;
+        let TextureKey { wrap, is_pixelated, alpha_cutoff, .. } = key;
         self.list.push(Texture { file: bytes, wrap, is_pixelated, alpha_cutoff });
         Ok(TextureIndex(number))
     }
@@ -150,8 +155,8 @@ impl Textures {
     }
 }
 
-impl Source {
-    fn of(json: &Value, material: &Value, used: &Value) -> Source {
+impl TextureKey {
+    fn of(json: &Value, material: &Value, used: &Value) -> TextureKey {
         let item = |array: &str, at: &Value| index(at).map_or(&Value::Null, |at| &json[array][at]);
         let texture = item("textures", &used["index"]);
         let sampler = item("samplers", &texture["sampler"]);
@@ -166,7 +171,7 @@ impl Source {
             Some("BLEND") => 0.1,
             _ => 0.0,
         };
-        Source {
+        TextureKey {
             image: index(&texture["source"]),
             wrap,
             is_pixelated: sampler["magFilter"].as_u64() == Some(NEAREST),
@@ -177,11 +182,15 @@ impl Source {
 
 impl GltfFile {
     /// `None` if the primitive's material has no texture, or it has no coordinates for it.
-    pub fn mapped(&self, primitive: &Primitive) -> Option<Mapped<'_>> {
+    pub fn mapped(&self, primitive: &Primitive) -> Option<TextureMapping<'_>> {
         let placement = self.textures.placements.get(&primitive.material().index()?)?;
         let accessor = primitive.get(&Semantic::TexCoords(placement.coordinate_set))?;
         let coordinates = self.elements(accessor.index()).ok()?;
-        Some(Mapped { texture: placement.texture, coordinates, transform: placement.transform })
+        Some(TextureMapping {
+            texture: placement.texture,
+            coordinates,
+            transform: placement.transform,
+        })
     }
 
     fn view(&self, index: usize) -> Option<&[u8]> {
@@ -190,7 +199,7 @@ impl GltfFile {
     }
 }
 
-impl Mapped<'_> {
+impl TextureMapping<'_> {
     pub fn uv(&self, vertex: usize) -> Uv {
         let stored = self.coordinates.get(vertex).unwrap_or_default();
         self.transform.transform_point(&stored.into()).into()

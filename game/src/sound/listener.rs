@@ -14,7 +14,7 @@ const STEP_RANGE: f32 = 30.0;
 const QUIET_SPEED: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Heard {
+pub struct PlacedSound {
     pub sound: Sound,
     /// Metres to the right of the listener, above it and ahead of it. Zero for its own sounds.
     pub from: Vec3,
@@ -28,11 +28,14 @@ pub struct Listener {
 
 impl Listener {
     /// Call it once for each frame.
-    pub fn hear(&mut self, frame: &Frame) -> Vec<Heard> {
+    pub fn hear(&mut self, frame: &Frame) -> Vec<PlacedSound> {
         let (eye, aim) = (frame.camera.eye, frame.camera.aim);
         let heard = |(sound, at): (Sound, Vec3)| {
             let way = at - eye;
-            Heard { sound, from: Vec3::new(way.dot(&aim.right()), way.y, way.dot(&aim.forward())) }
+            PlacedSound {
+                sound,
+                from: Vec3::new(way.dot(&aim.right()), way.y, way.dot(&aim.forward())),
+            }
         };
         let mut sounds: Vec<_> = frame.cues.iter().filter_map(|cue| of_cue(cue, frame)).collect();
         // A shotgun's pellets land together, and are one sound.

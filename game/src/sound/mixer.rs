@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_4;
 
-use super::listener::Heard;
+use super::listener::PlacedSound;
 use super::synth::{Sound, low_pass_share};
 
 /// Beyond this many at once, the quietest is dropped.
@@ -35,7 +35,7 @@ impl Default for Mixer {
 
 impl Mixer {
     /// It begins with the next sample.
-    pub fn play(&mut self, Heard { sound, from }: Heard) {
+    pub fn play(&mut self, PlacedSound { sound, from }: PlacedSound) {
         let distance = from.norm();
         if !distance.is_finite() {
             return;
@@ -94,7 +94,7 @@ mod tests {
 
     fn power(from: Vec3, count: usize) -> [f32; 2] {
         let mut mixer = Mixer::default();
-        (0..count).for_each(|_| mixer.play(Heard { sound: Sound::Blast, from }));
+        (0..count).for_each(|_| mixer.play(PlacedSound { sound: Sound::Blast, from }));
         assert!(mixer.voices.len() <= MAX_VOICES);
         let mut out = vec![[0.0; 2]; 100_000];
         out.chunks_mut(999).for_each(|part| mixer.fill(part));

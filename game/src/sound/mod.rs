@@ -9,7 +9,7 @@ mod listener;
 mod mixer;
 mod synth;
 
-pub use listener::{Heard, Listener};
+pub use listener::{Listener, PlacedSound};
 pub use mixer::Mixer;
 pub use synth::Sound;
 

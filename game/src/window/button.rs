@@ -60,16 +60,16 @@ fn typing_keys() -> impl Iterator<Item = (char, Button)> {
 impl Button {
     /// What a US keyboard has on it; empty for a key that cannot be bound.
     pub fn label(self) -> String {
-        let mark = typing_keys().find(|it| it.1 == self).map(|it| it.0.to_uppercase().collect());
+        let symbol = typing_keys().find(|it| it.1 == self).map(|it| it.0.to_uppercase().collect());
         let name = || NAMED.iter().find(|it| it.1 == self).map(|it| it.2.to_owned());
-        mark.or_else(name).unwrap_or_default()
+        symbol.or_else(name).unwrap_or_default()
     }
 }
 
 impl From<Key> for Button {
     fn from(key: Key) -> Button {
         let name = key.name();
-        let typing = typing_keys().find(|&(mark, _)| name.chars().eq([mark])).map(|it| it.1);
+        let typing = typing_keys().find(|&(symbol, _)| name.chars().eq([symbol])).map(|it| it.1);
         let named = || NAMED.iter().find(|it| it.0 == name).map(|it| it.1);
         typing.or_else(named).expect("every key that can be bound is listed")
     }

@@ -5,9 +5,10 @@ use std::time::Duration;
 use glam::Vec2;
 use miniquad::KeyCode;
 
+use super::button::TYPING_KEYS;
 use super::keys::Keys;
 #[cfg(target_os = "linux")]
-use super::{button::TYPING_KEYS, x11::X11Input};
+use super::x11::X11Input;
 use crate::bindings::Bindings;
 
 const TITLE: &str = "Hindsight";
@@ -21,21 +22,29 @@ pub struct Input {
 
 impl Input {
     pub fn key_down(&mut self, key: KeyCode) {
-        if !self.is_read_elsewhere(Some(key)) {
+        // The letter Q strafes on a French keyboard, and must quit only if it comes after Esc.
+        if key == KeyCode::Escape {
+            self.keys.typed.clear();
+        }
+        if !self.is_read_from_x11(key) {
             self.keys.press(key);
         }
     }
 
     pub fn key_up(&mut self, key: KeyCode) {
-        if !self.is_read_elsewhere(Some(key)) {
+        if !self.is_read_from_x11(key) {
             self.keys.release(key);
         }
     }
 
     pub fn mouse_moved(&mut self, counts: Vec2) {
-        if !self.is_read_elsewhere(None) {
+        if !self.has_x11() {
             self.keys.motion += counts;
         }
+    }
+
+    fn is_read_from_x11(&self, key: KeyCode) -> bool {
+        self.has_x11() && TYPING_KEYS.contains(&key)
     }
 }
 
@@ -53,17 +62,16 @@ impl Input {
     }
 
     /// Call it before each frame.
-    pub fn poll(&mut self, window_width: f32, dt: Duration) {
+    pub fn poll(&mut self, window_size: Vec2, dt: Duration) {
         let Some(x11) = &mut self.x11 else { return };
-        match x11.poll(&mut self.keys, window_width, dt).inspect_err(warn) {
+        match x11.poll(&mut self.keys, window_size, dt).inspect_err(warn) {
             Ok(counts) => self.keys.motion += counts,
             Err(_) => self.x11 = None,
         }
     }
 
-    /// `None` stands for the mouse's movement.
-    fn is_read_elsewhere(&self, key: Option<KeyCode>) -> bool {
-        self.x11.is_some() && key.is_none_or(|key| TYPING_KEYS.contains(&key))
+    fn has_x11(&self) -> bool {
+        self.x11.is_some()
     }
 }
 
@@ -83,9 +91,9 @@ impl Input {
         Input { keys: Keys::new(bindings) }
     }
 
-    pub fn poll(&mut self, _window_width: f32, _dt: Duration) {}
+    pub fn poll(&mut self, _window_size: Vec2, _dt: Duration) {}
 
-    fn is_read_elsewhere(&self, _key: Option<KeyCode>) -> bool {
+    fn has_x11(&self) -> bool {
         false
     }
 }

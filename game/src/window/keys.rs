@@ -112,7 +112,7 @@ impl Keys {
         labels.join(between)
     }
 
-    /// Of the control's first key.
+    /// The label of the control's first key.
     pub fn label(&self, control: Control) -> String {
         self.labels(self.buttons(control).next(), "")
     }

@@ -146,7 +146,7 @@ impl<A: App> EventHandler for WindowLoop<A> {
         let dt = now - std::mem::replace(&mut self.last_frame, now);
 
         let size = Vec2::from(window::screen_size());
-        self.input.poll(size.x, dt);
+        self.input.poll(size, dt);
         let keys = &mut self.input.keys;
         if !self.grabbed {
             keys.motion = Vec2::ZERO;
@@ -197,12 +197,15 @@ impl<A: App> EventHandler for WindowLoop<A> {
         }
     }
 
-    fn char_event(&mut self, character: char, _mods: KeyMods, _repeat: bool) {
-        self.input.keys.typed.push(character);
+    fn char_event(&mut self, character: char, _mods: KeyMods, repeat: bool) {
+        self.input.keys.typed.extend((!repeat).then_some(character));
     }
 
-    fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, _repeat: bool) {
-        self.input.key_down(key);
+    fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, repeat: bool) {
+        // A repeat would press a key again that the menu has swallowed.
+        if !repeat {
+            self.input.key_down(key);
+        }
     }
 
     fn key_up_event(&mut self, key: KeyCode, _mods: KeyMods) {

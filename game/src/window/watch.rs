@@ -100,12 +100,15 @@ impl<P: Playback + 'static> App for Watch<P> {
             painter.cut();
         }
         let player = self.viewer.eyes;
-        self.looking = player.is_none() && keys.held(MouseButton::Right);
+        self.looking =
+            player.is_none() && !self.overlays.in_menu() && keys.held(MouseButton::Right);
         let mut frame = self.playback.frame(self.timeline.at(), player).clone();
         if player.is_some() {
             self.viewer.follow(&frame.camera);
         } else {
-            self.viewer.fly(keys, options, dt);
+            if !self.overlays.in_menu() {
+                self.viewer.fly(keys, options, dt);
+            }
             frame.camera = self.viewer.free_camera();
         }
         let first_person = player.is_some() && frame.hud.death.is_none();

@@ -60,8 +60,8 @@ fn typing_key(code: Keycode) -> Option<Button> {
 }
 
 impl X11Input {
-    /// miniquad does not say which window it made. So that opens with a `unique_title`, by which it is
-    /// found, and is then given its `title`.
+    /// miniquad does not give the window's id. So the window opens with a `unique_title`, is found by
+    /// that, and is then renamed to `title`.
     pub fn connect(unique_title: &str, title: &str, keys: &mut Keys) -> Result<X11Input, X11Error> {
         let (connection, screen) = x11rb::connect(None)?;
         let screen = &connection.setup().roots[screen];
@@ -96,7 +96,7 @@ impl X11Input {
     pub fn poll(
         &mut self,
         keys: &mut Keys,
-        window_width: f32,
+        window_size: Vec2,
         dt: Duration,
     ) -> Result<Vec2, X11Error> {
         let cursor = self.connection.query_pointer(self.window)?.reply()?;
@@ -129,10 +129,11 @@ impl X11Input {
                 _ => {}
             }
         }
-        let motion =
-            self.pointer.motion(&reports, vec2(cursor.root_x.into(), cursor.root_y.into()));
+        let on_screen = vec2(cursor.root_x.into(), cursor.root_y.into());
+        let corner = on_screen - vec2(cursor.win_x.into(), cursor.win_y.into());
+        let motion = self.pointer.motion(&reports, on_screen, [corner, corner + window_size - 1.0]);
         Ok(motion
-            + self.pointer.motion_at_edge(cursor.win_x.into(), window_width, dt.as_secs_f32()))
+            + self.pointer.motion_at_edge(cursor.win_x.into(), window_size.x, dt.as_secs_f32()))
     }
 
     fn read_devices(&mut self) -> Result<(), X11Error> {
@@ -152,13 +153,13 @@ impl X11Input {
     fn read_layout(&self, keys: &mut Keys) -> Result<(), X11Error> {
         const FIRST: Keycode = 10;
         let mapping = self.connection.get_keyboard_mapping(FIRST, 52)?.reply()?;
-        let marks = typing_keys().filter_map(|(code, button)| {
+        let labels = typing_keys().filter_map(|(code, button)| {
             let first_symbol = usize::from(code - FIRST) * usize::from(mapping.keysyms_per_keycode);
-            // Only Latin-1 symbols equal their characters. Keyboards for other scripts carry the US marks too.
-            let mark = char::from(u8::try_from(*mapping.keysyms.get(first_symbol)?).ok()?);
-            (!mark.is_control()).then_some((button, mark.to_ascii_uppercase()))
+            // Only Latin-1 symbols equal their characters. Keyboards for other scripts carry the US letters too.
+            let label = char::from(u8::try_from(*mapping.keysyms.get(first_symbol)?).ok()?);
+            (!label.is_control()).then_some((button, label.to_ascii_uppercase()))
         });
-        keys.layout = marks.collect();
+        keys.layout = labels.collect();
         Ok(())
     }
 }

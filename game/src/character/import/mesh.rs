@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::tree::Tree;
 use super::{ErrorMessage, unreadable, within_limit};
-use crate::gltf_file::{Geometry, GltfFile, Mapped};
+use crate::gltf_file::{Geometry, GltfFile, TextureMapping};
 use crate::math::Vec3;
 use crate::texture::{TextureIndex, Uv};
 
@@ -96,7 +96,7 @@ impl Mesh {
         &mut self,
         node: &gltf::Node,
         geometry: &Geometry,
-        (colour, mapped): ([u8; 3], Option<&Mapped>),
+        (colour, mapped): ([u8; 3], Option<&TextureMapping>),
         instance: &Matrix4<f32>,
     ) -> Result<(), ErrorMessage> {
         let first = self.points.len();

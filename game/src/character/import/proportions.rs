@@ -17,6 +17,7 @@ use crate::math::{Capsule, Ray, Vec3};
 /// A hitbox is lowered by this much at a time, in metres, and at most this many times.
 const STEP: f32 = 0.01;
 const MAX_STEPS: u8 = 20;
+const GAITS: [f32; 4] = [0.0, 0.25, 0.5, 0.75];
 /// By how many metres a crouched body may pass its height and be left alone.
 const CROUCH_TOLERANCE: f32 = 0.08;
 
@@ -32,11 +33,13 @@ fn head_shots(skeleton: &Skeleton, clips: &Clips) -> [u32; COUNT] {
     let mut counts = [0; COUNT];
     let motions =
         [(0.0, 0.0), (0.0, RUN_SPEED), (0.0, SPRINT_SPEED), (1.0, 0.0), (1.0, CROUCH_SPEED)];
-    for (crouch, speed) in motions {
+    for ((crouch, speed), gait) in motions.into_iter().flat_map(|it| GAITS.map(|gait| (it, gait))) {
         for (sights, pitch) in [(0.0, 0.0), (1.0, 0.0), (0.0, -0.6), (1.0, -0.6), (0.0, 0.6)] {
             let velocity = -Vec3::z() * speed;
-            let hitboxes =
-                pose(&solver, &Stance { crouch, velocity, sights, pitch, ..Stance::default() });
+            let hitboxes = pose(
+                &solver,
+                &Stance { crouch, velocity, sights, pitch, gait, ..Stance::default() },
+            );
             for eighth in 0..8u8 {
                 let (sin, cos) = libm::sincosf(f32::from(eighth) * FRAC_PI_4);
                 let origin = Vec3::new(sin * 10.0, 1.65, cos * 10.0);
@@ -50,21 +53,29 @@ fn head_shots(skeleton: &Skeleton, clips: &Clips) -> [u32; COUNT] {
 
 /// Lowers the hitboxes of the trunk that hide the head, as those of a hunched back or a backpack do.
 pub(super) fn uncover_head(skeleton: &mut Skeleton, clips: &Clips, notes: &mut Vec<String>) {
-    let mut steps = [0; HEAD];
     let mut counts = head_shots(skeleton, clips);
-    while let Some(bone) = (0..HEAD).find(|&bone| counts[bone] > 0 && steps[bone] < MAX_STEPS) {
-        steps[bone] += 1;
-        skeleton.capsules[bone].a.y -= STEP;
-        skeleton.capsules[bone].b.y -= STEP;
-        counts = head_shots(skeleton, clips);
-    }
-    for (name, steps) in NAMES.into_iter().zip(steps).filter(|(_, steps)| *steps > 0) {
-        let centimetres = f32::from(steps) * STEP * 100.0;
-        notes.push(format!(
-            "the {name}'s hitbox is lowered by {centimetres:.0} cm, because it hid the head"
-        ));
-    }
     let all: u32 = counts.iter().sum();
+    for (bone, name) in NAMES[..HEAD].iter().enumerate() {
+        // One shot in two hundred is no reason to move a hitbox off its skin.
+        if counts[bone] * 200 <= all {
+            continue;
+        }
+        let lowered = (0..=MAX_STEPS).map(|steps| {
+            let mut lowered = skeleton.clone();
+            let capsule = &mut lowered.capsules[bone];
+            *capsule = capsule.moved(-Vec3::y() * STEP * f32::from(steps));
+            (head_shots(&lowered, clips), steps, lowered)
+        });
+        let best = lowered.min_by_key(|(counts, steps, _)| (counts[bone], *steps));
+        if let Some((fewer, steps @ 1.., lowered)) = best {
+            counts = fewer;
+            *skeleton = lowered;
+            let centimetres = f32::from(steps) * STEP * 100.0;
+            notes.push(format!(
+                "the {name}'s hitbox is lowered by {centimetres:.0} cm, because it hid the head"
+            ));
+        }
+    }
     // A raised arm may cross the head now and then.
     for bone in (0..COUNT).filter(|&bone| bone != HEAD && counts[bone] * 50 > all) {
         let (name, percent) = (NAMES[bone], counts[bone] * 100 / all);

@@ -1,7 +1,7 @@
 // The level: flat-shaded panels or textures, in sun and shadow.
 VARYING vec3 shape;
 VARYING vec3 ray;
-VARYING vec2 texel;
+VARYING vec2 texture_uv;
 flat VARYING vec3 paint;
 
 #ifdef VERTEX
@@ -11,7 +11,7 @@ in vec4 colour;
 
 void main() {
     shape = position;
-    texel = uv;
+    texture_uv = uv;
     ray = position + (offset - eye);
     paint = colour.rgb / 255.0;
     gl_Position = projection * vec4(ray, 1.0);
@@ -28,7 +28,7 @@ void main() {
     vec3 place = shape + offset;
 
 #ifdef TEXTURED
-    vec4 painted = texture(base_colour, texel);
+    vec4 painted = texture(base_colour, texture_uv);
     if (painted.a < alpha_cutoff) discard;
     vec3 surface = paint * painted.rgb;
 #else

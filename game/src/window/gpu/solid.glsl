@@ -2,7 +2,7 @@
 // The colour is `shade` times any texture, plus `sheen`.
 VARYING vec3 shade;
 VARYING vec3 sheen;
-VARYING vec2 texel;
+VARYING vec2 texture_uv;
 
 #ifdef VERTEX
 in vec3 position;
@@ -23,7 +23,7 @@ void main() {
     vec3 shine = HAZE * (rim * rim * rim * 0.09 + gloss * sunny * 0.2) * paint.a;
     sheen = fogged(shine, range * 0.6);
     shade = fogged(paint.rgb * mix(vec3(1.0), light, paint.a) + shine, range * 0.6) - sheen;
-    texel = uv;
+    texture_uv = uv;
     gl_Position = projection * vec4(ray, 1.0);
 }
 #else
@@ -31,7 +31,7 @@ out vec4 pixel;
 
 void main() {
 #ifdef TEXTURED
-    vec4 painted = texture(base_colour, texel);
+    vec4 painted = texture(base_colour, texture_uv);
     if (painted.a < alpha_cutoff) discard;
     pixel = vec4(shade * painted.rgb + sheen, 1.0);
 #else

@@ -69,7 +69,7 @@ impl Slider {
         chosen
     }
 
-    fn words(self, options: &Options) -> (&'static str, String) {
+    fn label_and_value(self, options: &Options) -> (&'static str, String) {
         match self {
             Slider::Sensitivity => ("Sensitivity", format!("{:.2}", options.sensitivity)),
             Slider::FieldOfView => ("Field of view", format!("{:.0}°", options.fov_degrees)),
@@ -134,6 +134,7 @@ impl Menu {
                 self.selected = None;
                 keys.swallow(MouseButton::Left);
                 keys.swallow(KeyCode::Enter);
+                keys.swallow(KeyCode::KpEnter);
             }
             Row::Slider(slider) => {
                 let track = track(row_area(canvas, selected));
@@ -144,6 +145,9 @@ impl Menu {
                 let step = match arrows(KeyCode::Left, KeyCode::Right) {
                     _ if self.is_dragging => least + (most - least) * share,
                     0 => return Choice::Stay,
+                    // The config can set a value beyond the end of the slider.
+                    ..0 if now < least => return Choice::Stay,
+                    1.. if now > most => return Choice::Stay,
                     steps => now + steps as f32,
                 };
                 let chosen = slider.at(step.round().clamp(least, most));
@@ -167,7 +171,7 @@ impl Menu {
             canvas.rounded(area, 7.0, fill);
             let start = vec2(area.x + 14.0, area.centre().y);
             if let Row::Slider(slider) = row {
-                let (name, value) = slider.words(options);
+                let (name, value) = slider.label_and_value(options);
                 canvas.text(name, start, pen(17.0));
                 canvas.text(&value, vec2(area.right() - 14.0, start.y), pen(17.0).right());
                 let [least, now, most] = slider.steps(options);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use libloading::Library;
 
-use super::Playing;
+use super::MixerThread;
 use crate::sound::SAMPLES_PER_SECOND;
 
 const STREAM_PLAYBACK: c_int = 0;
@@ -18,7 +18,7 @@ const ACCESS_RW_INTERLEAVED: c_int = 3;
 const LATENCY_MICROSECONDS: c_uint = 40_000;
 /// Five milliseconds.
 const BLOCK: usize = SAMPLES_PER_SECOND as usize / 200;
-/// A device that takes samples as fast as they come would otherwise use a whole core.
+/// The sleep after each write. A device that takes samples as fast as they come would otherwise use a whole core.
 const PAUSE: Duration = Duration::from_millis(1);
 
 type Pcm = *mut c_void;
@@ -56,7 +56,7 @@ extern "C" fn ignore(
 }
 
 /// Plays until the window closes or the device fails.
-pub fn run(mut playing: Playing) -> Result<(), AlsaError> {
+pub fn run(mut playing: MixerThread) -> Result<(), AlsaError> {
     const DEVICE: &CStr = c"default";
     // SAFETY: The types above are the declarations of ALSA's stable interface. The library is never
     // unloaded, because its plug-ins start threads. `pcm` is used only on this thread, between an open that
@@ -83,6 +83,7 @@ pub fn run(mut playing: Playing) -> Result<(), AlsaError> {
                 may_resample,
                 LATENCY_MICROSECONDS,
             ))?;
+            playing.drop_late_sounds();
             let mut block = [[0.0; 2]; BLOCK];
             while playing.fill(&mut block) {
                 let block =

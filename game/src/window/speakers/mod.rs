@@ -11,13 +11,13 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
 use self::alsa::run;
 #[cfg(not(target_os = "linux"))]
 use self::cpal::run;
-use crate::sound::{Heard, Mixer};
+use crate::sound::{Mixer, PlacedSound};
 
 /// If a device stops taking samples, further sounds are dropped.
 const MAX_WAITING: usize = 256;
 
 enum Message {
-    Play(Heard),
+    Play(PlacedSound),
     Volume(f32),
 }
 
@@ -26,8 +26,8 @@ pub struct Speakers {
     volume: Option<f32>,
 }
 
-/// The device's end.
-struct Playing {
+/// The mixer, on the device's thread.
+struct MixerThread {
     receiver: Receiver<Message>,
     mixer: Mixer,
 }
@@ -38,7 +38,7 @@ impl Speakers {
         let (sender, receiver) = mpsc::sync_channel(MAX_WAITING);
         let silent = |cause: &dyn std::fmt::Display| tracing::info!("there is no sound: {cause}");
         let thread = std::thread::Builder::new().name("sound".into()).spawn(move || {
-            run(Playing { receiver, mixer: Mixer::default() }).unwrap_or_else(|it| silent(&it));
+            run(MixerThread { receiver, mixer: Mixer::default() }).unwrap_or_else(|it| silent(&it));
         });
         if let Err(error) = thread {
             silent(&error);
@@ -52,14 +52,23 @@ impl Speakers {
         }
     }
 
-    pub fn play(&self, sounds: Vec<Heard>) {
+    pub fn play(&self, sounds: Vec<PlacedSound>) {
         for heard in sounds {
             _ = self.sender.try_send(Message::Play(heard));
         }
     }
 }
 
-impl Playing {
+impl MixerThread {
+    /// Forgets the sounds that were asked for while no device was open.
+    fn drop_late_sounds(&mut self) {
+        for message in self.receiver.try_iter() {
+            if let Message::Volume(volume) = message {
+                self.mixer.volume = volume;
+            }
+        }
+    }
+
     /// `false` once the window has closed.
     fn fill(&mut self, out: &mut [[f32; 2]]) -> bool {
         loop {

@@ -2,8 +2,9 @@
 
 use std::io::Cursor;
 
-use image::io::{Limits, Reader};
-use image::{ImageResult, RgbaImage};
+use image::error::{LimitError, LimitErrorKind};
+use image::io::Reader;
+use image::{ImageError, ImageResult, RgbaImage};
 
 use crate::texture::{Texture, TextureIndex};
 use crate::window::gpu::{Gpu, GpuTexture};
@@ -23,14 +24,10 @@ impl Textures {
     pub fn upload(gpu: &mut Gpu, textures: &[Texture]) -> Textures {
         // OpenGL 3.2 hardware all takes 4,096.
         let side = (MAX_KEPT_TEXELS / textures.len().max(4) as u32).isqrt();
-        let mut decoded = 0;
+        let mut texels_left = MAX_DECODED_TEXELS;
         let upload = |(number, texture): (usize, &Texture)| {
-            if decoded >= MAX_DECODED_TEXELS {
-                return None;
-            }
             let warn = |error| tracing::warn!("texture {number} is left out: {error}");
-            let (image, texels) = decode(&texture.file, side).map_err(warn).ok()?;
-            decoded += texels;
+            let image = decode(&texture.file, side, &mut texels_left).map_err(warn).ok()?;
             Some(gpu.upload_texture(texture, image.dimensions().into(), &image))
         };
         Textures(textures.iter().enumerate().map(upload).collect())
@@ -45,19 +42,20 @@ impl Textures {
     }
 }
 
-/// The image within `side` texels each way, and how many texels the file had.
-fn decode(file: &[u8], side: u32) -> ImageResult<(RgbaImage, u64)> {
-    let mut reader = Reader::new(Cursor::new(file)).with_guessed_format()?;
-    let mut limits = Limits::default();
-    limits.max_image_width = Some(MAX_SIDE);
-    limits.max_image_height = Some(MAX_SIDE);
-    reader.limits(limits);
-    let image = reader.decode()?;
-    let (width, height) = (image.width(), image.height());
+/// The image, within `side` texels each way. Its size is charged to `texels_left` first, since one that is
+/// damaged near its end takes as long as a whole one.
+fn decode(file: &[u8], side: u32, texels_left: &mut u64) -> ImageResult<RgbaImage> {
+    let open = || Reader::new(Cursor::new(file)).with_guessed_format();
+    let (width, height) = open()?.into_dimensions()?;
+    let left = texels_left.checked_sub(u64::from(width) * u64::from(height));
+    *texels_left = left
+        .filter(|_| width.max(height) <= MAX_SIDE)
+        .ok_or(ImageError::Limits(LimitError::from_kind(LimitErrorKind::DimensionError)))?;
+    let image = open()?.decode()?;
     let is_large = width.max(height) > side;
     let kept =
         if is_large { image.thumbnail_exact(width.min(side), height.min(side)) } else { image };
-    Ok((kept.into_rgba8(), u64::from(width) * u64::from(height)))
+    Ok(kept.into_rgba8())
 }
 
 #[cfg(test)]
@@ -76,11 +74,13 @@ mod tests {
     fn an_image_is_scaled_to_its_share_and_a_vast_or_cut_one_is_refused() {
         for format in [ImageFormat::Png, ImageFormat::Jpeg] {
             let whole = file(64, format);
-            let (image, texels) = decode(&whole, 16).unwrap();
-            assert_eq!((image.dimensions(), texels), ((16, 8), 64 * 8));
+            let mut left = 1 << 20;
+            let image = decode(&whole, 16, &mut left).unwrap();
+            assert_eq!((image.dimensions(), left), ((16, 8), (1 << 20) - 64 * 8));
             assert!(image.get_pixel(3, 3)[0].abs_diff(200) < 4);
-            assert!(decode(&whole[..40], 16).is_err());
-            assert!(decode(&file(MAX_SIDE + 1, format), 16).is_err());
+            assert!(decode(&whole[..40], 16, &mut left).is_err());
+            assert!(decode(&file(MAX_SIDE + 1, format), 16, &mut left).is_err());
+            assert!(decode(&whole, 16, &mut 500).is_err());
         }
     }
 }
