@@ -62,7 +62,7 @@ pub fn play<S: Session + 'static>(
 
 fn help(keys: &Keys) -> Help {
     let ways = [Control::Forward, Control::Left, Control::Back, Control::Right];
-    let moving = [(0, "Move"), (1, "Move too")].map(|(nth, effect)| {
+    let moving = [(0, "Move"), (1, "Also move")].map(|(nth, effect)| {
         (keys.labels(ways.into_iter().filter_map(|way| keys.buttons(way).nth(nth)), " "), effect)
     });
     let bound = [

@@ -103,6 +103,7 @@ mod tests {
     fn a_remote_pointer_beside_the_window_is_no_mouse_and_a_flick_into_a_corner_is() {
         let window = [vec2(320.0, 180.0), vec2(1599.0, 899.0)];
         let mut pointer = Pointer::default();
+        pointer.motion(&[], vec2(900.0, 500.0), window);
         let mut go =
             |x, y| pointer.motion(&[report(x, y, false)], vec2(x, y).max(window[0]), window);
         assert_eq!(go(1400.0, 800.0), Vec2::ZERO);

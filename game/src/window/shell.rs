@@ -201,11 +201,8 @@ impl<A: App> EventHandler for WindowLoop<A> {
         self.input.keys.typed.extend((!repeat).then_some(character));
     }
 
-    fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, repeat: bool) {
-        // A repeat would press a key again that the menu has swallowed.
-        if !repeat {
-            self.input.key_down(key);
-        }
+    fn key_down_event(&mut self, key: KeyCode, _mods: KeyMods, _repeat: bool) {
+        self.input.key_down(key);
     }
 
     fn key_up_event(&mut self, key: KeyCode, _mods: KeyMods) {

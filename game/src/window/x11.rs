@@ -49,6 +49,8 @@ pub struct X11Input {
     screen_size: Vec2,
     devices: HashMap<u16, Ranges>,
     pointer: Pointer,
+    /// Reports that came after the cursor was read. They wait, so that the two are compared at one moment.
+    newer_than_cursor: Vec<Report>,
 }
 
 fn typing_keys() -> impl Iterator<Item = (Keycode, Button)> {
@@ -85,8 +87,14 @@ impl X11Input {
         connection.xinput_xi_select_events(root, &masks)?.check()?;
 
         let devices = HashMap::new();
-        let mut input =
-            X11Input { connection, window, screen_size, devices, pointer: Pointer::default() };
+        let mut input = X11Input {
+            connection,
+            window,
+            screen_size,
+            devices,
+            pointer: Pointer::default(),
+            newer_than_cursor: Vec::new(),
+        };
         input.read_devices()?;
         input.read_layout(keys)?;
         Ok(input)
@@ -99,11 +107,13 @@ impl X11Input {
         window_size: Vec2,
         dt: Duration,
     ) -> Result<Vec2, X11Error> {
-        let cursor = self.connection.query_pointer(self.window)?.reply()?;
+        let query = self.connection.query_pointer(self.window)?;
+        let asked_at = query.sequence_number() as u16;
+        let cursor = query.reply()?;
         let events: Result<Vec<_>, _> =
             std::iter::from_fn(|| self.connection.poll_for_event().transpose()).collect();
         let mut events = events?.into_iter().peekable();
-        let mut reports = Vec::new();
+        let mut reports = std::mem::take(&mut self.newer_than_cursor);
         while let Some(event) = events.next() {
             match event {
                 Event::KeyPress(key) => {
@@ -111,10 +121,10 @@ impl X11Input {
                 }
                 Event::KeyRelease(key) => {
                     // X11 repeats a held key as a release and a press with one time.
-                    let repeat = events.next_if(|next| {
+                    let is_repeat = events.peek().is_some_and(|next| {
                         matches!(next, Event::KeyPress(it) if (it.detail, it.time) == (key.detail, key.time))
                     });
-                    if let (Some(button), None) = (typing_key(key.detail), repeat) {
+                    if let Some(button) = typing_key(key.detail).filter(|_| !is_repeat) {
                         keys.release(button);
                     }
                 }
@@ -124,7 +134,9 @@ impl X11Input {
                 Event::XinputRawMotion(raw) => {
                     let ranges = self.devices.get(&raw.sourceid).copied().unwrap_or_default();
                     let mask = raw.valuator_mask.first().copied().unwrap_or(0);
-                    reports.push(report(mask, &raw.axisvalues_raw, ranges, self.screen_size));
+                    let is_newer = raw.sequence == asked_at;
+                    let list = if is_newer { &mut self.newer_than_cursor } else { &mut reports };
+                    list.push(report(mask, &raw.axisvalues_raw, ranges, self.screen_size));
                 }
                 _ => {}
             }
