@@ -168,6 +168,8 @@ impl Menu {
             let area = row_area(canvas, index);
             let fill =
                 if index == selected { ACCENT.with_alpha(0.4) } else { TEXT.with_alpha(0.14) };
+            // Opaque, so that the HUD's text does not show through a row's own.
+            canvas.rounded(area, 7.0, INK);
             canvas.rounded(area, 7.0, fill);
             let start = vec2(area.x + 14.0, area.centre().y);
             if let Row::Slider(slider) = row {
