@@ -12,6 +12,7 @@ const ROAMING: &str = r#"script = [
   { hold = ["forward", "crouch", "fire"], seconds = 0.9, turn_deg_s = 31 },
   { hold = ["forward", "left", "aim"], seconds = 0.6 },
   { hold = ["forward", "reload"], seconds = 1.9, turn_deg_s = 47 },
+  { hold = ["forward", "sprint"], seconds = 1.3, turn_deg_s = 83 },
 ]"#;
 
 /// Shuffles, turns and hops without leaving a deck.
