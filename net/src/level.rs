@@ -9,7 +9,6 @@
 
 use std::fmt;
 
-use blake2::{Blake2s256, Digest};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +30,9 @@ pub struct LevelFile {
 
 impl LevelFile {
     /// The file with these contents. Compare it with the server's before you trust a cached copy.
+    #[cfg(feature = "downloads")]
     pub fn of(contents: &[u8]) -> LevelFile {
+        use blake2::{Blake2s256, Digest};
         LevelFile { hash: Blake2s256::digest(contents).into(), size: contents.len() as u64 }
     }
 

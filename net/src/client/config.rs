@@ -19,8 +19,7 @@ pub struct ClientConfig {
     /// Joins whichever level the server is on, and begins with a
     /// [`LoadLevel`](crate::ClientEvent::LoadLevel) event. Off by default.
     pub takes_any_level: bool,
-    /// The most that the client will [download](crate::Client::download) for one level: 64 MiB by
-    /// default.
+    /// The most that the client will download for one level: 64 MiB by default.
     pub max_download_bytes: u64,
     /// Only watches, with no entity, state or moves, if the server
     /// [allows it](crate::ServerConfig::max_spectators). Off by default.

@@ -23,7 +23,7 @@ pub enum ClientEvent {
     /// [`finish_loading`](crate::Client::finish_loading), and keep updating the client meanwhile. Every
     /// entity was `Despawned` just before, and any earlier download is dropped.
     LoadLevel(u64),
-    /// A [download](crate::Client::download) is whole, and has its hash.
+    /// A download is whole, and has its hash.
     Downloaded(LevelFile, Vec<u8>),
     /// A download came to nothing.
     DownloadFailed(DownloadError),

@@ -2,8 +2,10 @@
 
 use super::Client;
 use super::loading::Loading;
+#[cfg(feature = "downloads")]
+use crate::DownloadError;
 use crate::level::ToServer;
-use crate::{DownloadError, LevelFile, Networked};
+use crate::{LevelFile, Networked};
 
 impl<S: Networked, I: Networked> Client<S, I> {
     /// The fingerprint of the level that the client is on or is to load, once it is known.
@@ -23,6 +25,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
 
     /// Asks for one of [`level_files`](Self::level_files). A `Downloaded` or a `DownloadFailed` event
     /// follows, unless another `LoadLevel` comes first or you finish loading.
+    #[cfg(feature = "downloads")]
     pub fn download(&mut self, file: LevelFile) -> Result<(), DownloadError> {
         let session = self.session.as_mut().ok_or(DownloadError::NotOffered)?;
         let loading = session.loading.as_mut().ok_or(DownloadError::NotOffered)?;

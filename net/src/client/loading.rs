@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::ClientEvent;
-use crate::level::{MAX_FILES, Notice, ToServer};
+#[cfg(feature = "downloads")]
+use crate::level::ToServer;
+use crate::level::{MAX_FILES, Notice};
 use crate::protocol::MAX_WELCOME_BYTES;
 use crate::wire::Malformed;
 use crate::{DownloadError, LevelFile};
@@ -38,6 +40,7 @@ impl Loading {
     }
 
     /// The request to send, unless the file is on its way already.
+    #[cfg(feature = "downloads")]
     pub fn request(
         &mut self,
         file: LevelFile,
@@ -70,7 +73,12 @@ impl Loading {
         self.received += part.len() as u64;
         if contents.len() as u64 >= file.size() {
             let (_, contents) = self.downloads.remove(at);
-            events.push_back(match LevelFile::of(&contents) == file {
+            #[cfg(feature = "downloads")]
+            let is_intact = LevelFile::of(&contents) == file;
+            // Such a build asks for no file, and so never comes here.
+            #[cfg(not(feature = "downloads"))]
+            let is_intact = false;
+            events.push_back(match is_intact {
                 true => ClientEvent::Downloaded(file, contents),
                 false => ClientEvent::DownloadFailed(DownloadError::Damaged),
             });

@@ -55,8 +55,8 @@ pub struct ServerConfig {
     pub level: u64,
     /// Up to 480 bytes that each client gets as it joins, such as your movement's tuning.
     pub welcome: Vec<u8>,
-    /// What a client may [download](crate::Client::download) to load the level: up to 16 files, and
-    /// 256 MiB in all.
+    /// What a client may download to load the level: up to 16 files, and 256 MiB in all. It needs the
+    /// `downloads` feature.
     pub level_files: Vec<Vec<u8>>,
 }
 
@@ -84,6 +84,8 @@ impl LevelConfig {
             format!("the welcome must be at most {MAX_WELCOME_BYTES} bytes")
         } else if self.files.len() > MAX_FILES || file_bytes > MAX_FILE_BYTES {
             format!("a level may have {MAX_FILES} files, of {} MiB in all", MAX_FILE_BYTES >> 20)
+        } else if !self.files.is_empty() && !cfg!(feature = "downloads") {
+            "a level's files need the `downloads` feature of hindsight-net".to_owned()
         } else {
             return Ok(());
         };

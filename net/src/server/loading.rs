@@ -19,7 +19,11 @@ pub(super) struct OfferedLevel {
 
 impl OfferedLevel {
     pub fn new(config: LevelConfig) -> OfferedLevel {
-        OfferedLevel { files: config.files.iter().map(|it| LevelFile::of(it)).collect(), config }
+        #[cfg(feature = "downloads")]
+        let files = config.files.iter().map(|it| LevelFile::of(it)).collect();
+        #[cfg(not(feature = "downloads"))]
+        let files = Vec::new();
+        OfferedLevel { config, files }
     }
 }
 
