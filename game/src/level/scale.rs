@@ -8,7 +8,7 @@ use std::fmt;
 use super::collision::widen;
 use super::source::{MAX_COORDINATE, Surface, triangles};
 
-/// Among 50 deathmatch maps, the geometric mean of the two lengths ran from 5 m to 35 m.
+/// The geometric mean of the two lengths that is expected of a deathmatch map.
 const USUAL_MEAN_M: f64 = 12.0;
 /// For a level with no walls.
 const USUAL_WIDTH_M: f64 = 60.0;
