@@ -27,6 +27,16 @@ pub struct EntityId(pub(crate) u64);
 macro_rules! slot_and_generation {
     ($id:ident) => {
         impl $id {
+            /// The id as a number, for a language that has no such type.
+            pub fn to_bits(self) -> u64 {
+                self.0
+            }
+
+            /// The inverse of [`to_bits`](Self::to_bits). Any other number refers to nothing.
+            pub fn from_bits(bits: u64) -> Self {
+                $id(bits)
+            }
+
             pub(crate) fn new(slot: usize, generation: u32) -> Self {
                 $id(slot as u64 | u64::from(generation) << 16)
             }

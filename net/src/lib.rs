@@ -3,6 +3,7 @@
 
 mod client;
 mod connection;
+pub mod dynamic;
 mod field_types;
 mod flags;
 #[cfg(fuzzing)]
@@ -19,6 +20,7 @@ mod prefetch;
 mod protocol;
 mod replicate;
 mod rewind;
+mod schema;
 mod server;
 pub mod shot_log;
 pub mod shots;

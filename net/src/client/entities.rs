@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Client;
 use crate::replicate::{Message, Replica};
+use crate::schema::{Dynamic, Schema};
 use crate::{Between, ClientId, EntityId, Interpolate, Networked, ReplicationError};
 
 impl<S: Networked, I: Networked> Client<S, I> {
@@ -84,6 +85,29 @@ impl<S: Networked, I: Networked> Client<S, I> {
         });
         let copies = copies.filter(|(entity, _)| !self.hides_copy::<T>(*entity));
         copies.chain(newest.flat_map(Replica::all_newest)).chain(self.drawn_predicted())
+    }
+
+    /// [`get`](Self::get), for a component that is described at run time.
+    pub fn get_dynamic(&self, entity: EntityId, schema: Schema) -> Option<Dynamic> {
+        let replica = self.replica()?;
+        replica.read(replica.table.dynamic_reader(schema).ok()?, entity)
+    }
+
+    /// [`interpolated`](Self::interpolated), for a component that is described at run time.
+    pub fn interpolated_dynamic(&self, entity: EntityId, schema: Schema) -> Option<Dynamic> {
+        let replica = self.replica()?;
+        if replica.table.check_sampled::<Dynamic>(&[schema]).is_err() {
+            return self.get_dynamic(entity, schema);
+        }
+        let reader = replica.table.dynamic_reader(schema).ok()?;
+        let samples = replica.read_around(reader, entity, self.clocks()?.view_time())?;
+        Some(samples.value(self.tick_rate()?))
+    }
+
+    /// [`drawn`](Self::drawn), for a component that is described at run time.
+    pub fn drawn_dynamic(&self, schema: Schema) -> impl Iterator<Item = (EntityId, Dynamic)> {
+        let entities = self.replica().into_iter().flat_map(Replica::drawable_ids);
+        entities.filter_map(move |id| Some((id, self.interpolated_dynamic(id, schema)?)))
     }
 
     /// Makes an RPC to the server, on an entity that this client owns.

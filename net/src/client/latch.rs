@@ -5,6 +5,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::{Client, DueMove};
+use crate::schema::{Dynamic, Schema};
 use crate::{MoveFlags, Networked, View, WorldMovement};
 
 /// Holds a frame's input until a move can take it.
@@ -33,8 +34,10 @@ use crate::{MoveFlags, Networked, View, WorldMovement};
 /// ```
 #[derive(Clone, Debug)]
 pub struct InputLatch<I> {
-    flags_of: fn(&mut I) -> &mut MoveFlags,
+    buttons: Buttons<I>,
     triggers: MoveFlags,
+    /// The input that holds no keys.
+    idle: I,
     latest: I,
     /// The other buttons that have gone down since the last move.
     taps: MoveFlags,
@@ -53,14 +56,54 @@ struct TriggerFrame<I> {
     triggers: MoveFlags,
 }
 
+/// How to reach the buttons in an input.
+#[derive(Clone, Debug)]
+enum Buttons<I> {
+    Field(fn(&mut I) -> &mut MoveFlags),
+    /// For an input that holds them in another form, and lends out a copy.
+    Copied(fn(&mut I, &mut dyn FnMut(&mut MoveFlags))),
+}
+
+impl<I> Buttons<I> {
+    fn change(&self, input: &mut I, mut change: impl FnMut(&mut MoveFlags)) {
+        match self {
+            Buttons::Field(flags_of) => change(flags_of(input)),
+            Buttons::Copied(lend) => lend(input, &mut change),
+        }
+    }
+
+    fn of(&self, input: &mut I) -> MoveFlags {
+        let mut held = MoveFlags::empty();
+        self.change(input, |flags| held = *flags);
+        held
+    }
+}
+
+impl InputLatch<Dynamic> {
+    /// [`new`](Self::new), for inputs of this schema. Their buttons are its first field of
+    /// [that type](crate::dynamic::FieldType::Buttons).
+    pub fn dynamic(input: Schema, triggers: MoveFlags) -> Self {
+        InputLatch::with_buttons(
+            Buttons::Copied(Dynamic::change_buttons),
+            triggers,
+            Dynamic::new(input),
+        )
+    }
+}
+
 impl<I: Clone + Default> InputLatch<I> {
     /// `flags_of` finds the buttons in your input. `triggers` are those that fire or strike: a move
     /// that holds one carries a view.
     pub fn new(flags_of: fn(&mut I) -> &mut MoveFlags, triggers: MoveFlags) -> Self {
+        InputLatch::with_buttons(Buttons::Field(flags_of), triggers, I::default())
+    }
+
+    fn with_buttons(buttons: Buttons<I>, triggers: MoveFlags, idle: I) -> Self {
         InputLatch {
-            flags_of,
+            buttons,
             triggers,
-            latest: I::default(),
+            latest: idle.clone(),
+            idle,
             taps: MoveFlags::empty(),
             pulls: SmallVec::new(),
             held: [None, None],
@@ -69,8 +112,8 @@ impl<I: Clone + Default> InputLatch<I> {
 
     /// Notes what is held while the frame with this [`view`](Client::view) is on screen.
     pub fn record(&mut self, mut input: I, view: Option<View>) {
-        let flags = *(self.flags_of)(&mut input);
-        let pressed = flags - *(self.flags_of)(&mut self.latest);
+        let flags = self.buttons.of(&mut input);
+        let pressed = flags - self.buttons.of(&mut self.latest);
         self.taps |= pressed - self.triggers;
 
         let triggers = flags & self.triggers;
@@ -99,7 +142,7 @@ impl<I: Clone + Default> InputLatch<I> {
             self.held = [None, None];
         }
         if due.is_missed {
-            return (I::default(), None);
+            return (self.idle.clone(), None);
         }
         let is_drawn_in_time = |frame: &&TriggerFrame<I>| {
             frame.view.is_none_or(|view| view.own_time().since(due.tick) <= 0.0)
@@ -110,13 +153,13 @@ impl<I: Clone + Default> InputLatch<I> {
             None => self.held.iter().map_while(Option::as_ref).find(is_drawn_in_time).cloned(),
         };
         let others =
-            (*(self.flags_of)(&mut self.latest) - self.triggers) | std::mem::take(&mut self.taps);
+            (self.buttons.of(&mut self.latest) - self.triggers) | std::mem::take(&mut self.taps);
         let TriggerFrame { mut input, view, triggers } = frame.unwrap_or_else(|| TriggerFrame {
             input: self.latest.clone(),
             view: None,
             triggers: MoveFlags::empty(),
         });
-        *(self.flags_of)(&mut input) = others | triggers;
+        self.buttons.change(&mut input, |flags| *flags = others | triggers);
         (input, view)
     }
 }

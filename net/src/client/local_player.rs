@@ -14,6 +14,7 @@ use crate::moves::{
 use crate::predict::list_differences;
 use crate::protocol::Welcome;
 use crate::replicate::Table;
+use crate::schema::{PlayerSchemas, Schema, expecting};
 use crate::wire::bits::BitWriter;
 use crate::wire::{Malformed, codec};
 use crate::world::{ReplicaSource, SavedPicture, Steering, WorldReport, WorldState};
@@ -40,6 +41,7 @@ pub(super) struct LocalPlayer<S, I> {
     /// difference is no misprediction.
     excused_until: Option<Tick>,
     rate: TickRate,
+    schemas: PlayerSchemas,
 }
 
 /// A move to make.
@@ -62,8 +64,9 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         let rate = welcome.tick_rate;
         let repeated = welcome.move_timeout_ticks + rate.ticks_covering(REPEATED_BEYOND_TIMEOUT);
         let start = Ack::new(tick, state.revision);
+        let player = expecting(table.player.state, || codec::decode(&state.player))?;
         Ok(LocalPlayer {
-            predictor: Self::predictor(start, codec::decode(&state.player)?, rate),
+            predictor: Self::predictor(start, player, rate),
             worlds: SavedWorlds::new(tick, WorldReport::decode(&state.world, table)?.state),
             steering: Steering::default(),
             events: EventLedger::new(rate),
@@ -71,6 +74,7 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
             forge_read_view: None,
             excused_until: None,
             rate,
+            schemas: table.player,
         })
     }
 
@@ -100,13 +104,15 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         NewMove { input, view, read_view, is_missed }: NewMove<I>,
         source: ReplicaSource,
     ) -> Tick {
-        let (bytes, input) = match codec::encode_fixed(&input, MAX_INPUT_BYTES) {
+        let schema = self.schemas.input;
+        let encode = |input: &I| expecting(schema, || codec::encode_fixed(input, MAX_INPUT_BYTES));
+        let (bytes, input) = match encode(&input) {
             Ok(bytes) => (bytes, input),
             Err(why) => {
-                let mistakes = &source.replica.table.mistakes;
-                mistakes.note(ReplicationError::of_value(type_name::<I>(), why));
-                let idle = I::default();
-                (codec::encode_fixed(&idle, MAX_INPUT_BYTES).unwrap_or_default(), idle)
+                let name = schema.map_or(type_name::<I>(), Schema::name);
+                source.replica.table.mistakes.note(ReplicationError::of_value(name, why));
+                let idle = self.schemas.idle();
+                (encode(&idle).unwrap_or_default(), idle)
             }
         };
         self.steering.retain(|entity| self.worlds.newest().predicts(entity));
@@ -171,7 +177,8 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
         let has_lacked_view = self.worlds.lacks_view_after(self.predictor.acked().tick);
         let mut correction = None;
         if !is_ignored {
-            let actual = (codec::decode(&state.player)?, report.state);
+            let player = expecting(self.schemas.state, || codec::decode(&state.player))?;
+            let actual = (player, report.state);
             correction = self.reconcile(movement, (ack, actual), source, &mut events, explain);
         }
         self.events.void(|emitted_in| correction.is_some() || !emitted_in.is_after(tick));
@@ -233,10 +240,9 @@ impl<S: Networked, I: Networked> LocalPlayer<S, I> {
             correction.difference = correction.differences.first().cloned();
         }
         let replayed = (self.predictor.state(), self.worlds.newest().clone());
-        correction.newest =
-            Some(StatePair::new(self.predictor.tick(), [(&newest_player, newest_world), replayed]));
-        correction.compared =
-            Some(StatePair::new(ack.tick, [(&predicted, predicted_world), (&player, world)]));
+        let pair = |tick, sides| Some(StatePair::new(tick, self.schemas.state, sides));
+        correction.newest = pair(self.predictor.tick(), [(&newest_player, newest_world), replayed]);
+        correction.compared = pair(ack.tick, [(&predicted, predicted_world), (&player, world)]);
         Some(correction)
     }
 

@@ -402,10 +402,15 @@ impl<S: Networked, I: Networked> Client<S, I> {
     ) -> usize {
         let mut made = 0;
         while let Some(due) = self.due_move() {
-            self.predict(movement, if due.is_missed { I::default() } else { input.clone() }, None);
+            let input = if due.is_missed { self.idle_input() } else { input.clone() };
+            self.predict(movement, input, None);
             made += usize::from(!due.is_missed);
         }
         made
+    }
+
+    pub(crate) fn idle_input(&self) -> I {
+        self.config.rules.player.idle()
     }
 
     pub(crate) fn unread_events(&self) -> impl Iterator<Item = &ClientEvent> {

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 
 use crate::replicate::{Replica, SpawnTag};
 use crate::world::{
-    Alias, MoveContext, Picture, ReadTypes, ReplicaSource, SavedPicture, Steering, WorldState,
+    Alias, MoveContext, Picture, ReadTypes, ReplicaSource, SavedPicture, SoFar, Steering,
+    WorldState,
 };
 use crate::{ClientId, Moment, Movement, StepContext, StepEvent, StepWorld, Tick, WorldMovement};
 
@@ -146,8 +147,14 @@ impl<M: WorldMovement> Movement for InSavedWorlds<'_, M> {
             steering: &steering.0,
             aliases,
         };
-        let mut world =
-            StepWorld::new(context, Picture::Saved(picture, Some(self.source)), state, self.events);
+        let so_far = &mut SoFar::default();
+        let mut world = StepWorld::new(
+            context,
+            Picture::Saved(picture, Some(self.source)),
+            state,
+            self.events,
+            so_far,
+        );
         self.movement.step_in(player, input, &mut world);
         read_types.learn_from(picture);
     }

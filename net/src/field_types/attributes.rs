@@ -1,6 +1,6 @@
 //! What each `#[net(...)]` attribute does, beyond a plain step.
 
-use super::floats::{Float, Floats, Vector};
+use super::floats::{Floats, Vector};
 pub use super::integers::WHOLE_NUMBER;
 use super::layout::Layout;
 use super::scale::Scale;
@@ -13,13 +13,6 @@ impl Scale {
         let reach = self.step() * i32::MAX as f64;
         assert!(low < reach && high > -reach, "`range` is more than 2^31 steps from zero");
         Scale { range: (low, high), ..self }
-    }
-
-    /// `angle` and `wraps_at`.
-    pub const fn wrapping<T: Vector>(period: f64, bits: u8) -> Scale {
-        assert!(bits >= 1 && bits <= 24, "`bits` must be from 1 to 24");
-        let step = checked_period(period) / (1 << bits) as f64;
-        Scale { wrapping_bits: Some(bits), ..Scale::new(step) }
     }
 }
 
@@ -77,46 +70,12 @@ pub const fn assert_same_count(moved: usize, rate: usize) {
     assert!(moved == rate, "`moved_by` must name a field with as many floats as this one");
 }
 
-/// Refuses a period that would make a blend NaN.
-pub const fn checked_period(period: f64) -> f64 {
-    assert!(period >= 1e-9 && period <= 1e18, "`wraps_at` must be above zero: from 1e-9 to 1e18");
-    period
-}
-
 /// A turn in radians, rounded as `T`'s floats round it, so that their own `TAU` wraps to zero.
 pub const fn turn<T: Vector>() -> f64 {
     match size_of::<<T as Floats>::Float>() {
         4 => std::f32::consts::TAU as f64,
         _ => std::f64::consts::TAU,
     }
-}
-
-/// `moved_by`: where `value` is after `seconds` at `rate`.
-#[inline]
-pub fn advance<T: Vector, R: Vector>(value: &T, rate: &R, seconds: f32) -> T {
-    let seconds = T::Float::from_f64(seconds.into());
-    T::from_floats(|index| {
-        value.float(index) + T::Float::from_f64(rate.float(index).into()) * seconds
-    })
-}
-
-/// Brings each float to between zero and `period`.
-#[inline]
-pub fn wrap<T: Vector>(value: &T, period: f64) -> T {
-    let period: f64 = T::Float::from_f64(period).into();
-    T::from_floats(|index| Float::from_f64(value.float(index).into().rem_euclid(period)))
-}
-
-/// `angle` and `wraps_at`: blends each float the short way round.
-#[inline]
-pub fn blend_wrapped<T: Vector>(from: &T, to: &T, fraction: f32, period: f64) -> T {
-    let [fraction, whole] = [fraction.into(), period].map(T::Float::from_f64);
-    let unwrapped = T::from_floats(|index| {
-        let difference = to.float(index) - from.float(index);
-        let periods = T::Float::from_f64((difference / whole).into().round());
-        from.float(index) + (difference - periods * whole) * fraction
-    });
-    wrap(&unwrapped, period)
 }
 
 /// An integer whose whole range is one turn.

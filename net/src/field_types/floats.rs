@@ -108,7 +108,16 @@ pub fn are_finite<T: Floats>(value: &T) -> bool {
 /// Blends each float as `f32` does. A maths library's own `lerp` may use other arithmetic in
 /// another version or on another processor.
 #[inline]
-pub(super) fn lerp<T: Vector>(from: &T, to: &T, fraction: f32) -> T {
+pub(crate) fn lerp<T: Vector>(from: &T, to: &T, fraction: f32) -> T {
     let fraction = T::Float::from_f64(fraction.into());
     T::from_floats(|index| from.float(index) + (to.float(index) - from.float(index)) * fraction)
+}
+
+/// `moved_by`: where `value` is after `seconds` at `rate`.
+#[inline]
+pub fn advance<T: Vector, R: Vector>(value: &T, rate: &R, seconds: f32) -> T {
+    let seconds = T::Float::from_f64(seconds.into());
+    T::from_floats(|index| {
+        value.float(index) + T::Float::from_f64(rate.float(index).into()) * seconds
+    })
 }

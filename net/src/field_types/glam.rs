@@ -1,7 +1,5 @@
 //! glam's vectors and quaternions.
 
-use glam::{DQuat, DVec2, DVec3, DVec4, Quat, Vec2, Vec3, Vec3A, Vec4};
-
 use super::floats::{Floats, Vector, lerp};
 use super::quaternion::{nlerp, normalised};
 use super::scale::quantised_in_default_steps;
@@ -42,7 +40,17 @@ macro_rules! vectors {
     )*};
 }
 
-vectors!(Vec2: [f32; 2], Vec3: [f32; 3], Vec3A: [f32; 3], Vec4: [f32; 4]);
-vectors!(DVec2: [f64; 2], DVec3: [f64; 3], DVec4: [f64; 4]);
-both_traits!(Quat, [f32; 4], normalised, nlerp);
-both_traits!(DQuat, [f64; 4], normalised, nlerp);
+macro_rules! all_of {
+    ($glam:ident) => {
+        vectors!($glam::Vec2: [f32; 2], $glam::Vec3: [f32; 3], $glam::Vec3A: [f32; 3]);
+        vectors!($glam::Vec4: [f32; 4], $glam::DVec2: [f64; 2], $glam::DVec3: [f64; 3]);
+        vectors!($glam::DVec4: [f64; 4]);
+        both_traits!($glam::Quat, [f32; 4], normalised, nlerp);
+        both_traits!($glam::DQuat, [f64; 4], normalised, nlerp);
+    };
+}
+
+#[cfg(feature = "glam")]
+all_of!(glam);
+#[cfg(feature = "glam-032")]
+all_of!(glam_032);

@@ -8,7 +8,7 @@
 #[cfg(feature = "derive")]
 mod attributes;
 mod floats;
-#[cfg(feature = "glam")]
+#[cfg(any(feature = "glam", feature = "glam-032"))]
 mod glam;
 mod integers;
 mod layout;
@@ -17,15 +17,21 @@ mod layout;
 mod misuse {}
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
-#[cfg(any(feature = "glam", feature = "nalgebra"))]
+mod periodic;
 mod quaternion;
 mod scale;
+
+pub(crate) use floats::{Float, Floats, Vector, advance, lerp};
+pub(crate) use periodic::{blend_wrapped, wrap};
+pub(crate) use quaternion::{Quaternion, nlerp};
+pub(crate) use scale::{DEFAULT_STEP, Scale, hash_of};
 
 /// Only for the output of the derive macros. It may change in any release.
 #[cfg(feature = "derive")]
 pub mod for_derive {
     pub use super::attributes::*;
-    pub use super::floats::{Floats, Vector, are_finite};
+    pub use super::floats::{Floats, Vector, advance, are_finite};
     pub use super::layout::Layout;
+    pub use super::periodic::*;
     pub use super::scale::{DEFAULT_STEP, Scale, hash_of};
 }

@@ -39,14 +39,18 @@ impl Scale {
         hash_of(&[self.steps_per_unit.to_bits(), self.range.0.to_bits(), self.range.1.to_bits()])
     }
 
-    /// One field for each float of a `T`.
-    pub const fn layout<T: Floats>(self) -> Layout {
+    /// The field of one float.
+    pub const fn field(self) -> Field {
         let field = Field::changing_by(TYPICAL_CHANGE);
-        let field = match self.wrapping_bits {
+        match self.wrapping_bits {
             Some(bits) => field.wrapping(bits),
             None => field,
-        };
-        Layout::repeating(&[field], T::COUNT)
+        }
+    }
+
+    /// One field for each float of a `T`.
+    pub const fn layout<T: Floats>(self) -> Layout {
+        Layout::repeating(&[self.field()], T::COUNT)
     }
 
     /// A NaN becomes zero, and a value beyond an `i32` of steps becomes the nearest within it.

@@ -9,12 +9,14 @@ use smallvec::SmallVec;
 
 use super::decoded::Decoded;
 use super::error::ReplicationError;
+use super::reader::schema_of;
 use super::row::{Route, RpcRow};
 use super::table::Table;
 use super::value::Value;
 use crate::EntityId;
 use crate::connection::{MAX_RELIABLE, MAX_UNRELIABLE};
 use crate::id::ENTITY_ID_NAME;
+use crate::schema::{Schema, expecting};
 use crate::wire::bits::{BitReader, BitWriter};
 use crate::wire::walk::{Leaf, Part, Visitor, walk};
 use crate::wire::{Malformed, codec};
@@ -68,11 +70,13 @@ impl Message {
         rpc: &T,
         to_server: bool,
     ) -> Result<Message, ReplicationError> {
+        let schema = schema_of(rpc);
         let fits = |row: &RpcRow| {
-            row.id == TypeId::of::<T>() && (row.route == Route::ToServer) == to_server
+            (row.id, row.schema) == (TypeId::of::<T>(), schema)
+                && (row.route == Route::ToServer) == to_server
         };
-        let rule =
-            table.rpcs.iter().position(fits).ok_or(ReplicationError::NoRule(type_name::<T>()))?;
+        let name = schema.map_or(type_name::<T>(), Schema::name);
+        let rule = table.rpcs.iter().position(fits).ok_or(ReplicationError::NoRule(name))?;
         let row = &table.rpcs[rule];
         let unsendable = |why| ReplicationError::of_value(row.name, why);
         let payload = codec::encode(rpc).map_err(unsendable)?;
@@ -85,7 +89,7 @@ impl Message {
         if bytes.len() > limit {
             return Err(ReplicationError::TooLarge(limit));
         }
-        (row.check)(&payload).map_err(unsendable)?;
+        expecting(schema, || (row.check)(&payload)).map_err(unsendable)?;
         let mut finder = EntityFinder::default();
         walk(rpc, &mut finder);
         Ok(Message {

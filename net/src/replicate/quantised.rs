@@ -194,6 +194,23 @@ pub(super) fn write_delta<T: Quantised>(
     });
 }
 
+/// [`write_delta`] for a type whose fields are known only at run time.
+pub(super) fn write_described_delta(
+    out: &mut BitWriter,
+    codings: &[Coding],
+    new: &[i32],
+    old: &[i32],
+    ticks: i32,
+) {
+    out.pack(|out| {
+        for (at, coding) in codings.iter().enumerate() {
+            let drift = coding.drift(old[coding.rate_field], new[coding.rate_field], ticks);
+            let miss = new[at].wrapping_sub(old[at]).wrapping_sub(drift);
+            out.signed(miss << coding.unused_bits >> coding.unused_bits, coding.order);
+        }
+    });
+}
+
 pub(super) fn write_whole(out: &mut BitWriter, values: &[i32]) {
     out.pack(|out| values.iter().for_each(|&value| out.signed(value, WHOLE_ORDER)));
 }

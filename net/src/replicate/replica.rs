@@ -15,8 +15,9 @@ use super::change::Change;
 use super::component_data::ComponentData;
 use super::entry::{EntryReader, Header, Kind};
 use super::identity::Identity;
+use super::reader::Reader;
 use super::retention::Retention;
-use super::row::{Codec, StateRow};
+use super::row::StateRow;
 use super::stream_in::StreamIn;
 use super::table::{Table, rules_in};
 use super::value::Value;
@@ -62,11 +63,12 @@ impl Entity {
         Some(&self.components.iter().find(|component| component.rule == rule)?.data)
     }
 
-    fn around<T>(&self, rule: usize, codec: &Codec<T>, time: Moment) -> Option<Between<T>> {
+    fn around<T>(&self, reader: Reader<T>, time: Moment) -> Option<Between<T>> {
         if self.despawned_in.is_some_and(|despawned_in| time.tick().is_after(despawned_in)) {
             return None;
         }
-        self.component(rule)?.history()?.around(time)?.try_map(|value| (codec.decode)(value))
+        let samples = self.component(reader.rule)?.history()?.around(time)?;
+        samples.try_map(|value| reader.decode(self.id, value))
     }
 }
 
@@ -186,6 +188,11 @@ impl Replica {
         self.entities().filter(|entity| entity.is_held()).map(|entity| entity.id)
     }
 
+    /// With those whose despawn is delayed.
+    pub fn drawable_ids(&self) -> impl Iterator<Item = EntityId> {
+        self.entities().map(|entity| entity.id)
+    }
+
     pub fn contains(&self, id: EntityId) -> bool {
         self.held(id).is_some()
     }
@@ -195,13 +202,24 @@ impl Replica {
     }
 
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(self.held(id)?.component(rule)?.value()?)
+        self.read(self.table.reader().ok()?, id)
+    }
+
+    pub fn read<T>(&self, reader: Reader<T>, id: EntityId) -> Option<T> {
+        reader.decode(id, self.held(id)?.component(reader.rule)?.value()?)
     }
 
     pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        self.entity(id)?.around(rule, codec, time)
+        self.read_around(self.table.reader().ok()?, id, time)
+    }
+
+    pub fn read_around<T>(
+        &self,
+        reader: Reader<T>,
+        id: EntityId,
+        time: Moment,
+    ) -> Option<Between<T>> {
+        self.entity(id)?.around(reader, time)
     }
 
     /// Every `T` that there is to draw at `time`.
@@ -209,8 +227,8 @@ impl Replica {
         &self,
         time: Moment,
     ) -> impl Iterator<Item = (EntityId, Between<T>)> {
-        self.table.state_of::<T>().into_iter().flat_map(move |(rule, codec)| {
-            self.entities().filter_map(move |it| Some((it.id, it.around(rule, codec, time)?)))
+        self.table.readers(&[]).flat_map(move |reader| {
+            self.entities().filter_map(move |it| Some((it.id, it.around(reader, time)?)))
         })
     }
 
@@ -228,10 +246,10 @@ impl Replica {
         &self,
         counts: impl Fn(&ComponentData) -> bool + Copy,
     ) -> impl Iterator<Item = (EntityId, T)> {
-        self.table.state_of::<T>().into_iter().flat_map(move |(rule, codec)| {
+        self.table.readers(&[]).flat_map(move |reader| {
             self.entities().filter_map(move |entity| {
-                let data = entity.component(rule).filter(|data| counts(data))?;
-                Some((entity.id, (codec.decode)(data.value()?)?))
+                let data = entity.component(reader.rule).filter(|data| counts(data))?;
+                Some((entity.id, reader.decode(entity.id, data.value()?)?))
             })
         })
     }

@@ -6,9 +6,11 @@ use std::sync::{Arc, PoisonError};
 use super::entity::Component;
 use super::quantised::{Coding, Field, WriteDelta};
 use super::value::Value;
-use crate::ClientId;
 use crate::predict::PredictedType;
+use crate::rewind::Target;
+use crate::schema::{Schema, expecting};
 use crate::wire::codec::Unsendable;
+use crate::{ClientId, EntityId};
 
 pub(super) type Boxed = Box<dyn Any + Send>;
 type Test = Arc<dyn Fn(&dyn Any, Viewer) -> bool + Send + Sync>;
@@ -56,14 +58,35 @@ impl Audience {
     }
 }
 
+pub(super) type Encode<T> = Arc<dyn Fn(&T) -> Result<Value, Unsendable> + Send + Sync>;
+type DecodeOf<T> = Arc<dyn Fn(EntityId, &Value) -> Option<T> + Send + Sync>;
+
+/// How a row's values are written from a `T`, and read as one. It is told whose value it reads.
 pub(super) struct Codec<T> {
-    pub encode: fn(&T) -> Result<Value, Unsendable>,
-    pub decode: fn(&Value) -> Option<T>,
+    pub encode: Encode<T>,
+    pub decode: DecodeOf<T>,
+}
+
+impl<T: 'static> Codec<T> {
+    pub fn of_target(&self) -> Codec<Target<T>> {
+        let encode = self.encode.clone();
+        let decode = self.decode.clone();
+        Codec {
+            encode: Arc::new(move |target: &Target<T>| encode(&target.sample)),
+            decode: Arc::new(move |entity, value| {
+                Some(Target::new(entity, decode(entity, value)?))
+            }),
+        }
+    }
 }
 
 #[derive(Clone)]
 pub(super) struct StateRow {
     pub id: TypeId,
+    /// Of a [`Target`](crate::shots::Target) of its type.
+    pub target_id: TypeId,
+    /// If its type is `Dynamic`.
+    pub schema: Option<Schema>,
     pub name: &'static str,
     /// What names it in the handshake, in place of its type's name.
     pub stable_name: Option<&'static str>,
@@ -72,7 +95,7 @@ pub(super) struct StateRow {
     pub on_change: bool,
     pub interpolated: bool,
     pub delays_despawn: bool,
-    pub fields: Option<&'static [Field]>,
+    pub fields: Option<Arc<[Field]>>,
     /// [`Quantised::SCALE_HASH`](crate::Quantised::SCALE_HASH), or 0 if it is not quantised.
     pub scale_hash: u64,
     pub write_delta: Option<WriteDelta>,
@@ -80,6 +103,8 @@ pub(super) struct StateRow {
     pub codings: Vec<Coding>,
     /// A `Codec` of the row's type.
     pub codec: Arc<dyn Any + Send + Sync>,
+    /// A `Codec` of the type with `target_id`.
+    pub target_codec: Arc<dyn Any + Send + Sync>,
     pub decode: Decode,
     pub check: Check,
     /// If clients may predict it: its type, and how a predicted state becomes a replicated value.
@@ -87,6 +112,11 @@ pub(super) struct StateRow {
 }
 
 impl StateRow {
+    /// Whether a receiver could decode these bytes.
+    pub fn check(&self, bytes: &[u8]) -> Result<(), Unsendable> {
+        expecting(self.schema, || (self.check)(bytes))
+    }
+
     /// Whether past values matter, as baselines or to draw between.
     pub fn keeps_samples(&self) -> bool {
         self.interpolated || self.fields.is_some()
@@ -136,6 +166,8 @@ pub(crate) enum Route {
 #[derive(Clone)]
 pub(crate) struct RpcRow {
     pub(super) id: TypeId,
+    /// If its type is `Dynamic`.
+    pub(super) schema: Option<Schema>,
     pub name: &'static str,
     pub(super) stable_name: Option<&'static str>,
     pub(super) shape: u64,

@@ -12,13 +12,15 @@ use super::row::{Audience, Codec, Route, RpcRow, StateRow, Viewer};
 use super::spawn_tag::SpawnTag;
 use super::value::Value;
 use crate::predict::PredictedType;
+use crate::rewind::Target;
+use crate::schema::PlayerSchemas;
 use crate::wire::codec::{self, Unsendable};
 use crate::wire::shape::shape_of;
 use crate::world::NamedEvents;
-use crate::{Interpolate, Predicted};
+use crate::{EntityId, Interpolate, Predicted};
 
-const MAX_STATE_RULES: usize = 64;
-const MAX_RPC_RULES: usize = 255;
+pub(super) const MAX_STATE_RULES: usize = 64;
+pub(super) const MAX_RPC_RULES: usize = 255;
 const DEFAULT_CALLS_PER_SECOND: u32 = 30;
 
 /// Every replicated type and every RPC of a game. The server and its clients must build the same
@@ -40,7 +42,8 @@ const DEFAULT_CALLS_PER_SECOND: u32 = 30;
 pub struct Rules {
     pub(super) states: Vec<StateRow>,
     pub(super) rpcs: Vec<RpcRow>,
-    pub(super) step_events: NamedEvents,
+    pub(crate) step_events: NamedEvents,
+    pub(crate) player: PlayerSchemas,
 }
 
 impl Rules {
@@ -62,39 +65,10 @@ impl Rules {
         if rule.predicted.is_some() && self.states.iter().all(|row| row.predicted.is_none()) {
             self = self.state(Rule::<SpawnTag>::everyone().delay_despawn());
         }
-        let id = TypeId::of::<T>();
-        let name = type_name::<T>();
-        let Codec { encode, decode } = rule.codec;
+        let row = rule.into_row();
         assert!(self.states.len() < MAX_STATE_RULES, "at most 64 types can be replicated");
-        assert!(self.states.iter().all(|other| other.id != id), "{name} has two rules");
-        let audience = rule.condition.map_or(rule.audience, |holds| {
-            Audience::When(Arc::new(move |value, viewer| {
-                value.downcast_ref().is_some_and(|value| holds(value, viewer))
-            }))
-        });
-        self.states.push(StateRow {
-            id,
-            name,
-            stable_name: rule.stable_name,
-            shape: shape_of::<T>(),
-            audience,
-            on_change: rule.on_change,
-            interpolated: rule.interpolated,
-            delays_despawn: rule.delays_despawn,
-            fields: rule.fields,
-            scale_hash: rule.scale_hash,
-            write_delta: rule.write_delta,
-            codings: Vec::new(),
-            codec: Arc::new(rule.codec),
-            decode: Arc::new(move |value| Some(Box::new(decode(value)?))),
-            check: codec::check::<T>,
-            predicted: rule.predicted.map(|of_type| {
-                (
-                    of_type,
-                    Arc::new(move |state: &[u8]| encode(&codec::decode(state).ok()?).ok()) as _,
-                )
-            }),
-        });
+        assert!(self.states.iter().all(|other| other.id != row.id), "{} has two rules", row.name);
+        self.states.push(row);
         self
     }
 
@@ -135,10 +109,10 @@ pub struct Rule<T> {
     interpolated: bool,
     delays_despawn: bool,
     predicted: Option<&'static PredictedType>,
-    fields: Option<&'static [Field]>,
-    scale_hash: u64,
-    write_delta: Option<WriteDelta>,
-    codec: Codec<T>,
+    pub(super) fields: Option<Arc<[Field]>>,
+    pub(super) scale_hash: u64,
+    pub(super) write_delta: Option<WriteDelta>,
+    pub(super) codec: Codec<T>,
     condition: Option<Condition<T>>,
 }
 
@@ -228,11 +202,11 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
         T: Quantised,
     {
         quantised::assert_valid(T::FIELDS);
-        self.fields = Some(T::FIELDS);
+        self.fields = Some(T::FIELDS.into());
         self.scale_hash = T::SCALE_HASH;
         self.write_delta = Some(quantised::write_delta::<T>);
         self.codec = Codec {
-            encode: |value| {
+            encode: Arc::new(|value| {
                 if !T::has_finite_floats(value) {
                     return Err(Unsendable::NotFinite);
                 }
@@ -240,16 +214,52 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
                 value.to_fields(&mut fields);
                 quantised::drop_unused_bits(T::FIELDS, &mut fields);
                 Ok(Value::Fields(fields))
-            },
-            decode: |value| Some(T::from_fields(value.fields()?)),
+            }),
+            decode: Arc::new(|_, value| Some(T::from_fields(value.fields()?))),
         };
         self
     }
 
+    pub(super) fn into_row(self) -> StateRow
+    where
+        T: Send,
+    {
+        let audience = self.condition.map_or(self.audience, |holds| {
+            Audience::When(Arc::new(move |value, viewer| {
+                value.downcast_ref().is_some_and(|value| holds(value, viewer))
+            }))
+        });
+        let encode = self.codec.encode.clone();
+        let convert = move |state: &[u8]| encode(&codec::decode(state).ok()?).ok();
+        let decode = self.codec.decode.clone();
+        StateRow {
+            id: TypeId::of::<T>(),
+            target_id: TypeId::of::<Target<T>>(),
+            schema: None,
+            name: type_name::<T>(),
+            stable_name: self.stable_name,
+            shape: shape_of::<T>(),
+            audience,
+            on_change: self.on_change,
+            interpolated: self.interpolated,
+            delays_despawn: self.delays_despawn,
+            fields: self.fields,
+            scale_hash: self.scale_hash,
+            write_delta: self.write_delta,
+            codings: Vec::new(),
+            target_codec: Arc::new(self.codec.of_target()),
+            codec: Arc::new(self.codec),
+            // Only a target's codec looks at the entity.
+            decode: Arc::new(move |value| Some(Box::new(decode(EntityId(0), value)?))),
+            check: codec::check::<T>,
+            predicted: self.predicted.map(|of_type| (of_type, Arc::new(convert) as _)),
+        }
+    }
+
     fn for_audience(audience: Audience) -> Self {
         let codec = Codec {
-            encode: |value| codec::encode(value).map(Value::Bytes),
-            decode: |value| codec::decode(value.bytes()?).ok(),
+            encode: Arc::new(|value| codec::encode(value).map(Value::Bytes)),
+            decode: Arc::new(|_, value| codec::decode(value.bytes()?).ok()),
         };
         Rule {
             stable_name: None,
@@ -270,7 +280,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
 /// A call made on an entity, in one direction. It is reliable and in order unless made otherwise.
 #[must_use]
 pub struct Rpc<T> {
-    row: RpcRow,
+    pub(super) row: RpcRow,
     payload: PhantomData<fn(T)>,
 }
 
@@ -331,6 +341,7 @@ impl<T: Serialize + DeserializeOwned + Any + Send> Rpc<T> {
     fn along(route: Route) -> Self {
         let row = RpcRow {
             id: TypeId::of::<T>(),
+            schema: None,
             name: type_name::<T>(),
             stable_name: None,
             shape: shape_of::<T>(),

@@ -19,6 +19,7 @@
 
 use super::client_replication::ClientReplication;
 use super::entity::Component;
+use super::reader::Reader;
 use super::removed::Removed;
 use super::row::Viewer;
 use super::scope_entry::ScopeSpan;
@@ -53,9 +54,9 @@ impl<'a> Seen<'a> {
         Some(self.find(entity)?.1)
     }
 
-    /// The two samples between which the client drew the entity's `T`.
-    pub fn between<T: 'static>(self, entity: EntityId) -> Option<Between<T>> {
-        let (rule, codec) = self.store.table.state_of::<T>().ok()?;
+    /// The two samples between which the client drew a component of the entity.
+    pub fn between<T>(self, reader: Reader<T>, entity: EntityId) -> Option<Between<T>> {
+        let rule = reader.rule;
         let (drawable, ticks) = self.find(entity)?;
         let component = match drawable.is_despawned {
             true => self.delayed(drawable).find(|component| component.rule == rule)?,
@@ -69,7 +70,7 @@ impl<'a> Seen<'a> {
                 component.data.history()?.among(allowed, self.view.time)
             }
         };
-        between?.try_map(|value| (codec.decode)(value))
+        between?.try_map(|value| reader.decode(entity, value))
     }
 
     fn find(self, entity: EntityId) -> Option<(Drawable, impl Iterator<Item = Tick>)> {

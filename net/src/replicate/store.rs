@@ -7,12 +7,14 @@ use super::component_data::ComponentData;
 use super::dirty_masks::DirtyMasks;
 use super::entity::{Component, Entity};
 use super::error::ReplicationError;
+use super::reader::Reader;
 use super::removed::{Removed, RemovedComponents};
 use super::row::Viewer;
 use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
 use super::value::Value;
 use crate::prefetch::prefetch;
+use crate::schema::Schema;
 use crate::{Between, ClientId, EntityId, History, Moment, Tick};
 
 pub(crate) struct Store {
@@ -35,7 +37,7 @@ pub(crate) struct Store {
 }
 
 /// The values that an entity had, by rule.
-pub(crate) struct SavedValues(Vec<(usize, Value)>);
+pub(crate) struct SavedValues(EntityId, Vec<(usize, Value)>);
 
 impl Store {
     pub fn new(table: Table, tick: Tick, keep_ticks: u32) -> Store {
@@ -132,7 +134,14 @@ impl Store {
     }
 
     pub fn remove<T: 'static>(&mut self, id: EntityId) -> Result<(), ReplicationError> {
-        let (rule, _) = self.table.state_of::<T>()?;
+        self.remove_rule(id, self.table.reader::<T>()?.rule)
+    }
+
+    pub fn remove_dynamic(&mut self, id: EntityId, schema: Schema) -> Result<(), ReplicationError> {
+        self.remove_rule(id, self.table.dynamic_reader(schema)?.rule)
+    }
+
+    fn remove_rule(&mut self, id: EntityId, rule: usize) -> Result<(), ReplicationError> {
         let entity = self.entity_mut(id)?;
         if let Some(at) = entity.components.iter().position(|component| component.rule == rule) {
             let component = entity.components.remove(at);
@@ -163,47 +172,61 @@ impl Store {
     }
 
     pub fn get<T: 'static>(&self, id: EntityId) -> Option<T> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(self.component(id, rule)?.data.value()?)
+        self.read(self.table.reader().ok()?, id)
+    }
+
+    pub fn read<T>(&self, reader: Reader<T>, id: EntityId) -> Option<T> {
+        reader.decode(id, self.component(id, reader.rule)?.data.value()?)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.entities.iter().flatten().map(|entity| entity.id)
     }
 
     pub fn save_values(&self, id: EntityId) -> SavedValues {
         let components = self.entity(id).into_iter().flat_map(|entity| &entity.components);
-        SavedValues(components.filter_map(|it| Some((it.rule, it.data.value()?.clone()))).collect())
+        let values = components.filter_map(|it| Some((it.rule, it.data.value()?.clone())));
+        SavedValues(id, values.collect())
     }
 
-    pub fn get_saved<T: 'static>(&self, saved: &SavedValues) -> Option<T> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        (codec.decode)(&saved.0.iter().find(|(other, _)| *other == rule)?.1)
+    pub fn get_saved<T: 'static>(&self, SavedValues(id, values): &SavedValues) -> Option<T> {
+        let reader = self.table.reader().ok()?;
+        reader.decode(*id, &values.iter().find(|(rule, _)| *rule == reader.rule)?.1)
     }
 
     /// Whether writing `value` would leave the component as it is.
     pub fn is_present<T: 'static>(&self, id: EntityId, value: &T) -> bool {
-        self.table.state_of::<T>().is_ok_and(|(rule, codec)| {
-            let present = self.component(id, rule).and_then(|component| component.data.value());
-            present.is_some() && present == (codec.encode)(value).ok().as_ref()
+        self.table.reader_for(value).is_ok_and(|reader| {
+            let present = self.component(id, reader.rule).and_then(|it| it.data.value());
+            present.is_some() && present == reader.encode(value).ok().as_ref()
         })
     }
 
     /// The samples around `time` of a component that exists now, whoever may see it.
-    pub fn around<T: 'static>(&self, id: EntityId, time: Moment) -> Option<Between<T>> {
-        let (rule, codec) = self.table.state_of::<T>().ok()?;
-        let samples = self.component(id, rule)?.data.history()?.around(time)?;
-        samples.try_map(|value| (codec.decode)(value))
+    pub fn around<T>(&self, reader: Reader<T>, id: EntityId, time: Moment) -> Option<Between<T>> {
+        let samples = self.component(id, reader.rule)?.data.history()?.around(time)?;
+        samples.try_map(|value| reader.decode(id, value))
     }
 
     /// For every entity that has a `T`, or had one within history, visits the sample that was
     /// current in `tick` and all newer ones. One entity's samples come together, oldest first.
     /// `visit` is also told whether a teleport lies between the sample and the one before.
-    pub fn each_sample_since<T: 'static>(
+    pub fn each_sample_since<T: 'static>(&self, tick: Tick, visit: impl FnMut(EntityId, &T, bool)) {
+        if let Ok(reader) = self.table.reader() {
+            self.read_each_sample_since(reader, tick, visit);
+        }
+    }
+
+    /// [`each_sample_since`](Self::each_sample_since), for one rule.
+    pub fn read_each_sample_since<T>(
         &self,
+        reader: Reader<T>,
         tick: Tick,
         mut visit: impl FnMut(EntityId, &T, bool),
     ) {
-        let Ok((rule, codec)) = self.table.state_of::<T>() else { return };
-        let live = self.entities.iter().flatten().map(|entity| entity.id);
+        let rule = reader.rule;
         let despawned = self.removed.entities().filter(|&id| self.entity(id).is_none());
-        for id in live.chain(despawned) {
+        for id in self.ids().chain(despawned) {
             // A component that is removed and added again begins a new history.
             let removed = self.removed.of(id).map(|removed| &removed.component);
             let removed = removed.filter(|component| component.rule == rule);
@@ -216,7 +239,7 @@ impl Store {
                     continue;
                 };
                 for sample in history.since(tick) {
-                    if let Some(value) = (codec.decode)(&sample.value) {
+                    if let Some(value) = reader.decode(id, &sample.value) {
                         let count = sample.continuity.teleports;
                         visit(id, &value, teleports.replace(count).is_some_and(|it| it != count));
                     }

@@ -1,6 +1,6 @@
 //! Writing a component to the store, and choosing which of an entity's are streamed.
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -23,10 +23,10 @@ impl Store {
         value: &T,
         time: Option<Tick>,
     ) -> Result<(), ReplicationError> {
-        let (rule, codec) = self.table.state_of::<T>()?;
-        let value = (codec.encode)(value)
-            .map_err(|why| ReplicationError::of_value(type_name::<T>(), why))?;
-        self.set_value(id, rule, value, time)
+        let reader = self.table.reader_for(value)?;
+        let value =
+            reader.encode(value).map_err(|why| ReplicationError::of_value(reader.row.name, why))?;
+        self.set_value(id, reader.rule, value, time)
     }
 
     /// [`set`](Self::set), for the encoded state of a predicted entity.
@@ -59,7 +59,7 @@ impl Store {
                 if bytes.len() > MAX_VALUE_BYTES && !row.keeps_samples() {
                     return Err(ReplicationError::TooLarge(MAX_VALUE_BYTES));
                 }
-                (row.check)(bytes).map_err(|why| ReplicationError::of_value(row.name, why))?;
+                row.check(bytes).map_err(|why| ReplicationError::of_value(row.name, why))?;
             } else if !row.interpolated {
                 return Ok(());
             }

@@ -1,15 +1,15 @@
 //! The rules with their types erased, as the machinery reads them.
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::error::ReplicationError;
 use super::mistakes::Mistakes;
 use super::quantised::{self, Coding};
-use super::row::{Audience, Codec, RpcRow, StateRow};
+use super::row::{Audience, RpcRow, StateRow};
 use super::rules::Rules;
 use crate::predict::PredictedType;
+use crate::schema::{PlayerSchemas, expecting};
 use crate::wire::shape::shape_of;
 use crate::world::NamedEvents;
 use crate::{Networked, TickRate};
@@ -18,6 +18,7 @@ pub(crate) struct Table {
     pub(super) states: Vec<StateRow>,
     pub rpcs: Vec<RpcRow>,
     pub step_events: NamedEvents,
+    pub player: PlayerSchemas,
     /// A bit for each rule that gives its component to every client but the owner.
     pub(super) public: u64,
     /// Whether clients may predict any type.
@@ -29,7 +30,7 @@ impl Table {
     pub fn new(rules: &Rules, rate: TickRate) -> Table {
         let mut states = rules.states.clone();
         for row in &mut states {
-            let fields = row.fields.unwrap_or_default();
+            let fields = row.fields.as_deref().unwrap_or_default();
             row.codings = fields.iter().map(|field| Coding::new(field, rate)).collect();
         }
         let public =
@@ -39,30 +40,11 @@ impl Table {
             states,
             rpcs: rules.rpcs.clone(),
             step_events: rules.step_events.clone(),
+            player: rules.player,
             public,
             has_predicted,
             mistakes: Mistakes::default(),
         }
-    }
-
-    #[inline]
-    pub(super) fn state_of<T: 'static>(&self) -> Result<(usize, &Codec<T>), ReplicationError> {
-        let index = self.states.iter().position(|row| row.id == TypeId::of::<T>());
-        index
-            .and_then(|index| Some((index, self.states[index].codec.downcast_ref()?)))
-            .ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
-    }
-
-    /// Whether `T` has samples to draw between. For a caller that needs them, so a no is a mistake.
-    #[inline]
-    pub fn check_interpolated<T: 'static>(&self) -> bool {
-        let mistake = match self.state_of::<T>() {
-            Ok((rule, _)) if self.states[rule].interpolated => return true,
-            Ok(_) => ReplicationError::NotInterpolated(type_name::<T>()),
-            Err(no_rule) => no_rule,
-        };
-        self.mistakes.note(mistake);
-        false
     }
 
     /// The index of a type's rule, if that lets clients predict it.
@@ -83,8 +65,8 @@ impl Table {
     /// each end's own business.
     pub fn fingerprint<S: Networked, I: Networked>(&self) -> u64 {
         let mut hash = Xxh3::new();
-        hash.update(&shape_of::<S>().to_le_bytes());
-        hash.update(&shape_of::<I>().to_le_bytes());
+        hash.update(&expecting(self.player.state, shape_of::<S>).to_le_bytes());
+        hash.update(&expecting(self.player.input, shape_of::<I>).to_le_bytes());
         for row in &self.states {
             let audience = match row.audience {
                 Audience::Everyone => 0,
@@ -98,7 +80,7 @@ impl Table {
                 | u8::from(row.delays_despawn) << 1
                 | u8::from(row.predicted.is_some()) << 2;
             hash.update(&[0, audience, drawing, row.fields.is_some().into()]);
-            for word in quantised::fingerprint(row.fields.unwrap_or_default()) {
+            for word in quantised::fingerprint(row.fields.as_deref().unwrap_or_default()) {
                 hash.update(&word.to_le_bytes());
             }
             hash.update(&row.scale_hash.to_le_bytes());

@@ -22,10 +22,12 @@
 mod broad_phase;
 mod history;
 mod interpolate;
+mod target;
 mod view;
 
 pub use broad_phase::BroadPhase;
 pub use history::History;
 pub use interpolate::{Between, Interpolate, Sample};
 pub(crate) use interpolate::{Continuity, MAX_EXTRAPOLATION_SECONDS};
+pub use target::Target;
 pub use view::{CheckedView, View, ViewFault};

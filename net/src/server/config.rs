@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::level::{MAX_FILE_BYTES, MAX_FILES};
 use crate::protocol::{MAX_MOVE_TIMEOUT, MAX_RECONNECT_WINDOW, MAX_REWIND, MAX_WELCOME_BYTES};
+use crate::schema::{PlayerSchemas, expecting};
 use crate::wire::codec::{self, Unsendable};
 use crate::{Access, Interest, Networked, ReplicationError, Rules, Tick, TickRate};
 
@@ -157,11 +158,12 @@ impl ServerConfig {
 }
 
 /// Finds a state or an input that can never be sent, by its default value.
-pub(super) fn check_defaults<S: Networked, I: Networked>() -> Result<(), InvalidConfig> {
-    let faults = [
-        (type_name::<S>(), codec::encode_checked(&S::default(), usize::MAX).err()),
-        (type_name::<I>(), codec::encode_fixed(&I::default(), usize::MAX).err()),
-    ];
+pub(super) fn check_defaults<S: Networked, I: Networked>(
+    schemas: PlayerSchemas,
+) -> Result<(), InvalidConfig> {
+    let state = expecting(schemas.state, || codec::encode_checked(&S::default(), usize::MAX));
+    let input = expecting(schemas.input, || codec::encode_fixed(&I::default(), usize::MAX));
+    let faults = [(type_name::<S>(), state.err()), (type_name::<I>(), input.err())];
     // A game may replace a default that is not finite before it is sent.
     let lasting = |(name, fault): (_, Option<Unsendable>)| {
         Some(ReplicationError::of_value(name, fault.filter(|&it| it != Unsendable::NotFinite)?))

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Server;
 use crate::replicate::{Message, Pool, Route};
+use crate::schema::{Dynamic, Schema};
 use crate::world::End;
 use crate::{ClientId, EntityId, Networked, ReplicationError, Tick};
 
@@ -11,6 +12,16 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// A new entity, with no components and no owner.
     pub fn spawn(&mut self) -> Result<EntityId, ReplicationError> {
         self.store.spawn(Pool::Others)
+    }
+
+    /// Every entity, with the clients' own and those that steps spawned.
+    pub fn entities(&self) -> impl Iterator<Item = EntityId> {
+        self.store.ids()
+    }
+
+    /// Whether the entity exists.
+    pub fn holds(&self, entity: EntityId) -> bool {
+        self.store.owner(entity).is_ok()
     }
 
     /// Removes an entity, here and from every client. One that predicted it is corrected.
@@ -55,6 +66,20 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.release(entity);
         }
         self.store.remove::<T>(entity)
+    }
+
+    /// [`get`](Self::get), for a component that is described at run time.
+    pub fn get_dynamic(&self, entity: EntityId, schema: Schema) -> Option<Dynamic> {
+        self.store.read(self.store.table.dynamic_reader(schema).ok()?, entity)
+    }
+
+    /// [`remove`](Self::remove), for a component that is described at run time.
+    pub fn remove_dynamic(
+        &mut self,
+        entity: EntityId,
+        schema: Schema,
+    ) -> Result<(), ReplicationError> {
+        self.store.remove_dynamic(entity, schema)
     }
 
     /// Says that the entity jumps in this tick, so nothing is drawn or rewound between the two ends.

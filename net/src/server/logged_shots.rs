@@ -1,8 +1,7 @@
 //! The shot log's entries about shots.
 
-use std::any::type_name;
-
 use super::{Server, ServerEvent};
+use crate::schema::Schema;
 use crate::shot_log::{Attack, Damage, Delay, LoggedOutcome, LoggedShot, Targets, Who};
 use crate::shots::{Landing, Posed, Projectile, Refusal, Scene, Shot, Verdict};
 use crate::{Between, CheckedView, ClientId, EntityId, Moment, Networked};
@@ -15,20 +14,22 @@ const MAX_VICTIMS: usize = 1024;
 /// The replicated entities, as one shooter drew them.
 struct Replicated<'a, S, I> {
     server: &'a Server<S, I>,
+    schemas: &'a [Schema],
     view: Option<CheckedView>,
 }
 
 impl<S: Networked, I: Networked, T: 'static> Targets<EntityId, T> for Replicated<'_, S, I> {
     fn seen(&self, target: EntityId, _: Moment) -> Option<Between<T>> {
-        self.server.rewind_between(self.view.as_ref()?, target)
+        self.server.rewind_between(self.schemas, self.view.as_ref()?, target)
     }
 
     fn around(&self, target: EntityId, time: Moment) -> Option<Between<T>> {
-        self.server.store.around(target, time)
+        self.server.present_between(self.schemas, target, time)
     }
 
     fn present(&self, target: EntityId) -> Option<T> {
-        self.server.get(target)
+        let store = &self.server.store;
+        store.table.sampled_readers(self.schemas).find_map(|reader| store.read(reader, target))
     }
 
     fn who(&self, target: EntityId) -> Who {
@@ -80,8 +81,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         verdict: &Verdict<EntityId, G::Label, G::Sample>,
     ) {
         if self.number_in_log(view.client).is_some() {
-            let judge = &self.judges[type_name::<G>()].judge;
-            let targets = Replicated { server: self, view: Some(view) };
+            let judge = self.judge_of(scene);
+            let targets = Replicated { server: self, schemas: scene.schemas(), view: Some(view) };
             let mut logged = judge.describe(scene, entity, shot, verdict, self.tick(), &targets);
             self.log_shot(&mut logged);
             self.note_target_names(scene, verdict.posed());
@@ -135,8 +136,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
             landing.inspect(|_| log.push_last_shot());
             return;
         }
-        let judge = &self.judges[type_name::<G>()].judge;
-        let targets = Replicated { server: self, view: None };
+        let judge = self.judge_of(scene);
+        let targets = Replicated { server: self, schemas: scene.schemas(), view: None };
         let mut logged =
             judge.describe_flight(scene, projectile, landing, earlier, self.tick(), &targets);
         self.log_shot(&mut logged);

@@ -56,6 +56,7 @@ use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
 use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, PointOfInterest, Welcome};
 use crate::replicate::{Store, Table, UnreliableMulticasts};
+use crate::schema::expecting;
 use crate::transport::Transport;
 use crate::wire::message_kind::MessageKind;
 use crate::wire::{Malformed, codec};
@@ -111,7 +112,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let level =
             LevelConfig { level: config.level, welcome: config.welcome, files: config.level_files };
         level.validate()?;
-        config::check_defaults::<S, I>()?;
+        config::check_defaults::<S, I>(config.rules.player)?;
         let rate = config.tick_rate;
         let start_tick = config.start_tick;
         let snapshot_rate = config.snapshot_rate.unwrap_or(rate.hz());
@@ -285,7 +286,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 peer.replication.point_of_interest = point;
             }
         } else if !is_of_old_level {
-            newest_move = peer.moves.handle_packet(body, tick, connection.next_seq() - 1)?;
+            let read = || peer.moves.handle_packet(body, tick, connection.next_seq() - 1);
+            newest_move = expecting(self.store.table.player.input, read)?;
         }
         if peer.moves.is_out_of_time() {
             peer.last_interrupted = tick;

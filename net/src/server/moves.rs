@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Server, ServerEvent};
 use crate::replicate::Seen;
-use crate::world::{MoveContext, Picture, RewoundPicture};
+use crate::world::{MoveContext, Picture, RewoundPicture, SoFar};
 use crate::{ClientId, CorrectionCause, Move, Networked, StepContext, StepWorld, WorldMovement};
 
 /// For this long after a move met something that its client could not have known of, a difference is
@@ -20,7 +20,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         &mut self,
         movement: &mut M,
     ) -> Vec<(ClientId, Move<I>)> {
-        let idle = I::default();
+        let idle = self.store.table.player.idle();
         let mut with_views = Vec::new();
         for client in self.clients() {
             while let Some(next) = self.poll_move(client) {
@@ -97,11 +97,17 @@ impl<S: Networked, I: Networked> Server<S, I> {
             aliases: &peer.world.aliases,
         };
         let seen = Seen { replication: &peer.replication, store: &self.store, view, now };
-        let picture = RewoundPicture { seen, rate, nearby: &mut self.nearby, is_read: false };
+        let picture = RewoundPicture { seen, rate, nearby: &mut self.nearby, is_read: &mut false };
+        let so_far = &mut SoFar::default();
         let events = &mut peer.event_log.events;
         let first_event = events.len();
-        let mut world =
-            StepWorld::new(context, Picture::Rewound(picture), &mut peer.world.state, events);
+        let mut world = StepWorld::new(
+            context,
+            Picture::Rewound(picture),
+            &mut peer.world.state,
+            events,
+            so_far,
+        );
         let outcome = step(&mut peer.player.state, &mut world);
         let is_exact = is_exact && shot_time == next.view.map(|view| view.own_time);
         // The client may have met something in its picture that is not near in the server's.

@@ -12,6 +12,7 @@ use super::loading::Loading;
 use super::peer_world::PeerWorld;
 use crate::moves::{MAX_STATE_BYTES, MoveAck, MoveBuffer, ServerState, WorldPart};
 use crate::replicate::{ClientReplication, Outbox, Store, StreamOut, Table};
+use crate::schema::{Schema, expecting};
 use crate::shots::EyeHistory;
 use crate::wire::codec::{self, Unsendable};
 use crate::world::{WorldReport, WorldState};
@@ -80,6 +81,8 @@ impl TokenBucket {
 #[derive(Default)]
 pub(super) struct PlayerState<S> {
     pub state: S,
+    /// If the state is dynamic.
+    schema: Option<Schema>,
     /// The newest state that could be sent.
     last_good: S,
     /// Why a state was put back since the last tick began, if one was.
@@ -139,6 +142,7 @@ impl<S: Networked, I> Peer<S, I> {
         moves: MoveBuffer<I>,
     ) -> Self {
         let tick = store.tick;
+        let schema = store.table.player.state;
         Peer {
             id,
             name: String::new(),
@@ -152,7 +156,7 @@ impl<S: Networked, I> Peer<S, I> {
             stream: StreamOut::default(),
             outbox: Outbox::default(),
             moves,
-            player: PlayerState::default(),
+            player: PlayerState { schema, ..expecting(schema, PlayerState::default) },
             world: PeerWorld::default(),
             event_log: EventLog::default(),
             eyes: EyeHistory::default(),
@@ -209,13 +213,16 @@ impl<S: Networked, I> Peer<S, I> {
     /// Call it after the game has changed the state. One that cannot be sent is put back.
     pub fn keep_state_sendable(&mut self) {
         let player = &mut self.player;
-        match codec::encode_checked(&player.state, MAX_STATE_BYTES) {
+        let schema = player.schema;
+        let check = |state: &S| expecting(schema, || codec::encode_checked(state, MAX_STATE_BYTES));
+        match check(&player.state) {
             Ok(_) => player.last_good.clone_from(&player.state),
             // The default may itself be unfit, and the game part of the way through replacing it.
-            Err(_) if codec::encode_checked(&player.last_good, MAX_STATE_BYTES).is_err() => {}
+            Err(_) if check(&player.last_good).is_err() => {}
             Err(why) => {
                 player.state.clone_from(&player.last_good);
-                player.rejected = Some(ReplicationError::of_value(type_name::<S>(), why));
+                let name = schema.map_or(type_name::<S>(), Schema::name);
+                player.rejected = Some(ReplicationError::of_value(name, why));
                 self.stats.corrections +=
                     u64::from(player.revise(CorrectionCause::act("rejected_state")));
             }

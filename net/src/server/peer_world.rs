@@ -1,5 +1,7 @@
 //! One client's predicted entities on the server, and the writing of them to the replicated ones.
 
+use std::any::TypeId;
+
 use crate::replicate::{Pool, SpawnTag, Store};
 use crate::world::{Alias, End, Entry, WorldState};
 use crate::{ClientId, EntityId, Moment, ReplicationError, Tick};
@@ -19,9 +21,9 @@ impl PeerWorld {
         predicted.find(|entry| Alias::resolve(&self.aliases, entry.id) == Some(replicated))
     }
 
-    /// Whether the client, at this view time, draws its prediction in place of the replicated `T`.
-    pub fn hides<T: 'static>(&self, replicated: EntityId, time: Moment) -> bool {
-        let mut entries = self.state.entries.iter().filter(|entry| entry.of_type.is::<T>());
+    /// Whether the client, at this view time, draws its prediction in place of a replicated component.
+    pub fn hides(&self, of_type: TypeId, replicated: EntityId, time: Moment) -> bool {
+        let mut entries = self.state.entries.iter().filter(|entry| entry.of_type.id == of_type);
         entries.any(|entry| entry.hides(replicated, &self.aliases, time))
     }
 

@@ -1,18 +1,21 @@
 //! The short way to judge a shot: against a replicated component, with a judge that the server keeps.
 
 use std::any::type_name;
-use std::collections::BTreeMap;
 
 use super::Server;
+use crate::schema::Schema;
 use crate::shots::{Judge, Landing, Projectile, Refusal, Scene, Shot, Trace, Verdict};
 use crate::{CheckedView, ClientId, EntityId, Move, Networked, Tick};
 
 pub(super) type EyeOf<S> = Box<dyn Fn(&S) -> [f32; 3] + Send + Sync>;
 
-/// A judge for each type of scene that has been asked for, by the name of that type.
-pub(super) type Judges = BTreeMap<&'static str, SceneJudge>;
+/// A judge for each scene that has been asked for.
+pub(super) type Judges = Vec<SceneJudge>;
 
 pub(super) struct SceneJudge {
+    /// The name of the scene's type.
+    scene: &'static str,
+    schemas: Vec<Schema>,
     pub judge: Judge<EntityId>,
     /// When it was last given the store's samples.
     updated: (Tick, Needs),
@@ -48,7 +51,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         shot: Shot,
     ) -> Verdict<EntityId, G::Label, G::Sample> {
         let (entity, view, origin) =
-            match self.check_shot::<G::Sample>(shooter, fired_in, shot.origin) {
+            match self.check_shot::<G::Sample>(scene.schemas(), shooter, fired_in, shot.origin) {
                 Ok(checked) => checked,
                 Err(why) => {
                     self.log_refusal(shooter, Some((&shot, scene.metres_per_unit())), why);
@@ -56,8 +59,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 }
             };
         self.update_judge(scene, Needs::Sent);
-        let judge = &self.judges[type_name::<G>()].judge;
-        let rewind = |target, _| self.rewind_between::<G::Sample>(&view, target);
+        let judge = self.judge_of(scene);
+        let rewind = |target, _| self.rewind_between::<G::Sample>(scene.schemas(), &view, target);
         let shot = shot.from(origin);
         let verdict = judge.judge(scene, entity, view, &shot, rewind);
         self.log_verdict(scene, (entity, view), &shot, &verdict);
@@ -74,7 +77,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         speed: f32,
         range: f32,
     ) -> Result<Projectile<EntityId, L, T>, Refusal> {
-        let launched = self.check_shot::<T>(shooter, fired_in, None).and_then(|checked| {
+        let launched = self.check_shot::<T>(&[], shooter, fired_in, None).and_then(|checked| {
             let (entity, view, origin) = checked;
             let mut projectile =
                 Projectile::new(entity, view, Trace::ray(origin, direction, range), speed);
@@ -94,14 +97,16 @@ impl<S: Networked, I: Networked> Server<S, I> {
         projectile: &mut Projectile<EntityId, G::Label, G::Sample>,
     ) -> Option<Landing<EntityId, G::Label, G::Sample>> {
         self.update_judge(scene, Needs::Present);
-        let judge = &self.judges[type_name::<G>()].judge;
+        let judge = self.judge_of(scene);
         let view = projectile.view.take();
         let shooter = self.owner(projectile.shooter);
         let is_own = |target| shooter.is_some() && self.predicted_by(target) == shooter;
         let landing = judge.fly(scene, projectile, self.tick().into(), |target, time| match view {
-            Some(view) => self.rewind_between::<G::Sample>(&view.later(time), target),
+            Some(view) => {
+                self.rewind_between::<G::Sample>(scene.schemas(), &view.later(time), target)
+            }
             None if is_own(target) => None,
-            None => self.store.around(target, time),
+            None => self.present_between(scene.schemas(), target, time),
         });
         self.log_flight(scene, projectile, view.is_some(), landing.as_ref());
         landing
@@ -110,13 +115,12 @@ impl<S: Networked, I: Networked> Server<S, I> {
     /// The shooter's entity, its view, and where its shot starts.
     fn check_shot<T: 'static>(
         &self,
+        schemas: &[Schema],
         shooter: ClientId,
         fired_in: &Move<I>,
         origin: Option<[f32; 3]>,
     ) -> Result<(EntityId, CheckedView, [f32; 3]), Refusal> {
-        if !self.store.table.check_interpolated::<T>() {
-            return Err(Refusal::NotInterpolated(type_name::<T>()));
-        }
+        self.store.table.check_sampled::<T>(schemas).map_err(Refusal::NotInterpolated)?;
         let view = self.check_view(shooter, fired_in).map_err(Refusal::View)?;
         let peer = self.peer(shooter).ok_or(Refusal::NoEye)?;
         let origin = origin.or_else(|| peer.eyes.at(view.own_time)).ok_or(Refusal::NoEye)?;
@@ -128,22 +132,39 @@ impl<S: Networked, I: Networked> Server<S, I> {
     fn update_judge<G: Scene<Sample: 'static>>(&mut self, scene: &G, needs: Needs) {
         let now = self.tick();
         let oldest = now - self.history_ticks();
-        let SceneJudge { judge, updated } =
-            self.judges.entry(type_name::<G>()).or_insert_with(|| SceneJudge {
+        let index = self.find_judge(scene).unwrap_or_else(|| {
+            self.judges.push(SceneJudge {
+                scene: type_name::<G>(),
+                schemas: scene.schemas().to_vec(),
                 judge: Judge::new(self.rate, self.store.keep_ticks),
                 updated: (oldest, needs),
             });
+            self.judges.len() - 1
+        });
+        let SceneJudge { judge, updated, .. } = &mut self.judges[index];
         if updated.0 == now && updated.1 >= needs {
             return;
         }
         let since = if updated.0.is_after(oldest) { updated.0 } else { oldest };
-        self.store.each_sample_since::<G::Sample>(since, |entity, sample, has_teleported| {
-            if has_teleported {
-                judge.teleport(entity);
-            }
-            judge.record(scene, now, entity, sample);
-        });
+        for reader in self.store.table.sampled_readers::<G::Sample>(scene.schemas()) {
+            self.store.read_each_sample_since(reader, since, |entity, sample, has_teleported| {
+                if has_teleported {
+                    judge.teleport(entity);
+                }
+                judge.record(scene, now, entity, sample);
+            });
+        }
         judge.expire(now);
         *updated = (now, needs);
+    }
+
+    /// Only after [`update_judge`](Self::update_judge).
+    pub(super) fn judge_of<G: Scene>(&self, scene: &G) -> &Judge<EntityId> {
+        &self.judges[self.find_judge(scene).expect("the scene's judge was updated")].judge
+    }
+
+    fn find_judge<G: Scene>(&self, scene: &G) -> Option<usize> {
+        let is_it = |it: &SceneJudge| it.scene == type_name::<G>() && it.schemas == scene.schemas();
+        self.judges.iter().position(is_it)
     }
 }

@@ -1,12 +1,12 @@
 //! Checking what a client says that it saw, and finding the samples that it drew.
 
-use std::any::TypeId;
 use std::time::Duration;
 
 use super::Server;
 use super::peer::Peer;
 use crate::connection::Window;
 use crate::replicate::{Content, Seen, SentLog};
+use crate::schema::{Dynamic, Schema};
 use crate::{
     Between, CheckedView, ClientId, EntityId, Interpolate, Moment, Move, Networked, Tick, View,
     ViewFault,
@@ -193,20 +193,44 @@ impl<S: Networked, I: Networked> Server<S, I> {
         entity: EntityId,
     ) -> Option<T> {
         self.store.table.check_interpolated::<T>();
-        Some(self.rewind_between::<T>(view, entity)?.value(self.rate))
+        Some(self.rewind_between::<T>(&[], view, entity)?.value(self.rate))
     }
 
-    /// The two samples that [`rewind`](Self::rewind) blends.
-    pub(crate) fn rewind_between<T: 'static>(
+    /// [`rewind`](Self::rewind), for a component that is described at run time.
+    pub fn rewind_dynamic(
         &self,
         view: &CheckedView,
         entity: EntityId,
+        schema: Schema,
+    ) -> Option<Dynamic> {
+        self.store.table.check_sampled::<Dynamic>(&[schema]).ok()?;
+        Some(self.rewind_between::<Dynamic>(&[schema], view, entity)?.value(self.rate))
+    }
+
+    /// The two samples that [`rewind`](Self::rewind) blends. `schemas` are as in a scene.
+    pub(crate) fn rewind_between<T: 'static>(
+        &self,
+        schemas: &[Schema],
+        view: &CheckedView,
+        entity: EntityId,
     ) -> Option<Between<T>> {
-        let is_predicted = self.store.table.predicted_rule(TypeId::of::<T>()).is_some();
-        if is_predicted && self.peer(view.client)?.world.hides::<T>(entity, view.time) {
-            return None;
-        }
-        self.seen(view)?.between(entity)
+        let seen = self.seen(view)?;
+        let world = &self.peer(view.client)?.world;
+        let is_hidden = |of_type| world.hides(of_type, entity, view.time);
+        let readers = self.store.table.sampled_readers(schemas);
+        let mut shown = readers.filter(|reader| !reader.predicted_type().is_some_and(is_hidden));
+        shown.find_map(|reader| seen.between(reader, entity))
+    }
+
+    /// The samples around `time` of a component that exists now. `schemas` are as in a scene.
+    pub(super) fn present_between<T: 'static>(
+        &self,
+        schemas: &[Schema],
+        entity: EntityId,
+        time: Moment,
+    ) -> Option<Between<T>> {
+        let mut readers = self.store.table.sampled_readers(schemas);
+        readers.find_map(|reader| self.store.around(reader, entity, time))
     }
 
     /// The ticks, newest first, of the snapshots of `entity` that the shooter had when it drew the

@@ -41,3 +41,5 @@ pub(crate) use shot::Form;
 pub use shot::{Shot, ShotView, fan};
 pub use trace::Trace;
 pub use verdict::{Contact, Outcome, Posed, Refusal, Traced, Verdict};
+
+pub use crate::rewind::Target;

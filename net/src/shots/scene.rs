@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use super::shape::{Hitbox, Shape, union};
 use super::trace::Trace;
 use crate::rewind::MAX_EXTRAPOLATION_SECONDS;
+use crate::schema::Schema;
 use crate::{Between, Interpolate, Moment, TickRate};
 
 /// A game's hitboxes and its level.
@@ -12,7 +13,8 @@ use crate::{Between, Interpolate, Moment, TickRate};
 /// Clients must draw a target from the same sample with the same pose, or what they see is not
 /// what can be hit.
 pub trait Scene {
-    /// What a target's hitboxes follow from: a replicated component, or stored bones.
+    /// What a target's hitboxes follow from: a replicated component, a [`Target`](super::Target) of
+    /// one, or stored bones.
     type Sample: Interpolate;
     /// The game's name for a hitbox.
     type Label: Copy + Debug;
@@ -68,6 +70,12 @@ pub trait Scene {
     fn target_name(&self, sample: &Self::Sample) -> Option<String> {
         let _ = sample;
         None
+    }
+
+    /// If the sample is [`Dynamic`](crate::dynamic::Dynamic): the components that make an entity a
+    /// target, of which it should have one. By default, any that is interpolated.
+    fn schemas(&self) -> &[Schema] {
+        &[]
     }
 
     /// For the figures in words and in the shot log: 0.01 if you count in centimetres.

@@ -39,9 +39,9 @@ impl<M: WorldMovement<State: Networked, Input: Networked>> Player<M> {
     ) -> Self {
         client.step_event_log = Some(Vec::new());
         Player {
+            input: client.idle_input(),
             client,
             movement,
-            input: M::Input::default(),
             link,
             fps: 60,
             clock_ppm: 0,

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{MoveContext, Picture, SavedPicture, Steering, StepEvent, WorldState};
+use super::{MoveContext, Picture, SavedPicture, SoFar, Steering, StepEvent, WorldState};
 use crate::moves::{MAX_INPUT_BYTES, MAX_STATE_BYTES};
 use crate::predict::list_differences;
 use crate::wire::codec::{self, Unsendable};
@@ -279,7 +279,9 @@ impl<'a, M: WorldMovement<State: Serialize>> FirstRun<'a, M> {
             aliases: &[],
         };
         let mut events = Vec::new();
-        let mut world = StepWorld::new(context, Picture::Saved(picture, None), world, &mut events);
+        let so_far = &mut SoFar::default();
+        let mut world =
+            StepWorld::new(context, Picture::Saved(picture, None), world, &mut events, so_far);
         self.movement.step_in(player, input, &mut world);
         events
     }

@@ -4,18 +4,21 @@ use std::any::type_name;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::replicate::hash_type_name;
+use crate::schema::{Dynamic, SCHEMA_MARK, Schema, expecting};
 use crate::wire::codec::{self, Bytes, Unsendable};
 use crate::wire::walk::{Leaf, Part, Visitor, walk};
 use crate::{ReplicationError, Tick};
 
-pub(super) const MAX_EVENT_BYTES: usize = 128;
+pub(crate) const MAX_EVENT_BYTES: usize = 128;
 pub(super) const MAX_EVENTS_PER_MOVE: usize = 16;
 /// The low byte of a kind is the index of an enum's variant. Next comes this flag, and then the type.
 const FOR_INPUT: u32 = 1 << 8;
 pub(super) const TYPE_MASK: u32 = u32::MAX << 9;
+/// Keeps a stable name apart from an unnamed type that is called the same.
+const NAME_SEED: u64 = 1;
 
 /// What a client should do about a [`StepEvent`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +62,13 @@ impl StepEvent {
         value
     }
 
+    /// [`of`](Self::of), for an event that was emitted as a value of this schema.
+    pub fn of_dynamic(&self, schema: Schema) -> Option<Dynamic> {
+        let payload =
+            Some(&self.payload).filter(|_| self.kind & TYPE_MASK == name_bits(schema.name()))?;
+        expecting(Some(schema), || codec::decode(payload).ok())
+    }
+
     pub(crate) fn new<E: Serialize>(tick: Tick, value: &E) -> Result<StepEvent, Unsendable> {
         let payload = codec::encode(value)?;
         if payload.len() > MAX_EVENT_BYTES {
@@ -68,7 +78,7 @@ impl StepEvent {
         walk(value, &mut start);
         // An enum's encoding begins with the index of its variant.
         let variant = payload.first().filter(|_| start.is_variant).map_or(0, |&index| index.into());
-        let kind = type_bits::<E>() | variant;
+        let kind = start.schema_name.map_or_else(type_bits::<E>, name_bits) | variant;
         Ok(StepEvent::received(tick, kind, payload))
     }
 
@@ -97,11 +107,16 @@ pub(super) fn type_bits<E>() -> u32 {
     hash.digest() as u32 & TYPE_MASK
 }
 
-/// Finds out whether a value is itself an enum.
+pub(super) fn name_bits(stable_name: &str) -> u32 {
+    xxh3_64_with_seed(stable_name.as_bytes(), NAME_SEED) as u32 & TYPE_MASK
+}
+
+/// Finds out whether a value is itself an enum, or is dynamic.
 #[derive(Default)]
 struct Start {
     is_past: bool,
     is_variant: bool,
+    schema_name: Option<&'static str>,
 }
 
 impl Visitor for Start {
@@ -110,7 +125,10 @@ impl Visitor for Start {
         self.is_past = true;
     }
 
-    fn enter(&mut self, _: Part) {
+    fn enter(&mut self, part: Part) {
+        if let (false, Part::Newtype(name)) = (self.is_past, part) {
+            self.schema_name = name.strip_prefix(SCHEMA_MARK);
+        }
         self.is_past = true;
     }
 }

@@ -48,6 +48,7 @@ mod step;
 mod wire;
 
 pub use check::{Checked, Divergence, WorldInput, check_in_world, check_replay, check_wire};
+pub(crate) use event::MAX_EVENT_BYTES;
 pub use event::{EventStage, StepEvent};
 pub(crate) use named_events::NamedEvents;
 pub(crate) use nearby::Nearby;
@@ -57,6 +58,6 @@ pub(crate) use saved_picture::{ReadTypes, ReplicaSource, SavedPicture};
 pub(crate) use state::{Alias, End, Entry, WorldState};
 pub use state_pair::StatePair;
 pub(crate) use steering::Steering;
-pub(crate) use step::MoveContext;
+pub(crate) use step::{MoveContext, SoFar};
 pub use step::{StepWorld, WorldMovement};
 pub(crate) use wire::{MAX_LISTED_EVENT_BYTES, WorldReport};

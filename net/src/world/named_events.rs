@@ -6,13 +6,11 @@
 use std::any::type_name;
 
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use xxhash_rust::xxh3::Xxh3;
 
-use super::event::{TYPE_MASK, type_bits};
+use super::event::{TYPE_MASK, name_bits, type_bits};
+use crate::schema::{Dynamic, Schema, SchemaError, expecting};
 use crate::wire::shape::shape_of;
-
-/// Keeps a stable name apart from an unnamed type that is called the same.
-const NAME_SEED: u64 = 1;
 
 #[derive(Clone, Default)]
 pub(crate) struct NamedEvents(Vec<NamedEvent>);
@@ -26,12 +24,28 @@ struct NamedEvent {
 
 impl NamedEvents {
     pub fn add<E: DeserializeOwned>(&mut self, name: &str) {
-        let local_bits = type_bits::<E>();
-        let wire_bits = xxh3_64_with_seed(name.as_bytes(), NAME_SEED) as u32 & TYPE_MASK;
-        let is_new =
-            self.0.iter().all(|it| it.local_bits != local_bits && it.wire_bits != wire_bits);
-        assert!(is_new, "{} or {name:?} is a step event already", type_name::<E>());
-        self.0.push(NamedEvent { local_bits, wire_bits, shape: shape_of::<E>() });
+        let event = NamedEvent {
+            local_bits: type_bits::<E>(),
+            wire_bits: name_bits(name),
+            shape: shape_of::<E>(),
+        };
+        assert!(self.push(event), "{} or {name:?} is a step event already", type_name::<E>());
+    }
+
+    pub fn add_described(&mut self, schema: Schema) -> Result<(), SchemaError> {
+        let bits = name_bits(schema.name());
+        let shape = expecting(Some(schema), shape_of::<Dynamic>);
+        let is_new = self.push(NamedEvent { local_bits: bits, wire_bits: bits, shape });
+        if is_new { Ok(()) } else { Err(SchemaError::HasRule(schema.name())) }
+    }
+
+    /// False if its type or its name is in use.
+    fn push(&mut self, event: NamedEvent) -> bool {
+        let differs =
+            |it: &NamedEvent| it.local_bits != event.local_bits && it.wire_bits != event.wire_bits;
+        let is_new = self.0.iter().all(differs);
+        self.0.extend(is_new.then_some(event));
+        is_new
     }
 
     pub fn add_to_fingerprint(&self, hash: &mut Xxh3) {

@@ -21,6 +21,15 @@ pub(crate) enum Picture<'a> {
 }
 
 impl Picture<'_> {
+    pub(super) fn reborrow(&mut self) -> Picture<'_> {
+        match self {
+            Picture::Saved(saved, source) => Picture::Saved(saved, *source),
+            Picture::Rewound(RewoundPicture { seen, rate, nearby, is_read }) => {
+                Picture::Rewound(RewoundPicture { seen: *seen, rate: *rate, nearby, is_read })
+            }
+        }
+    }
+
     pub(super) fn time(&self) -> Moment {
         match self {
             Picture::Saved(saved, _) => saved.time,
@@ -32,14 +41,14 @@ impl Picture<'_> {
     pub fn is_read(&self) -> bool {
         match self {
             Picture::Saved(saved, _) => saved.is_read,
-            Picture::Rewound(rewound) => rewound.is_read,
+            Picture::Rewound(rewound) => *rewound.is_read,
         }
     }
 
     pub(super) fn mark_read(&mut self) {
         match self {
             Picture::Saved(saved, _) => saved.is_read = true,
-            Picture::Rewound(rewound) => rewound.is_read = true,
+            Picture::Rewound(rewound) => *rewound.is_read = true,
         }
     }
 

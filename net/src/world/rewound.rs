@@ -9,7 +9,7 @@ pub(crate) struct RewoundPicture<'a> {
     pub rate: TickRate,
     pub nearby: &'a mut Nearby,
     /// A step has found something in it.
-    pub is_read: bool,
+    pub is_read: &'a mut bool,
 }
 
 impl RewoundPicture<'_> {
@@ -40,5 +40,5 @@ fn rewind<T: Interpolate + 'static>(
     id: EntityId,
 ) -> Option<(EntityId, T)> {
     let other = Some(id).filter(|&id| Some(id) != seen.replication.entity)?;
-    Some((id, seen.between::<T>(other)?.value(rate)))
+    Some((id, seen.between(seen.store.table.reader::<T>().ok()?, other)?.value(rate)))
 }

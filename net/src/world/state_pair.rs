@@ -1,6 +1,7 @@
 //! Both sides of a correction.
 
 use super::WorldState;
+use crate::schema::{Schema, expecting};
 use crate::wire::codec::{self, Bytes};
 use crate::{EntityId, Networked, Predicted, Tick};
 
@@ -13,12 +14,15 @@ pub struct StatePair {
     pub tick: Tick,
     /// Boxed, so that every [`ClientEvent`](crate::ClientEvent) is not this large.
     sides: Box<[(Bytes, WorldState); 2]>,
+    schema: Option<Schema>,
 }
 
 impl StatePair {
     /// The player's state, before and after. `S` must be the client's own state type.
     pub fn player<S: Networked>(&self) -> Option<[S; 2]> {
-        let [before, after] = self.sides.each_ref().map(|(player, _)| codec::decode(player).ok());
+        let decode =
+            |(player, _): &(Bytes, _)| expecting(self.schema, || codec::decode(player).ok());
+        let [before, after] = self.sides.each_ref().map(decode);
         Some([before?, after?])
     }
 
@@ -31,8 +35,12 @@ impl StatePair {
         })
     }
 
-    pub(crate) fn new<S: Networked>(tick: Tick, sides: [(&S, WorldState); 2]) -> StatePair {
+    pub(crate) fn new<S: Networked>(
+        tick: Tick,
+        schema: Option<Schema>,
+        sides: [(&S, WorldState); 2],
+    ) -> StatePair {
         let sides = sides.map(|(player, world)| (codec::encode(player).unwrap_or_default(), world));
-        StatePair { tick, sides: Box::new(sides) }
+        StatePair { tick, sides: Box::new(sides), schema }
     }
 }

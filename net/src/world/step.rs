@@ -66,8 +66,14 @@ pub struct StepWorld<'a> {
     context: MoveContext<'a>,
     picture: Picture<'a>,
     state: &'a mut WorldState,
-    /// This move's are those from `first_event` on.
+    /// This move's are those from `so_far.first_event` on.
     events: &'a mut Vec<StepEvent>,
+    so_far: &'a mut SoFar,
+}
+
+/// What one step has done. It is kept outside the [`StepWorld`], so that one can be reborrowed.
+#[derive(Default)]
+pub(crate) struct SoFar {
     first_event: usize,
     spawns: u8,
     has_tried_to_possess: bool,
@@ -80,18 +86,17 @@ impl<'a> StepWorld<'a> {
         picture: Picture<'a>,
         state: &'a mut WorldState,
         events: &'a mut Vec<StepEvent>,
+        so_far: &'a mut SoFar,
     ) -> Self {
         state.begin_move(context.step.tick, context.rate);
-        let first_event = events.len();
-        StepWorld {
-            context,
-            picture,
-            state,
-            events,
-            first_event,
-            spawns: 0,
-            has_tried_to_possess: false,
-        }
+        *so_far = SoFar { first_event: events.len(), ..SoFar::default() };
+        StepWorld { context, picture, state, events, so_far }
+    }
+
+    /// The same world by value, for an engine that passes it on with a single lifetime.
+    pub fn reborrow(&mut self) -> StepWorld<'_> {
+        let StepWorld { context, picture, state, events, so_far } = self;
+        StepWorld { context: *context, picture: picture.reborrow(), state, events, so_far }
     }
 
     /// The tick that this move completes.
@@ -178,8 +183,8 @@ impl<'a> StepWorld<'a> {
     /// The id is the same on both ends, so a state may hold it. Other clients know the entity by
     /// [another](crate::Client::replicated_id).
     pub fn spawn<T: Predicted>(&mut self, value: &T) -> Option<EntityId> {
-        let id = EntityId::provisional(self.tick(), self.spawns);
-        self.spawns = self.spawns.checked_add(1)?;
+        let id = EntityId::provisional(self.tick(), self.so_far.spawns);
+        self.so_far.spawns = self.so_far.spawns.checked_add(1)?;
         self.put(id, value).then_some(id)
     }
 
@@ -191,7 +196,7 @@ impl<'a> StepWorld<'a> {
     /// the first, and corrects the other. So is a client that takes an entity while it moves: it gets
     /// the entity where it is, and not where it was drawn.
     pub fn possess<T: Predicted>(&mut self, id: EntityId) -> bool {
-        self.has_tried_to_possess = true;
+        self.so_far.has_tried_to_possess = true;
         let replicated = Alias::resolve(self.context.aliases, id);
         let state = self.read::<T>(id).and_then(|drawn| self.picture.take_over(replicated, drawn));
         state.is_some_and(|state| self.put(id, &state))
@@ -232,7 +237,7 @@ impl<'a> StepWorld<'a> {
         if let Err(why) = event {
             return self.picture.note_mistake(ReplicationError::of_value(type_name::<E>(), why));
         }
-        let emitted = &self.events[self.first_event..];
+        let emitted = &self.events[self.so_far.first_event..];
         let fits = |event: &StepEvent| {
             let bytes: usize = emitted.iter().chain([event]).map(StepEvent::wire_bytes).sum();
             emitted.len() < MAX_EVENTS_PER_MOVE && bytes <= MAX_LISTED_EVENT_BYTES
@@ -251,7 +256,7 @@ impl<'a> StepWorld<'a> {
     /// Whether an honest client may have predicted this move otherwise. `is_exact` says that the
     /// picture is the very one that the client had.
     pub(crate) fn could_surprise(&self, is_exact: bool) -> bool {
-        self.has_tried_to_possess || !is_exact && self.picture.is_read()
+        self.so_far.has_tried_to_possess || !is_exact && self.picture.is_read()
     }
 
     fn put<T: Predicted>(&mut self, id: EntityId, value: &T) -> bool {

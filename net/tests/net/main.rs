@@ -12,6 +12,9 @@ mod crowd;
 mod derived;
 mod despawn;
 mod downloads;
+mod dynamic;
+#[cfg(feature = "derive")]
+mod dynamic_twins;
 mod joining;
 mod judge;
 mod large_values;
