@@ -144,6 +144,8 @@ pub(super) struct Clocks {
     frame_ticks: f64,
     /// False only for the test kit's cheat, which ignores the server's reports.
     pub heeds_arrivals: bool,
+    /// How many ticks before the present this frame is drawn.
+    pub drawn_earlier: f64,
 }
 
 impl Clocks {
@@ -170,6 +172,7 @@ impl Clocks {
             rewind_cap: welcome.rewind_cap_ticks().into(),
             frame_ticks: 1.0,
             heeds_arrivals: true,
+            drawn_earlier: 0.0,
         }
     }
 
@@ -183,11 +186,11 @@ impl Clocks {
     }
 
     pub fn own_time(&self) -> Moment {
-        self.moment(self.local() + self.lead.ticks)
+        self.moment(self.local() + self.lead.ticks - self.drawn_earlier)
     }
 
     pub fn view_time(&self) -> Moment {
-        self.moment(self.local() - self.lag.ticks)
+        self.moment(self.local() - self.lag.ticks - self.drawn_earlier)
     }
 
     /// Measures the lag. Call it before [`Self::advance`], so that local time is still that of the

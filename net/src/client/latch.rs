@@ -61,8 +61,10 @@ struct TriggerFrame<I> {
 enum Buttons<I> {
     Field(fn(&mut I) -> &mut MoveFlags),
     /// For an input that holds them in another form, and lends out a copy.
-    Copied(fn(&mut I, &mut dyn FnMut(&mut MoveFlags))),
+    Copied(fn(&mut I, Change)),
 }
+
+type Change<'a> = &'a mut dyn FnMut(&mut MoveFlags);
 
 impl<I> Buttons<I> {
     fn change(&self, input: &mut I, mut change: impl FnMut(&mut MoveFlags)) {

@@ -189,6 +189,7 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let read_by_now = self.events.len().saturating_sub(std::mem::take(&mut self.late_events));
         self.events.drain(..read_by_now);
         self.now = now;
+        self.draw_earlier(0.0);
         if self.ended.is_some() {
             return;
         }
@@ -388,6 +389,17 @@ impl<S: Networked, I: Networked> Client<S, I> {
         let clocks = self.clocks()?;
         let applied = self.dialer.connection()?.received();
         Some(View { time: clocks.view_time(), own_time: clocks.own_time(), applied })
+    }
+
+    /// For an engine that can step only in fixed updates, and draws frames between them: moves the picture
+    /// back by up to one tick, until the next [`receive`](Self::receive). Call it in each frame, after the
+    /// fixed update has made its moves, with how much of a tick is left until the next.
+    ///
+    /// Everything drawn then moves smoothly at any frame rate, and the [`view`](Self::view) stays exact.
+    pub fn draw_earlier(&mut self, ticks: f32) {
+        if let Some(Session { clocks: Some(clocks), .. }) = &mut self.session {
+            clocks.drawn_earlier = if ticks > 0.0 { ticks.min(1.0).into() } else { 0.0 };
+        }
     }
 
     /// The counts so far.

@@ -75,11 +75,19 @@ impl ClientReplication {
     }
 
     /// This client, as a rule sees it for an entity that it does not own.
+    /// The caller fills in `entity` and `is_owner`.
     pub(super) fn viewer(&self) -> Viewer {
         let is_spectator = self.entity.is_none();
         let team = self.team.unwrap_or(if is_spectator { u32::MAX } else { 0 });
         let has_team = self.team.is_some();
-        Viewer { client: self.client, is_owner: false, is_spectator, team, has_team }
+        Viewer {
+            client: self.client,
+            entity: EntityId(0),
+            is_owner: false,
+            is_spectator,
+            team,
+            has_team,
+        }
     }
 
     /// Where distances are measured from.

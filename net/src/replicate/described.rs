@@ -11,12 +11,14 @@ use crate::schema::{Dynamic, Schema, SchemaError, expecting};
 use crate::wire::codec::{self, Unsendable};
 use crate::wire::shape::shape_of;
 
+type Push<'a> = &'a mut dyn FnMut(&[i32]);
+
 /// What the [`Quantised`](crate::Quantised) trait says of a Rust type.
 pub(crate) struct Quantiser {
     pub fields: Arc<[Field]>,
     pub scale_hash: u64,
     /// Hands on the numbers in order, and returns whether every float was finite.
-    pub to_fields: fn(&Dynamic, &mut dyn FnMut(&[i32])) -> bool,
+    pub to_fields: fn(&Dynamic, Push) -> bool,
     pub from_fields: fn(Schema, &[i32]) -> Dynamic,
 }
 

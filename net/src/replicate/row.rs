@@ -24,7 +24,9 @@ type Convert = Arc<dyn Fn(&[u8]) -> Option<Value> + Send + Sync>;
 pub struct Viewer {
     /// Who it is.
     pub client: ClientId,
-    /// Whether it owns the entity.
+    /// The entity whose component it is asked about.
+    pub entity: EntityId,
+    /// Whether it owns that entity.
     pub is_owner: bool,
     /// Whether it only watches.
     pub is_spectator: bool,

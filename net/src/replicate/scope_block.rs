@@ -170,7 +170,7 @@ impl ScopeBlock {
         let Some(entity) = store.entity(id) else {
             return self.close_despawned(bit, store, viewer, history);
         };
-        let viewer = Viewer { is_owner: self.owned & bit != 0, ..viewer };
+        let viewer = Viewer { entity: id, is_owner: self.owned & bit != 0, ..viewer };
         let rules = store.private_rules(entity.components.iter(), viewer);
         if self.set_private(bit, rules) != rules || is_restructured {
             history.visibility.record(
@@ -196,7 +196,8 @@ impl ScopeBlock {
         if let Some(first) = delayed.clone().next() {
             // The last samples have yet to be sent, and the owner or a condition may have changed
             // since the last snapshot, so the rules are asked once more.
-            let viewer = Viewer { is_owner: first.owner == Some(viewer.client), ..viewer };
+            let viewer =
+                Viewer { entity: id, is_owner: first.owner == Some(viewer.client), ..viewer };
             let components = delayed.map(|removed| &removed.component);
             self.set_private(bit, store.private_rules(components.clone(), viewer));
             history.visibility.record(store, id, components, self.visible(bit, store));

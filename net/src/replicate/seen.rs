@@ -140,7 +140,7 @@ impl<'a> Seen<'a> {
         // The log ends at the last snapshot, so for a tick after it the rule itself is asked too.
         if as_of.is_after(store.last_snapshot) {
             let is_owner = store.owner(span.id) == Ok(Some(replication.client));
-            let viewer = Viewer { is_owner, ..replication.viewer() };
+            let viewer = Viewer { entity: span.id, is_owner, ..replication.viewer() };
             if !row.allows(component, viewer) {
                 return None;
             }

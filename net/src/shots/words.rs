@@ -3,12 +3,29 @@
 use std::fmt::{self, Debug, Display};
 
 use super::projectile::Landing;
-use super::scene::name_of;
+use super::scene::{Scene, name_of};
 use super::verdict::{Contact, Outcome, Verdict};
 
 impl<K: Copy + Display, L: Copy + Debug, T> Display for Verdict<K, L, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The shot {}.", outcome_in_words(self.outcome(), self.metres_per_unit))?;
+        self.write(f, &name_of)
+    }
+}
+
+impl<K: Copy + Display, L: Copy + Debug, T> Display for Landing<K, L, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, &name_of)
+    }
+}
+
+impl<K: Copy + Display, L: Copy, T> Verdict<K, L, T> {
+    /// What it prints as, but with the scene's [names](Scene::bone_name) for hitboxes.
+    pub fn in_words(&self, scene: &impl Scene<Label = L>) -> String {
+        fmt::from_fn(|f| self.write(f, &|label| scene.bone_name(label))).to_string()
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, name: &dyn Fn(L) -> String) -> fmt::Result {
+        write!(f, "The shot {}.", outcome_in_words(self.outcome(), self.metres_per_unit, name))?;
         match &self.traces[..] {
             [] => {}
             [only] => {
@@ -29,9 +46,18 @@ impl<K: Copy + Display, L: Copy + Debug, T> Display for Verdict<K, L, T> {
     }
 }
 
-impl<K: Copy + Display, L: Copy + Debug, T> Display for Landing<K, L, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The projectile {}.", outcome_in_words(self.outcome, self.metres_per_unit))?;
+impl<K: Copy + Display, L: Copy, T> Landing<K, L, T> {
+    /// As [`Verdict::in_words`].
+    pub fn in_words(&self, scene: &impl Scene<Label = L>) -> String {
+        fmt::from_fn(|f| self.write(f, &|label| scene.bone_name(label))).to_string()
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, name: &dyn Fn(L) -> String) -> fmt::Result {
+        write!(
+            f,
+            "The projectile {}.",
+            outcome_in_words(self.outcome, self.metres_per_unit, name)
+        )?;
         let end = if self.is_on_level { "landed on the level" } else { "was spent" };
         match self.outcome {
             Outcome::Hit(_) | Outcome::Refused(_) => Ok(()),
@@ -40,8 +66,12 @@ impl<K: Copy + Display, L: Copy + Debug, T> Display for Landing<K, L, T> {
     }
 }
 
-fn outcome_in_words<K: Display, L: Debug>(outcome: Outcome<K, L>, metres_per_unit: f32) -> String {
-    let part = |it: &Contact<K, L>| format!("{}'s {}", it.target, name_of(&it.label));
+fn outcome_in_words<K: Display, L: Copy>(
+    outcome: Outcome<K, L>,
+    metres_per_unit: f32,
+    name: &dyn Fn(L) -> String,
+) -> String {
+    let part = |it: &Contact<K, L>| format!("{}'s {}", it.target, name(it.label));
     let away = |it: &Contact<K, L>| format!("{:.1} m away", it.distance * metres_per_unit);
     match outcome {
         Outcome::Hit(hit) => format!("hit {}, {}", part(&hit), away(&hit)),

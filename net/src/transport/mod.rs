@@ -37,6 +37,8 @@ mod peer_transport;
 pub(crate) mod portable;
 mod profile;
 #[cfg(feature = "udp")]
+mod route;
+#[cfg(feature = "udp")]
 pub(crate) mod socket;
 #[cfg(feature = "udp")]
 mod source_table;
@@ -61,6 +63,8 @@ pub use memory::{MemoryNetwork, MemoryTransport};
 pub use peer_id::PeerId;
 pub use peer_transport::{PeerAdapter, PeerTransport};
 pub use profile::{InvalidLinkProfile, Lane, LinkProfile};
+#[cfg(feature = "udp")]
+pub use route::route;
 pub use trace::{CapacityTrace, InvalidTrace};
 #[cfg(feature = "udp")]
 pub use udp::UdpTransport;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +13,7 @@ use hindsight_game::bot::Bot;
 use hindsight_game::character::Rig;
 use hindsight_game::client::{ClientSetup, GameClient};
 use hindsight_net::Credential;
-use hindsight_net::transport::{Conditioned, Link, LinkProfile};
+use hindsight_net::transport::{Conditioned, Link, LinkProfile, route};
 use serde::Serialize;
 
 use super::{Outcome, print};
@@ -119,7 +118,8 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
-    let (here, server) = route(&args.address)?;
+    let (here, server) =
+        route(&args.address).map_err(|cause| format!("{}: {cause}", args.address))?;
     let level = crate::level::open(&args.level, Path::new(""), args.level_scale)?;
     // Build the navigation graph now, or the first bot to need a route would stall all the others.
     level.paths();
@@ -137,24 +137,6 @@ fn create_clients(args: &Args) -> Result<Vec<LoadClient>, Box<dyn Error>> {
         Ok(LoadClient { client, bot, link, joined: None, played: Duration::ZERO, end: None })
     };
     (1..=args.clients.into()).map(load_client).collect()
-}
-
-/// Returns the local address to bind and the address to send to. For a server on this machine, only
-/// loopback is bound.
-fn route(address: &str) -> Result<(SocketAddr, SocketAddr), String> {
-    let found = address.to_socket_addrs().map_err(|cause| format!("{address}: {cause}"))?;
-    // Servers listen on IPv4 unless told otherwise.
-    let mut server =
-        found.min_by_key(SocketAddr::is_ipv6).ok_or(format!("{address}: no address"))?;
-    server.set_ip(server.ip().to_canonical());
-    let [any, loopback]: [IpAddr; 2] = match server.is_ipv4() {
-        true => [Ipv4Addr::UNSPECIFIED.into(), Ipv4Addr::LOCALHOST.into()],
-        false => [Ipv6Addr::UNSPECIFIED.into(), Ipv6Addr::LOCALHOST.into()],
-    };
-    if server.ip() == any {
-        server.set_ip(loopback);
-    }
-    Ok(((if server.ip().is_loopback() { loopback } else { any }, 0).into(), server))
 }
 
 fn play(clients: &mut [LoadClient], length: Duration, show_progress: impl Fn(Duration)) {

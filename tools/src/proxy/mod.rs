@@ -8,9 +8,10 @@ mod links;
 mod pause;
 mod relay;
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use hindsight_net::transport::route;
 pub use pause::Pause;
 pub use relay::{Counts, Relay};
 
@@ -44,10 +45,9 @@ pub struct Args {
     seed: u64,
 }
 
-/// A name may have addresses of both kinds, and most servers listen on IPv4.
 fn resolve(text: &str) -> Result<SocketAddr, String> {
-    let found = text.to_socket_addrs().map_err(|error| format!("{error}; give HOST:PORT"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".into())
+    let (_, server) = route(text).map_err(|error| format!("{error}; give HOST:PORT"))?;
+    Ok(server)
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
