@@ -1,6 +1,7 @@
 //! Changing the level with nobody disconnected.
 
 use super::loading::{Loading, OfferedLevel};
+use super::peer::PlayerState;
 use super::{CallRefusal, InvalidConfig, LevelConfig, Server, ServerEvent};
 use crate::level::{ToServer, read_message};
 use crate::wire::Malformed;
@@ -33,7 +34,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             let moves = self.new_move_buffer();
             let Some(peer) = &mut self.peers[slot] else { continue };
             peer.loading = Some(Loading::default());
-            peer.player = Default::default();
+            peer.player = PlayerState::new(&self.store.table);
             peer.world = Default::default();
             peer.outbox = Default::default();
             peer.restart(&self.store, moves);

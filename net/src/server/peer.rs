@@ -103,6 +103,14 @@ pub(super) struct PlayerState<S> {
 }
 
 impl<S: Serialize> PlayerState<S> {
+    pub fn new(table: &Table) -> Self
+    where
+        S: Default,
+    {
+        let schema = table.player.state;
+        PlayerState { schema, ..expecting(schema, PlayerState::default) }
+    }
+
     /// The server did something that the client could not predict. Returns whether that ends an
     /// agreement.
     pub fn revise(&mut self, cause: CorrectionCause) -> bool {
@@ -142,7 +150,6 @@ impl<S: Networked, I> Peer<S, I> {
         moves: MoveBuffer<I>,
     ) -> Self {
         let tick = store.tick;
-        let schema = store.table.player.state;
         Peer {
             id,
             name: String::new(),
@@ -156,7 +163,7 @@ impl<S: Networked, I> Peer<S, I> {
             stream: StreamOut::default(),
             outbox: Outbox::default(),
             moves,
-            player: PlayerState { schema, ..expecting(schema, PlayerState::default) },
+            player: PlayerState::new(&store.table),
             world: PeerWorld::default(),
             event_log: EventLog::default(),
             eyes: EyeHistory::default(),

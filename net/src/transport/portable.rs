@@ -15,9 +15,14 @@ use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 
 use super::socket::{Received, Socket};
 
+const LONGEST_UDP_PAYLOAD: usize = u16::MAX as usize;
+
 #[derive(Debug)]
 pub(crate) struct PortableSocket {
     socket: UdpSocket,
+    /// Room for any datagram. Windows does not cut one that is too long, but reports an error with no
+    /// sender, and a few of those in a row would end the tick's reading.
+    arrived: Box<[u8]>,
     /// Set only for a wildcard address. Other sockets have no source address to choose, and avoid
     /// quinn-udp because it also forbids IP fragmentation.
     state: Option<UdpSocketState>,
@@ -31,7 +36,7 @@ impl PortableSocket {
         // the source.
         let state = is_wildcard.then(|| UdpSocketState::new((&socket).into())).and_then(Result::ok);
         socket.bind(&address.into())?;
-        Ok(Self { socket: socket.into(), state })
+        Ok(Self { socket: socket.into(), arrived: vec![0; LONGEST_UDP_PAYLOAD].into(), state })
     }
 
     pub fn local_addr(&self) -> io::Result<SocketAddr> {
@@ -58,14 +63,21 @@ impl Socket for PortableSocket {
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Received> {
-        let Some(state) = &self.state else {
-            let (length, from) = self.socket.recv_from(buffer)?;
-            return Ok(Received { from, length, local_ip: None, arrived_at: None });
+        let (length, from, local_ip) = match &self.state {
+            Some(state) => {
+                let mut meta = [RecvMeta::default()];
+                let room = &mut [IoSliceMut::new(&mut self.arrived)];
+                state.recv((&self.socket).into(), room, &mut meta)?;
+                (meta[0].len, meta[0].addr, meta[0].dst_ip)
+            }
+            None => self
+                .socket
+                .recv_from(&mut self.arrived)
+                .map(|(length, from)| (length, from, None))?,
         };
-        let mut meta = [RecvMeta::default()];
-        state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut meta)?;
-        let [RecvMeta { addr, len, dst_ip, .. }] = meta;
+        let length = length.min(buffer.len());
+        buffer[..length].copy_from_slice(&self.arrived[..length]);
         // quinn-udp has timestamps only on Linux.
-        Ok(Received { from: addr, length: len, local_ip: dst_ip, arrived_at: None })
+        Ok(Received { from, length, local_ip, arrived_at: None })
     }
 }

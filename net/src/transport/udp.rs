@@ -81,8 +81,8 @@ impl UdpTransport {
                     return Some(Received { from: canonical(received.from), length, ..received });
                 }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                // Windows reports a dead peer, or an oversized datagram, as an error on the shared
-                // socket. Other players' datagrams wait behind it.
+                // Windows reports a dead peer as an error on the shared socket. Other players'
+                // datagrams wait behind it.
                 Err(error) => tracing::trace!(%error, "the socket reported an error"),
             }
         }

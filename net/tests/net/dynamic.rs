@@ -8,8 +8,8 @@ use hindsight_net::testkit::{Hooks, Player, Rig};
 use hindsight_net::transport::LinkProfile;
 use hindsight_net::{
     Client, ClientConfig, ClientEvent, DisconnectReason, EntityId, EventStage, InputLatch,
-    MoveFlags, ReplicationError, Rpc, Rule, Rules, Server, ServerConfig, ServerEvent, StepWorld,
-    WorldMovement, check_replay,
+    LevelConfig, MoveFlags, ReplicationError, Rpc, Rule, Rules, Server, ServerConfig, ServerEvent,
+    StepWorld, Viewer, WorldMovement, check_replay,
 };
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -176,6 +176,33 @@ fn a_state_or_an_input_of_another_schema_is_refused_by_name_and_play_goes_on() {
 }
 
 #[test]
+fn a_change_of_level_gives_each_player_the_zeros_of_its_schema() {
+    let mut rig = pair();
+    rig.players[0].input.set("stick", 1i8).unwrap();
+    rig.run(SECOND);
+    rig.server.change_level(LevelConfig::new(2)).unwrap();
+    assert_eq!(rig.server_state(0), Some(&Dynamic::new(walker())));
+    rig.run(3 * SECOND);
+    assert!(x_of(rig.server_state(0).unwrap()) > 5.0);
+}
+
+#[test]
+fn a_condition_is_told_the_entity() {
+    let mut rules = rules();
+    let is_itself = |value: &Dynamic, viewer: Viewer| x_of(value) == viewer.entity.to_bits() as f32;
+    rules.describe_state(place("Named"), Rule::when(is_itself)).unwrap();
+    let mut rig = Rig::new(ServerConfig::new(rules), Strafe(0.1), 1);
+    rig.join(Strafe(0.1), LinkProfile::PERFECT);
+    let entities = [(); 2].map(|()| rig.server.spawn().unwrap());
+    for entity in entities {
+        rig.server.set(entity, &at(place("Named"), entities[1].to_bits() as f32)).unwrap();
+    }
+    rig.settle();
+    let client = &rig.players[0].client;
+    assert_eq!(entities.map(|it| client.get_dynamic(it, place("Named")).is_some()), [false, true]);
+}
+
+#[test]
 fn a_correction_names_the_field_and_gives_both_states() {
     let mut rig = pair();
     rig.players[0].movement = Strafe(0.2);
@@ -304,6 +331,8 @@ struct Range {
     targets: Targets,
     latch: InputLatch<Dynamic>,
     aims_at: Schema,
+    /// How many ticks before the present the shooter draws.
+    earlier: f32,
     hits: Vec<Option<&'static str>>,
 }
 
@@ -345,6 +374,7 @@ impl Hooks<Strafe> for Range {
     fn client_frame(&mut self, index: usize, player: &mut Player<Strafe>) {
         if index == 0 {
             player.client.predict_latched(&mut player.movement, &mut self.latch);
+            player.client.draw_earlier(self.earlier);
             player.input.set("aim", self.aim(&player.client).unwrap_or_default()).unwrap();
             self.latch.record(player.input.clone(), player.client.view());
         }
@@ -353,11 +383,12 @@ impl Hooks<Strafe> for Range {
 
 #[test]
 fn shots_hit_targets_of_two_schemas_where_they_were_drawn_and_miss_with_no_rewind() {
-    let play = |max_rewind| {
+    let play = |max_rewind, earlier| {
         let range = Range {
             targets: Targets { schemas: [place("Body"), place("Drone")], drone: None },
             latch: InputLatch::dynamic(keys(), MoveFlags::FIRE),
             aims_at: place("Body"),
+            earlier,
             hits: Vec::new(),
         };
         let mut config = ServerConfig::new(rules());
@@ -366,6 +397,7 @@ fn shots_hit_targets_of_two_schemas_where_they_were_drawn_and_miss_with_no_rewin
         rig.server.track_eyes(eye);
         (0..2).for_each(|_| _ = rig.join(Strafe(0.1), LinkProfile::BAD));
         rig.settle();
+        rig.players[0].input.set("stick", -1i8).unwrap();
         rig.players[1].input.set("stick", 1i8).unwrap();
         rig.run(SECOND);
         for name in ["Body", "Drone"] {
@@ -381,6 +413,8 @@ fn shots_hit_targets_of_two_schemas_where_they_were_drawn_and_miss_with_no_rewin
         let hits = &rig.hooks.hits;
         ["Body", "Drone"].map(|name| hits.iter().filter(|&&hit| hit == Some(name)).count())
     };
-    assert_eq!(play(SECOND), [30, 30]);
-    assert!(play(Duration::ZERO) < [2, 2]);
+    for earlier in [0.0, 0.6, 1.0] {
+        assert_eq!(play(SECOND, earlier), [30, 30], "drawn {earlier} ticks earlier");
+    }
+    assert!(play(Duration::ZERO, 0.0).iter().all(|&hits| hits < 3));
 }

@@ -175,9 +175,16 @@ mod wildcard {
         servers
     }
 
-    /// Adds a client that sends from `socket` to 127.0.0.`host`.
+    /// 127.0.0.`host`. Wine 8 sends from 127.0.0.1 whatever source a program names, so under it these
+    /// tests show only that a wildcard socket works.
+    fn address_of(host: u8) -> IpAddr {
+        let is_wine = cfg!(windows) && std::env::var_os("WINECONFIGDIR").is_some();
+        [127, 0, 0, if is_wine { 1 } else { host }].into()
+    }
+
+    /// Adds a client that sends from `socket` to that host.
     fn dial(harness: &mut Harness, wrap: Wrap, socket: &UdpSocket, host: u8) {
-        let server = ([127, 0, 0, host], harness.listener.local_addr().port()).into();
+        let server = (address_of(host), harness.listener.local_addr().port()).into();
         socket.connect(server).unwrap();
         socket.set_nonblocking(true).unwrap();
         let address = socket.local_addr().unwrap();
@@ -257,7 +264,7 @@ mod wildcard {
         let mut server = UdpTransport::bind(([0, 0, 0, 0], 0).into()).unwrap();
         let clients: Vec<_> = (0..40).map(|_| client_socket()).collect();
         for (index, client) in clients.iter().enumerate() {
-            let host = IpAddr::from([127, 0, 0, 1 + index as u8 % 3]);
+            let host = address_of(1 + index as u8 % 3);
             client.connect((host, server.local_addr().port())).unwrap();
             client.set_nonblocking(true).unwrap();
         }
