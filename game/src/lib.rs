@@ -8,29 +8,38 @@
 
 pub mod bindings;
 pub mod bot;
+#[deny(clippy::disallowed_methods)]
 pub mod character;
 pub mod client;
 pub mod clip;
 pub mod frame;
 pub mod gltf_file;
 pub mod input;
+#[deny(clippy::disallowed_methods)]
 pub mod item;
+#[deny(clippy::disallowed_methods)]
 pub mod level;
 pub mod level_files;
 pub mod math;
+#[deny(clippy::disallowed_methods)]
 pub mod movement;
+#[deny(clippy::disallowed_methods)]
 pub mod player;
 mod position_steps;
+#[deny(clippy::disallowed_methods)]
 pub mod predicted;
 pub mod preferences;
+#[deny(clippy::disallowed_methods)]
 pub mod prop;
 pub mod recording;
 pub mod replicated;
 pub mod rules;
 pub mod server;
+#[deny(clippy::disallowed_methods)]
 pub mod sim;
 pub mod sound;
 pub mod texture;
+#[deny(clippy::disallowed_methods)]
 pub mod weapon;
 #[cfg(feature = "window")]
 pub mod window;

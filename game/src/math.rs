@@ -5,6 +5,31 @@ use serde::{Deserialize, Serialize};
 
 pub type Vec3 = nalgebra::Vector3<f32>;
 
+/// `max` and `min` for the simulation. Given both zeros, the standard ones may return either, and x86 and
+/// ARM differ. These return the bound.
+pub trait Bounded {
+    fn at_least(self, bound: Self) -> Self;
+    fn at_most(self, bound: Self) -> Self;
+}
+
+macro_rules! bounded {
+    ($($float:ty),*) => {$(
+        impl Bounded for $float {
+            #[inline]
+            fn at_least(self, bound: Self) -> Self {
+                if self > bound || bound.is_nan() { self } else { bound }
+            }
+
+            #[inline]
+            fn at_most(self, bound: Self) -> Self {
+                if self < bound || bound.is_nan() { self } else { bound }
+            }
+        }
+    )*};
+}
+
+bounded!(f32, f64);
+
 /// A half-line whose `direction` has unit length.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ray {
@@ -53,5 +78,21 @@ impl Capsule {
     /// From its surface to `point`; negative if that is inside.
     pub fn distance_to(&self, point: Vec3) -> f32 {
         self.shape().gap(&Shape::Sphere { centre: point.into(), radius: 0.0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_two_zeros_the_bound_is_given_and_of_a_nan_and_a_number_the_number() {
+        for [zero, bound] in [[-0.0f32, 0.0], [0.0, -0.0]] {
+            assert_eq!(
+                [zero.at_least(bound), zero.at_most(bound)].map(f32::to_bits),
+                [bound.to_bits(); 2]
+            );
+        }
+        assert_eq!([f32::NAN.at_least(1.0), 1.0.at_most(f32::NAN), 2.0.at_most(1.0)], [1.0; 3]);
     }
 }

@@ -7,7 +7,7 @@ use super::gait::{self, CROUCH_SPEED, RUN_SPEED, SPRINT_SPEED, Stride};
 use super::posture::Posture;
 use super::skeleton::{MAX_EXTENT, Skeleton};
 use super::stance::Stance;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 pub(super) const CYCLE_KEYS: usize = 24;
 
@@ -36,7 +36,7 @@ impl Clips {
         // that, blend to the procedural gait.
         let astray = (1.0 + heading.z / 0.7).clamp(0.0, 1.0);
         let effort = |full_speed: f32| {
-            let share = (speed / full_speed).min(1.0);
+            let share = (speed / full_speed).at_most(1.0);
             share * (2.0 - share)
         };
         let cycle = |clip: Option<&Cycle>, stride: &Stride| {
@@ -50,7 +50,7 @@ impl Clips {
         let idle = self.idle.unwrap_or_else(|| gait::still(skeleton, 0.0));
         let crouched = || self.crouch.unwrap_or_else(|| gait::still(skeleton, 1.0));
         let upright = idle.blend(effort(RUN_SPEED), || {
-            let haste = ((speed - RUN_SPEED) / (SPRINT_SPEED - RUN_SPEED)).min(1.0);
+            let haste = ((speed - RUN_SPEED) / (SPRINT_SPEED - RUN_SPEED)).at_most(1.0);
             let sprint = || cycle(self.sprint.as_ref().or(self.run.as_ref()), &gait::SPRINT);
             gait::steer(
                 skeleton,

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use super::bone::{HEAD, LEGS, OUTWARDS, PELVIS};
 use super::posture::{Leg, Posture, pitch_by, unit, yaw_by};
 use super::skeleton::{CROUCHED_HEIGHT, HEIGHT, Skeleton};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 pub(super) const CROUCH_SPEED: f32 = 3.0;
 pub(super) const RUN_SPEED: f32 = 6.0;
@@ -13,7 +13,7 @@ pub(super) const SPRINT_SPEED: f32 = 9.0;
 
 /// How far [`Stance::gait`](super::Stance::gait) advances for a metre of ground.
 pub fn gait_per_metre(speed: f32, crouch: f32) -> f32 {
-    let cycle_metres = 0.9 + 0.48 * speed.abs().min(2.0 * SPRINT_SPEED);
+    let cycle_metres = 0.9 + 0.48 * speed.abs().at_most(2.0 * SPRINT_SPEED);
     1.0 / (cycle_metres * (1.0 - 0.25 * crouch.clamp(0.0, 1.0)))
 }
 
@@ -45,7 +45,7 @@ pub(super) fn still(skeleton: &Skeleton, crouch: f32) -> Posture {
 
     let length = skeleton.leg_length();
     let back = skeleton.joints[HEAD].y - skeleton.joints[PELVIS].y;
-    let drop = (HEIGHT - CROUCHED_HEIGHT - LEAN_DROP * back).min(0.62 * length);
+    let drop = (HEIGHT - CROUCHED_HEIGHT - LEAN_DROP * back).at_most(0.62 * length);
     let leg = |side: usize| {
         let outwards = OUTWARDS[side];
         let (hip, ankle) = (skeleton.joints[LEGS[side]], skeleton.joints[LEGS[side] + 2]);

@@ -6,7 +6,7 @@ use super::clips::CYCLE_KEYS;
 use super::gait::{RUN_SPEED, SPRINT_SPEED};
 use super::solve::{Solver, Transform};
 use super::stance::Stance;
-use crate::math::{Capsule, Vec3};
+use crate::math::{Bounded, Capsule, Vec3};
 
 /// Added to the radius, to cover the stances between those that are sampled.
 const MARGIN: f32 = 0.04;
@@ -28,14 +28,15 @@ pub(super) fn measure(solver: &Solver) -> Capsule {
             balls.extend([a, b].map(|end| (end.xz().norm(), end.y, radius)));
         }
     }
-    let radius = balls.iter().fold(0.0, |widest, (out, _, own)| (out + own).max(widest)) + 0.01;
+    let radius =
+        balls.iter().fold(0.0, |widest, (out, _, own)| (out + own).at_least(widest)) + 0.01;
     let (mut low, mut high) = (f32::MAX, f32::MIN);
     for (out, height, own) in balls {
         let slack = ((radius - own) * (radius - own) - out * out).sqrt();
-        low = low.min(height + slack);
-        high = high.max(height - slack);
+        low = low.at_most(height + slack);
+        high = high.at_least(height - slack);
     }
-    Capsule { a: Vec3::y() * low.min(high), b: Vec3::y() * high, radius: radius + MARGIN }
+    Capsule { a: Vec3::y() * low.at_most(high), b: Vec3::y() * high, radius: radius + MARGIN }
 }
 
 fn extremes() -> Vec<Stance> {
@@ -71,7 +72,7 @@ fn extremes() -> Vec<Stance> {
 pub(super) fn confine(end: Vec3, radius: f32, reach: &Capsule) -> Vec3 {
     // Leave a millimetre for the rounding of world coordinates.
     let room = reach.radius - radius - 0.001;
-    let height = end.y.max(reach.a.y).min(reach.b.y);
+    let height = end.y.at_least(reach.a.y).at_most(reach.b.y);
     let out_squared = end.x * end.x + (end.y - height) * (end.y - height) + end.z * end.z;
     if out_squared > room * room {
         (Vec3::y() * height).lerp(&end, room / out_squared.sqrt())

@@ -15,7 +15,7 @@ use super::skin::Skin;
 use super::solve::{Solver, Transform};
 use super::stance::Stance;
 use super::{Hitboxes, reach};
-use crate::math::{Capsule, Vec3};
+use crate::math::{Bounded, Capsule, Vec3};
 
 /// Standing and crouched, as every rig is made.
 const HEIGHTS: [f32; 2] = [1.8, 1.25];
@@ -176,7 +176,7 @@ impl Rig {
     /// An upright capsule, relative to the root, that holds every hitbox of every stance.
     pub fn reach(&self) -> Capsule {
         // It holds the root, so it also holds any smaller copy of itself.
-        let scale = (self.heights[0] / HEIGHTS[0]).max(self.heights[1] / HEIGHTS[1]);
+        let scale = (self.heights[0] / HEIGHTS[0]).at_least(self.heights[1] / HEIGHTS[1]);
         let Capsule { a, b, radius } = self.reach;
         Capsule { a: a * scale, b: b * scale, radius: radius * scale }
     }

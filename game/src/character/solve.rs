@@ -10,7 +10,7 @@ use super::clips::Clips;
 use super::posture::{BlendQuat, Posture, pitch_by, unit, yaw_by};
 use super::skeleton::Skeleton;
 use super::stance::Stance;
-use crate::math::{Capsule, Vec3};
+use crate::math::{Bounded, Capsule, Vec3};
 
 /// A rigid transform: a position and an orientation.
 #[derive(Clone, Copy, Debug)]
@@ -182,9 +182,10 @@ impl Solver {
         let mut grip =
             (shoulders[0] + shoulders[1]) * 0.5 + (at_hip.lerp(&at_eye, sights) + follow) * length;
         // Keep the hands low enough that they do not block a level shot at the middle of the head.
-        let thickness = self.capsules[ARMS[0] + 2].radius.max(self.capsules[ARMS[0] + 1].radius);
+        let thickness =
+            self.capsules[ARMS[0] + 2].radius.at_least(self.capsules[ARMS[0] + 1].radius);
         let ceiling = bones[HEAD].point(self.capsules[HEAD].middle()).y - thickness - 0.07;
-        grip.y = grip.y.min(ceiling - hands_apart * barrel.y.max(0.0));
+        grip.y = grip.y.at_most(ceiling - hands_apart * barrel.y.at_least(0.0));
 
         let mut place = |side: usize, palm: Vec3| {
             let arm = ARMS[side];
@@ -230,10 +231,10 @@ fn two_bone_ik(from: Vec3, target: Vec3, [upper, lower]: [f32; 2], hinge: Vec3) 
     let wanted = offset.norm();
     let along = if wanted > 1e-6 { offset / wanted } else { -Vec3::y() };
     // Stop just short of straight, where a tiny change of distance would make the joint snap.
-    let distance = wanted.max((upper - lower).abs() + 0.01).min(0.997 * (upper + lower));
+    let distance = wanted.at_least((upper - lower).abs() + 0.01).at_most(0.997 * (upper + lower));
     let hinge = perpendicular_to(along, hinge);
     let to_joint = (distance * distance + upper * upper - lower * lower) / (2.0 * distance);
-    let bulge = (upper * upper - to_joint * to_joint).max(0.0).sqrt();
+    let bulge = (upper * upper - to_joint * to_joint).at_least(0.0).sqrt();
     let first = along * to_joint + hinge.cross(&along) * bulge;
     let second = along * distance - first;
     [

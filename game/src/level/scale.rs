@@ -7,6 +7,7 @@ use std::fmt;
 
 use super::collision::widen;
 use super::source::{MAX_COORDINATE, Surface, triangles};
+use crate::math::Bounded;
 
 /// The geometric mean of the two lengths that is expected of a deathmatch map.
 const USUAL_MEAN_M: f64 = 12.0;
@@ -42,7 +43,7 @@ pub(super) fn hint(surfaces: &[Surface], scale: f32) -> Option<ScaleHint> {
     let width_m = width(surfaces).filter(|width| width.is_normal())?;
     let wall_m = median_wall_height(surfaces);
     // In a finely divided mesh the walls' triangles are much lower than the walls.
-    let mean_m = wall_m.map(|wall_m| (width_m * wall_m.max(width_m / 250.0)).sqrt());
+    let mean_m = wall_m.map(|wall_m| (width_m * wall_m.at_least(width_m / 250.0)).sqrt());
     let ratio = mean_m.map_or(width_m / USUAL_WIDTH_M, |mean_m| mean_m / USUAL_MEAN_M);
     let is_too_small = ratio < 1.0 / SUSPECT_RATIO && width_m < MAX_TOO_SMALL_WIDTH_M;
     let is_too_large = (ratio > SUSPECT_RATIO && wall_m > Some(MIN_TOO_LARGE_WALL_M))
@@ -82,7 +83,7 @@ fn median_wall_height(surfaces: &[Surface]) -> Option<f64> {
         let across = (b - a).cross(&(c - a));
         let area = across.norm();
         if across.y.abs() < 0.2 * area {
-            let height = a.y.max(b.y).max(c.y) - a.y.min(b.y).min(c.y);
+            let height = a.y.at_least(b.y).at_least(c.y) - a.y.at_most(b.y).at_most(c.y);
             walls.push((height, area / height));
         } else if across.y.abs() > 0.9999 * area {
             level_area += area;

@@ -1,6 +1,6 @@
 //! Choosing places that lie far from each other.
 
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Up to `count` of `places`, at least `spacing` apart. Each is the farthest from those before it,
 /// so any first few are well spread too.
@@ -14,7 +14,7 @@ pub(super) fn spread(places: &[Vec3], count: usize, spacing: f32) -> Vec<Vec3> {
         };
         chosen.push(places[next]);
         for (gap, place) in gaps_squared.iter_mut().zip(places) {
-            *gap = gap.min((place - places[next]).norm_squared());
+            *gap = gap.at_most((place - places[next]).norm_squared());
         }
     }
     chosen

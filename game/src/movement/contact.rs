@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Tuning;
 use crate::input::Aim;
 use crate::level::collision::{MoveResult, Point, RADIUS, flatten, widen};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// A character's radius among others. It is more than among walls, to keep eyes out of arms and heads.
 pub const PERSONAL_RADIUS: f32 = RADIUS as f32 + 0.05;
@@ -104,7 +104,7 @@ impl Meeting<'_> {
             // In a crowd that is held up, a wall would squeeze back in whatever was pushed out.
             let is_wedged = yields && own.velocity.norm() < WEDGED_SPEED;
             if overlap > 0.0 && !is_wedged {
-                let speed = (overlap * GIVE / self.delay.max(0.05)).max(SLOWEST_PUSH);
+                let speed = (overlap * GIVE / self.delay.at_least(0.05)).at_least(SLOWEST_PUSH);
                 push -= way.unwrap_or_else(|| fanned(self.tie_break)) * speed;
             }
             let velocity = level(other.velocity);
@@ -134,8 +134,8 @@ impl Meeting<'_> {
         if drawn.dot(&self.course) <= 0.0 || drawn.cross(&self.course).norm() > touching {
             return f32::MAX;
         }
-        let receding = velocity.dot(&drawn.normalize()).max(0.0);
-        (drawn.norm() * APPROACH / self.delay.max(0.01) + receding) * self.seconds
+        let receding = velocity.dot(&drawn.normalize()).at_least(0.0);
+        (drawn.norm() * APPROACH / self.delay.at_least(0.01) + receding) * self.seconds
     }
 
     /// Where one who is drawn running at this character has really got to. Without that, two who run
@@ -147,7 +147,7 @@ impl Meeting<'_> {
         let until_touching = ahead - (touching * touching - aside_squared).sqrt();
         // The root is no number for a course that passes wide, and then this is false too.
         (until_touching > 0.0)
-            .then(|| drawn + course * until_touching.min(velocity.norm() * self.delay))
+            .then(|| drawn + course * until_touching.at_most(velocity.norm() * self.delay))
     }
 }
 
@@ -194,8 +194,8 @@ impl Contacts {
             }
         }
         // Sliding along one of several may have led into another.
-        let shares = self.planes().map(|(way, gap)| (gap + 1e-9) / shift.dot(&way).max(1e-12));
-        shift * (shares.fold(1.0, f64::min) / seconds) + Point::y() * velocity.y
+        let shares = self.planes().map(|(way, gap)| (gap + 1e-9) / shift.dot(&way).at_least(1e-12));
+        shift * (shares.fold(1.0, f64::at_most) / seconds) + Point::y() * velocity.y
     }
 
     /// Whether a step crossed no barrier. A wall can turn one that slid along them back into one.

@@ -7,7 +7,7 @@ use super::step::GROUND_REACH;
 use super::{Ground, Motion};
 use crate::level::Openings;
 use crate::level::collision::{Point, RADIUS, flatten, narrow, widen};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Overlap up to this much is ignored, so that two characters come to rest once they are apart.
 const OVERLAP_TOLERANCE: f32 = 0.002;
@@ -26,7 +26,7 @@ pub fn separation(a_feet: Vec3, b_feet: Vec3, tie_break: u32, ground: &Ground) -
     let most = ground.tuning.separation_speed * ground.rate.dt_seconds();
     (overlap > OVERLAP_TOLERANCE && level_with && most > 0.0).then(|| {
         let way = if distance > 1e-4 { apart / distance } else { fanned(tie_break) };
-        way * (overlap * 0.5).min(most)
+        way * (overlap * 0.5).at_most(most)
     })
 }
 

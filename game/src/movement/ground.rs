@@ -5,7 +5,7 @@ use hindsight_net::{Tick, TickRate};
 use super::Tuning;
 use crate::level::collision::{Collider, Point, RADIUS, UP, widen};
 use crate::level::{Level, Openings};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ground<'a> {
@@ -23,7 +23,7 @@ impl<'a> Ground<'a> {
     pub(crate) fn is_passable(&self, [from, to]: [Vec3; 2], tick: Tick, doors: &Openings) -> bool {
         let offsets = self.level.offsets_with_doors(tick.into(), self.rate, doors);
         let crouched = self.collider(1.0, &offsets);
-        let height = (crouched.height - crouched.step_height).max(2.0 * RADIUS);
+        let height = (crouched.height - crouched.step_height).at_least(2.0 * RADIUS);
         let raised = widen(from) + UP * crouched.step_height;
         Collider { height, ..crouched }.is_clear(raised, widen(to - from))
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ground, Tuning};
 use crate::level::Level;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Far above any terminal speed. It only keeps the sum of many pushes finite.
 const MAX_PUSH: f32 = 1e6;
@@ -61,7 +61,7 @@ impl Motion {
     /// One tick in a vehicle's seat, which is at `feet`. The character crouches, off the ground.
     pub fn sit(&mut self, feet: Vec3, velocity: Vec3, ground: &Ground) {
         let crouch =
-            (self.crouch + ground.rate.dt_seconds() / ground.tuning.crouch_seconds).min(1.0);
+            (self.crouch + ground.rate.dt_seconds() / ground.tuning.crouch_seconds).at_most(1.0);
         *self = Motion { position: feet, velocity, crouch, jumps: self.jumps, ..Motion::default() };
     }
 
@@ -70,7 +70,7 @@ impl Motion {
         if !velocity.iter().all(|part| part.is_finite()) {
             return;
         }
-        self.velocity += velocity * (MAX_PUSH / velocity.amax()).min(1.0);
+        self.velocity += velocity * (MAX_PUSH / velocity.amax()).at_most(1.0);
         if velocity.y > 0.0 {
             self.grounded = false;
             self.grace_ticks = 0;

@@ -5,6 +5,7 @@ use hindsight_net::MoveFlags;
 use super::Tuning;
 use crate::input::MoveInput;
 use crate::level::collision::{Point, flatten, widen};
+use crate::math::Bounded;
 
 /// The velocity that the player asks for.
 pub(super) fn wish(input: &MoveInput, crouch: f32, tuning: &Tuning) -> Point {
@@ -43,7 +44,9 @@ pub(super) fn on_ground(velocity: Point, wish: Point, tuning: &Tuning, seconds: 
 pub(super) fn in_air(velocity: Point, wish: Point, tuning: &Tuning, seconds: f64) -> Point {
     let Some(way) = wish.try_normalize(1e-9) else { return velocity };
     let level = flatten(velocity);
-    let gain = (wish.norm() - level.dot(&way)).min(f64::from(tuning.air_acceleration) * seconds);
-    let steered = (level + way * gain.max(0.0)).cap_magnitude(level.norm().max(wish.norm()));
+    let gain =
+        (wish.norm() - level.dot(&way)).at_most(f64::from(tuning.air_acceleration) * seconds);
+    let steered =
+        (level + way * gain.at_least(0.0)).cap_magnitude(level.norm().at_least(wish.norm()));
     Point::new(steered.x, velocity.y, steered.z)
 }

@@ -7,6 +7,7 @@ use super::{Contacts, Ground, Motion, crowd, placement, riding, steer};
 use crate::input::MoveInput;
 use crate::level::Openings;
 use crate::level::collision::{Collider, Point, narrow, widen};
+use crate::math::Bounded;
 
 /// How far the ground may be below a character who is meant to be standing on it.
 pub(super) const GROUND_REACH: f64 = 0.05;
@@ -136,7 +137,8 @@ fn starts_jump(motion: &mut Motion, input: &MoveInput, on_ground: bool) -> bool 
 fn smooth_eye(motion: &mut Motion, stepped: f32, ground: &Ground) {
     let tuning = ground.tuning;
     // Shots start at the eye, so it must stay under any ceiling that the capsule is under.
-    let lag = (motion.eye_lag - stepped).max(-tuning.step_height).min(tuning.eye_depth - 0.02);
-    let recovery = (lag.abs() * EYE_RATE).max(EYE_MIN_SPEED) * ground.rate.dt_seconds();
+    let lag =
+        (motion.eye_lag - stepped).at_least(-tuning.step_height).at_most(tuning.eye_depth - 0.02);
+    let recovery = (lag.abs() * EYE_RATE).at_least(EYE_MIN_SPEED) * ground.rate.dt_seconds();
     motion.eye_lag = if lag.abs() <= recovery { 0.0 } else { lag - recovery.copysign(lag) };
 }

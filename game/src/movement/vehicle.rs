@@ -10,7 +10,7 @@ use super::{Ground, Solid, Surroundings, riding};
 use crate::input::Aim;
 use crate::level::Openings;
 use crate::level::collision::{Collider, Point, UP, flatten, narrow, widen};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 use crate::position_steps::PositionSteps;
 
 const TOP_SPEED: f64 = 14.0;
@@ -148,7 +148,7 @@ impl Vehicle {
             f64::from(throttle) / 127.0 * if throttle > 0 { TOP_SPEED } else { REVERSE_SPEED };
         let rate = if wanted * speed >= speed * speed { ACCELERATION } else { BRAKING };
         let drift = velocity - ahead * speed;
-        let grip = (3.0 * BRAKING * seconds).min(drift.norm());
+        let grip = (3.0 * BRAKING * seconds).at_most(drift.norm());
         ahead * towards(speed, wanted, rate) + drift.cap_magnitude(drift.norm() - grip)
     }
 
@@ -161,6 +161,6 @@ impl Vehicle {
             return velocity;
         };
         let wall = flatten(face.normal).normalize() * face.normal.dot(&leading).signum();
-        velocity - wall * velocity.dot(&wall).max(0.0)
+        velocity - wall * velocity.dot(&wall).at_least(0.0)
     }
 }

@@ -89,6 +89,7 @@ mod ride_number {
     use hindsight_net::Field;
 
     use crate::character::Stance;
+    use crate::math::Bounded;
 
     const SHARE_BITS: u32 = 6;
     const SHARE_STEPS: f64 = 1.0 / Stance::BLEND_STEP;
@@ -103,7 +104,7 @@ mod ride_number {
     pub fn from_fields(fields: &[i32]) -> Option<(u8, f32)> {
         let mover = u8::try_from((fields[0] >> SHARE_BITS) - 1).ok()?;
         let share = f64::from(fields[0] & ((1 << SHARE_BITS) - 1)) * Stance::BLEND_STEP;
-        Some((mover, share.min(1.0) as f32))
+        Some((mover, share.at_most(1.0) as f32))
     }
 }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::reading::DOOR_REACH;
 use super::{Blast, Grenade, OwnRocket};
 use crate::input::{Extras, PlayerInput};
-use crate::math::{Ray, Vec3};
+use crate::math::{Bounded, Ray, Vec3};
 use crate::movement::{Handlebars, Motion, Surroundings, Vehicle};
 use crate::player::{Physics, PlayerState};
 use crate::weapon::{Weapon, WeaponKind};
@@ -144,7 +144,7 @@ impl Move<'_> {
             vehicle.ticks_empty = 0;
             vehicle.step(met.handlebars, self.tick, &ground, &met.around);
             let off_seat = state.motion.position - seat_before;
-            let left = (off_seat.norm() - BOARDING_SPEED * physics.rate.dt_seconds()).max(0.0);
+            let left = (off_seat.norm() - BOARDING_SPEED * physics.rate.dt_seconds()).at_least(0.0);
             state.motion.sit(
                 vehicle.seat() + off_seat.cap_magnitude(left),
                 vehicle.velocity,

@@ -3,7 +3,7 @@
 use hindsight_net::Tick;
 
 use crate::level::Openings;
-use crate::math::{Ray, Vec3};
+use crate::math::{Bounded, Ray, Vec3};
 use crate::player::{Physics, PlayerState};
 use crate::weapon::WeaponKind;
 
@@ -82,7 +82,7 @@ impl Blast {
         let side = (feet - self.at).cross(&Vec3::y()).try_normalize(1e-6).unwrap_or(Vec3::x());
         let edges = [Vec3::y(), side, -side, -Vec3::y()].map(|direction| {
             let ray = Ray { origin: self.at, direction };
-            ray.at(cast(&ray, SPILL).map_or(SPILL, |wall| (wall - CLEARANCE).max(0.0)))
+            ray.at(cast(&ray, SPILL).map_or(SPILL, |wall| (wall - CLEARANCE).at_least(0.0)))
         });
         let is_seen = |point: &Vec3| {
             [self.at].into_iter().chain(edges).any(|from| {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Blast;
 use crate::level::Openings;
 use crate::level::collision::{UP, narrow, widen};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 use crate::player::{Physics, PlayerState};
 use crate::position_steps::PositionSteps;
 use crate::weapon::WeaponKind;
@@ -62,7 +62,7 @@ impl Grenade {
         match scene.cast_ray(position, way, length + radius) {
             None => position += way * length,
             Some((distance, face)) => {
-                position += way * (distance - radius).max(0.0);
+                position += way * (distance - radius).at_least(0.0);
                 let across = face.normal * velocity.dot(&face.normal);
                 velocity = (velocity - across) * SKID - across * BOUNCE;
                 if face.normal.y.abs() > 0.7 && velocity.norm() < RESTING_SPEED {

@@ -7,7 +7,7 @@ use super::{Blast, Encounters, Owned};
 use crate::character::{Rig, Stance, first_hit};
 use crate::input::{MoveInput, PlayerInput};
 use crate::level::Openings;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 use crate::movement::{Contacts, Meeting, PERSONAL_RADIUS, Solid, Surroundings, Tuning, Vehicle};
 use crate::player::{Body, Physics, PlayerState};
 use crate::replicated::DoorState;
@@ -91,7 +91,7 @@ impl Reading<'_, '_> {
         let way = vehicle.position - feet;
         let is_in_the_way = |other: &Body| {
             let offset = other.stance.root - feet;
-            let along = (offset.dot(&way) / way.norm_squared()).min(1.0);
+            let along = (offset.dot(&way) / way.norm_squared()).at_most(1.0);
             along > 0.0 && (offset - way * along).norm() < 1.5 * PERSONAL_RADIUS
         };
         is_within_reach(vehicle, (feet, self.world.tick()), self.physics, doors)
@@ -153,7 +153,7 @@ impl Reading<'_, '_> {
             course: driven.map_or(wish, |it| it.velocity).try_normalize(0.5).unwrap_or_default(),
             seconds,
             reach: (own.velocity.norm()
-                + tuning.acceleration.max(tuning.air_acceleration) * seconds
+                + tuning.acceleration.at_least(tuning.air_acceleration) * seconds
                 + tuning.separation_speed)
                 * seconds,
             delay: -self.world.view_time().since(self.world.tick()) as f32 * seconds,

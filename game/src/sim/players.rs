@@ -11,7 +11,7 @@ use super::ssr::{Departed, Ssr};
 use super::{Command, Inbox, Journal, Placement, Setup};
 use crate::input::Aim;
 use crate::level::Spawn;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 use crate::movement::Motion;
 use crate::player::{Arms, PlayerId, PlayerState, Rounds};
 use crate::predicted::Owned;
@@ -115,7 +115,7 @@ pub(super) fn spawn(world: &mut World, resources: &Resources, id: PlayerId, tick
     let others: Vec<Vec3> =
         others.map(|(player, state)| setup.physics.feet(state, player.time)).collect();
     let room = |feet: Vec3| {
-        others.iter().map(|other| (other - feet).norm_squared()).fold(f32::MAX, f32::min)
+        others.iter().map(|other| (other - feet).norm_squared()).fold(f32::MAX, f32::at_most)
     };
     let spawns = setup.physics.level.spawns();
     let mut tried =

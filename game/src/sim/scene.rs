@@ -6,7 +6,7 @@ use hindsight_net::{Between, Interpolate, Moment, TickRate};
 use super::{Doors, Setup};
 use crate::level::Openings;
 use crate::level::collision::RADIUS;
-use crate::math::{Capsule, Ray, Vec3};
+use crate::math::{Bounded, Capsule, Ray, Vec3};
 use crate::player::Body;
 
 /// The furthest that a client extrapolates.
@@ -68,7 +68,7 @@ impl Scene for Characters<'_> {
         let Setup { physics, rule_set, .. } = self.setup;
         let (point, root) = (Vec3::from(point), body.stance.root);
         let top = physics.tuning.height(body.stance.crouch) - RADIUS as f32;
-        let on_axis = root + Vec3::y() * (point.y - root.y).min(top).max(RADIUS as f32);
+        let on_axis = root + Vec3::y() * (point.y - root.y).at_most(top).at_least(RADIUS as f32);
         if (point - on_axis).norm() <= CLEAR_OF_WALLS || !rule_set.cuts_limbs_off_at_walls() {
             return false;
         }

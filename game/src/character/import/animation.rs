@@ -6,7 +6,7 @@ use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector4};
 use super::tree::{Tree, Trs, compose};
 use super::{ErrorMessage, unreadable, within_limit};
 use crate::gltf_file::GltfFile;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 const MAX_KEYS: usize = 2_000_000;
 const TRANSLATION: usize = 0;
@@ -68,8 +68,8 @@ impl Animation {
             tracks.push(Track { node, part, interpolation, times, values });
         }
         let times = || tracks.iter().flat_map(|track| track.times.iter().copied());
-        let start = times().reduce(f32::min).ok_or("it moves no joint")?;
-        let end = times().fold(start, f32::max);
+        let start = times().reduce(f32::at_most).ok_or("it moves no joint")?;
+        let end = times().fold(start, f32::at_least);
         Ok(Animation { tracks, start, end })
     }
 

@@ -16,7 +16,7 @@ use crate::character::clips::{CYCLE_KEYS, Clips, Cycle};
 use crate::character::posture::{Leg, Posture, pitch_by, unit, yaw_by};
 use crate::character::skeleton::{CROUCHED_HEIGHT, MAX_EXTENT};
 use crate::character::solve::Solver;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// How many times a clip is sampled, to find its steps or its most representative pose.
 const SAMPLE_COUNT: usize = 128;
@@ -159,9 +159,9 @@ impl Baker<'_> {
 
         // Remove the clip's root motion, vertical included, because the game moves the root.
         let legs = postures.iter().flat_map(|posture| posture.legs.iter().zip(LEGS));
-        let floor = legs.map(|(leg, thigh)| self.sole(leg, thigh + 2)).fold(f32::MAX, f32::min);
+        let floor = legs.map(|(leg, thigh)| self.sole(leg, thigh + 2)).fold(f32::MAX, f32::at_most);
         let sink = match role {
-            Role::Jump => floor.min(postures[0].pelvis.y - skeleton.joints[PELVIS].y),
+            Role::Jump => floor.at_most(postures[0].pelvis.y - skeleton.joints[PELVIS].y),
             _ => floor,
         };
         let lead = mean(&postures, &|posture| head(posture).middle().z);
@@ -176,11 +176,11 @@ impl Baker<'_> {
         if matches!(role, Role::Crouch | Role::CrouchRun) {
             let top = mean(&postures, &|posture| {
                 let head = head(posture);
-                head.a.y.max(head.b.y) + head.radius
+                head.a.y.at_least(head.b.y) + head.radius
             });
             let spare =
                 mean(&postures, &|posture| posture.pelvis.y) - 0.3 * skeleton.joints[PELVIS].y;
-            let drop = (top - CROUCHED_HEIGHT).min(spare);
+            let drop = (top - CROUCHED_HEIGHT).at_most(spare);
             postures.iter_mut().for_each(|posture| posture.pelvis.y -= drop);
         }
         if postures.iter().flat_map(Posture::numbers).all(|number| number.abs() <= MAX_EXTENT) {
@@ -207,7 +207,7 @@ impl Baker<'_> {
             let foot = *self.turned(scene, thigh + 2, turn);
             Leg {
                 ankle,
-                hinge: (hinge + bend * 8.0 * bend.dot(&hinge).max(0.0)).normalize(),
+                hinge: (hinge + bend * 8.0 * bend.dot(&hinge).at_least(0.0)).normalize(),
                 // `q` and `-q` are the same rotation but blend differently. Pick the one that
                 // blends through pointed toes.
                 foot: if foot.dot(&pitch_by(-1.0)) < 0.0 { -foot } else { foot },
@@ -244,7 +244,7 @@ impl Baker<'_> {
     fn sole(&self, leg: &Leg, foot: usize) -> f32 {
         let ends = [self.solver.capsules[foot].a, self.solver.capsules[foot].b];
         let [a, b] = ends.map(|end| (leg.ankle + unit(leg.foot) * end).y);
-        a.min(b) - self.solver.skeleton.joints[foot].y - ends[0].y.min(ends[1].y)
+        a.at_most(b) - self.solver.skeleton.joints[foot].y - ends[0].y.at_most(ends[1].y)
     }
 
     fn at(&self, scene: &Scene, bone: usize) -> Vec3 {

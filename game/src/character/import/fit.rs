@@ -10,7 +10,7 @@ use super::upright::{BodySpace, upright_axes};
 use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS};
 use crate::character::skeleton::Skeleton;
 use crate::character::skin::Skin;
-use crate::math::{Capsule, Vec3};
+use crate::math::{Bounded, Capsule, Vec3};
 
 const MIN_RADIUS: f32 = 0.03;
 
@@ -57,7 +57,7 @@ fn patches(mesh: &Mesh, skin: &Skin) -> [[Vec<Patch>; COUNT]; 2] {
         let is_prop = mesh.points[corners[0] as usize].skin.is_none();
         let vertices = corners.map(|corner| &skin.vertices[corner as usize]);
         let [a, b, c] = vertices.map(|vertex| vertex.position);
-        let longest = (b - a).norm().max((c - b).norm()).max((a - c).norm());
+        let longest = (b - a).norm().at_least((c - b).norm()).at_least((a - c).norm());
         let cuts = ((longest / WIDTH) as usize).clamp(1, most_cuts);
         let area = (b - a).cross(&(c - a)).norm() / (cuts * (cuts + 1)) as f32;
         let cells = (0..cuts).flat_map(|row| (0..cuts - row).map(move |column| [row, column]));
@@ -96,8 +96,8 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
         }
         // A body that is as deep as it is wide gets a capsule across it.
         let longest = half.component_mul(&Vec3::new(1.0, 1.0, 0.9)).imax();
-        let radius = ((half.sum() - half[longest]) / 2.0).max(MIN_RADIUS);
-        let along = Vec3::ith(longest, (half[longest] - radius).max(0.0));
+        let radius = ((half.sum() - half[longest]) / 2.0).at_least(MIN_RADIUS);
+        let along = Vec3::ith(longest, (half[longest] - radius).at_least(0.0));
         return Capsule { a: centre - along, b: centre + along, radius };
     }
 
@@ -106,18 +106,18 @@ fn capsule(bone: usize, rest: &[Vec3; COUNT], patches: &[Patch]) -> Capsule {
     let along = along.try_normalize(1e-6).unwrap_or_else(Vec3::y);
     let axes = upright_axes(Vec3::ith(along.iamin(), 1.0), along);
     let (centre, half) = bounds(patches, &axes, [0.06, 0.01, 0.06]);
-    let radius = ((half.x + half.z) / 2.0).max(MIN_RADIUS);
+    let radius = ((half.x + half.z) / 2.0).at_least(MIN_RADIUS);
     let (from, to) = if is_end {
-        let half_length = (half.y - radius).max(0.0);
+        let half_length = (half.y - radius).at_least(0.0);
         (-half_length, half_length)
     } else {
         // Run from joint to joint, inset a little so that the ends do not stick out of a bent
         // joint.
         let [from, to] = [bone, bone + 1].map(|joint| (rest[joint] - centre).dot(&along));
-        let inset = (0.3 * radius).min((to - from) / 2.0);
+        let inset = (0.3 * radius).at_most((to - from) / 2.0);
         // Stop the neck short of the head, or it would intercept head shots from behind.
         let to = to - if bone == NECK { radius } else { inset };
-        ((from + inset).min(to), to)
+        ((from + inset).at_most(to), to)
     };
     Capsule { a: centre + along * from, b: centre + along * to, radius }
 }

@@ -3,7 +3,7 @@
 
 use super::tree::Tree;
 use crate::character::bone::{ARMS, COUNT, HEAD, LEGS, NECK};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Two chains of joints that leave one parent and have the same lengths.
 struct Pair {
@@ -45,7 +45,7 @@ pub(super) fn recognise(tree: &Tree) -> Option<[Option<usize>; COUNT]> {
     for (pair, firsts) in [(arms, ARMS), (legs, LEGS)] {
         // The two longest neighbouring segments are the limb; others are collar, hand or toes.
         let lengths = lengths(tree, &pair.chains[0]);
-        let shorter = |at: &usize| lengths[*at].min(lengths[at + 1]);
+        let shorter = |at: &usize| lengths[*at].at_most(lengths[at + 1]);
         let start = (0..lengths.len() - 1).max_by(|a, b| shorter(a).total_cmp(&shorter(b)))?;
         let swapped = usize::from(across(pair).dot(&right) < 0.0);
         for (side, first) in firsts.into_iter().enumerate() {
@@ -106,7 +106,7 @@ fn lengths(tree: &Tree, chain: &[usize]) -> Vec<f32> {
 }
 
 fn alike(tree: &Tree, one: &[usize], other: &[usize]) -> bool {
-    let near = |a: f32, b: f32, share: f32| (a - b).abs() <= share * a.max(b);
+    let near = |a: f32, b: f32, share: f32| (a - b).abs() <= share * a.at_least(b);
     let mut segments = lengths(tree, one).into_iter().zip(lengths(tree, other)).take(3);
     one.len().min(other.len()) >= 3
         && near(tree.nodes[one[0]].area_below, tree.nodes[other[0]].area_below, 0.4)

@@ -12,7 +12,7 @@ use crate::character::gait::{CROUCH_SPEED, RUN_SPEED, SPRINT_SPEED};
 use crate::character::skeleton::{CROUCHED_HEIGHT, LEAST_CROUCHED_SCALE, Skeleton};
 use crate::character::solve::{Solver, Transform};
 use crate::character::stance::Stance;
-use crate::math::{Capsule, Ray, Vec3};
+use crate::math::{Bounded, Capsule, Ray, Vec3};
 
 /// A hitbox is lowered by this much at a time, in metres, and at most this many times.
 const STEP: f32 = 0.01;
@@ -91,11 +91,14 @@ pub(super) fn uncover_head(skeleton: &mut Skeleton, clips: &Clips, notes: &mut V
 pub(super) fn crouched_scale(skeleton: &Skeleton, clips: &Clips, notes: &mut Vec<String>) -> f32 {
     let solver = Solver::new(skeleton.clone(), clips.clone());
     let hitboxes = pose(&solver, &Stance { crouch: 1.0, ..Stance::default() });
-    let top = hitboxes[..=HEAD].iter().map(|it| it.a.y.max(it.b.y) + it.radius).fold(0.0, f32::max);
+    let top = hitboxes[..=HEAD]
+        .iter()
+        .map(|it| it.a.y.at_least(it.b.y) + it.radius)
+        .fold(0.0, f32::at_least);
     if top <= CROUCHED_HEIGHT + CROUCH_TOLERANCE {
         return 1.0;
     }
-    let scale = (CROUCHED_HEIGHT / top).max(LEAST_CROUCHED_SCALE);
+    let scale = (CROUCHED_HEIGHT / top).at_least(LEAST_CROUCHED_SCALE);
     notes.push(format!(
         "its legs are too short to crouch below {top:.2} m, so it also shrinks to {:.0}% as it crouches",
         scale * 100.0

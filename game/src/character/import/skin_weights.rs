@@ -7,7 +7,7 @@ use super::tree::Tree;
 use super::upright::BodySpace;
 use crate::character::bone::{ARMS, BELLY, CHEST, COUNT, HEAD, LEGS, NECK, PELVIS};
 use crate::character::skin::{Skin, Vertex};
-use crate::math::{Capsule, Vec3};
+use crate::math::{Bounded, Capsule, Vec3};
 
 /// Where the pelvis meets the belly, and the belly meets the chest, as shares of the distance from
 /// hips to neck.
@@ -33,7 +33,7 @@ pub(super) fn bind(
                 let above =
                     |bone: usize| (0.5 + (position.y - rest[bone].y) / 0.14).clamp(0.0, 1.0);
                 shares[PELVIS] += weight * (1.0 - above(BELLY));
-                shares[BELLY] += weight * (above(BELLY) - above(CHEST)).max(0.0);
+                shares[BELLY] += weight * (above(BELLY) - above(CHEST)).at_least(0.0);
                 shares[CHEST] += weight * above(CHEST);
             }
         }

@@ -7,7 +7,7 @@ use super::mesh::Mesh;
 use super::tree::Tree;
 use crate::character::bone::{ARMS, HEAD, LEGS};
 use crate::character::skeleton::HEIGHT;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// The transform from the file's scene space to body space.
 pub(super) struct BodySpace {
@@ -72,10 +72,10 @@ fn measure(tree: &Tree, mesh: &Mesh, joints: &Joints) -> Result<BodySpace, &'sta
     let mut top = height(at(HEAD)) + 0.05 * span;
     for point in &mesh.points {
         if point.weights.iter().any(|&(node, weight)| on_head[node] && weight >= 0.5) {
-            top = top.max(height(point.position));
+            top = top.at_least(height(point.position));
         }
         if point.skin.is_some() && height(point.position - ankles) > -0.25 * span {
-            floor = floor.min(height(point.position));
+            floor = floor.at_most(height(point.position));
         }
     }
     let hips = between(LEGS);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::character::{Rig, RigError};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Names for the hips, spine, neck and head, then for a collar bone, an arm and a leg, in which
 /// `%` stands for the side's mark. Last come the marks for left and right.
@@ -232,7 +232,7 @@ impl Export {
     fn floats(&mut self, kind: &str, width: usize, numbers: &[f32]) -> usize {
         let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
         let index = self.accessor(kind, 5126, numbers.len() / width, &bytes);
-        for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
+        for (key, pick) in [("min", f32::at_most as fn(f32, f32) -> f32), ("max", f32::at_least)] {
             let column = |at: usize| numbers[at..].iter().step_by(width).copied().reduce(pick);
             self.json["accessors"][index][key] = json!((0..width).map(column).collect::<Vec<_>>());
         }

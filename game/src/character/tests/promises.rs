@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 use crate::character::{Rig, Stance, first_hit};
-use crate::math::{Capsule, Ray, Vec3};
+use crate::math::{Bounded, Capsule, Ray, Vec3};
 
 const SEED: u64 = 11;
 
@@ -72,7 +72,7 @@ fn stays_within_reach(rig: &Rig) {
                 let room = reach.radius - (end - on_axis).norm() - hitbox.radius;
                 // With more than a millimetre to spare, the hitbox cannot have been clamped.
                 assert!(room > 0.002, "seed {SEED}: {room} m to spare in {stance:?}");
-                least_room = least_room.min(room);
+                least_room = least_room.at_most(room);
             }
         }
     }
@@ -126,10 +126,10 @@ fn stands_and_crouches_to_height(rig: &Rig) {
     for (crouch, height) in [(0.0, 1.8), (1.0, 1.25)] {
         let stance = Stance { crouch, ..Stance::default() };
         let head = hitbox(rig, &stance, "head");
-        let top = head.a.y.max(head.b.y) + head.radius;
+        let top = head.a.y.at_least(head.b.y) + head.radius;
         assert!((top - height).abs() < 0.08, "{top} m tall at a crouch of {crouch}");
         let foot = hitbox(rig, &stance, "foot_l");
-        let sole = foot.a.y.min(foot.b.y) - foot.radius;
+        let sole = foot.a.y.at_most(foot.b.y) - foot.radius;
         assert!(sole.abs() < 0.06, "the sole is at {sole} m at a crouch of {crouch}");
     }
 }

@@ -7,7 +7,7 @@ use super::shapes::{Colour, Shapes};
 use crate::item::ItemKind;
 use crate::level::spread::spread;
 use crate::level::{LevelSource, Spawn};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 use crate::weapon::WeaponKind;
 
 const GRASS: Colour = [112, 134, 104];
@@ -38,7 +38,7 @@ pub(in crate::level) fn field(side_m: f32, seed: u64) -> LevelSource {
         shapes.block([near, far], [0.0, 4.0], [-half - 1.0, half + 1.0], STONE, STONE_TOP);
         shapes.block([-half, half], [0.0, 4.0], [near, far], STONE, STONE_TOP);
     }
-    let plots = (side / PLOT_M).min(MAX_PLOTS_A_SIDE) as u32;
+    let plots = (side / PLOT_M).at_most(MAX_PLOTS_A_SIDE) as u32;
     let plot = side / plots as f32;
     for index in 0..plots * plots {
         let centre = |n: u32| (n as f32 + 0.5) * plot - half;

@@ -1,7 +1,7 @@
 //! Blocks, ramps and stairs, gathered into one surface for each colour.
 
 use crate::level::Surface;
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 pub(super) type Colour = [u8; 3];
 /// From and to, along one axis. For ramps and stairs, "from" is the foot.
@@ -21,7 +21,7 @@ pub(super) struct Shapes {
 }
 
 fn ordered([a, b]: Span) -> Span {
-    [a.min(b), a.max(b)]
+    [a.at_most(b), a.at_least(b)]
 }
 
 impl Shapes {

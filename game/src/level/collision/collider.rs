@@ -3,6 +3,7 @@
 use super::mesh::TriangleCache;
 use super::triangle::{Axis, Contact};
 use super::{Point, RADIUS, Scene, UP};
+use crate::math::Bounded;
 
 /// Penetration up to this depth is ignored. It is more than rounding a position to `f32` can cause.
 const PENETRATION_TOLERANCE: f64 = 0.002;
@@ -136,7 +137,7 @@ impl Collider<'_> {
                 triangle.sweep(self.axis(feet - offset), shift, limit)
             {
                 contact.point += offset;
-                limit = visit(Hit { fraction, contact, mover }).min(1.0);
+                limit = visit(Hit { fraction, contact, mover }).at_most(1.0);
             }
         });
     }
@@ -162,8 +163,12 @@ impl Collider<'_> {
     #[inline]
     fn bounds(&self, a: Point, b: Point) -> (Point, Point) {
         (
-            Point::new(a.x.min(b.x) - RADIUS, a.y.min(b.y), a.z.min(b.z) - RADIUS),
-            Point::new(a.x.max(b.x) + RADIUS, a.y.max(b.y) + self.height, a.z.max(b.z) + RADIUS),
+            Point::new(a.x.at_most(b.x) - RADIUS, a.y.at_most(b.y), a.z.at_most(b.z) - RADIUS),
+            Point::new(
+                a.x.at_least(b.x) + RADIUS,
+                a.y.at_least(b.y) + self.height,
+                a.z.at_least(b.z) + RADIUS,
+            ),
         )
     }
 }
@@ -171,7 +176,7 @@ impl Collider<'_> {
 /// Removes the part of `motion` that goes into a surface. If the result would go into the
 /// `previous` surface, it follows the crease between the two instead.
 pub(super) fn clip_velocity(motion: Point, normal: Point, previous: Option<Point>) -> Point {
-    let along = motion - normal * motion.dot(&normal).min(0.0);
+    let along = motion - normal * motion.dot(&normal).at_most(0.0);
     match previous {
         Some(other) if along.dot(&other) < -1e-9 => {
             match normal.cross(&other).try_normalize(1e-6) {

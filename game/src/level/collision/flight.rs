@@ -3,6 +3,7 @@
 use super::collider::clip_velocity;
 use super::walk::MoveResult;
 use super::{Collider, Point, flatten};
+use crate::math::Bounded;
 
 impl Collider<'_> {
     /// Moves through the air for `seconds` under `gravity`. If it lands, it walks for the remaining
@@ -35,7 +36,9 @@ impl Collider<'_> {
                 return self.walk(footing, flatten(velocity), left);
             }
             // A slope too steep to walk must not turn speed into height.
-            if normal.y > 0.0 && clip_velocity(velocity, normal, previous).y > velocity.y.max(0.0) {
+            if normal.y > 0.0
+                && clip_velocity(velocity, normal, previous).y > velocity.y.at_least(0.0)
+            {
                 normal = flatten(normal).normalize();
                 velocity = clip_velocity(velocity, normal, previous);
                 normal = hit.contact.normal;

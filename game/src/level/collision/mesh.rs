@@ -8,7 +8,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode, TraversalAction};
 use smallvec::SmallVec;
 
 use super::{Point, Triangle};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Covers the rounding of the hierarchy's `f32` tests, anywhere within a level's limits.
 const PADDING: f32 = 0.005;
@@ -124,12 +124,12 @@ impl Mesh {
         let nearest = Cell::new(None);
         let enters = |node: &BvhNode, _| {
             let (a, b) = ((node.mins() - start) * inverse, (node.maxs() - start) * inverse);
-            let enters = a.min(b).max_element().max(0.0);
+            let enters = a.min(b).max_element().at_least(0.0);
             if enters > a.max(b).min_element() { f32::MAX } else { enters }
         };
         // Round the distance up generously, so that the hierarchy does not prune a triangle that
         // could tie.
-        let reach = |distance: f64| (distance as f32 * 1.001 + PADDING).min(f32::MAX);
+        let reach = |distance: f64| (distance as f32 * 1.001 + PADDING).at_most(f32::MAX);
         self.hierarchy.find_best(reach(max), enters, |index, _| {
             let triangle = &self.triangles[index as usize];
             nearest.set(triangle.if_nearer(nearest.get(), origin, direction, max));

@@ -1,7 +1,7 @@
 //! One two-sided triangle against a ray and against an upright capsule.
 
 use super::{Point, RADIUS, UP, widen};
-use crate::math::Vec3;
+use crate::math::{Bounded, Vec3};
 
 /// Edges are treated as this much further away, so that a capsule sliding along a wall or a floor
 /// does not catch on the seams between its triangles.
@@ -63,7 +63,7 @@ impl Triangle {
         }
         let side = |from: &Point, to: &Point| direction.dot(&from.cross(to));
         let (u, v, w) = (side(&a, &b), side(&b, &c), side(&c, &a));
-        (u.min(v).min(w) >= 0.0 || u.max(v).max(w) <= 0.0).then_some(distance)
+        (u.at_most(v).at_most(w) >= 0.0 || u.at_least(v).at_least(w) <= 0.0).then_some(distance)
     }
 
     /// How many times `step` fits between a point on the triangle and its edge.
@@ -72,7 +72,7 @@ impl Triangle {
         let ahead = edges.filter(|(_, outward)| outward.dot(&step) > 0.0);
         let steps =
             ahead.map(|(corner, outward)| outward.dot(&(corner - from)) / outward.dot(&step));
-        steps.fold(f64::INFINITY, f64::min)
+        steps.fold(f64::INFINITY, f64::at_most)
     }
 
     /// Returns this triangle and its distance along a ray if that is within `max` and nearer than
@@ -120,7 +120,7 @@ impl Triangle {
         loop {
             let contact = self.contact(Axis { bottom: axis.bottom + shift * fraction, ..axis });
             let closing = -contact.normal.dot(&shift);
-            if closing * (1.0 - fraction) <= contact.gap.max(0.0) + CONTACT_EPSILON {
+            if closing * (1.0 - fraction) <= contact.gap.at_least(0.0) + CONTACT_EPSILON {
                 return None;
             }
             if contact.gap <= CONTACT_EPSILON || steps_left == 0 {
@@ -177,7 +177,7 @@ impl Triangle {
             axis.bottom + UP * (away.dot(&(self.corners[0] - axis.bottom)) / away.y)
         };
         if self.encloses(on_plane) {
-            let gap = plane_gap.max(-RADIUS);
+            let gap = plane_gap.at_least(-RADIUS);
             return Contact { point: on_plane, normal: away, gap, on_edge: false };
         }
         let [a, b, c] = self.corners;

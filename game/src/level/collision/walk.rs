@@ -2,6 +2,7 @@
 
 use super::collider::{Hit, clip_velocity};
 use super::{Collider, Point, RADIUS, UP, flatten};
+use crate::math::Bounded;
 
 /// A walk is split into substeps of at most this length. It is shorter than any stair tread, so
 /// stairs are climbed one step at a time at every speed and tick rate.
@@ -75,7 +76,7 @@ impl Collider<'_> {
             reach -= drop;
             let lean = flatten(normal) * (normal.y / (1.0 - normal.y * normal.y));
             let lowered = self.advance(feet, (lean - UP) * reach);
-            reach = (reach - (feet.y - lowered.y)).max(0.01);
+            reach = (reach - (feet.y - lowered.y)).at_least(0.01);
             feet = lowered;
         }
         None
@@ -106,8 +107,8 @@ impl Collider<'_> {
         {
             return stepped;
         }
-        let reach = self.step_height + STEP_SLACK + (low.feet.y - from.feet.y).max(0.0);
-        let footing = self.find_footing(low.feet, reach.max(STRIDE));
+        let reach = self.step_height + STEP_SLACK + (low.feet.y - from.feet.y).at_least(0.0);
+        let footing = self.find_footing(low.feet, reach.at_least(STRIDE));
         let feet = footing.map_or(low.feet, |footing| footing.feet);
         let on_steps = footing.is_some_and(|footing| footing.on_edge || from.on_edge);
         let stepped = if on_steps { feet.y - from.feet.y } else { 0.0 };

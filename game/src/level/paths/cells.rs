@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use crate::level::collision::{Mesh, Point, RADIUS, flatten};
+use crate::math::Bounded;
 
 const FINEST_M: f64 = 0.5;
 /// The largest side of a cell over open ground, in units of the finest cell.
@@ -121,7 +122,7 @@ fn feature_edges(mesh: &Mesh, floor_normal_y: f64) -> Vec<[Point; 2]> {
     let features = sides.chunk_by(|a, b| a.0 == b.0).filter(|shared| match shared {
         [(_, _, left, one), (_, _, right, other)] => {
             left == right
-                || one.y.abs().min(other.y.abs()) < floor_normal_y
+                || one.y.abs().at_most(other.y.abs()) < floor_normal_y
                 || one.dot(other).abs() < 0.98
         }
         _ => true,
@@ -132,6 +133,9 @@ fn feature_edges(mesh: &Mesh, floor_normal_y: f64) -> Vec<[Point; 2]> {
 /// Whether an edge, seen from above, touches a square.
 fn crosses([from, to]: &[Point; 2], centre: Point, half: f64) -> bool {
     let (ax, az, bx, bz) = (from.x - centre.x, from.z - centre.z, to.x - centre.x, to.z - centre.z);
-    (ax.min(bx) <= half && ax.max(bx) >= -half && az.min(bz) <= half && az.max(bz) >= -half)
+    (ax.at_most(bx) <= half
+        && ax.at_least(bx) >= -half
+        && az.at_most(bz) <= half
+        && az.at_least(bz) >= -half)
         && (ax * bz - az * bx).abs() <= half * ((bx - ax).abs() + (bz - az).abs())
 }

@@ -11,6 +11,7 @@ use super::graph::Graph;
 use super::probe::NavProbe;
 use crate::level::collision::{Point, UP, widen};
 use crate::level::source::Spawn;
+use crate::math::Bounded;
 
 /// Further spawn points have no say.
 const MAX_VOTES: usize = 128;
@@ -71,7 +72,7 @@ fn most_likely(graph: &Graph) -> Option<usize> {
     let score = |region: &Region| {
         let is_pit = regions.iter().any(|upper| region.is_pit_below(upper, graph));
         let markdown = if is_pit || region.is_roof(graph) { MARKDOWN } else { 1.0 };
-        let roominess = (region.area / ROOMY_AREA_M2).min(1.0);
+        let roominess = (region.area / ROOMY_AREA_M2).at_most(1.0);
         let worth = (OPEN_GROUND_WORTH + region.enclosure) * roominess * roominess;
         region.front_area * worth * markdown
     };
@@ -95,8 +96,8 @@ fn largest_regions(graph: &Graph) -> Vec<Region> {
             number,
             area: nodes.iter().map(|&node| graph.area(node)).sum(),
             front_area: nodes.iter().map(|&node| front_area(graph, node)).sum(),
-            lowest: heights().fold(f64::MAX, f64::min),
-            highest: heights().fold(f64::MIN, f64::max),
+            lowest: heights().fold(f64::MAX, f64::at_most),
+            highest: heights().fold(f64::MIN, f64::at_least),
             has_drop_in: has_drop_in[number],
             enclosure: 0.0,
             nodes,

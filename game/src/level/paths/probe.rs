@@ -2,6 +2,7 @@
 //! as a character.
 
 use crate::level::collision::{Collider, Footing, Mesh, Point, RADIUS, Scene, UP, flatten};
+use crate::math::Bounded;
 
 const STRIDE: f64 = 0.2;
 /// A climb is also tested from this far to each side of the line.
@@ -184,7 +185,7 @@ impl<'a> NavProbe<'a> {
         let contact = at.feet + (UP - at.normal) * RADIUS;
         let (_, floor) = self.collider.scene.cast_ray(contact + UP * 0.01, -UP, 0.02)?;
         let step = stride - UP * (at.normal.dot(&stride) / at.normal.y);
-        let on_floor = floor.steps_to_edge(contact, step).min(strides_left).floor();
+        let on_floor = floor.steps_to_edge(contact, step).at_most(strides_left).floor();
         if on_floor < 2.0 || floor.normal.dot(&at.normal).abs() < 1.0 - 1e-12 {
             return None;
         }

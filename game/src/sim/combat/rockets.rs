@@ -6,6 +6,7 @@ use hindsight_net::Tick;
 use hindsight_net::shots::{Projectile, ShotView};
 
 use super::{Explained, blasts};
+use crate::math::Bounded;
 use crate::player::{Body, PlayerId, PlayerState};
 use crate::predicted::{Blast, knock_back};
 use crate::replicated::Rocket;
@@ -70,7 +71,7 @@ impl Flight {
         let hit = landing.outcome.hit().zip(landing.posed);
         Some(RocketEnd {
             rocket: self.rocket,
-            at: self.rocket.path.at((landing.distance - Blast::STAND_OFF).max(0.0)),
+            at: self.rocket.path.at((landing.distance - Blast::STAND_OFF).at_least(0.0)),
             hit: hit.map(|(contact, posed)| rewind.hit(contact, posed.before)),
             landing,
         })
