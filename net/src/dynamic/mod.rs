@@ -1,8 +1,8 @@
 //! Rules that are described at run time, for scripts and other languages.
 //!
 //! A [`Schema`] stands for a Rust type, and a [`Dynamic`] for a value of it. Both get the deltas,
-//! interpolation and rewind that Rust types do, and the same bytes on the wire: an end with a schema can
-//! play against one with the struct of that name and those fields.
+//! interpolation and rewind that Rust types do, and the same bytes on the wire: an end with a
+//! schema can play against one with the struct of that name and those fields.
 //!
 //! | With Rust types | With schemas |
 //! |---|---|
@@ -13,8 +13,8 @@
 //! | `InputLatch::new` | [`InputLatch::dynamic`](crate::InputLatch::dynamic) |
 //! | `Scene::Sample` | `Dynamic`, of the scene's [`schemas`](crate::shots::Scene::schemas) |
 //!
-//! A step cannot read or predict a dynamic component, and [`check_wire`](crate::check_wire) takes only
-//! Rust types.
+//! A step cannot read or predict a dynamic component, and [`check_wire`](crate::check_wire) takes
+//! only Rust types.
 //!
 //! ```
 //! use hindsight_net::dynamic::{Dynamic, FieldDef, FieldType, Schema};

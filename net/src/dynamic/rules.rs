@@ -7,10 +7,11 @@ use crate::schema::PlayerSchemas;
 use crate::world::MAX_EVENT_BYTES;
 use crate::{Rpc, Rule, Rules};
 
-/// A description comes from a script or a file, so these return errors where their typed twins panic.
+/// A description comes from a script or a file, so these return errors where their typed twins
+/// panic.
 impl Rules {
-    /// Gives the schemas of a `Server<Dynamic, Dynamic>`'s or a `Client<Dynamic, Dynamic>`'s state and
-    /// input. A new player's state is all zeros, and so is the input that holds no keys.
+    /// Gives the schemas of a `Server<Dynamic, Dynamic>`'s or a `Client<Dynamic, Dynamic>`'s state
+    /// and input. A new player's state is all zeros, and so is the input that holds no keys.
     pub fn describe_player(&mut self, state: Schema, input: Schema) -> Result<(), SchemaError> {
         check_size(state, MAX_STATE_BYTES, "a state takes at most 1,000 bytes")?;
         check_size(input, MAX_INPUT_BYTES, "an input takes at most 128 bytes")?;
@@ -32,7 +33,8 @@ impl Rules {
         self.add_described_rpc(schema, rpc)
     }
 
-    /// Has the handshake compare a type that a step emits, as [`step_event`](Self::step_event) does.
+    /// Has the handshake compare a type that a step emits, as [`step_event`](Self::step_event)
+    /// does.
     pub fn describe_step_event(&mut self, schema: Schema) -> Result<(), SchemaError> {
         check_size(schema, MAX_EVENT_BYTES, "a step event takes at most 128 bytes")?;
         self.step_events.add_described(schema)

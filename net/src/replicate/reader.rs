@@ -95,8 +95,8 @@ impl Table {
         self.check_sampled::<T>(&[]).is_ok()
     }
 
-    /// [`check_interpolated`](Self::check_interpolated), for each of the `schemas`, or for any rule of
-    /// the type if there are none. The error is the name of what is at fault.
+    /// [`check_interpolated`](Self::check_interpolated), for each of the `schemas`, or for any rule
+    /// of the type if there are none. The error is the name of what is at fault.
     #[inline]
     pub fn check_sampled<T: 'static>(&self, schemas: &[Schema]) -> Result<(), &'static str> {
         let check = |schemas: &[Schema], name| {

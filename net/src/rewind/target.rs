@@ -3,8 +3,9 @@
 use super::Interpolate;
 use crate::EntityId;
 
-/// A replicated component with its entity. Make it a scene's [`Sample`](crate::shots::Scene::Sample)
-/// when hitboxes depend on more than the component, as when an engine poses that entity's skeleton.
+/// A replicated component with its entity. Make it a scene's
+/// [`Sample`](crate::shots::Scene::Sample) when hitboxes depend on more than the component, as when
+/// an engine poses that entity's skeleton.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Target<T> {

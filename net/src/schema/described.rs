@@ -11,7 +11,8 @@ const MAX_FIELDS: usize = 128;
 const MAX_NAME_BYTES: usize = 64;
 pub(super) const MAX_BYTES: usize = 64 << 10;
 
-/// What serde is told that a value's type is called begins with this, and ends with its schema's name.
+/// What serde is told that a value's type is called begins with this, and ends with its schema's
+/// name.
 pub(crate) const SCHEMA_MARK: &str = "HindsightSchema ";
 
 /// Every schema so far. They are never freed, because serde and our errors name types and fields by

@@ -50,8 +50,8 @@ pub enum Blend {
     Linear,
     /// It keeps the earlier value.
     Hold,
-    /// Floats with this period, such as 360 for degrees. They blend the short way, and come out between
-    /// zero and the period. Quantised, a period has 65,536 steps.
+    /// Floats with this period, such as 360 for degrees. They blend the short way, and come out
+    /// between zero and the period. Quantised, a period has 65,536 steps.
     Wrapping(f64),
     /// Four floats that are a unit quaternion: x, y, z and w.
     Rotation,
@@ -73,7 +73,8 @@ pub struct FieldDef {
     /// In a [quantised](super::Schema::quantised) schema, floats are rounded to a multiple of this:
     /// 0.001 if there is none.
     pub step: Option<f64>,
-    /// The field that holds its units a second. It is extrapolated by that, and its deltas are smaller.
+    /// The field that holds its units a second. It is extrapolated by that, and its deltas are
+    /// smaller.
     pub moved_by: Option<String>,
 }
 

@@ -1,8 +1,9 @@
 //! Types that are described at run time, and their values.
 //!
 //! `field` holds the description of one field, and `described` checks and keeps a list of them as a
-//! [`Schema`]. A [`Dynamic`] (`value`) is one value of a schema. It goes through serde exactly as the
-//! Rust struct with those fields would (`serde_impls`), so the layers above treat the two alike.
+//! [`Schema`]. A [`Dynamic`] (`value`) is one value of a schema. It goes through serde exactly as
+//! the Rust struct with those fields would (`serde_impls`), so the layers above treat the two
+//! alike.
 
 mod described;
 mod error;

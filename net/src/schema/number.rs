@@ -15,8 +15,8 @@ pub trait Number: Copy + PartialEq + Serialize + DeserializeOwned {
     fn write(self, bytes: &mut [u8]);
 }
 
-/// What a field can be read and written as: a `bool`, a number, an [`EntityId`], [`MoveFlags`], or an
-/// array of one of those.
+/// What a field can be read and written as: a `bool`, a number, an [`EntityId`], [`MoveFlags`], or
+/// an array of one of those.
 pub trait FieldValue: Sized {
     #[doc(hidden)]
     type Element: Number;

@@ -44,7 +44,8 @@ impl Dynamic {
         self.schema
     }
 
-    /// Its fields in order, with no padding and in this machine's byte order, or else its own bytes.
+    /// Its fields in order, with no padding and in this machine's byte order, or else its own
+    /// bytes.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -21,7 +21,7 @@ const LONGEST_UDP_PAYLOAD: usize = u16::MAX as usize;
 pub(crate) struct PortableSocket {
     socket: UdpSocket,
     /// Room for any datagram. Windows does not cut one that is too long, but reports an error with no
-    /// sender, and a few of those in a row would end the tick's reading.
+    /// sender, so it could not be counted as junk.
     arrived: Box<[u8]>,
     /// Set only for a wildcard address. Other sockets have no source address to choose, and avoid
     /// quinn-udp because it also forbids IP fragmentation.
