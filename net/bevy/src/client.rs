@@ -28,7 +28,7 @@ pub struct LocalInput<I: PlayerInput>(pub I);
 #[derive(Resource)]
 pub struct NetClient<S: PlayerState, I: PlayerInput> {
     client: Client<S, I>,
-    has_started: bool,
+    pub(crate) has_started: bool,
     smoothing: Smoothing<3>,
     /// This frame's.
     pub(crate) events: Vec<ClientEvent>,
@@ -76,12 +76,6 @@ impl<S: PlayerState, I: PlayerInput> Drop for NetClient<S, I> {
 /// `None` in a game with no buttons, whose moves take the input as it is.
 #[derive(Resource)]
 pub(crate) struct Latch<I: PlayerInput>(pub Option<InputLatch<I>>);
-
-pub(crate) fn is_starting<S: PlayerState, I: PlayerInput>(
-    client: Option<Res<NetClient<S, I>>>,
-) -> bool {
-    client.is_some_and(|client| !client.has_started)
-}
 
 fn movement_of<'w, S: PlayerState, I: PlayerInput>(
     client: &Client<S, I>,

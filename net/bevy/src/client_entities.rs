@@ -44,16 +44,6 @@ impl Tracking {
     }
 }
 
-/// For a client that is new or gone.
-pub(crate) fn despawn_all(
-    mut entities: ResMut<NetEntities>,
-    mut tracking: ResMut<Tracking>,
-    mut commands: Commands,
-) {
-    entities.despawn_unless(&mut commands, |_| false);
-    *tracking = Tracking::default();
-}
-
 /// Before the first move, so that the step is told its player.
 pub(crate) fn spawn_player<S: PlayerState, I: PlayerInput>(
     client: Res<NetClient<S, I>>,

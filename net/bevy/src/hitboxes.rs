@@ -86,10 +86,31 @@ impl<T: Component<Mutability = Mutable> + Interpolate> Scene for WorldScene<'_, 
 fn pose_joints(world: &mut World) {
     world.run_schedule(PoseTargets);
     #[cfg(feature = "animation")]
-    if world.contains_resource::<bevy_animation::graph::ThreadedAnimationGraphs>()
-        && let Err(error) = world.run_system_cached(bevy_animation::animate_targets)
-    {
+    animate(world);
+}
+
+#[cfg(feature = "animation")]
+fn animate(world: &mut World) {
+    use bevy_animation::AnimationPlayer;
+    if !world.contains_resource::<bevy_animation::graph::ThreadedAnimationGraphs>() {
+        return;
+    }
+    // One that is playing would trigger this frame's events again.
+    let mut playing = Vec::new();
+    for (entity, mut player) in world.query::<(Entity, &mut AnimationPlayer)>().iter_mut(world) {
+        let animations = player.bypass_change_detection().playing_animations_mut();
+        for (&node, animation) in animations.filter(|(_, it)| !it.is_paused()) {
+            animation.pause();
+            playing.push((entity, node));
+        }
+    }
+    if let Err(error) = world.run_system_cached(bevy_animation::animate_targets) {
         tracing::error!("a target was not animated: {error}");
+    }
+    for (entity, node) in playing {
+        if let Some(mut player) = world.get_mut::<AnimationPlayer>(entity) {
+            player.bypass_change_detection().animation_mut(node).map(|it| it.resume());
+        }
     }
 }
 

@@ -21,6 +21,7 @@
 mod client;
 mod client_entities;
 mod components;
+mod ends;
 mod hitboxes;
 mod messages;
 mod plugin;

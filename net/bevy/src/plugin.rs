@@ -23,7 +23,7 @@ use crate::step::PlayerRules;
 use crate::{
     Emitted, LocalInput, NetClient, NetClientEvent, NetEntities, NetServer, NetServerEvent,
     PlayerInput, PlayerState, PoseTargets, ReceivedCall, SendCall, Step, client, client_entities,
-    server, server_entities, shots,
+    ends, server, server_entities, shots,
 };
 
 /// The plugin's systems. The crate's front page says where each set runs.
@@ -262,6 +262,7 @@ impl<S: PlayerState, I: PlayerInput> Plugin for HindsightPlugin<S, I> {
             .insert_resource(Latch::<I>(None))
             .init_resource::<LocalInput<I>>()
             .init_resource::<NetEntities>()
+            .init_resource::<ends::PresentEnd>()
             .init_resource::<Tracking>()
             .init_resource::<Deliveries>()
             .add_message::<NetServerEvent>()
@@ -280,14 +281,12 @@ impl<S: PlayerState, I: PlayerInput> Plugin for HindsightPlugin<S, I> {
 }
 
 fn add_server<S: PlayerState, I: PlayerInput>(app: &mut App) {
-    use server::{alter_states, handle_events, is_starting, receive, run_moves, send, start};
-    use server_entities::{forget_ids, spawn_and_despawn, write_places_and_owners};
-    let is_up = resource_exists::<NetServer<S, I>>;
-    app.add_systems(PreUpdate, forget_ids.run_if(resource_removed::<NetServer<S, I>>));
-
-    let start = (forget_ids, start::<S, I>).run_if(is_starting::<S, I>);
-    let begin = (start, receive::<S, I>, handle_events::<S, I>).chain();
-    app.add_systems(FixedPreUpdate, begin.distributive_run_if(is_up).in_set(NetSystems::Receive));
+    use server::{alter_states, handle_events, receive, run_moves, send};
+    use server_entities::{spawn_and_despawn, write_places_and_owners};
+    let is_up = ends::is_serving::<S, I>;
+    let receive = receive::<S, I>.run_if(resource_exists::<NetServer<S, I>>);
+    let begin = (ends::follow_change::<S, I>, receive, handle_events::<S, I>.run_if(is_up)).chain();
+    app.add_systems(FixedPreUpdate, begin.in_set(NetSystems::Receive));
 
     let moves = (alter_states::<S, I>, run_moves::<S, I>, handle_events::<S, I>).chain();
     app.add_systems(
@@ -315,16 +314,15 @@ fn add_server<S: PlayerState, I: PlayerInput>(app: &mut App) {
 
 fn add_client<S: PlayerState, I: PlayerInput>(app: &mut App) {
     use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
-    use client::{draw_player, is_starting, predict, receive, send, steer_fixed_clock};
-    use client_entities::{deliver_events, despawn, despawn_all, spawn, spawn_player};
-    let is_up = resource_exists::<NetClient<S, I>>;
-    app.add_systems(PreUpdate, despawn_all.run_if(resource_removed::<NetClient<S, I>>));
-
-    let start = despawn_all.run_if(is_starting::<S, I>);
-    let begin = (start, receive::<S, I>, spawn_player::<S, I>, steer_fixed_clock::<S, I>).chain();
+    use client::{draw_player, predict, receive, send, steer_fixed_clock};
+    use client_entities::{deliver_events, despawn, spawn, spawn_player};
+    let is_up = ends::is_playing::<S, I>;
+    let receive = receive::<S, I>.run_if(resource_exists::<NetClient<S, I>>);
+    let prepare = (spawn_player::<S, I>, steer_fixed_clock::<S, I>).distributive_run_if(is_up);
+    let begin = (ends::follow_change::<S, I>, receive, prepare).chain();
     app.add_systems(
         RunFixedMainLoop,
-        begin.distributive_run_if(is_up).in_set(NetSystems::Receive).in_set(BeforeFixedMainLoop),
+        begin.in_set(NetSystems::Receive).in_set(BeforeFixedMainLoop),
     );
     app.add_systems(FixedUpdate, predict::<S, I, 1>.run_if(is_up).in_set(NetSystems::Step));
 

@@ -15,12 +15,19 @@ use crate::shots::Fired;
 use crate::step::{PlayerRules, SystemMovement};
 use crate::{NetEntities, NetServerEvent, Owner, Player, PlayerInput, PlayerState};
 
+const BUSY: &str =
+    "`PoseTargets` and the level's system cannot use the server, which is judging a shot";
+
 /// Insert it to start a server, and remove it to close that. It gives the whole of
 /// [`Server`](hindsight_net::Server), but leave its tick, its events and its components to the
 /// plugin.
+///
+/// The step does not have this resource. [`PoseTargets`](crate::PoseTargets) and the level's system
+/// may ask whether it exists, but panic if they use it.
 #[derive(Resource)]
 pub struct NetServer<S: PlayerState, I: PlayerInput> {
-    server: Server<S, I>,
+    /// `None` while it judges a shot.
+    pub(crate) server: Option<Box<Server<S, I>>>,
     /// One for each run of the fixed schedule.
     ticks: u64,
     pub(crate) fired: Vec<Fired<I>>,
@@ -39,7 +46,16 @@ impl<S: PlayerState, I: PlayerInput> NetServer<S, I> {
 
     /// A server on any transport, which has yet to begin a tick.
     pub fn new(server: Server<S, I>) -> Self {
-        NetServer { server, ticks: 0, fired: Vec::new(), needs_rewrite: true }
+        NetServer {
+            server: Some(Box::new(server)),
+            ticks: 0,
+            fired: Vec::new(),
+            needs_rewrite: true,
+        }
+    }
+
+    pub(crate) fn has_started(&self) -> bool {
+        self.ticks > 0
     }
 }
 
@@ -47,19 +63,19 @@ impl<S: PlayerState, I: PlayerInput> Deref for NetServer<S, I> {
     type Target = Server<S, I>;
 
     fn deref(&self) -> &Server<S, I> {
-        &self.server
+        self.server.as_ref().expect(BUSY)
     }
 }
 
 impl<S: PlayerState, I: PlayerInput> DerefMut for NetServer<S, I> {
     fn deref_mut(&mut self) -> &mut Server<S, I> {
-        &mut self.server
+        self.server.as_mut().expect(BUSY)
     }
 }
 
 impl<S: PlayerState, I: PlayerInput> Drop for NetServer<S, I> {
     fn drop(&mut self) {
-        self.server.close();
+        self.server.iter_mut().for_each(|server| server.close());
     }
 }
 
@@ -68,29 +84,26 @@ impl<S: PlayerState, I: PlayerInput> Drop for NetServer<S, I> {
 #[derive(Component, Default)]
 pub(crate) struct Agreed<S: PlayerState>(S);
 
-pub(crate) fn is_starting<S: PlayerState, I: PlayerInput>(
-    server: Option<Res<NetServer<S, I>>>,
-) -> bool {
-    server.is_some_and(|server| server.ticks == 0)
-}
-
-pub(crate) fn start<S: PlayerState, I: PlayerInput>(
+pub(crate) fn receive<S: PlayerState, I: PlayerInput>(
     mut server: ResMut<NetServer<S, I>>,
     rules: Res<PlayerRules<S, I>>,
     mut fixed: ResMut<Time<Fixed>>,
 ) {
-    fixed.set_timestep(server.tick_rate().interval());
-    if let Some(eye_of) = rules.eye_of {
-        server.track_eyes(move |state| eye_of(state).into());
+    if !server.has_started() {
+        fixed.set_timestep(server.tick_rate().interval());
+        if let Some(eye_of) = rules.eye_of {
+            server.track_eyes(move |state| eye_of(state).into());
+        }
     }
-}
-
-pub(crate) fn receive<S: PlayerState, I: PlayerInput>(mut server: ResMut<NetServer<S, I>>) {
+    if server.fired.drain(..).len() > 0 {
+        tracing::error!(
+            "a step has fired, but nothing can be hit: the plugin needs `with_targets`"
+        );
+    }
     // Counted, and rounded up, because the fixed clock's own sum would fall just short of each
     // tick.
     let nanos = (u128::from(server.ticks) * 1_000_000_000).div_ceil(server.tick_rate().hz().into());
     server.ticks += 1;
-    server.fired.clear();
     server.receive(Duration::from_nanos(nanos as u64));
 }
 
@@ -146,7 +159,7 @@ pub(crate) fn alter_states<S: PlayerState, I: PlayerInput>(
 
 pub(crate) fn run_moves<S: PlayerState, I: PlayerInput>(world: &mut World) {
     world.resource_scope(|world, server: Mut<NetServer<S, I>>| {
-        let NetServer { server, fired, .. } = server.into_inner();
+        let NetServer { server: Some(server), fired, .. } = server.into_inner() else { return };
         let mut movement =
             SystemMovement::<S, I>::new(world, Entity::PLACEHOLDER, server.tick_rate());
         let idle = I::default();

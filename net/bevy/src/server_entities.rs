@@ -29,23 +29,6 @@ fn report(written: Result<(), ReplicationError>) {
     }
 }
 
-type OfClient = Or<(With<Player>, With<PredictedBy>)>;
-
-/// For a server that is new or gone. The game's own entities stay, and the next server sends them
-/// afresh.
-pub(crate) fn forget_ids(
-    mut entities: ResMut<NetEntities>,
-    of_clients: Query<(), OfClient>,
-    mut commands: Commands,
-) {
-    for entity in std::mem::take(&mut entities.0).into_values() {
-        match of_clients.contains(entity) {
-            true => commands.entity(entity).try_despawn(),
-            false => _ = commands.entity(entity).try_remove::<(NetEntity, Owner, LastOwner)>(),
-        }
-    }
-}
-
 pub(crate) fn spawn_and_despawn<S: PlayerState, I: PlayerInput>(
     mut server: ResMut<NetServer<S, I>>,
     mut entities: ResMut<NetEntities>,

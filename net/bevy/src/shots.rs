@@ -161,14 +161,15 @@ fn with_scene<S: PlayerState, I: PlayerInput, T: Send + Sync + 'static, R>(
     world: &mut World,
     work: impl FnOnce(&mut Server<S, I>, &WorldScene<T>) -> R,
 ) -> Option<R> {
-    world.try_resource_scope(|world, mut server: Mut<NetServer<S, I>>| {
-        let bounds = world.resource::<Targets<T>>().bounds;
-        let level = world.get_resource::<Level>().map(|level| level.0);
-        let scene = WorldScene::new(world, bounds, level);
-        let result = work(&mut server, &scene);
-        scene.finish();
-        result
-    })
+    // The resource stays, so that a run condition in `PoseTargets` holds as it does in a frame.
+    let mut server = world.get_resource_mut::<NetServer<S, I>>()?.server.take()?;
+    let bounds = world.resource::<Targets<T>>().bounds;
+    let level = world.get_resource::<Level>().map(|level| level.0);
+    let scene = WorldScene::new(world, bounds, level);
+    let result = work(&mut server, &scene);
+    scene.finish();
+    world.get_resource_mut::<NetServer<S, I>>()?.server.get_or_insert(server);
+    Some(result)
 }
 
 fn to_hits(

@@ -125,12 +125,15 @@ fn app() -> App {
         .init_resource::<FixedRuns>()
         .add_systems(FixedUpdate, |mut runs: ResMut<FixedRuns>| runs.0 += 1)
         .add_systems(Update, note_messages)
-        .add_systems(PoseTargets, |bodies: Query<(&Body, &mut Transform)>| {
-            for (body, mut transform) in bodies {
-                *transform = Transform::from_translation(body.position)
-                    .with_rotation(Quat::from_rotation_z(body.swing));
-            }
-        })
+        .add_systems(
+            PoseTargets,
+            |bodies: Query<(&Body, &mut Transform)>, _: If<Res<NetServer<Walker, Keys>>>| {
+                for (body, mut transform) in bodies {
+                    *transform = Transform::from_translation(body.position)
+                        .with_rotation(Quat::from_rotation_z(body.swing));
+                }
+            },
+        )
         .add_observer(|_: On<Add, Grenade>, mut seen: ResMut<Seen>| seen.0.push("grenade".into()))
         .add_observer(|_: On<Remove, Grenade>, mut seen: ResMut<Seen>| seen.0.push("gone".into()));
     app
@@ -364,6 +367,21 @@ fn a_second_server_sends_the_games_entities_afresh_and_none_of_the_old_players()
     scores.sort_by_key(|score| score.0);
     assert_eq!(scores, [Score(0), Score(7)]);
     assert!(game.client(1).ended().is_some());
+}
+
+#[test]
+fn a_client_that_becomes_a_server_drops_the_old_entities_and_keeps_its_new_ones() {
+    let mut game = Match::new(SECOND);
+    std::mem::swap(&mut game.server, &mut game.clients[0]);
+    let own = game.server.world_mut().spawn((Replicated, Score(7))).id();
+    // The app is left with both ends, of which the server stays.
+    game.listen(SECOND);
+    game.connect(1);
+    game.run(3.0);
+    assert!(!game.server.world().contains_resource::<NetClient<Walker, Keys>>());
+    assert!(game.server.world().get::<NetEntity>(own).is_some());
+    assert_eq!(all::<Score>(&mut game.server), [Score(7)]);
+    assert_eq!(all::<Score>(&mut game.clients[1]), [Score(7)]);
 }
 
 #[test]

@@ -4,9 +4,9 @@
  * Handles    A handle is a number. One that is zero, destroyed or of another kind is an error.
  * Sizes      Set each struct's `size` to its sizeof, also for one that a call fills in. Zero the rest
  *            of one that you pass in, and every member has its default.
- * Ownership  The library copies what you pass in, except each `user` pointer, which must outlive the
- *            handles that were given it. You free nothing but handles. A pointer that the library
- *            gives out says how long it lasts.
+ * Ownership  The library copies what you pass in, except each `user` pointer. That must outlive the
+ *            server or the client that was given it, and a rule's every server made from those rules.
+ *            You free nothing but handles. A pointer that the library gives out says how long it lasts.
  * Pointers   Null is an error unless it is said to be allowed. Any other pointer must be valid for the
  *            size that goes with it. Text is UTF-8, and ends with a zero.
  * Threads    Any thread may use a handle, one at a time. A callback runs on the calling thread, must
@@ -75,6 +75,10 @@
 // `value`, which may both be null. `text` gives the cause and the field, and `number` is 1 for a
 // misprediction.
 #define HS_EVENT_CORRECTED 15
+
+// Server: the queue to `client` was full, so it will not get a reliable RPC. You may want to kick
+// it.
+#define HS_EVENT_CALL_MISSED 16
 
 // Start the event's sound or effect. One of the other two stages follows.
 #define HS_STAGE_PLAY 1
@@ -211,7 +215,7 @@
 // An entity's id, as a `uint64_t`. An RPC waits until its client holds that entity.
 #define HS_ENTITY 12
 
-// Eight buttons, as a `uint8_t`. In an input, no tap of one is lost between moves.
+// Eight buttons, as a `uint8_t`. In an input's first such field, no tap is lost between moves.
 #define HS_BUTTONS 13
 
 // Floats blend in a straight line, and anything else keeps the earlier value.
@@ -242,7 +246,8 @@ enum HsStatus
   HS_ERROR_HANDLE = -2,
   // The handle is in use, by another thread or by the call that made this callback.
   HS_ERROR_BUSY = -3,
-  // A callback failed. The call went on to its end without that callback's result.
+  // A callback failed. The call went on to its end without that callback's result, and wrote
+  // what it would have.
   HS_ERROR_CALLBACK = -4,
   // A socket or a file failed.
   HS_ERROR_IO = -5,
@@ -436,7 +441,8 @@ typedef struct HsType {
   const char *name;
   // Your struct's `sizeof`, or 0 if a value is any number of bytes, up to 64 KiB.
   size_t value_size;
-  // The members that are sent. If there are none, all `value_size` bytes are, as they are.
+  // The members that are kept and sent. Any other is zero in what the library lends, so a step
+  // cannot remember it. If there are none, all `value_size` bytes are sent as they are.
   const struct HsField *fields;
   // At most 128.
   size_t field_count;
@@ -662,7 +668,7 @@ typedef struct HsShot {
   float radius;
   // Above 1, it is that many rays in a cone, up to 256.
   uint32_t pellets;
-  // The cone's half angle, in radians.
+  // How far the outermost pellet goes to the side for each unit ahead. Pellets have no radius.
   float spread;
   // For `hs_server_launch`: units a second.
   float speed;
@@ -696,7 +702,8 @@ typedef struct HsVerdict {
   float distance;
   // By how much it missed the hitbox.
   float gap;
-  // 1 if the shooter's view was too old or not believed, so the shot met another picture.
+  // 1 if the shooter's view was too old or not believed, so the shot met another picture. It is
+  // 0 for a landing.
   uint8_t is_clamped;
   // The verdict in plain words. It lasts until the server's next verdict.
   const char *text;
@@ -770,6 +777,9 @@ HsStatus hs_client_call(struct HsClient client,
 // Inside a step, also in a replay: says that something happened. The client gets an
 // `HS_EVENT_STEP` to play, once, and the server gets one too. Give `is_for_input` as 1 if this
 // move's input caused it, as with a shot, so that no correction can shift it to another move.
+//
+// A move may emit 16 events, of 700 bytes together, counting 11 more for each. Passing the second
+// limit is an `HS_EVENT_MISTAKE`.
 HsStatus hs_emit(uint32_t of_type, const void *value, size_t size, uint8_t is_for_input);
 
 // Makes an empty table.
@@ -839,7 +849,9 @@ HsStatus hs_server_set_team(struct HsServer server, uint64_t client, uint32_t te
 // Disconnects a client. Its event comes in the next tick.
 HsStatus hs_server_kick(struct HsServer server, uint64_t client);
 
-// Despawns every entity but the players' own, and has every client load this level.
+// Has every client load this level. Every projectile goes, and every entity but the players' own,
+// which lose their components. Every state is zeros again, so spawn each player at its
+// `HS_EVENT_LOADED`.
 HsStatus hs_server_change_level(struct HsServer server, uint64_t level);
 
 // Writes a shot log to a new file at `path` from now on, which `hindsight-lab` reads.

@@ -22,6 +22,11 @@ pub(crate) fn watch<R>(call: impl FnOnce() -> R) -> (R, Option<Fault>) {
     (result, FIRST_FAULT.replace(outer))
 }
 
+/// Whether the present call will end with a failed callback.
+pub(crate) fn has_failed() -> bool {
+    FIRST_FAULT.get().is_some()
+}
+
 pub(crate) fn note(fault: Fault) {
     FIRST_FAULT.set(FIRST_FAULT.get().or(Some(fault)));
 }

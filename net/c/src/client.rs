@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use hindsight_net::dynamic::Dynamic;
+use hindsight_net::dynamic::{Dynamic, FieldType};
 use hindsight_net::transport::{Conditioned, Link, LinkProfile, Transport, UdpTransport, route};
 use hindsight_net::{
     Client, ClientConfig, ClientId, Credential, EntityId, InputLatch, Interpolate, MoveFlags, Token,
@@ -169,6 +169,10 @@ pub unsafe extern "C" fn hs_client_create(
                 optional_text(given.link, "the link")?,
             )
         };
+        let mut fields = movement.input.schema.fields();
+        if given.triggers != 0 && fields.all(|(field, _)| field.element != FieldType::Buttons) {
+            return refuse!("the client has `triggers`, but its input has no field of buttons");
+        }
         let profile = link.map(str::parse::<LinkProfile>).transpose().map_err(Failure::argument)?;
         let link = profile.map(|profile| Link::new(profile, given.seed));
 

@@ -46,6 +46,9 @@ pub const HS_EVENT_CHANGED: u32 = 14;
 /// `value`, which may both be null. `text` gives the cause and the field, and `number` is 1 for a
 /// misprediction.
 pub const HS_EVENT_CORRECTED: u32 = 15;
+/// Server: the queue to `client` was full, so it will not get a reliable RPC. You may want to kick
+/// it.
+pub const HS_EVENT_CALL_MISSED: u32 = 16;
 
 /// Start the event's sound or effect. One of the other two stages follows.
 pub const HS_STAGE_PLAY: u32 = 1;
@@ -107,7 +110,7 @@ pub struct HsEvent {
 sized!(HsEvent);
 
 impl HsEvent {
-    fn new(kind: u32) -> HsEvent {
+    pub(crate) fn new(kind: u32) -> HsEvent {
         HsEvent {
             size: HsEvent::SIZE,
             kind,

@@ -16,7 +16,8 @@ pub(crate) trait Object: Send + 'static {
 
 struct Objects {
     last_id: u64,
-    /// Each is a `Mutex` of an [`Object`].
+    /// Each is a `Mutex` of an [`Object`], or of `None` for a thread that found it just before its
+    /// end.
     by_id: BTreeMap<u64, Arc<dyn Any + Send + Sync>>,
 }
 
@@ -29,11 +30,11 @@ pub(crate) fn add<T: Object>(object: T) -> u64 {
     let mut objects = objects();
     objects.last_id += 1;
     let id = objects.last_id;
-    objects.by_id.insert(id, Arc::new(Mutex::new(object)));
+    objects.by_id.insert(id, Arc::new(Mutex::new(Some(object))));
     id
 }
 
-fn find<T: Object>(id: u64) -> Fallible<Arc<Mutex<T>>> {
+fn find<T: Object>(id: u64) -> Fallible<Arc<Mutex<Option<T>>>> {
     let found = objects().by_id.get(&id).cloned();
     found.and_then(|object| object.downcast().ok()).ok_or(Failure::Handle(T::NAME))
 }
@@ -41,7 +42,7 @@ fn find<T: Object>(id: u64) -> Fallible<Arc<Mutex<T>>> {
 /// It does not wait for the object, because a callback would then wait for itself.
 pub(crate) fn with<T: Object, R>(id: u64, work: impl FnOnce(&mut T) -> Fallible<R>) -> Fallible<R> {
     match find::<T>(id)?.try_lock() {
-        Ok(mut object) => work(&mut object),
+        Ok(mut object) => work(object.as_mut().ok_or(Failure::Handle(T::NAME))?),
         Err(TryLockError::WouldBlock) => Err(Failure::Busy(T::NAME)),
         Err(TryLockError::Poisoned(_)) => {
             Err(Failure::Internal(format!("an earlier call left this {} unusable", T::NAME)))
@@ -57,5 +58,5 @@ pub(crate) fn destroy<T: Object>(id: u64, finish: impl FnOnce(&mut T) -> Fallibl
         locked => locked.ok(),
     };
     objects().by_id.remove(&id).ok_or(Failure::Handle(T::NAME))?;
-    locked.map_or(Ok(()), |mut object| finish(&mut object))
+    locked.and_then(|mut object| object.take()).map_or(Ok(()), |mut object| finish(&mut object))
 }

@@ -163,6 +163,9 @@ impl WorldMovement for CMovement {
 /// Inside a step, also in a replay: says that something happened. The client gets an
 /// `HS_EVENT_STEP` to play, once, and the server gets one too. Give `is_for_input` as 1 if this
 /// move's input caused it, as with a shot, so that no correction can shift it to another move.
+///
+/// A move may emit 16 events, of 700 bytes together, counting 11 more for each. Passing the second
+/// limit is an `HS_EVENT_MISTAKE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hs_emit(
     of_type: u32,

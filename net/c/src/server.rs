@@ -1,5 +1,6 @@
 //! A server: its life, its tick and its players.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_void};
 use std::fs::File;
 use std::time::Duration;
@@ -19,7 +20,7 @@ use crate::rules::Table;
 use crate::shots::Shooting;
 use crate::status::{Failure, Fallible, guard, refuse};
 use crate::testkit::Network;
-use crate::{HS_NO_ID, HsEvent, HsMovement, HsNetwork, HsRules, HsStatus};
+use crate::{HS_EVENT_CALL_MISSED, HS_NO_ID, HsEvent, HsMovement, HsNetwork, HsRules, HsStatus};
 
 /// As a `max_rewind_ms`: shots are judged against the present.
 pub const HS_NO_REWIND: i32 = -1;
@@ -109,6 +110,8 @@ pub(crate) struct CServer {
     /// This tick's moves that held a trigger.
     pub fired: Vec<(ClientId, Move<Dynamic>)>,
     pub shooting: Shooting,
+    /// The clients that have missed an RPC, until the caller has been told.
+    pub behind: BTreeSet<ClientId>,
     translator: Translator,
     network: Option<Network>,
     clock: Clock,
@@ -196,6 +199,7 @@ pub unsafe extern "C" fn hs_server_create(
             movement,
             fired: Vec::new(),
             shooting: Shooting::default(),
+            behind: BTreeSet::new(),
             translator: Translator::default(),
             network,
             clock: Clock::default(),
@@ -267,9 +271,13 @@ pub extern "C" fn hs_server_simulate(server: HsServer) -> HsStatus {
 /// The next event of this tick, or `HS_NONE`. The next tick drops what is unread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hs_server_poll_event(server: HsServer, event: *mut HsEvent) -> HsStatus {
-    server.with(|CServer { net, movement, translator, .. }| {
+    server.with(|CServer { net, movement, translator, behind, .. }| {
         // SAFETY: the header's contract.
         let out = unsafe { Out::sized(event) }?;
+        if let Some(client) = behind.pop_first() {
+            return out
+                .put(HsEvent { client: client.to_bits(), ..HsEvent::new(HS_EVENT_CALL_MISSED) });
+        }
         let mut events = std::iter::from_fn(|| net.poll_event());
         out.put(
             events
@@ -377,7 +385,9 @@ pub extern "C" fn hs_server_kick(server: HsServer, client: u64) -> HsStatus {
     })
 }
 
-/// Despawns every entity but the players' own, and has every client load this level.
+/// Has every client load this level. Every projectile goes, and every entity but the players' own,
+/// which lose their components. Every state is zeros again, so spawn each player at its
+/// `HS_EVENT_LOADED`.
 #[unsafe(no_mangle)]
 pub extern "C" fn hs_server_change_level(server: HsServer, level: u64) -> HsStatus {
     server.with(|server| {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use hindsight_net::{ClientId, EntityId, Tick};
+use hindsight_net::{ClientId, EntityId, ReplicationError, Tick};
 
 use crate::pointers::Out;
 use crate::rules::Role;
@@ -119,9 +119,14 @@ pub unsafe extern "C" fn hs_server_call(
     value: *const c_void,
     size: usize,
 ) -> HsStatus {
-    server.with(|CServer { net, movement, .. }| {
+    server.with(|CServer { net, movement, behind, .. }| {
         // SAFETY: the header's contract.
         let value = unsafe { movement.types.get(Role::Rpc, of_type)?.read(value, size) }?;
-        Ok(net.call(EntityId::from_bits(entity), &value)?)
+        match net.call(EntityId::from_bits(entity), &value) {
+            // Everyone else has it, so one client must not make this an error.
+            Err(ReplicationError::ClientsBehind(clients)) => behind.extend(clients),
+            other => other?,
+        }
+        Ok(())
     })
 }

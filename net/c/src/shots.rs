@@ -7,6 +7,7 @@ use hindsight_net::dynamic::Dynamic;
 use hindsight_net::shots::{self, Contact, Projectile, Shot, Target, fan};
 use hindsight_net::{ClientId, EntityId, Move, Tick};
 
+use crate::callbacks;
 use crate::pointers::{self, Out, Sized32, c_text, optional_text, sized};
 use crate::scene::CScene;
 use crate::server::CServer;
@@ -43,7 +44,7 @@ pub struct HsShot {
     pub radius: f32,
     /// Above 1, it is that many rays in a cone, up to 256.
     pub pellets: u32,
-    /// The cone's half angle, in radians.
+    /// How far the outermost pellet goes to the side for each unit ahead. Pellets have no radius.
     pub spread: f32,
     /// For `hs_server_launch`: units a second.
     pub speed: f32,
@@ -79,7 +80,8 @@ pub struct HsVerdict {
     pub distance: f32,
     /// By how much it missed the hitbox.
     pub gap: f32,
-    /// 1 if the shooter's view was too old or not believed, so the shot met another picture.
+    /// 1 if the shooter's view was too old or not believed, so the shot met another picture. It is
+    /// 0 for a landing.
     pub is_clamped: u8,
     /// The verdict in plain words. It lasts until the server's next verdict.
     pub text: *const c_char,
@@ -104,7 +106,12 @@ pub(crate) struct Shooting {
     flying: VecDeque<Flying>,
     launched: u64,
     last: LastVerdict,
+    /// A landing that the caller has yet to be given.
+    untold: Option<(LastVerdict, Landed)>,
 }
+
+/// The outcome of a projectile, where its flight ended, and how long that was.
+type Landed = (NetOutcome, [f32; 3], f32);
 
 #[derive(Default)]
 struct LastVerdict {
@@ -118,6 +125,7 @@ struct LastVerdict {
 impl Shooting {
     pub fn forget_projectiles(&mut self) {
         self.flying.clear();
+        self.untold = None;
     }
 }
 
@@ -282,26 +290,27 @@ pub unsafe extern "C" fn hs_server_poll_landing(
         // SAFETY: the header's contract.
         let out = unsafe { Out::sized(verdict) }?;
         let now = Some(net.tick());
-        while let Some(mut flying) = shooting.flying.pop_front_if(|next| next.flown_in != now) {
+        while shooting.untold.is_none()
+            && let Some(mut flying) = shooting.flying.pop_front_if(|next| next.flown_in != now)
+        {
             let scene = need(&shooting.scene)?;
             let Some(landing) = net.fly(scene, &mut flying.projectile) else {
                 shooting.flying.push_back(Flying { flown_in: now, ..flying });
                 continue;
             };
-            shooting.last = LastVerdict {
+            let last = LastVerdict {
                 ids: [flying.client.to_bits(), flying.id],
                 hits: Vec::from_iter(landing.outcome.hit()),
                 is_clamped: false,
                 text: c_text(&landing.in_words(scene)),
             };
-            let verdict = shooting.last.about(landing.outcome);
-            return out.put(HsVerdict {
-                point: landing.point,
-                distance: landing.distance,
-                ..verdict
-            });
+            shooting.untold = Some((last, (landing.outcome, landing.point, landing.distance)));
         }
-        Err(Failure::Nothing)
+        // A caller's loop ends at an error, so the landing waits for the next call.
+        let told = shooting.untold.take_if(|_| !callbacks::has_failed());
+        let (last, (outcome, point, distance)) = told.ok_or(Failure::Nothing)?;
+        shooting.last = last;
+        out.put(HsVerdict { point, distance, ..shooting.last.about(outcome) })
     })
 }
 

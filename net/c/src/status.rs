@@ -26,7 +26,8 @@ pub enum HsStatus {
     HsErrorHandle = -2,
     /// The handle is in use, by another thread or by the call that made this callback.
     HsErrorBusy = -3,
-    /// A callback failed. The call went on to its end without that callback's result.
+    /// A callback failed. The call went on to its end without that callback's result, and wrote
+    /// what it would have.
     HsErrorCallback = -4,
     /// A socket or a file failed.
     HsErrorIo = -5,

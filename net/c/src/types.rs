@@ -32,7 +32,7 @@ pub const HS_F32: u32 = 10;
 pub const HS_F64: u32 = 11;
 /// An entity's id, as a `uint64_t`. An RPC waits until its client holds that entity.
 pub const HS_ENTITY: u32 = 12;
-/// Eight buttons, as a `uint8_t`. In an input, no tap of one is lost between moves.
+/// Eight buttons, as a `uint8_t`. In an input's first such field, no tap is lost between moves.
 pub const HS_BUTTONS: u32 = 13;
 
 /// Floats blend in a straight line, and anything else keeps the earlier value.
@@ -82,7 +82,8 @@ pub struct HsType {
     pub name: *const c_char,
     /// Your struct's `sizeof`, or 0 if a value is any number of bytes, up to 64 KiB.
     pub value_size: usize,
-    /// The members that are sent. If there are none, all `value_size` bytes are, as they are.
+    /// The members that are kept and sent. Any other is zero in what the library lends, so a step
+    /// cannot remember it. If there are none, all `value_size` bytes are sent as they are.
     pub fields: *const HsField,
     /// At most 128.
     pub field_count: usize,

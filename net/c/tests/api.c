@@ -7,14 +7,12 @@
 
 #include "hindsight.h"
 
-static int checks;
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define OK(call) CHECK((call) == HS_OK)
 // The call fails in this way, and its message holds these words.
 #define FAILS(call, status, words) CHECK((call) == status && strstr(hs_last_error(), words))
 
 static void check(int holds, const char *text, int line) {
-    checks++;
     if (holds) return;
     fprintf(stderr, "api.c:%d: %s\nthe last error: %s\n", line, text, hs_last_error());
     exit(1);
@@ -50,7 +48,7 @@ typedef struct {
     // What the callbacks return, and whether the step misbehaves.
     int32_t step_code, pose_code;
     double hidden_speed, wall;
-    int reenters;
+    int reenters, level_fails_once;
     HsStatus reentered[2], worst;
     // How the server fires, and what has happened.
     HsShot shot;
@@ -93,7 +91,9 @@ static int32_t pose(void *user, const HsTarget *target, HsHitbox *out) {
 }
 
 static int32_t level(void *user, const HsTrace *trace, float *distance) {
-    *distance = (float)((Game *)user)->wall;
+    Game *game = user;
+    if (game->level_fails_once) return --game->level_fails_once - 1;
+    *distance = (float)game->wall;
     return *distance != 0;
 }
 
@@ -299,6 +299,18 @@ static void a_client_is_told_why_it_was_refused_or_removed(void) {
     finish(&game);
 }
 
+static void a_client_that_cannot_keep_up_with_calls_is_an_event_and_no_error(void) {
+    Game game;
+    start(&game, NULL);
+    static char large[60000];
+    uint64_t entity = info_of(&game, 0).entity;
+    for (int i = 0; i < 20; i++) OK(hs_server_call(game.server, entity, game.said, large, sizeof large));
+    HsEvent event = {.size = sizeof event};
+    OK(hs_server_poll_event(game.server, &event));
+    CHECK(event.kind == HS_EVENT_CALL_MISSED && event.client != HS_NO_ID);
+    finish(&game);
+}
+
 static void a_replay_check_names_the_field_of_a_step_that_remembers(void) {
     Game game;
     start(&game, NULL);
@@ -337,6 +349,11 @@ static void a_failing_callback_is_an_error_and_play_goes_on(void) {
     fire(&game);
     CHECK(strstr(hs_last_error(), "`level`") && game.hits == 0);
     game.wall = 0;
+    game.shot.speed = 30;
+    game.level_fails_once = 1;
+    fire(&game);
+    CHECK(game.hits == 7 && game.blocked + game.others == 1);
+    game.shot.speed = 0;
     fire(&game);
     CHECK(game.hits == 8);
 
@@ -458,6 +475,9 @@ static void null_pointers_wrong_sizes_and_wrong_values_are_errors(void) {
     FAILS(hs_client_create(&joining, &client), HS_ERROR_IO, "cannot reach");
     joining.link = "dire";
     FAILS(hs_client_create(&joining, &client), wrong, "dire");
+    OK(hs_rules_set_player(game.rules, &walker_type, &body_type));
+    joining.triggers = FIRE;
+    FAILS(hs_client_create(&joining, &client), wrong, "no field of buttons");
     free(tiny);
 
     fire(&game);
@@ -470,10 +490,11 @@ int main(void) {
     components_and_calls_reach_whom_their_rules_name();
     moves_are_predicted_and_every_kind_of_shot_is_judged();
     a_client_is_told_why_it_was_refused_or_removed();
+    a_client_that_cannot_keep_up_with_calls_is_an_event_and_no_error();
     a_replay_check_names_the_field_of_a_step_that_remembers();
     a_failing_callback_is_an_error_and_play_goes_on();
     null_stale_and_mixed_up_handles_are_errors();
     null_pointers_wrong_sizes_and_wrong_values_are_errors();
-    printf("api: %d checks passed\n", checks);
+    puts("api: ok");
     return 0;
 }

@@ -121,6 +121,8 @@ sealed class Duel : IMovement<Walker, Keys>, IScene<Body>
 
     public Vector3 Eye(in Walker walker) => new(walker.Body.X, 1.7f, walker.Body.Z);
 
+    public float? Level(Vector3 origin, Vector3 direction, float range) => null;
+
     public Shape Bounds(EntityId target, in Body body) => Shape.Sphere(new(body.X, 1, body.Z), 1);
 
     public int Pose(EntityId target, in Body body, Span<Hitbox> hitboxes)

@@ -26,7 +26,9 @@ namespace Hindsight
 
         protected Callbacks() => handle = GCHandle.Alloc(this);
 
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         private delegate int TwoArguments(IntPtr user, IntPtr a, IntPtr b);
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         private delegate int ThreeArguments(IntPtr user, IntPtr a, IntPtr b, IntPtr c);
 
         protected enum Kind { Step, Condition, Eye, Bounds, Pose, Level }

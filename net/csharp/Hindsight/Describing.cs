@@ -53,6 +53,7 @@ namespace Hindsight
 
         public static HsType Struct<T>(Scratch scratch) where T : unmanaged
         {
+            if (InlineLength(typeof(T)) != null) throw new ArgumentException($"Put the {typeof(T).Name} in a struct");
             List<HsField> fields = FieldsOf(typeof(T)).SelectMany(it => Describe<T>(new[] { it }, scratch)).ToList();
             HsType type = Bytes(typeof(T).Name, scratch);
             type.ValueSize = (UIntPtr)sizeof(T);
@@ -74,7 +75,11 @@ namespace Hindsight
             }
 
             FieldInfo[] inner = FieldsOf(type);
-            int? length = field.GetCustomAttribute<FixedBufferAttribute>()?.Length;
+            int? length = field.GetCustomAttribute<FixedBufferAttribute>()?.Length ?? InlineLength(type);
+            if (length != null && !Elements.ContainsKey(inner[0].FieldType))
+            {
+                throw new ArgumentException($"{typeof(T).Name}.{field.Name} must be an array of numbers");
+            }
             bool isVector = inner.Length > 0 && inner.All(it => it.FieldType == typeof(float) &&
                 it.GetCustomAttribute<NetAttribute>() == null);
             if (length == null && !isVector)
@@ -86,26 +91,31 @@ namespace Hindsight
 
         private static HsField Leaf<T>(FieldInfo[] path, FieldInfo[] toFirst, int count, Scratch scratch) where T : unmanaged
         {
-            NetAttribute options = path[^1].GetCustomAttribute<NetAttribute>() ?? new NetAttribute();
-            string prefix = string.Concat(path.SkipLast(1).Select(it => NameOf(it) + "."));
+            // A struct that is taken apart passes its attribute on to the fields that have none.
+            int attributed = Array.FindLastIndex(path, it => it.IsDefined(typeof(NetAttribute)));
+            NetAttribute options = attributed < 0 ? new() : path[attributed].GetCustomAttribute<NetAttribute>();
+            string[] names = path.Select(NameOf).ToArray();
+            string name = string.Join(".", names);
+            if (options.MovedBy != null) names[attributed] = options.MovedBy;
             Type type = toFirst[^1].FieldType;
             (uint element, object mark) = Elements[type.IsEnum ? Enum.GetUnderlyingType(type) : type];
             if (options.IsButtons && !(mark is byte))
             {
                 throw new ArgumentException($"{typeof(T).Name}.{path[^1].Name} must be a byte to be buttons");
             }
-            bool isRotation = count == 4 && path[^1].FieldType.Name.Equals("Quaternion", StringComparison.OrdinalIgnoreCase);
+            bool isRotation = count == 4 &&
+                path.Any(it => it.FieldType.Name.Equals("Quaternion", StringComparison.OrdinalIgnoreCase));
             return new HsField
             {
                 Size = (uint)sizeof(HsField),
-                Name = scratch.Text(prefix + NameOf(path[^1])),
+                Name = scratch.Text(name),
                 Offset = (UIntPtr)OffsetOf<T>(toFirst, type.IsEnum ? Enum.ToObject(type, mark) : mark),
                 Element = options.IsButtons ? Buttons : element,
                 Count = (uint)count,
                 Blend = options.Hold ? Hold : options.Period != 0 ? Wrapping : isRotation ? Rotation : Linear,
                 Period = options.Period,
                 Step = options.Step,
-                MovedBy = scratch.Text(options.MovedBy == null ? null : prefix + options.MovedBy),
+                MovedBy = scratch.Text(options.MovedBy == null ? null : string.Join(".", names)),
             };
         }
 
@@ -121,6 +131,10 @@ namespace Hindsight
             while (offset < sizeof(T) && bytes[offset] == 0) offset++;
             return offset;
         }
+
+        /// <summary>By name, because .NET Standard has no such attribute.</summary>
+        private static int? InlineLength(Type type) => (int?)type.CustomAttributes
+            .FirstOrDefault(it => it.AttributeType.Name == "InlineArrayAttribute")?.ConstructorArguments[0].Value;
 
         private static object Marked(object boxed, ReadOnlySpan<FieldInfo> path, object mark)
         {

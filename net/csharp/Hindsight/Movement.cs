@@ -15,7 +15,7 @@ namespace Hindsight
         void Step(ref TState state, in TInput input, in StepContext context);
 
         /// <summary>Where the shots of a player in this state start.</summary>
-        Vector3 Eye(in TState state) => Vector3.Zero;
+        Vector3 Eye(in TState state);
     }
 
     /// <summary>What a step may know besides its state and its input.</summary>

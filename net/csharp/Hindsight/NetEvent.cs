@@ -21,6 +21,7 @@ namespace Hindsight
         Despawned,
         Changed,
         Corrected,
+        CallMissed,
     }
 
     /// <summary>

@@ -56,7 +56,7 @@ namespace Hindsight
         int Pose(EntityId target, in T sample, Span<Hitbox> hitboxes);
 
         /// <summary>How far along a ray the level stops it, if it does.</summary>
-        float? Level(Vector3 origin, Vector3 direction, float range) => null;
+        float? Level(Vector3 origin, Vector3 direction, float range);
     }
 
     internal sealed unsafe class SceneCallbacks<T> : Callbacks where T : unmanaged

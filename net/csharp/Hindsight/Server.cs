@@ -143,7 +143,10 @@ namespace Hindsight
 
         public void Kick(ClientId client) => Check(hs_server_kick(Handle, client.Bits));
 
-        /// <summary>Despawns every entity but the players' own, and has every client load this level.</summary>
+        /// <summary>
+        /// Has every client load this level. Every entity goes but the players' own, which lose their components.
+        /// Every state is zeros again, so spawn each player at its Loaded event.
+        /// </summary>
         public void ChangeLevel(ulong level) => Check(hs_server_change_level(Handle, level));
 
         public EntityId Spawn()

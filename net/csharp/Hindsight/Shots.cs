@@ -19,7 +19,7 @@ namespace Hindsight
         public float Range { get; set; }
         /// <summary>Above 0, it is a swept sphere.</summary>
         public float Radius { get; set; }
-        /// <summary>Above 1, it is that many rays in a cone whose half angle is Spread radians.</summary>
+        /// <summary>Above 1, it is that many rays with no radius, up to Spread to the side for each unit ahead.</summary>
         public uint Pellets { get; set; }
         public float Spread { get; set; }
         /// <summary>For a projectile, in units a second.</summary>
@@ -173,10 +173,10 @@ namespace Hindsight
 
         private bool Take(int status, HsVerdict* judged, out Verdict verdict)
         {
-            bool isThere = Check(status);
-            if (isThere) verdictText.TakeText(judged->Text);
+            // First, because a call whose callback threw has still given its verdict.
             verdict = new Verdict(*judged);
-            return isThere;
+            if (judged->Text != null) verdictText.TakeText(judged->Text);
+            return Check(status);
         }
     }
 }

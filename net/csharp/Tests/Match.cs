@@ -23,6 +23,20 @@ record struct Inner(bool IsOn, long Count);
 record struct Awkward(double First, bool IsOn, byte Small, char Letter, Mood Mood, Inner Inner, Quaternion Turn,
     EntityId Friend);
 
+[System.Runtime.CompilerServices.InlineArray(3)]
+struct Three
+{
+    public int First;
+}
+
+struct Nested
+{
+    public Three Numbers;
+    [Net(Step = 0.5)] public Rounded Rounded;
+}
+
+record struct Rounded(Vector2 Place, double Metres);
+
 /// <summary>A server and two clients on bad links. The first client aims at the second.</summary>
 sealed class Match : IMovement<Walker, Keys>, IScene<Body>, IDisposable
 {
@@ -45,6 +59,7 @@ sealed class Match : IMovement<Walker, Keys>, IScene<Body>, IDisposable
         Rules.AddComponent<Awkward>(Audience.Everyone, ComponentOptions.OnChange);
         Rules.AddComponent((in Secret secret, in Viewer viewer) => viewer.IsOnTeam(secret.Team));
         Motto = Rules.AddBytesComponent("Motto", Audience.Everyone, ComponentOptions.OnChange);
+        Rules.AddComponent<Nested>(Audience.Everyone, ComponentOptions.Quantised);
         Rules.AddRpc<Ping>(Route.ToServer);
         Rules.AddStepEvent<Fired>();
         Server = new("", Rules, this, new()

@@ -40,6 +40,11 @@ void EveryKindOfFieldArrivesAsItWasSet(Match match)
     Check(server.TryGet(flag, match.Motto, new byte[9], out int length) && length == 7 && match.Heard == "onwardsonwards");
     Check(clients[1].OwnerOf(flag) == clients[0].Info.Client && match.Pings == 7 && clients[0].Entities().Length == 103);
 
+    var nested = new Nested { Rounded = new(new(0.4f, 1.1f), 2.6) };
+    nested.Numbers[2] = 7;
+    server.Set(flag, nested);
+    Check(server.TryGet(flag, out nested) && nested.Numbers[2] == 7 && nested.Rounded == new Rounded(new(0.5f, 1), 2.5));
+
     server.Alter(clients[0].Info.Client, new Walker(-5, 0));
     server.Kick(clients[1].Info.Client);
     match.Run(1.5);
@@ -148,6 +153,8 @@ static Exception? Thrown(Action action)
 sealed class Forgetful : IMovement<Walker, Keys>
 {
     private float speed;
+
+    public Vector3 Eye(in Walker walker) => default;
 
     public void Step(ref Walker walker, in Keys keys, in StepContext context) => walker.X += ++speed;
 }

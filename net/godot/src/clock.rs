@@ -11,12 +11,14 @@ pub struct Clock {
     pub rate: TickRate,
     ticks: u64,
     started: Instant,
+    /// How many ticks behind real time it was in the last frame.
+    was_behind: u64,
 }
 
 impl Clock {
     pub fn new() -> Result<Clock, InvalidTickRate> {
         let rate = TickRate::new(Engine::singleton().get_physics_ticks_per_second() as u32)?;
-        Ok(Clock { rate, ticks: 0, started: Instant::now() })
+        Ok(Clock { rate, ticks: 0, started: Instant::now(), was_behind: 0 })
     }
 
     /// Call it once in each physics tick.
@@ -31,8 +33,11 @@ impl Clock {
     /// catch up, but the other end has lived through them.
     pub fn catch_up(&mut self) {
         let real = self.rate.ticks_in(self.started.elapsed()) as u64;
-        if real > self.ticks + 2 {
-            self.ticks = real;
-        }
+        let behind = real.saturating_sub(self.ticks);
+        // Godot catches up in the next frame if it ever does.
+        let dropped = behind.min(self.was_behind);
+        let skipped = if dropped > 2 { dropped } else { 0 };
+        self.ticks += skipped;
+        self.was_behind = behind - skipped;
     }
 }

@@ -46,6 +46,8 @@ pub struct Group {
     pub schema: Schema,
     pub form: Form,
     pub allowed: Option<Allowed>,
+    /// It says where the scene is drawn.
+    pub has_position: bool,
 }
 
 pub enum Form {
@@ -93,6 +95,7 @@ impl Kind {
     ) -> Result<Kind, Error> {
         let mut kind =
             Kind { scene: scene.clone(), groups: Vec::new(), calls: Vec::new(), target: None };
+        check_nodes(root)?;
         let has_hitboxes = !hitboxes::find(root).is_empty();
         for child in root.get_children().iter_shared() {
             let path = NodePath::from(&child.get_name());
@@ -109,14 +112,45 @@ impl Kind {
                 kind.calls.push((path, schema));
             }
         }
-        if has_hitboxes && kind.target.is_none() {
-            let name = root.get_name();
+        let interpolated = kind.groups.iter().filter(|it| matches!(it.form, Form::Interpolated(_)));
+        if has_hitboxes && (kind.target.is_none() || interpolated.count() > 1) {
             return Err(Error::Scene(format!(
-                "{name} has hitboxes, so it needs `position` among its interpolated properties"
+                "{} has hitboxes, so it needs exactly one interpolated HindsightProperties, with \
+                 `position` and whatever else moves them",
+                root.get_name()
             )));
         }
         Ok(kind)
     }
+}
+
+/// Finds the nodes that would do nothing.
+fn check_nodes(root: &Gd<Node>) -> Result<(), Error> {
+    let fault = |node: &Node, fault: &str| {
+        Err(Error::Scene(format!("{} in {} {fault}", node.get_name(), root.get_name())))
+    };
+    for class in ["HindsightProperties", "HindsightCall"] {
+        let mut nodes = hitboxes::descendants::<Node>(root, class).into_iter();
+        if let Some(nested) = nodes.find(|it| it.get_parent().as_ref() != Some(root)) {
+            return fault(&nested, "must be a child of the scene's root");
+        }
+    }
+    if let Some(empty) = hitboxes::find(root).iter().find(|it| it.bind().shape.is_none()) {
+        return fault(empty, "has no shape");
+    }
+    for group in hitboxes::descendants::<HindsightProperties>(root, "HindsightProperties") {
+        let node = group.bind();
+        let is_usable = |(name, period): (Variant, Variant)| {
+            node.properties.contains(&name.stringify()) && period.try_to_relaxed::<f64>().is_ok()
+        };
+        if !node.periods.iter_shared().all(is_usable) {
+            return fault(
+                &group,
+                "has a period that is no number, or is for none of its properties",
+            );
+        }
+    }
+    Ok(())
 }
 
 fn rpc_of(node: &HindsightCall) -> Rpc<Dynamic> {
@@ -163,7 +197,11 @@ impl Group {
             (
                 Schema::quantised(name, fields.defs(period_of).map(with_step))?,
                 Form::Interpolated(fields),
-                rule.interpolated(),
+                if allowed.is_some() {
+                    rule.interpolated().on_change()
+                } else {
+                    rule.interpolated()
+                },
             )
         } else {
             let names = node.properties.as_slice();
@@ -179,6 +217,8 @@ impl Group {
             )
         };
         rules.describe_state(schema, rule)?;
-        Ok(Group { node: path, schema, form, allowed })
+        let has_position =
+            ["position", "global_position"].iter().any(|&it| node.properties.contains(it));
+        Ok(Group { node: path, schema, form, allowed, has_position })
     }
 }

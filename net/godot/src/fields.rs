@@ -35,15 +35,18 @@ impl Property {
     }
 
     pub fn get(&self, root: &Gd<Node>) -> Variant {
-        root.get_node_or_null(&self.node)
-            .map(|node| node.get_indexed(&self.part))
-            .unwrap_or_default()
+        self.node_in(root).map(|node| node.get_indexed(&self.part)).unwrap_or_default()
     }
 
     pub fn set(&self, root: &Gd<Node>, value: &Variant) {
-        if let Some(mut node) = root.get_node_or_null(&self.node) {
+        if let Some(mut node) = self.node_in(root) {
             node.set_indexed(&self.part, value);
         }
+    }
+
+    /// An earlier property's setter may have freed the scene.
+    fn node_in(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        root.is_instance_valid().then(|| root.get_node_or_null(&self.node))?
     }
 
     /// Godot's own angles wrap.

@@ -12,7 +12,7 @@ use hindsight_net::dynamic::{Dynamic, Schema};
 use hindsight_net::shots::{Hitbox, Scene, Shape, Target, Trace};
 
 use crate::declaration::{Declaration, Form};
-use crate::movement::is_alive;
+use crate::movement::{is_alive, rotation_of};
 use crate::nodes::HindsightHitbox;
 use crate::replica::Replicas;
 
@@ -20,7 +20,7 @@ pub fn find(root: &Gd<Node>) -> Vec<Gd<HindsightHitbox>> {
     descendants(root, "HindsightHitbox")
 }
 
-fn descendants<T: Inherits<Node>>(root: &Gd<Node>, class: &str) -> Vec<Gd<T>> {
+pub fn descendants<T: Inherits<Node>>(root: &Gd<Node>, class: &str) -> Vec<Gd<T>> {
     let found = root.find_children_ex("*").type_(class).owned(false).done();
     found.iter_shared().filter_map(|node| node.try_cast().ok()).collect()
 }
@@ -119,7 +119,9 @@ impl Scene for NodeScene<'_> {
         }
         present.iter().for_each(|(property, value)| property.set(root, value));
         // To the bit, or the server would take the difference for a script's doing.
-        body.into_iter().for_each(|(transform, mut body)| body.set_transform(transform));
+        body.into_iter()
+            .filter(|(_, body)| is_alive(body))
+            .for_each(|(transform, mut body)| body.set_transform(transform));
     }
 
     fn level(&self, trace: &Trace, _: Moment) -> Option<f32> {
@@ -165,9 +167,8 @@ fn in_world(shape: Gd<Shape3D>, transform: Transform3D) -> Option<Shape> {
             Some(Shape::Capsule { a, b, radius: capsule.get_radius() * growth })
         },
         cuboid @ BoxShape3D => {
-            let Quaternion { x, y, z, w } = transform.basis.get_quaternion();
             let half_extents = (cuboid.get_size() * scale / 2.0).to_array();
-            Some(Shape::Box { centre, half_extents, rotation: [x, y, z, w] })
+            Some(Shape::Box { centre, half_extents, rotation: rotation_of(transform.basis) })
         },
         other => {
             godot_error!("Hindsight: a hitbox cannot be a {}", other.get_class());

@@ -1,5 +1,6 @@
 //! A character's script as a step, and its properties as a state and an input.
 
+use godot::builtin::math::ApproxEq;
 use godot::prelude::*;
 use hindsight_net::dynamic::{Blend, Dynamic, FieldDef, FieldType, Schema};
 use hindsight_net::shots::Shot;
@@ -32,6 +33,11 @@ impl PlayerKind {
             Error::Scene(format!("the root of `player_scene` {need}"))
         };
         let character = character.ok_or_else(wrong)?;
+        if !character.get_scale().approx_eq(&Vector3::ONE) {
+            return Err(Error::Scene(
+                "a HindsightCharacter cannot be scaled: scale its model and its shape".into(),
+            ));
+        }
         let (names, events, triggers, tolerance) = {
             let it = character.bind();
             (
@@ -73,9 +79,8 @@ impl PlayerKind {
     pub fn capture_state(&self, character: &Character) -> Dynamic {
         let mut state = Dynamic::new(self.state);
         let Transform3D { basis, origin } = character.get_transform();
-        let Quaternion { x, y, z, w } = basis.get_quaternion();
         let written = (state.set("position", origin.to_array()))
-            .and(state.set("quaternion", [x, y, z, w]))
+            .and(state.set("quaternion", rotation_of(basis)))
             .and(state.set("velocity", character.get_velocity().to_array()))
             .and(state.set("eye_height", character.bind().eye_height))
             .and(state.set("is_on_floor", character.is_on_floor()));
@@ -86,9 +91,14 @@ impl PlayerKind {
 
     /// All of it but `is_on_floor()`, which Godot lets nobody set.
     pub fn apply_state(&self, character: &mut Character, state: &Dynamic) {
-        self.state_fields.apply(&character.clone().upcast(), state);
+        if !is_alive(character) {
+            return;
+        }
         character.bind_mut().eye_height = state.get("eye_height").unwrap_or_default();
-        apply_body(character, state);
+        self.state_fields.apply(&character.clone().upcast(), state);
+        if is_alive(character) {
+            apply_body(character, state);
+        }
     }
 
     pub fn capture_input(&self, character: &Character) -> Dynamic {
@@ -119,6 +129,17 @@ impl PlayerKind {
             character.signals().step_event().emit(name, &arguments, stage);
         }
     }
+}
+
+/// As x, y, z and w. `get_quaternion` alone panics on a small or a flat basis, which gets no
+/// rotation here.
+pub fn rotation_of(basis: Basis) -> [f32; 4] {
+    let [a, b, c] = basis.to_cols().map(Vector3::normalized_or_zero);
+    let unscaled = Basis::from_cols(a, b, c);
+    let is_solid = unscaled.determinant().abs() > 0.01;
+    let Quaternion { x, y, z, w } =
+        if is_solid { unscaled.get_quaternion() } else { Quaternion::IDENTITY };
+    [x, y, z, w]
 }
 
 /// The whole transform is set, because a node keeps a scale of its own that drifts as it turns.
@@ -166,6 +187,9 @@ impl WorldMovement for ScriptMovement<'_> {
         let Some(character) = self.character.as_mut().filter(|it| is_alive(it)) else { return };
         self.kind.apply_input(character, input);
         self.kind.apply_state(character, state);
+        if !is_alive(character) {
+            return;
+        }
         restore_contacts(character, state);
         character.bind_mut().acts = Some(Vec::new());
         complain(character.try_call("_step", vslice![1.0 / f64::from(self.rate.hz())]).map(drop));

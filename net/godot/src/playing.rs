@@ -42,7 +42,7 @@ pub struct Playing {
     clock: Clock,
     latch: InputLatch<Dynamic>,
     smoothing: Smoothing<3>,
-    /// The scenes that are hidden until the view time reaches their first sample.
+    /// The scenes that are hidden because they have no position to be drawn at.
     hidden: BTreeSet<EntityId>,
     has_joined: bool,
     /// Since the input was last read, a frame has been drawn.
@@ -142,13 +142,11 @@ impl Playing {
                 .take_while(|_| is_alive(&replica.root))
             {
                 let Form::Interpolated(fields) = &group.form else { continue };
-                let Some(value) = self.net.interpolated_dynamic(entity, group.schema) else {
-                    continue;
-                };
-                if self.hidden.remove(&entity) {
-                    replica.root.clone().set("visible", &true.to_variant());
+                let value = self.net.interpolated_dynamic(entity, group.schema);
+                if group.has_position && Some(entity) != self.net.entity() {
+                    show(&mut self.hidden, entity, &replica.root, value.is_some());
                 }
-                fields.apply(&replica.root, &value);
+                value.inspect(|value| fields.apply(&replica.root, value));
             }
         }
         self.smoothing.advance(Duration::try_from_secs_f64(delta_seconds).unwrap_or_default());
@@ -240,36 +238,38 @@ impl Playing {
         if let Ok(mut character) = root.clone().try_cast::<HindsightCharacter>() {
             character.bind_mut().is_local = is_local;
         }
-        let will_be_drawn = |group: &Group| {
-            matches!(group.form, Form::Interpolated(_))
-                && self.net.get_dynamic(entity, group.schema).is_some()
-        };
-        if !is_local && kind.groups.iter().any(will_be_drawn) && root.get("visible").booleanize() {
-            root.set("visible", &false.to_variant());
-            self.hidden.insert(entity);
-        }
-        self.replicas.add(&mut self.node, entity, Replica { root: root.clone(), kind: index });
+        // Before it enters the tree, so that `_ready` sees the values.
         for group in &kind.groups {
             self.net
                 .get_dynamic(entity, group.schema)
                 .inspect(|value| apply_plain(&root, group, value));
         }
+        if !root.is_instance_valid() {
+            return;
+        }
+        self.replicas.add(&mut self.node, entity, Replica { root: root.clone(), kind: index });
         if is_alive(&root) {
             self.node.emit_signal("spawned", vslice![root]);
         }
     }
 
     fn handle_change(&self, change: &Change) {
-        let Some((replica, (_, Some(value)))) =
+        let Some((replica, (old, new))) =
             self.replicas.get(change.entity()).zip(change.of::<Dynamic>())
         else {
             return;
         };
+        let schema = old.or(new).map(Dynamic::schema);
         let groups = &self.declaration.kinds[replica.kind].groups;
+        let Some(group) = groups.iter().find(|group| Some(group.schema) == schema) else { return };
         // The newest, because a scene that was spawned in this tick has that already.
-        let newest = self.net.get_dynamic(change.entity(), value.schema());
-        if let Some(group) = groups.iter().find(|group| group.schema == value.schema()) {
-            apply_plain(&replica.root, group, newest.as_ref().unwrap_or(value));
+        match self.net.get_dynamic(change.entity(), group.schema) {
+            Some(newest) => apply_plain(&replica.root, group, &newest),
+            None if new.is_none() => {
+                let node = replica.root.try_get_node_as::<HindsightProperties>(&group.node);
+                node.inspect(|node| node.signals().lost().emit());
+            }
+            None => {}
         }
     }
 
@@ -289,12 +289,23 @@ impl Playing {
     }
 }
 
+/// It shows only what it has hidden itself, so that a script's own choice stands.
+fn show(hidden: &mut BTreeSet<EntityId>, entity: EntityId, root: &Gd<Node>, is_shown: bool) {
+    let changes = match is_shown {
+        true => hidden.remove(&entity),
+        false => root.get("visible").booleanize() && hidden.insert(entity),
+    };
+    if changes {
+        root.clone().set("visible", &is_shown.to_variant());
+    }
+}
+
 /// Sets the properties that differ, and emits the group's signal for each.
 fn apply_plain(root: &Gd<Node>, group: &Group, value: &Dynamic) {
     let Form::Plain(properties) = &group.form else { return };
     let Some(values) = payload::decode(value) else { return };
     for (property, new) in
-        properties.iter().zip(values.iter_shared()).take_while(|_| is_alive(root))
+        properties.iter().zip(values.iter_shared()).take_while(|_| root.is_instance_valid())
     {
         let old = property.get(root);
         if old.get_type() != new.get_type() || old != new {

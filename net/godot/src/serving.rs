@@ -269,7 +269,15 @@ impl Serving {
     }
 
     fn handle_request(&mut self, request: Request) {
-        let entity = |root| self.replicas.entity_of(root);
+        let entity = |root| {
+            let found = self.replicas.entity_of(root);
+            if found.is_none() && Gd::<Node>::try_from_instance_id(root).is_ok() {
+                godot_error!(
+                    "Hindsight: only a child of the server that is one of its scenes is replicated"
+                );
+            }
+            found
+        };
         let client = |root| self.net.owner(entity(root)?);
         match request {
             Request::Kick(player) => client(player).into_iter().for_each(|it| self.net.kick(it)),

@@ -7,6 +7,18 @@ const Thing := preload("thing.gd")
 const RUNNER: PackedScene = preload("runner.tscn")
 const THING: PackedScene = preload("thing.tscn")
 
+
+## A script's own callbacks must not take the place of the addon's.
+class ScriptedClient:
+	extends HindsightClient
+
+	func _process(_delta: float) -> void:
+		pass
+
+	func _physics_process(_delta: float) -> void:
+		pass
+
+
 var server: HindsightServer
 var clients: Array[HindsightClient]
 var heard: Array
@@ -44,15 +56,30 @@ func test_the_five_rules_and_the_signal_for_a_change() -> void:
 	_check(copies[1].read(), ["second", "unset", "second", "first", "second"])
 	_check(heard, [["everyone", "first", "second"]])
 
-	thing.everyone = {"any": [Vector2.ONE, "variant"]}
+	_check(copies[0].as_of_ready, "first")
+
+	var plain: Dictionary = {"any": [Vector2.ONE, "variant"]}
+	thing.everyone = plain
 	await _run(1.5)
-	_check(copies[1].everyone, thing.everyone)
+	thing.everyone = {"no": [thing]}
+	await _run(0.1)
+	_check(copies[1].everyone, plain)
+	thing.everyone = plain
+
+	heard.clear()
+	copies[0].get_node("place").lost.connect(_hear)
+	for is_allowed: bool in [true, false]:
+		_check(copies[0].visible, not is_allowed)
+		thing.get_node("place").condition = func(_player: Runner) -> bool: return is_allowed
+		await _run(1.5)
+	_check([copies[0].visible, heard], [false, [[]]])
 	thing.free()
 	await _run(1.5)
 	_check(clients[0].has_node("Thing"), false)
 
 
-func test_calls_go_both_ways_in_order() -> void:
+func test_calls_go_both_ways_in_order_though_the_game_is_paused() -> void:
+	paused = true
 	var mine: Runner = _on_server(0)
 	mine.get_node("Say").received.connect(mine.get_node("Said").send)
 	_other(1).get_node("Said").received.connect(_hear)
@@ -60,6 +87,7 @@ func test_calls_go_both_ways_in_order() -> void:
 		_local(0).get_node("Say").send([number, "hi"])
 	await _run(2)
 	_check(heard, [[[0, "hi"]], [[1, "hi"]], [[2, "hi"]]])
+	paused = false
 
 
 func test_replays_over_a_ramp_and_into_a_wall_are_exact_and_play_each_event_once() -> void:
@@ -148,6 +176,23 @@ func test_a_mistake_in_the_setup_is_an_error() -> void:
 	_check(client.join("127.0.0.1"), ERR_CANT_CREATE)
 	client.player_scene = THING
 	_check(client.join(server.get_address()), ERR_INVALID_PARAMETER)
+	var faults: Array[Callable] = [
+		func(it: Node3D) -> void: it.scale *= 2,
+		func(it: Node) -> void: it.get_node("Say").reparent(it.get_node("Arm")),
+		func(it: Node) -> void: it.get_node("Arm/hand").shape = null,
+		func(it: Node) -> void: it.get_node("Pose").periods = {"swnig": 1.0},
+		func(it: Node) -> void: it.get_node("Pose").properties = PackedStringArray(["swing"]),
+		func(it: Node) -> void: it.state_properties = PackedStringArray(["keys"]),
+		func(it: Node) -> void: it.input_properties = PackedStringArray(["nothing"]),
+	]
+	for fault: Callable in faults:
+		var faulty: Node = RUNNER.instantiate()
+		fault.call(faulty)
+		client.player_scene = PackedScene.new()
+		client.player_scene.pack(faulty)
+		faulty.free()
+		_check(client.join(server.get_address()), ERR_INVALID_PARAMETER)
+	_on_server(1).scale = Vector3.ZERO
 	client.player_scene = RUNNER
 	client.scenes = []
 	client.disconnected.connect(_hear)
@@ -167,7 +212,7 @@ func _start() -> void:
 	)
 	server.listen("127.0.0.1:0")
 	for index: int in 2:
-		clients.append(HindsightClient.new())
+		clients.append(ScriptedClient.new())
 		_add_world(clients[index])
 		clients[index].player_name = str(index)
 		clients[index].simulated_link = "bad"

@@ -6,6 +6,11 @@ var owner_only: String = "unset"
 var skip_owner: String = "unset"
 var initial_only: String = "unset"
 var conditional: String = "unset"
+var as_of_ready: String
+
+
+func _ready() -> void:
+	as_of_ready = initial_only
 
 
 func write(value: String) -> void:

@@ -9,12 +9,12 @@
 //! | `Server<S, I>`, `Client<S, I>` | `Server<Dynamic, Dynamic>` and so on, after [`Rules::describe_player`](crate::Rules::describe_player) |
 //! | `Rules::state`, `rpc`, `step_event` | [`describe_state`](crate::Rules::describe_state), [`describe_rpc`](crate::Rules::describe_rpc), [`describe_step_event`](crate::Rules::describe_step_event) |
 //! | `set`, `set_at`, `call`, `emit`, `Call::of`, `Change::of` | The same, with a `Dynamic`, which knows its schema |
-//! | `get`, `remove`, `rewind`, `interpolated`, `StepEvent::of` | Those names with `_dynamic`, which take the schema |
+//! | `get`, `remove`, `rewind`, `interpolated`, `drawn`, `StepEvent::of` | Those names with `_dynamic`, which take the schema |
 //! | `InputLatch::new` | [`InputLatch::dynamic`](crate::InputLatch::dynamic) |
 //! | `Scene::Sample` | `Dynamic`, of the scene's [`schemas`](crate::shots::Scene::schemas) |
 //!
-//! A step cannot read or predict a dynamic component, and [`check_wire`](crate::check_wire) takes
-//! only Rust types.
+//! A step cannot read or predict a dynamic component. `between`, `final_component` and
+//! [`check_wire`](crate::check_wire) take only Rust types.
 //!
 //! ```
 //! use hindsight_net::dynamic::{Dynamic, FieldDef, FieldType, Schema};

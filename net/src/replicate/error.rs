@@ -39,6 +39,9 @@ pub enum ReplicationError {
     /// The components that are too large for a snapshot would take more than 64 MiB together.
     #[error("all large values together may take at most {} MiB", MAX_STREAMED_BYTES >> 20)]
     TooManyLargeValues,
+    /// A step emitted more than one move may, and the rest were dropped.
+    #[error("a step event was dropped: a move may emit 16, of 700 bytes with 11 more for each")]
+    TooManyEvents,
     /// The value holds a NaN or an infinity, or its `Serialize` fails.
     #[error("this {0} cannot be sent: it holds a NaN or an infinity, or does not serialise")]
     Unsendable(&'static str),
@@ -64,6 +67,9 @@ pub enum ReplicationError {
     /// The type was asked for between two samples, but has none.
     #[error("{0} is drawn or rewound, but is not interpolated: add `.interpolated()` to its rule")]
     NotInterpolated(&'static str),
+    /// A [dynamic](crate::dynamic) component was asked for by its type alone.
+    #[error("`Dynamic` does not say which component is meant: use the call that takes a schema")]
+    NeedsSchema,
     /// The client is not connected.
     #[error("not connected")]
     NotConnected,

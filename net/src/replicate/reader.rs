@@ -72,7 +72,14 @@ impl Table {
 
     #[inline]
     pub fn reader<T: 'static>(&self) -> Result<Reader<'_, T>, ReplicationError> {
-        self.readers(&[]).next().ok_or_else(|| ReplicationError::NoRule(type_name::<T>()))
+        match self.readers(&[]).next() {
+            Some(reader) if reader.row.schema.is_none() => Ok(reader),
+            Some(_) => {
+                self.mistakes.note(ReplicationError::NeedsSchema);
+                Err(ReplicationError::NeedsSchema)
+            }
+            None => Err(ReplicationError::NoRule(type_name::<T>())),
+        }
     }
 
     pub fn dynamic_reader(&self, schema: Schema) -> Result<Reader<'_, Dynamic>, ReplicationError> {

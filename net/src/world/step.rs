@@ -4,7 +4,7 @@ use std::any::{TypeId, type_name};
 
 use serde::Serialize;
 
-use super::event::{MAX_EVENT_BYTES, MAX_EVENTS_PER_MOVE};
+use super::event::MAX_EVENTS_PER_MOVE;
 use super::picture::{Found, is_within};
 use super::state::MAX_STATE_BYTES;
 use super::{Alias, End, MAX_LISTED_EVENT_BYTES, Picture, Steering, StepEvent, WorldState};
@@ -243,11 +243,7 @@ impl<'a> StepWorld<'a> {
             emitted.len() < MAX_EVENTS_PER_MOVE && bytes <= MAX_LISTED_EVENT_BYTES
         };
         let Some(event) = event.ok().filter(fits) else {
-            return tracing::error!(
-                "a {} was dropped: a move may emit {MAX_EVENTS_PER_MOVE} events of up to \
-                 {MAX_EVENT_BYTES} bytes, and {MAX_LISTED_EVENT_BYTES} in all",
-                type_name::<E>()
-            );
+            return self.picture.note_mistake(ReplicationError::TooManyEvents);
         };
         self.state.note_event(event.tick, self.picture.wire_kind(event.kind));
         self.events.push(event);

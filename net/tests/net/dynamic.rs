@@ -104,6 +104,8 @@ fn each_schema_keeps_to_its_own_rule() {
 
     let unknown = rig.server.set(entity, &at(place("Stranger"), 0.0));
     assert_eq!(unknown, Err(ReplicationError::NoRule("Stranger")));
+    assert_eq!(rig.server.remove::<Dynamic>(entity), Err(ReplicationError::NeedsSchema));
+    assert_eq!(rig.server.get::<Dynamic>(entity), None);
     let not_finite = rig.server.set(entity, &at(place("Score"), f32::NAN));
     assert_eq!(not_finite, Err(ReplicationError::Unsendable("Score")));
     let wrong_way = rig.players[0].client.call(entity, &at(place("Ping"), 0.0));
@@ -184,6 +186,27 @@ fn a_change_of_level_gives_each_player_the_zeros_of_its_schema() {
     assert_eq!(rig.server_state(0), Some(&Dynamic::new(walker())));
     rig.run(3 * SECOND);
     assert!(x_of(rig.server_state(0).unwrap()) > 5.0);
+}
+
+#[test]
+fn a_step_that_emits_too_much_is_a_mistake() {
+    struct Chatter;
+    impl WorldMovement for Chatter {
+        type State = Dynamic;
+        type Input = Dynamic;
+
+        fn step_in(&mut self, _: &mut Dynamic, _: &Dynamic, world: &mut StepWorld) {
+            (0..17).for_each(|_| world.emit(&at(place("Fired"), 0.0)));
+        }
+    }
+    let mut rig = Rig::new(ServerConfig::new(rules()), Chatter, 1);
+    rig.join(Chatter, LinkProfile::PERFECT);
+    let is_told = (0..500).any(|_| {
+        rig.run(Duration::from_millis(2));
+        let is_it = |event| matches!(event, ServerEvent::Mistake(ReplicationError::TooManyEvents));
+        std::iter::from_fn(|| rig.server.poll_event()).any(is_it)
+    });
+    assert!(is_told);
 }
 
 #[test]

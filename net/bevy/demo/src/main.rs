@@ -8,7 +8,7 @@ use hindsight_bevy::prelude::*;
 fn main() {
     let mut app = App::new();
     app.add_plugins((DefaultPlugins, game::plugin)).add_systems(Startup, (start, build_level));
-    app.add_systems(Update, play).run();
+    app.insert_resource(ClearColor(Color::srgb(0.5, 0.65, 0.85))).add_systems(Update, play).run();
 }
 
 fn start(rules: Res<NetRules>, mut commands: Commands) -> Result {
@@ -28,7 +28,10 @@ fn build_level(assets: Res<AssetServer>, mut commands: Commands) {
     let down = Transform::default().looking_to(Vec3::NEG_Y, Vec3::Z);
     commands.spawn((Mesh3d(floor), MeshMaterial3d(grass), down));
     commands.spawn((DirectionalLight::default(), down.looking_to(Vec3::NEG_ONE, Vec3::Y)));
-    commands.spawn((Camera3d::default(), Transform::from_xyz(0.0, 1.65, 12.0)));
+    let dot = Mesh3d(assets.add(Sphere::new(0.002).into()));
+    let red = MeshMaterial3d(assets.add(StandardMaterial::from(Color::srgb(1.0, 0.0, 0.0))));
+    let sight = children![(dot, red, Transform::from_xyz(0.0, 0.0, -0.5))];
+    commands.spawn((Camera3d::default(), Transform::from_xyz(0.0, 1.65, 12.0), sight));
 }
 
 /// WASD runs, the right button looks about, and the left one fires.

@@ -39,7 +39,8 @@ impl HindsightCall {
     pub fn received(arguments: VarArray);
 
     /// Makes the call, at the end of the next physics tick. An argument may be anything but an
-    /// object.
+    /// object. The call is lost if the scene is freed before it arrives, so tell of an end on a
+    /// scene that stays.
     #[func]
     fn send(&mut self, arguments: AnyArray) {
         if self.queued.len() == MAX_QUEUED {

@@ -15,8 +15,8 @@ pub enum Act {
 /// A player, whose own client predicts it. Its script needs `_step(delta)`, which moves it by one
 /// tick, and `_read_input()`, which sets its input properties and `buttons` on that client.
 ///
-/// A step runs on the client, again in each replay, and on the server. It may remember only the
-/// transform, `velocity`, `is_on_floor()`, `eye_height` and the `state_properties`.
+/// A step runs on the client, again in each replay, and on the server. It may remember only its
+/// position and rotation, `velocity`, `is_on_floor()`, `eye_height` and the `state_properties`.
 #[derive(GodotClass)]
 #[class(init, base = CharacterBody3D)]
 pub struct HindsightCharacter {
@@ -86,7 +86,7 @@ impl HindsightCharacter {
         self.act(Act::Shoot(Shot::ray(direction.to_array(), range)));
     }
 
-    /// As `shoot`, for up to 256 rays in a cone whose half angle is `spread` radians.
+    /// As `shoot`, for up to 256 rays that go up to `spread` to the side for each unit ahead.
     #[func]
     fn shoot_pellets(&mut self, direction: Vector3, range: f32, pellets: u32, spread: f32) {
         let directions = fan(direction.to_array(), spread, pellets.min(MAX_PELLETS) as usize);

@@ -1,7 +1,8 @@
+use godot::classes::notify::NodeNotification;
 use godot::global::Error as Code;
 use godot::prelude::*;
 
-use super::HindsightCharacter;
+use super::{HindsightCharacter, ticking};
 use crate::error::{Error, report};
 use crate::playing::{Playing, Settings};
 
@@ -36,21 +37,16 @@ pub struct HindsightClient {
 
 #[godot_api]
 impl INode for HindsightClient {
-    fn ready(&mut self) {
-        // So that every other node's `_process` sees this frame's picture.
-        self.base_mut().set_process_priority(-100);
-    }
-
-    fn physics_process(&mut self, _: f64) {
-        self.work(Playing::tick);
-    }
-
-    fn process(&mut self, delta: f64) {
-        self.work(|playing| playing.draw(delta));
-    }
-
-    fn exit_tree(&mut self) {
-        self.leave();
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::INTERNAL_PHYSICS_PROCESS => self.work(Playing::tick),
+            NodeNotification::INTERNAL_PROCESS => {
+                let delta = self.base().get_process_delta_time();
+                self.work(|playing| playing.draw(delta));
+            }
+            NodeNotification::EXIT_TREE => self.leave(),
+            _ => {}
+        }
     }
 }
 
@@ -92,7 +88,10 @@ impl HindsightClient {
         };
         let (node, scenes) =
             (self.to_gd().upcast(), (self.player_scene.clone(), self.scenes.clone()));
-        let lent = self.base_mut();
+        let mut lent = self.base_mut();
+        ticking::start(&mut lent);
+        // So that every other node's `_process` sees this frame's picture.
+        lent.set_process_priority(-100);
         let started = Playing::start(node, scenes, settings);
         drop(lent);
         report(started.map(|playing| {

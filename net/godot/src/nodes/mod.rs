@@ -6,6 +6,7 @@ mod client;
 mod hitbox;
 mod properties;
 mod server;
+mod ticking;
 mod verdict;
 
 pub use call::{HindsightCall, Route};

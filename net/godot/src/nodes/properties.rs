@@ -50,4 +50,8 @@ impl HindsightProperties {
     /// On a client: a property that is not interpolated has been given another value.
     #[signal]
     pub fn changed(property: GString, old_value: Variant, new_value: Variant);
+
+    /// On a client: the rule no longer lets it have these properties, which keep their last values.
+    #[signal]
+    pub fn lost();
 }

@@ -1,7 +1,8 @@
+use godot::classes::notify::NodeNotification;
 use godot::global::Error as Code;
 use godot::prelude::*;
 
-use super::{HindsightCharacter, HindsightVerdict};
+use super::{HindsightCharacter, HindsightVerdict, ticking};
 use crate::error::{Error, report};
 use crate::serving::{Request, Serving, Settings};
 
@@ -50,21 +51,15 @@ pub struct HindsightServer {
 
 #[godot_api]
 impl INode for HindsightServer {
-    fn physics_process(&mut self, _: f64) {
-        let Some(mut serving) = self.serving.take() else { return };
-        let mut this = self.to_gd();
-        let lent = self.base_mut();
-        serving.tick(|| std::mem::take(&mut this.bind_mut().requests));
-        drop(lent);
-        self.put_back(serving);
-    }
-
-    fn process(&mut self, _: f64) {
-        self.serving.iter_mut().for_each(|serving| serving.clock.catch_up());
-    }
-
-    fn exit_tree(&mut self) {
-        self.close();
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::INTERNAL_PHYSICS_PROCESS => self.tick(),
+            NodeNotification::INTERNAL_PROCESS => {
+                self.serving.iter_mut().for_each(|it| it.clock.catch_up())
+            }
+            NodeNotification::EXIT_TREE => self.close(),
+            _ => {}
+        }
     }
 }
 
@@ -100,7 +95,8 @@ impl HindsightServer {
         };
         let (node, scenes) =
             (self.to_gd().upcast(), (self.player_scene.clone(), self.scenes.clone()));
-        let lent = self.base_mut();
+        let mut lent = self.base_mut();
+        ticking::start(&mut lent);
         let started = Serving::start(node, scenes, settings);
         drop(lent);
         report(started.map(|serving| {
@@ -146,8 +142,13 @@ impl HindsightServer {
         self.requests.extend((!self.address.is_empty()).then_some(request));
     }
 
-    /// Unless a script has closed the server meanwhile, or has started another.
-    fn put_back(&mut self, serving: Serving) {
+    fn tick(&mut self) {
+        let Some(mut serving) = self.serving.take() else { return };
+        let mut this = self.to_gd();
+        let lent = self.base_mut();
+        serving.tick(|| std::mem::take(&mut this.bind_mut().requests));
+        drop(lent);
+        // A script may have closed the server meanwhile, or have started another.
         if !self.address.is_empty() && self.serving.is_none() {
             self.serving = Some(serving);
         }
