@@ -29,9 +29,9 @@ pub struct Aim {
 
 impl Aim {
     pub fn from_radians(yaw: f32, pitch: f32) -> Aim {
-        let pitch = (pitch / RADIANS_PER_STEP).round() as i16;
+        let pitch = libm::roundf(pitch / RADIANS_PER_STEP) as i16;
         Aim {
-            yaw: (yaw / RADIANS_PER_STEP).round() as i64 as u16,
+            yaw: libm::roundf(yaw / RADIANS_PER_STEP) as i64 as u16,
             pitch: pitch.clamp(-MAX_PITCH_STEPS, MAX_PITCH_STEPS),
         }
     }

@@ -14,6 +14,7 @@ pub mod client;
 pub mod clip;
 pub mod frame;
 pub mod gltf_file;
+#[deny(clippy::disallowed_methods)]
 pub mod input;
 #[deny(clippy::disallowed_methods)]
 pub mod item;
@@ -25,6 +26,7 @@ pub mod math;
 pub mod movement;
 #[deny(clippy::disallowed_methods)]
 pub mod player;
+#[deny(clippy::disallowed_methods)]
 mod position_steps;
 #[deny(clippy::disallowed_methods)]
 pub mod predicted;

@@ -14,7 +14,7 @@ impl<const PER_METRE: u16> PositionSteps<PER_METRE> {
 
     pub fn to_fields(position: &Vec3, fields: &mut [i32]) {
         for axis in 0..3 {
-            fields[axis] = (position[axis] * f32::from(PER_METRE)).round() as i32;
+            fields[axis] = libm::roundf(position[axis] * f32::from(PER_METRE)) as i32;
         }
     }
 

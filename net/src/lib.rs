@@ -20,6 +20,7 @@ mod prefetch;
 mod protocol;
 mod replicate;
 mod rewind;
+mod rounding;
 mod schema;
 mod server;
 pub mod shot_log;

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::rounding::round;
+
 /// One fixed step of the server's clock.
 ///
 /// The counter wraps, so ticks have no total order: compare them with [`Tick::since`].
@@ -96,7 +98,7 @@ impl Moment {
     #[must_use]
     pub fn offset(self, ticks: f64) -> Moment {
         let limit = f64::from(i32::MAX);
-        self.offset_steps((ticks.clamp(-limit, limit) * Self::STEPS as f64).round() as i64)
+        self.offset_steps(round(ticks.clamp(-limit, limit) * Self::STEPS as f64) as i64)
     }
 
     pub(crate) fn steps_since(self, earlier: Moment) -> i64 {

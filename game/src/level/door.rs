@@ -37,7 +37,7 @@ impl Openings {
     /// `share` is from 0, shut, to 1. There may be no such door, if a peer or a file has named it.
     pub fn set(&mut self, door: u8, share: f32) {
         if let Some(opening) = self.0.get_mut(usize::from(door)) {
-            *opening = (share * f32::from(u8::MAX)).round() as u8;
+            *opening = libm::roundf(share * f32::from(u8::MAX)) as u8;
         }
     }
 

@@ -97,7 +97,8 @@ mod ride_number {
 
     pub fn to_fields(ride: &Option<(u8, f32)>, fields: &mut [i32]) {
         fields[0] = ride.map_or(0, |(mover, share)| {
-            (i32::from(mover) + 1) << SHARE_BITS | (f64::from(share) * SHARE_STEPS).round() as i32
+            (i32::from(mover) + 1) << SHARE_BITS
+                | libm::round(f64::from(share) * SHARE_STEPS) as i32
         });
     }
 

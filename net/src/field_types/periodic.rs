@@ -2,6 +2,7 @@
 
 use super::floats::{Float, Vector};
 use super::scale::Scale;
+use crate::rounding::round;
 
 impl Scale {
     /// `angle` and `wraps_at`.
@@ -31,7 +32,7 @@ pub fn blend_wrapped<T: Vector>(from: &T, to: &T, fraction: f32, period: f64) ->
     let [fraction, whole] = [fraction.into(), period].map(T::Float::from_f64);
     let unwrapped = T::from_floats(|index| {
         let difference = to.float(index) - from.float(index);
-        let periods = T::Float::from_f64((difference / whole).into().round());
+        let periods = T::Float::from_f64(round((difference / whole).into()));
         from.float(index) + (difference - periods * whole) * fraction
     });
     wrap(&unwrapped, period)

@@ -3,6 +3,7 @@
 use super::floats::{Float, Floats};
 use super::layout::Layout;
 use crate::Field;
+use crate::rounding::round;
 
 /// The step of a float that names none: a millimetre, in a game that counts in metres.
 pub const DEFAULT_STEP: f64 = 0.001;
@@ -57,7 +58,7 @@ impl Scale {
     #[inline]
     pub fn write<T: Floats>(self, value: &T, fields: &mut [i32]) {
         for (index, field) in fields[..T::COUNT].iter_mut().enumerate() {
-            let steps = (value.float(index).into() * self.steps_per_unit).round();
+            let steps = round(value.float(index).into() * self.steps_per_unit);
             *field = match self.wrapping_bits {
                 // Through `i64`, so that an angle of many turns wraps and does not saturate.
                 Some(bits) => steps as i64 as i32 & ((1 << bits) - 1),

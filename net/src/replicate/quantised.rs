@@ -4,6 +4,7 @@
 //! prediction, is sent. The code for a miss has an *order*: a higher one suits larger misses.
 
 use crate::TickRate;
+use crate::rounding::round;
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
 
@@ -147,7 +148,7 @@ impl Coding {
             order: field.order.into(),
             unused_bits: 32 - u32::from(field.bits),
             rate_field,
-            slope: (per_tick * f64::from(1 << SLOPE_BITS)).round() as i64,
+            slope: round(per_tick * f64::from(1 << SLOPE_BITS)) as i64,
         }
     }
 

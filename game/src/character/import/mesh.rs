@@ -230,5 +230,5 @@ fn read_inverse_binds(file: &GltfFile) -> Result<InverseBinds, ErrorMessage> {
 }
 
 fn srgb(linear: f32) -> u8 {
-    (libm::powf(linear.clamp(0.0, 1.0), 1.0 / 2.2) * 255.0).round() as u8
+    libm::roundf(libm::powf(linear.clamp(0.0, 1.0), 1.0 / 2.2) * 255.0) as u8
 }

@@ -271,7 +271,7 @@ impl Export {
             for position in self.bytes_of(index).as_chunks_mut::<12>().0 {
                 for axis in 0..3 {
                     let metres = f32::from_le_bytes(position.as_chunks().0[axis]);
-                    let short = (metres / range * 32767.0).round() as i16;
+                    let short = libm::roundf(metres / range * 32767.0) as i16;
                     position.as_chunks_mut().0[axis] = short.to_le_bytes();
                 }
             }

@@ -100,5 +100,7 @@ impl Draft {
 
 /// Both formats give colours in linear light.
 pub(super) fn colour(linear: Option<[f32; 3]>) -> [u8; 3] {
-    linear.map_or(PLAIN, |rgb| rgb.map(|part| (libm::powf(part, 1.0 / 2.2) * 255.0).round() as u8))
+    linear.map_or(PLAIN, |rgb| {
+        rgb.map(|part| libm::roundf(libm::powf(part, 1.0 / 2.2) * 255.0) as u8)
+    })
 }
