@@ -23,10 +23,10 @@ FLAGS = [
 
 
 class Chromium:
-    def __init__(self, profile: Path) -> None:
+    def __init__(self, profile: Path, *more_flags: str) -> None:
         theirs_in, self.commands = os.pipe()
         self.answers, theirs_out = os.pipe()
-        flags = [*FLAGS, f"--user-data-dir={profile}"]
+        flags = [*FLAGS, *more_flags, f"--user-data-dir={profile}"]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
         self.process = subprocess.Popen(

@@ -24,6 +24,7 @@ pub mod level_files;
 pub mod math;
 #[deny(clippy::disallowed_methods)]
 pub mod movement;
+pub mod play;
 #[deny(clippy::disallowed_methods)]
 pub mod player;
 #[deny(clippy::disallowed_methods)]

@@ -1,5 +1,5 @@
-//! The `hindsight` command. With its modules in `app`, it is all of the game that reads the wall
-//! clock, signals or the command line.
+//! The `hindsight` command. With its modules in `app`, it is all of the game that opens
+//! sockets, or reads signals or the command line.
 
 mod app;
 

@@ -1,12 +1,10 @@
 //! What the menu sets, and the file that keeps it for the next run.
 
-use std::io::{self, Write};
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-
-use crate::gltf_file::read_limited;
 
 pub const SENSITIVITY: RangeInclusive<f32> = 0.01..=100.0;
 pub const FOV_DEGREES: RangeInclusive<f32> = 50.0..=130.0;
@@ -57,7 +55,7 @@ impl Preferences {
 
     /// A file that does not exist yet is no error.
     pub fn load(path: &Path) -> Result<Preferences, PreferencesError> {
-        match read_limited(path) {
+        match storage::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Preferences::default()),
             read => toml::from_slice::<Preferences>(&read?)?.check(),
         }
@@ -66,12 +64,45 @@ impl Preferences {
     /// Adds these to what the file has. A file that cannot be read is left as it is.
     pub fn save(self, path: &Path) -> Result<(), PreferencesError> {
         let text = toml::to_string(&self.or(Preferences::load(path)?)).map_err(io::Error::other)?;
+        Ok(storage::write(path, &text)?)
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+mod storage {
+    use std::io::{self, Write};
+    use std::path::Path;
+
+    pub(super) use crate::gltf_file::read_limited as read;
+
+    pub fn write(path: &Path, text: &str) -> io::Result<()> {
         let folder = path.parent().unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(text.as_bytes())?;
-        file.persist(path).map_err(io::Error::from)?;
+        file.persist(path)?;
         Ok(())
+    }
+}
+
+/// In a browser, the path is a key in the page's local storage.
+#[cfg(target_arch = "wasm32")]
+mod storage {
+    use std::io;
+    use std::path::Path;
+
+    pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+        let text = open()?.get_item(&path.to_string_lossy()).ok().flatten();
+        text.map(String::into_bytes).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    pub fn write(path: &Path, text: &str) -> io::Result<()> {
+        open()?.set_item(&path.to_string_lossy(), text).or(Err(io::ErrorKind::StorageFull.into()))
+    }
+
+    fn open() -> io::Result<web_sys::Storage> {
+        let storage = web_sys::window().and_then(|window| window.local_storage().ok()?);
+        storage.ok_or(io::ErrorKind::PermissionDenied.into())
     }
 }
 

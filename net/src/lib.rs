@@ -32,6 +32,9 @@ mod wire;
 mod world;
 
 pub use client::{Client, ClientConfig, ClientEvent, ClientStats, Correction, DueMove, InputLatch};
+#[cfg(any(test, feature = "transport-suite"))]
+#[doc(hidden)]
+pub use connection::transport_suite;
 pub use connection::{Access, Credential, DisconnectReason, InvalidToken, LinkStats, Token};
 #[cfg(feature = "derive")]
 #[doc(hidden)]

@@ -48,9 +48,17 @@ fn the_pages_for_c_and_c_sharp_show_parts_of_their_examples() {
 
 #[test]
 fn each_package_holds_the_licences() {
-    for package in
-        ["engine", "game", "tools", "net", "net/derive", "net/bevy", "net/c", "net/godot"]
-    {
+    for package in [
+        "engine",
+        "game",
+        "tools",
+        "net",
+        "net/derive",
+        "net/bevy",
+        "net/c",
+        "net/godot",
+        "net/web",
+    ] {
         for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
             assert!(read(&format!("{package}/{licence}")) == read(licence), "{package}/{licence}");
         }

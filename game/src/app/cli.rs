@@ -61,6 +61,9 @@ pub struct Host {
 
 #[derive(Args)]
 pub struct Serve {
+    /// Report to the Agones SDK, and stop when an allocated match has emptied or ended
+    #[arg(long)]
+    pub agones: bool,
     /// Record the match
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
@@ -113,6 +116,9 @@ pub struct IssueToken {
     /// The file that the server has as its --token-secret
     #[arg(long, value_name = "FILE")]
     pub token_secret: PathBuf,
+    /// The server's --token-audience, if it has one
+    #[arg(long, value_name = "NAME")]
+    pub token_audience: Option<String>,
     /// A number of your choosing for the player
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub user: u64,

@@ -3,37 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+
+pub use hindsight_game::play::Clock;
 
 use super::failure::Failure;
 
 /// How long to sleep between checks when polling for something that should happen soon.
 pub const SHORT_WAIT: Duration = Duration::from_millis(4);
-
-/// Monotonic time since [`Clock::start`]. All copies read the same time.
-#[derive(Clone, Copy)]
-pub struct Clock(Instant);
-
-impl Clock {
-    pub fn start() -> Clock {
-        Clock(Instant::now())
-    }
-
-    pub fn now(self) -> Duration {
-        self.0.elapsed()
-    }
-
-    pub fn sleep_until(self, time: Duration) {
-        thread::sleep(time.saturating_sub(self.now()));
-    }
-
-    /// Sleeps until the next multiple of `interval`. After a late frame it does not try to catch
-    /// up.
-    pub fn sleep_to_next(self, interval: Duration) {
-        let into = self.now().as_nanos() % interval.as_nanos();
-        thread::sleep(interval - Duration::from_nanos(into as u64));
-    }
-}
 
 pub fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

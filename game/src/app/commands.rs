@@ -4,16 +4,19 @@ use std::time::Duration;
 
 use hindsight_game::bot::Bot;
 use hindsight_game::client::GameClient;
+use hindsight_game::input::Controls;
+use hindsight_game::play::Player;
 use hindsight_net::transport::{Conditioned, Link};
 use hindsight_net::{Credential, DisconnectReason};
 
+use super::agones::{Agones, Sdk};
 use super::cli::{Command, ControlFlags, Host, Join, Serve};
 use super::clock::Clock;
 use super::console::Console;
 use super::failure::Failure;
 use super::hosting::{Hosting, HostingConfig};
 use super::output::{self, Summary};
-use super::player::Player;
+use super::progress::Progress;
 #[cfg(feature = "window")]
 use super::screen::play as play_in_window;
 use super::settings::Settings;
@@ -37,14 +40,12 @@ pub fn run(command: Command) -> Result<(), Failure> {
         #[cfg(not(feature = "window"))]
         Command::Watch(_) => Err(Failure::NothingToWatchIn(NO_WINDOW_BUILT.into())),
         Command::Secret { file } => tokens::write_secret(&file),
-        Command::Token(flags) => {
-            let token = tokens::issue(&flags.token_secret, flags.user, flags.seconds)?;
-            output::print(&token.to_string())
-        }
+        Command::Token(flags) => output::print(&tokens::issue(&flags)?.to_string()),
     }
 }
 
 fn serve(flags: Serve) -> Result<(), Failure> {
+    let sdk = flags.agones.then(Sdk::from_environment).transpose()?;
     let settings = Settings::load(flags.run, Some(flags.server), Default::default())?;
     let options = &settings.config.server;
     let bind = Some(options.bind.as_deref().unwrap_or(DEFAULT_BIND));
@@ -56,22 +57,33 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
+    let agones = sdk.map(|sdk| Agones::start(sdk, hosting.describe())).transpose()?;
+    let is_match_over = || agones.as_ref().is_some_and(Agones::is_match_over);
     let mut console = Console::start(&settings, &hosting.server)?;
     let open_for = Clock::start();
     let seconds = settings.seconds.unwrap_or(Duration::MAX);
-    while !hosting.should_stop() && open_for.now() < seconds && !console.has_quit {
+    while !hosting.should_stop()
+        && open_for.now() < seconds
+        && !console.has_quit
+        && !is_match_over()
+    {
         console.run_next_line();
         open_for.sleep_until(seconds.min(open_for.now() + WATCH_INTERVAL));
     }
-    Summary { player: None, server: Some(hosting.finish()?) }.print(settings.json)
+    // Agones may end the process as soon as it is told, so the players and the recording come first.
+    let summary = hosting.finish();
+    agones.into_iter().for_each(Agones::shut_down);
+    Summary { player: None, server: Some(summary?) }.print(settings.json)
 }
 
 fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
     let bind_flag = flags.server.bind.clone();
-    let settings = Settings::load(flags.run, Some(flags.server), flags.player)?;
+    let has_web_flag = flags.server.web.is_some();
+    let mut settings = Settings::load(flags.run, Some(flags.server), flags.player)?;
+    settings.config.server.web.take_if(|_| is_solo && !has_web_flag);
     let options = &settings.config.server;
-    // A solo match ignores `bind` in the config file. The file may be shared with a public server,
-    // and must not open a private match to the network.
+    // A solo match ignores `bind` and `web` in the config file. The file may be shared with a public
+    // server, and must not open a private match to the network.
     let (bind, bots) = if is_solo {
         let room = options.max_players.unwrap_or(u16::MAX).saturating_sub(1);
         (bind_flag.as_deref(), SOLO_BOTS.min(room))
@@ -110,11 +122,12 @@ fn host(flags: Host, is_solo: bool) -> Result<(), Failure> {
             player.seconds.map_or("until it is stopped".into(), |span| format!("for {span:?}"));
         logs::tell(&format!("hindsight: {why}, so a bot plays headless {span}"));
         player.bot = Some(Bot::new(settings.seed));
-        player.play_headless();
+        play_headless(&mut player);
     }
-    let (summary, ending) = player.leave();
-    Summary { player: Some(summary), server: Some(hosting.finish()?) }.print(settings.json)?;
-    ending.map(drop)
+    let ending = player.leave();
+    Summary { player: Some(player.summary()), server: Some(hosting.finish()?) }
+        .print(settings.json)?;
+    ending.map(drop).map_err(Failure::from)
 }
 
 fn join(flags: Join) -> Result<(), Failure> {
@@ -146,16 +159,16 @@ fn join(flags: Join) -> Result<(), Failure> {
     let client = dial::connect_first(clients, &flags.address, clock)?;
     let mut player = Player::new(client, link, clock, settings.seconds);
     player.bot = bot;
-    let (player, no_window) = play(player, flags.control, &settings, false)?;
-    let (summary, ending) = player.leave();
+    let (mut player, no_window) = play(player, flags.control, &settings, false)?;
+    let ending = player.leave();
     if let Some(why) = no_window {
         return Err(Failure::NoWindow(why));
     }
     if let Ok(reason @ DisconnectReason::ServerClosed) = ending {
         logs::tell(&format!("hindsight: {reason}"));
     }
-    Summary { player: Some(summary), server: None }.print(settings.json)?;
-    ending.map(drop)
+    Summary { player: Some(player.summary()), server: None }.print(settings.json)?;
+    ending.map(drop).map_err(Failure::from)
 }
 
 fn asked_for_bot(control: ControlFlags, settings: &Settings) -> Option<Bot> {
@@ -170,10 +183,19 @@ fn play(
     is_host: bool,
 ) -> Result<(Player, Option<String>), Failure> {
     if control.headless {
-        player.play_headless();
+        play_headless(&mut player);
         return Ok((player, None));
     }
     play_in_window(player, settings, is_host)
+}
+
+fn play_headless(player: &mut Player) {
+    let mut progress = Progress::default();
+    while !player.is_done() && !signals::caught() {
+        progress.show(player.client.status());
+        player.play_frame(&Controls::default());
+        player.sleep_to_next_tick();
+    }
 }
 
 #[cfg(not(feature = "window"))]

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use hindsight_game::character::RigError;
 use hindsight_game::client::LoadError;
 use hindsight_game::level::LevelError;
+use hindsight_game::play::Interruption;
 use hindsight_game::server::SetupError;
 use hindsight_net::{DisconnectReason, DownloadError};
 
@@ -43,6 +44,15 @@ pub enum Failure {
     Recording(#[from] hindsight_game::recording::Error),
     #[error("cannot {doing}: {cause}")]
     System { doing: &'static str, cause: io::Error },
+}
+
+impl From<Interruption> for Failure {
+    fn from(interruption: Interruption) -> Failure {
+        match interruption {
+            Interruption::NotLoaded(cause) => Failure::NotFollowed { cause },
+            Interruption::Disconnected(reason) => Failure::Disconnected(reason),
+        }
+    }
 }
 
 impl Failure {

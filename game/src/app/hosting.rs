@@ -1,4 +1,4 @@
-//! A match in this process: the server, its socket, its bots and its metrics.
+//! A match in this process: the server, its sockets, its bots and its metrics.
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use hindsight_game::client::ClientSetup;
 use hindsight_game::player::PlayerId;
 use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNetwork, Transport};
 
+use super::agones::Served;
 use super::bots::{BotPool, LocalServer};
 use super::clock::{Clock, SHORT_WAIT, Worker};
 use super::failure::Failure;
@@ -16,6 +17,7 @@ use super::serving::{self, ServerThread, ServerThreadConfig};
 use super::settings::Settings;
 use super::sockets::{self, AnyTransport};
 use super::tokens::Admission;
+use super::web::{self, Web};
 use super::{metrics, output, signals};
 
 const DEFAULT_STATUS_SECONDS: u32 = 10;
@@ -41,7 +43,9 @@ pub struct Hosting {
     shared_stats: SharedStats,
     bots_wanted: usize,
     locals: usize,
+    max_guests: usize,
     address: Option<SocketAddr>,
+    web: Option<Web>,
     /// The simulated link in front of the socket. It drops everything until the host and the bots
     /// have joined, so that remote players cannot take their slots.
     socket_link: Link,
@@ -67,6 +71,12 @@ impl Hosting {
         let listen = |address| sockets::listen(address, TcpListener::bind);
         let scrapes = config.server.metrics.as_deref().map(listen).transpose()?;
         let address = socket.as_ref().map(Transport::local_addr);
+        let (web, browsers) = web::start(&config.server)?.unzip();
+        let socket = match (browsers, socket) {
+            (Some(browsers), Some(socket)) => Some(Box::new(Either::new(browsers, socket)) as _),
+            (browsers, socket) => browsers.or(socket),
+        };
+        let max_guests = setup.net.max_clients - locals;
         // Build the navigation graph up front, so that remote players are not kept waiting for bots
         // that are loading. A host needs it too: with no display a bot plays instead.
         if plan.bots > 0 || plan.has_host {
@@ -122,7 +132,9 @@ impl Hosting {
             shared_stats,
             bots_wanted,
             locals,
+            max_guests,
             address,
+            web,
             socket_link,
         })
     }
@@ -140,7 +152,17 @@ impl Hosting {
             std::thread::sleep(SHORT_WAIT);
         }
         self.socket_link.outage_until(Duration::ZERO);
-        self.address.map_or(Ok(()), |address| output::print(&format!("listening on {address}")))
+        let listening = self.address.map(|address| format!("listening on {address}"));
+        let page = self.web.as_ref().map(|web| format!("web on {}", web.url));
+        listening.into_iter().chain(page).try_for_each(|line| output::print(&line))
+    }
+
+    pub fn describe(&self) -> Served {
+        Served {
+            stats: self.shared_stats.clone(),
+            max_guests: self.max_guests,
+            hashes: self.web.as_ref().map(|web| web.hashes.clone()),
+        }
     }
 
     pub fn should_stop(&self) -> bool {

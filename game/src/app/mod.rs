@@ -4,13 +4,13 @@
 //! [`settings`] merges the flags with the [`config`] file, and loads the level and the rig.
 //!
 //! To serve a match, [`hosting`] opens the socket and starts the server's thread ([`serving`]), the
-//! [`bots`] and the [`metrics`] endpoint, and `serve` adds the [`console`]. To play, [`dial`]
-//! connects a client, and [`player`] runs it, in a window or headless. `host` does both in one process.
+//! [`bots`], the [`metrics`] endpoint and the [`web`] page, and `serve` adds the [`console`] and
+//! [`agones`]. To play, [`dial`] connects a client, and the library's `play` runs it, in a window or
+//! headless. `host` does both in one process.
 //!
 //! At the end, [`output`] prints the summary. Any error is a [`Failure`], printed as one line.
 
-#[cfg(feature = "window")]
-mod background_ticker;
+mod agones;
 mod bots;
 mod cli;
 mod clock;
@@ -22,10 +22,8 @@ mod failure;
 mod hosting;
 mod logs;
 mod metrics;
-mod movement_stats;
 mod options;
 mod output;
-mod player;
 mod progress;
 #[cfg(feature = "window")]
 mod screen;
@@ -37,6 +35,7 @@ mod sockets;
 mod tokens;
 #[cfg(feature = "window")]
 mod watching;
+mod web;
 
 use std::process::ExitCode;
 

@@ -133,6 +133,21 @@ group!(
         /// Let in only holders of tokens that were issued under this secret
         #[arg(long, value_name = "FILE")]
         token_secret: PathBuf,
+        /// Take only tokens that were issued for this name, where servers share a secret
+        #[arg(long, value_name = "NAME")]
+        token_audience: String,
+        /// Take browsers too: serve the page on this TCP port, and their game on the same UDP port
+        #[arg(long, value_name = "ADDR")]
+        web: String,
+        /// The page's folder [default: web, beside the folder of this program]
+        #[arg(long, value_name = "DIR")]
+        web_root: PathBuf,
+        /// A PEM certificate chain, for HTTPS and the game [default: self-signed, and plain HTTP]
+        #[arg(long, value_name = "FILE")]
+        web_cert: PathBuf,
+        /// The PEM private key of --web-cert
+        #[arg(long, value_name = "FILE")]
+        web_key: PathBuf,
         /// Serve Prometheus metrics at http://ADDR/metrics
         #[arg(long, value_name = "ADDR")]
         #[allow(rustdoc::bare_urls)]

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
+use hindsight_game::play::PlayerSummary;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::failure::Failure;
 use super::logs;
-use super::player::PlayerSummary;
 use super::server_stats::ServerSummary;
 
 #[derive(Serialize)]

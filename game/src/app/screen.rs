@@ -1,26 +1,19 @@
-//! Connects the player to the window.
+//! Plays in the window, with a thread as the timer that plays on while nothing is painted.
 
-use hindsight_game::frame::{Frame, Status, Viewpoint};
-use hindsight_game::input::{Aim, Controls};
+use std::time::Duration;
+
+use hindsight_game::play::{Player, PlayerSession, SharedPlayer};
 use hindsight_game::preferences::Preferences;
-use hindsight_game::window::{self, Options, Scene, Session};
-use hindsight_net::transport::LinkProfile;
+use hindsight_game::window::{self, Options};
 
-use super::background_ticker::BackgroundTicker;
+use super::clock::Worker;
 use super::config::Config;
 use super::failure::Failure;
-use super::logs;
-use super::player::Player;
+use super::progress::Progress;
 use super::settings::Settings;
+use super::{logs, signals};
 
-struct WindowSession {
-    ticker: BackgroundTicker,
-    frame: Frame,
-    /// An index into the named profiles.
-    profile: usize,
-    #[cfg_attr(not(feature = "debug-draw"), expect(dead_code))]
-    is_host: bool,
-}
+const TIMER_INTERVAL: Duration = Duration::from_millis(16);
 
 /// Takes each setting from the config, or else from what the menu saved.
 pub fn options(config: &Config) -> Options {
@@ -49,59 +42,27 @@ pub fn play(
 ) -> Result<(Player, Option<String>), Failure> {
     let mut options = options(&settings.config);
     options.debug_draw = settings.config.player.debug_draw == Some(true);
-    let client = &player.client;
-    let scene = Scene { level: client.physics().level.clone(), rig: client.rig().clone() };
-    let open = if client.is_spectator() { window::spectate } else { window::play };
-    let profile = LinkProfile::NAMED.iter().position(|(_, profile)| *profile == settings.link());
-    let ticker = BackgroundTicker::start(player)?;
-    let profile = profile.unwrap_or(0);
-    let session = WindowSession { ticker, frame: Frame::default(), profile, is_host };
-    Ok(match open(scene, options, session) {
-        Ok(session) => (session.ticker.finish(), None),
-        Err(no_display) => {
-            let why = no_display.to_string();
-            (no_display.0.ticker.finish(), Some(why))
-        }
-    })
+    let scene = player.scene();
+    let open = if player.client.is_spectator() { window::spectate } else { window::play };
+    let shared = SharedPlayer::new(player);
+    let timer = start_timer(shared.clone())?;
+    let session = PlayerSession::new(shared.clone(), settings.link(), is_host);
+    let no_window = open(scene, options, session).err().map(|no_display| no_display.to_string());
+    timer.finish();
+    Ok((shared.into_player().expect("the timer and the window have ended"), no_window))
 }
 
-impl Session for WindowSession {
-    fn advance(&mut self, controls: &Controls) -> Option<&Frame> {
-        self.ticker.lock().play_painted(controls, &mut self.frame)?;
-        Some(&self.frame)
-    }
-
-    fn status(&self) -> Status {
-        self.ticker.lock().player.client.status()
-    }
-
-    fn set_viewpoint(&mut self, viewpoint: Viewpoint) {
-        self.ticker.lock().player.client.set_viewpoint(viewpoint);
-    }
-
-    fn take_spawn_aim(&mut self) -> Option<Aim> {
-        self.ticker.lock().spawn_aim.take()
-    }
-
-    fn link(&self) -> Option<&'static str> {
-        Some(LinkProfile::NAMED[self.profile].0)
-    }
-
-    fn cycle_link(&mut self) {
-        self.profile = (self.profile + 1) % LinkProfile::NAMED.len();
-        self.ticker.lock().player.link.set_profile(LinkProfile::NAMED[self.profile].1);
-    }
-
-    #[cfg(feature = "debug-draw")]
-    fn set_debug_draw(&mut self, on: bool) -> bool {
-        let client = &mut self.ticker.lock().player.client;
-        if self.is_host {
-            client.request(&hindsight_game::replicated::WantDebugTraces(on));
+fn start_timer(shared: SharedPlayer) -> Result<Worker<()>, Failure> {
+    Worker::spawn("timer", move |stop| {
+        let mut progress = Progress::default();
+        while !stop.is_asked() {
+            std::thread::sleep(TIMER_INTERVAL);
+            shared.play_if_unpainted();
+            progress.show(shared.with(|player| player.client.status()));
+            if signals::caught() {
+                // With no time left the player is done, and the window closes.
+                shared.with(|player| player.seconds = Some(Duration::ZERO));
+            }
         }
-        self.is_host || client.set_debug_draw(on)
-    }
-
-    fn is_over(&self) -> bool {
-        self.ticker.lock().player.is_done()
-    }
+    })
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use hindsight_game::player::PlayerId;
+use hindsight_game::replicated::{Match, MatchPhase};
 use hindsight_game::server::{Arrivals, GameServer};
 use hindsight_net::LinkStats;
 use serde::Serialize;
@@ -23,6 +24,12 @@ pub struct ServerStats {
     pub ticks_within: [u64; TICK_BUCKETS_US.len()],
     pub players: usize,
     pub players_joined: u64,
+    /// Remote players, with those who are loading or whose place is kept.
+    pub guests: usize,
+    pub ticks_with_guests: u64,
+    pub rounds_begun: u64,
+    /// What `rounds_begun` was when a round's results last left the screen.
+    pub last_round_finished: u64,
     pub packets_rejected: u64,
     pub mean_loss: f32,
     pub worst_loss: f32,
@@ -69,6 +76,7 @@ struct PlayerEntry {
 pub struct StatsCollector {
     pub stats: ServerStats,
     players: BTreeMap<PlayerId, PlayerEntry>,
+    phase: MatchPhase,
     all_ticks: Histogram<u64>,
     ticks_since_status: Histogram<u64>,
 }
@@ -79,6 +87,7 @@ impl StatsCollector {
         StatsCollector {
             stats: ServerStats::default(),
             players: BTreeMap::new(),
+            phase: MatchPhase::WarmUp,
             all_ticks: empty.clone(),
             ticks_since_status: empty,
         }
@@ -102,6 +111,21 @@ impl StatsCollector {
         stats.shots_refused += journal.refused.len() as u64;
         self.log_joins_and_leaves(server);
         self.read_connections(server);
+        self.read_match(server);
+    }
+
+    fn read_match(&mut self, server: &GameServer) {
+        let stats = &mut self.stats;
+        let links = server.links();
+        stats.guests = links.members.iter().filter(|it| it.is_remote && !it.is_spectator).count();
+        stats.ticks_with_guests += u64::from(stats.guests > 0);
+        let phase = server.engine.resources.get::<Match>().phase;
+        match (std::mem::replace(&mut self.phase, phase), phase) {
+            (before, now) if before == now => {}
+            (MatchPhase::Results, _) => stats.last_round_finished = stats.rounds_begun,
+            (_, MatchPhase::Play) => stats.rounds_begun += 1,
+            _ => {}
+        }
     }
 
     /// Names are logged quoted and escaped, so that a player cannot forge a log line or send

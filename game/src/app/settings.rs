@@ -66,6 +66,9 @@ impl Settings {
         config.server.token_secret =
             config.server.token_secret.filter(|_| !has_password).map(beside);
         config.game.rig = config.game.rig.map(beside);
+        config.server.web_root = config.server.web_root.map(beside);
+        config.server.web_cert = config.server.web_cert.map(beside);
+        config.server.web_key = config.server.web_key.map(beside);
         config.player.cache = config.player.cache.map(beside);
         config.game = run.game.or(config.game);
         config.server = server.or(config.server);

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use blake2::{Blake2s256, Digest};
 use hindsight_net::{Access, Credential, Token};
 
+use super::cli::IssueToken;
 use super::clock::{Clock, unix_time};
 use super::config::{Config, read_text};
 use super::failure::Failure;
@@ -30,12 +32,16 @@ pub enum Admission {
 
 impl Admission {
     pub fn of(config: &Config, clock: Clock) -> Result<Admission, Failure> {
+        let audience = config.server.token_audience.as_deref();
         match (&config.game.password, &config.server.token_secret) {
+            (_, None) if audience.is_some() => {
+                Err(Failure::Usage("--token-audience needs --token-secret".into()))
+            }
             (None, None) => Ok(Admission::Open),
             (Some(password), None) => Ok(Admission::Password(password.clone())),
             (None, Some(path)) => {
                 let epoch = unix_time().saturating_sub(clock.now());
-                Ok(Admission::Tokens { secret: read_secret(path)?, clock, epoch })
+                Ok(Admission::Tokens { secret: secret_for(path, audience)?, clock, epoch })
             }
             (Some(_), Some(_)) => {
                 Err(Failure::Usage("a server takes a password or a token secret, not both".into()))
@@ -62,8 +68,16 @@ impl Admission {
     }
 }
 
-pub fn issue(secret: &Path, user: u64, life: Duration) -> Result<Token, Failure> {
-    Ok(Token::issue(&read_secret(secret)?, user, unix_time() + life))
+pub fn issue(flags: &IssueToken) -> Result<Token, Failure> {
+    let secret = secret_for(&flags.token_secret, flags.token_audience.as_deref())?;
+    Ok(Token::issue(&secret, flags.user, unix_time() + flags.seconds))
+}
+
+/// Each audience has a secret of its own, so a token for one server of a fleet opens no other.
+fn secret_for(path: &Path, audience: Option<&str>) -> Result<Secret, Failure> {
+    let shared = read_secret(path)?;
+    let derive = |name| Blake2s256::new_with_prefix(shared).chain_update(name).finalize().into();
+    Ok(audience.map_or(shared, derive))
 }
 
 /// Never replaces a file: a running server may depend on it.

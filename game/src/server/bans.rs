@@ -10,6 +10,14 @@ const MAX_BANS: usize = 4096;
 /// The network in memory, which bots and the host are on, is 100::/64.
 const IN_MEMORY: IpAddr = IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 0));
 
+pub(super) fn is_in_memory(address: SocketAddr) -> bool {
+    matches!(address.ip(), IpAddr::V6(ip) if subnet(ip) == IN_MEMORY)
+}
+
+fn subnet(ip: Ipv6Addr) -> IpAddr {
+    Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into()
+}
+
 /// What someone is known by. A match in any one part keeps them out.
 #[derive(Clone, Debug)]
 pub(super) struct Identity {
@@ -26,7 +34,7 @@ impl Identity {
         let is_peer_id = address.and_then(PeerId::of).is_some();
         let host = ip.filter(|ip| !ip.is_loopback()).map(|ip| match ip {
             // One subscriber has a whole /64, but all peer ids share one.
-            IpAddr::V6(ip) if !is_peer_id => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+            IpAddr::V6(ip) if !is_peer_id => subnet(ip),
             _ => ip,
         });
         let host = host.filter(|&host| host != IN_MEMORY);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use hindsight_net::{ClientId, DisconnectReason};
 
 use super::NetServer;
-use super::bans::{Bans, Identity};
+use super::bans::{Bans, Identity, is_in_memory};
 use crate::player::PlayerId;
 use crate::replicated::Spectators;
 
@@ -19,6 +19,8 @@ pub struct Member {
     /// No other member has it.
     pub name: String,
     pub is_spectator: bool,
+    /// It came over a network, and so is neither a bot nor the host.
+    pub is_remote: bool,
     /// It has been in the match, on this level or an earlier one.
     pub has_played: bool,
     /// Before a number was added to tell it from another member's.
@@ -70,7 +72,17 @@ impl Members {
         }
         net.name_in_log(client, id.0, &name);
         self.has_new_spectators |= is_spectator;
-        let member = Member { id, client, name, is_spectator, has_played: false, given_name, user };
+        let is_remote = !net.address_of(client).is_some_and(is_in_memory);
+        let member = Member {
+            id,
+            client,
+            name,
+            is_spectator,
+            is_remote,
+            has_played: false,
+            given_name,
+            user,
+        };
         Some(self.by_client.entry(client).or_insert(member))
     }
 

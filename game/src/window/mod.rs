@@ -7,7 +7,8 @@
 //! from a `scene_view`, then the `hud`, and hands the frame's sounds to the `speakers`. Only `gpu` calls
 //! the graphics driver.
 //!
-//! A process can open one window, once, and on macOS only from its main thread.
+//! A process can open one window, once, and on macOS only from its main thread. In a browser,
+//! `play_on_page` paints on the canvas `#glcanvas`.
 
 mod button;
 mod colour;
@@ -34,8 +35,12 @@ mod world;
 #[cfg(target_os = "linux")]
 mod x11;
 
+#[cfg(target_arch = "wasm32")]
+pub use play::play_on_page;
 pub use play::{Session, play};
 pub use setup::{Options, Scene};
 pub use shell::NoDisplay;
+#[cfg(target_arch = "wasm32")]
+pub use shell::page::is_page_playing;
 pub use spectate::spectate;
 pub use watch::{Playback, watch};

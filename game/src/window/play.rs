@@ -46,18 +46,14 @@ pub fn play<S: Session + 'static>(
     options: Options,
     session: S,
 ) -> Result<S, NoDisplay<S>> {
-    let app = Play {
-        session,
-        look: Look::default(),
-        zoom: 1.0,
-        overlays: Overlays::new(help),
-        net: NetPanel::default(),
-        show_net: true,
-        replaying: false,
-        #[cfg(feature = "debug-draw")]
-        connected: false,
-    };
+    let app = Play::new(session);
     shell::run(scene, options, app).map(|app| app.session).map_err(|no| NoDisplay(no.0.session))
+}
+
+/// Begins to play `session` on the page's canvas, and returns. The session is dropped when it ends.
+#[cfg(target_arch = "wasm32")]
+pub fn play_on_page(scene: Scene, options: Options, session: impl Session + 'static) {
+    shell::page::show(scene, options, Play::new(session));
 }
 
 fn help(keys: &Keys) -> Help {
@@ -139,6 +135,20 @@ struct Play<S> {
 }
 
 impl<S: Session> Play<S> {
+    fn new(session: S) -> Play<S> {
+        Play {
+            session,
+            look: Look::default(),
+            zoom: 1.0,
+            overlays: Overlays::new(help),
+            net: NetPanel::default(),
+            show_net: true,
+            replaying: false,
+            #[cfg(feature = "debug-draw")]
+            connected: false,
+        }
+    }
+
     fn switch_link(&mut self) {
         self.session.cycle_link();
         self.overlays.announce(match self.session.link() {

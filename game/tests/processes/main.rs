@@ -1,5 +1,7 @@
 //! The `hindsight` binary as its users run it: real processes, real time, and sockets on loopback.
 
+#[cfg(unix)]
+mod agones;
 mod combat;
 mod config;
 mod console;
@@ -9,3 +11,5 @@ mod floods;
 mod matches;
 mod operating;
 mod process;
+#[cfg(unix)]
+mod sdk;

@@ -111,3 +111,21 @@ fn a_token_lets_one_player_in_once_and_the_host_needs_none() {
     }
     assert_eq!(host.kill().logged("joined"), 3);
 }
+
+#[test]
+fn a_token_for_one_server_of_a_fleet_opens_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = |arguments: &str| Process::of(command(arguments).current_dir(&folder));
+    start("secret key").wait().succeeded();
+    start("serve --token-audience a").wait().failed_with("--token-secret");
+    let mut server =
+        start("serve --bind 127.0.0.1:0 --level flat --token-secret key --token-audience a");
+    let address = server.address();
+    let join_with = |flags: &str| {
+        let issued = start(&format!("token --token-secret key --seconds 600 {flags}")).wait();
+        join(&address, &format!("--seconds 0.1 --token {}", issued.succeeded().out[0])).wait()
+    };
+    join_with("--token-audience a").succeeded();
+    join_with("--token-audience b").failed_with("token");
+    join_with("").failed_with("token");
+}

@@ -30,7 +30,7 @@ impl Listener {
             Ok((keys, client)) => {
                 let transport = self.transport.get();
                 transport.send(from, &client.accept, now);
-                let session = Session::new(Side::Server, keys, transport.overhead(), now);
+                let session = Session::new(Side::Server, keys, transport.overhead_to(from), now);
                 let id = session.id;
                 let state = EntryState::Pending(Box::new((session, client)));
                 self.registry.close_pending_at(from, now);

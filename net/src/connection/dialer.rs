@@ -157,8 +157,8 @@ impl Dialer {
             State::Connecting(handshake) => match handshake.handle(datagram, now)? {
                 Progress::Accepted { keys, welcome, reconnect_token } => {
                     self.reconnect_token = reconnect_token.or(self.reconnect_token.take());
-                    let session =
-                        Session::new(Side::Client, keys, self.transport.get().overhead(), now);
+                    let overhead = self.transport.get().overhead_to(self.server);
+                    let session = Session::new(Side::Client, keys, overhead, now);
                     self.state = State::Connected(Box::new(session));
                     self.transport.get().admit(self.server);
                     Some(DialerEvent::Connected { welcome })

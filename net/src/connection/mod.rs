@@ -27,6 +27,9 @@ mod crypto;
 mod dialer;
 mod fragment;
 mod handshake;
+#[cfg(any(test, feature = "transport-suite"))]
+#[cfg_attr(not(test), expect(dead_code))]
+mod harness;
 mod listener;
 mod owned_transport;
 mod packet;
@@ -36,6 +39,8 @@ mod session;
 mod slot;
 #[cfg(test)]
 mod tests;
+#[cfg(any(test, feature = "transport-suite"))]
+pub mod transport_suite;
 
 pub use channel::LinkStats;
 pub(crate) use channel::{Connection, MAX_BODY, MAX_RELIABLE, MAX_UNRELIABLE, QueueFull, Window};
@@ -45,5 +50,5 @@ pub use handshake::{Access, Credential, InvalidToken, Token};
 pub(crate) use handshake::{DialerConfig, Identity, JoinOptions, ListenerConfig};
 pub(crate) use listener::{Listener, ListenerEvent};
 pub use reason::DisconnectReason;
-#[cfg(test)]
+#[cfg(any(test, feature = "transport-suite"))]
 pub(crate) use registry::Peer;

@@ -52,7 +52,7 @@ pub enum DisconnectReason {
     #[error("disconnected for sending data that breaks the protocol")]
     ProtocolViolation,
     /// The transport needs encryption that one end cannot give, as when it was built without the
-    /// `udp` feature.
+    /// `encryption` feature.
     #[error("the connection must be encrypted, and one end cannot encrypt it")]
     NoEncryption,
     /// The path delivers short datagrams, but not those that every IPv4 path must carry.

@@ -146,6 +146,10 @@ impl<T: Transport> Transport for Conditioned<T> {
         self.inner.overhead()
     }
 
+    fn overhead_to(&self, peer: SocketAddr) -> usize {
+        self.inner.overhead_to(peer)
+    }
+
     fn needs_encryption(&self) -> bool {
         self.inner.needs_encryption()
     }

@@ -72,6 +72,13 @@ impl<A: Transport, B: Transport> Transport for Either<A, B> {
         self.first.overhead().max(self.second.overhead())
     }
 
+    fn overhead_to(&self, peer: SocketAddr) -> usize {
+        match self.first.reaches(peer) {
+            true => self.first.overhead_to(peer),
+            false => self.second.overhead_to(peer),
+        }
+    }
+
     fn needs_encryption(&self) -> bool {
         self.first.needs_encryption() || self.second.needs_encryption()
     }

@@ -60,9 +60,9 @@ pub struct MemoryTransport {
 
 impl MemoryNetwork {
     /// A network that carries the same bytes as plain UDP would, encryption included. Without the
-    /// `udp` feature there is no cipher, and this is [`unencrypted`](Self::unencrypted).
+    /// `encryption` feature there is no cipher, and this is [`unencrypted`](Self::unencrypted).
     pub fn new() -> Self {
-        Self { shared: Arc::default(), encrypted: cfg!(feature = "udp") }
+        Self { shared: Arc::default(), encrypted: cfg!(feature = "encryption") }
     }
 
     /// A network whose connections skip the cipher and its 16 bytes a datagram.

@@ -9,6 +9,7 @@
 //! | `UdpTransport`, `LaminarTransport` | Real sockets, behind the `udp` and `laminar` features |
 //! | [`MemoryNetwork`] | Tests, bots and a listen server's host, with no sockets |
 //! | [`PeerAdapter`] | A [`PeerTransport`] of your own, whose peers have a [`PeerId`] and no IP address |
+//! | `WebServer`, `WebClient` | Browsers, in the crate `hindsight-net-web` |
 //! | [`Either`] | Two transports at once |
 //! | [`Link`] | Simulated delay, loss and bandwidth, set by a [`LinkProfile`] or a [`CapacityTrace`] |
 //!
@@ -110,6 +111,11 @@ pub trait Transport {
         0
     }
 
+    /// The same for one peer, on a transport that reaches its peers in more than one way.
+    fn overhead_to(&self, _peer: SocketAddr) -> usize {
+        self.overhead()
+    }
+
     /// Whether strangers could read or forge datagrams. Say no only if they cannot: connections
     /// are then neither encrypted nor authenticated.
     fn needs_encryption(&self) -> bool {
@@ -158,6 +164,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn overhead(&self) -> usize {
         (**self).overhead()
+    }
+
+    fn overhead_to(&self, peer: SocketAddr) -> usize {
+        (**self).overhead_to(peer)
     }
 
     fn needs_encryption(&self) -> bool {

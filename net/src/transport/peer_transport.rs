@@ -44,7 +44,7 @@ pub trait PeerTransport {
     }
 
     /// Say no only if the platform both encrypts datagrams and proves who sent them. A client that
-    /// says yes refuses a server that says no. Encryption needs the `udp` feature.
+    /// says yes refuses a server that says no. Encryption needs the `encryption` feature.
     fn needs_encryption(&self) -> bool {
         true
     }

@@ -87,7 +87,7 @@ impl PeerTransport for RelayTransport {
     }
 
     fn needs_encryption(&self) -> bool {
-        cfg!(feature = "udp")
+        cfg!(feature = "encryption")
     }
 
     fn reaches(&self, peer: PeerId) -> bool {

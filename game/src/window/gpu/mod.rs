@@ -86,8 +86,10 @@ impl Gpu {
         let height_map = square(TextureFormat::Depth32, 2, FilterMode::Linear);
         let atlas = square(TextureFormat::RGBA8, ATLAS_TEXELS as u32, FilterMode::Nearest);
         // Strict OpenGL 3.2 refuses a pass with no colour unless its draw buffer is turned off, which
-        // miniquad cannot do.
-        let unused = square(TextureFormat::Alpha, SHADOW_TEXELS, FilterMode::Nearest);
+        // miniquad cannot do. WebGL cannot draw into the smaller format.
+        let is_webgl = cfg!(target_arch = "wasm32");
+        let format = if is_webgl { TextureFormat::RGBA8 } else { TextureFormat::Alpha };
+        let unused = square(format, SHADOW_TEXELS, FilterMode::Nearest);
         let shadow_pass = gl.new_render_pass(unused, Some(shadows));
         let uniforms = Uniforms::default();
         Ok(Gpu { gl, programs, shadows, shadow_pass, height_map, atlas, reduced: None, uniforms })

@@ -8,6 +8,13 @@ use miniquad::{
 
 pub const SHADOW_TEXELS: u32 = 2048;
 
+const VERSION: &str = match cfg!(target_arch = "wasm32") {
+    true => {
+        "#version 300 es\nprecision highp float;\nprecision highp int;\nprecision highp sampler2D;"
+    }
+    false => "#version 150",
+};
+
 pub trait Vertex: Copy {
     /// The fields, in order.
     const ATTRIBUTES: &[VertexAttribute];
@@ -144,9 +151,7 @@ fn compile<V: Vertex>(
 ) -> Result<Pipeline, ShaderError> {
     let stage = |defines: &str| {
         let common = include_str!("common.glsl");
-        format!(
-            "#version 150\n#define SHADOW_TEXELS {SHADOW_TEXELS}.0\n{defines}\n{common}{source}"
-        )
+        format!("{VERSION}\n#define SHADOW_TEXELS {SHADOW_TEXELS}.0\n{defines}\n{common}{source}")
     };
     let vertex = &stage("#define VERTEX\n#define VARYING out");
     let fragment = &stage("#define VARYING in");

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use libloading::Library;
 
-use super::MixerThread;
+use super::thread::MixerThread;
 use crate::sound::SAMPLES_PER_SECOND;
 
 const STREAM_PLAYBACK: c_int = 0;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use cpal::ErrorKind;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 
-use super::MixerThread;
+use super::thread::MixerThread;
 use crate::sound::SAMPLES_PER_SECOND;
 
 /// Time for the system to choose another device, as when headphones are unplugged.

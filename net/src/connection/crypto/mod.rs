@@ -5,13 +5,13 @@
 //! [`Initiator::read`] and [`Initiator::finish`]. Each end now has a [`Cipher`], which seals
 //! (encrypts and authenticates) and opens its datagrams.
 //!
-//! The backend is `noise.rs` with the `udp` feature, and `absent.rs` without. On a transport that
+//! The backend is `noise.rs` with the `encryption` feature, and `absent.rs` without. On a transport that
 //! needs no encryption, the same calls pass their bytes through unchanged.
 
-#[cfg(not(feature = "udp"))]
+#[cfg(not(feature = "encryption"))]
 #[path = "absent.rs"]
 mod backend;
-#[cfg(feature = "udp")]
+#[cfg(feature = "encryption")]
 #[path = "noise.rs"]
 mod backend;
 

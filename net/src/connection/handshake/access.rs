@@ -15,7 +15,7 @@ pub(super) enum Rule {
     #[default]
     Open,
     Password(String),
-    #[cfg_attr(not(feature = "udp"), expect(dead_code))]
+    #[cfg_attr(not(feature = "encryption"), expect(dead_code))]
     Tokens {
         secret: Key,
         unix_time: Duration,
@@ -37,7 +37,7 @@ impl Access {
     /// its own random secret: a token can be used once on every server that accepts it.
     ///
     /// `unix_time` is the time since the Unix epoch at which the server's own clock reads zero.
-    #[cfg(feature = "udp")]
+    #[cfg(feature = "encryption")]
     pub fn tokens(secret: [u8; 32], unix_time: Duration) -> Self {
         Self(Rule::Tokens { secret, unix_time })
     }

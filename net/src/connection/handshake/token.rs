@@ -52,7 +52,7 @@ impl Token {
     /// joins. `expires` is the time since the Unix epoch, and counts in whole seconds.
     ///
     /// `secret` is what the server gave to [`Access::tokens`](crate::Access::tokens).
-    #[cfg(feature = "udp")]
+    #[cfg(feature = "encryption")]
     pub fn issue(secret: &[u8; 32], user: u64, expires: Duration) -> Self {
         let mut ticket = Ticket(crypto::random());
         ticket.0[..8].copy_from_slice(&expires.as_secs().to_be_bytes());
@@ -143,7 +143,7 @@ impl UsedTokens {
     }
 }
 
-#[cfg(all(test, feature = "udp"))]
+#[cfg(all(test, feature = "encryption"))]
 mod tests {
     use super::*;
 

@@ -200,7 +200,7 @@ fn the_round_trip_follows_a_link_that_changes() {
     }
 }
 
-#[cfg(feature = "udp")]
+#[cfg(feature = "encryption")]
 #[test]
 fn headers_are_small() {
     for (profile, most) in [(LinkProfile::PERFECT, 25.0), (LinkProfile::BAD, 29.0)] {

@@ -87,7 +87,7 @@ fn stranger(random: &mut Pcg32) -> SocketAddr {
     SocketAddr::from(([127, 0, 0, 1], random.random()))
 }
 
-#[cfg(feature = "udp")]
+#[cfg(feature = "encryption")]
 #[test]
 fn junk_and_replays_before_and_after_the_handshake_disturb_nobody() {
     use crate::transport::{Link, LinkProfile};

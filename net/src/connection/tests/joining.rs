@@ -139,10 +139,10 @@ fn an_end_that_needs_encryption_never_goes_without() {
         false
     });
     harness.run(ms(200));
-    assert_eq!(harness.clients[0].ended, (!cfg!(feature = "udp")).then_some(NoEncryption));
+    assert_eq!(harness.clients[0].ended, (!cfg!(feature = "encryption")).then_some(NoEncryption));
 }
 
-#[cfg(feature = "udp")]
+#[cfg(feature = "encryption")]
 mod tokens {
     use std::time::Duration;
 

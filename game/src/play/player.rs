@@ -2,19 +2,16 @@
 
 use std::time::Duration;
 
-use hindsight_game::bot::Bot;
-use hindsight_game::client::GameClient;
-use hindsight_game::frame::{Frame, Status};
-use hindsight_game::input::Controls;
+use crate::bot::Bot;
+use crate::client::{GameClient, LoadError};
+use crate::frame::{Frame, Scene, Status};
+use crate::input::Controls;
 use hindsight_net::DisconnectReason;
 use hindsight_net::transport::{Link, LinkProfile};
 use serde::Serialize;
 
 use super::clock::Clock;
-use super::failure::Failure;
 use super::movement_stats::MovementStats;
-use super::progress::Progress;
-use super::signals;
 
 pub struct Player {
     pub client: GameClient,
@@ -27,12 +24,11 @@ pub struct Player {
     began: Option<Duration>,
     frames: u64,
     movement_stats: MovementStats,
-    progress: Progress,
 }
 
 #[derive(Serialize)]
 pub struct PlayerSummary {
-    ended: String,
+    ended: Option<String>,
     seconds: f64,
     frames: u64,
     reconnects: u64,
@@ -51,8 +47,15 @@ pub struct PlayerSummary {
     bytes_down: u64,
 }
 
+/// Why play ended, if neither the player nor the server's operator meant it to.
+#[derive(Debug)]
+pub enum Interruption {
+    NotLoaded(LoadError),
+    Disconnected(DisconnectReason),
+}
+
 impl Player {
-    /// `client` must have joined the match already, through `link`.
+    /// `client` sends through `link`.
     pub fn new(client: GameClient, link: Link, clock: Clock, seconds: Option<Duration>) -> Player {
         Player {
             client,
@@ -63,7 +66,6 @@ impl Player {
             began: None,
             frames: 0,
             movement_stats: MovementStats::default(),
-            progress: Progress::default(),
         }
     }
 
@@ -72,9 +74,7 @@ impl Player {
         let now = self.clock.now();
         let client = &mut self.client;
         self.began.get_or_insert(now);
-        let status = client.status();
-        self.progress.show(status);
-        if status == Status::Loading {
+        if client.status() == Status::Loading {
             self.movement_stats.handle_jump();
         }
         if let Some(bot) = &mut self.bot {
@@ -93,38 +93,40 @@ impl Player {
     }
 
     pub fn is_done(&self) -> bool {
-        signals::caught()
-            || self.client.net().ended().is_some()
+        self.client.net().ended().is_some()
             || self.seconds.is_some_and(|seconds| self.played() >= seconds)
     }
 
-    /// Plays one frame each tick, with no window, until the player is done.
-    pub fn play_headless(&mut self) {
-        while !self.is_done() {
-            self.play_frame(&Controls::default());
-            self.clock.sleep_to_next(self.client.physics().rate.interval());
-        }
+    pub fn scene(&self) -> Scene {
+        Scene { level: self.client.physics().level.clone(), rig: self.client.rig().clone() }
     }
 
-    /// Disconnects if still connected, and returns the summary and why play ended.
-    pub fn leave(mut self) -> (PlayerSummary, Result<DisconnectReason, Failure>) {
+    pub fn sleep_to_next_tick(&self) {
+        self.clock.sleep_to_next(self.client.physics().rate.interval());
+    }
+
+    /// Disconnects if still connected, and returns why play ended.
+    pub fn leave(&mut self) -> Result<DisconnectReason, Interruption> {
         // The close packet will not be resent, so the simulated link must not lose it.
         self.link.set_profile(LinkProfile::PERFECT);
         self.client.net_mut().disconnect();
         let reason = self.client.net().ended().copied().unwrap_or(DisconnectReason::Left);
-        let ending = match (reason, self.client.take_load_error()) {
+        match (reason, self.client.take_load_error()) {
             (DisconnectReason::ServerClosed, _) | (DisconnectReason::Left, None) => Ok(reason),
-            (_, Some(cause)) => Err(Failure::NotFollowed { cause }),
-            (_, None) => Err(Failure::Disconnected(reason)),
-        };
+            (_, Some(cause)) => Err(Interruption::NotLoaded(cause)),
+            (_, None) => Err(Interruption::Disconnected(reason)),
+        }
+    }
+
+    pub fn summary(&self) -> PlayerSummary {
         let stats = self.client.net().stats();
         let tally = self.client.tally();
         let hud = &self.client.frame().hud;
         let score = hud.scoreboard.iter().find(|line| line.player == hud.player);
         let score = score.filter(|_| !self.client.is_spectator());
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-        let summary = PlayerSummary {
-            ended: reason.to_string(),
+        PlayerSummary {
+            ended: self.client.net().ended().map(DisconnectReason::to_string),
             seconds: rounded(self.played().as_secs_f64()),
             frames: self.frames,
             reconnects: tally.reconnects,
@@ -141,8 +143,7 @@ impl Player {
             loss: rounded(stats.link.loss.into()),
             bytes_up: stats.link.bytes_sent,
             bytes_down: stats.link.bytes_received,
-        };
-        (summary, ending)
+        }
     }
 
     fn played(&self) -> Duration {

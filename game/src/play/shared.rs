@@ -1,34 +1,30 @@
-//! A thread that keeps the client running while the window paints nothing: as it opens, while it is
-//! hidden or dragged, and between the frames of a very slow machine.
+//! Keeps a player in the match while the window paints nothing: as it opens, while it is hidden or
+//! dragged, and between the frames of a very slow machine.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use hindsight_game::frame::{Cue, Frame};
-use hindsight_game::input::{Aim, Controls};
+use super::{Clock, Player};
+use crate::frame::{Cue, Frame};
+use crate::input::{Aim, Controls};
 
-use super::clock::{Clock, Worker};
-use super::failure::Failure;
-use super::player::Player;
-
-/// Well within the time that a server waits for a move. At ten frames a second or more, the ticker
+/// Well within the time that a server waits for a move. At ten frames a second or more, the timer
 /// does nothing, so every shot is aimed at a picture that was on the screen.
 const TAKE_OVER_AFTER: Duration = Duration::from_millis(100);
 /// The held keys are released after this long without a frame, because a stalled window cannot
 /// report key releases.
 const RELEASE_KEYS_AFTER: Duration = Duration::from_secs(2);
-const INTERVAL: Duration = Duration::from_millis(16);
 const MAX_UNSEEN_CUES: usize = 32;
 
-/// The player, and the state that the window and the ticker share.
-pub struct Shared {
+/// The player, and the state that the window and the timer share.
+pub(super) struct Shared {
     pub player: Player,
     /// The aim of the latest spawn, until the window takes it.
     pub spawn_aim: Option<Aim>,
     held: Controls,
     unseen: Vec<Cue>,
     since_painted: Clock,
-    /// The window's last frame was late, so the ticker runs without waiting for the next. Gaps
+    /// The window's last frame was late, so the timer runs without waiting for the next. Gaps
     /// between moves would look like jitter to the server, and increase the player's delay.
     is_window_slow: bool,
 }
@@ -71,13 +67,12 @@ impl Shared {
     }
 }
 
-pub struct BackgroundTicker {
-    shared: Arc<Mutex<Shared>>,
-    thread: Worker<()>,
-}
+/// A player that both a window and a timer play. Clones are the same player.
+#[derive(Clone)]
+pub struct SharedPlayer(Arc<Mutex<Shared>>);
 
-impl BackgroundTicker {
-    pub fn start(player: Player) -> Result<BackgroundTicker, Failure> {
+impl SharedPlayer {
+    pub fn new(player: Player) -> SharedPlayer {
         let mut shared = Shared {
             player,
             spawn_aim: None,
@@ -87,28 +82,28 @@ impl BackgroundTicker {
             is_window_slow: false,
         };
         shared.face_spawn();
-        let shared = Arc::new(Mutex::new(shared));
-        let theirs = shared.clone();
-        let thread = Worker::spawn("ticker", move |stop| {
-            while !stop.is_asked() {
-                std::thread::sleep(INTERVAL);
-                let Ok(mut shared) = theirs.lock() else { return };
-                let is_late = shared.since_painted.now() >= TAKE_OVER_AFTER;
-                if (is_late || shared.is_window_slow) && !shared.player.is_done() {
-                    shared.play_unpainted();
-                }
-            }
-        })?;
-        Ok(BackgroundTicker { shared, thread })
+        SharedPlayer(Arc::new(Mutex::new(shared)))
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().expect("the background ticker does not panic")
+    /// Plays a frame if the window is late. The timer calls it about sixty times a second.
+    pub fn play_if_unpainted(&self) {
+        let mut shared = self.lock();
+        let is_late = shared.since_painted.now() >= TAKE_OVER_AFTER;
+        if (is_late || shared.is_window_slow) && !shared.player.is_done() {
+            shared.play_unpainted();
+        }
     }
 
-    pub fn finish(self) -> Player {
-        self.thread.finish();
-        let shared = Arc::into_inner(self.shared).and_then(|shared| shared.into_inner().ok());
-        shared.expect("the background ticker has returned").player
+    pub fn with<R>(&self, visit: impl FnOnce(&mut Player) -> R) -> R {
+        visit(&mut self.lock().player)
+    }
+
+    /// `None` while there are clones.
+    pub fn into_player(self) -> Option<Player> {
+        Some(Arc::into_inner(self.0)?.into_inner().ok()?.player)
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().expect("playing a frame does not panic")
     }
 }

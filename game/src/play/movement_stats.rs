@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use hindsight_game::input::Aim;
-use hindsight_game::math::Vec3;
+use crate::input::Aim;
+use crate::math::Vec3;
 
 #[derive(Default)]
 pub struct MovementStats {
