@@ -1,5 +1,6 @@
 """What every test of the game's page has: processes and tabs that end with it."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -15,14 +16,14 @@ from .page import Page
 CHECKOUT = Path(__file__).resolve().parents[2]
 # So small that whoever turns on the spot and fires must hit someone.
 ROOM = """
-v -6 0 -6
-v -6 0 6
-v 6 0 6
-v 6 0 -6
-v -6 4 -6
-v -6 4 6
-v 6 4 6
-v 6 4 -6
+v -4 0 -4
+v -4 0 4
+v 4 0 4
+v 4 0 -4
+v -4 4 -4
+v -4 4 4
+v 4 4 4
+v 4 4 -4
 f 1 2 3 4
 f 1 5 6 2
 f 2 6 7 3
@@ -40,11 +41,16 @@ def eventually(is_true: Callable[[], object], what: str) -> None:
 
 
 class Process:
-    def __init__(self, command: list[str], folder: Path) -> None:
-        self.output = Path(tempfile.mkstemp(dir=folder)[1])
-        with self.output.open("w") as file:
+    def __init__(self, command: list[str], folder: Path, environment: dict[str, str]) -> None:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            self.output = Path(file.name)
             self.child = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+                command,
+                cwd=folder,
+                env=os.environ | environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
             )
 
     def after(self, text: str) -> str:
@@ -68,17 +74,17 @@ class GameTest(unittest.TestCase):
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.environment: dict[str, str] = {}
+        (self.folder / "page").symlink_to(CHECKOUT / "target/web")
         (self.folder / "room.obj").write_text(ROOM)
         (self.folder / "range.toml").write_text("[match]\ndamage = false\nrounds = false\n")
 
     def start(self, program: Path, arguments: str) -> Process:
-        process = Process([str(program), *arguments.split()], self.folder)
+        process = Process([str(program), *arguments.split()], self.folder, self.environment)
         self.addCleanup(process.kill)
         return process
 
     def serve(self, flags: str) -> Process:
-        (self.folder / "page").unlink(missing_ok=True)
-        (self.folder / "page").symlink_to(CHECKOUT / "target/web")
         ports = "--bind 127.0.0.1:0 --web 127.0.0.1:0 --web-root page"
         return self.start(self.game, f"serve {ports} --seconds 600 --seed 1 {flags}")
 

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from report_tests.chromium import TIMEOUT_S, Chromium
-from report_tests.tab import Tab
+from report_tests.tab import Point, Tab
 
 # Software draws every pixel, on the cores that the server and the bots need too.
 SIZE = (800, 450)
@@ -51,12 +51,15 @@ class Page(Tab):
     def summary(self) -> Any:
         return self.value("hindsight.summary()")
 
-    def join(self, name: str = "", password: str = "") -> None:
+    def join(self, name: str = "", password: str = "") -> Point:
+        """Gives the place where it left the pointer."""
         self.wait_for("!document.getElementById('join').disabled")
         for field, text in [("#name", name), ("#password", password)]:
             self.each(field, "(it.value = '', it.focus())")
             self.call("Input.insertText", text=text)
+        button = self.place("#join")
         self.click("#join")
+        return button
 
     def wait_for_play(self) -> None:
         self.wait_for(IS_PLAYING)

@@ -44,6 +44,8 @@ class MessageTest(GameTest):
         page.wait_for_play()
         server.child.terminate()
         page.wait_for_message("The server closed.")
+        self.assertEqual(server.child.wait(), 0)
+        self.assertNotIn("panicked", server.output.read_text())
         self.assertEqual(page.complaints(), [])
 
     def test_a_link_that_is_wrong_is_explained_as_text(self) -> None:

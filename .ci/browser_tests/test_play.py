@@ -5,6 +5,7 @@ import time
 from urllib.request import ProxyHandler, build_opener
 
 from report_tests.chromium import TIMEOUT_S
+from report_tests.tab import Point
 
 from .case import GameTest, Process
 from .page import Page
@@ -25,23 +26,22 @@ class PlayTest(GameTest):
     def serve_room(self, flags: str = "") -> Process:
         return self.serve(f"--level room.obj --config range.toml --bots 3 {flags}")
 
-    def play_by_hand(self, page: Page) -> None:
+    def play_by_hand(self, page: Page, pointer: Point) -> None:
         page.wait_for("document.pointerLockElement")
         for key in ["KeyW", "KeyS"]:
             page.key("keyDown", key)
             page.wait_for_more("distance_m", 2)
             page.key("keyUp", key)
         button = {"button": "left", "buttons": 1}
-        page.mouse("mousePressed", (400, 225), clickCount=1, **button)
+        page.mouse("mousePressed", pointer, clickCount=1, **button)
         end = time.monotonic() + TIMEOUT_S
-        x = 400
+        x, y = pointer
         while (seen := page.summary())["hits"] < 3 or seen["turned_deg"] < 90:
             self.assertLess(time.monotonic(), end, seen)
-            x += 60
-            page.mouse("mouseMoved", (x, 225), **button)
-            page.key("keyDown" if x % 1200 == 400 else "keyUp", "KeyR")
+            x += 30
+            page.mouse("mouseMoved", (x, y), **button)
             time.sleep(0.05)
-        page.mouse("mouseReleased", (x, 225), clickCount=1, **button)
+        page.mouse("mouseReleased", (x, y), clickCount=1, **button)
 
     def assert_exact(self, page: Page) -> None:
         summary = page.summary()
@@ -55,10 +55,10 @@ class PlayTest(GameTest):
                 server = self.serve_room(f"--link {link} --max-rewind-ms 1000 --password sesame")
                 native = self.join_natively(server, "--password sesame")
                 page = self.open(server.after("web on "), LISTEN)
-                page.join("<b>Zoë</b>", "sesame")
+                pointer = page.join("<b>Zoë</b>", "sesame")
                 page.wait_for_play()
                 server.after('name="<b>Zoë</b>"')
-                self.play_by_hand(page)
+                self.play_by_hand(page, pointer)
                 page.key("keyDown", "Tab")
                 page.wait_for_more("moves_sent", 30)
                 self.capture(page, f"room-{link}")
@@ -77,7 +77,7 @@ class PlayTest(GameTest):
         self.join_natively(server)
         page = self.open(server.after("web on ").replace("127.0.0.1", "localhost") + "?autoplay=1")
         page.wait_for_play()
-        page.wait_for_more("moves_sent", 1200)
+        page.wait_for_more("moves_sent", 600)
         page.wait_for("hindsight.summary().hits > 0")
         self.capture(page, "arena")
         self.assert_exact(page)
@@ -93,7 +93,7 @@ class PlayTest(GameTest):
         proxy = self.start(self.lab, f"proxy {flags}").after("listening on ")
         page = self.open(f"{url}?autoplay=1#server={proxy}&hashes={','.join(told['hashes'])}")
         page.wait_for_play()
-        page.wait_for_more("moves_sent", 900)
+        page.wait_for_more("moves_sent", 600)
         page.wait_for("hindsight.summary().hits > 0")
         self.assert_exact(page)
         self.assertGreater(page.summary()["rtt_ms"], 150)

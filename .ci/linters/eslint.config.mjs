@@ -24,5 +24,5 @@ export default [
       ],
     },
   },
-  { files: ["**/*.mjs"], languageOptions: { sourceType: "module" } },
+  { files: ["**/*.mjs", "game/web/**/*.js"], languageOptions: { sourceType: "module" } },
 ];

@@ -57,7 +57,7 @@ fn serve(flags: Serve) -> Result<(), Failure> {
     };
     let mut hosting = Hosting::start(&settings, plan, Clock::start())?;
     hosting.open(|| {})?;
-    let agones = sdk.map(|sdk| Agones::start(sdk, hosting.describe())).transpose()?;
+    let agones = sdk.map(|sdk| Agones::start(sdk, hosting.info())).transpose()?;
     let is_match_over = || agones.as_ref().is_some_and(Agones::is_match_over);
     let mut console = Console::start(&settings, &hosting.server)?;
     let open_for = Clock::start();

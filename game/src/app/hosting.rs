@@ -8,7 +8,7 @@ use hindsight_game::client::ClientSetup;
 use hindsight_game::player::PlayerId;
 use hindsight_net::transport::{Conditioned, Either, Link, LinkProfile, MemoryNetwork, Transport};
 
-use super::agones::Served;
+use super::agones::ServerInfo;
 use super::bots::{BotPool, LocalServer};
 use super::clock::{Clock, SHORT_WAIT, Worker};
 use super::failure::Failure;
@@ -157,8 +157,8 @@ impl Hosting {
         listening.into_iter().chain(page).try_for_each(|line| output::print(&line))
     }
 
-    pub fn describe(&self) -> Served {
-        Served {
+    pub fn info(&self) -> ServerInfo {
+        ServerInfo {
             stats: self.shared_stats.clone(),
             max_guests: self.max_guests,
             hashes: self.web.as_ref().map(|web| web.hashes.clone()),

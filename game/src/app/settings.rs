@@ -65,13 +65,19 @@ impl Settings {
         config.game.password.take_if(|_| has_secret);
         config.server.token_secret =
             config.server.token_secret.filter(|_| !has_password).map(beside);
+        config.server.token_audience.take_if(|_| has_password);
         config.game.rig = config.game.rig.map(beside);
         config.server.web_root = config.server.web_root.map(beside);
         config.server.web_cert = config.server.web_cert.map(beside);
         config.server.web_key = config.server.web_key.map(beside);
         config.player.cache = config.player.cache.map(beside);
         config.game = run.game.or(config.game);
+        let has_web_flags =
+            [&server.web_root, &server.web_cert, &server.web_key].iter().any(|it| it.is_some());
         config.server = server.or(config.server);
+        if has_web_flags && config.server.web.is_none() {
+            return Err(Failure::Usage("--web-root, --web-cert and --web-key need --web".into()));
+        }
         config.player = player.or(config.player);
 
         let game = &config.game;

@@ -85,7 +85,7 @@ fn the_sdk_hears_of_a_match_in_order_however_it_answers() {
     ]);
 }
 
-/// The near end of a connection holds its port, and takes no other.
+/// A connected socket's own port is reserved, and nothing listens on it.
 fn port_with_no_listener(peer: &TcpListener) -> u16 {
     let stream = std::net::TcpStream::connect(peer.local_addr().unwrap()).unwrap();
     Box::leak(Box::new(stream)).local_addr().unwrap().port()

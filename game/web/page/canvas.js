@@ -5,14 +5,19 @@ import { element } from "./front.js";
 
 /** miniquad's number for the key. */
 const ESCAPE = 256;
+/** Chromium refuses to lock the pointer for a little less than this after an Esc. */
+const LOCK_COOLDOWN_MS = 1300;
 
 export const canvas = element("glcanvas", HTMLCanvasElement);
 const hint = element("hint", HTMLParagraphElement);
 let wantsPointer = false;
+let hasEverLocked = false;
 
 function capturePointer() {
   // The browser refuses unless the player has just clicked. The hint then asks for that.
-  if (navigator.userActivation.isActive) canvas.requestPointerLock()?.catch(() => {});
+  if (wantsPointer && !document.pointerLockElement && navigator.userActivation.isActive) {
+    canvas.requestPointerLock()?.catch(() => setTimeout(capturePointer, LOCK_COOLDOWN_MS));
+  }
 }
 
 function showHint() {
@@ -27,19 +32,31 @@ importObject.env.sapp_set_cursor_grab = (/** @type {number} */ grab) => {
 };
 
 document.addEventListener("pointerlockchange", () => {
+  hasEverLocked ||= document.pointerLockElement === canvas;
   // The browser keeps the Esc that frees the pointer, and the game needs it to open its menu.
   if (wantsPointer && !document.pointerLockElement && document.hasFocus()) {
-    wasm_exports.key_down(ESCAPE, 0, false);
+    wasm_exports.key_down(ESCAPE, 0, 0);
     wasm_exports.key_up(ESCAPE, 0);
   }
   showHint();
 });
-canvas.addEventListener("mousedown", () => {
-  if (wantsPointer && !document.pointerLockElement) capturePointer();
-});
+// A free pointer must not turn the view, nor the click that captures it fire. Where the pointer
+// cannot be locked at all, as in some frames, the game is played with it free.
+for (const type of ["mousedown", "mousemove"]) {
+  const intercept = (/** @type {Event} */ event) => {
+    if (!wantsPointer || document.pointerLockElement) return;
+    if (hasEverLocked) event.stopImmediatePropagation();
+    if (type === "mousedown") capturePointer();
+  };
+  canvas.addEventListener(type, intercept, { capture: true });
+}
 canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-// miniquad would take what is pasted into the form, and any file that is dropped.
-for (const type of ["paste", "drop"]) document.addEventListener(type, (it) => it.stopPropagation());
+// miniquad would take what is pasted into the form, and read any file that is dropped.
+document.addEventListener("paste", (event) => event.stopPropagation());
+document.addEventListener("drop", (event) => {
+  event.stopPropagation();
+  event.preventDefault();
+});
 
 // miniquad names its texture of floats as desktop OpenGL does, which WebGL2 refuses.
 const uploadTexture = importObject.env.glTexImage2D;

@@ -42,10 +42,12 @@ export function showProgress(text, share) {
 
 /** @param {string} text */
 export function showForm(text) {
+  // After play, keys that are still held must not type into a field.
+  const wasPlaying = form.hidden;
   front.hidden = form.hidden = join.disabled = false;
   progress.hidden = true;
   say(text);
-  (/password/.test(text) ? password : name).focus();
+  if (!wasPlaying) (/password/.test(text) ? password : name).focus();
 }
 
 /**

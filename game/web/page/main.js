@@ -10,9 +10,12 @@ import { findObstacle, loadGame } from "./load.js";
 const settings = new URLSearchParams(`${location.hash.slice(1)}&${location.search.slice(1)}`);
 const isAutoplay = settings.get("autoplay") === "1";
 const timer = new Worker("timer.js");
+timer.onerror = () => fail("the game's timer could not be loaded");
 
 /** @type {import("./game.js").Game | undefined} */
 let game;
+let isTokenSpent = false;
+let hasFailed = false;
 
 /** @param {unknown} error */
 function describe(error) {
@@ -28,9 +31,11 @@ async function findServer() {
   if (server) return { server, hashes: (settings.get("hashes") ?? "").split(",").filter(Boolean) };
   const response = await fetch("server.json").catch(() => undefined);
   if (!response?.ok) throw new Error("the server does not answer");
-  /** @type {{ port: number, hashes: string[] }} */
-  const { port, hashes } = await response.json();
-  return { server: `${location.hostname}:${port}`, hashes };
+  /** @type {{ port: number, hashes: string[], loopback: string }} */
+  const { port, hashes, loopback } = await response.json();
+  // Chromium would try only ::1 for localhost. A certificate that goes by its hash fits any name.
+  const host = location.hostname === "localhost" && hashes.length ? loopback : location.hostname;
+  return { server: `${host}:${port}`, hashes };
 }
 
 /** @param {Module} module */
@@ -59,7 +64,8 @@ function poll({ Stage }) {
   if (!game) return;
   const stage = game.poll();
   const message = game.message();
-  if (stage === Stage.Ended) return front.showForm(message);
+  if (stage === Stage.Ended) return isTokenSpent ? fail(message) : front.showForm(message);
+  isTokenSpent ||= stage === Stage.Playing && settings.has("token");
   timer.postMessage(null);
   front.form.hidden = stage === Stage.Playing;
   if (message || stage === Stage.Joining) {
@@ -73,7 +79,9 @@ function poll({ Stage }) {
 /** @param {string} text */
 function fail(text) {
   timer.terminate();
-  front.showFailure(`${text}. Reload the page to try again`);
+  hasFailed = true;
+  const advice = isTokenSpent ? "To play again, get a new link" : "Reload the page to try again";
+  front.showFailure(`${text}. ${advice}`);
 }
 
 async function start() {
@@ -87,6 +95,7 @@ async function start() {
   front.name.focus();
 
   const module = await loadGame();
+  if (hasFailed) return;
   timer.onmessage = () => poll(module);
   front.form.addEventListener("submit", () => join(module));
   addEventListener("pagehide", () => game?.leave());

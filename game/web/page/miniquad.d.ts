@@ -5,6 +5,6 @@ declare const gl: WebGL2RenderingContext;
 declare const GL: { buffers: (WebGLBuffer | null)[] };
 declare let wasm_memory: WebAssembly.Memory;
 declare let wasm_exports: {
-  key_down(key: number, modifiers: number, isRepeat: boolean): void;
+  key_down(key: number, modifiers: number, isRepeat: number): void;
   key_up(key: number, modifiers: number): void;
 };

@@ -127,8 +127,8 @@ impl Game {
         match self.status() {
             _ if self.stage == Stage::Ended => self.ending.clone(),
             Status::Connecting => "connecting…".into(),
-            Status::Downloading { .. } => "downloading the level…".into(),
-            Status::Loading => "loading the level…".into(),
+            // The level is built as its last part arrives, before the page can show anything new.
+            Status::Downloading { .. } | Status::Loading => "loading the level…".into(),
             Status::Reconnecting => "the connection was lost, reconnecting…".into(),
             Status::Playing | Status::Disconnected => String::new(),
         }
@@ -156,7 +156,7 @@ impl Game {
             (Ok(DisconnectReason::Left), _) => "you left the match".into(),
             (Ok(reason), _) => reason.to_string(),
             (Err(Interruption::NotLoaded(cause)), _) => format!("cannot load the level: {cause}"),
-            // The reason's own words are about transports that a browser does not have.
+            // Its usual text suggests another transport, and a browser has none.
             (Err(Interruption::Disconnected(DisconnectReason::NoAnswer)), _) => {
                 "cannot join: no answer from the server".into()
             }

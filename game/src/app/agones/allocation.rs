@@ -40,6 +40,7 @@ impl Allocation {
         let noticed_at = self.noticed_at?;
         self.empty_since = (stats.guests == 0).then(|| self.empty_since.unwrap_or(now));
         if stats.ticks_with_guests == self.before.ticks_with_guests {
+            self.before.rounds_begun = stats.rounds_begun;
             return (now >= noticed_at + FIRST_PLAYER_WITHIN).then_some(Ending::Unused);
         }
         // Bots play on while the server waits. A round that they had begun is not the players' own.
@@ -94,10 +95,13 @@ mod tests {
         let mut game = Match::default();
         game.stats.rounds_begun = 3;
         game.run(1, false, 0);
-        game.stats.last_round_finished = 3;
-        game.stats.rounds_begun = 4;
-        assert_eq!(game.run(10, true, 1), None);
         game.stats.last_round_finished = 4;
+        game.stats.rounds_begun = 5;
+        assert_eq!(game.run(10, true, 0).or(game.run(10, true, 1)), None);
+        game.stats.last_round_finished = 5;
+        game.stats.rounds_begun = 6;
+        assert_eq!(game.run(10, true, 1), None);
+        game.stats.last_round_finished = 6;
         assert_eq!(game.run(1, true, 1), Some(Ending::Finished));
     }
 }

@@ -31,7 +31,7 @@ const PLAYER_COUNTER: &str = "players";
 const HASHES_ANNOTATION: &str = "certificate-hashes";
 
 /// What there is to tell about a server that is listening.
-pub struct Served {
+pub struct ServerInfo {
     pub stats: SharedStats,
     pub max_guests: usize,
     pub hashes: Option<CertificateHashes>,
@@ -41,7 +41,7 @@ pub struct Agones(Arc<Reporter>);
 
 struct Reporter {
     sdk: Sdk,
-    served: Served,
+    server: ServerInfo,
     clock: Clock,
     allocation: Mutex<Allocation>,
     is_ready: AtomicBool,
@@ -49,10 +49,10 @@ struct Reporter {
 }
 
 impl Agones {
-    pub fn start(sdk: Sdk, served: Served) -> Result<Agones, Failure> {
+    pub fn start(sdk: Sdk, server: ServerInfo) -> Result<Agones, Failure> {
         let reporter = Arc::new(Reporter {
             sdk,
-            served,
+            server,
             clock: Clock::start(),
             allocation: Mutex::default(),
             is_ready: AtomicBool::new(false),
@@ -76,7 +76,7 @@ impl Agones {
     pub fn is_match_over(&self) -> bool {
         let reporter = &self.0;
         let ending =
-            reporter.allocation().poll(&reporter.served.stats.read(), reporter.clock.now());
+            reporter.allocation().poll(&reporter.server.stats.read(), reporter.clock.now());
         if let Some(ending) = ending {
             tracing::info!("the allocated match is over: {ending}");
             reporter.is_stopping.store(true, Ordering::Relaxed);
@@ -103,26 +103,26 @@ impl Agones {
 }
 
 impl Reporter {
-    /// Then it keeps the certificate's hashes up to date.
+    /// Sends the certificate's hashes, then `ready`, and then any new hashes.
     fn become_ready(&self) {
-        let mut logs = ["annotation", "ready"].map(FailureLog::new);
+        let mut annotation_log = FailureLog::new("annotation");
+        let mut ready_log = FailureLog::new("ready");
         let mut told_hashes = String::new();
         let mut may_be_ready = false;
         while !self.is_stopping.load(Ordering::Relaxed) {
-            let hashes = self.served.hashes.as_ref().map_or(String::new(), |get| get().join(","));
+            let hashes = self.server.hashes.as_ref().map_or(String::new(), |get| get().join(","));
             if hashes != told_hashes
-                && logs[0].check(self.sdk.annotate(HASHES_ANNOTATION, &hashes)).is_some()
+                && annotation_log.check(self.sdk.annotate(HASHES_ANNOTATION, &hashes)).is_some()
             {
                 told_hashes.clone_from(&hashes);
             }
             if hashes == told_hashes && !self.is_ready.load(Ordering::Relaxed) {
                 // A second `ready` would take an allocated server back from its players.
-                let outcome = match may_be_ready && self.sdk.is_allocated().unwrap_or(false) {
-                    true => Ok(()),
-                    false => self.sdk.ready(),
-                };
+                let is_allocated = if may_be_ready { self.sdk.is_allocated() } else { Ok(false) };
+                let outcome =
+                    is_allocated.and_then(|it| if it { Ok(()) } else { self.sdk.ready() });
                 may_be_ready |= outcome.as_ref().is_err_and(SdkError::is_unanswered);
-                if logs[1].check(outcome).is_some() {
+                if ready_log.check(outcome).is_some() {
                     tracing::info!("Agones has been told that the server is ready");
                     self.is_ready.store(true, Ordering::Relaxed);
                 }
@@ -136,7 +136,7 @@ impl Reporter {
         let mut log = FailureLog::new("health");
         let mut last_ticks = 0;
         self.repeat_while_ready(|| {
-            let ticks = self.served.stats.read().ticks;
+            let ticks = self.server.stats.read().ticks;
             if std::mem::replace(&mut last_ticks, ticks) != ticks {
                 log.check(self.sdk.health());
             }
@@ -147,9 +147,9 @@ impl Reporter {
         let mut log = FailureLog::new("the count of players");
         let mut told = None;
         self.repeat_while_ready(|| {
-            let count = self.served.stats.read().guests;
+            let count = self.server.stats.read().guests;
             if told != Some(count) {
-                let sent = self.sdk.set_counter(PLAYER_COUNTER, count, self.served.max_guests);
+                let sent = self.sdk.set_counter(PLAYER_COUNTER, count, self.server.max_guests);
                 told = log.check(sent).map(|()| count);
             }
         });
@@ -158,7 +158,7 @@ impl Reporter {
     fn watch_state(&self) {
         let mut log = FailureLog::new("gameserver");
         self.repeat_while_ready(|| {
-            let stats = self.served.stats.read();
+            let stats = self.server.stats.read();
             if let Some(is_allocated) = log.check(self.sdk.is_allocated()) {
                 self.allocation().handle_state(is_allocated, &stats, self.clock.now());
             }

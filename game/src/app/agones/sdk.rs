@@ -94,7 +94,7 @@ impl SdkError {
     /// Whether the SDK may have acted on the call all the same.
     pub fn is_unanswered(&self) -> bool {
         match self {
-            SdkError::Http(ureq::Error::StatusCode(_)) => false,
+            SdkError::Http(ureq::Error::StatusCode(_) | ureq::Error::ConnectionFailed) => false,
             SdkError::Http(ureq::Error::Io(error)) => {
                 error.kind() != std::io::ErrorKind::ConnectionRefused
             }

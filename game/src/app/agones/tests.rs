@@ -35,7 +35,7 @@ fn the_hashes_come_before_ready_and_health_stops_when_the_tick_does() {
     let sdk = StandIn::start(State::default());
     let hashes = Some(Arc::new(|| vec!["ab".to_owned(), "cd".to_owned()]) as _);
     let agones =
-        Agones::start(Sdk::new(sdk.port), Served { stats, max_guests: 8, hashes }).unwrap();
+        Agones::start(Sdk::new(sdk.port), ServerInfo { stats, max_guests: 8, hashes }).unwrap();
     await_more(&sdk, "/health", 2);
     let annotation = r#"PUT /metadata/annotation {"key":"certificate-hashes","value":"ab,cd"}"#;
     assert_eq!(sdk.calls("")[..2], [annotation, "POST /ready {}"]);

@@ -1,7 +1,7 @@
 //! Sound in a browser. There is no thread for it, so each frame mixes a little ahead.
 
 use wasm_bindgen::JsValue;
-use web_sys::AudioContext;
+use web_sys::{AudioContext, AudioContextState};
 
 use crate::sound::{Mixer, PlacedSound, SAMPLES_PER_SECOND};
 
@@ -55,6 +55,12 @@ impl Speakers {
                 self.context.insert(AudioContext::new_with_context_options(&options)?)
             }
         };
+        // Safari starts a context suspended, and resumes it only soon after a click or a key.
+        let is_active = |window: web_sys::Window| window.navigator().user_activation().is_active();
+        if context.state() != AudioContextState::Running && web_sys::window().is_some_and(is_active)
+        {
+            let _resumes_later = context.resume()?;
+        }
         let rate = f64::from(SAMPLES_PER_SECOND);
         let now = context.current_time();
         let frame_seconds = now - std::mem::replace(&mut self.last_frame_seconds, now);

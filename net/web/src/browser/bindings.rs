@@ -1,11 +1,10 @@
 //! The part of the browser's WebTransport that is used here. web-sys has it only behind a compiler flag,
 //! which every adopter would have to set.
 
+use std::time::Duration;
+
 use js_sys::{Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
-
-/// Time for the last datagrams to leave, which say goodbye to the server. Closing drops them.
-const CLOSE_AFTER_MS: u32 = 200;
 
 #[wasm_bindgen]
 extern "C" {
@@ -21,7 +20,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn datagrams(this: &BrowserSession) -> Datagrams;
     #[wasm_bindgen(method, catch)]
-    fn close(this: &BrowserSession) -> Result<(), JsValue>;
+    pub fn close(this: &BrowserSession) -> Result<(), JsValue>;
 
     pub type Datagrams;
     #[wasm_bindgen(method, getter)]
@@ -30,14 +29,6 @@ extern "C" {
     pub fn writable(this: &Datagrams) -> Option<Writable>;
     #[wasm_bindgen(method, catch, js_name = createWritable)]
     pub fn create_writable(this: &Datagrams) -> Result<Writable, JsValue>;
-    #[wasm_bindgen(method, setter = outgoingMaxAge)]
-    pub fn set_outgoing_max_age(this: &Datagrams, milliseconds: f64);
-    #[wasm_bindgen(method, setter = incomingMaxAge)]
-    pub fn set_incoming_max_age(this: &Datagrams, milliseconds: f64);
-    #[wasm_bindgen(method, setter = outgoingHighWaterMark)]
-    pub fn set_outgoing_high_water_mark(this: &Datagrams, datagrams: f64);
-    #[wasm_bindgen(method, setter = incomingHighWaterMark)]
-    pub fn set_incoming_high_water_mark(this: &Datagrams, datagrams: f64);
 
     pub type Readable;
     #[wasm_bindgen(method, js_name = getReader)]
@@ -63,10 +54,13 @@ extern "C" {
 
 pub fn object(fields: &[(&str, JsValue)]) -> Object {
     let object = Object::new();
-    for (name, value) in fields {
-        Reflect::set(&object, &(*name).into(), value).expect("a plain object takes any field");
-    }
+    fields.iter().for_each(|(name, value)| set(&object, name, value));
     object
+}
+
+/// A browser ignores a setting that it does not know.
+pub fn set(object: &JsValue, name: &str, value: &JsValue) {
+    let _only_a_tuning = Reflect::set(object, &name.into(), value);
 }
 
 /// Keeps a rejected promise out of the console. The reader learns of every failure too.
@@ -77,6 +71,6 @@ pub fn ignore_failure(promise: &Promise) {
     let _settles_either_way = IGNORE.with(|ignore| promise.catch(ignore));
 }
 
-pub fn close_soon(session: BrowserSession) {
-    set_timeout(&Closure::once_into_js(move || drop(session.close())), CLOSE_AFTER_MS);
+pub fn after(delay: Duration, call: impl FnOnce() + 'static) {
+    set_timeout(&Closure::once_into_js(call), delay.as_millis() as u32);
 }

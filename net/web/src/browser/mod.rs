@@ -2,7 +2,10 @@
 
 mod bindings;
 
+use std::cell::Cell;
 use std::net::SocketAddr;
+use std::rc::Rc;
+use std::time::Duration;
 
 use bindings::{BrowserSession, Writer, object};
 use hindsight_net::transport::PeerId;
@@ -15,17 +18,28 @@ use crate::{CertificateHash, Error, SessionState, SessionWatch};
 
 /// The browser's congestion control cannot be turned off. What it holds back for longer than this is
 /// dropped, so `net` sees loss and not a growing queue.
-const OUTGOING_MAX_AGE_MS: f64 = 100.0;
-/// Room for the datagrams of one frame. With this many waiting to leave, further ones are dropped.
-const MAX_OUTGOING: f64 = 32.0;
-/// The browser drops what arrives beyond this while the page is busy with a frame. Its default is 1.
-const MAX_INCOMING: f64 = 256.0;
-const INCOMING_MAX_AGE_MS: f64 = 1000.0;
+const OUTGOING_MAX_AGE: Duration = Duration::from_millis(100);
+const DATAGRAM_SETTINGS: [(&str, u32); 6] = [
+    ("outgoingMaxAge", OUTGOING_MAX_AGE.as_millis() as u32),
+    ("incomingMaxAge", 1000),
+    // Room for what one frame sends, and for what arrives while the page is busy with one. Each has a
+    // name in the standard, and an older one.
+    ("outgoingMaxBufferedDatagrams", 32),
+    ("outgoingHighWaterMark", 32),
+    ("incomingMaxBufferedDatagrams", 256),
+    ("incomingHighWaterMark", 256),
+];
+/// Some browsers never give up by themselves.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
+/// Time for the last datagrams to leave, which say goodbye to the server. Closing drops them.
+const LINGER: Duration = Duration::from_millis(200);
 
 pub struct Connector {
     url: String,
     hashes: Vec<CertificateHash>,
     session: Option<(BrowserSession, Writer)>,
+    /// Since when every write has found an earlier one still waiting.
+    blocked_since: Option<Instant>,
 }
 
 impl Connector {
@@ -34,7 +48,12 @@ impl Connector {
         if !class.is_ok_and(|class| class.is_function()) {
             return Err(Error::Unsupported);
         }
-        Ok(Connector { url: format!("https://{server}/"), hashes: hashes.to_vec(), session: None })
+        Ok(Connector {
+            url: format!("https://{server}/"),
+            hashes: hashes.to_vec(),
+            session: None,
+            blocked_since: None,
+        })
     }
 
     pub fn open(&mut self, watch: SessionWatch) {
@@ -64,10 +83,9 @@ impl Connector {
         let session = BrowserSession::new(&self.url, &object(&options))?;
         bindings::ignore_failure(&session.closed());
         let datagrams = session.datagrams();
-        datagrams.set_outgoing_max_age(OUTGOING_MAX_AGE_MS);
-        datagrams.set_outgoing_high_water_mark(MAX_OUTGOING);
-        datagrams.set_incoming_max_age(INCOMING_MAX_AGE_MS);
-        datagrams.set_incoming_high_water_mark(MAX_INCOMING);
+        for (name, value) in DATAGRAM_SETTINGS {
+            bindings::set(&datagrams, name, &value.into());
+        }
         // Chromium has only the older `writable`, and Safari only the standard's `createWritable`.
         let stream = datagrams.writable().map_or_else(|| datagrams.create_writable(), Ok)?;
         Ok((session, stream.get_writer()))
@@ -75,8 +93,11 @@ impl Connector {
 
     pub fn send(&mut self, datagram: &[u8]) {
         let Some((_, writer)) = &self.session else { return };
-        // The stream's own size is 1, whatever the browser is willing to hold beneath it.
-        if writer.desired_size().is_some_and(|room| room > -MAX_OUTGOING) {
+        // Writes wait in the stream until the browser takes them, and do not expire there. One frame's
+        // are taken a moment later, so only a lasting wait means that the browser is holding back.
+        let has_room = writer.desired_size().is_some_and(|room| room > 0.0);
+        self.blocked_since = (!has_room).then(|| self.blocked_since.unwrap_or_else(Instant::now));
+        if self.blocked_since.is_none_or(|since| since.elapsed() < OUTGOING_MAX_AGE) {
             bindings::ignore_failure(&writer.write(&Uint8Array::from(datagram)));
         }
     }
@@ -90,14 +111,19 @@ impl Connector {
 impl Drop for Connector {
     fn drop(&mut self) {
         if let Some((session, _)) = self.session.take() {
-            bindings::close_soon(session);
+            bindings::after(LINGER, move || drop(session.close()));
         }
     }
 }
 
 /// Returns when the session has ended.
 async fn receive(session: &BrowserSession, watch: &SessionWatch) -> Result<(), JsValue> {
-    JsFuture::from(session.ready()).await?;
+    let opening = Rc::new(Cell::new(Some(session.clone())));
+    let still_opening = opening.clone();
+    bindings::after(OPEN_TIMEOUT, move || drop(still_opening.take().map(|it| it.close())));
+    let opened = JsFuture::from(session.ready()).await;
+    opening.take().ok_or_else(|| js_sys::Error::new("no answer"))?;
+    opened?;
     watch.set(SessionState::Open);
     let reader = session.datagrams().readable().get_reader();
     loop {

@@ -41,7 +41,9 @@ type Failure = Box<dyn StdError + Send + Sync>;
 /// Serves a folder until it is dropped: over HTTPS with a certificate from files, and over plain HTTP
 /// with a self-signed one, which browsers would refuse for a page.
 ///
-/// `/server.json` tells the page where to connect, as `{"port": 8080, "hashes": ["…"]}`.
+/// `/server.json` tells the page where to connect, as
+/// `{"port": 8080, "hashes": ["…"], "loopback": "127.0.0.1"}`. A page at `localhost` should connect to
+/// `loopback`, because Chromium's WebTransport tries only a name's first address.
 pub struct PageServer {
     local: SocketAddr,
     is_https: bool,
@@ -52,6 +54,7 @@ struct Site {
     files: HashMap<String, PageFile>,
     certificate: Certificate,
     game_port: u16,
+    loopback: &'static str,
     tls: Option<TlsAcceptor>,
 }
 
@@ -70,8 +73,10 @@ impl PageServer {
         let is_https = certificate.hashes().is_empty();
         let tls = is_https.then(|| Arc::new(certificate.tls_config(b"http/1.1")).into());
         let files = page_files::read(folder)?;
-        let site = Arc::new(Site { files, certificate: certificate.clone(), game_port, tls });
-        // Not the game's thread for QUIC, so that downloads delay no datagram.
+        let loopback = if local.is_ipv4() { "127.0.0.1" } else { "[::1]" };
+        let certificate = certificate.clone();
+        let site = Arc::new(Site { files, certificate, game_port, loopback, tls });
+        // A thread apart from QUIC's, so that downloads delay no datagram.
         let runtime = RuntimeThread::start("page")?;
         {
             let _on_that_runtime = runtime.handle.enter();
@@ -140,7 +145,7 @@ impl Site {
         if path == "/server.json" {
             let hashes: Vec<_> =
                 self.certificate.hashes().iter().map(|it| it.to_string()).collect();
-            let body = serde_json::json!({ "port": self.game_port, "hashes": hashes }).to_string();
+            let body = serde_json::json!({ "port": self.game_port, "hashes": hashes, "loopback": self.loopback }).to_string();
             return respond(StatusCode::OK, &[(header::CONTENT_TYPE, "application/json")], body);
         }
         let Some(file) = self.files.get(&*path) else {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hindsight_net::transport::Transport;
+use tokio::task::JoinHandle;
 use wtransport::endpoint::endpoint_side::Server;
 use wtransport::{Endpoint, ServerConfig};
 
@@ -24,6 +25,7 @@ pub struct WebServer {
     local: SocketAddr,
     waited: Duration,
     endpoint: Arc<Endpoint<Server>>,
+    accepting: JoinHandle<()>,
     runtime: RuntimeThread,
 }
 
@@ -41,9 +43,9 @@ impl WebServer {
             Arc::new(Endpoint::server(config)?)
         };
         let sessions = Sessions::shared();
-        runtime.handle.spawn(sessions::accept(endpoint.clone(), sessions.clone()));
+        let accepting = runtime.handle.spawn(sessions::accept(endpoint.clone(), sessions.clone()));
         let local = endpoint.local_addr()?;
-        Ok(WebServer { sessions, local, waited: Duration::ZERO, endpoint, runtime })
+        Ok(WebServer { sessions, local, waited: Duration::ZERO, endpoint, accepting, runtime })
     }
 }
 
@@ -92,6 +94,8 @@ impl Transport for WebServer {
 
 impl Drop for WebServer {
     fn drop(&mut self) {
+        // wtransport panics if an endpoint closes while it waits for a session.
+        self.accepting.abort();
         self.runtime.stop_after(quic::close(self.endpoint.clone()));
     }
 }

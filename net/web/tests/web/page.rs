@@ -107,6 +107,8 @@ fn nothing_outside_the_folder_or_hidden_in_it_is_given_out() {
 
 #[test]
 fn silent_connections_are_limited_and_then_closed() {
+    // Both ends of each connection are in this process.
+    rlimit::increase_nofile_limit(4096).unwrap();
     let server = serve();
     let mut silent: Vec<_> = (0..512).map(|_| open(server.local_addr())).collect();
     let one_more = ask(&server, "GET /", "");
