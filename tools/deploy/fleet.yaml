@@ -44,8 +44,8 @@ spec:
               # There is no limit on the processor, because throttling would make ticks late.
               resources:
                 requests:
-                  cpu: 100m
-                  memory: 128Mi
+                  cpu: 50m
+                  memory: 64Mi
                 limits:
                   memory: 512Mi
               securityContext:

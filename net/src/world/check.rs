@@ -1,6 +1,6 @@
 //! Runs a movement with no network, to find what a step keeps or reads where it should not.
 
-#![expect(clippy::result_large_err, reason = "only a failing test makes one")]
+#![allow(clippy::result_large_err, reason = "only a failing test makes one")]
 
 use std::any::type_name;
 use std::fmt;

@@ -26,6 +26,8 @@ pub struct Plan {
 pub struct Measurement {
     /// Processor time: the median over the run's ticks.
     pub server_tick: Duration,
+    /// The same for one client, which applies a snapshot and acknowledges it.
+    pub client_tick: Duration,
     /// Downstream, for each character, client and tick.
     pub bytes: f64,
 }
@@ -56,6 +58,10 @@ impl Running {
 
     /// Returns how long the server took.
     pub fn tick(&mut self) -> Duration {
+        self.tick_all()[0]
+    }
+
+    fn tick_all(&mut self) -> [Duration; 2] {
         self.workload.step();
         self.links.tick(&mut *self.contender, &self.workload)
     }
@@ -67,7 +73,7 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
     let mut times = Vec::new();
     let mut total_bytes = 0;
     for tick in 0..plan.ticks {
-        times.push(running.tick());
+        times.push(running.tick_all());
         let Running { workload, contender, links } = &mut running;
         for bytes in links.down.iter().map(|(_, datagram)| datagram.len()) {
             if bytes > MAX_DATAGRAM_BYTES {
@@ -81,10 +87,14 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
         }
     }
 
-    times.sort_unstable();
+    let [server_tick, client_tick] = [0, 1].map(|end| {
+        times.sort_unstable_by_key(|both| both[end]);
+        times[times.len() / 2][end]
+    });
     let updates = plan.players * plan.players * times.len();
     Ok(Measurement {
-        server_tick: times[times.len() / 2],
+        server_tick,
+        client_tick,
         bytes: total_bytes as f64 / updates as f64,
     })
 }
@@ -106,8 +116,8 @@ impl Links {
         Self { clients, down: Datagrams::default(), up }
     }
 
-    /// Ticks the server and then every client. Returns how long the server took.
-    fn tick(&mut self, contender: &mut dyn Contender, workload: &Workload) -> Duration {
+    /// Ticks the server and then every client. Returns how long the server took, and the mean client.
+    fn tick(&mut self, contender: &mut dyn Contender, workload: &Workload) -> [Duration; 2] {
         self.down.clear();
         let start = cpu_time();
         contender.tick_server(workload.characters(), &self.up[0], &mut self.down);
@@ -125,11 +135,12 @@ impl Links {
         for (client, datagram) in self.down.iter() {
             inboxes[client].push(datagram);
         }
+        let start = cpu_time();
         for (client, inbox) in inboxes.iter().enumerate() {
             let outbox = &mut self.up[ack_age_ticks(client, self.clients) - 1];
             contender.tick_client(client, inbox, outbox);
         }
-        server_time
+        [server_time, (cpu_time() - start) / self.clients as u32]
     }
 }
 
