@@ -36,6 +36,8 @@ class PlayTest(GameTest):
         page.mouse("mousePressed", pointer, clickCount=1, **button)
         end = time.monotonic() + TIMEOUT_S
         x, y = pointer
+        # From the eyes down to the chests.
+        y += 50
         while (seen := page.summary())["hits"] < 3 or seen["turned_deg"] < 90:
             self.assertLess(time.monotonic(), end, seen)
             x += 30
