@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
+#![forbid(unsafe_code)]
 
 mod client;
 mod connection;
@@ -16,7 +17,6 @@ mod level;
 mod moves;
 mod networked;
 mod predict;
-mod prefetch;
 mod protocol;
 mod replicate;
 mod rewind;

@@ -10,9 +10,6 @@ mod connection;
 #[allow(dead_code, clippy::duplicate_mod)]
 #[path = "../../src/connection/packet.rs"]
 mod packet;
-#[allow(dead_code)]
-#[path = "../../src/prefetch.rs"]
-mod prefetch;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/transport/mod.rs"]
 mod transport;

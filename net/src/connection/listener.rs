@@ -12,7 +12,6 @@ use super::reason::DisconnectReason;
 use super::registry::{EntryState, MAX_PEERS, Peer, Registry};
 use super::session::{ClosePacket, Data, Opened, Scratch};
 use super::slot::{Slot, SlotState};
-use crate::prefetch::prefetch;
 use crate::transport::{MAX_DATAGRAM, Transport};
 
 // A round is the calls to `poll` until it returns `None`. These limits bound its work.
@@ -178,18 +177,6 @@ impl Listener {
     /// From now on, the peer's join token stays used however it leaves.
     pub fn handle_loaded(&mut self, peer: Peer) {
         self.slots[peer].returnable_ticket = None;
-    }
-
-    pub fn prefetch(&self) {
-        prefetch(&self.slots[..]);
-        let live = self.slots.iter().filter(|slot| slot.is_live());
-        live.for_each(|slot| slot.session.connection.prefetch());
-    }
-
-    /// Brings what the next [`send`](Self::send) to `peer` needs into the cache.
-    pub fn prefetch_peer(&self, peer: Peer) {
-        prefetch(&self.slots[peer]);
-        self.connection(peer).prefetch_queues();
     }
 
     /// Stays readable after the peer has gone, until its slot is reused.

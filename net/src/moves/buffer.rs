@@ -11,7 +11,6 @@ use serde::de::DeserializeOwned;
 
 use super::shots::ShotLedger;
 use super::{Arrival, EARLIEST, MovePacket, QUEUED, ReadView};
-use crate::prefetch::prefetch_ends;
 use crate::wire::{Malformed, codec};
 use crate::{Tick, TickRate, View};
 
@@ -99,10 +98,6 @@ impl<I> MoveBuffer<I> {
     /// In ticks, from a move's arrival to its run. On average it arrives half a tick before it is read.
     pub fn mean_wait(&self) -> f64 {
         self.mean_wait + 0.5
-    }
-
-    pub fn prefetch(&self) {
-        prefetch_ends(&self.queue, 0);
     }
 
     /// Whether the client's clock has lost the server's time, so that it is about to jump.

@@ -13,7 +13,6 @@ use super::sent_log::{Content, SentLog};
 use super::starvation::{LongWaits, oldest_drawn};
 use super::store::Store;
 use crate::connection::Window;
-use crate::prefetch::prefetch;
 use crate::{ClientId, EntityId, Tick};
 
 /// The game's own test of whether a client may hold an entity.
@@ -94,27 +93,6 @@ impl ClientReplication {
     #[inline]
     pub fn place(&self, store: &Store) -> Option<[f32; 3]> {
         self.entity.map_or(self.point_of_interest, |entity| store.place_of(entity))
-    }
-
-    /// A large match's blocks outgrow the cache, so each pass over the clients prefetches them.
-    fn prefetch_blocks(&self) {
-        self.busy_blocks().for_each(prefetch);
-    }
-
-    pub fn prefetch_for_scope_update(&self, store: &Store) {
-        let blocks = self.blocks.iter().zip(&self.is_busy).zip(&store.dirty);
-        let read = blocks.filter(|&((_, &is_busy), dirty)| is_busy || !dirty.is_empty());
-        read.for_each(|((scope, _), _)| prefetch(scope));
-    }
-
-    pub fn prefetch_for_acks(&self) {
-        self.prefetch_blocks();
-        self.log.prefetch_next_ack();
-    }
-
-    pub fn prefetch_for_sending(&self) {
-        self.prefetch_blocks();
-        self.log.prefetch_ends();
     }
 
     /// Updates which entities this client should have and which of them it needs an update of, from

@@ -114,9 +114,6 @@ impl Encoder {
             }
             for &(age, at) in &requested {
                 let batch = batches[at];
-                let wanted =
-                    each_bit(batch.slots).filter_map(|bit| fast_deltas[first_slot(0, bit)]);
-                wanted.for_each(|fast_delta| fast_delta.prefetch(age));
                 batches[at] = self.encode(store, batch, store.table.public, age, &fast_deltas);
             }
         }

@@ -53,11 +53,6 @@ impl<'a> FastDelta<'a> {
         1 << self.rule
     }
 
-    #[inline]
-    pub fn prefetch(&self, age: u32) {
-        self.history.prefetch_back(age);
-    }
-
     #[inline(always)]
     pub fn write(&self, out: &mut BitWriter, tick: Tick, baseline: Tick) {
         write_sample(out, self.row, tick, self.newest, self.history.current_in(baseline));

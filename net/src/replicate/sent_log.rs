@@ -6,7 +6,6 @@ use std::collections::VecDeque;
 use super::block::locate;
 use crate::Tick;
 use crate::connection::Window;
-use crate::prefetch::{LINE_BYTES, prefetch, prefetch_ends};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
@@ -51,8 +50,6 @@ struct Part {
     slots: u64,
 }
 
-const PARTS_IN_A_LINE: usize = LINE_BYTES / size_of::<Part>();
-
 /// Every datagram within history, in order and with no gap.
 #[derive(Default)]
 pub(crate) struct SentLog {
@@ -61,8 +58,6 @@ pub(crate) struct SentLog {
     /// The numbers that the oldest datagram and the oldest part have, or will have.
     first_seq: u64,
     first_part: u32,
-    /// The datagram and the part that follow the last ack, which the next will most likely name.
-    after_ack: (u64, u32),
 }
 
 impl SentLog {
@@ -73,19 +68,6 @@ impl SentLog {
         let sent = VecDeque::with_capacity(datagrams);
         let parts = VecDeque::with_capacity(2 * datagrams);
         SentLog { sent, parts, ..SentLog::default() }
-    }
-
-    pub(super) fn prefetch_ends(&self) {
-        prefetch_ends(&self.sent, 0);
-        prefetch_ends(&self.parts, 0);
-    }
-
-    pub(super) fn prefetch_next_ack(&self) {
-        let (seq, part) = self.after_ack;
-        self.sent.get(seq.wrapping_sub(self.first_seq) as usize).into_iter().for_each(prefetch);
-        let first = part.wrapping_sub(self.first_part) as usize;
-        let lines = [first, first + PARTS_IN_A_LINE];
-        lines.into_iter().filter_map(|at| self.parts.get(at)).for_each(prefetch);
     }
 
     pub fn push(&mut self, seq: u64, tick: Tick, content: Content) {
@@ -129,7 +111,6 @@ impl SentLog {
     ) -> Option<(&SentDatagram, impl Iterator<Item = (usize, u64)>)> {
         let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
         let sent = self.sent.get_mut(index)?;
-        self.after_ack = (seq + 1, sent.first_part.wrapping_add(sent.parts.into()));
         sent.acked = true;
         sent.acked_with_move = newest_move;
         Some((&self.sent[index], self.parts_of(&self.sent[index])))

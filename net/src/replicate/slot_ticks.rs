@@ -12,7 +12,7 @@ pub(super) struct SlotTicks {
 }
 
 /// Packed, so that eight fit inline. A client with near and far entities has many, and any that
-/// spill to the heap are not prefetched.
+/// spill to the heap cost another miss of the cache.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
 struct Group {

@@ -13,9 +13,8 @@ use super::row::Viewer;
 use super::slot_allocator::{Pool, SlotAllocator};
 use super::table::Table;
 use super::value::Value;
-use crate::prefetch::prefetch;
 use crate::schema::Schema;
-use crate::{Between, ClientId, EntityId, History, Moment, Tick};
+use crate::{Between, ClientId, EntityId, Moment, Tick};
 
 pub(crate) struct Store {
     pub table: Table,
@@ -285,17 +284,6 @@ impl Store {
                 }
             }
         }
-    }
-
-    /// What changed in the last snapshot will most likely be written again.
-    pub fn prefetch(&self) {
-        let busy = self.dirty.iter().enumerate().flat_map(|(block, dirty)| {
-            let changed = dirty.public_changes.after(self.last_snapshot - 1);
-            each_bit(changed).filter_map(move |bit| self.entities[first_slot(block, bit)].as_ref())
-        });
-        busy.clone().for_each(|entity| prefetch(&entity.components[..]));
-        let components = busy.flat_map(|entity| &entity.components);
-        components.filter_map(|component| component.data.history()).for_each(History::prefetch);
     }
 
     /// Call it once for each snapshot, after the last write.

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use super::{Between, Continuity, Sample};
-use crate::prefetch::{prefetch, prefetch_ends};
 use crate::{Moment, Tick};
 
 /// A value that has changed more often than this is taken to keep changing, and gets room for many.
@@ -114,19 +113,6 @@ impl<T> History<T> {
 
     pub(crate) fn begins_after(&self, time: Moment) -> bool {
         self.samples.front().is_some_and(|oldest| oldest.time.is_after(time.tick()))
-    }
-
-    /// For the next [`record`](Self::record).
-    pub(crate) fn prefetch(&self) {
-        prefetch_ends(&self.samples, 1);
-        self.samples.get(1).into_iter().for_each(prefetch);
-    }
-
-    /// For a moving value's sample of `ticks` ago.
-    #[inline]
-    pub(crate) fn prefetch_back(&self, ticks: u32) {
-        let at = self.samples.len().wrapping_sub(ticks as usize + 1);
-        self.samples.get(at).into_iter().for_each(prefetch);
     }
 
     /// Files a sample that may have come out of order.

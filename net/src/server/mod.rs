@@ -53,7 +53,6 @@ use loading::OfferedLevel;
 use peer::Peer;
 
 use crate::connection::{Identity, Listener, ListenerConfig, ListenerEvent};
-use crate::prefetch::prefetch;
 use crate::protocol::{LONGEST_SKIP, PointOfInterest, Welcome};
 use crate::replicate::{Store, Table, UnreliableMulticasts};
 use crate::schema::expecting;
@@ -184,7 +183,6 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.elapsed = elapsed;
         self.now = now;
         self.store.tick = self.tick();
-        self.prefetch();
         self.events.clear();
         self.forget_departed();
         self.events.extend(self.dropped.drain(..));
@@ -251,20 +249,9 @@ impl<S: Networked, I: Networked> Server<S, I> {
         self.listener.packets_rejected()
     }
 
-    fn prefetch(&self) {
-        prefetch(&self.peers[..]);
-        self.listener.prefetch();
-        for peer in self.peers.iter().flatten() {
-            peer.replication.prefetch_for_acks();
-            peer.moves.prefetch();
-        }
-        self.store.prefetch();
-    }
-
     fn handle_datagram(&mut self, slot: usize, seq: u64, body: &[u8]) -> Result<(), Malformed> {
         let tick = self.tick();
         let Some(Some(peer)) = self.peers.get_mut(slot) else { return Ok(()) };
-        peer.replication.prefetch_for_acks();
         let connection = self.listener.connection_mut(slot);
         let silent_ticks = tick.since(std::mem::replace(&mut peer.last_heard, tick));
         if f64::from(silent_ticks - 1) > self.rate.ticks_in(INTERRUPTION)

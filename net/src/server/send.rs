@@ -97,9 +97,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
         grid.begin_snapshot(store);
         encoder.begin_snapshot();
         let is_crowded = self.listener.peer_count() > CROWD;
-        let mut peers = self.peers.iter_mut().flatten().filter(|it| it.is_in_level()).peekable();
-        while let Some(peer) = peers.next() {
-            peers.peek().inspect(|next| next.replication.prefetch_for_scope_update(store));
+        for peer in self.peers.iter_mut().flatten().filter(|it| it.is_in_level()) {
             peer.replication.thins_baselines = is_crowded;
             let is_far_turn = grid.is_far_turn(store, peer.id);
             let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
@@ -130,12 +128,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
         let mut unsendable = Vec::new();
-        let mut peers = self.peers.iter_mut().flatten().filter(|it| it.is_in_level()).peekable();
-        while let Some(peer) = peers.next() {
-            if let Some(next) = peers.peek() {
-                next.replication.prefetch_for_sending();
-                self.listener.prefetch_peer(next.id.slot());
-            }
+        for peer in self.peers.iter_mut().flatten().filter(|it| it.is_in_level()) {
             if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
                 unsendable.push(peer.id);
             }

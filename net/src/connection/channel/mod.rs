@@ -231,15 +231,6 @@ impl Connection {
         self.sent.mtu.is_path_unusable()
     }
 
-    pub(super) fn prefetch(&self) {
-        self.sent.prefetch();
-    }
-
-    pub(super) fn prefetch_queues(&self) {
-        self.unreliable_out.prefetch();
-        self.reliable_out.prefetch();
-    }
-
     /// Whether polling has found the peer's reliable stream to be malformed.
     pub(super) fn is_broken(&self) -> bool {
         self.reliable_in.broken

@@ -10,7 +10,6 @@ use std::time::Duration;
 use super::chunk::{ChunkWriter, OFFSET_BITS, STREAM_HEADER};
 use super::sent::HISTORY;
 use crate::connection::packet::expand;
-use crate::prefetch::prefetch_ends;
 
 pub(crate) const MAX_RELIABLE: usize = 256 << 10;
 
@@ -82,14 +81,6 @@ impl ReliableSender {
 
     pub fn is_empty(&self) -> bool {
         self.stream.is_empty()
-    }
-
-    pub fn prefetch(&self) {
-        if !self.is_empty() {
-            prefetch_ends(&self.stream, 0);
-            prefetch_ends(&self.segments, 0);
-            prefetch_ends(&self.carried, 0);
-        }
     }
 
     /// The stream offsets from the first unacknowledged byte to the end of the queue.

@@ -11,7 +11,6 @@ use super::mtu::MtuDiscovery;
 use super::stats::{LossEstimator, RttEstimator};
 use super::window::Window;
 use crate::connection::congestion::{Congestion, Delivery, Pace, Totals};
-use crate::prefetch::prefetch_ends;
 
 /// How many datagrams are remembered, and how many acknowledgements wait to be polled.
 pub(super) const HISTORY: usize = 1024;
@@ -105,10 +104,6 @@ impl SentLog {
 
     pub fn newest(&self) -> u64 {
         self.newest
-    }
-
-    pub fn prefetch(&self) {
-        prefetch_ends(&self.records, (self.newest - self.resolved).min(Window::WIDTH) as usize);
     }
 
     pub fn newest_acked(&self) -> u64 {

@@ -6,7 +6,6 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::chunk::{ChunkWriter, UNRELIABLE_HEADER};
-use crate::prefetch::prefetch_ends;
 
 pub(crate) const MAX_UNRELIABLE: usize = 1000;
 
@@ -40,10 +39,6 @@ impl UnreliableQueue {
         self.messages.pop_front().map(|(message, _)| message.into_vec()).inspect(|message| {
             self.bytes -= message.len();
         })
-    }
-
-    pub fn prefetch(&self) {
-        prefetch_ends(&self.messages, 0);
     }
 
     pub fn is_empty(&self) -> bool {

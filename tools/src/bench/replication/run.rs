@@ -92,11 +92,7 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
         times[times.len() / 2][end]
     });
     let updates = plan.players * plan.players * times.len();
-    Ok(Measurement {
-        server_tick,
-        client_tick,
-        bytes: total_bytes as f64 / updates as f64,
-    })
+    Ok(Measurement { server_tick, client_tick, bytes: total_bytes as f64 / updates as f64 })
 }
 
 /// Lossless links with all of their delay on the uplink. A server sees only the round trip anyway,
