@@ -82,7 +82,7 @@ pub(super) struct ClockOffset {
     last_heard: Duration,
     silence_ended: Option<Duration>,
     is_in_aftermath: bool,
-    /// Scratch space for finding percentiles.
+    /// The same needs, least first.
     sorted: Vec<f64>,
 }
 
@@ -128,6 +128,7 @@ impl ClockOffset {
     /// Forgets every need, and starts again from `ticks`.
     pub fn restart(&mut self, ticks: f64) {
         self.needs.clear();
+        self.sorted.clear();
         self.ticks = ticks;
         self.range = [ticks; 2];
         self.least_usable = ticks;
@@ -143,18 +144,15 @@ impl ClockOffset {
         while self.needs.len() >= most
             || self.needs.len() >= RECENT_NEEDS && self.needs[0].0 + MEMORY <= now
         {
-            self.needs.pop_front();
+            self.forget_oldest();
         }
         self.needs.push_back((now, need));
+        self.sorted.insert(self.rank(need), need);
         self.least_recent = self.recent(RECENT, now).map_or(self.ticks, |(_, least, _)| least);
         self.policy.recoveries.iter().for_each(|recovery| self.forget_if_recovered(recovery, now));
 
-        self.sorted.clear();
-        self.sorted.extend(self.needs.iter().map(|&(_, need)| need));
-        let mut covering = |share: f64| {
-            let rank = (self.sorted.len() as f64 * share).ceil() as usize - 1;
-            *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1
-        };
+        let covering =
+            |share: f64| self.sorted[(self.sorted.len() as f64 * share).ceil() as usize - 1];
         self.least_usable = covering(LEAST_SHARE_COVERED);
         self.range = self.policy.percentiles.map(|share| covering(share) + self.margin);
     }
@@ -184,6 +182,17 @@ impl ClockOffset {
         self.is_recovering &= self.error() < -self.margin;
     }
 
+    /// How many of the needs are less than this one.
+    fn rank(&self, need: f64) -> usize {
+        self.sorted.partition_point(|other| other.total_cmp(&need).is_lt())
+    }
+
+    fn forget_oldest(&mut self) {
+        if let Some((_, need)) = self.needs.pop_front() {
+            self.sorted.remove(self.rank(need));
+        }
+    }
+
     /// How far the offset has to move: into its range, and no higher than its ceiling.
     fn error(&self) -> f64 {
         self.ticks.max(self.range[0]).min(self.range[1]).min(self.ceiling) - self.ticks
@@ -206,7 +215,7 @@ impl ClockOffset {
         let Some((older @ 1.., least, most)) = self.recent(recovery.span, now) else { return };
         let slack = (most - least) * recovery.spread_factor + self.rate.ticks_in(recovery.slack);
         if self.ticks.max(self.range[0]) > most + self.margin + slack {
-            self.needs.drain(..older);
+            (0..older).for_each(|_| self.forget_oldest());
             let far = self.rate.ticks_in(self.policy.hurries_beyond);
             self.is_recovering |= self.ticks - most - self.margin > far;
         }

@@ -310,7 +310,9 @@ fn write_component(
     baseline: Option<Tick>,
 ) {
     match &component.data {
-        ComponentData::Plain(versions) => write_plain(out, versions, baseline),
+        ComponentData::Plain(versions) => {
+            write_plain(out, &store.table.states[component.rule].layout, versions, baseline)
+        }
         ComponentData::Streamed { since, .. } => write_streamed_note(out, *since),
         ComponentData::Sampled(history) => {
             let Some(newest) = history.newest() else { return };

@@ -18,7 +18,7 @@
 //! | scope span | One entity's unbroken time in one client's scope | a channel's life |
 //! | baseline | The snapshot that a delta builds on, for one client and one entity | |
 //! | sample | An interpolated or quantised component's value at one tick. | |
-//! | plain | Any other component. A change to a long one is sent as a *patch* on its baseline. | |
+//! | plain | Any other component. A change is sent as the differences of its numbers from its baseline, or as a *patch* on its bytes. | |
 //! | streamed | A plain component that is too large for its entity's entry. The entry says that it is there, and reliable messages carry it. | |
 //! | history | The samples and logs that the server keeps: the rewind cap (how old a shot may be) plus two seconds | |
 //! | public | A component that goes to all who are not the owner, and perhaps to the owner too | shared serialisation |
@@ -86,7 +86,7 @@
 //! | Basics | `limits`, `error`, `mistakes`, `block`, `slot_ticks`, `quantised`, `value`, `versions`, `component_data`, `spawn_tag` |
 //! | Rules | `row`, `decoded`, `rules`, `table` |
 //! | The wire | `wire_sample`, `wire_plain`, `stream_in`, `entry`, `identity`, `call` |
-//! | The client | `change`, `retention`, `replica` |
+//! | The client | `change`, `retention`, `read_entries`, `replica_slot`, `incoming_entry`, `replica` |
 //! | The server's entities | `entity`, `dirty_masks`, `slot_allocator`, `removed`, `store`, `store_write`, `interest` |
 //! | One client's scope | `scope_entry`, `visibility`, `scope_history`, `scope_block`, `sent_log`, `starvation` |
 //! | Sending | `fast_delta`, `encoder`, `client_replication`, `send_list`, `outbox`, `stream_out` |
@@ -106,14 +106,17 @@ mod entry;
 mod error;
 mod fast_delta;
 mod identity;
+mod incoming_entry;
 mod interest;
 mod limits;
 mod mistakes;
 mod outbox;
 mod quantised;
+mod read_entries;
 mod reader;
 mod removed;
 mod replica;
+mod replica_slot;
 mod retention;
 mod row;
 mod rules;
@@ -150,7 +153,8 @@ pub(crate) use interest::InterestGrid;
 pub(crate) use limits::CALL_BURST_SECONDS;
 pub(crate) use outbox::{Outbox, UnreliableMulticasts};
 pub use quantised::{Field, Quantised};
-pub(crate) use replica::{Replica, Update};
+pub(crate) use replica::Replica;
+pub(crate) use replica_slot::Update;
 pub(crate) use row::Route;
 pub use row::Viewer;
 pub use rules::{Rpc, Rule, Rules};

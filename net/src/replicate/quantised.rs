@@ -216,24 +216,36 @@ pub(super) fn write_whole(out: &mut BitWriter, values: &[i32]) {
     out.pack(|out| values.iter().for_each(|&value| out.signed(value, WHOLE_ORDER)));
 }
 
-/// Needs no baseline, so an entry whose baseline is gone can still be stepped over.
+/// Adds one number for each field to `values`. It needs no baseline, so an entry whose baseline is gone
+/// can still be stepped over.
+#[inline]
 pub(super) fn read(
     from: &mut BitReader,
     codings: &[Coding],
     is_delta: bool,
-    values: &mut [i32],
+    values: &mut Vec<i32>,
 ) -> Result<(), Malformed> {
-    for (value, coding) in values.iter_mut().zip(codings) {
-        *value = from.signed(if is_delta { coding.order } else { WHOLE_ORDER })?;
+    for coding in codings {
+        values.push(from.signed(if is_delta { coding.order } else { WHOLE_ORDER })?);
     }
     Ok(())
 }
 
-/// Turns the deltas that [`read`] gave into values.
-pub(super) fn add_baseline(codings: &[Coding], values: &mut [i32], old: &[i32], ticks: i32) {
-    for (index, coding) in codings.iter().enumerate() {
-        let drift = coding.drift(old[coding.rate_field], values[coding.rate_field], ticks);
-        let sum = values[index].wrapping_add(old[index]).wrapping_add(drift);
+/// Turns the misses that [`read`] gave into `values`.
+#[inline]
+pub(super) fn add_baseline(
+    codings: &[Coding],
+    misses: &[i32],
+    old: &[i32],
+    ticks: i32,
+    values: &mut [i32],
+) {
+    for (index, (coding, miss)) in codings.iter().zip(misses).enumerate() {
+        let drift = match coding.slope {
+            0 => 0,
+            _ => coding.drift(old[coding.rate_field], values[coding.rate_field], ticks),
+        };
+        let sum = miss.wrapping_add(old[index]).wrapping_add(drift);
         values[index] = sum & (u32::MAX >> coding.unused_bits) as i32;
     }
 }
@@ -268,9 +280,10 @@ mod tests {
         let codings: Vec<_> = Repeated::<N>::FIELDS.iter().map(coding).collect();
         let mut out = BitWriter::default();
         write_delta::<Repeated<N>>(&mut out, &codings, &new, &old, ticks);
+        let mut misses = Vec::new();
         let mut values = [0; N];
-        read(&mut BitReader::new(out.bytes()), &codings, true, &mut values).unwrap();
-        add_baseline(&codings, &mut values, &old, ticks);
+        read(&mut BitReader::new(out.bytes()), &codings, true, &mut misses).unwrap();
+        add_baseline(&codings, &misses, &old, ticks, &mut values);
         assert_eq!(values, new);
         out.bit_len()
     }

@@ -10,6 +10,7 @@ use crate::predict::PredictedType;
 use crate::rewind::Target;
 use crate::schema::{Schema, expecting};
 use crate::wire::codec::Unsendable;
+use crate::wire::layout::Layout;
 use crate::{ClientId, EntityId};
 
 pub(super) type Boxed = Box<dyn Any + Send>;
@@ -93,6 +94,8 @@ pub(super) struct StateRow {
     /// What names it in the handshake, in place of its type's name.
     pub stable_name: Option<&'static str>,
     pub shape: u64,
+    /// Of its serde bytes.
+    pub layout: Arc<Layout>,
     pub audience: Audience,
     pub on_change: bool,
     pub interpolated: bool,

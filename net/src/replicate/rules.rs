@@ -15,7 +15,7 @@ use crate::predict::PredictedType;
 use crate::rewind::Target;
 use crate::schema::PlayerSchemas;
 use crate::wire::codec::{self, Unsendable};
-use crate::wire::shape::shape_of;
+use crate::wire::shape::{layout_of, shape_of};
 use crate::world::NamedEvents;
 use crate::{EntityId, Interpolate, Predicted};
 
@@ -193,7 +193,8 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
         self.interpolated()
     }
 
-    /// Sends it as deltas of whole numbers instead of through serde.
+    /// Sends it as whole numbers of a precision that you choose, and not through serde. That is smaller
+    /// and faster than the exact deltas which any other type gets.
     ///
     /// # Panics
     /// If a field is moved by one that does not come before it.
@@ -239,6 +240,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Rule<T> {
             name: type_name::<T>(),
             stable_name: self.stable_name,
             shape: shape_of::<T>(),
+            layout: Arc::new(layout_of::<T>()),
             audience,
             on_change: self.on_change,
             interpolated: self.interpolated,

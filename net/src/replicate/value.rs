@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::wire::codec::Bytes;
 
-type Fields = SmallVec<[i32; 16]>;
+const INLINE_FIELDS: usize = 16;
+type Fields = SmallVec<[i32; INLINE_FIELDS]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -15,7 +16,11 @@ pub(crate) enum Value {
 impl Value {
     #[inline]
     pub fn zeroed_fields(count: usize) -> Fields {
-        SmallVec::from_elem(0, count)
+        match count {
+            // Far quicker than filling it number by number.
+            ..=INLINE_FIELDS => SmallVec::from_buf_and_len([0; INLINE_FIELDS], count),
+            _ => SmallVec::from_elem(0, count),
+        }
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {

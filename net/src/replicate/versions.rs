@@ -1,4 +1,4 @@
-//! A plain component's newest value, and the older ones that a patch may build on.
+//! A plain component's newest value, and the older ones that a delta or a patch may build on.
 
 use std::collections::VecDeque;
 
@@ -6,7 +6,7 @@ use super::value::Value;
 use crate::Tick;
 
 /// A shorter value is always sent whole, so its older versions are not kept.
-const MIN_PATCHED_BYTES: usize = 32;
+const MIN_BASELINE_BYTES: usize = 4;
 
 pub(super) struct Versions {
     newest: (Tick, Value),
@@ -14,8 +14,8 @@ pub(super) struct Versions {
     older: VecDeque<(Tick, Value)>,
 }
 
-fn is_patchable(value: &Value) -> bool {
-    value.bytes().is_some_and(|bytes| bytes.len() >= MIN_PATCHED_BYTES)
+fn can_be_baseline(value: &Value) -> bool {
+    value.bytes().is_some_and(|bytes| bytes.len() >= MIN_BASELINE_BYTES)
 }
 
 impl Versions {
@@ -28,16 +28,16 @@ impl Versions {
         &self.newest.1
     }
 
-    /// The bytes that were current in `tick`, if a patch may build on them.
+    /// The bytes that were current in `tick`, if they were kept.
     pub fn baseline(&self, tick: Tick) -> Option<&[u8]> {
         let mut newest_first = [&self.newest].into_iter().chain(self.older.iter().rev());
         let (_, value) = newest_first.find(|(since, _)| !since.is_after(tick))?;
-        value.bytes().filter(|_| is_patchable(value))
+        value.bytes().filter(|_| can_be_baseline(value))
     }
 
     /// For the server, which must never take an older version for one that it has not kept.
     pub fn record(&mut self, tick: Tick, value: Value, oldest_baseline: Tick) {
-        if !is_patchable(self.newest()) {
+        if !can_be_baseline(self.newest()) {
             self.older.clear();
         }
         self.push(tick, value, oldest_baseline);
@@ -46,7 +46,7 @@ impl Versions {
     /// For a client, which is only ever asked for a version that was worth keeping.
     pub fn push(&mut self, tick: Tick, value: Value, oldest_baseline: Tick) {
         let replaced = std::mem::replace(&mut self.newest, (tick, value));
-        if replaced.0 != tick && is_patchable(&replaced.1) {
+        if replaced.0 != tick && can_be_baseline(&replaced.1) {
             self.older.push_back(replaced);
         }
         while self.older.get(1).is_some_and(|(since, _)| !since.is_after(oldest_baseline)) {
@@ -58,7 +58,7 @@ impl Versions {
     pub fn insert_older(&mut self, tick: Tick, value: Value, max_versions: usize) {
         let at = self.older.partition_point(|(since, _)| tick.is_after(*since));
         let is_new = self.older.get(at).is_none_or(|(since, _)| *since != tick);
-        if is_new && self.newest.0.is_after(tick) && is_patchable(&value) {
+        if is_new && self.newest.0.is_after(tick) && can_be_baseline(&value) {
             self.older.insert(at, (tick, value));
             self.older.drain(..self.older.len().saturating_sub(max_versions));
         }

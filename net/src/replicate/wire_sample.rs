@@ -4,6 +4,7 @@
 //! earlier for a value that was written before, or with `Server::set_at`. Its [`Continuity`] says
 //! whether the value has teleported or come to rest, so that the client knows what not to blend.
 
+use super::limits::MAX_ENTITY_BYTES;
 use super::quantised;
 use super::row::StateRow;
 use super::value::Value;
@@ -11,6 +12,8 @@ use crate::Tick;
 use crate::rewind::{Continuity, Sample};
 use crate::wire::Malformed;
 use crate::wire::bits::{BitReader, BitWriter};
+use crate::wire::codec::Bytes;
+use crate::wire::delta::Delta;
 
 /// Writes a sample for the snapshot of `tick`, to a reader that has `baseline`.
 #[inline(always)]
@@ -26,7 +29,7 @@ pub(super) fn write_sample(
         write_timing(out, tick, sample, baseline.is_some(), same_continuity);
     }
     match &sample.value {
-        Value::Bytes(bytes) => out.blob(bytes),
+        Value::Bytes(bytes) => write_bytes(out, row, bytes, baseline),
         Value::Fields(fields) => {
             let old = baseline.and_then(|old| Some((old.value.fields()?, old.time)));
             match old.zip(row.write_delta) {
@@ -36,6 +39,24 @@ pub(super) fn write_sample(
                 None => quantised::write_whole(out, fields),
             }
         }
+    }
+}
+
+/// Against a baseline, it is a delta unless that is longer.
+#[inline(never)]
+fn write_bytes(
+    out: &mut BitWriter,
+    row: &StateRow,
+    bytes: &[u8],
+    baseline: Option<&Sample<Value>>,
+) {
+    let Some(old) = baseline else { return out.blob(bytes) };
+    let delta = old.value.bytes().and_then(|old| Delta::between(&row.layout, old, bytes));
+    let delta = delta.filter(|delta| delta.bits() < 8 * bytes.len());
+    out.flag(delta.is_some());
+    match delta {
+        Some(delta) => delta.write(out),
+        None => out.blob(bytes),
     }
 }
 
@@ -63,11 +84,41 @@ pub(super) struct WireSample {
     /// `None` for the baseline's.
     continuity: Option<Continuity>,
     pub is_delta: bool,
-    value: Value,
+    payload: Payload,
+}
+
+/// An index into [`Payloads`].
+enum Payload {
+    /// They are differences if the sample is a delta.
+    Fields(usize),
+    Bytes(usize),
+    Delta(usize),
+}
+
+/// The values of a datagram's samples. They are kept apart, so that a sample is cheap to move.
+#[derive(Default)]
+pub(super) struct Payloads {
+    fields: Vec<i32>,
+    bytes: Vec<Bytes>,
+    deltas: Vec<Delta>,
+}
+
+impl Payloads {
+    pub fn clear(&mut self) {
+        self.fields.clear();
+        self.bytes.clear();
+        self.deltas.clear();
+    }
 }
 
 impl WireSample {
-    pub fn read(from: &mut BitReader, row: &StateRow, tick: Tick) -> Result<WireSample, Malformed> {
+    #[inline]
+    pub fn read(
+        from: &mut BitReader,
+        row: &StateRow,
+        tick: Tick,
+        payloads: &mut Payloads,
+    ) -> Result<WireSample, Malformed> {
         let mut time = tick;
         let mut continuity = None;
         let mut is_delta = true;
@@ -81,32 +132,54 @@ impl WireSample {
                     Some(Continuity { teleports, resting, woke: time - from.signed(4)? as u32 });
             }
         }
-        let value = if row.fields.is_some() {
-            let mut fields = Value::zeroed_fields(row.codings.len());
-            quantised::read(from, &row.codings, is_delta, &mut fields)?;
-            Value::Fields(fields)
+        let Payloads { fields, bytes, deltas } = payloads;
+        let payload = if row.fields.is_some() {
+            quantised::read(from, &row.codings, is_delta, fields)?;
+            Payload::Fields(fields.len() - row.codings.len())
+        } else if is_delta && from.flag()? {
+            deltas.push(Delta::read(from)?);
+            Payload::Delta(deltas.len() - 1)
         } else {
-            Value::Bytes(from.blob()?)
+            bytes.push(from.blob()?);
+            Payload::Bytes(bytes.len() - 1)
         };
-        Ok(WireSample { tick, time, continuity, is_delta, value })
+        Ok(WireSample { tick, time, continuity, is_delta, payload })
     }
 
     /// `None` if it needs a baseline and has none.
+    #[inline]
     pub fn resolve(
-        mut self,
+        &self,
         row: &StateRow,
+        payloads: &Payloads,
         baseline: Option<&Sample<Value>>,
     ) -> Option<Sample<Value>> {
-        if let (true, Value::Fields(fields)) = (self.is_delta, &mut self.value) {
-            let old = baseline?;
-            quantised::add_baseline(
-                &row.codings,
-                fields,
-                old.value.fields()?,
-                self.time.since(old.time),
-            );
-        }
+        let value = match self.payload {
+            Payload::Fields(first) => {
+                let read = &payloads.fields[first..][..row.codings.len()];
+                let mut fields = Value::zeroed_fields(read.len());
+                if self.is_delta {
+                    let old = baseline?;
+                    let ticks = self.time.since(old.time);
+                    quantised::add_baseline(
+                        &row.codings,
+                        read,
+                        old.value.fields()?,
+                        ticks,
+                        &mut fields,
+                    );
+                } else {
+                    fields.copy_from_slice(read);
+                }
+                Value::Fields(fields)
+            }
+            Payload::Bytes(at) => Value::Bytes(payloads.bytes[at].clone()),
+            Payload::Delta(at) => {
+                let bytes = payloads.deltas[at].apply(&row.layout, baseline?.value.bytes()?);
+                Value::Bytes(bytes.filter(|bytes| bytes.len() <= MAX_ENTITY_BYTES)?)
+            }
+        };
         let continuity = self.continuity.or(baseline.map(|old| old.continuity))?;
-        Some(Sample { tick: self.tick, time: self.time, value: self.value, continuity })
+        Some(Sample { tick: self.tick, time: self.time, value, continuity })
     }
 }

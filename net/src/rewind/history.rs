@@ -115,8 +115,27 @@ impl<T> History<T> {
         self.samples.front().is_some_and(|oldest| oldest.time.is_after(time.tick()))
     }
 
-    /// Files a sample that may have come out of order.
-    pub(crate) fn insert(&mut self, sample: Sample<T>) {
+    /// The samples that filing a moving value's next one will touch, if its baseline is `age` ticks old.
+    #[inline]
+    pub(crate) fn next_used(&self, age: u32) -> [Option<&Sample<T>>; 4] {
+        let count = self.samples.len();
+        [0, 1, count.wrapping_sub(age as usize), count.wrapping_sub(1)]
+            .map(|at| self.samples.get(at))
+    }
+
+    /// Files a sample that may have come out of order. Those from before `oldest_needed` make room for it.
+    #[inline]
+    pub(crate) fn insert(&mut self, sample: Sample<T>, oldest_needed: Tick) {
+        // Only a full ring forgets. The new sample then takes the place of the oldest, which has just been
+        // read. A ring passes through all of its capacity, so doubling it would waste the cache.
+        if self.samples.len() == self.samples.capacity() {
+            match self.samples.get(1) {
+                Some(second) if !second.tick.is_after(oldest_needed) => {
+                    _ = self.samples.pop_front()
+                }
+                _ => self.samples.reserve_exact(2 + self.samples.len() / 4),
+            }
+        }
         match self.samples.back() {
             Some(newest) if newest.tick.is_after(sample.tick) => {
                 self.samples.insert(self.count_up_to(sample.tick), sample);
@@ -153,7 +172,7 @@ impl<T> History<T> {
     }
 
     /// Keeps the sample that was current in `tick`, and all newer ones.
-    pub(crate) fn forget_before(&mut self, tick: Tick) {
+    fn forget_before(&mut self, tick: Tick) {
         while self.samples.get(1).is_some_and(|second| !second.tick.is_after(tick)) {
             self.samples.pop_front();
         }

@@ -1,5 +1,6 @@
 //! Bit-packed writing and reading, least significant bit first.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::Malformed;
@@ -66,6 +67,7 @@ impl BitWriter {
     }
 
     /// Any number of bits up to 64.
+    #[inline]
     pub fn wide(&mut self, value: u64, bits: u32) {
         self.write(value & u64::from(u32::MAX), bits.min(32));
         self.write(value >> 32, bits.saturating_sub(32));
@@ -202,6 +204,12 @@ impl WordWriter<'_> {
     }
 }
 
+/// How many bits [`BitWriter::number`] takes.
+#[inline]
+pub(crate) fn number_bits(value: u32, order: u32) -> u32 {
+    code_of(value, order).1
+}
+
 /// Returns a number's code and its length in bits. The code is valid only if that length fits a
 /// word.
 #[inline(always)]
@@ -263,7 +271,7 @@ impl<'a> BitReader<'a> {
             let mut used = 0;
             for byte in six {
                 let is_new = word >> used & 1 == 1;
-                *byte = std::hint::select_unpredictable(is_new, (word >> (used + 1)) as u8, *byte);
+                *byte = select_unpredictable(is_new, (word >> (used + 1)) as u8, *byte);
                 used += 1 + 8 * u32::from(is_new);
             }
             self.read(used)?;
@@ -271,26 +279,31 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn wide(&mut self, bits: u32) -> Result<u64, Malformed> {
         Ok(self.read(bits.min(32))? | self.read(bits.saturating_sub(32))? << 32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, order: u32) -> Result<u32, Malformed> {
-        let zeros = self.peek().trailing_zeros();
+        let word = self.peek();
+        let zeros = word.trailing_zeros();
         if zeros + order > 33 {
             return Err(Malformed);
         }
-        self.read(zeros + 1)?;
-        if zeros == 0 {
-            return Ok(0);
-        }
-        let low_bits = zeros - 1 + order;
-        let shifted = self.read(low_bits)? | 1 << low_bits;
-        u32::try_from(shifted - (1 << order) + 1).map_err(|_| Malformed)
+        // Whether a number is zero is hard to guess, so that takes no branch.
+        let low_bits = select_unpredictable(zeros == 0, 0, (zeros + order).wrapping_sub(1));
+        let low = if zeros + 1 + low_bits <= MAX_BITS {
+            self.read(zeros + 1 + low_bits)? >> (zeros + 1)
+        } else {
+            self.read(zeros + 1)?;
+            self.read(low_bits)?
+        };
+        let value = ((low | 1 << low_bits) + 1).wrapping_sub(1 << order);
+        u32::try_from(select_unpredictable(zeros == 0, 0, value)).map_err(|_| Malformed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signed(&mut self, order: u32) -> Result<i32, Malformed> {
         let folded = self.number(order)?;
         Ok((folded >> 1) as i32 ^ -((folded & 1) as i32))

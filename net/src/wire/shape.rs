@@ -4,6 +4,8 @@
 //! for is hashed: the kind of each value, and the names of fields and variants. The names of types are
 //! left out. Each run takes other variants of the enums that it meets. A type that refuses the made-up
 //! data ends that run early, and the fields after it count by their names alone.
+//!
+//! The same probe finds the type's [`Layout`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -14,18 +16,34 @@ use serde::de::{
 };
 use xxhash_rust::xxh3::Xxh3;
 
+use super::layout::{Encoding, Item, Layout};
+
 const MAX_RUNS: u64 = 1024;
+/// Only this many runs add to the layout, which a recursive type would otherwise make huge.
+const MAX_LAYOUT_RUNS: u64 = 32;
 /// Deeper than this, options and collections are empty, which ends most recursive types.
 const FULL_DEPTH: u32 = 12;
 const MAX_DEPTH: u32 = 32;
 const MAX_VALUES_PER_RUN: u32 = 4096;
 
 pub(crate) fn shape_of<T: DeserializeOwned>() -> u64 {
+    probe::<T>(MAX_RUNS, drop)
+}
+
+pub(crate) fn layout_of<T: DeserializeOwned>() -> Layout {
+    let mut layout = Layout::default();
+    probe::<T>(MAX_LAYOUT_RUNS, |found| layout.merge(found));
+    layout
+}
+
+/// Returns the hash, and gives each run's layout to `found`.
+fn probe<T: DeserializeOwned>(max_runs: u64, mut found: impl FnMut(Layout)) -> u64 {
     let mut probe = Probe { runs_needed: 1, period: 1, ..Probe::default() };
-    while probe.run < probe.runs_needed {
+    while probe.run < probe.runs_needed.min(max_runs) {
         // A type's own conversions may trust their input, as they could before they were probed.
         let _perhaps_refused =
             catch_unwind(AssertUnwindSafe(|| T::deserialize(&mut probe).is_ok()));
+        found(std::mem::take(&mut probe.layout));
         probe = Probe { run: probe.run + 1, depth: 0, values: 0, period: 1, ..probe };
     }
     probe.hash.digest()
@@ -41,6 +59,8 @@ struct Probe {
     values: u32,
     /// The product of the numbers of variants of the enums around the present value.
     period: u64,
+    /// Of the innermost list or variant, so far.
+    layout: Layout,
 }
 
 type Names = &'static [&'static str];
@@ -65,6 +85,19 @@ impl Probe {
         result
     }
 
+    /// Adds one item to the layout, which `wrap` makes from all that `read` finds.
+    fn within<R>(
+        &mut self,
+        wrap: impl FnOnce(Layout) -> Item,
+        read: impl FnOnce(&mut Probe) -> R,
+    ) -> R {
+        let outer = std::mem::take(&mut self.layout);
+        let result = read(self);
+        let inner = std::mem::replace(&mut self.layout, outer);
+        self.layout.0.push(wrap(inner));
+        result
+    }
+
     /// How many items an option or a collection has here.
     fn items(&self) -> usize {
         (self.depth < FULL_DEPTH).into()
@@ -76,10 +109,33 @@ impl Probe {
     }
 }
 
+/// How bincode writes a leaf. A `char` is taken to be ASCII.
+fn item_for(kind: &str) -> Option<Item> {
+    let byte = Item::Number(Encoding::Fixed(1));
+    Some(match kind {
+        "unit" | "any" => return None,
+        "bool" | "char" | "i8" | "u8" => byte,
+        "f32" => Item::Number(Encoding::Fixed(4)),
+        "f64" => Item::Number(Encoding::Fixed(8)),
+        "text" | "bytes" => Item::List(Layout(vec![byte])),
+        _ => Item::Number(Encoding::Varint),
+    })
+}
+
+/// For the variant at `index`, whose fields are found, among `count`.
+fn variant(index: usize, count: usize) -> impl FnOnce(Layout) -> Item {
+    move |fields| {
+        let mut variants = vec![Layout::default(); count];
+        variants[index] = fields;
+        Item::Variants(variants)
+    }
+}
+
 macro_rules! leaves {
     ($($method:ident => $kind:literal, $visit:ident($($value:expr)?);)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
             self.note($kind, &[])?;
+            self.layout.0.extend(item_for($kind));
             visitor.$visit($($value)?)
         }
     )*};
@@ -111,10 +167,10 @@ impl<'de> Deserializer<'de> for &mut Probe {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         self.note("option", &[])?;
-        match self.items() {
+        self.within(variant(1, 2), |probe| match probe.items() {
             0 => visitor.visit_none(),
-            _ => self.nested(|probe| visitor.visit_some(probe)),
-        }
+            _ => probe.nested(|probe| visitor.visit_some(probe)),
+        })
     }
 
     fn deserialize_unit_struct<V>(self, _: &str, visitor: V) -> Result<V::Value, Error>
@@ -133,13 +189,15 @@ impl<'de> Deserializer<'de> for &mut Probe {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         self.note("list", &[])?;
-        self.fields(self.items(), visitor)
+        self.within(Item::List, |probe| probe.fields(probe.items(), visitor))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         self.note("map", &[])?;
         let left = self.items();
-        self.nested(|probe| visitor.visit_map(Items { probe, left }))
+        self.within(Item::List, |probe| {
+            probe.nested(|probe| visitor.visit_map(Items { probe, left }))
+        })
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
@@ -174,7 +232,9 @@ impl<'de> Deserializer<'de> for &mut Probe {
         let index = (self.run / outer % count) as u32;
         self.period = (outer * count).min(MAX_RUNS);
         self.runs_needed = self.runs_needed.max(self.period);
-        let value = self.nested(|probe| visitor.visit_enum(Variant { probe, index }));
+        let value = self.within(variant(index as usize, count as usize), |probe| {
+            probe.nested(|probe| visitor.visit_enum(Variant { probe, index }))
+        });
         self.period = outer;
         value
     }

@@ -1,29 +1,78 @@
 //! The workload through Hindsight's ready server and clients, as an embedder would write it.
 
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use hindsight_net::{
     Client, ClientConfig, EntityId, Field, Interpolate, Movement, Quantised, Rule, Rules, Server,
     ServerConfig, ServerEvent, StepContext,
 };
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::contender::{Contender, Datagrams, Entry};
 use super::port::{Port, address_of};
 use super::workload::{self, ANGLE_BITS, Character, TICK_RATE};
 
-/// The two setups: quantised, and plain serde. Both are interpolated, so both also pay for the
-/// rewind history.
-pub fn entries() -> [Entry; 2] {
-    let entry = |library, setup, motion: fn() -> Rule<Motion>| Entry {
-        library,
-        setup,
-        start: Box::new(move |characters| Box::new(Hindsight::new(characters.len(), motion()))),
-    };
+/// The set-ups: a hand-written `Quantised`, plain serde, and the derive macro. All are interpolated, so
+/// all also pay for the rewind history.
+pub fn entries() -> [Entry; 3] {
+    fn entry<M: Form>(library: &'static str, setup: &'static str, rule: fn() -> Rule<M>) -> Entry {
+        let start =
+            move |characters: &[Character]| Box::new(Hindsight::new(characters.len(), rule())) as _;
+        Entry { library, setup, start: Box::new(start) }
+    }
     [
-        entry("hindsight", "quantised", || Rule::everyone().interpolated().quantised()),
-        entry("hindsight with plain serde", "whole numbers", || Rule::everyone().interpolated()),
+        entry::<Motion>("hindsight", "quantised", || Rule::everyone().interpolated().quantised()),
+        entry::<Motion>("hindsight with plain serde", "whole numbers", || {
+            Rule::everyone().interpolated()
+        }),
+        entry::<DerivedMotion>("hindsight", "derived", || {
+            Rule::everyone().interpolated().quantised()
+        }),
     ]
+}
+
+/// A character's motion, as one set-up replicates it.
+trait Form: Serialize + DeserializeOwned + Send + 'static {
+    fn of(character: &Character) -> Self;
+    fn with(self, status: Status) -> Character;
+}
+
+#[derive(Clone, Serialize, Deserialize, Interpolate, Quantised)]
+struct DerivedMotion {
+    #[net(step = 0.01, changes_by = 1000)]
+    velocity: [f32; 3],
+    #[net(step = 0.001, moved_by = velocity, changes_by = 1)]
+    position: [f32; 3],
+    #[net(angle, bits = ANGLE_BITS as u8, changes_by = 200)]
+    yaw: f32,
+    #[net(angle, bits = ANGLE_BITS as u8, changes_by = 32)]
+    pitch: f32,
+}
+
+impl Form for DerivedMotion {
+    fn of(&Character { position, velocity, yaw, pitch, .. }: &Character) -> Self {
+        DerivedMotion { velocity, position, yaw, pitch }
+    }
+
+    fn with(self, Status { flags, health }: Status) -> Character {
+        let DerivedMotion { velocity, position, yaw, pitch } = self;
+        Character { position, velocity, yaw, pitch, flags, health }
+    }
+}
+
+impl Form for Motion {
+    fn of(character: &Character) -> Self {
+        let workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, .. } =
+            character.quantise();
+        Motion { velocity_cm_s, position_mm, view: [yaw, pitch] }
+    }
+
+    fn with(self, Status { flags, health }: Status) -> Character {
+        let Motion { velocity_cm_s, position_mm, view: [yaw, pitch] } = self;
+        workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health }.restore()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,17 +136,18 @@ impl Movement for Idle {
     fn step(&mut self, _: &mut (), _: &(), _: StepContext) {}
 }
 
-struct Hindsight {
+struct Hindsight<M> {
     server: Server<(), ()>,
     port: Port,
     /// A character is the entity of the client with its index, once that has joined.
     entities: Vec<Option<EntityId>>,
     clients: Vec<(Client<(), ()>, Port)>,
     ticks: u64,
+    form: PhantomData<M>,
 }
 
-impl Hindsight {
-    fn new(players: usize, motion: Rule<Motion>) -> Hindsight {
+impl<M: Form> Hindsight<M> {
+    fn new(players: usize, motion: Rule<M>) -> Self {
         let rules = Rules::new()
             .state(motion)
             .state(Rule::<Status>::everyone())
@@ -113,7 +163,14 @@ impl Hindsight {
         let mut config = ServerConfig::new(rules);
         config.max_clients = players;
         let server = Server::new(port.clone(), config).expect("a plan has from 1 to 512 players");
-        Hindsight { server, port, entities: vec![None; players], clients, ticks: 0 }
+        Hindsight {
+            server,
+            port,
+            entities: vec![None; players],
+            clients,
+            ticks: 0,
+            form: PhantomData,
+        }
     }
 
     fn now(&self) -> Duration {
@@ -121,7 +178,7 @@ impl Hindsight {
     }
 }
 
-impl Contender for Hindsight {
+impl<M: Form> Contender for Hindsight<M> {
     fn tick_server(&mut self, characters: &[Character], inbox: &Datagrams, outbox: &mut Datagrams) {
         const FITS: &str = "the entity lives, and the type has a rule";
         let now = self.now();
@@ -138,10 +195,8 @@ impl Contender for Hindsight {
             server.simulate(&mut Idle);
             for (entity, character) in self.entities.iter().zip(characters) {
                 let Some(entity) = *entity else { continue };
-                let workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health } =
-                    character.quantise();
-                let motion = Motion { velocity_cm_s, position_mm, view: [yaw, pitch] };
-                server.set(entity, &motion).expect(FITS);
+                let &Character { flags, health, .. } = character;
+                server.set(entity, &M::of(character)).expect(FITS);
                 server.set(entity, &Status { flags, health }).expect(FITS);
             }
             server.send();
@@ -160,12 +215,8 @@ impl Contender for Hindsight {
     fn seen_by(&mut self, index: usize) -> Vec<(usize, Character)> {
         let (client, _) = &self.clients[index];
         let character = |entity| {
-            let Motion { velocity_cm_s, position_mm, view: [yaw, pitch] } = client.get(entity)?;
-            let Status { flags, health } = client.get(entity)?;
             let Index(index) = client.get(entity)?;
-            let held =
-                workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health };
-            Some((index, held.restore()))
+            Some((index, client.get::<M>(entity)?.with(client.get(entity)?)))
         };
         client.entities().filter_map(character).collect()
     }
@@ -177,9 +228,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_paths_replicate_the_workload_and_the_quantised_one_is_small() {
+    fn every_set_up_replicates_the_workload_in_few_bytes() {
         let plan = Plan { players: 32, ticks: 60, seed: 3 };
-        let [quantised, plain] = entries().map(|entry| run(&entry, plan).unwrap().bytes);
-        assert!(quantised < 5.5 && plain > 2.0 * quantised, "{quantised} and {plain}");
+        let bytes = entries().map(|entry| run(&entry, plan).unwrap().bytes);
+        let [quantised, plain, derived] = bytes;
+        assert!(quantised < 5.5 && derived < 5.5 && plain < 12.4, "{bytes:?}");
     }
 }
