@@ -127,6 +127,9 @@ group!(
         /// Bytes a second to each player, from 1000; 0 for no limit [default: 0]
         #[arg(long = "budget", value_name = "BYTES")]
         budget_bytes_per_s: u32,
+        /// Threads that share the work of each snapshot, up to 256 [default: 1]
+        #[arg(long, value_name = "N")]
+        threads: u16,
         /// Let every player see how their shots were judged
         #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         allow_debug_draw: bool,

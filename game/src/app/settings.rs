@@ -173,6 +173,7 @@ impl Settings {
         if let Some(hz) = options.tick_rate {
             net.tick_rate = TickRate::new(hz).map_err(|error| Failure::Usage(error.to_string()))?;
         }
+        net.threads = options.threads.map_or(net.threads, usize::from);
         net.snapshot_rate = options.snapshot_rate;
         net.max_rewind = options.max_rewind_ms.map_or(net.max_rewind, milliseconds);
         net.move_timeout = options.move_timeout_ms.map_or(net.move_timeout, milliseconds);

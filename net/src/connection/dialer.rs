@@ -129,7 +129,8 @@ impl Dialer {
     /// As [`Listener::send`](super::Listener::send), and flushes. Returns 0 unless connected.
     pub fn send(&mut self, body: &[u8], message_room: usize, now: Duration) -> usize {
         let State::Connected(session) = &mut self.state else { return 0 };
-        let size = session.send(self.transport.get(), &mut self.scratch, body, message_room, now);
+        let send = |to, datagram: &[u8]| self.transport.get().send(to, datagram, now);
+        let size = session.send(send, &mut self.scratch, body, message_room, now);
         self.transport.get().flush(now);
         size
     }

@@ -196,8 +196,15 @@ impl Listener {
     /// Sends one datagram: acknowledgements, `body`, and up to `message_room` bytes of messages
     /// with their headers. Returns its size as UDP payload, or 0 if the peer has gone.
     pub fn send(&mut self, peer: Peer, body: &[u8], message_room: usize, now: Duration) -> usize {
-        let Some(slot) = self.slots.get_mut(peer).filter(|slot| slot.is_live()) else { return 0 };
-        slot.session.send(self.transport.get(), &mut self.scratch, body, message_room, now)
+        let send = |to, datagram: &[u8]| self.transport.get().send(to, datagram, now);
+        self.slots
+            .get_mut(peer)
+            .map_or(0, |slot| slot.send(send, &mut self.scratch, body, message_room, now))
+    }
+
+    /// The slots by peer, which can be sent from on other threads, and the transport that takes what they send.
+    pub fn slots_and_transport(&mut self) -> (&mut [Slot], &mut dyn Transport) {
+        (&mut self.slots, self.transport.get())
     }
 
     pub fn flush(&mut self, now: Duration) {

@@ -52,3 +52,5 @@ pub(crate) use listener::{Listener, ListenerEvent};
 pub use reason::DisconnectReason;
 #[cfg(any(test, feature = "transport-suite"))]
 pub(crate) use registry::Peer;
+pub(crate) use session::Scratch;
+pub(crate) use slot::Slot;

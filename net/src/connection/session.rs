@@ -51,8 +51,8 @@ impl Side {
 
 const FRAGMENT_CLEAR_BYTES: usize = 6;
 
-/// Buffers that all of one end's sessions share, so that they stay in the cache.
-pub(super) struct Scratch {
+/// Buffers that sessions share on one thread, so that they stay in the cache.
+pub(crate) struct Scratch {
     plain: Vec<u8>,
     sealed: Vec<u8>,
     opened: Box<[u8; MAX_DATAGRAM]>,
@@ -132,7 +132,7 @@ impl Session {
     /// Sends one numbered datagram, and returns its size as UDP payload.
     pub fn send(
         &mut self,
-        transport: &mut dyn Transport,
+        mut send: impl FnMut(SocketAddr, &[u8]),
         scratch: &mut Scratch,
         body: &[u8],
         message_room: usize,
@@ -144,7 +144,7 @@ impl Session {
         let mut size = SentSize { bytes: 0, longest: 0 };
         let mut payload_bytes = 0;
         let mut transmit = |datagram: &[u8]| {
-            transport.send(self.address, datagram, now);
+            send(self.address, datagram);
             let length = datagram.len() + self.transport_overhead;
             payload_bytes += length;
             size.bytes += (length + IP_AND_UDP_BYTES) as u16;

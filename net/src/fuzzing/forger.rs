@@ -166,6 +166,7 @@ impl Forger {
             }
             match rule {
                 0 => (0..2).for_each(|_| out.signed(self.number(), if is_delta { 0 } else { 8 })),
+                1 if is_delta && out.flag(self.0.random()) => self.delta(out, 1),
                 1 => out.blob(&self.0.random::<[u8; 4]>()),
                 2 => self.plain_text(out, is_delta),
                 _ => {
@@ -176,17 +177,37 @@ impl Forger {
         }
     }
 
-    /// The rule's value: as a note that it is streamed, as a patch, or whole.
+    /// The rule's value: as a note that it is streamed, as a patch or a delta, or whole.
     fn plain_text(&mut self, out: &mut BitWriter, is_delta: bool) {
         if self.rarely() {
             out.write(0b01, 2);
             out.write(self.since().0.into(), 32);
         } else if is_delta && self.0.random() {
-            out.write(0b11, 2);
+            out.write(0b011, 3);
             out.blob(&self.patch());
+        } else if is_delta && self.0.random() {
+            out.write(0b111, 3);
+            // A text is its length and then each byte.
+            let numbers = self.text().len() as u32;
+            self.delta(out, numbers);
         } else {
             out.flag(false);
             out.blob(&self.text());
+        }
+    }
+
+    /// For a value of this many numbers. Few of them change, so that it often fits its baseline.
+    fn delta(&mut self, out: &mut BitWriter, numbers: u32) {
+        let count = if self.rarely() { self.number() as u32 } else { numbers };
+        out.number(count, 3);
+        for _ in 0..count.min(2 * numbers) {
+            let width = match (self.0.random_ratio(1, numbers), self.rarely()) {
+                (false, _) => 0,
+                (true, false) => self.0.random_range(1..5),
+                (true, true) => [9, 33, 64, 65][self.0.random_range(0..4)],
+            };
+            out.number(width, 3);
+            (1..width).for_each(|_| _ = out.flag(self.0.random()));
         }
     }
 

@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::block::{each_bit, first_slot, locate};
-use super::encoder::Encoder;
 use super::interest::Relevance;
 use super::row::Viewer;
 use super::scope_block::ScopeBlock;
 use super::scope_entry::ScopeSpan;
 use super::scope_history::ScopeHistory;
 use super::sent_log::{Content, SentLog};
+use super::shared_deltas::SharedDeltas;
 use super::starvation::{LongWaits, oldest_drawn};
 use super::store::Store;
 use crate::connection::Window;
@@ -136,12 +136,12 @@ impl ClientReplication {
         self.blocks.iter().zip(&self.is_busy).filter_map(|(scope, busy)| busy.then_some(scope))
     }
 
-    /// Tells the encoder which shared deltas this client needs.
-    pub fn request_deltas(&self, store: &Store, encoder: &mut Encoder) {
+    /// Asks for the shared deltas that this client needs.
+    pub fn request_deltas(&self, store: &Store, shared: &SharedDeltas) {
         for scope in self.busy_blocks() {
             for (baseline, slots) in scope.baselines.iter() {
                 let age = store.tick.since(baseline) as u32;
-                encoder.request(scope.block, age, slots & scope.ready() & !scope.private);
+                shared.request(scope.block, age, slots & scope.ready() & !scope.private);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Encodes an entity once for each baseline, for all the clients that share that baseline.
+//! Encodes entries, to be copied into datagrams.
 //!
 //! The entities of one block that are wanted against one baseline make a *batch*: their entries lie
 //! end to end, with the headers between them, just as they would in a datagram. A client that
@@ -6,9 +6,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
-use super::block::{BLOCK_SLOTS, each_bit, first_slot, lowest_bit, rank};
+use super::block::{each_bit, first_slot, lowest_bit, rank};
 use super::component_data::ComponentData;
 use super::entity::Component;
 use super::entry::{EntryWriter, Header, Kind};
@@ -22,15 +20,14 @@ use super::wire_sample::write_sample;
 use crate::Tick;
 use crate::wire::bits::BitWriter;
 
-/// Older baselines are rare enough to encode for each client.
-const MAX_SHARED_AGE: usize = 128;
-
-/// Entries of one kind and one block that lie end to end in the encoder's arena.
+/// Entries of one kind and one block that lie end to end in an encoder's arena.
 #[derive(Clone, Copy)]
 pub(super) struct Batch {
     pub block: usize,
     pub kind: Kind,
     pub slots: u64,
+    /// It is in its block's shared encoder, and not in the client's own.
+    pub is_shared: bool,
     /// Its first entry and its last.
     first: usize,
     last: usize,
@@ -41,12 +38,13 @@ impl Batch {
     #[inline]
     pub fn part(&self, slots: u64) -> Batch {
         let first = self.first + rank(self.slots, lowest_bit(slots));
-        Batch::new(self.block, self.kind, slots, first)
+        Batch { is_shared: self.is_shared, ..Batch::new(self.block, self.kind, slots, first) }
     }
 
     #[inline]
     fn new(block: usize, kind: Kind, slots: u64, first: usize) -> Batch {
-        Batch { block, kind, slots, first, last: first + slots.count_ones() as usize - 1 }
+        let last = first + slots.count_ones() as usize - 1;
+        Batch { block, kind, slots, is_shared: false, first, last }
     }
 }
 
@@ -57,112 +55,29 @@ struct Encoded {
 }
 
 #[derive(Default)]
-pub(crate) struct Encoder {
-    /// The bits of every batch of this snapshot.
+pub(super) struct Encoder {
+    /// The bits of every batch.
     arena: BitWriter,
     entries: Vec<Encoded>,
-    shared: Vec<Batch>,
-    /// By the baseline's age, then by block: an index into `shared`.
-    index: Vec<Vec<Option<u16>>>,
-    /// How many entries and bits are shared. What follows them is for one client.
-    shared_end: (usize, usize),
 }
 
 impl Encoder {
-    pub fn begin_snapshot(&mut self) {
-        for batch in self.shared.drain(..) {
-            if let Kind::Delta(age) = batch.kind {
-                self.index[age as usize][batch.block] = None;
-            }
-        }
-        self.shared_end = (0, 0);
-        self.begin_client();
+    pub fn clear(&mut self) {
+        self.arena.clear();
+        self.entries.clear();
     }
 
-    /// Asks for the public changes of `slots` since the snapshot `age` ticks ago.
-    #[inline]
-    pub(super) fn request(&mut self, block: usize, age: u32, slots: u64) {
-        if slots == 0 || age as usize >= MAX_SHARED_AGE {
-            return;
-        }
-        match self.find(block, age) {
-            Some(at) => self.shared[at].slots |= slots,
-            None => {
-                self.index.resize(self.index.len().max(age as usize + 1), Vec::new());
-                let row = &mut self.index[age as usize];
-                row.resize(row.len().max(block + 1), None);
-                row[block] = Some(self.shared.len() as u16);
-                self.shared.push(Batch::new(block, Kind::Delta(age), slots, 0));
-            }
-        }
-    }
-
-    /// Encodes all that was requested.
-    pub fn encode_shared(&mut self, store: &Store) {
-        let mut batches = std::mem::take(&mut self.shared);
-        for block in 0..store.dirty.len() {
-            let ages = 0..self.index.len() as u32;
-            let requested: SmallVec<[_; MAX_SHARED_AGE]> =
-                ages.filter_map(|age| Some((age, self.find(block, age)?))).collect();
-            let wanted = requested.iter().fold(0, |all, &(_, at)| all | batches[at].slots);
-            if wanted == 0 {
-                continue;
-            }
-            let mut fast_deltas = [None; BLOCK_SLOTS];
-            for bit in each_bit(wanted) {
-                fast_deltas[first_slot(0, bit)] = FastDelta::of(store, first_slot(block, bit));
-            }
-            for &(age, at) in &requested {
-                let batch = batches[at];
-                batches[at] = self.encode(store, batch, store.table.public, age, &fast_deltas);
-            }
-        }
-        self.shared = batches;
-        self.shared_end = (self.entries.len(), self.arena.bit_len());
-    }
-
-    /// Drops the batches that were made for the last client alone.
-    pub(super) fn begin_client(&mut self) {
-        self.entries.truncate(self.shared_end.0);
-        self.arena.truncate(self.shared_end.1);
-    }
-
-    /// A batch that holds the public changes of `slots`, which were requested.
-    #[inline]
-    pub(super) fn public_deltas(
+    /// The `visible` components of `slots` that changed after the snapshot `age` ticks ago. `fast_deltas`
+    /// are by slot within the block, and only save work.
+    pub fn deltas(
         &mut self,
         store: &Store,
-        block: usize,
-        slots: u64,
-        age: u32,
-    ) -> Batch {
-        match self.find(block, age) {
-            Some(at) => self.shared[at],
-            None => self.deltas(store, block, slots, store.table.public, age),
-        }
-    }
-
-    /// The `visible` components that changed after the snapshot `age` ticks ago.
-    pub(super) fn deltas(
-        &mut self,
-        store: &Store,
-        block: usize,
-        slots: u64,
-        visible: u64,
-        age: u32,
-    ) -> Batch {
-        self.encode(store, Batch::new(block, Kind::Delta(age), slots, 0), visible, age, &[])
-    }
-
-    /// Encodes a batch of deltas. `fast_deltas` are by slot within the block, and only save work.
-    fn encode(
-        &mut self,
-        store: &Store,
-        Batch { block, kind, slots, .. }: Batch,
+        (block, slots): (usize, u64),
         visible: u64,
         age: u32,
         fast_deltas: &[Option<FastDelta>],
     ) -> Batch {
+        let kind = Kind::Delta(age);
         let batch = Batch::new(block, kind, slots, self.entries.len());
         let baseline = store.tick - age;
         let mut headers = EntryWriter::new(&store.table);
@@ -198,7 +113,7 @@ impl Encoder {
     }
 
     /// The entry for an opening slot: the entity, and every component that the client may hold.
-    pub(super) fn opening(
+    pub fn opening(
         &mut self,
         store: &Store,
         scope: &ScopeBlock,
@@ -217,7 +132,7 @@ impl Encoder {
     }
 
     /// The entry for a closing slot.
-    pub(super) fn closing(
+    pub fn closing(
         &mut self,
         store: &Store,
         scope: &ScopeBlock,
@@ -274,19 +189,19 @@ impl Encoder {
 
     /// How many bits a batch takes, without its first header.
     #[inline]
-    pub(super) fn bits(&self, batch: &Batch) -> usize {
+    pub fn bits(&self, batch: &Batch) -> usize {
         self.entries[batch.last].bits.end - self.entries[batch.first].bits.start
     }
 
     /// As many of the batch's first slots as fit in `bits`.
-    pub(super) fn slots_within(&self, batch: &Batch, bits: usize) -> u64 {
+    pub fn slots_within(&self, batch: &Batch, bits: usize) -> u64 {
         let entries = &self.entries[batch.first..];
         let fits = |(_, entry): &(u64, &Encoded)| entry.bits.end - entries[0].bits.start <= bits;
         each_bit(batch.slots).zip(entries).take_while(fits).map(|(bit, _)| bit).sum()
     }
 
     #[inline]
-    pub(super) fn copy(&self, batch: &Batch, headers: &mut EntryWriter, out: &mut BitWriter) {
+    pub fn copy(&self, batch: &Batch, headers: &mut EntryWriter, out: &mut BitWriter) {
         let first = &self.entries[batch.first];
         let last = &self.entries[batch.last];
         let slot = first_slot(batch.block, batch.slots) as u16;
@@ -295,11 +210,6 @@ impl Encoder {
         if batch.last != batch.first {
             headers.skip_to(first_slot(batch.block, 1 << batch.slots.ilog2()) as u16, last.rules);
         }
-    }
-
-    #[inline]
-    fn find(&self, block: usize, age: u32) -> Option<usize> {
-        self.index.get(age as usize)?.get(block)?.map(usize::from)
     }
 }
 

@@ -187,7 +187,7 @@ impl IncomingEntry<'_> {
             (plain, ComponentData::Plain(versions)) => {
                 let value =
                     plain.resolve(&row.layout, self.plain_baseline(versions)).ok_or(Malformed)?;
-                let oldest_baseline = self.tick - self.retention.longest_ticks();
+                let oldest_baseline = self.tick - self.retention.needed(self.baseline_age());
                 check(row, &value)?;
                 versions.push(self.tick, value, oldest_baseline);
             }
@@ -201,8 +201,13 @@ impl IncomingEntry<'_> {
     }
 
     fn plain_baseline<'v>(&self, versions: &'v Versions) -> Option<&'v [u8]> {
+        versions.baseline(self.tick - self.baseline_age()?)
+    }
+
+    #[inline]
+    fn baseline_age(&self) -> Option<u32> {
         let Kind::Delta(age) = self.header.kind else { return None };
-        versions.baseline(self.tick - age)
+        Some(age)
     }
 
     #[inline]
@@ -212,10 +217,7 @@ impl IncomingEntry<'_> {
         sample: &WireSample,
         history: &mut History<Value>,
     ) -> Result<(), Malformed> {
-        let age = match self.header.kind {
-            Kind::Delta(age) if sample.is_delta => Some(age),
-            _ => None,
-        };
+        let age = self.baseline_age().filter(|_| sample.is_delta);
         let baseline = age.and_then(|age| history.current_in(self.tick - age));
         let Some(sample) = sample.resolve(row, self.payloads, baseline) else {
             // Only a late entry can honestly build on a baseline that has been forgotten.

@@ -72,13 +72,11 @@ struct Placed {
 #[derive(Default)]
 pub(crate) struct InterestGrid {
     interest: Option<Interest>,
-    /// Whether `placed` and `everywhere` are of this snapshot. Most snapshots need neither.
-    is_sorted: bool,
-    has_relevance_checks: bool,
+    /// The blocks with entities that were just spawned or given a new owner.
+    blocks_with_new: Vec<usize>,
     placed: Vec<Placed>,
     /// By block: the entities that are relevant wherever a client is.
     everywhere: Vec<Relevance>,
-    relevance: Vec<Relevance>,
 }
 
 impl InterestGrid {
@@ -91,10 +89,21 @@ impl InterestGrid {
         self.interest.is_some()
     }
 
-    pub fn begin_snapshot(&mut self, store: &Store) {
-        self.is_sorted = false;
-        self.has_relevance_checks =
-            store.dirty.iter().any(|dirty| dirty.needs_relevance_check != 0);
+    /// `reviews_all` says whether any client will ask for [`relevance_of_all`](Self::relevance_of_all).
+    pub fn begin_snapshot(&mut self, store: &Store, reviews_all: bool) {
+        let has_new = |&block: &usize| store.dirty[block].needs_relevance_check != 0;
+        self.blocks_with_new.clear();
+        self.blocks_with_new.extend((0..store.dirty.len()).filter(has_new));
+        if reviews_all {
+            self.sort(store);
+        }
+    }
+
+    /// Whether a client at `own_place` could have an entity at `place` in its scope.
+    pub fn reaches(&self, own_place: Option<[f32; 3]>, place: [f32; 3]) -> bool {
+        let mut relevance = Relevance::default();
+        relevance.add(1, self.interest.zip(own_place.map(|own| distance_squared(own, place))));
+        relevance.keep != 0
     }
 
     /// Whether this snapshot is a client's turn for far entities. They all go together, so that
@@ -105,34 +114,34 @@ impl InterestGrid {
         (store.tick + client.slot() as u32).0 % period < passed
     }
 
-    /// By block. Checks only the entities that were just spawned or given a new owner.
-    pub fn relevance_of_new(&mut self, store: &Store, own_place: Option<[f32; 3]>) -> &[Relevance] {
-        self.relevance.clear();
-        for (block, dirty) in
-            store.dirty.iter().enumerate().take_while(|_| self.has_relevance_checks)
-        {
-            let mut relevance =
-                Relevance { checked: dirty.needs_relevance_check, ..Relevance::default() };
-            for bit in each_bit(dirty.needs_relevance_check) {
+    /// Fills `by_block`. It checks only the entities that were just spawned or given a new owner.
+    pub fn relevance_of_new(
+        &self,
+        store: &Store,
+        own_place: Option<[f32; 3]>,
+        by_block: &mut Vec<Relevance>,
+    ) {
+        by_block.clear();
+        for &block in &self.blocks_with_new {
+            let checked = store.dirty[block].needs_relevance_check;
+            let mut relevance = Relevance { checked, ..Relevance::default() };
+            for bit in each_bit(checked) {
                 if let Some(entity) = &store.entities[first_slot(block, bit)] {
                     let apart = own_place.zip(entity.place).map(|(a, b)| distance_squared(a, b));
                     relevance.add(bit, self.interest.zip(apart));
                 }
             }
-            self.relevance.push(relevance);
+            by_block.resize(block, Relevance::default());
+            by_block.push(relevance);
         }
-        &self.relevance
     }
 
-    /// By block. Checks every entity against the place of the client's own.
-    pub fn relevance_of_all(&mut self, store: &Store, own_place: Option<[f32; 3]>) -> &[Relevance] {
-        if !std::mem::replace(&mut self.is_sorted, true) {
-            self.sort(store);
-        }
-        self.relevance.clone_from(&self.everywhere);
+    /// Fills `by_block`. It checks every entity against the place of the client's own.
+    pub fn relevance_of_all(&self, own_place: Option<[f32; 3]>, by_block: &mut Vec<Relevance>) {
+        by_block.clone_from(&self.everywhere);
         let mut add = |placed: &Placed, apart| {
             let (block, bit) = locate(placed.slot.into());
-            self.relevance[block].add(bit, apart);
+            by_block[block].add(bit, apart);
         };
         match self.interest.zip(own_place) {
             None => self.placed.iter().for_each(|placed| add(placed, None)),
@@ -148,7 +157,6 @@ impl InterestGrid {
                 }
             }
         }
-        &self.relevance
     }
 
     fn sort(&mut self, store: &Store) {

@@ -54,7 +54,7 @@
 //! 2. For each client, [`InterestGrid`] finds the relevant entities. Then
 //!    [`ClientReplication::update_scope`] opens and closes entities, and notes which have changes
 //!    that the client has not acknowledged.
-//! 3. Each client requests the deltas that it needs. The [`Encoder`] encodes each entity's public
+//! 3. Each client requests the deltas that it needs. [`SharedDeltas`] encodes each entity's public
 //!    components once for each baseline, however many clients share that baseline. Private, opening
 //!    and closing entities are encoded for one client alone.
 //! 4. For each client, its [`Outbox`] releases the RPCs whose entities it holds. The [`SendList`]
@@ -89,7 +89,7 @@
 //! | The client | `change`, `retention`, `read_entries`, `replica_slot`, `incoming_entry`, `replica` |
 //! | The server's entities | `entity`, `dirty_masks`, `slot_allocator`, `removed`, `store`, `store_write`, `interest` |
 //! | One client's scope | `scope_entry`, `visibility`, `scope_history`, `scope_block`, `sent_log`, `starvation` |
-//! | Sending | `fast_delta`, `encoder`, `client_replication`, `send_list`, `outbox`, `stream_out` |
+//! | Sending | `fast_delta`, `encoder`, `shared_deltas`, `client_replication`, `send_list`, `outbox`, `stream_out` |
 //! | Rewinding | `seen` |
 
 mod block;
@@ -126,6 +126,7 @@ mod scope_history;
 mod seen;
 mod send_list;
 mod sent_log;
+mod shared_deltas;
 mod slot_allocator;
 mod slot_ticks;
 mod spawn_tag;
@@ -146,10 +147,9 @@ pub(crate) use call::Message;
 pub use change::Change;
 pub(crate) use client_replication::{ClientReplication, Filter};
 pub(crate) use described::Quantiser;
-pub(crate) use encoder::Encoder;
 pub use error::ReplicationError;
 pub use interest::Interest;
-pub(crate) use interest::InterestGrid;
+pub(crate) use interest::{InterestGrid, Relevance};
 pub(crate) use limits::CALL_BURST_SECONDS;
 pub(crate) use outbox::{Outbox, UnreliableMulticasts};
 pub use quantised::{Field, Quantised};
@@ -161,6 +161,7 @@ pub use rules::{Rpc, Rule, Rules};
 pub(crate) use seen::Seen;
 pub(crate) use send_list::SendList;
 pub(crate) use sent_log::{Content, SentLog};
+pub(crate) use shared_deltas::SharedDeltas;
 pub(crate) use slot_allocator::Pool;
 pub(crate) use spawn_tag::SpawnTag;
 pub(crate) use store::{SavedValues, Store};

@@ -8,6 +8,7 @@ use super::encoder::{Batch, Encoder};
 use super::entry::{EntryWriter, MAX_HEADER_BITS};
 use super::interest::weight;
 use super::scope_block::ScopeBlock;
+use super::shared_deltas::SharedDeltas;
 use super::store::Store;
 use super::visibility::VisibilityLog;
 use crate::connection::MAX_BODY;
@@ -17,7 +18,7 @@ const OWNED_WEIGHT: f32 = 100.0;
 /// A guess, for budgeting; the bytes really sent are what is charged.
 const TYPICAL_HEADER_BITS: usize = 12;
 
-/// One is enough for a server: it is filled again for each client.
+/// One is enough for a thread: it is filled again for each client.
 #[derive(Default)]
 pub(crate) struct SendList {
     /// In the order of their slots.
@@ -28,6 +29,13 @@ pub(crate) struct SendList {
     /// Scratch space for one block: each batch that is needed, and the slots needed from it.
     sources: Vec<(u64, Batch)>,
     by_priority: Vec<(Reverse<u32>, Batch)>,
+    /// For the entries that are for this client alone.
+    own: Encoder,
+}
+
+#[inline]
+fn encoder_of<'a>(batch: &Batch, own: &'a Encoder, shared: &'a SharedDeltas) -> &'a Encoder {
+    if batch.is_shared { shared.encoder(batch.block) } else { own }
 }
 
 impl SendList {
@@ -46,16 +54,16 @@ impl SendList {
         self.written == self.batches.len()
     }
 
-    /// Lists every entry that the client needs. It must have requested its deltas from `encoder`.
-    pub fn list(&mut self, replication: &ClientReplication, store: &Store, encoder: &mut Encoder) {
-        encoder.begin_client();
+    /// Lists every entry that the client needs. It must have requested its deltas from `shared`.
+    pub fn list(&mut self, replication: &ClientReplication, store: &Store, shared: &SharedDeltas) {
+        self.own.clear();
         for scope in replication.busy_blocks() {
-            self.find_sources(scope, &replication.history.visibility, store, encoder);
+            self.find_sources(scope, &replication.history.visibility, store, shared);
             self.merge_sources();
         }
         // This is a loop of its own so that its cache misses overlap.
-        self.bits =
-            self.batches.iter().map(|batch| encoder.bits(batch) + TYPICAL_HEADER_BITS).sum();
+        let bits = |batch| encoder_of(batch, &self.own, shared).bits(batch) + TYPICAL_HEADER_BITS;
+        self.bits = self.batches.iter().map(bits).sum();
     }
 
     #[inline]
@@ -64,21 +72,22 @@ impl SendList {
         scope: &ScopeBlock,
         visibility: &VisibilityLog,
         store: &Store,
-        encoder: &mut Encoder,
+        shared: &SharedDeltas,
     ) {
         let block = scope.block;
-        let sources = &mut self.sources;
+        let SendList { sources, own: encoder, .. } = self;
         sources.clear();
         for (baseline, slots) in scope.baselines.iter() {
             let age = store.tick.since(baseline) as u32;
             let slots = slots & scope.ready();
             let public = slots & !scope.private;
             if public != 0 {
-                sources.push((public, encoder.public_deltas(store, block, public, age)));
+                let alone = || encoder.deltas(store, (block, public), store.table.public, age, &[]);
+                sources.push((public, shared.batch(block, age).unwrap_or_else(alone)));
             }
             for bit in each_bit(slots & scope.private) {
-                sources
-                    .push((bit, encoder.deltas(store, block, bit, scope.visible(bit, store), age)));
+                let visible = scope.visible(bit, store);
+                sources.push((bit, encoder.deltas(store, (block, bit), visible, age, &[])));
             }
         }
         for bit in each_bit(scope.opening) {
@@ -111,14 +120,16 @@ impl SendList {
         &mut self,
         replication: &mut ClientReplication,
         store: &Store,
-        encoder: &Encoder,
+        shared: &SharedDeltas,
         room_bytes: usize,
     ) {
         if self.bytes() > room_bytes {
             self.sort_by_priority(replication, store);
             self.clear();
             for (_, entry) in &self.by_priority {
-                let bits = self.bits + encoder.bits(entry) + TYPICAL_HEADER_BITS;
+                let bits = self.bits
+                    + encoder_of(entry, &self.own, shared).bits(entry)
+                    + TYPICAL_HEADER_BITS;
                 // The most urgent always goes, or one larger than the budget never would.
                 if bits > room_bytes * 8 && !self.batches.is_empty() {
                     break;
@@ -160,7 +171,7 @@ impl SendList {
         &mut self,
         replication: &mut ClientReplication,
         store: &Store,
-        encoder: &Encoder,
+        shared: &SharedDeltas,
         max_body: usize,
         out: &mut BitWriter,
     ) {
@@ -168,7 +179,7 @@ impl SendList {
         // The log takes one set of slots for each block, so they are gathered until the block changes.
         let mut unlogged = (0, 0);
         let mut copy = |batch: &Batch, out: &mut BitWriter| {
-            encoder.copy(batch, &mut headers, out);
+            encoder_of(batch, &self.own, shared).copy(batch, &mut headers, out);
             if batch.block != unlogged.0 {
                 replication.note_sent(std::mem::replace(&mut unlogged, (batch.block, 0)));
             }
@@ -180,6 +191,7 @@ impl SendList {
         while let Some(batch) = self.batches.get_mut(self.written)
             && let Some(room) = room_within(max_body, out.bit_len())
         {
+            let encoder = encoder_of(batch, &self.own, shared);
             if encoder.bits(batch) > room {
                 let mut fitting = encoder.slots_within(batch, room);
                 if fitting == 0 && out.bit_len() == head_bits {

@@ -7,6 +7,10 @@ use crate::Tick;
 
 /// A shorter value is always sent whole, so its older versions are not kept.
 const MIN_BASELINE_BYTES: usize = 4;
+/// A value that is shorter than this costs little to send whole. So the server saves memory, and keeps no more
+/// versions of it than a round trip of half a second needs.
+const SHORT_BYTES: usize = 32;
+const MAX_SHORT_VERSIONS: usize = 32;
 
 pub(super) struct Versions {
     newest: (Tick, Value),
@@ -39,6 +43,8 @@ impl Versions {
     pub fn record(&mut self, tick: Tick, value: Value, oldest_baseline: Tick) {
         if !can_be_baseline(self.newest()) {
             self.older.clear();
+        } else if self.newest().bytes().is_some_and(|bytes| bytes.len() < SHORT_BYTES) {
+            self.older.drain(..self.older.len().saturating_sub(MAX_SHORT_VERSIONS - 1));
         }
         self.push(tick, value, oldest_baseline);
     }
@@ -61,6 +67,26 @@ impl Versions {
         if is_new && self.newest.0.is_after(tick) && can_be_baseline(&value) {
             self.older.insert(at, (tick, value));
             self.older.drain(..self.older.len().saturating_sub(max_versions));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_server_keeps_few_versions_of_a_short_value_and_never_gives_the_wrong_one() {
+        for (length, oldest_kept) in [(12, 168), (32, 50)] {
+            let value = |tick: u8| Value::Bytes(vec![tick; length].into());
+            let mut versions = Versions::new(Tick(0), value(0));
+            for tick in 1..=200 {
+                versions.record(Tick(tick.into()), value(tick), Tick(tick.into()) - 150);
+            }
+            for tick in 0..=200 {
+                let expected = (tick >= oldest_kept).then(|| vec![tick; length]);
+                assert_eq!(versions.baseline(Tick(tick.into())), expected.as_deref(), "{tick}");
+            }
         }
     }
 }

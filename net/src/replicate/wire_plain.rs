@@ -17,7 +17,7 @@ pub(super) const STREAMED_NOTE_BYTES: usize = 5;
 /// Looking for a patch is slow, so it is done only where the value and its delta are this long.
 const MIN_PATCHED_BYTES: usize = 16;
 
-/// Writes whichever form is shortest.
+/// Writes whichever form has the shortest contents.
 pub(super) fn write_plain(
     out: &mut BitWriter,
     layout: &Layout,

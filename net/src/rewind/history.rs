@@ -115,7 +115,8 @@ impl<T> History<T> {
         self.samples.front().is_some_and(|oldest| oldest.time.is_after(time.tick()))
     }
 
-    /// The samples that filing a moving value's next one will touch, if its baseline is `age` ticks old.
+    /// The samples that filing a moving value's next one will touch, if its baseline is `age` ticks old:
+    /// the two oldest, which decide what is forgotten, the baseline, and the newest.
     #[inline]
     pub(crate) fn next_used(&self, age: u32) -> [Option<&Sample<T>>; 4] {
         let count = self.samples.len();

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::peer::Peer;
 use crate::connection::{Connection, MAX_BODY, Pace};
 use crate::{Tick, TickRate};
 
@@ -27,6 +26,46 @@ pub(super) enum SendQuota {
     },
 }
 
+/// A token bucket, refilled when it is looked at.
+#[derive(Clone, Copy)]
+pub(super) struct TokenBucket {
+    pub tokens: f32,
+    filled_in: Tick,
+}
+
+impl TokenBucket {
+    pub fn full(now: Tick) -> TokenBucket {
+        TokenBucket { tokens: f32::MAX, filled_in: now }
+    }
+
+    pub fn refill(&mut self, now: Tick, per_tick: f32, most: f32) -> f32 {
+        let ticks = now.since(std::mem::replace(&mut self.filled_in, now)) as u32;
+        self.tokens = (self.tokens + ticks as f32 * per_tick).min(most);
+        self.tokens
+    }
+}
+
+/// What is left of one client's budget.
+pub(super) struct Allowance {
+    pub bytes: TokenBucket,
+    pub unreliable_bytes: TokenBucket,
+    /// For the snapshot that is being made.
+    pub quota: SendQuota,
+    pub last_sent: Option<Tick>,
+}
+
+impl Allowance {
+    pub fn new(now: Tick) -> Allowance {
+        let full = TokenBucket::full(now);
+        Allowance {
+            bytes: full,
+            unreliable_bytes: full,
+            quota: SendQuota::Nothing,
+            last_sent: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
     /// In bytes a second.
@@ -43,15 +82,15 @@ impl Budget {
     }
 
     /// Ask once for each snapshot.
-    pub fn quota<S, I>(
+    pub fn quota(
         &self,
-        peer: &mut Peer<S, I>,
+        allowance: &mut Allowance,
         connection: &mut Connection,
         tick: Tick,
         now: Duration,
     ) -> SendQuota {
         let pace = connection.pace(FREE_BURST_BYTES, now);
-        let Some(capped) = self.room_under_cap(peer, tick) else { return SendQuota::Nothing };
+        let Some(capped) = self.room_under_cap(allowance, tick) else { return SendQuota::Nothing };
         let bytes = match pace {
             Pace::Wait => return SendQuota::Nothing,
             Pace::Heartbeat | Pace::Send(0) => return SendQuota::Heartbeat,
@@ -61,18 +100,19 @@ impl Budget {
         let unreliable_bytes =
             self.cap.into_iter().chain(narrow_path).reduce(f32::min).map(|limit| {
                 let per_tick = limit * self.rate.dt_seconds() * UNRELIABLE_SHARE;
-                peer.unreliable_bytes.refill(tick, per_tick, (MAX_BODY as f32).max(per_tick))
+                allowance.unreliable_bytes.refill(tick, per_tick, (MAX_BODY as f32).max(per_tick))
                     as usize
             });
         SendQuota::Snapshot { bytes, unreliable_bytes }
     }
 
     /// `None` if the client is to wait for more.
-    fn room_under_cap<S, I>(&self, peer: &mut Peer<S, I>, tick: Tick) -> Option<usize> {
+    fn room_under_cap(&self, allowance: &mut Allowance, tick: Tick) -> Option<usize> {
         let Some(cap) = self.cap else { return Some(usize::MAX) };
         let most_saved = 2.0 * (cap / self.snapshot_rate as f32).max(WORTHWHILE_BYTES);
-        let tokens = peer.bytes.refill(tick, cap * self.rate.dt_seconds(), most_saved);
-        let can_wait = peer.last_sent.is_some_and(|last| tick.since(last) < self.silence_ticks);
+        let tokens = allowance.bytes.refill(tick, cap * self.rate.dt_seconds(), most_saved);
+        let can_wait =
+            allowance.last_sent.is_some_and(|last| tick.since(last) < self.silence_ticks);
         (tokens >= WORTHWHILE_BYTES || !can_wait).then_some(tokens as usize)
     }
 }

@@ -10,6 +10,7 @@ use crate::wire::codec::{self, Unsendable};
 use crate::{Access, Interest, Networked, ReplicationError, Rules, Tick, TickRate};
 
 const MAX_CLIENTS: usize = 4096;
+const MAX_THREADS: usize = 256;
 const MIN_SNAPSHOT_RATE: u32 = 5;
 const MIN_BUDGET: u32 = 1000;
 
@@ -59,6 +60,11 @@ pub struct ServerConfig {
     /// What a client may download to load the level: up to 16 files, and 256 MiB in all. It needs the
     /// `downloads` feature.
     pub level_files: Vec<Vec<u8>>,
+    /// How many threads share the work of [`send`](crate::Server::send), with the one that calls it:
+    /// from 1, the default, to 256. More than one needs the `threads` feature, and pays from about a
+    /// hundred clients. The datagrams and their order are the same for any number, provided that a
+    /// [`Rule::when`](crate::Rule::when) test does not depend on which thread asks it.
+    pub threads: usize,
 }
 
 /// A level to [change to](crate::Server::change_level). Start from [`LevelConfig::new`].
@@ -98,7 +104,7 @@ impl LevelConfig {
 /// and why.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct InvalidConfig(String);
+pub struct InvalidConfig(pub(super) String);
 
 impl ServerConfig {
     /// The defaults, with these rules.
@@ -121,6 +127,7 @@ impl ServerConfig {
             level: 0,
             welcome: Vec::new(),
             level_files: Vec::new(),
+            threads: 1,
         }
     }
 
@@ -148,6 +155,10 @@ impl ServerConfig {
             format!("a byte budget must be at least {MIN_BUDGET} bytes a second")
         } else if self.max_spectators > MAX_CLIENTS {
             format!("the most spectators must be at most {MAX_CLIENTS}")
+        } else if !(1..=MAX_THREADS).contains(&self.threads) {
+            format!("the threads must be from 1 to {MAX_THREADS}")
+        } else if self.threads > 1 && !cfg!(feature = "threads") {
+            "more than one thread needs the `threads` feature".to_owned()
         } else if self.reconnect_window > MAX_RECONNECT_WINDOW {
             format!("the time to reconnect must be at most {} s", MAX_RECONNECT_WINDOW.as_secs())
         } else {

@@ -150,6 +150,26 @@ impl<S: Networked, I: Networked> Server<S, I> {
         entity: EntityId,
         rpc: &T,
     ) -> Result<(), ReplicationError> {
+        self.call_within(entity, rpc, None)
+    }
+
+    /// [`call`](Self::call), for something that happens at `position`, such as a blast. It goes only to
+    /// the clients whose [`Interest`](crate::Interest) reaches that far. The owner is no exception.
+    pub fn call_near<T: Serialize + 'static>(
+        &mut self,
+        entity: EntityId,
+        rpc: &T,
+        position: [f32; 3],
+    ) -> Result<(), ReplicationError> {
+        self.call_within(entity, rpc, Some(position))
+    }
+
+    fn call_within<T: Serialize + 'static>(
+        &mut self,
+        entity: EntityId,
+        rpc: &T,
+        position: Option<[f32; 3]>,
+    ) -> Result<(), ReplicationError> {
         let message = Message::new(&self.store.table, entity, rpc, false)?;
         let owner = self.store.owner(entity)?;
         let skipped = owner.filter(|_| message.route == Route::ToOthers);
@@ -158,7 +178,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
                 let slot = owner.ok_or(ReplicationError::NoOwner(entity))?.slot();
                 &mut self.peers[slot..=slot]
             }
-            _ if message.reliable => &mut self.peers[..],
+            _ if message.reliable || position.is_some() => &mut self.peers[..],
             _ => {
                 self.multicasts.push(message, self.store.tick, skipped);
                 return Ok(());
@@ -167,7 +187,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
         let waits = message.reliable && !self.store.table.rpcs[message.rule].skips_absent;
         let mut behind = Vec::new();
         for peer in peers.iter_mut().flatten().filter(|peer| Some(peer.id) != skipped) {
-            if !waits && !peer.is_in_level() {
+            let is_far = |at| !self.sender.grid.reaches(peer.replication.place(&self.store), at);
+            if !waits && !peer.is_in_level() || position.is_some_and(is_far) {
                 continue;
             }
             if peer.outbox.push(&message, self.store.tick).is_err() {

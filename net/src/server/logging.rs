@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use super::peer::TokenBucket;
+use super::budget::TokenBucket;
 use super::{PeerStats, Server};
 use crate::moves::QUEUED;
 use crate::protocol::plain_name;

@@ -16,7 +16,8 @@
 //!    [`Server::fly`] for a projectile.
 //! 5. [`Server::send`] ends the tick (`send`). If a snapshot is due, a first pass over the clients
 //!    updates each one's scope and asks `budget` how much it may be sent. The deltas that they share
-//!    are then encoded once, and a second pass writes each client's datagrams.
+//!    are then encoded once, and a last pass writes each client's datagrams. A pool of threads may
+//!    share all three (`workers`).
 //!
 //! `clients` keeps the list of clients, and `peer` all that is kept for one. `level` changes the level,
 //! and `loading` sends it to a client. `logging` and `logged_shots` write the shot log.
@@ -38,9 +39,12 @@ mod moves;
 mod peer;
 mod peer_world;
 mod predicted;
+mod recipient;
 mod send;
 mod shots;
+mod snapshot_writer;
 mod views;
+mod workers;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -150,7 +154,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             welcome,
             store: Store::new(table, start_tick, history_ticks),
             multicasts: UnreliableMulticasts::default(),
-            sender: send::Sender::new(config.interest, budget),
+            sender: send::Sender::new(config.interest, budget, config.threads)?,
             judges: shots::Judges::new(),
             log: None,
             nearby: Nearby::default(),

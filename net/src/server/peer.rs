@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::PeerStats;
-use super::budget::SendQuota;
+use super::budget::{Allowance, TokenBucket};
 use super::event_log::EventLog;
 use super::loading::Loading;
 use super::peer_world::PeerWorld;
@@ -43,38 +43,15 @@ pub(super) struct Peer<S, I> {
     pub stats: PeerStats,
     /// For each RPC, how many calls it may still make.
     pub call_buckets: Vec<TokenBucket>,
-    pub bytes: TokenBucket,
-    pub unreliable_bytes: TokenBucket,
-    /// For the snapshot that is being made.
-    pub quota: SendQuota,
+    pub allowance: Allowance,
     pub last_heard: Tick,
     /// When its clocks last had cause to jump: it joined, its link stopped or was badly queued, or
     /// its moves came out of time.
     pub last_interrupted: Tick,
-    pub last_sent: Option<Tick>,
     pub last_acked: Option<Tick>,
     /// The round trip with its jitter, which falls only slowly: so does an honest view's delay.
     pub recent_round_trip: Duration,
     pub interest_reviewed: Option<Tick>,
-}
-
-/// A token bucket, refilled when it is looked at.
-#[derive(Clone, Copy)]
-pub(super) struct TokenBucket {
-    pub tokens: f32,
-    filled_in: Tick,
-}
-
-impl TokenBucket {
-    pub fn full(now: Tick) -> TokenBucket {
-        TokenBucket { tokens: f32::MAX, filled_in: now }
-    }
-
-    pub fn refill(&mut self, now: Tick, per_tick: f32, most: f32) -> f32 {
-        let ticks = now.since(std::mem::replace(&mut self.filled_in, now)) as u32;
-        self.tokens = (self.tokens + ticks as f32 * per_tick).min(most);
-        self.tokens
-    }
 }
 
 /// The state that a client predicts, and whether it is known to have it right.
@@ -169,12 +146,9 @@ impl<S: Networked, I> Peer<S, I> {
             eyes: EyeHistory::default(),
             stats: PeerStats::default(),
             call_buckets: vec![TokenBucket::full(tick); store.table.rpcs.len()],
-            bytes: TokenBucket::full(tick),
-            unreliable_bytes: TokenBucket::full(tick),
-            quota: SendQuota::Nothing,
+            allowance: Allowance::new(tick),
             last_heard: tick,
             last_interrupted: tick,
-            last_sent: None,
             last_acked: None,
             recent_round_trip: Duration::ZERO,
             interest_reviewed: None,

@@ -1,26 +1,25 @@
-//! Making and sending snapshots, within each client's budget.
+//! The end of a tick: three passes that make the snapshot, each of which `workers` may share out.
+//!
+//! 1. Each client's scope is brought up to date, and it asks for the deltas that it needs.
+//! 2. Each block's deltas are encoded, once for all the clients that share a baseline.
+//! 3. Each client's datagrams are written and sealed, by `snapshot_writer`.
 
 use std::time::Duration;
 
-use super::Server;
 use super::budget::{Budget, SendQuota, WORTHWHILE_BYTES};
 use super::loading::OfferedLevel;
 use super::peer::Peer;
-use crate::connection::{Connection, Listener, MAX_BODY};
-use crate::moves::WorldPart;
+use super::recipient::Recipient;
+use super::snapshot_writer::{Head, Snapshot, SnapshotWriter};
+use super::workers::Workers;
+use super::{InvalidConfig, Server};
+use crate::connection::{Connection, Listener, Slot};
 use crate::protocol::{SnapshotHead, Throttle};
-use crate::replicate::{
-    Content, Encoder, Filter, InterestGrid, PatchCache, SendList, Store, UnreliableMulticasts,
-};
-use crate::wire::bits::BitWriter;
+use crate::replicate::{Filter, InterestGrid, Relevance, SharedDeltas, Store};
 use crate::wire::codec::Unsendable;
 use crate::{ClientId, DisconnectReason, EntityId, Interest, Networked, Tick};
 
-/// Even with no budget, one snapshot's entities take no more datagrams than this.
-const MAX_ENTITY_DATAGRAMS: usize = 12;
-/// Datagrams that follow a snapshot to work off a backlog of messages.
-const MAX_MESSAGE_DATAGRAMS: usize = 4;
-/// The same for a client that is loading, and so gets no snapshot.
+/// A client that is loading gets no snapshot, and this many datagrams of messages at most.
 const MAX_LOADING_DATAGRAMS: usize = 12;
 /// How often the relevance of every entity to a client is worked out again.
 const INTEREST_REVIEW: Duration = Duration::from_millis(100);
@@ -33,22 +32,19 @@ const SHORT_TICK_RANGE: i32 = 8192;
 
 pub(super) struct Sender {
     budget: Budget,
-    grid: InterestGrid,
-    encoder: Encoder,
-    patches: PatchCache,
-    send_list: SendList,
-    out: BitWriter,
+    pub grid: InterestGrid,
+    deltas: SharedDeltas,
+    workers: Workers<Worker>,
     /// How many snapshots had fallen due when the last was sent.
     sent: Option<u64>,
     was_filtered: bool,
 }
 
-/// What is the same for every client in one snapshot.
-struct Snapshot<'a> {
-    store: &'a Store,
-    multicasts: &'a UnreliableMulticasts,
-    now: Duration,
-    unreliable_since: Tick,
+#[derive(Default)]
+struct Worker {
+    /// By block, for the client in hand.
+    relevance: Vec<Relevance>,
+    writer: SnapshotWriter,
 }
 
 impl<S: Networked, I: Networked> Server<S, I> {
@@ -58,7 +54,8 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     /// [`send`](Self::send), with your own test of whether a client may hold an entity, on top of
-    /// interest by distance. It is asked about ten times a second, and never about an owner.
+    /// interest by distance. It is asked about ten times a second, and never about an owner. It is
+    /// asked on the calling thread, which then does all the work of interest.
     pub fn send_where(&mut self, mut may_hold: impl FnMut(ClientId, EntityId) -> bool) {
         self.send_to(Some(&mut may_hold));
     }
@@ -77,7 +74,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
             self.store.end_snapshot();
             self.send_snapshot();
             self.multicasts.clear();
-            self.sender.patches.clear();
+            self.sender.workers.all_mut().for_each(|worker| worker.writer.patches.clear());
         }
         self.send_levels();
         self.log_tick();
@@ -87,52 +84,79 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     /// Brings every client's scope up to date, and encodes what clients can share.
-    fn prepare_snapshot(&mut self, mut filter: Option<&mut Filter>) {
+    fn prepare_snapshot(&mut self, filter: Option<&mut Filter>) {
         let store = &self.store;
-        let Sender { grid, encoder, was_filtered, budget, .. } = &mut self.sender;
+        let now = self.now;
+        let Sender { grid, deltas, workers, was_filtered, budget, .. } = &mut self.sender;
         let tick = store.tick;
         let every = self.rate.ticks_covering(INTEREST_REVIEW);
         let filter_dropped = std::mem::replace(was_filtered, filter.is_some()) && filter.is_none();
         let can_change = filter.is_some() || grid.is_by_distance();
-        grid.begin_snapshot(store);
-        encoder.begin_snapshot();
+        let is_due = |reviewed: Option<Tick>| {
+            filter_dropped
+                || reviewed.is_none_or(|last| can_change && tick.since(last) as u32 >= every)
+        };
+        let mut in_level = self.peers.iter().flatten().filter(|peer| peer.is_in_level());
+        grid.begin_snapshot(store, in_level.any(|peer| is_due(peer.interest_reviewed)));
+        deltas.begin_snapshot(store);
         let is_crowded = self.listener.peer_count() > CROWD;
-        for peer in self.peers.iter_mut().flatten().filter(|it| it.is_in_level()) {
-            peer.replication.thins_baselines = is_crowded;
-            let is_far_turn = grid.is_far_turn(store, peer.id);
-            let is_old = |last: Tick| can_change && tick.since(last) as u32 >= every;
-            let relevance = if filter_dropped || peer.interest_reviewed.is_none_or(is_old) {
+
+        let prepare = |Worker { relevance, .. }: &mut Worker,
+                       peer: Recipient,
+                       filter: Option<&mut Filter>| {
+            let place = peer.replication.place(store);
+            if is_due(*peer.interest_reviewed) {
                 // Clients that join together are spread over the ticks.
                 let stagger = peer.interest_reviewed.map_or(peer.id.slot() as u32 % every, |_| 0);
-                peer.interest_reviewed = Some(tick - stagger);
-                grid.relevance_of_all(store, peer.replication.place(store))
+                *peer.interest_reviewed = Some(tick - stagger);
+                grid.relevance_of_all(place, relevance);
             } else {
-                grid.relevance_of_new(store, peer.replication.place(store))
-            };
-            peer.replication.update_scope(store, relevance, is_far_turn, filter.as_deref_mut());
-            peer.stream.note_changes(&peer.replication, store);
-            let connection = self.listener.connection_mut(peer.id.slot());
-            peer.quota = budget.quota(peer, connection, tick, self.now);
-            if matches!(peer.quota, SendQuota::Snapshot { .. }) {
-                peer.replication.request_deltas(store, encoder);
+                grid.relevance_of_new(store, place, relevance);
             }
+            peer.replication.thins_baselines = is_crowded;
+            peer.replication.update_scope(
+                store,
+                relevance,
+                grid.is_far_turn(store, peer.id),
+                filter,
+            );
+            peer.stream.note_changes(peer.replication, store);
+            peer.allowance.quota = budget.quota(peer.allowance, peer.slot.connection(), tick, now);
+            if matches!(peer.allowance.quota, SendQuota::Snapshot { .. }) {
+                peer.replication.request_deltas(store, deltas);
+            }
+        };
+        let peers = with_slots(&mut self.peers, self.listener.slots_and_transport().0);
+        let peers = peers.map(|(peer, slot)| Recipient::new(peer, slot));
+        let sends_nothing = &mut |_, _: &[u8]| {};
+        match filter {
+            Some(filter) => peers.for_each(|peer| prepare(&mut workers.own, peer, Some(filter))),
+            None => workers
+                .for_each(peers, sends_nothing, |worker, peer, _| prepare(worker, peer, None)),
         }
-        encoder.encode_shared(store);
+        workers
+            .for_each(deltas.requested_blocks(), sends_nothing, |_, block, _| block.encode(store));
     }
 
     fn send_snapshot(&mut self) {
         let snapshot = Snapshot {
             store: &self.store,
+            deltas: &self.sender.deltas,
             multicasts: &self.multicasts,
             now: self.now,
             unreliable_since: self.tick() - self.rate.ticks_covering(UNRELIABLE_LIFE),
         };
         let mut unsendable = Vec::new();
-        for peer in self.peers.iter_mut().flatten().filter(|it| it.is_in_level()) {
-            if self.sender.send(&snapshot, peer, &mut self.listener).is_err() {
-                unsendable.push(peer.id);
-            }
-        }
+        let (slots, transport) = self.listener.slots_and_transport();
+        let peers = with_slots(&mut self.peers, slots).filter_map(|(peer, slot)| {
+            let head = head_for(peer, slot.connection(), snapshot.store);
+            let head = head.inspect_err(|_| unsendable.push(peer.id)).ok()?;
+            Some((Recipient::new(peer, slot), head))
+        });
+        let send = &mut |to, datagram: &[u8]| transport.send(to, datagram, snapshot.now);
+        self.sender.workers.for_each(peers, send, |worker, (mut peer, head), sink| {
+            worker.writer.send(&snapshot, &mut peer, head, sink);
+        });
         for client in unsendable {
             tracing::error!("{client}'s state and predicted entities cannot be sent");
             let event = self.expel(client.slot(), DisconnectReason::ProtocolViolation);
@@ -150,88 +174,55 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 }
 
-impl Snapshot<'_> {
-    /// Queues the calls that may go. Unreliable ones that do not fit in `unreliable_room` bytes are
-    /// dropped; returns the bytes of those that do.
-    fn release_calls<S, I>(
-        &self,
-        Peer { outbox, replication, .. }: &mut Peer<S, I>,
-        connection: &mut Connection,
-        unreliable_room: usize,
-    ) -> usize {
-        outbox.release_reliable(replication, self.store, connection);
-        let mut used = 0;
-        outbox.release_unreliable(
-            self.multicasts,
-            replication,
-            self.store,
-            self.unreliable_since,
-            |bytes| {
-                if used + bytes.len() <= unreliable_room
-                    && connection.send_unreliable(bytes).is_ok()
-                {
-                    used += bytes.len();
-                }
-            },
-        );
-        used
+/// The clients that are sent snapshots.
+fn with_slots<'a, S: Networked, I>(
+    peers: &'a mut [Option<Peer<S, I>>],
+    slots: &'a mut [Slot],
+) -> impl Iterator<Item = (&'a mut Peer<S, I>, &'a mut Slot)> {
+    let both = peers.iter_mut().zip(slots).filter_map(|(peer, slot)| Some((peer.as_mut()?, slot)));
+    both.filter(|(peer, _)| peer.is_in_level())
+}
+
+/// `None` if nothing is to be sent. This reads the game's state, which need not be `Send`, so it runs on the
+/// calling thread.
+fn head_for<S: Networked, I>(
+    peer: &mut Peer<S, I>,
+    connection: &Connection,
+    store: &Store,
+) -> Result<Option<Head>, Unsendable> {
+    let quota = peer.allowance.quota;
+    if quota == SendQuota::Nothing {
+        return Ok(None);
     }
+    let tick = store.tick;
+    let is_known = peer.last_acked.is_some_and(|acked| tick.since(acked) < SHORT_TICK_RANGE);
+    let you = (!is_known).then_some((peer.id, peer.replication.entity));
+    let throttle = match connection.congested_bandwidth() {
+        _ if quota == SendQuota::Heartbeat => Throttle::Heartbeat,
+        Some(bytes) => Throttle::Bandwidth(bytes),
+        None => Throttle::None,
+    };
+    let seq = connection.next_seq();
+    let move_ack = peer.takes_moves().then(|| peer.move_ack(seq, &store.table)).transpose()?;
+    let (move_ack, parts) = move_ack.unzip();
+    let parts = parts.filter(|_| quota != SendQuota::Heartbeat).unwrap_or_default();
+    Ok(Some((SnapshotHead { tick, you, throttle, move_ack, world_part: None }, parts)))
 }
 
 impl Sender {
-    pub fn new(interest: Option<Interest>, budget: Budget) -> Sender {
-        Sender {
+    pub fn new(
+        interest: Option<Interest>,
+        budget: Budget,
+        threads: usize,
+    ) -> Result<Sender, InvalidConfig> {
+        Ok(Sender {
             budget,
             grid: InterestGrid::new(interest),
-            encoder: Encoder::default(),
-            patches: PatchCache::default(),
-            send_list: SendList::default(),
-            out: BitWriter::default(),
+            deltas: SharedDeltas::default(),
+            workers: Workers::new(threads)?,
             sent: None,
             was_filtered: false,
-        }
-    }
-
-    fn send<S: Networked, I>(
-        &mut self,
-        snapshot: &Snapshot,
-        peer: &mut Peer<S, I>,
-        listener: &mut Listener,
-    ) -> Result<(), Unsendable> {
-        if !matches!(peer.quota, SendQuota::Snapshot { .. }) {
-            peer.outbox.defer(snapshot.multicasts, &peer.replication, snapshot.unreliable_since);
-        }
-        if peer.quota == SendQuota::Nothing {
-            return Ok(());
-        }
-        let store = snapshot.store;
-        let slot = peer.id.slot();
-        let tick = store.tick;
-        peer.replication.forget_before(tick - store.keep_ticks);
-        peer.last_sent = Some(tick);
-
-        let is_known = peer.last_acked.is_some_and(|acked| tick.since(acked) < SHORT_TICK_RANGE);
-        let you = (!is_known).then_some((peer.id, peer.replication.entity));
-        let throttle = match listener.connection(slot).congested_bandwidth() {
-            _ if peer.quota == SendQuota::Heartbeat => Throttle::Heartbeat,
-            Some(bytes) => Throttle::Bandwidth(bytes),
-            None => Throttle::None,
-        };
-        let seq = listener.connection(slot).next_seq();
-        let move_ack = peer.takes_moves().then(|| peer.move_ack(seq, &store.table)).transpose()?;
-        let (move_ack, parts) = move_ack.unzip();
-        let mut parts = parts.unwrap_or_default();
-        if peer.quota == SendQuota::Heartbeat {
-            parts.clear();
-        }
-        let head = SnapshotHead { tick, you, throttle, move_ack, world_part: None };
-        self.out.clear();
-        head.write(&mut self.out);
-        self.send_list.clear();
-        let message_room = self.choose_contents(snapshot, peer, listener.connection_mut(slot));
-        let sent = self.send_datagrams(snapshot, peer, listener, (head, parts), message_room);
-        peer.bytes.tokens -= sent as f32;
-        Ok(())
+        })
     }
 
     /// What a client that is loading gets in place of a snapshot: acks and messages.
@@ -249,111 +240,19 @@ impl Sender {
             peer.stats.download_bytes += loading.take_acked_bytes(connection);
             loading.queue_messages(you, &mut peer.notices, level, connection);
         }
-        let mut room = match self.budget.quota(peer, connection, tick, now) {
+        let mut room = match self.budget.quota(&mut peer.allowance, connection, tick, now) {
             SendQuota::Nothing => return,
             SendQuota::Heartbeat => 0,
             SendQuota::Snapshot { bytes, .. } => bytes,
         };
-        peer.last_sent = Some(tick);
+        peer.allowance.last_sent = Some(tick);
         for _ in 0..MAX_LOADING_DATAGRAMS {
             let size = listener.send(slot, &[], room, now);
-            peer.bytes.tokens -= size as f32;
+            peer.allowance.bytes.tokens -= size as f32;
             room = room.saturating_sub(size);
             if (room as f32) < WORTHWHILE_BYTES || !listener.connection(slot).has_messages(now) {
                 break;
             }
         }
-    }
-
-    /// Queues the calls and lists the entities that fit beside the head, which is written. Returns
-    /// the room that is left for messages.
-    fn choose_contents<S, I>(
-        &mut self,
-        snapshot: &Snapshot,
-        peer: &mut Peer<S, I>,
-        connection: &mut Connection,
-    ) -> usize {
-        let SendQuota::Snapshot { bytes: room, unreliable_bytes } = peer.quota else { return 0 };
-        let store = snapshot.store;
-        let now = snapshot.now;
-        let charged =
-            snapshot.release_calls(peer, connection, unreliable_bytes.unwrap_or(usize::MAX));
-        peer.stream.release(&peer.replication, store, &mut self.patches, connection);
-        if unreliable_bytes.is_some() {
-            peer.unreliable_bytes.tokens -= charged as f32;
-        }
-
-        let spare = room.saturating_sub(self.out.bytes().len() + connection.overhead());
-        let unreliable = connection.unreliable_bytes(now);
-        // Entities leave up to half of the room to reliable messages, and a quarter to others.
-        let reliable = connection.reliable_bytes(now).min(spare / 2);
-        let entity_room = spare - reliable - unreliable.min(spare / 4);
-        let entity_room = entity_room.min(MAX_ENTITY_DATAGRAMS * MAX_BODY);
-        if room > 0 {
-            self.send_list.list(&peer.replication, store, &mut self.encoder);
-            if unreliable_bytes.is_some() || self.send_list.bytes() > entity_room {
-                self.send_list.prioritise(&mut peer.replication, store, &self.encoder, entity_room);
-            }
-        }
-        // An unreliable message cannot be cut, so one may overdraw.
-        spare.saturating_sub(self.send_list.bytes()).max(reliable + unreliable.min(MAX_BODY))
-    }
-
-    /// Sends the snapshot, then any backlog of messages. Returns how many bytes that took.
-    fn send_datagrams<S, I>(
-        &mut self,
-        &Snapshot { store, now, .. }: &Snapshot,
-        peer: &mut Peer<S, I>,
-        listener: &mut Listener,
-        (mut head, parts): (SnapshotHead, Vec<WorldPart>),
-        mut message_room: usize,
-    ) -> usize {
-        let slot = peer.id.slot();
-        let overhead = listener.connection(slot).overhead();
-        let mut sent = 0;
-        let mut send = |listener: &mut Listener, body: &[u8], message_room: &mut usize| {
-            let size = listener.send(slot, body, *message_room, now);
-            *message_room = message_room.saturating_sub(size.saturating_sub(body.len() + overhead));
-            sent += size;
-        };
-        let mut content =
-            if peer.quota == SendQuota::Heartbeat { Content::Heartbeat } else { Content::Snapshot };
-        let mut parts = parts.into_iter();
-        loop {
-            let connection = listener.connection(slot);
-            peer.replication.log.push(connection.next_seq(), store.tick, content);
-            let max_body = connection.max_body(now);
-            self.send_list.write(
-                &mut peer.replication,
-                store,
-                &self.encoder,
-                max_body,
-                &mut self.out,
-            );
-            send(listener, self.out.bytes(), &mut message_room);
-            head.world_part = parts.next();
-            if self.send_list.is_all_written() && head.world_part.is_none() {
-                break;
-            }
-            if self.send_list.is_all_written() {
-                content = Content::Heartbeat;
-            }
-            head.move_ack = None;
-            self.out.clear();
-            head.write(&mut self.out);
-        }
-        for _ in 0..MAX_MESSAGE_DATAGRAMS {
-            let is_spent = (message_room as f32) < WORTHWHILE_BYTES;
-            if is_spent || !listener.connection(slot).has_messages(now) {
-                break;
-            }
-            peer.replication.log.push(
-                listener.connection(slot).next_seq(),
-                store.tick,
-                Content::Messages,
-            );
-            send(listener, &[], &mut message_room);
-        }
-        sent
     }
 }

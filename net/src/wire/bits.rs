@@ -147,15 +147,6 @@ impl BitWriter {
             at += count;
         }
     }
-
-    /// Keeps the first `bits` of those written.
-    pub fn truncate(&mut self, bits: usize) {
-        if bits < self.bit_len() {
-            self.whole_bytes = bits / 8;
-            self.waiting_bits = bits as u32 % 8;
-            self.waiting = u64::from(self.buffer[bits / 8]) & ((1 << self.waiting_bits) - 1);
-        }
-    }
 }
 
 /// Writes as a [`BitWriter`] does, but gathers a word in registers before it touches memory.
@@ -356,13 +347,14 @@ mod tests {
         let bit = |at: usize| (at * at / 7 + at / 3).is_multiple_of(2);
         let mut source = BitWriter::default();
         (0..500).for_each(|at| _ = source.flag(!bit(at)));
-        source.truncate(0);
+        source.clear();
         (0..445).for_each(|at| _ = source.flag(bit(at)));
         for (before, start) in (0..9).flat_map(|before| (0..17).map(move |start| (before, start))) {
             for end in start..=source.bit_len() {
                 let (mut copied, mut expected) = <(BitWriter, BitWriter)>::default();
                 copied.write(0xffff, 16);
-                copied.truncate(before);
+                copied.clear();
+                (0..before).for_each(|_| _ = copied.flag(true));
                 copied.copy(&source, start..end);
                 copied.flag(true);
                 let bits = (0..before).map(|_| true).chain((start..end).map(bit)).chain([true]);

@@ -52,8 +52,10 @@ struct Busy {
 
 impl Hooks<Walk> for Busy {
     fn server_tick(&mut self, server: &mut Server, _: &mut Walk) {
+        // Every byte changes. A count would go as so small a delta that the largest budget held nothing back.
+        let noise = server.tick().0.wrapping_mul(0x9E37_79B9).to_le_bytes();
         for &entity in &self.entities {
-            server.set(entity, &server.tick().0.to_le_bytes()).unwrap();
+            server.set(entity, &noise).unwrap();
         }
         if self.chatter {
             server.call(self.entities[0], &vec![1u8; 200]).unwrap();

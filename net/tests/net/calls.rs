@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use hindsight_net::testkit::Rig;
 use hindsight_net::transport::{Direction, LinkProfile};
 use hindsight_net::{
-    CallRefusal, ClientConfig, ClientEvent, EntityId, ReplicationError, Rpc, Rules, ServerEvent,
+    CallRefusal, ClientConfig, ClientEvent, EntityId, Interest, ReplicationError, Rpc, Rules,
+    ServerEvent,
 };
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -302,4 +303,28 @@ fn a_full_queue_is_an_error_and_all_that_was_taken_arrives() {
     assert!(up > 100 && down > 100);
     assert_eq!(rig.hooks.calls::<Whisper>(0).count(), down);
     assert_eq!(rig.hooks.server_calls::<Upload>().count(), up);
+}
+
+#[test]
+fn a_call_with_a_place_goes_to_those_whose_interest_reaches_it() {
+    for (interest, expected) in [(Some(Interest::within(50.0)), [2, 0, 2]), (None, [2; 3])] {
+        let mut config = config(rules(5));
+        config.interest = interest;
+        let mut rig = settled(config, &[LinkProfile::PERFECT; 3], 1, Log::default());
+        // The last player is nowhere, and so sees everything.
+        for (player, place) in
+            [Some([60.0, 0.0, 0.0]), Some([0.0; 3]), None].into_iter().enumerate()
+        {
+            rig.server.place(ids(&rig, player).1, place).unwrap();
+        }
+        let world = rig.server.spawn().unwrap();
+        rig.run(seconds(1.0));
+        rig.server.call_near(world, &Announce(Vec::new()), [100.0, 0.0, 0.0]).unwrap();
+        rig.server.call_near(world, &Spark(1, world), [100.0, 0.0, 0.0]).unwrap();
+        rig.run(seconds(1.0));
+        let log = &rig.hooks;
+        let got =
+            |player| log.calls::<Announce>(player).count() + log.calls::<Spark>(player).count();
+        assert_eq!([0, 1, 2].map(got), expected);
+    }
 }

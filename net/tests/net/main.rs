@@ -26,6 +26,7 @@ mod mistakes;
 mod mtu;
 mod on_screen;
 mod peer_ids;
+mod plain_deltas;
 mod possession;
 mod prediction;
 mod range;
@@ -44,6 +45,7 @@ mod spectators;
 mod state;
 mod steady;
 mod step_events;
+mod threads;
 #[cfg(feature = "udp")]
 mod tokens;
 mod traps;

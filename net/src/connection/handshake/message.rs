@@ -9,8 +9,8 @@ use crate::connection::crypto::Salt;
 use crate::connection::packet::{checksummed, kind, take, verified};
 use crate::connection::reason::DisconnectReason;
 
-/// Raise it with any change to what this folder or a session puts on the wire.
-pub(super) const WIRE_VERSION: u8 = 3;
+/// Raise it with any change to what goes on the wire.
+pub(super) const WIRE_VERSION: u8 = 4;
 pub(super) const MAX_GREETING: usize = 256;
 pub(super) const MAX_WELCOME: usize = 512;
 
