@@ -7,6 +7,7 @@ use super::link::replicate;
 use super::{Links, NetServer, PlayerLink, acts};
 use crate::player::PlayerState;
 use crate::replicated::{Dead, DoorState, Inventory, Match, Pickup, Ping, Score};
+use crate::sim::combat::Flight;
 use crate::sim::ssr::Ssr;
 use crate::sim::{Doors, Inbox, Item, Journal, Life, Player, Setup, Vehicles};
 
@@ -68,7 +69,7 @@ fn ping(net: &mut NetServer, link: &mut PlayerLink) -> Result<(), ReplicationErr
     net.set(link.score_entity, &link.ping)
 }
 
-pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
+pub(super) fn world(world: &mut World, resources: &Resources, tick: Tick) {
     let (net, links) = (&mut *resources.get_mut::<NetServer>(), &mut *resources.get_mut::<Links>());
     if let Some(entity) = links.match_entity {
         replicate(net, |net| net.set(entity, &*resources.get::<Match>()));
@@ -99,6 +100,13 @@ pub(super) fn world(world: &mut World, resources: &Resources, _: Tick) {
     for end in &journal.landed {
         if let Some(entity) = links.rockets.remove(&(end.rocket.owner, end.rocket.shot.0)) {
             replicate(net, |net| net.despawn(entity));
+        }
+    }
+    let rate = net.tick_rate();
+    for Flight { rocket, .. } in world.query_mut::<&Flight>() {
+        if let Some(&entity) = links.rockets.get(&(rocket.owner, rocket.shot.0)) {
+            let at = rocket.path.at(rocket.distance_at(tick.into(), rate));
+            replicate(net, |net| net.place(entity, Some(at.into())));
         }
     }
 }

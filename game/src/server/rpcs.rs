@@ -26,7 +26,9 @@ pub(super) fn send(_: &mut World, resources: &Resources, _: Tick) {
     }
     let rockets = journal.landed.iter().map(|end| (end.rocket.owner, end.at));
     for (owner, at) in rockets.chain(journal.grenades_exploded.iter().copied()) {
-        call(net, links.match_entity, &Exploded { owner, at });
+        if let Some(entity) = links.match_entity {
+            replicate(net, |net| net.call_near(entity, &Exploded { owner, at }, at.into()));
+        }
     }
     for &Damage { attacker, victim, weapon, from, part, dealt, killed, .. } in &journal.damage {
         let head = part == Some(BodyPart::Head);

@@ -112,3 +112,35 @@ fn its_owner_sees_it_explode_where_the_server_has_it_hit() {
     assert!(ends[0].hit.is_some() && report.players["shooter"].corrections == 0);
     assert!((drawn.last().unwrap() - ends[0].at).norm() < 1.4, "{drawn:?}, {:?}", ends[0].at);
 }
+
+#[test]
+fn it_and_its_blast_reach_only_those_who_are_near_them() {
+    let watcher = |name: &str, at: &str| format!("[[player]]\nname = '{name}'\nat = {at}\n");
+    let mut scenario = scenario(&format!(
+        "seconds = 8\ninterest_m = 30\n[[player]]\nname = 'shooter'\nat = [0, 0, 0]\nweapon = 'launcher'\n\
+         script = [{{ seconds = 2 }}, {{ hold = ['fire'], seconds = 0.05 }}, {{ seconds = 99 }}]\n{}{}{}",
+        watcher("by the shooter", "[8, 0, 0]"),
+        watcher("by the wall", "[8, 0, -90]"),
+        watcher("far away", "[200, 0, 0]"),
+    ));
+    let mut source = scenario.server.level.source().clone();
+    let wall = [[-20.0, -1.0], [20.0, -1.0], [0.0, 20.0]].map(|[x, y]| Vec3::new(x, y, -100.0));
+    source.surfaces[0].triangles.push(wall);
+    scenario.server.level = Arc::new(Level::from_source(source).unwrap());
+    let (mut depths, mut blasts) = ([const { Vec::new() }; 4], [0; 4]);
+    watch(&scenario, |lab, step, _| {
+        if let Step::Frame(index) = step {
+            let frame = lab.actors[index].client.frame();
+            depths[index].extend(frame.projectiles.iter().map(|rocket| -rocket.position.z));
+            blasts[index] +=
+                frame.cues.iter().filter(|cue| matches!(cue, Cue::Explosion { .. })).count();
+        }
+    });
+    assert_eq!(blasts, [1, 0, 1, 0]);
+    let [own, leaving, coming, far] =
+        depths.map(|all| all.first().copied().zip(all.last().copied()));
+    assert!(own.is_some_and(|(first, last)| first < 2.0 && last > 95.0), "{own:?}");
+    assert!(leaving.is_some_and(|(first, last)| first < 10.0 && last < 50.0), "{leaving:?}");
+    assert!(coming.is_some_and(|(first, last)| first > 50.0 && last > 95.0), "{coming:?}");
+    assert_eq!(far, None);
+}
