@@ -9,15 +9,16 @@ use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
 use hindsight_tools::bench::battle::{Battle, Plan};
 use hindsight_tools::bench::replay::ReplayClient;
-use hindsight_tools::bench::replication::{hindsight, run::Running};
+use hindsight_tools::bench::replication::{hindsight, run::Running, workload::Kind};
 use hindsight_tools::bench::shots::Range;
 use hindsight_tools::sockets::TransportKind;
 
 fn replication(criterion: &mut Criterion) {
-    for (entry, path) in hindsight::entries().iter().zip(["quantised", "serde"]) {
+    for (entry, path) in hindsight::entries().iter().zip(["quantised", "serde", "derived"]) {
         let mut running = None;
         criterion.bench_function(&format!("replicate 128/{path}"), |bencher| {
-            let running = running.get_or_insert_with(|| Running::warmed_up(entry, 128, 1));
+            let running =
+                running.get_or_insert_with(|| Running::warmed_up(entry, Kind::Flat, 128, 1));
             bencher.iter_custom(|ticks| (0..ticks).map(|_| running.tick()).sum());
         });
     }
@@ -59,7 +60,7 @@ fn server(criterion: &mut Criterion) {
     criterion.bench_function("server tick/64", |bencher| {
         // A new battle for each sample, which is over before the ammunition is.
         let (level, transport) = (Level::arena(), TransportKind::Udp);
-        let plan = Plan { players: 64, level, interest: None, transport };
+        let plan = Plan { players: 64, level, interest: None, transport, threads: 1 };
         let mut battle = Battle::begin(plan).expect("loopback sockets");
         bencher.iter_custom(|ticks| (0..ticks).map(|_| battle.tick().processor).sum());
     });

@@ -1,5 +1,4 @@
-//! Runs one replication workload through several libraries, and compares their servers' time and
-//! bandwidth.
+//! Runs a replication workload through several libraries, and compares their time and bandwidth.
 
 mod on_bevy;
 #[path = "../../src/bench/replication/mod.rs"]
@@ -13,6 +12,7 @@ use clap::{Parser, value_parser};
 
 use replication::contender::Entry;
 use replication::run::{self, Fault, Plan};
+use replication::workload::Kind;
 use report::{Comparison, Setup};
 
 /// The game's allocator, for every library.
@@ -21,13 +21,18 @@ static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const LEGEND: &str = "\
 ms a tick: the server's processor time, on one thread; the median tick of the fastest round.
+client µs: the same for one client, which applies a snapshot and acknowledges it.
 bytes: downstream, for each character, client and tick, with the library's headers.
+up to date: the share of characters that clients held as they were at that tick.
 ratios: a library's best over the first library's best.
-Every client held the right state after every measured tick.";
+Every client was checked after every measured tick.";
 
-/// Compares the server time and bandwidth of replication libraries on one workload.
+/// Compares the time and bandwidth of replication libraries on one workload.
 #[derive(Parser)]
 struct Options {
+    /// What is replicated
+    #[arg(long, value_enum, default_value_t = Kind::Flat)]
+    workload: Kind,
     /// Numbers of players to run: each is a character and a client
     #[arg(long, value_delimiter = ',', default_value = "16,64,128", value_parser = value_parser!(u16).range(1..=512))]
     players: Vec<u16>,
@@ -69,13 +74,15 @@ fn main() -> ExitCode {
 }
 
 fn compare_and_print(options: &Options) -> Result<(), Error> {
-    let &Options { ticks, rounds, seed, .. } = options;
+    let &Options { workload: kind, ticks, rounds, seed, .. } = options;
     if cfg!(debug_assertions) {
         eprintln!("warning: times mean nothing without --release");
     }
     let entries = entries();
     let comparisons = (options.players.iter())
-        .map(|&players| compare(&entries, Plan { players: players.into(), ticks, seed }, rounds))
+        .map(|&players| {
+            compare(&entries, Plan { kind, players: players.into(), ticks, seed }, rounds)
+        })
         .collect::<Result<Vec<_>, _>>()?;
 
     let mut out = io::stdout().lock();
@@ -113,7 +120,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_entry_replicates_the_workload() {
-        compare(&entries(), Plan { players: 11, ticks: 30, seed: 7 }, 1).unwrap();
+    fn every_entry_replicates_both_workloads() {
+        for kind in [Kind::Flat, Kind::Game] {
+            compare(&entries(), Plan { kind, players: 11, ticks: 30, seed: 7 }, 1).unwrap();
+        }
     }
 }

@@ -14,7 +14,9 @@ pub struct Setup {
     /// Of the fastest round, since a busy machine only ever adds time.
     ms_per_tick: f64,
     slowest_round_ms_per_tick: f64,
+    client_us: f64,
     bytes_per_character: f64,
+    up_to_date_percent: f64,
 }
 
 impl Setup {
@@ -25,7 +27,9 @@ impl Setup {
             setup,
             ms_per_tick: least(ms()),
             slowest_round_ms_per_tick: ms().fold(0.0, f64::max),
+            client_us: least(rounds.iter().map(|round| round.client_tick.as_secs_f64() * 1e6)),
             bytes_per_character: least(rounds.iter().map(|round| round.bytes)),
+            up_to_date_percent: least(rounds.iter().map(|round| round.up_to_date * 100.0)),
         }
     }
 }
@@ -74,15 +78,19 @@ impl Comparison {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let title = format!("{} players", self.players);
-        writeln!(f, "{title:<40}  ms a tick   bytes  time ratio  bytes ratio")?;
+        writeln!(
+            f,
+            "{title:<40}  ms a tick   bytes  client µs  up to date  time ratio  bytes ratio"
+        )?;
         for best in &self.best {
             let Best { library, ms_per_tick: ms, bytes_per_character: bytes, .. } = best;
             let (name, time, size) =
                 (format!("{library}, best"), best.time_ratio, best.bytes_ratio);
-            writeln!(f, "{name:<40} {ms:>10.3} {bytes:>7.2} {time:>11.2} {size:>12.2}")?;
+            writeln!(f, "{name:<40} {ms:>10.3} {bytes:>7.2} {time:>34.2} {size:>12.2}")?;
             for own in self.setups.iter().filter(|setup| setup.library == *library) {
                 let Setup { setup, ms_per_tick: ms, bytes_per_character: bytes, .. } = own;
-                writeln!(f, "  {setup:<38} {ms:>10.3} {bytes:>7.2}")?;
+                let (client, share) = (own.client_us, own.up_to_date_percent);
+                writeln!(f, "  {setup:<38} {ms:>10.3} {bytes:>7.2} {client:>10.1} {share:>10.1}%")?;
             }
         }
         Ok(())
@@ -101,8 +109,12 @@ mod tests {
 
     #[test]
     fn each_library_keeps_its_best_time_and_its_best_bytes() {
-        let round =
-            |seconds, bytes| Measurement { server_tick: Duration::from_secs(seconds), bytes };
+        let round = |seconds, bytes| Measurement {
+            server_tick: Duration::from_secs(seconds),
+            client_tick: Duration::ZERO,
+            bytes,
+            up_to_date: 1.0,
+        };
         let setups = vec![
             Setup::new("first", "only", &[round(3, 8.0), round(2, 8.0)]),
             Setup::new("second", "fast", &[round(10, 24.0), round(30, 24.0)]),

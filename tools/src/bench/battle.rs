@@ -11,8 +11,10 @@ use std::time::Duration;
 
 use hindsight_game::character::Rig;
 use hindsight_game::level::Level;
-use hindsight_game::player::PlayerId;
+use hindsight_game::player::{PlayerId, PlayerState};
 use hindsight_game::server::{GameServer, ServerSetup};
+use hindsight_game::sim::Command;
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::Interest;
 use hindsight_net::transport::{Conditioned, Link, LinkProfile};
 
@@ -34,6 +36,8 @@ pub struct Plan {
     pub level: Level,
     pub interest: Option<Interest>,
     pub transport: TransportKind,
+    /// The server's, with the one that the clients share.
+    pub threads: usize,
 }
 
 pub struct Battle {
@@ -48,6 +52,8 @@ struct Tally {
     timed: Vec<Timing>,
     ticks: u32,
     shots: BTreeMap<PlayerId, u32>,
+    /// By weapon.
+    attacks: [u32; WeaponKind::COUNT],
     hits: u32,
     speeds: f64,
     seen: f64,
@@ -59,6 +65,8 @@ pub struct BattleResult {
     /// Accepted shots a second, of the player with the fewest.
     pub least_shots_per_s: f64,
     pub mean_shots_per_s: f64,
+    /// By weapon: all the players' accepted shots and exploded grenades, in a second.
+    pub attacks_per_s: [f64; WeaponKind::COUNT],
     pub hit_share: f64,
     pub mean_speed_m_s: f64,
     pub mean_characters_seen: f64,
@@ -86,6 +94,7 @@ impl Battle {
         setup.rules.respawn_seconds = 1;
         setup.net.max_clients = plan.players;
         setup.net.interest = plan.interest;
+        setup.net.threads = plan.threads;
         let socket = || plan.transport.bind((Ipv4Addr::LOCALHOST, 0).into());
         let server = GameServer::new(socket()?, setup)?;
         let address = server.net().local_addr();
@@ -113,7 +122,23 @@ impl Battle {
         let now = self.server.next_due();
         let timing = Timing::of(|| _ = self.server.poll_tick(now));
         self.fighters.iter_mut().for_each(|fighter| fighter.play(now));
+        self.arm_fighters();
         timing
+    }
+
+    /// Nobody goes looking for weapons, so each is given those that it lacks or has emptied.
+    fn arm_fighters(&mut self) {
+        let players: Vec<_> = self.server.links().by_player.keys().copied().collect();
+        for player in players {
+            let Some(state) = self.server.get::<PlayerState>(player).filter(|it| it.alive) else {
+                continue;
+            };
+            for weapon in [WeaponKind::Launcher, WeaponKind::Shotgun, WeaponKind::Rifle] {
+                if state.arms.rounds_of(weapon).is_none_or(|it| it.magazine + it.reserve == 0) {
+                    self.server.command(player, Command::Give(weapon));
+                }
+            }
+        }
     }
 
     /// Runs for half a second, and returns the median tick time in milliseconds. The first ticks
@@ -133,8 +158,11 @@ impl Battle {
         tally.ticks += 1;
         for shot in &self.server.journal().shots {
             *tally.shots.entry(shot.shooter).or_default() += 1;
+            tally.attacks[shot.weapon as usize] += 1;
             tally.hits += u32::from(shot.hit().is_some());
         }
+        tally.attacks[WeaponKind::Grenade as usize] +=
+            self.server.journal().grenades_exploded.len() as u32;
         for fighter in &self.fighters {
             let speed = fighter.client.state().map(|state| state.motion.velocity.xz().norm());
             tally.speeds += f64::from(speed.unwrap_or(0.0));
@@ -148,7 +176,7 @@ impl Battle {
             return Err(format!("a player was dropped: {reason}").into());
         }
         let bytes = (self.bytes_down() - self.tally.bytes_before) as f64;
-        let Tally { timed, ticks, shots, hits, speeds, seen, .. } = self.tally;
+        let Tally { timed, ticks, shots, attacks, hits, speeds, seen, .. } = self.tally;
         let players = self.fighters.len() as f64;
         let seconds = f64::from(ticks) / HZ;
         let frames = players * f64::from(ticks);
@@ -157,6 +185,7 @@ impl Battle {
             ticks: timed,
             least_shots_per_s: f64::from(shots.into_values().min().unwrap_or(0)) / seconds,
             mean_shots_per_s: f64::from(all_shots) / players / seconds,
+            attacks_per_s: attacks.map(|count| f64::from(count) / seconds),
             hit_share: f64::from(hits) / f64::from(all_shots),
             mean_speed_m_s: speeds / frames,
             mean_characters_seen: seen / frames,
@@ -176,15 +205,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn everyone_runs_fires_and_sees_everyone() {
+    fn everyone_runs_fires_and_sees_everyone_and_every_weapon_is_used() {
         let level = Level::field(40.0, 1);
         let transport = TransportKind::Udp;
-        let plan = Plan { players: 6, level, interest: None, transport };
+        let plan = Plan { players: 6, level, interest: None, transport, threads: 2 };
         let mut battle = Battle::begin(plan).unwrap();
-        (0..8).for_each(|_| _ = battle.take_turn());
+        (0..30).for_each(|_| _ = battle.take_turn());
         let results = battle.end().unwrap();
-        assert_eq!(results.ticks.len(), 8 * 29);
+        assert_eq!(results.ticks.len(), 30 * 29);
         assert!(results.least_shots_per_s >= 1.0 && results.hit_share > 0.0);
+        assert!(!results.attacks_per_s.contains(&0.0), "{:?}", results.attacks_per_s);
         assert!(results.mean_speed_m_s > 2.0 && results.mean_characters_seen > 4.9);
     }
 }

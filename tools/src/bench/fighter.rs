@@ -1,4 +1,4 @@
-//! A client that runs and fires constantly. It predicts and sends exactly as the game's client
+//! A client that runs and fights constantly, with every weapon. It predicts and sends exactly as the game's client
 //! does, but builds no frames and finds no routes, which would cost far more than the server being
 //! timed.
 
@@ -8,18 +8,27 @@ use std::time::Duration;
 
 use hindsight_game::character::Rig;
 use hindsight_game::client::NetClient;
-use hindsight_game::input::{Aim, MoveInput};
+use hindsight_game::input::{Aim, Extras, MELEE, MoveInput, PlayerInput, SWAP_WEAPON};
 use hindsight_game::level::Level;
 use hindsight_game::math::Vec3;
 use hindsight_game::player::{Body, Physics};
 use hindsight_game::predicted::Stepper;
 use hindsight_game::rules::{GAME_VERSION, content_fingerprint, rules};
+use hindsight_game::weapon::WeaponKind;
 use hindsight_net::transport::Transport;
 use hindsight_net::{ClientConfig, EntityId, MoveFlags};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
 const BETWEEN_SHOTS: Duration = Duration::from_millis(400);
+/// What its attacks are, in turn. It throws a grenade now and then besides.
+const ATTACKS: [(WeaponKind, usize); 4] = [
+    (WeaponKind::Rifle, 17),
+    (WeaponKind::Launcher, 1),
+    (WeaponKind::Shotgun, 1),
+    (WeaponKind::Melee, 1),
+];
+const TICKS_BETWEEN_GRENADES: u32 = 20 * 60;
 /// How far beside the chest it may aim, in metres. Most shots miss narrowly, so most players live.
 const MAX_AIM_ERROR: f32 = 1.0;
 /// The share of the remaining turn that is made in a frame.
@@ -37,6 +46,8 @@ pub struct Fighter {
     aim_direction: Vec3,
     aim_error: Vec3,
     next_shot: Duration,
+    /// It starts anywhere in the turn, so that the fighters do not all change weapon together.
+    attacks_made: usize,
 }
 
 impl Fighter {
@@ -63,6 +74,7 @@ impl Fighter {
             aim_direction: Vec3::z(),
             aim_error: Vec3::zeros(),
             next_shot: Duration::ZERO,
+            attacks_made: seed as usize,
         }
     }
 
@@ -72,19 +84,33 @@ impl Fighter {
         while let Some((due, &state)) = self.client.due_move().zip(self.client.state()) {
             let eye = self.physics.eye(&state, due.tick);
             let mut input = self.steer(eye);
-            let is_ready =
-                { state.arms }.step(MoveFlags::FIRE, due.tick, self.physics.rate).is_some();
-            let fires = state.alive && is_ready && due.is_newest && now >= self.next_shot;
-            input.flags.set(MoveFlags::FIRE, fires);
+            let weapon = self.next_weapon();
+            let trigger = if weapon == WeaponKind::Melee { MELEE } else { MoveFlags::FIRE };
+            let would_use = { state.arms }.step(trigger, due.tick, self.physics.rate);
+            let fires =
+                state.alive && would_use == Some(weapon) && due.is_newest && now >= self.next_shot;
+            let must_swap = state.arms.rounds_of(weapon).is_some() && state.arms.weapon() != weapon;
+            input.flags.set(trigger, fires);
+            // A swap takes a press, so the key is let go between two.
+            input.flags.set(SWAP_WEAPON, must_swap && due.tick.0.is_multiple_of(2));
+            let mut extras = Extras::empty();
+            extras.set(Extras::GRENADE, self.rng.random_ratio(1, TICKS_BETWEEN_GRENADES));
             let view = self.client.view().filter(|_| fires);
             let mut stepper = Stepper { physics: &self.physics, rig: &self.rig };
-            self.client.predict(&mut stepper, input.into(), view);
+            self.client.predict(&mut stepper, PlayerInput { walking: input, extras }, view);
             if fires {
+                self.attacks_made += 1;
                 self.next_shot = now + BETWEEN_SHOTS.mul_f32(self.rng.random_range(0.5..1.5));
                 self.pick_target(eye);
             }
         }
         self.client.send();
+    }
+
+    fn next_weapon(&self) -> WeaponKind {
+        let turn =
+            ATTACKS.into_iter().flat_map(|(weapon, count)| std::iter::repeat_n(weapon, count));
+        turn.clone().nth(self.attacks_made % turn.count()).unwrap_or_default()
     }
 
     fn steer(&mut self, eye: Vec3) -> MoveInput {

@@ -50,7 +50,7 @@ enum Benchmark {
     Rewind,
     /// The whole server on one thread: 128 fighting players in the arena, all sent to all
     Tick,
-    /// The same for 50 and 512 at one density: sent at 60 Hz within 30 m, and 20 Hz within 80 m
+    /// The same for 50 and 512, and for 1,000 on two threads, at one density: sent at 60 Hz within 30 m, and 20 Hz within 80 m
     Scale,
 }
 

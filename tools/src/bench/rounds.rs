@@ -1,6 +1,6 @@
-//! Repeats battles to reduce noise. A shared machine slows down for seconds at a time, so each
-//! battle is run several times and its best round is reported. Two battles that are compared
-//! alternate in short turns, so that both see the same conditions.
+//! Repeats battles, because a shared machine slows down for seconds at a time. A verdict on a tick's budget
+//! is for the worst round. Battles that are compared alternate in short turns, so that all see the same
+//! conditions.
 
 use std::error::Error;
 
@@ -17,24 +17,25 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    /// Fights each of two battles [`ROUNDS`] times, in `turns` turns of half a second.
-    pub fn of_both(
-        plans: [&dyn Fn() -> Plan; 2],
+    /// Fights each battle [`ROUNDS`] times, in `turns` turns of half a second.
+    pub fn of_each<const N: usize>(
+        plans: [&dyn Fn() -> Plan; N],
         turns: u32,
-    ) -> Result<[Rounds; 2], Box<dyn Error>> {
-        let mut both = <[Rounds; 2]>::default();
+    ) -> Result<[Rounds; N], Box<dyn Error>> {
+        let mut each = plans.map(|_| Rounds::default());
         for _ in 0..ROUNDS {
-            let mut battles = [Battle::begin(plans[0]())?, Battle::begin(plans[1]())?];
+            let mut battles =
+                plans.iter().map(|plan| Battle::begin(plan())).collect::<Result<Vec<_>, _>>()?;
             for _ in 0..turns {
-                for (battle, rounds) in battles.iter_mut().zip(&mut both) {
+                for (battle, rounds) in battles.iter_mut().zip(&mut each) {
                     rounds.turns_ms.push(battle.take_turn());
                 }
             }
-            for (battle, rounds) in battles.into_iter().zip(&mut both) {
+            for (battle, rounds) in battles.into_iter().zip(&mut each) {
                 rounds.results.push(battle.end()?);
             }
         }
-        Ok(both)
+        Ok(each)
     }
 
     pub fn any(&self) -> &BattleResult {
@@ -43,6 +44,10 @@ impl Rounds {
 
     pub fn least(&self, value: impl Fn(&BattleResult) -> f64) -> f64 {
         self.results.iter().map(value).fold(f64::NAN, f64::min)
+    }
+
+    pub fn most(&self, value: impl Fn(&BattleResult) -> f64) -> f64 {
+        self.results.iter().map(value).fold(f64::NAN, f64::max)
     }
 
     /// The ratio of this battle's tick time to the other's, as the median over all pairs of turns.

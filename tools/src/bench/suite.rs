@@ -4,10 +4,12 @@ use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hindsight_game::input::Aim;
 use hindsight_game::level::Level;
 use hindsight_game::math::{Ray, Vec3};
+use hindsight_game::weapon::{Weapon, WeaponKind};
 use hindsight_net::{Interest, Moment, TickRate};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -16,6 +18,7 @@ use super::battle::Plan;
 use super::figure::Figure;
 use super::measure::{Timing, microseconds_each, percentile_ms};
 use super::replay::{ReplayClient, SAVED_MOVES};
+use super::replication::workload::Kind;
 use super::replication::{hindsight, run};
 use super::rounds::{ROUNDS, Rounds};
 use super::shots::{Range, Shot, field_for};
@@ -26,28 +29,29 @@ use crate::sockets::TransportKind;
 pub type Figures = Result<Vec<Figure>, Box<dyn Error>>;
 
 const INTERVAL_MS: f64 = 1000.0 / 60.0;
-/// The best that either peer has been seen to do with 128 players. `tools/peers` runs them.
-const PEERS_MS: f64 = 3.5;
-const PEERS_BYTES: f64 = 12.4;
 
+/// The peers' times are compared in `tools/peers`, which runs them. Bytes do not depend on the machine.
 pub fn replication() -> Figures {
     let mut figures = Vec::new();
-    for (entry, path) in hindsight::entries().iter().zip(["quantised", "serde"]) {
-        for players in [16, 64, 128] {
-            let round = || run::run(entry, run::Plan { players, ticks: 180, seed: 1 });
-            let mut measured = round()?;
-            for _ in 1..ROUNDS {
-                measured.server_tick = measured.server_tick.min(round()?.server_tick);
-            }
-            let ms = measured.server_tick.as_secs_f64() * 1000.0;
-            let time = Figure::new(format!("{path}_{players}_tick_ms"), ms);
-            let size = Figure::new(format!("{path}_{players}_character_bytes"), measured.bytes);
-            figures.extend(match (path, players) {
-                ("quantised", 128) => {
-                    [time.at_most(PEERS_MS / 10.0), size.at_most(PEERS_BYTES * 0.4)]
-                }
-                _ => [time, size],
-            });
+    let paths = [("quantised", 4.96), ("serde", 12.4), ("derived", 4.4)];
+    for (entry, (path, most_bytes)) in hindsight::entries().iter().zip(paths) {
+        for (kind, players) in
+            [(Kind::Flat, 16), (Kind::Flat, 64), (Kind::Flat, 128), (Kind::Game, 128)]
+        {
+            let round = |_| run::run(entry, run::Plan { kind, players, ticks: 180, seed: 1 });
+            let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>, _>>()?;
+            let least = |time: fn(&run::Measurement) -> Duration| {
+                rounds.iter().map(time).min().unwrap_or_default().as_secs_f64()
+            };
+            let prefix = if kind == Kind::Game { "game_" } else { "" };
+            let figure =
+                |what, value| Figure::new(format!("{prefix}{path}_{players}_{what}"), value);
+            let size = figure("character_bytes", rounds[0].bytes);
+            figures.extend([
+                figure("tick_ms", least(|it| it.server_tick) * 1e3),
+                if (kind, players) == (Kind::Flat, 128) { size.at_most(most_bytes) } else { size },
+                figure("client_us", least(|it| it.client_tick) * 1e6),
+            ]);
         }
     }
     Ok(figures)
@@ -133,16 +137,24 @@ pub fn rewind() -> Figures {
     Ok(figures)
 }
 
-/// The times of a battle, and the evidence that it was one.
-fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 11] {
-    let figure = |what, value| Figure::new(format!("{name}_{what}"), value);
-    let (p99, results) =
-        (figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))), rounds.any());
-    [
+/// The times of a battle, and the evidence that it was one. The verdict is for the worst round, by the wall
+/// clock. The other times are for the best round.
+fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> Vec<Figure> {
+    let figure = |what: &str, value| Figure::new(format!("{name}_{what}"), value);
+    let worst = figure("worst_round_tick_p99_ms", rounds.most(|it| it.wall_ms(99)));
+    let results = rounds.any();
+    let attacks = WeaponKind::ALL.map(|kind| {
+        figure(
+            &format!("{}_attacks_per_s", Weapon::of(kind).name),
+            results.attacks_per_s[kind as usize],
+        )
+    });
+    let figures = [
         figure("tick_p50_ms", rounds.least(|it| it.processor_ms(50))),
-        p99_limit_ms.into_iter().fold(p99, Figure::at_most),
-        figure("worst_round_tick_p99_ms", -rounds.least(|it| -it.processor_ms(99))),
+        figure("tick_p99_ms", rounds.least(|it| it.processor_ms(99))),
+        figure("wall_clock_tick_p50_ms", rounds.least(|it| it.wall_ms(50))),
         figure("wall_clock_tick_p99_ms", rounds.least(|it| it.wall_ms(99))),
+        p99_limit_ms.into_iter().fold(worst, Figure::at_most),
         figure("least_accepted_shots_per_s", results.least_shots_per_s).at_least(1.0),
         figure("mean_accepted_shots_per_s", results.mean_shots_per_s),
         figure("hits_percent", results.hit_share * 100.0),
@@ -150,13 +162,20 @@ fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> [Figure; 1
         figure("mean_characters_seen", results.mean_characters_seen),
         figure("mean_down_kb_per_s", results.mean_down_kb_per_s),
         figure("server_heap_mb", results.server_heap_kb / 1000.0),
-    ]
+    ];
+    [&figures[..], &attacks].concat()
 }
 
 pub fn tick() -> Figures {
-    let plan = |transport| Plan { players: 128, level: Level::arena(), interest: None, transport };
+    let plan = |transport| Plan {
+        players: 128,
+        level: Level::arena(),
+        interest: None,
+        transport,
+        threads: 1,
+    };
     let [udp, laminar] =
-        Rounds::of_both([&|| plan(TransportKind::Udp), &|| plan(TransportKind::Laminar)], 16)?;
+        Rounds::of_each([&|| plan(TransportKind::Udp), &|| plan(TransportKind::Laminar)], 16)?;
     let limit = Some(INTERVAL_MS / 5.0);
     Ok([account("udp", &udp, limit), account("laminar", &laminar, limit)].concat())
 }
@@ -165,8 +184,15 @@ pub fn scale() -> Figures {
     let mut interest = Interest::within(80.0);
     (interest.near, interest.far_ticks) = (30.0, 3);
     let (interest, transport) = (Some(interest), TransportKind::Udp);
-    let plan = |players| Plan { players, level: field_for(players), interest, transport };
-    let [few, many] = Rounds::of_both([&|| plan(50), &|| plan(512)], 10)?;
+    let plan = |players, threads| Plan {
+        players,
+        level: field_for(players),
+        interest,
+        transport,
+        threads,
+    };
+    let [few, many] = Rounds::of_each([&|| plan(50, 1), &|| plan(512, 1)], 10)?;
+    let [most] = Rounds::of_each([&|| plan(1000, 2)], 10)?;
     let growth = |ratio: f64| ratio * 50.0 / 512.0;
     let heap_ratio = many.any().server_heap_kb / few.any().server_heap_kb;
     let ratios = [
@@ -174,7 +200,7 @@ pub fn scale() -> Figures {
         Figure::new("player_memory_growth_ratio", growth(heap_ratio)).at_most(1.5),
     ];
     let (few, many) = (account("of_50", &few, None), account("of_512", &many, Some(INTERVAL_MS)));
-    Ok([&few[..], &many, &ratios].concat())
+    Ok([&few[..], &many, &account("of_1000", &most, Some(INTERVAL_MS)), &ratios].concat())
 }
 
 pub fn level(name: &str) -> Figures {

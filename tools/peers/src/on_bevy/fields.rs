@@ -1,6 +1,6 @@
 //! A character as whole numbers, each packed by hand into the fewest bits.
 
-use crate::replication::workload::{ANGLE_BITS, Character, Quantised};
+use crate::replication::state::{ANGLE_BITS, Character, Quantised};
 
 /// In the order of a [`Row`].
 #[derive(Clone, Copy)]

@@ -5,14 +5,25 @@
 
 use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
+use bevy_replicon::prelude::Diffable;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{self, Field, Row};
 
+pub trait Replicable:
+    Component<Mutability = Mutable> + PartialEq + Serialize + DeserializeOwned
+{
+}
+
+impl<C: Component<Mutability = Mutable> + PartialEq + Serialize + DeserializeOwned> Replicable
+    for C
+{
+}
+
 /// Some of a character's fields. It is a byte array, which serde writes with no overhead, and so
 /// also compares equal unless the change would show on the wire.
-pub trait Part: Component<Mutability = Mutable> + PartialEq + Serialize + DeserializeOwned {
+pub trait Part: Replicable {
     fn pack(row: &Row) -> Self;
     fn unpack(&self, row: &mut Row);
 }
@@ -20,7 +31,7 @@ pub trait Part: Component<Mutability = Mutable> + PartialEq + Serialize + Deseri
 macro_rules! part {
     ($name:ident: $($field:ident),+) => {
         #[derive(Component, PartialEq, Serialize, Deserialize)]
-        struct $name([u8; fields::packed_len($name::FIELDS)]);
+        pub struct $name([u8; fields::packed_len($name::FIELDS)]);
 
         impl $name {
             const FIELDS: &[Field] = &[$(Field::$field),+];
@@ -46,9 +57,46 @@ part!(GroundPose: X, Z, Yaw, Pitch);
 part!(Height: Y);
 part!(Status: Flags, Health, Index);
 
+impl Pose {
+    /// `None` if a field changes by more than a byte holds.
+    pub fn diff_to(&self, next: &Row) -> Option<[i8; 5]> {
+        let mut row = Row::default();
+        self.unpack(&mut row);
+        let mut diff = [0; 5];
+        for (change, &field) in diff.iter_mut().zip(Self::FIELDS) {
+            *change = next[field as usize]
+                .wrapping_sub(row[field as usize])
+                .cast_signed()
+                .try_into()
+                .ok()?;
+        }
+        Some(diff)
+    }
+}
+
+impl Diffable for Pose {
+    type Diff = [i8; 5];
+    /// A client is sent every diff since its ack, and three take more bytes than the whole.
+    const HISTORY_LEN: usize = 2;
+
+    fn apply_diff(&mut self, diff: &[i8; 5]) -> Result<()> {
+        let mut row = Row::default();
+        self.unpack(&mut row);
+        for (&change, &field) in diff.iter().zip(Self::FIELDS) {
+            row[field as usize] = row[field as usize].wrapping_add_signed(change.into());
+        }
+        *self = Self::pack(&row);
+        Ok(())
+    }
+}
+
 /// Something to do for each part of a layout.
 pub trait Visitor {
     fn visit<P: Part>(&mut self);
+
+    fn visit_diffed_pose(&mut self) {
+        self.visit::<Pose>();
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,10 +106,13 @@ pub enum Layout {
     VelocityOnChange,
     /// Gains on level ground only; on slopes it costs more than it saves.
     HeightOnChange,
+    /// As `VelocityOnChange`, through bevy_replicon's diff replication.
+    PoseDiffs,
 }
 
 impl Layout {
-    pub const ALL: [Self; 4] =
+    /// Those that both libraries can run.
+    pub const SHARED: [Self; 4] =
         [Self::OneComponent, Self::MotionTogether, Self::VelocityOnChange, Self::HeightOnChange];
 
     pub fn name(self) -> &'static str {
@@ -70,6 +121,7 @@ impl Layout {
             Self::MotionTogether => "motion in one component",
             Self::VelocityOnChange => "velocity on change",
             Self::HeightOnChange => "velocity and height on change",
+            Self::PoseDiffs => "velocity on change, pose as diffs",
         }
     }
 
@@ -82,6 +134,11 @@ impl Layout {
             }
             Self::VelocityOnChange => {
                 visitor.visit::<Pose>();
+                visitor.visit::<Velocity>();
+                visitor.visit::<Status>();
+            }
+            Self::PoseDiffs => {
+                visitor.visit_diffed_pose();
                 visitor.visit::<Velocity>();
                 visitor.visit::<Status>();
             }

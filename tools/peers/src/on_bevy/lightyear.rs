@@ -12,9 +12,9 @@ use lightyear::prelude::{
 };
 
 use super::apps::{Library, Side};
-use super::layout::Part;
+use super::layout::Replicable;
 use crate::replication::contender::Datagrams;
-use crate::replication::workload::TICK;
+use crate::replication::state::TICK;
 
 pub struct Lightyear {
     pub compression: CompressionConfig,
@@ -39,7 +39,7 @@ impl Library for Lightyear {
         };
     }
 
-    fn register<P: Part>(app: &mut App) {
+    fn register<P: Replicable>(app: &mut App) {
         app.component::<P>().replicate();
     }
 

@@ -1,6 +1,7 @@
 //! The libraries that are built on Bevy, each in every set-up that could be its best.
 
 mod apps;
+mod extras;
 mod fields;
 mod layout;
 mod lightyear;
@@ -21,10 +22,12 @@ pub fn entries() -> Vec<Entry> {
     let plain = || Lightyear { compression: CompressionConfig::DISABLED };
     let lz4 = || Lightyear { compression: CompressionConfig::LZ4 };
     let mut entries = Vec::new();
-    for layout in Layout::ALL {
+    for layout in Layout::SHARED {
         entries.push(entry(REPLICON, layout.name(), layout, Replicon::default));
         entries.push(entry(LIGHTYEAR, layout.name(), layout, plain));
     }
+    let diffs = Layout::PoseDiffs;
+    entries.push(entry(REPLICON, diffs.name(), diffs, Replicon::default));
     entries.push(entry(
         LIGHTYEAR,
         "velocity and height on change, LZ4",
@@ -40,5 +43,6 @@ fn entry<L: Library>(
     layout: Layout,
     new: fn() -> L,
 ) -> Entry {
-    Entry { library, setup, start: Box::new(move |all| Box::new(Apps::new(new(), layout, all))) }
+    let start = move |kind, players| Box::new(Apps::new(new(), layout, kind, players)) as _;
+    Entry { library, setup, start: Box::new(start) }
 }

@@ -4,11 +4,12 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use bevy_replicon::prelude::*;
+use bevy_replicon::shared::backend::channels::ServerChannel;
 use bytes::Bytes;
 
 use super::apps::{Library, Side};
-use super::layout::Part;
-use crate::replication::contender::{Datagrams, MAX_DATAGRAM_BYTES};
+use super::layout::Replicable;
+use crate::replication::contender::{Datagrams, Direction, MAX_DATAGRAM_BYTES};
 
 #[derive(Default)]
 pub struct Replicon {
@@ -28,8 +29,12 @@ impl Library for Replicon {
         });
     }
 
-    fn register<P: Part>(app: &mut App) {
+    fn register<P: Replicable>(app: &mut App) {
         app.replicate::<P>();
+    }
+
+    fn needs_reliable(datagram: &[u8], direction: Direction) -> bool {
+        matches!(direction, Direction::Up) || datagram[0] == ServerChannel::Updates as u8
     }
 
     fn marker() -> impl Bundle {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::workload::Character;
+use super::check::Seen;
+use super::state::State;
+use super::workload::Kind;
 
 /// The largest datagram that a server may send once its clients have joined.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
@@ -10,15 +12,20 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 /// One library's server and its clients, which hear of each other only through [`Datagrams`].
 pub trait Contender {
     /// One server tick, which is the only thing timed. It handles what the clients sent, takes the
-    /// new state of every character, and writes unencrypted datagrams with all of the library's
+    /// new state, and writes unencrypted datagrams with all of the library's
     /// headers.
-    fn tick_server(&mut self, characters: &[Character], inbox: &Datagrams, outbox: &mut Datagrams);
+    fn tick_server(&mut self, state: &State, inbox: &Datagrams, outbox: &mut Datagrams);
 
     /// One tick of one client: applies its datagrams and acknowledges them at once.
     fn tick_client(&mut self, client: usize, inbox: &[&[u8]], outbox: &mut Datagrams);
 
-    /// The newest state that a client holds of each character, with that character's index.
-    fn seen_by(&mut self, client: usize) -> Vec<(usize, Character)>;
+    fn seen_by(&mut self, client: usize) -> Seen;
+
+    /// Whether a datagram is of a channel that the library expects its transport to make reliable. Such a
+    /// datagram is never lost, which is more than a real transport could do for it.
+    fn needs_reliable(&self, _datagram: &[u8], _direction: Direction) -> bool {
+        false
+    }
 
     /// Whether the library reads the wall clock, so that ticks must not outrun it.
     fn needs_real_time(&self) -> bool {
@@ -26,8 +33,14 @@ pub trait Contender {
     }
 }
 
-/// Builds a contender that has these characters, and one client for each.
-pub type Start = Box<dyn Fn(&[Character]) -> Box<dyn Contender>>;
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Up,
+    Down,
+}
+
+/// Builds a contender with this many characters, and one client for each.
+pub type Start = Box<dyn Fn(Kind, usize) -> Box<dyn Contender>>;
 
 /// One way to set up one library. Entries of the same `library` compete for its best figures.
 pub struct Entry {
@@ -58,6 +71,10 @@ impl Datagrams {
 
     pub fn get(&self, position: usize) -> Option<(usize, &[u8])> {
         self.index.get(position).map(|(client, range)| (*client, &self.bytes[range.clone()]))
+    }
+
+    pub fn retain(&mut self, mut keeps: impl FnMut(&[u8]) -> bool) {
+        self.index.retain(|(_, range)| keeps(&self.bytes[range.clone()]));
     }
 
     pub fn clear(&mut self) {

@@ -1,5 +1,6 @@
 //! The workload through Hindsight's ready server and clients, as an embedder would write it.
 
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::time::Duration;
 
@@ -10,16 +11,17 @@ use hindsight_net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::check::Seen;
 use super::contender::{Contender, Datagrams, Entry};
 use super::port::{Port, address_of};
-use super::workload::{self, ANGLE_BITS, Character, TICK_RATE};
+use super::state::{self, ANGLE_BITS, Character, Gear, Rocket, State, TICK_RATE};
+use super::workload::Kind;
 
 /// The set-ups: a hand-written `Quantised`, plain serde, and the derive macro. All are interpolated, so
 /// all also pay for the rewind history.
 pub fn entries() -> [Entry; 3] {
     fn entry<M: Form>(library: &'static str, setup: &'static str, rule: fn() -> Rule<M>) -> Entry {
-        let start =
-            move |characters: &[Character]| Box::new(Hindsight::new(characters.len(), rule())) as _;
+        let start = move |kind, players| Box::new(Hindsight::new(kind, players, rule())) as _;
         Entry { library, setup, start: Box::new(start) }
     }
     [
@@ -64,14 +66,13 @@ impl Form for DerivedMotion {
 
 impl Form for Motion {
     fn of(character: &Character) -> Self {
-        let workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, .. } =
-            character.quantise();
+        let state::Quantised { position_mm, velocity_cm_s, yaw, pitch, .. } = character.quantise();
         Motion { velocity_cm_s, position_mm, view: [yaw, pitch] }
     }
 
     fn with(self, Status { flags, health }: Status) -> Character {
         let Motion { velocity_cm_s, position_mm, view: [yaw, pitch] } = self;
-        workload::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health }.restore()
+        state::Quantised { position_mm, velocity_cm_s, yaw, pitch, flags, health }.restore()
     }
 }
 
@@ -141,17 +142,21 @@ struct Hindsight<M> {
     port: Port,
     /// A character is the entity of the client with its index, once that has joined.
     entities: Vec<Option<EntityId>>,
+    rockets: HashMap<u16, EntityId>,
     clients: Vec<(Client<(), ()>, Port)>,
     ticks: u64,
     form: PhantomData<M>,
 }
 
 impl<M: Form> Hindsight<M> {
-    fn new(players: usize, motion: Rule<M>) -> Self {
-        let rules = Rules::new()
+    fn new(kind: Kind, players: usize, motion: Rule<M>) -> Self {
+        let mut rules = Rules::new()
             .state(motion)
             .state(Rule::<Status>::everyone())
             .state(Rule::<Index>::initial_only());
+        if kind == Kind::Game {
+            rules = rules.state(Rule::<Gear>::owner_only()).state(Rule::<Rocket>::initial_only());
+        }
         let client = |index: usize| {
             let port = Port::default();
             let mut config = ClientConfig::new(rules.clone());
@@ -167,6 +172,7 @@ impl<M: Form> Hindsight<M> {
             server,
             port,
             entities: vec![None; players],
+            rockets: HashMap::new(),
             clients,
             ticks: 0,
             form: PhantomData,
@@ -179,7 +185,7 @@ impl<M: Form> Hindsight<M> {
 }
 
 impl<M: Form> Contender for Hindsight<M> {
-    fn tick_server(&mut self, characters: &[Character], inbox: &Datagrams, outbox: &mut Datagrams) {
+    fn tick_server(&mut self, state: &State, inbox: &Datagrams, outbox: &mut Datagrams) {
         const FITS: &str = "the entity lives, and the type has a rule";
         let now = self.now();
         let server = &mut self.server;
@@ -193,11 +199,22 @@ impl<M: Form> Contender for Hindsight<M> {
                 }
             }
             server.simulate(&mut Idle);
-            for (entity, character) in self.entities.iter().zip(characters) {
+            for (entity, character) in self.entities.iter().zip(&state.characters) {
                 let Some(entity) = *entity else { continue };
                 let &Character { flags, health, .. } = character;
                 server.set(entity, &M::of(character)).expect(FITS);
                 server.set(entity, &Status { flags, health }).expect(FITS);
+            }
+            for (entity, gear) in self.entities.iter().zip(&state.gear) {
+                entity.inspect(|&entity| server.set(entity, gear).expect(FITS));
+            }
+            for entity in state.landed.iter().filter_map(|id| self.rockets.remove(id)) {
+                server.despawn(entity).expect(FITS);
+            }
+            for rocket in &state.launched {
+                let entity = server.spawn().expect("few rockets fly at once");
+                server.set(entity, rocket).expect(FITS);
+                self.rockets.insert(rocket.id, entity);
             }
             server.send();
         });
@@ -212,13 +229,18 @@ impl<M: Form> Contender for Hindsight<M> {
         });
     }
 
-    fn seen_by(&mut self, index: usize) -> Vec<(usize, Character)> {
+    fn seen_by(&mut self, index: usize) -> Seen {
         let (client, _) = &self.clients[index];
         let character = |entity| {
             let Index(index) = client.get(entity)?;
             Some((index, client.get::<M>(entity)?.with(client.get(entity)?)))
         };
-        client.entities().filter_map(character).collect()
+        let gear = |entity| Some((client.get::<Index>(entity)?.0, client.get(entity)?));
+        Seen {
+            characters: client.entities().filter_map(character).collect(),
+            gear: client.entities().filter_map(gear).collect(),
+            rockets: client.entities().filter_map(|entity| client.get(entity)).collect(),
+        }
     }
 }
 
@@ -229,9 +251,18 @@ mod tests {
 
     #[test]
     fn every_set_up_replicates_the_workload_in_few_bytes() {
-        let plan = Plan { players: 32, ticks: 60, seed: 3 };
+        let plan = Plan { kind: Kind::Flat, players: 32, ticks: 60, seed: 3 };
         let bytes = entries().map(|entry| run(&entry, plan).unwrap().bytes);
         let [quantised, plain, derived] = bytes;
         assert!(quantised < 5.5 && derived < 5.5 && plain < 12.4, "{bytes:?}");
+    }
+
+    #[test]
+    fn with_loss_a_client_is_behind_only_in_the_ticks_that_it_loses() {
+        for entry in entries() {
+            let plan = Plan { kind: Kind::Game, players: 32, ticks: 240, seed: 3 };
+            let measured = run(&entry, plan).unwrap();
+            assert!((0.97..0.99).contains(&measured.up_to_date), "{measured:?}");
+        }
     }
 }

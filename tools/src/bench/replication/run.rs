@@ -6,15 +6,20 @@ use std::thread;
 use std::time::Duration;
 
 use cpu_time::ProcessTime;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
 
-use super::contender::{Contender, Datagrams, Entry, MAX_DATAGRAM_BYTES};
-use super::workload::{Mismatch, TICK, Workload, ack_age_ticks};
+use super::check::{Mismatch, Recent};
+use super::contender::{Contender, Datagrams, Direction, Entry, MAX_DATAGRAM_BYTES};
+use super::state::{State, TICK};
+use super::workload::{Kind, Workload, ack_age_ticks};
 
 /// Unmeasured ticks, in which clients join, estimates of the links settle and buffers grow.
 const WARM_UP_TICKS: u32 = 240;
 
 #[derive(Clone, Copy)]
 pub struct Plan {
+    pub kind: Kind,
     /// How many characters, and how many clients.
     pub players: usize,
     /// Measured ticks; at least one.
@@ -28,8 +33,10 @@ pub struct Measurement {
     pub server_tick: Duration,
     /// The same for one client, which applies a snapshot and acknowledges it.
     pub client_tick: Duration,
-    /// Downstream, for each character, client and tick.
+    /// Downstream, for each character, client and tick. Lost datagrams count.
     pub bytes: f64,
+    /// The share of the characters that clients held as they were at that very tick.
+    pub up_to_date: f64,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -43,16 +50,24 @@ pub enum Fault {
 /// A contender whose clients have joined.
 pub struct Running {
     workload: Workload,
+    recent: Recent,
     contender: Box<dyn Contender>,
     links: Links,
 }
 
 impl Running {
-    pub fn warmed_up(entry: &Entry, players: usize, seed: u64) -> Self {
-        let workload = Workload::new(players, seed);
-        let contender = (entry.start)(workload.characters());
-        let mut running = Self { workload, contender, links: Links::new(players) };
-        (0..WARM_UP_TICKS).for_each(|_| _ = running.tick());
+    pub fn warmed_up(entry: &Entry, kind: Kind, players: usize, seed: u64) -> Self {
+        let mut running = Self {
+            workload: Workload::new(kind, players, seed),
+            recent: Recent::new(kind.max_age_ticks()),
+            contender: (entry.start)(kind, players),
+            links: Links::new(players, seed),
+        };
+        for tick in 0..WARM_UP_TICKS {
+            // A lost handshake is slow to be sent again, and joining is not what is measured.
+            running.links.loss = if tick < WARM_UP_TICKS / 2 { 0.0 } else { kind.loss() };
+            running.tick();
+        }
         running
     }
 
@@ -63,18 +78,19 @@ impl Running {
 
     fn tick_all(&mut self) -> [Duration; 2] {
         self.workload.step();
-        self.links.tick(&mut *self.contender, &self.workload)
+        self.recent.push(self.workload.state());
+        self.links.tick(&mut *self.contender, self.workload.state())
     }
 }
 
 /// Every client is checked after every measured tick, so no contender gains by skipping an update.
 pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
-    let mut running = Running::warmed_up(entry, plan.players, plan.seed);
+    let mut running = Running::warmed_up(entry, plan.kind, plan.players, plan.seed);
     let mut times = Vec::new();
-    let mut total_bytes = 0;
+    let (mut total_bytes, mut up_to_date) = (0, 0);
     for tick in 0..plan.ticks {
         times.push(running.tick_all());
-        let Running { workload, contender, links } = &mut running;
+        let Running { recent, contender, links, .. } = &mut running;
         for bytes in links.down.iter().map(|(_, datagram)| datagram.len()) {
             if bytes > MAX_DATAGRAM_BYTES {
                 return Err(Fault::Oversized { bytes });
@@ -82,8 +98,9 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
             total_bytes += bytes;
         }
         for client in 0..plan.players {
-            let verdict = workload.check(contender.seen_by(client));
-            verdict.map_err(|mismatch| Fault::WrongState { client, tick, mismatch })?;
+            let verdict = recent.check(client, &contender.seen_by(client));
+            up_to_date +=
+                verdict.map_err(|mismatch| Fault::WrongState { client, tick, mismatch })?;
         }
     }
 
@@ -91,14 +108,17 @@ pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
         times.sort_unstable_by_key(|both| both[end]);
         times[times.len() / 2][end]
     });
-    let updates = plan.players * plan.players * times.len();
-    Ok(Measurement { server_tick, client_tick, bytes: total_bytes as f64 / updates as f64 })
+    let updates = (plan.players * plan.players * times.len()) as f64;
+    let [bytes, up_to_date] = [total_bytes, up_to_date].map(|total| total as f64 / updates);
+    Ok(Measurement { server_tick, client_tick, bytes, up_to_date })
 }
 
-/// Lossless links with all of their delay on the uplink. A server sees only the round trip anyway,
+/// Links with all of their delay on the uplink. A server sees only the round trip anyway,
 /// and with no downlink delay each client can be checked against the current state.
 struct Links {
     clients: usize,
+    loss: f64,
+    rng: Pcg32,
     /// What the server sent in the last tick.
     down: Datagrams,
     /// What reaches the server in the next tick, in the one after it, and so on.
@@ -106,17 +126,21 @@ struct Links {
 }
 
 impl Links {
-    fn new(clients: usize) -> Self {
+    fn new(clients: usize, seed: u64) -> Self {
         let oldest = (0..clients).map(|client| ack_age_ticks(client, clients)).max().unwrap_or(0);
         let up = (0..oldest).map(|_| Datagrams::default()).collect();
-        Self { clients, down: Datagrams::default(), up }
+        Self { clients, loss: 0.0, rng: Pcg32::seed_from_u64(seed), down: Datagrams::default(), up }
     }
 
     /// Ticks the server and then every client. Returns how long the server took, and the mean client.
-    fn tick(&mut self, contender: &mut dyn Contender, workload: &Workload) -> [Duration; 2] {
+    fn tick(&mut self, contender: &mut dyn Contender, state: &State) -> [Duration; 2] {
+        let mut arrives = |contender: &dyn Contender, datagram: &[u8], direction| {
+            !self.rng.random_bool(self.loss) || contender.needs_reliable(datagram, direction)
+        };
+        self.up[0].retain(|datagram| arrives(contender, datagram, Direction::Up));
         self.down.clear();
         let start = cpu_time();
-        contender.tick_server(workload.characters(), &self.up[0], &mut self.down);
+        contender.tick_server(state, &self.up[0], &mut self.down);
         let server_time = cpu_time() - start;
         self.up[0].clear();
         self.up.rotate_left(1);
@@ -129,7 +153,9 @@ impl Links {
 
         let mut inboxes = vec![Vec::new(); self.clients];
         for (client, datagram) in self.down.iter() {
-            inboxes[client].push(datagram);
+            if arrives(contender, datagram, Direction::Down) {
+                inboxes[client].push(datagram);
+            }
         }
         let start = cpu_time();
         for (client, inbox) in inboxes.iter().enumerate() {
@@ -148,7 +174,8 @@ fn cpu_time() -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use super::super::workload::Character;
+    use super::super::check::Seen;
+    use super::super::state::Character;
     use super::*;
 
     /// Sends each client the tick's number with padding, and has it echoed. The state bypasses the
@@ -162,7 +189,8 @@ mod tests {
     }
 
     impl Contender for Echo {
-        fn tick_server(&mut self, state: &[Character], inbox: &Datagrams, outbox: &mut Datagrams) {
+        fn tick_server(&mut self, state: &State, inbox: &Datagrams, outbox: &mut Datagrams) {
+            let state = &state.characters;
             self.tick += 1;
             if self.tick > 12 {
                 assert_eq!(inbox.iter().count(), state.len());
@@ -182,16 +210,16 @@ mod tests {
             outbox.push(client, inbox);
         }
 
-        fn seen_by(&mut self, _client: usize) -> Vec<(usize, Character)> {
-            self.state.iter().copied().enumerate().collect()
+        fn seen_by(&mut self, _client: usize) -> Seen {
+            Seen { characters: self.state.iter().copied().enumerate().collect(), ..Seen::default() }
         }
     }
 
     fn run_echo(padding: usize, last_update: u8) -> Result<Measurement, Fault> {
         let echo = Echo { padding, last_update, ..Echo::default() };
         let entry =
-            Entry { library: "", setup: "", start: Box::new(move |_| Box::new(echo.clone())) };
-        run(&entry, Plan { players: 16, ticks: 10, seed: 1 })
+            Entry { library: "", setup: "", start: Box::new(move |_, _| Box::new(echo.clone())) };
+        run(&entry, Plan { kind: Kind::Flat, players: 16, ticks: 10, seed: 1 })
     }
 
     #[test]

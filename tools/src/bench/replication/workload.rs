@@ -1,33 +1,48 @@
-//! The replication workload: N running characters, each seen by all of N clients.
+//! The replication workloads: N characters, each seen by all of N clients.
 //!
-//! It needs no trigonometry, so one seed gives the same bits everywhere.
+//! They need no trigonometry, so one seed gives the same bits everywhere.
 
 use std::f32::consts::TAU;
-use std::fmt;
-use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-/// Snapshots a second.
-pub const TICK_RATE: u32 = 60;
-/// The time between snapshots.
-pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICK_RATE as u64);
-/// The resolution of an angle: a turn has `1 << ANGLE_BITS` steps.
-pub const ANGLE_BITS: u32 = 12;
+use super::heading::{ROAMING_RADIUS_M, point_in_disc, running_velocity, turn_back};
+use super::player::{Player, ground_height};
+use super::state::{Character, Gear, Rocket, State, TICK_RATE, wrap_angle};
 
-const POSITION_STEP_M: f32 = 0.001;
-const VELOCITY_STEP_M_S: f32 = 0.01;
-const ANGLE_STEP_RAD: f32 = TAU / (1 << ANGLE_BITS) as f32;
-
-const SPEED_M_S: f32 = 6.0;
-/// Characters turn back once they are this far from the middle of the level.
-const ROAMING_RADIUS_M: f32 = 100.0;
 const YAW_RAD_PER_TICK: f32 = 1.0_f32.to_radians();
 const PITCH_RAD_PER_TICK: f32 = 0.2_f32.to_radians();
 /// The view turns back once it is this far from level.
 const PITCH_LIMIT_RAD: f32 = 45.0_f32.to_radians();
 const TICKS_BETWEEN_STATUS_CHANGES: u32 = 10 * TICK_RATE;
+const TICKS_BETWEEN_ROCKETS: u32 = 10 * TICK_RATE;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Kind {
+    /// Running over level ground, with no loss
+    Flat,
+    /// Hills, jumps and stops, private state, rockets that come and go, and 2% loss
+    Game,
+}
+
+impl Kind {
+    /// Of datagrams, each way.
+    pub fn loss(self) -> f64 {
+        match self {
+            Kind::Flat => 0.0,
+            Kind::Game => 0.02,
+        }
+    }
+
+    /// How far behind a client may be. With loss, there is time for a reliable channel to resend a few times.
+    pub fn max_age_ticks(self) -> usize {
+        match self {
+            Kind::Flat => 0,
+            Kind::Game => 90,
+        }
+    }
+}
 
 /// How many ticks old the newest acknowledged snapshot of `client` is when the server builds the
 /// next one. Ages are spread evenly from 2 to 12 over the clients.
@@ -35,112 +50,27 @@ pub fn ack_age_ticks(client: usize, clients: usize) -> usize {
     2 + client * 11 / clients
 }
 
-/// What is replicated, in metres, seconds and radians. +Y is up.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Character {
-    pub position: [f32; 3],
-    pub velocity: [f32; 3],
-    pub yaw: f32,
-    pub pitch: f32,
-    pub flags: u8,
-    pub health: u8,
-}
-
-/// A character at the coarsest precision that the workload allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Quantised {
-    pub position_mm: [i32; 3],
-    pub velocity_cm_s: [i16; 3],
-    /// In [`ANGLE_BITS`] bits, as is `pitch`.
-    pub yaw: u16,
-    pub pitch: u16,
-    pub flags: u8,
-    pub health: u8,
-}
-
-impl Character {
-    pub fn quantise(&self) -> Quantised {
-        let angle = |rad: f32| ((rad / ANGLE_STEP_RAD).round() as i32).rem_euclid(1 << ANGLE_BITS);
-        Quantised {
-            position_mm: self.position.map(|m| (m / POSITION_STEP_M).round() as i32),
-            velocity_cm_s: self.velocity.map(|m_s| (m_s / VELOCITY_STEP_M_S).round() as i16),
-            yaw: angle(self.yaw) as u16,
-            pitch: angle(self.pitch) as u16,
-            flags: self.flags,
-            health: self.health,
-        }
-    }
-
-    /// The first field in which `seen` is further from `self` than rounding explains.
-    fn wrong_field(&self, seen: &Character) -> Option<&'static str> {
-        // Half a step, and a little for the rounding of `f32` itself. NaN is never near.
-        let near = |error: f32, step: f32| error.abs() <= 0.53 * step;
-        let vectors = |a: [f32; 3], b: [f32; 3], step| (0..3).all(|i| near(a[i] - b[i], step));
-        let angles = |a: f32, b: f32| near(wrap_angle(a - b), ANGLE_STEP_RAD);
-        [
-            ("position", vectors(self.position, seen.position, POSITION_STEP_M)),
-            ("velocity", vectors(self.velocity, seen.velocity, VELOCITY_STEP_M_S)),
-            ("yaw", angles(self.yaw, seen.yaw)),
-            ("pitch", angles(self.pitch, seen.pitch)),
-            ("flags", self.flags == seen.flags),
-            ("health", self.health == seen.health),
-        ]
-        .into_iter()
-        .find_map(|(field, right)| (!right).then_some(field))
-    }
-}
-
-impl Quantised {
-    pub fn restore(&self) -> Character {
-        Character {
-            position: self.position_mm.map(|mm| mm as f32 * POSITION_STEP_M),
-            velocity: self.velocity_cm_s.map(|cm_s| f32::from(cm_s) * VELOCITY_STEP_M_S),
-            yaw: wrap_angle(f32::from(self.yaw) * ANGLE_STEP_RAD),
-            pitch: wrap_angle(f32::from(self.pitch) * ANGLE_STEP_RAD),
-            flags: self.flags,
-            health: self.health,
-        }
-    }
-}
-
-/// How a client's picture differs from the server's. Characters are named by their index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mismatch {
-    Missing { character: usize },
-    Extra { character: usize },
-    Wrong { character: usize, field: &'static str },
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Missing { character } => write!(f, "character {character} is missing"),
-            Self::Extra { character } => write!(f, "character {character} is unknown or repeated"),
-            Self::Wrong { character, field } => {
-                write!(f, "character {character} has the wrong {field}")
-            }
-        }
-    }
-}
-
-impl std::error::Error for Mismatch {}
-
-/// Characters that run over level ground at 6 m/s and change heading about once a second, while
-/// their view turns by about 1° of yaw and 0.2° of pitch a tick.
+/// Characters that run at 6 m/s and change heading about once a second, while their view turns by about
+/// 1° of yaw and 0.2° of pitch a tick.
 pub struct Workload {
+    kind: Kind,
     rng: Pcg64Mcg,
-    characters: Vec<Character>,
+    state: State,
     /// Yaw and pitch of each character.
     turns: Vec<[Turn; 2]>,
+    players: Vec<Player>,
+    /// For each of the state's rockets.
+    ticks_to_fly: Vec<u32>,
+    next_rocket: u16,
 }
 
 impl Workload {
-    pub fn new(characters: usize, seed: u64) -> Self {
+    pub fn new(kind: Kind, count: usize, seed: u64) -> Self {
         let mut rng = Pcg64Mcg::seed_from_u64(seed);
-        let turns = (0..characters)
+        let turns = (0..count)
             .map(|_| [YAW_RAD_PER_TICK, PITCH_RAD_PER_TICK].map(|rate| Turn::new(rate, &mut rng)))
             .collect();
-        let characters = (0..characters)
+        let characters = (0..count)
             .map(|_| Character {
                 position: point_in_disc(&mut rng).map(|unit| unit * ROAMING_RADIUS_M),
                 velocity: running_velocity(&mut rng),
@@ -150,18 +80,32 @@ impl Workload {
                 health: rng.random_range(1..=100),
             })
             .collect();
-        Self { rng, characters, turns }
+        let mut state = State { characters, ..State::default() };
+        let mut players = Vec::new();
+        if kind == Kind::Game {
+            for Character { position: [x, y, z], .. } in &mut state.characters {
+                *y = ground_height(*x, *z);
+                state.gear.push(Gear { ammo: 0, stamina: u8::MAX });
+                players.push(Player::default());
+            }
+        }
+        Self { kind, rng, state, turns, players, ticks_to_fly: Vec::new(), next_rocket: 0 }
     }
 
-    pub fn characters(&self) -> &[Character] {
-        &self.characters
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
-    /// Advances every character by one tick.
+    /// Advances everything by one tick.
     pub fn step(&mut self) {
-        let rng = &mut self.rng;
-        for (character, [yaw, pitch]) in self.characters.iter_mut().zip(&mut self.turns) {
-            run(character, rng);
+        let (rng, State { characters, gear, .. }) = (&mut self.rng, &mut self.state);
+        for (index, (character, [yaw, pitch])) in
+            characters.iter_mut().zip(&mut self.turns).enumerate()
+        {
+            match self.kind {
+                Kind::Flat => run(character, rng),
+                Kind::Game => self.players[index].step(character, &mut gear[index], rng),
+            }
             character.yaw = wrap_angle(character.yaw + yaw.step(rng));
             if character.pitch.abs() > PITCH_LIMIT_RAD {
                 pitch.wanted = pitch.wanted.copysign(-character.pitch);
@@ -174,25 +118,31 @@ impl Workload {
                 character.health = rng.random_range(1..=100);
             }
         }
+        if self.kind == Kind::Game {
+            self.step_rockets();
+        }
     }
 
-    /// Checks that a client holds each character once, under its index, as it is now and at the
-    /// workload's precision or finer.
-    pub fn check(
-        &self,
-        seen: impl IntoIterator<Item = (usize, Character)>,
-    ) -> Result<(), Mismatch> {
-        let mut unseen: Vec<_> = self.characters.iter().map(Some).collect();
-        for (character, state) in seen {
-            let truth = unseen.get_mut(character).and_then(Option::take);
-            if let Some(field) = truth.ok_or(Mismatch::Extra { character })?.wrong_field(&state) {
-                return Err(Mismatch::Wrong { character, field });
+    /// Each flies for one to three seconds.
+    fn step_rockets(&mut self) {
+        let State { characters, rockets, launched, landed, .. } = &mut self.state;
+        self.ticks_to_fly.iter_mut().for_each(|ticks| *ticks -= 1);
+        let mut ticks = self.ticks_to_fly.iter();
+        *landed = rockets.extract_if(.., |_| ticks.next() == Some(&0)).map(|it| it.id).collect();
+        self.ticks_to_fly.retain(|&ticks| ticks > 0);
+        launched.clear();
+        for character in characters {
+            if self.rng.random_ratio(1, TICKS_BETWEEN_ROCKETS) {
+                self.next_rocket = self.next_rocket.wrapping_add(1);
+                launched.push(Rocket {
+                    id: self.next_rocket,
+                    origin_mm: character.quantise().position_mm,
+                    velocity_cm_s: [(); 3].map(|()| self.rng.random_range(-2000..=2000)),
+                });
+                self.ticks_to_fly.push(self.rng.random_range(TICK_RATE..=3 * TICK_RATE));
             }
         }
-        match unseen.iter().position(Option::is_some) {
-            Some(character) => Err(Mismatch::Missing { character }),
-            None => Ok(()),
-        }
+        rockets.extend(&*launched);
     }
 }
 
@@ -231,60 +181,30 @@ fn run(Character { position, velocity, .. }: &mut Character, rng: &mut Pcg64Mcg)
     if rng.random_ratio(1, TICK_RATE) {
         *velocity = running_velocity(rng);
     }
-    let outside = dot(*position, *position) > ROAMING_RADIUS_M * ROAMING_RADIUS_M;
-    if outside && dot(*position, *velocity) > 0.0 {
-        *velocity = velocity.map(|m_s| -m_s);
-    }
+    turn_back(*position, velocity);
     for (m, m_s) in position.iter_mut().zip(velocity) {
         *m += *m_s / TICK_RATE as f32;
     }
 }
 
-fn running_velocity(rng: &mut Pcg64Mcg) -> [f32; 3] {
-    let point = point_in_disc(rng);
-    let length = dot(point, point).sqrt();
-    point.map(|unit| unit / length * SPEED_M_S)
-}
-
-/// A point of the level unit disc, far enough from its middle to give a direction.
-fn point_in_disc(rng: &mut Pcg64Mcg) -> [f32; 3] {
-    loop {
-        let point = [rng.random_range(-1.0..1.0), 0.0, rng.random_range(-1.0..1.0)];
-        if (1e-4..=1.0).contains(&dot(point, point)) {
-            return point;
-        }
-    }
-}
-
-fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-/// The same direction, within half a turn of zero.
-fn wrap_angle(rad: f32) -> f32 {
-    rad - (rad / TAU).round() * TAU
-}
-
 #[cfg(test)]
 mod tests {
+    use super::super::heading::dot;
+    use super::super::player::IN_AIR;
     use super::*;
-
-    fn as_sent(workload: &Workload) -> Vec<(usize, Character)> {
-        workload.characters().iter().map(|each| each.quantise().restore()).enumerate().collect()
-    }
 
     #[test]
     fn characters_move_as_described() {
         let characters = 32;
         let seconds = 60;
-        let mut workload = Workload::new(characters, 1);
+        let mut workload = Workload::new(Kind::Flat, characters, 1);
         let mut headings = 0.0;
         let mut yaw = 0.0;
         let mut pitch = 0.0;
         for _ in 0..seconds * TICK_RATE {
-            let before = workload.characters().to_vec();
+            let before = workload.state.characters.clone();
             workload.step();
-            for (old, new) in before.iter().zip(workload.characters()) {
+            for (old, new) in before.iter().zip(&workload.state.characters) {
                 let step = [0, 1, 2].map(|axis| new.position[axis] - old.position[axis]);
                 assert!((dot(step, step).sqrt() - 0.1).abs() < 1e-4, "{old:?} to {new:?}");
                 assert!(dot(new.position, new.position).sqrt() < 101.0, "{new:?}");
@@ -303,9 +223,9 @@ mod tests {
     #[test]
     fn the_seed_decides_the_run() {
         let after_a_second = |seed| {
-            let mut workload = Workload::new(4, seed);
+            let mut workload = Workload::new(Kind::Game, 4, seed);
             (0..TICK_RATE).for_each(|_| workload.step());
-            workload.characters
+            workload.state
         };
         assert_eq!(after_a_second(1), after_a_second(1));
         assert_ne!(after_a_second(1), after_a_second(2));
@@ -321,38 +241,26 @@ mod tests {
     }
 
     #[test]
-    fn the_check_accepts_the_stated_precision_and_finer() {
-        let mut workload = Workload::new(64, 1);
-        for _ in 0..600 {
+    fn the_game_has_hills_stops_jumps_and_rockets() {
+        let (count, ticks) = (32, 60 * TICK_RATE);
+        let mut workload = Workload::new(Kind::Game, count, 1);
+        let mut totals = [0; 5];
+        for _ in 0..ticks {
             workload.step();
-            assert_eq!(workload.check(as_sent(&workload).into_iter().rev()), Ok(()));
-            assert_eq!(workload.check(workload.characters().iter().copied().enumerate()), Ok(()));
+            let [standing, in_air, climbing, flying, ended] = &mut totals;
+            for Character { position: [x, y, z], velocity, flags, .. } in &workload.state.characters
+            {
+                assert!(*y >= ground_height(*x, *z) && dot(*velocity, *velocity) < 400.0);
+                *standing += usize::from(dot(*velocity, *velocity) < 1e-6);
+                *in_air += usize::from(flags & IN_AIR != 0);
+                *climbing += usize::from(flags & IN_AIR == 0 && velocity[1].abs() > 0.3);
+            }
+            *flying += workload.state.rockets.len();
+            *ended += workload.state.landed.len();
         }
-    }
-
-    #[test]
-    fn the_check_names_a_wrong_field() {
-        let workload = Workload::new(3, 1);
-        let spoil = |field, change: fn(&mut Character)| {
-            let mut seen: Vec<_> = workload.characters().iter().copied().enumerate().collect();
-            change(&mut seen[1].1);
-            assert_eq!(workload.check(seen), Err(Mismatch::Wrong { character: 1, field }));
-        };
-        spoil("position", |seen| seen.position[2] += 0.0006);
-        spoil("position", |seen| seen.position[0] = f32::NAN);
-        spoil("velocity", |seen| seen.velocity[1] -= 0.006);
-        spoil("yaw", |seen| seen.yaw += 0.001);
-        spoil("pitch", |seen| seen.pitch -= 0.001);
-        spoil("flags", |seen| seen.flags ^= 1);
-        spoil("health", |seen| seen.health += 1);
-    }
-
-    #[test]
-    fn the_check_wants_each_character_once() {
-        let workload = Workload::new(3, 1);
-        let [a, b, c] = as_sent(&workload)[..] else { panic!("three characters") };
-        assert_eq!(workload.check([a, c]), Err(Mismatch::Missing { character: 1 }));
-        assert_eq!(workload.check([a, b, c, b]), Err(Mismatch::Extra { character: 1 }));
-        assert_eq!(workload.check([a, b, (3, c.1)]), Err(Mismatch::Extra { character: 3 }));
+        let shares = totals.map(|total| total as f32 / (count as f32 * ticks as f32));
+        for (share, about) in shares.into_iter().zip([0.19, 0.15, 0.53, 0.2, 1.0 / 600.0]) {
+            assert!((share / about - 1.0).abs() < 0.25, "{shares:?}");
+        }
     }
 }
