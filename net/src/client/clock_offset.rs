@@ -182,9 +182,10 @@ impl ClockOffset {
         self.is_recovering &= self.error() < -self.margin;
     }
 
-    /// How many of the needs are less than this one.
+    /// How many of the needs are less than this one. They have left the cache since the last frame, so a scan
+    /// is quicker than a binary search.
     fn rank(&self, need: f64) -> usize {
-        self.sorted.partition_point(|other| other.total_cmp(&need).is_lt())
+        self.sorted.iter().filter(|&&other| other < need).count()
     }
 
     fn forget_oldest(&mut self) {
@@ -224,8 +225,9 @@ impl ClockOffset {
     /// How many needs are older than `span`, and the least and the most of the others. `None` if
     /// those came in one burst after a silence, which is no evidence of a lasting change.
     fn recent(&self, span: Duration, now: Duration) -> Option<(usize, f64, f64)> {
-        let older = self.needs.partition_point(|&(at, _)| at + span <= now);
-        let older = older.min(self.needs.len().saturating_sub(RECENT_NEEDS));
+        let since = now.checked_sub(span);
+        let within = self.needs.iter().rev().take_while(|&&(at, _)| Some(at) > since).count();
+        let older = self.needs.len().saturating_sub(within.max(RECENT_NEEDS));
         let needs = || self.needs.range(older..).map(|&(_, need)| need);
         let has_lasted = older == 0 || self.needs[older].0 + span / 2 <= now;
         Some((older, needs().reduce(f64::min)?, needs().reduce(f64::max)?)).filter(|_| has_lasted)

@@ -22,6 +22,14 @@ pub(super) enum Kind {
     Gone,
 }
 
+impl Kind {
+    /// Whether the entry names its entity.
+    #[inline]
+    pub fn has_identity(self) -> bool {
+        matches!(self, Kind::Whole | Kind::Despawn)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Header {
     pub slot: u16,

@@ -6,7 +6,7 @@ use super::change::Change;
 use super::component_data::ComponentData;
 use super::entry::{Header, Kind};
 use super::identity::Identity;
-use super::read_entries::{ReadComponent, WireValue};
+use super::read_entries::{ReadComponent, ReadEntries, WireValue};
 use super::replica_slot::{Component, Entity, Slot, Update};
 use super::retention::Retention;
 use super::row::StateRow;
@@ -14,13 +14,13 @@ use super::table::{Table, rules_in};
 use super::value::Value;
 use super::versions::Versions;
 use super::wire_plain::WirePlain;
-use super::wire_sample::{Payloads, WireSample};
+use super::wire_sample::WireSample;
 use crate::wire::Malformed;
 use crate::{History, Tick};
 
 pub(super) struct IncomingEntry<'a> {
     pub table: &'a Table,
-    pub payloads: &'a Payloads,
+    pub read: &'a ReadEntries,
     pub retention: Retention,
     pub header: Header,
     pub tick: Tick,
@@ -107,10 +107,12 @@ impl IncomingEntry<'_> {
                 self.insert_sample(row, sample, history)
             }
             (
-                WireValue::Plain(plain),
+                &WireValue::Plain(at),
                 Some(Component { data: ComponentData::Plain(versions), .. }),
             ) => {
-                if let Some(value) = plain.resolve(&row.layout, self.plain_baseline(versions)) {
+                if let Some(value) =
+                    self.plain(at).resolve(&row.layout, self.plain_baseline(versions))
+                {
                     versions.insert_older(
                         self.tick,
                         value,
@@ -148,10 +150,10 @@ impl IncomingEntry<'_> {
         let component = &mut entity.components[at];
         // The note of a streamed component leaves its value as it is.
         let tells_changes = tells_changes
-            && !matches!(read, WireValue::Plain(plain) if matches!(**plain, WirePlain::Streamed { .. }));
+            && !matches!(read, &WireValue::Plain(at) if matches!(self.plain(at), WirePlain::Streamed { .. }));
         let old = component.data.value().filter(|_| tells_changes).cloned();
         match (read, &mut component.data) {
-            (WireValue::Plain(plain), data) => self.update_plain(row, plain, data)?,
+            (&WireValue::Plain(at), data) => self.update_plain(row, self.plain(at), data)?,
             (WireValue::Sample(sample), ComponentData::Sampled(history)) => {
                 // There may have been a break of which no entry ever arrived.
                 if let Some(since) = since {
@@ -200,6 +202,10 @@ impl IncomingEntry<'_> {
         Ok(())
     }
 
+    fn plain(&self, at: u32) -> &WirePlain {
+        &self.read.plain_values[at as usize]
+    }
+
     fn plain_baseline<'v>(&self, versions: &'v Versions) -> Option<&'v [u8]> {
         versions.baseline(self.tick - self.baseline_age()?)
     }
@@ -219,7 +225,7 @@ impl IncomingEntry<'_> {
     ) -> Result<(), Malformed> {
         let age = self.baseline_age().filter(|_| sample.is_delta);
         let baseline = age.and_then(|age| history.current_in(self.tick - age));
-        let Some(sample) = sample.resolve(row, self.payloads, baseline) else {
+        let Some(sample) = sample.resolve(row, &self.read.payloads, baseline) else {
             // Only a late entry can honestly build on a baseline that has been forgotten.
             return if self.is_overtaken { Ok(()) } else { Err(Malformed) };
         };

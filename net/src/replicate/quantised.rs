@@ -225,9 +225,14 @@ pub(super) fn read(
     is_delta: bool,
     values: &mut Vec<i32>,
 ) -> Result<(), Malformed> {
-    for coding in codings {
-        values.push(from.signed(if is_delta { coding.order } else { WHOLE_ORDER })?);
+    // A copy stays in registers.
+    let mut reader = from.clone();
+    let first = values.len();
+    values.resize(first + codings.len(), 0);
+    for (value, coding) in values[first..].iter_mut().zip(codings) {
+        *value = reader.signed(if is_delta { coding.order } else { WHOLE_ORDER })?;
     }
+    *from = reader;
     Ok(())
 }
 

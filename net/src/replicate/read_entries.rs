@@ -1,6 +1,6 @@
 //! One datagram's entries, read from its bits but not yet applied. Reading needs nothing from the replica.
 
-use super::entry::{EntryReader, Header, Kind};
+use super::entry::{EntryReader, Header};
 use super::identity::Identity;
 use super::table::{Table, rules_in};
 use super::wire_plain::WirePlain;
@@ -10,8 +10,8 @@ use crate::wire::Malformed;
 use crate::wire::bits::BitReader;
 
 pub(super) enum WireValue {
-    /// Boxed, because it is large and rare beside the samples.
-    Plain(Box<WirePlain>),
+    /// An index into [`ReadEntries::plain_values`].
+    Plain(u32),
     Sample(WireSample),
 }
 
@@ -21,14 +21,17 @@ pub(super) struct ReadComponent {
     pub value: WireValue,
 }
 
+/// Whatever is large or rare has a list of its own, so that a datagram of deltas touches little memory.
 #[derive(Default)]
 pub(super) struct ReadEntries {
-    /// A delta and a `Gone` entry have no identity.
-    pub entries: Vec<(Header, Option<Identity>)>,
+    pub headers: Vec<Header>,
+    /// One for each entry whose kind [has one](super::entry::Kind::has_identity), in order.
+    pub identities: Vec<Identity>,
     /// One for each rule of each entry, in order.
     pub components: Vec<ReadComponent>,
     /// What the samples among those hold.
     pub payloads: Payloads,
+    pub plain_values: Vec<WirePlain>,
 }
 
 impl ReadEntries {
@@ -39,16 +42,20 @@ impl ReadEntries {
         table: &Table,
         tick: Tick,
     ) -> Result<(), Malformed> {
-        self.entries.clear();
+        self.headers.clear();
+        self.identities.clear();
+        self.plain_values.clear();
         self.components.clear();
         self.payloads.clear();
         let mut headers = EntryReader::new(table);
         while let Some(header) = headers.next(from)? {
-            let identity = match header.kind {
-                Kind::Whole | Kind::Despawn => Some(Identity::read(from, header, tick)?),
-                Kind::Delta(_) | Kind::Gone => None,
-            };
-            self.entries.push((header, identity));
+            let identity = header
+                .kind
+                .has_identity()
+                .then(|| Identity::read(from, header, tick))
+                .transpose()?;
+            self.headers.push(header);
+            self.identities.extend(identity);
             for rule in rules_in(header.rules) {
                 let row = &table.states[rule];
                 let since = match identity {
@@ -61,7 +68,10 @@ impl ReadEntries {
                     true => {
                         WireValue::Sample(WireSample::read(from, row, tick, &mut self.payloads)?)
                     }
-                    false => WireValue::Plain(WirePlain::read(from)?.into()),
+                    false => {
+                        self.plain_values.push(WirePlain::read(from)?);
+                        WireValue::Plain(self.plain_values.len() as u32 - 1)
+                    }
                 };
                 self.components.push(ReadComponent { since, value });
             }

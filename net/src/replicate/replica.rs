@@ -94,7 +94,9 @@ impl Replica {
             self.forget_despawned(tick);
         }
         let mut components = &self.read.components[..];
-        for &(header, identity) in &self.read.entries {
+        let mut identities = self.read.identities.iter().copied();
+        for &header in &self.read.headers {
+            let identity = header.kind.has_identity().then(|| identities.next()).flatten();
             if let Kind::Delta(age) = header.kind {
                 self.retention.note_baseline(age);
             }
@@ -110,7 +112,7 @@ impl Replica {
             }
             let entry = IncomingEntry {
                 table: &self.table,
-                payloads: &self.read.payloads,
+                read: &self.read,
                 retention: self.retention,
                 header,
                 tick,
@@ -130,7 +132,7 @@ impl Replica {
     /// these short loops the misses overlap, whereas applying an entry would wait for each in turn.
     fn warm_cache(&self) {
         let histories = || {
-            self.read.entries.iter().filter_map(|(header, _)| {
+            self.read.headers.iter().filter_map(|header| {
                 let Kind::Delta(age) = header.kind else { return None };
                 let entity = self.slots.get(usize::from(header.slot))?.entity.as_ref()?;
                 Some((entity.component(header.rules.trailing_zeros() as usize)?.history()?, age))

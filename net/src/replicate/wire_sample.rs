@@ -90,9 +90,9 @@ pub(super) struct WireSample {
 /// An index into [`Payloads`].
 enum Payload {
     /// They are differences if the sample is a delta.
-    Fields(usize),
-    Bytes(usize),
-    Delta(usize),
+    Fields(u32),
+    Bytes(u32),
+    Delta(u32),
 }
 
 /// The values of a datagram's samples. They are kept apart, so that a sample is cheap to move.
@@ -135,13 +135,13 @@ impl WireSample {
         let Payloads { fields, bytes, deltas } = payloads;
         let payload = if row.fields.is_some() {
             quantised::read(from, &row.codings, is_delta, fields)?;
-            Payload::Fields(fields.len() - row.codings.len())
+            Payload::Fields((fields.len() - row.codings.len()) as u32)
         } else if is_delta && from.flag()? {
             deltas.push(Delta::read(from)?);
-            Payload::Delta(deltas.len() - 1)
+            Payload::Delta(deltas.len() as u32 - 1)
         } else {
             bytes.push(from.blob()?);
-            Payload::Bytes(bytes.len() - 1)
+            Payload::Bytes(bytes.len() as u32 - 1)
         };
         Ok(WireSample { tick, time, continuity, is_delta, payload })
     }
@@ -156,7 +156,7 @@ impl WireSample {
     ) -> Option<Sample<Value>> {
         let value = match self.payload {
             Payload::Fields(first) => {
-                let read = &payloads.fields[first..][..row.codings.len()];
+                let read = &payloads.fields[first as usize..][..row.codings.len()];
                 let mut fields = Value::zeroed_fields(read.len());
                 if self.is_delta {
                     let old = baseline?;
@@ -173,9 +173,10 @@ impl WireSample {
                 }
                 Value::Fields(fields)
             }
-            Payload::Bytes(at) => Value::Bytes(payloads.bytes[at].clone()),
+            Payload::Bytes(at) => Value::Bytes(payloads.bytes[at as usize].clone()),
             Payload::Delta(at) => {
-                let bytes = payloads.deltas[at].apply(&row.layout, baseline?.value.bytes()?);
+                let bytes =
+                    payloads.deltas[at as usize].apply(&row.layout, baseline?.value.bytes()?);
                 Value::Bytes(bytes.filter(|bytes| bytes.len() <= MAX_ENTITY_BYTES)?)
             }
         };

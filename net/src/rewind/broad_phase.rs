@@ -22,11 +22,13 @@ struct Bounds {
 }
 
 impl Bounds {
-    fn union(self, other: Bounds) -> Bounds {
-        Bounds {
-            min: std::array::from_fn(|axis| self.min[axis].min(other.min[axis])),
-            max: std::array::from_fn(|axis| self.max[axis].max(other.max[axis])),
+    #[inline]
+    fn union(mut self, other: Bounds) -> Bounds {
+        for axis in 0..3 {
+            self.min[axis] = self.min[axis].min(other.min[axis]);
+            self.max[axis] = self.max[axis].max(other.max[axis]);
         }
+        self
     }
 
     fn overlaps(self, other: Bounds) -> bool {

@@ -227,6 +227,7 @@ fn word_at(bytes: &[u8], at: usize) -> u64 {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
     at: usize,
