@@ -13,7 +13,7 @@ use clap::{Parser, value_parser};
 use replication::contender::Entry;
 use replication::run::{self, Fault, Plan};
 use replication::workload::Kind;
-use report::{Comparison, Setup};
+use report::{Comparison, Failure, Setup};
 
 /// The game's allocator, for every library.
 #[global_allocator]
@@ -98,21 +98,34 @@ fn compare_and_print(options: &Options) -> Result<(), Error> {
     Ok(())
 }
 
-/// Each round runs every entry once, so that a slow spell of the machine is shared among them.
+/// Each round runs every entry once, so that a slow spell of the machine is shared among them. A fault of
+/// Hindsight's is an error. One of another library's only puts that set-up out of the comparison.
 fn compare(entries: &[Entry], plan: Plan, rounds: u32) -> Result<Comparison, Error> {
     let players = plan.players;
-    let mut measurements = vec![Vec::new(); entries.len()];
+    let mut results: Vec<_> = entries.iter().map(|_| Ok(Vec::new())).collect();
     for round in 1..=rounds {
-        for (entry, own) in entries.iter().zip(&mut measurements) {
-            let &Entry { library, setup, .. } = entry;
+        for (entry, result) in entries.iter().zip(&mut results) {
+            let (&Entry { library, setup, .. }, Ok(measurements)) = (entry, &mut *result) else {
+                continue;
+            };
             eprintln!("{players} players, round {round} of {rounds}: {library}, {setup}");
-            let result = run::run(entry, plan);
-            own.push(result.map_err(|fault| Error::Run { library, setup, players, fault })?);
+            match run::run(entry, plan) {
+                Ok(measurement) => measurements.push(measurement),
+                Err(fault) if library.starts_with("hindsight") => {
+                    return Err(Error::Run { library, setup, players, fault });
+                }
+                Err(fault) => *result = Err(Failure { library, setup, fault: fault.to_string() }),
+            }
         }
     }
-    let setups = (entries.iter().zip(&measurements))
-        .map(|(entry, own)| Setup::new(entry.library, entry.setup, own));
-    Ok(Comparison::new(players, setups.collect()))
+    let (mut setups, mut failures) = (Vec::new(), Vec::new());
+    for (entry, result) in entries.iter().zip(results) {
+        match result {
+            Ok(measurements) => setups.push(Setup::new(entry.library, entry.setup, &measurements)),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    Ok(Comparison::new(players, setups, failures))
 }
 
 #[cfg(test)]
@@ -122,7 +135,8 @@ mod tests {
     #[test]
     fn every_entry_replicates_both_workloads() {
         for kind in [Kind::Flat, Kind::Game] {
-            compare(&entries(), Plan { kind, players: 11, ticks: 30, seed: 7 }, 1).unwrap();
+            let plan = Plan { kind, players: 11, ticks: 30, seed: 7 };
+            assert_eq!(compare(&entries(), plan, 1).unwrap().failures, []);
         }
     }
 }

@@ -34,6 +34,14 @@ impl Setup {
     }
 }
 
+/// An entry that did not replicate the workload.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Failure {
+    pub library: &'static str,
+    pub setup: &'static str,
+    pub fault: String,
+}
+
 /// A library's least time and fewest bytes, which may come from different set-ups.
 #[derive(Serialize)]
 struct Best {
@@ -51,10 +59,11 @@ pub struct Comparison {
     players: usize,
     best: Vec<Best>,
     setups: Vec<Setup>,
+    pub failures: Vec<Failure>,
 }
 
 impl Comparison {
-    pub fn new(players: usize, setups: Vec<Setup>) -> Self {
+    pub fn new(players: usize, setups: Vec<Setup>, failures: Vec<Failure>) -> Self {
         let mut best: Vec<Best> = Vec::new();
         for &Setup { library, .. } in &setups {
             if best.iter().any(|known| known.library == library) {
@@ -71,7 +80,7 @@ impl Comparison {
                 bytes_ratio: best.first().map_or(1.0, |first| bytes / first.bytes_per_character),
             });
         }
-        Self { players, best, setups }
+        Self { players, best, setups, failures }
     }
 }
 
@@ -92,6 +101,9 @@ impl fmt::Display for Comparison {
                 let (client, share) = (own.client_us, own.up_to_date_percent);
                 writeln!(f, "  {setup:<38} {ms:>10.3} {bytes:>7.2} {client:>10.1} {share:>10.1}%")?;
             }
+        }
+        for Failure { library, setup, fault } in &self.failures {
+            writeln!(f, "{library} ({setup}) failed: {fault}")?;
         }
         Ok(())
     }
@@ -120,7 +132,7 @@ mod tests {
             Setup::new("second", "fast", &[round(10, 24.0), round(30, 24.0)]),
             Setup::new("second", "small", &[round(20, 16.0)]),
         ];
-        let comparison = Comparison::new(16, setups);
+        let comparison = Comparison::new(16, setups, Vec::new());
         let ratios = comparison.best.iter().map(|b| (b.library, b.time_ratio, b.bytes_ratio));
         assert_eq!(Vec::from_iter(ratios), [("first", 1.0, 1.0), ("second", 5.0, 2.0)]);
     }
