@@ -182,8 +182,8 @@ impl ClockOffset {
         self.is_recovering &= self.error() < -self.margin;
     }
 
-    /// How many of the needs are less than this one. They have left the cache since the last frame, so a scan
-    /// is quicker than a binary search.
+    /// How many of the needs are less than this one. They have left the cache since the last frame, and a scan
+    /// fetches them together, whereas a binary search would wait for each step.
     fn rank(&self, need: f64) -> usize {
         self.sorted.iter().filter(|&&other| other < need).count()
     }

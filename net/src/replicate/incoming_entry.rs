@@ -24,7 +24,7 @@ pub(super) struct IncomingEntry<'a> {
     pub retention: Retention,
     pub header: Header,
     pub tick: Tick,
-    /// A newer entry has been applied, so this one can only add samples to draw between.
+    /// A newer entry has been applied, so this one can only add samples to draw between, and baselines.
     pub is_overtaken: bool,
 }
 

@@ -73,7 +73,7 @@
 //! | Case | What happens |
 //! |---|---|
 //! | A datagram is lost | Its entities' baselines and states stay, so the next snapshot covers them again. The client blends across the gap. |
-//! | A datagram is overtaken | Where a newer entry has been applied, it only adds samples to draw between. `connection` refuses one that is 64 or more behind. |
+//! | A datagram is overtaken | Where a newer entry has been applied, it only adds samples to draw between, and baselines. `connection` refuses one that is 64 or more behind. |
 //! | The entries exceed the budget | The most urgent go. The rest keep their baselines, and grow more urgent as they wait. `server/budget.rs` may also skip a whole snapshot. |
 //! | An entity waits for longer than history | Its samples are sent in full. Shots at that time are still judged, but are flagged (`starvation`). |
 //!

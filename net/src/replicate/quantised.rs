@@ -225,7 +225,7 @@ pub(super) fn read(
     is_delta: bool,
     values: &mut Vec<i32>,
 ) -> Result<(), Malformed> {
-    // A copy stays in registers.
+    // A copy of the reader stays in registers.
     let mut reader = from.clone();
     let first = values.len();
     values.resize(first + codings.len(), 0);

@@ -14,11 +14,13 @@ pub(super) struct Retention {
     /// after a pause, while an overtaken datagram still needs the old one.
     recent_ages: [u32; 2],
     period_began: Tick,
+    last_datagram: Tick,
 }
 
 impl Retention {
     pub fn new(baseline_ticks: u32, slack_ticks: u32) -> Retention {
-        Retention { baseline_ticks, slack_ticks, recent_ages: [0; 2], period_began: Tick(0) }
+        let (period_began, last_datagram) = (Tick(0), Tick(0));
+        Retention { baseline_ticks, slack_ticks, recent_ages: [0; 2], period_began, last_datagram }
     }
 
     /// The furthest back that anything is needed.
@@ -33,9 +35,11 @@ impl Retention {
     /// Returns whether a new period began.
     pub fn begin_datagram(&mut self, tick: Tick) -> bool {
         let is_new_period = tick.since(self.period_began).unsigned_abs() > self.slack_ticks;
+        let silence = tick.since(std::mem::replace(&mut self.last_datagram, tick)).max(0) as u32;
         if is_new_period {
             self.period_began = tick;
-            self.recent_ages = [0, self.recent_ages[0]];
+            // The server's baselines may have stood still while nothing arrived.
+            self.recent_ages = [0, self.recent_ages[0].saturating_add(silence)];
         }
         is_new_period
     }
@@ -45,5 +49,24 @@ impl Retention {
     pub fn needed(&self, age: Option<u32>) -> u32 {
         let recent = self.recent_ages[0].max(self.recent_ages[1]).min(self.baseline_ticks);
         age.unwrap_or(self.baseline_ticks).max(recent).saturating_add(self.slack_ticks)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_baseline_from_before_a_silence_is_kept_for_an_overtaken_datagram_and_then_let_go() {
+        let mut retention = Retention::new(150, 30);
+        let mut oldest_kept = |tick: u32, age: u32| {
+            retention.begin_datagram(Tick(tick));
+            retention.note_baseline(age);
+            tick - retention.needed(Some(age))
+        };
+        (1000..1100).for_each(|tick| _ = oldest_kept(tick, 6));
+        assert!(oldest_kept(1200, 6) <= 1099 - 6);
+        (1201..1300).for_each(|tick| _ = oldest_kept(tick, 6));
+        assert_eq!(oldest_kept(1300, 6), 1300 - 6 - 1 - 30);
     }
 }

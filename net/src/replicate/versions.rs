@@ -8,7 +8,7 @@ use crate::Tick;
 /// A shorter value is always sent whole, so its older versions are not kept.
 const MIN_BASELINE_BYTES: usize = 4;
 /// A value that is shorter than this costs little to send whole. So the server saves memory, and keeps no more
-/// versions of it than a round trip of half a second needs.
+/// versions of it than a round trip of half a second needs at 60 Hz.
 const SHORT_BYTES: usize = 32;
 const MAX_SHORT_VERSIONS: usize = 32;
 

@@ -61,8 +61,8 @@ pub struct ServerConfig {
     /// `downloads` feature.
     pub level_files: Vec<Vec<u8>>,
     /// How many threads share the work of [`send`](crate::Server::send), with the one that calls it:
-    /// from 1, the default, to 256. More than one needs the `threads` feature, and pays from about a
-    /// hundred clients. The datagrams and their order are the same for any number, provided that a
+    /// from 1, the default, to 256. More than one needs the `threads` feature.
+    /// The datagrams and their order are the same for any number, provided that a
     /// [`Rule::when`](crate::Rule::when) test does not depend on which thread asks it.
     pub threads: usize,
 }

@@ -154,7 +154,7 @@ impl<S: Networked, I: Networked> Server<S, I> {
     }
 
     /// [`call`](Self::call), for something that happens at `position`, such as a blast. It goes only to
-    /// the clients whose [`Interest`](crate::Interest) reaches that far. The owner is no exception.
+    /// the clients whose [`Interest`](crate::Interest) reaches that far. Even the owner may be left out.
     pub fn call_near<T: Serialize + 'static>(
         &mut self,
         entity: EntityId,
