@@ -33,7 +33,14 @@ const INTERVAL_MS: f64 = 1000.0 / 60.0;
 /// The peers' times are compared in `tools/peers`, which runs them. Bytes do not depend on the machine.
 pub fn replication() -> Figures {
     let mut figures = Vec::new();
-    let paths = [("quantised", 4.96), ("serde", 12.4), ("derived", 4.4)];
+    // What bevy_replicon takes for a character among 128, at its best.
+    let peer_bytes = 12.4;
+    let paths = [
+        ("quantised", Some(0.4 * peer_bytes)),
+        ("serde", Some(peer_bytes)),
+        ("derived", Some(4.4)),
+        ("serde_floats", None),
+    ];
     for (entry, (path, most_bytes)) in hindsight::entries().iter().zip(paths) {
         for (kind, players) in
             [(Kind::Flat, 16), (Kind::Flat, 64), (Kind::Flat, 128), (Kind::Game, 128)]
@@ -46,10 +53,11 @@ pub fn replication() -> Figures {
             let prefix = if kind == Kind::Game { "game_" } else { "" };
             let figure =
                 |what, value| Figure::new(format!("{prefix}{path}_{players}_{what}"), value);
+            let limit = most_bytes.filter(|_| (kind, players) == (Kind::Flat, 128));
             let size = figure("character_bytes", rounds[0].bytes);
             figures.extend([
                 figure("tick_ms", least(|it| it.server_tick) * 1e3),
-                if (kind, players) == (Kind::Flat, 128) { size.at_most(most_bytes) } else { size },
+                limit.into_iter().fold(size, Figure::at_most),
                 figure("client_us", least(|it| it.client_tick) * 1e6),
             ]);
         }
@@ -138,7 +146,7 @@ pub fn rewind() -> Figures {
 }
 
 /// The times of a battle, and the evidence that it was one. The verdict is for the worst round, by the wall
-/// clock. The other times are for the best round.
+/// clock. The other times are for the best round. Those not by the wall clock count only the calling thread.
 fn account(name: &str, rounds: &Rounds, p99_limit_ms: Option<f64>) -> Vec<Figure> {
     let figure = |what: &str, value| Figure::new(format!("{name}_{what}"), value);
     let worst = figure("worst_round_tick_p99_ms", rounds.most(|it| it.wall_ms(99)));

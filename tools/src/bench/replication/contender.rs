@@ -11,9 +11,8 @@ pub const MAX_DATAGRAM_BYTES: usize = 1200;
 
 /// One library's server and its clients, which hear of each other only through [`Datagrams`].
 pub trait Contender {
-    /// One server tick, which is the only thing timed. It handles what the clients sent, takes the
-    /// new state, and writes unencrypted datagrams with all of the library's
-    /// headers.
+    /// One server tick. It handles what the clients sent, takes the new state, and writes unencrypted
+    /// datagrams with all of the library's headers.
     fn tick_server(&mut self, state: &State, inbox: &Datagrams, outbox: &mut Datagrams);
 
     /// One tick of one client: applies its datagrams and acknowledges them at once.

@@ -17,9 +17,9 @@ use super::port::{Port, address_of};
 use super::state::{self, ANGLE_BITS, Character, Gear, Rocket, State, TICK_RATE};
 use super::workload::Kind;
 
-/// The set-ups: a hand-written `Quantised`, plain serde, and the derive macro. All are interpolated, so
-/// all also pay for the rewind history.
-pub fn entries() -> [Entry; 3] {
+/// The set-ups: a hand-written `Quantised`, plain serde of whole numbers, the derive macro, and plain
+/// serde of floats. All are interpolated, so all also pay for the rewind history.
+pub fn entries() -> [Entry; 4] {
     fn entry<M: Form>(library: &'static str, setup: &'static str, rule: fn() -> Rule<M>) -> Entry {
         let start = move |kind, players| Box::new(Hindsight::new(kind, players, rule())) as _;
         Entry { library, setup, start: Box::new(start) }
@@ -31,6 +31,9 @@ pub fn entries() -> [Entry; 3] {
         }),
         entry::<DerivedMotion>("hindsight", "derived", || {
             Rule::everyone().interpolated().quantised()
+        }),
+        entry::<DerivedMotion>("hindsight with plain serde", "floats", || {
+            Rule::everyone().interpolated()
         }),
     ]
 }
@@ -253,8 +256,9 @@ mod tests {
     fn every_set_up_replicates_the_workload_in_few_bytes() {
         let plan = Plan { kind: Kind::Flat, players: 32, ticks: 60, seed: 3 };
         let bytes = entries().map(|entry| run(&entry, plan).unwrap().bytes);
-        let [quantised, plain, derived] = bytes;
+        let [quantised, plain, derived, floats] = bytes;
         assert!(quantised < 5.5 && derived < 5.5 && plain < 12.4, "{bytes:?}");
+        assert!(floats < size_of::<DerivedMotion>() as f64, "{bytes:?}");
     }
 
     #[test]

@@ -83,7 +83,8 @@ impl Running {
     }
 }
 
-/// Every client is checked after every measured tick, so no contender gains by skipping an update.
+/// Every client is checked after every measured tick, so a skipped update is a fault. With loss it may
+/// only lower `up_to_date`.
 pub fn run(entry: &Entry, plan: Plan) -> Result<Measurement, Fault> {
     let mut running = Running::warmed_up(entry, plan.kind, plan.players, plan.seed);
     let mut times = Vec::new();
