@@ -1,13 +1,13 @@
 //! The longest test. Tests start in the order of their names, so this one runs beside the rest.
 
-use crate::process::{side_by_side, start};
+use crate::process::{join, side_by_side, start};
 
+/// The level has no cover, because in the arena two bots may hardly meet in this time.
 fn fight_on(server: &str) {
-    let mut server = start(&format!("{server} --bind 127.0.0.1:0 --seed 1"));
+    let mut server = start(&format!("{server} --bind 127.0.0.1:0 --level flat --seed 1"));
     let address = server.address();
-    let fighters = [2, 3].map(|seed| {
-        start(&format!("join {address} --headless --link bad --seconds 20 --json --seed {seed}"))
-    });
+    let fighters =
+        [2, 3].map(|seed| join(&address, &format!("--link bad --seconds 20 --seed {seed}")));
     for fighter in fighters {
         let ended = fighter.wait();
         println!("{:?}", ended.out);
